@@ -1,0 +1,27 @@
+ACLOCAL_AMFLAGS = -I m4
+
+if VIEWER
+SUBDIRS = po
+endif
+
+AM_CPPFLAGS = -I$(top_srcdir) -include config.h -D_GNU_SOURCE
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_LIBRARIES =
+EXTRA_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+TESTS =
+EXTRA_DIST = LICENSE README.md docs scripts
+
+include common/local.mk
+include common/unwind/local.mk
+include preload/local.mk
+include collector/local.mk
+include data/local.mk
+include tests/local.mk
+if VIEWER
+include viewer/local.mk
+endif

@@ -1,0 +1,15 @@
+# The shim links these too, so they are position-independent and export nothing.
+DEVICE_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+
+noinst_LIBRARIES += libcommon.a
+libcommon_a_CFLAGS = $(DEVICE_CFLAGS)
+libcommon_a_SOURCES = \
+	common/chunk.c \
+	common/chunk.h \
+	common/crc32.c \
+	common/crc32.h \
+	common/cursor.h \
+	common/format.h \
+	common/record.c \
+	common/record.h \
+	common/writer.h

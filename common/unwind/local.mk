@@ -1,0 +1,4 @@
+noinst_LIBRARIES += libmtunwind.a
+libmtunwind_a_CFLAGS = $(DEVICE_CFLAGS)
+libmtunwind_a_SOURCES = \
+	common/unwind/unwind.h

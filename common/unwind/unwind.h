@@ -1,0 +1,122 @@
+/* Works out how to get from a stack frame to its caller.
+ *
+ * The unwinder is pure: registers, bounded views of memory and a module table go in, a rule or a
+ * caller comes out. It makes no system call, allocates nothing and has no global state, so every
+ * architecture's code runs on any host. Callers cache each rule by its address. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* An address in the unwound program. A 32-bit host unwinds 32-bit programs only. */
+typedef uintptr_t MtAddress;
+
+/* `size` bytes that the program sees at `start` and we see at `bytes`. */
+typedef struct {
+    MtAddress start;
+    size_t size;
+    const uint8_t *bytes;
+} MtSpan;
+
+/* x86: ebp or rbp. ARM: r11, r7. AArch64: x29. MIPS: $30, $17. */
+enum { MT_FRAME_REGISTERS = 2 };
+
+typedef struct {
+    MtAddress pc; /* With the Thumb or MIPS16 bit, without a pointer signature. */
+    MtAddress sp;
+    MtAddress fp[MT_FRAME_REGISTERS];
+    MtAddress lr;     /* Holds a value only when `interrupted`. */
+    bool interrupted; /* pc is the next instruction to run, not a return address. */
+} MtRegisters;
+
+enum { MT_MAX_SEGMENTS = 8 };
+
+typedef struct {
+    MtSpan memory;
+    bool executable;
+} MtSegment;
+
+/* A loaded ELF file. Addresses include the load bias; 0 means that the file has none. */
+typedef struct {
+    MtSegment segments[MT_MAX_SEGMENTS]; /* The file-backed part of each readable PT_LOAD. */
+    unsigned segment_count;
+    MtAddress entry;
+    MtAddress eh_frame_hdr;
+    MtAddress exidx;
+    size_t exidx_bytes;
+} MtModule;
+
+typedef enum {
+    MT_RULE_NONE,    /* No source knows this address. */
+    MT_RULE_PLAIN,   /* The equations at MtRule, and nothing else. */
+    MT_RULE_SPECIAL, /* Only mt_unwind_step() can apply it: a realigned stack, a leaf, ... */
+    MT_RULE_SIGNAL,  /* The kernel's signal frame: the caller is an interrupted frame. */
+    MT_RULE_ENTRY,   /* The first frame of a process, thread or context: the stack is complete. */
+} MtRuleKind;
+
+typedef enum { MT_BASE_FP0, MT_BASE_FP1, MT_BASE_SP } MtRuleBase;
+
+typedef enum {
+    MT_SOURCE_TABLE = 1 << 0,
+    MT_SOURCE_CODE = 1 << 1,
+    MT_SOURCE_FRAME_POINTER = 1 << 2,
+    MT_SOURCE_SCAN = 1 << 3,
+} MtSource;
+
+/*   cfa = base + cfa_offset         caller.pc    = word at cfa + ra_offset
+ *   caller.sp = cfa                 caller.fp[i] = word at cfa + fp_offset[i], or unchanged
+ *
+ * A word is pointer-sized, also on n32, where the offsets name the half of the slot to read.
+ * For every kind, `base` and `fp_saved` tell which frame registers the rule reads and replaces. */
+typedef struct {
+    int32_t cfa_offset;
+    int32_t ra_offset;
+    int32_t fp_offset[MT_FRAME_REGISTERS];
+    uint8_t kind;     /* MtRuleKind */
+    uint8_t base;     /* MtRuleBase */
+    uint8_t fp_saved; /* Bit i: fp_offset[i] applies. */
+    uint8_t source;   /* One MtSource. */
+    uint8_t form;     /* Which special or signal rule this is; private to the unwinder. */
+} MtRule;
+
+/* An instruction set with its ABI and byte order. */
+typedef struct MtArch MtArch;
+
+/* The ABI that this code was compiled for. */
+const MtArch *mt_arch_native(void);
+
+typedef struct {
+    const MtArch *arch;
+    unsigned sources; /* The MtSource bits that may be used. */
+    MtSpan stack;     /* All that may be read of the current stack. */
+
+    /* Returns the module with `address` in an executable segment, or NULL. `likely` is false
+     * for a word that a scan picked up, which is not worth a search for new modules. */
+    const MtModule *(*find_module)(void *context, MtAddress address, bool likely);
+    void *context;
+
+    /* mt_unwind_work_bytes() of scratch memory, zeroed before its first use, for one call at a
+     * time. A call that was abandoned halfway leaves it usable. It keeps the callers' stack
+     * small: no function here needs more than about 600 bytes. */
+    void *work;
+} MtUnwinder;
+
+size_t mt_unwind_work_bytes(void);
+
+/* Derives the rule for `frame->pc` from the tables, then from the code, and keeps the first that
+ * leads to a plausible caller. If none does, the most trusted one is kept, since this stack may
+ * be at fault. Signal frames and entries are recognised whatever `sources` says. */
+void mt_unwind_find_rule(const MtUnwinder *unwinder, const MtRegisters *frame, MtRule *out);
+
+/* Applies a plain, special or signal rule. Needs no work area and no modules. Returns false if
+ * a read would leave `stack`, or if the stack pointer would not rise when it must. */
+bool mt_unwind_step(const MtArch *arch, const MtSpan *stack, const MtRule *rule,
+                    const MtRegisters *frame, MtRegisters *caller);
+
+/* Whether `address` can be a caller: it follows a call, or is a signal or context trampoline. */
+bool mt_unwind_is_return_address(const MtUnwinder *unwinder, MtAddress address);
+
+/* Finds a caller with no rule: by the frame-pointer chain, then by a bounded scan. The result
+ * depends on the stack and cannot be cached. Returns the source that worked, or 0. */
+unsigned mt_unwind_guess(const MtUnwinder *unwinder, const MtRegisters *frame, MtRegisters *caller);

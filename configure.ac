@@ -1,0 +1,90 @@
+AC_PREREQ([2.69])
+AC_INIT([memtrace], [0.1.0])
+AC_CONFIG_SRCDIR([common/format.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AS
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_AWK
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([viewer],
+    [AS_HELP_STRING([--disable-viewer], [build the device side alone, which needs only libc])],
+    [], [enable_viewer=yes])
+AC_ARG_ENABLE([werror],
+    [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])],
+    [], [enable_werror=no])
+AC_ARG_WITH([gtk],
+    [AS_HELP_STRING([--without-gtk], [build a memview with no window])],
+    [], [with_gtk=$enable_viewer])
+AC_ARG_WITH([zstd],
+    [AS_HELP_STRING([--without-zstd], [build a memtraced that does not compress])],
+    [], [with_zstd=check])
+
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+# The device side. These libraries are part of libc, but separate files before glibc 2.34.
+saved_LIBS=$LIBS
+AC_SEARCH_LIBS([dlsym], [dl])
+AC_SEARCH_LIBS([clock_gettime], [rt])
+AC_SUBST([DEVICE_LIBS], [$LIBS])
+LIBS=$saved_LIBS
+
+have_zstd=no
+AS_IF([test "$with_zstd" != no],
+    [AC_CHECK_HEADER([zstd.h], [AC_CHECK_LIB([zstd], [ZSTD_compressCCtx], [have_zstd=yes])])])
+AS_IF([test "$have_zstd" = yes],
+    [AC_DEFINE([HAVE_ZSTD], [1], [Define if memtraced compresses its stream.])
+     AC_SUBST([COLLECTOR_ZSTD_LIBS], [-lzstd])],
+    [test "$with_zstd" = yes], [AC_MSG_ERROR([--with-zstd was given, but libzstd is missing])])
+
+AC_CHECK_HEADER([libunwind.h],
+    [have_libunwind=yes
+     AC_DEFINE([HAVE_LIBUNWIND_H], [1], [Define if libunwind's header is there.])],
+    [have_libunwind=no])
+
+# The desktop side.
+AS_IF([test "$enable_viewer" = yes], [
+    PKG_CHECK_MODULES([VIEWER],
+        [gio-unix-2.0 >= 2.64 json-glib-1.0 libdw libelf libzstd])
+    AC_CHECK_LIB([iberty], [cplus_demangle], [VIEWER_LIBS="$VIEWER_LIBS -liberty -lm"],
+        [AC_MSG_ERROR([memview needs libiberty to demangle names (Debian: libiberty-dev)])])
+    AS_IF([test "$with_gtk" = yes], [
+        PKG_CHECK_MODULES([GTK], [gtk+-3.0 >= 3.24])
+        PKG_CHECK_VAR([GLIB_COMPILE_RESOURCES], [gio-2.0], [glib_compile_resources])
+        AC_DEFINE([HAVE_GTK], [1], [Define if memview has a window.])
+    ])
+], [with_gtk=no enable_nls=no])
+AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])
+AM_CONDITIONAL([GTK], [test "$with_gtk" = yes])
+
+AM_GNU_GETTEXT([external])
+AM_GNU_GETTEXT_VERSION([0.19.8])
+
+# The system tests need an interpreter that has pytest, which the first on PATH may not.
+AC_CACHE_CHECK([for a Python with pytest], [ac_cv_path_PYTHON],
+    [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
+        [$ac_path_PYTHON -c 'import pytest' 2>/dev/null &&
+            ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:],
+        [ac_cv_path_PYTHON=python3], [/usr/bin$PATH_SEPARATOR$PATH])])
+AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
+
+AC_CONFIG_FILES([Makefile po/Makefile.in])
+AC_OUTPUT
+
+AC_MSG_NOTICE([memtrace $VERSION for $host
+
+  libmemtrace.so  yes (libunwind mode: $have_libunwind)
+  memtraced       yes (zstd: $have_zstd)
+  memview         $enable_viewer (window: $with_gtk)
+])

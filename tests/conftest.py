@@ -1,0 +1,29 @@
+"""Adds --tap, which reports each test to Automake's driver."""
+
+import pytest
+
+
+def pytest_addoption(parser):
+    parser.addoption("--tap", action="store_true", help="print a TAP line for each test")
+
+
+def pytest_configure(config):
+    if config.getoption("tap"):
+        config.pluginmanager.register(Tap())
+
+
+class Tap:
+    def __init__(self):
+        self.count = 0
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self, report):
+        if report.passed and report.when != "call":
+            return
+        self.count += 1
+        verdict = "not ok" if report.failed else "ok"
+        reason = f" # SKIP {report.longrepr[2]}" if report.skipped else ""
+        print(f"\n{verdict} {self.count} {report.nodeid.split('::', 1)[1]}{reason}", flush=True)
+
+    def pytest_unconfigure(self):
+        print(f"1..{self.count}")

@@ -1,0 +1,3 @@
+VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(VIEWER_CFLAGS) -DLOCALEDIR='"$(localedir)"'
+
+include viewer/symbols/local.mk
