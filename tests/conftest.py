@@ -3,27 +3,28 @@
 import pytest
 
 
-def pytest_addoption(parser):
+def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--tap", action="store_true", help="print a TAP line for each test")
 
 
-def pytest_configure(config):
+def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("tap"):
         config.pluginmanager.register(Tap())
 
 
 class Tap:
-    def __init__(self):
+    def __init__(self) -> None:
         self.count = 0
 
     @pytest.hookimpl(trylast=True)
-    def pytest_runtest_logreport(self, report):
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.passed and report.when != "call":
             return
         self.count += 1
         verdict = "not ok" if report.failed else "ok"
-        reason = f" # SKIP {report.longrepr[2]}" if report.skipped else ""
+        skip = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
+        reason = f" # SKIP {skip}" if report.skipped else ""
         print(f"\n{verdict} {self.count} {report.nodeid.split('::', 1)[1]}{reason}", flush=True)
 
-    def pytest_unconfigure(self):
+    def pytest_unconfigure(self) -> None:
         print(f"1..{self.count}")

@@ -1,5 +1,5 @@
 # Every test speaks TAP: compiled ones end in .test, and pytest files in .py.
-TEST_EXTENSIONS = .test .py
+TEST_EXTENSIONS = .test .py .target
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B -m pytest -p no:cacheprovider --tap
@@ -9,6 +9,7 @@ AM_TESTS_ENVIRONMENT = \
 
 EXTRA_DIST += tests/conftest.py tests/fuzz tests/programs tests/system tests/unit/tap.h
 
+include tests/system/local.mk
 include tests/unit/local.mk
 include tests/unwind/local.mk
 if VIEWER

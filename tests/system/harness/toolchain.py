@@ -1,0 +1,97 @@
+"""Builds the device side and the test programs for a row of scripts/targets."""
+
+import functools
+import hashlib
+import shlex
+import subprocess
+from pathlib import Path
+
+from .paths import BUILD, PROGRAMS, SCRIPTS, SOURCE, Command
+
+DEFAULT_FLAGS = ["-O2", "-g", "-Wall", "-Wextra", "-D_GNU_SOURCE", "-pthread", f"-I{SOURCE}"]
+
+
+def output_of(command: Command) -> str:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(f"{shlex.join(words)} failed:\n{done.stderr}")
+    return done.stdout.strip()
+
+
+@functools.cache
+def target_table() -> dict[str, list[str]]:
+    """Maps each name to its other columns."""
+    lines = (SCRIPTS / "targets").read_text().splitlines()
+    rows = [line.split() for line in lines if line and not line.startswith("#")]
+    return {row[0]: row[1:] for row in rows}
+
+
+@functools.cache
+def headers_text() -> bytes:
+    headers = [*PROGRAMS.rglob("*.h"), *SOURCE.glob("common/*.h"), *SOURCE.glob("preload/*.h")]
+    return b"".join(header.read_bytes() for header in sorted(headers))
+
+
+class Toolchain:
+    def __init__(self, name: str) -> None:
+        words = shlex.split(output_of([SCRIPTS / "toolchain", name]))
+        settings = dict(word.split("=", 1) for word in words)
+        self.name = name
+        self.libc = settings["libc"]
+        self.triplet = settings["triplet"]
+        self.emulator = settings["emulator"]
+        self.root = Path(settings["root"])
+        self.cc = settings["cc"].split()
+        self.cxx = settings["cxx"].split()
+        self.cache = BUILD / "tests/compiled" / name
+
+    @functools.cached_property
+    def products(self) -> Path:
+        """The folder with libmemtrace.so and memtraced."""
+        if self.name == "x86_64":
+            return BUILD
+        return Path(output_of([SCRIPTS / "build-device", self.name, BUILD / "device"]))
+
+    def tool(self, name: str, *arguments: str | Path) -> str:
+        """Runs the target's strip, readelf, nm, ... and returns what it printed."""
+        return output_of([f"{self.triplet}-{name}", *arguments])
+
+    def compile(self, source: Path, flags: Command, name: str) -> Path:
+        compiler = self.cxx if source.suffix == ".cpp" else self.cc
+        if not compiler:
+            raise RuntimeError(f"{self.name} has no C++ library: mark the test as for glibc")
+        command = [*compiler, *DEFAULT_FLAGS, *self._kernel_headers, str(source), *map(str, flags)]
+        inputs = [source, *(flag for flag in flags if isinstance(flag, Path) and flag.is_file())]
+        digest = hashlib.sha256(shlex.join(command).encode() + headers_text())
+        for path in inputs:
+            digest.update(path.read_bytes())
+        output = self.cache / digest.hexdigest()[:12] / name
+        if not output.exists():
+            output.parent.mkdir(parents=True, exist_ok=True)
+            partial = Path(output_of(["mktemp", "-p", output.parent]))
+            try:
+                output_of([*command, "-o", partial])
+                partial.chmod(0o755)
+                partial.replace(output)
+            finally:
+                partial.unlink(missing_ok=True)
+        return output
+
+    @functools.cached_property
+    def _kernel_headers(self) -> list[str]:
+        """Debian's musl comes without <linux/...>, which any device's toolchain has."""
+        if self.libc != "musl":
+            return []
+        folder = self.cache / "include"
+        folder.mkdir(parents=True, exist_ok=True)
+        places = [f"/usr/{self.triplet}/include", f"/usr/include/{self.triplet}", "/usr/include"]
+        for name in ("linux", "asm", "asm-generic"):
+            found = next(Path(place, name) for place in places if Path(place, name).is_dir())
+            output_of(["ln", "-sfn", found, folder / name])
+        return ["-idirafter", str(folder)]
+
+
+@functools.cache
+def toolchain(name: str) -> Toolchain:
+    return Toolchain(name)

@@ -1,0 +1,27 @@
+# All of tests/system/test_*.py runs once for each target, as tests/system/NAME.target, so that
+# targets run side by side and a board boots once.
+TARGET_LOG_DRIVER = $(TEST_LOG_DRIVER)
+TARGET_LOG_COMPILER = $(SHELL) -c 'MT_TARGETS=$$(cat "$$0") exec $(PY_LOG_COMPILER) \
+	$(srcdir)/tests/system --ignore $(srcdir)/tests/system/slow'
+
+tests/system/%.target:
+	@$(MKDIR_P) $(@D) && echo $* >$@
+
+emulated_targets = $$($(AWK) '/^[a-z]/ && $$4 != "-" { printf "tests/system/%s.target ", $$1 }' \
+	$(srcdir)/scripts/targets)
+
+if VIEWER
+TESTS += tests/system/x86_64.target tests/system/x86_64-musl.target
+
+check-cross:
+	$(MAKE) check TESTS="$(emulated_targets)"
+
+check-boards:
+	$(MAKE) check TESTS='tests/system/board-armhf.target tests/system/board-mipsel.target'
+endif
+
+clean-local: clean-system-tests
+clean-system-tests:
+	rm -rf device tests/compiled tests/system/*.target tests/system/*.log tests/system/*.trs
+
+.PHONY: check-boards check-cross clean-system-tests
