@@ -1,5 +1,5 @@
 # Every test speaks TAP: compiled ones end in .test, and pytest files in .py.
-TEST_EXTENSIONS = .test .py .target
+TEST_EXTENSIONS = .test .py .target .fuzz
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B -m pytest -p no:cacheprovider --tap
@@ -7,8 +7,10 @@ AM_TESTS_ENVIRONMENT = \
 	export MT_BUILD_DIR='$(abs_top_builddir)' G_TEST_SRCDIR='$(abs_top_srcdir)' \
 	       G_TEST_BUILDDIR='$(abs_top_builddir)';
 
-EXTRA_DIST += tests/conftest.py tests/fuzz tests/programs tests/system tests/unit/tap.h
+EXTRA_DIST += tests/conftest.py tests/fuzz tests/programs tests/system tests/unit/tap.h \
+	tests/workloads
 
+include tests/bench/local.mk
 include tests/system/local.mk
 include tests/unit/local.mk
 include tests/unwind/local.mk
@@ -16,3 +18,28 @@ if VIEWER
 include tests/symbols/local.mk
 include tests/viewer/local.mk
 endif
+
+# `make fuzz` builds a tree with sanitizers, in which the targets below it are used.
+FUZZ_SECONDS = 60
+FUZZ_LOG_DRIVER = $(TEST_LOG_DRIVER)
+FUZZ_LOG_COMPILER = $(srcdir)/scripts/run-fuzzer $(FUZZ_SECONDS)
+
+fuzz:
+	$(srcdir)/scripts/configure-sanitized fuzzing
+	$(MAKE) -C fuzzing run-fuzzers
+
+run-fuzzers: $(BUILT_SOURCES)
+	$(MAKE) check-TESTS TESTS='$(FUZZ_TARGETS)'
+
+# All but the shim, whose job the sanitizers' allocator would take. MT_SHIM names a plain one.
+sanitized-programs: $(BUILT_SOURCES)
+	$(MAKE) memtraced memview $(check_PROGRAMS) $(FUZZ_TARGETS)
+
+sanitized-tests: sanitized-programs
+	$(MAKE) check-TESTS TESTS='$(filter-out %-musl.target,$(TESTS))'
+
+clean-local: clean-fuzzing
+clean-fuzzing:
+	rm -rf fuzzing $(FUZZ_TARGETS)
+
+.PHONY: clean-fuzzing fuzz run-fuzzers sanitized-programs sanitized-tests

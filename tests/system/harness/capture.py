@@ -23,12 +23,15 @@ class Capture:
     def __init__(self, path: Path, symbol_options: Command = ()) -> None:
         self.path = path
         self.symbol_options = symbol_options
+        self._views: dict[tuple[Word, ...], str] = {}
 
     def view(self, *arguments: Word) -> str:
         """What `memview ARGUMENTS FILE` prints. It must succeed."""
-        done = memview(*arguments, *self.symbol_options, self.path)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        if arguments not in self._views:
+            done = memview(*arguments, *self.symbol_options, self.path)
+            assert done.returncode == 0, done.stderr
+            self._views[arguments] = done.stdout
+        return self._views[arguments]
 
     @functools.cached_property
     def report(self) -> Json:
@@ -59,3 +62,14 @@ class Capture:
         """The metric's sum over the stacks that contain `frames`, "leaf" or "caller;callee"."""
         return sum(value for stack, value in self.folded(metric, *options).items()
                    if f";{frames};" in f";{stack};")
+
+    def check_whole(self, least_processes: int = 1) -> None:
+        """Requires that nothing was lost, and that 99.9% of allocations have a complete stack."""
+        assert (self.report["complete"], self.report["lost_events"]) == (True, 0)
+        assert len(self.processes) >= least_processes
+        allocations = complete = 0
+        for process in self.processes:
+            assert (process["unmatched_frees"], process["untraced_children"]) == (0, 0), process
+            allocations += process["allocations"]
+            complete += process["allocations"] * (process["complete_stack_share"] or 0)
+        assert complete >= 0.999 * allocations > 0

@@ -9,10 +9,7 @@ SCRIPTS = SOURCE / "scripts"
 PROGRAMS = SOURCE / "tests/programs"
 WORKLOADS = SOURCE / "tests/workloads"
 BUILD = Path(os.environ.get("MT_BUILD_DIR", SOURCE)).resolve()
-
-# A second build may supply memtraced and memview: one with sanitizers, which a shim cannot have.
-TOOLS = Path(os.environ.get("MT_TOOLS_DIR", BUILD)).resolve()
-MEMVIEW = TOOLS / "memview"
+MEMVIEW = BUILD / "memview"
 
 Word = str | int | Path
 Command = Sequence[Word]

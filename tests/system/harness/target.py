@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .capture import Capture
 from .job import Job, Machine, Result, wait_until
-from .paths import PROGRAMS, TOOLS, Command, Environment, Word
+from .paths import PROGRAMS, Command, Environment, Word
 from .toolchain import Toolchain, target_table
 
 BOARD_PREFIX = "board-"
@@ -46,12 +46,13 @@ class Target:
 
     @property
     def shim(self) -> Path:
-        return self.install(self.toolchain.products / "libmemtrace.so")
+        # A build with sanitizers borrows another's shim, since they replace the allocator too.
+        borrowed = os.environ.get("MT_SHIM") if self.name == "x86_64" else None
+        return self.install(Path(borrowed or self.toolchain.products / "libmemtrace.so"))
 
     @property
     def memtraced(self) -> Path:
-        folder = TOOLS if self.name == "x86_64" else self.toolchain.products
-        return self.install(folder / "memtraced")
+        return self.install(self.toolchain.products / "memtraced")
 
     @property
     def emulator(self) -> list[str]:
