@@ -47,6 +47,18 @@ typedef struct {
     size_t exidx_bytes;
 } MtModule;
 
+/* Removes the pointer signature from a return address of this process. */
+static inline MtAddress mt_unwind_strip(MtAddress address)
+{
+#ifdef __aarch64__
+    register MtAddress lr __asm__("x30") = address;
+    __asm__("hint #7" : "+r"(lr)); /* XPACLRI, which older cores ignore. */
+    return lr;
+#else
+    return address;
+#endif
+}
+
 typedef enum {
     MT_RULE_NONE,    /* No source knows this address. */
     MT_RULE_PLAIN,   /* The equations at MtRule, and nothing else. */
@@ -68,6 +80,7 @@ typedef enum {
  *   caller.sp = cfa                 caller.fp[i] = word at cfa + fp_offset[i], or unchanged
  *
  * A word is pointer-sized, also on n32, where the offsets name the half of the slot to read.
+ * On AArch64 the return address may be signed: pass it through mt_unwind_strip().
  * For every kind, `base` and `fp_saved` tell which frame registers the rule reads and replaces. */
 typedef struct {
     int32_t cfa_offset;
@@ -106,11 +119,13 @@ size_t mt_unwind_work_bytes(void);
 
 /* Derives the rule for `frame->pc` from the tables, then from the code, and keeps the first that
  * leads to a plausible caller. If none does, the most trusted one is kept, since this stack may
- * be at fault. Signal frames and entries are recognised whatever `sources` says. */
+ * be at fault. Signal frames and entries are recognised whatever `sources` says.
+ * An interrupted frame's rule differs from that of a return to the same address. */
 void mt_unwind_find_rule(const MtUnwinder *unwinder, const MtRegisters *frame, MtRule *out);
 
 /* Applies a plain, special or signal rule. Needs no work area and no modules. Returns false if
- * a read would leave `stack`, or if the stack pointer would not rise when it must. */
+ * a read would leave `stack`, or if the stack pointer would not rise when it must. The caller
+ * of a signal frame may be on another stack. */
 bool mt_unwind_step(const MtArch *arch, const MtSpan *stack, const MtRule *rule,
                     const MtRegisters *frame, MtRegisters *caller);
 

@@ -1,0 +1,110 @@
+#include "common/unwind/arch.h"
+
+enum { LONGEST_INDIRECT_CALL_BYTES = 7 };
+
+/* The size of `call r/m` from its opcode on, or 0 if that is not what `address` holds. */
+static unsigned indirect_call_bytes(const MtImage *code, MtAddress address)
+{
+    uint32_t modrm = mt_image_u8(code, address + 1);
+    if (mt_image_u8(code, address) != 0xff || mt_bits(modrm, 5, 3) != 2)
+        return 0;
+    uint32_t mod = modrm >> 6, base = modrm & 7;
+    if (mod == 3)
+        return 2;
+    bool has_sib = base == 4;
+    if (has_sib)
+        base = mt_image_u8(code, address + 2) & 7;
+    unsigned displacement = mod == 1 ? 1 : mod == 2 || base == 5 ? 4 : 0;
+    return 2 + has_sib + displacement;
+}
+
+static bool follows_call(const MtImage *code, MtAddress address)
+{
+    for (unsigned size = 2; size <= LONGEST_INDIRECT_CALL_BYTES; size++) {
+        if (indirect_call_bytes(code, address - size) == size)
+            return true;
+    }
+    /* A direct call. One that reaches further than 512 MiB is a coincidence of bytes. */
+    uint32_t top = mt_image_u8(code, address - 1);
+    return mt_image_u8(code, address - 5) == 0xe8 && (top < 0x20 || top >= 0xe0);
+}
+
+static MtSigreturn sigreturn_at_64(const MtImage *code, MtAddress address)
+{
+    enum { UCONTEXT_REGISTERS = 40 };
+    /* mov $15,%rax or %eax; syscall */
+    if (MT_IMAGE_MATCHES(code, address, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05"))
+        return (MtSigreturn){ 9, UCONTEXT_REGISTERS };
+    if (MT_IMAGE_MATCHES(code, address, "\xb8\x0f\0\0\0\x0f\x05"))
+        return (MtSigreturn){ 7, UCONTEXT_REGISTERS };
+    return (MtSigreturn){ 0 };
+}
+
+static MtSigreturn sigreturn_at_32(const MtImage *code, MtAddress address)
+{
+    /* pop %eax, which drops the handler's argument; mov $119,%eax; int $0x80 */
+    if (MT_IMAGE_MATCHES(code, address, "\x58\xb8\x77\0\0\0\xcd\x80"))
+        return (MtSigreturn){ 8, 4 };
+    if (MT_IMAGE_MATCHES(code, address, "\xb8\x77\0\0\0\xcd\x80"))
+        return (MtSigreturn){ 7, 0 };
+    /* mov $173,%eax; int $0x80. Three arguments, siginfo and ucontext's head come first. */
+    if (MT_IMAGE_MATCHES(code, address, "\xb8\xad\0\0\0\xcd\x80"))
+        return (MtSigreturn){ 7, 12 + 128 + 20 };
+    return (MtSigreturn){ 0 };
+}
+
+/* musl passes the function's result straight to exit. glibc's tables mark its own. */
+static bool is_thread_start_64(const MtImage *code, MtAddress address)
+{
+    return MT_IMAGE_MATCHES(code, address, "\x89\xc7\x31\xc0\xb0\x3c\x0f\x05");
+}
+
+static bool is_thread_start_32(const MtImage *code, MtAddress address)
+{
+    return MT_IMAGE_MATCHES(code, address, "\x89\xc3\x31\xc0\x40\xcd\x80");
+}
+
+static bool is_context_start_64(const MtImage *code, MtAddress address)
+{
+    if (MT_IMAGE_MATCHES(code, address, "\xf3\x0f\x1e\xfa")) /* endbr64 */
+        address += 4;
+    /* mov %rbx,%rsp; then mov (%rsp),%rdi or pop %rdi */
+    return MT_IMAGE_MATCHES(code, address, "\x48\x89\xdc\x48\x8b\x3c\x24") ||
+           MT_IMAGE_MATCHES(code, address, "\x48\x89\xdc\x5f");
+}
+
+static bool is_context_start_32(const MtImage *code, MtAddress address)
+{
+    return MT_IMAGE_MATCHES(code, address, "\x8d\x24\x9c"); /* lea (%esp,%ebx,4),%esp */
+}
+
+static const MtFrameRecord record_64 = { .ra_offset = 8, .cfa_offset = 16 };
+static const MtFrameRecord record_32 = { .ra_offset = 4, .cfa_offset = 8 };
+
+const MtArch mt_arch_x86_64 = {
+    .word_bytes = 8,
+    .slot_bytes = 8,
+    .dwarf_sp = 7,
+    .dwarf_fp = { 6, MT_NO_REGISTER },
+    .frame_record_count = 1,
+    .frame_records = &record_64,
+    .signal_layout = { .fp = { 10 * 8 }, .sp = 15 * 8, .pc = 16 * 8 },
+    .follows_call = follows_call,
+    .sigreturn_at = sigreturn_at_64,
+    .is_thread_start = is_thread_start_64,
+    .is_context_start = is_context_start_64,
+};
+
+const MtArch mt_arch_i386 = {
+    .word_bytes = 4,
+    .slot_bytes = 4,
+    .dwarf_sp = 4,
+    .dwarf_fp = { 5, MT_NO_REGISTER },
+    .frame_record_count = 1,
+    .frame_records = &record_32,
+    .signal_layout = { .fp = { 6 * 4 }, .sp = 7 * 4, .pc = 14 * 4 },
+    .follows_call = follows_call,
+    .sigreturn_at = sigreturn_at_32,
+    .is_thread_start = is_thread_start_32,
+    .is_context_start = is_context_start_32,
+};
