@@ -4,14 +4,17 @@
 #include "viewer/symbols/die-names.h"
 #include "viewer/symbols/line-table.h"
 #include "viewer/symbols/scopes.h"
+#include "viewer/symbols/split-dwarf.h"
 
 #include <dwarf.h>
 #include <glib/gi18n.h>
 
 typedef struct {
     Dwarf_Die die;
-    gboolean has_split_file;
-    MvScopes *scopes; /* NULL until the unit is read. */
+    Dwarf_Die entries; /* The same, unless the unit is split. */
+    /* Both are NULL until the unit is read. */
+    MvScopes *scopes;
+    MvLineTable *lines;
 } Unit;
 
 struct MvDebugInfo {
@@ -20,6 +23,7 @@ struct MvDebugInfo {
     MvNames *names;
     MvDieNames *die_names;
     MvRangeMap code; /* The executable sections. */
+    MvLineSections line_sections;
     GArray *units;
     MvRangeMap unit_ranges;
 };
@@ -66,38 +70,41 @@ static void find_code(MvDebugInfo *self, const MvElfFile *file)
     }
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
+/* Call this once libdw has inflated the old kind of compressed section. */
+static MtCursor section_bytes(const MvElfFile *file, const char *name, const char *old_name)
+{
+    Elf_Scn *section = mv_elf_file_section(file, name);
+    const Elf_Data *data =
+        elf_getdata(section ? section : mv_elf_file_section(file, old_name), NULL);
+    return data && data->d_buf ? mt_cursor(data->d_buf, data->d_size) : mt_cursor(NULL, 0);
+}
+
+static MvLineSections find_line_sections(const MvElfFile *file)
+{
+    return (MvLineSections){
+        .lines = section_bytes(file, ".debug_line", ".zdebug_line"),
+        .line_strings = section_bytes(file, ".debug_line_str", ".zdebug_line_str"),
+        .strings = section_bytes(file, ".debug_str", ".zdebug_str"),
+        .is_big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB,
+    };
+}
+
+static guint64 number_of(Dwarf_Die *die, unsigned name, guint64 fallback)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr(die, name, &attribute));
+    Dwarf_Word value;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : fallback;
 }
 
-static const char *split_file_name(Dwarf_Die *unit)
+static gboolean has_damaged_lines(MvDebugInfo *self, Dwarf_Die *unit)
 {
-    const char *name = string_of(unit, DW_AT_dwo_name);
-    return name ? name : string_of(unit, DW_AT_GNU_dwo_name);
-}
-
-/* libdw opens a .dwo file itself, and checks its id. It would block on a FIFO, so look first in
- * the places that it tries: beside the ELF file, and in the folder of the compilation. */
-static gboolean has_split_file(const MvElfFile *file, Dwarf_Die *unit, const char *name)
-{
-    g_autofree char *real = realpath(file->path, NULL);
-    g_autofree char *folder = g_path_get_dirname(real ? real : file->path);
-    const char *compiled_in = string_of(unit, DW_AT_comp_dir);
-    const char *places[] = { ".", compiled_in ? compiled_in : "." };
-    gboolean found = FALSE;
-    for (gsize i = 0; i < G_N_ELEMENTS(places); i++) {
-        const char *base = g_path_is_absolute(places[i]) ? "" : folder;
-        g_autofree char *path = g_path_is_absolute(name)
-                                    ? g_strdup(name)
-                                    : g_build_filename(base, places[i], name, NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            found = TRUE;
-        else if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return FALSE;
-    }
-    return found;
+    if (!dwarf_hasattr(unit, DW_AT_stmt_list))
+        return FALSE;
+    MvLineHeader header;
+    guint64 offset = number_of(unit, DW_AT_stmt_list, G_MAXUINT64);
+    gboolean is_sound = mv_line_header_read(&self->line_sections, offset, NULL, &header);
+    mv_line_header_clear(&header);
+    return !is_sound;
 }
 
 /* From the units themselves, because clang writes no .debug_aranges. Returns a problem or NULL. */
@@ -106,6 +113,7 @@ static char *find_units(MvDebugInfo *self, const MvElfFile *file)
     const char *missing = NULL;
     Dwarf_CU *handle = NULL;
     Unit unit = { 0 };
+    gboolean is_damaged = FALSE;
     int status;
     while ((status = dwarf_get_units(self->dwarf, handle, &handle, NULL, NULL, &unit.die, NULL)) ==
            0) {
@@ -113,16 +121,17 @@ static char *find_units(MvDebugInfo *self, const MvElfFile *file)
             break;
         if (!mv_die_add_ranges(&unit.die, &self->code, self->units->len, &self->unit_ranges))
             continue;
-        const char *split_name = split_file_name(&unit.die);
-        unit.has_split_file = split_name && has_split_file(file, &unit.die, split_name);
-        if (split_name && !unit.has_split_file)
+        is_damaged |= has_damaged_lines(self, &unit.die);
+        const char *split_name = mv_split_dwarf_name(&unit.die);
+        unit.entries = unit.die;
+        if (split_name && !mv_split_dwarf_open(file->path, &unit.die, &unit.entries))
             missing = split_name;
         g_array_append_val(self->units, unit);
     }
-    if (status != 1)
+    if (status != 1 || is_damaged)
         return g_strdup(_("is damaged: some of its debug information cannot be read"));
     if (missing)
-        return g_strdup_printf(_("needs the split DWARF file “%s” for inlined frames"), missing);
+        return g_strdup_printf(_("gives no inlined frames without its own “%s”"), missing);
     return NULL;
 }
 
@@ -148,6 +157,7 @@ MvDebugInfo *mv_debug_info_new(MvElfFile *file, MvElfFile *supplement, MvNames *
     if (supplement)
         dwarf_setalt(self->dwarf, self->supplement);
     find_code(self, file);
+    self->line_sections = find_line_sections(file);
     *problem = find_units(self, file);
     return self;
 }
@@ -156,8 +166,10 @@ void mv_debug_info_free(MvDebugInfo *self)
 {
     if (!self)
         return;
-    for (guint i = 0; i < self->units->len; i++)
+    for (guint i = 0; i < self->units->len; i++) {
         mv_scopes_free(g_array_index(self->units, Unit, i).scopes);
+        mv_line_table_free(g_array_index(self->units, Unit, i).lines);
+    }
     g_array_unref(self->units);
     mv_range_map_clear(&self->unit_ranges);
     mv_range_map_clear(&self->code);
@@ -169,10 +181,10 @@ void mv_debug_info_free(MvDebugInfo *self)
 
 static void read_unit(MvDebugInfo *self, Unit *unit)
 {
-    Dwarf_Die split = { 0 };
-    if (unit->has_split_file)
-        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-    unit->scopes = mv_scopes_new(split.addr ? &split : &unit->die, &self->code);
+    unit->scopes = mv_scopes_new(&unit->entries, &self->code);
+    unit->lines =
+        mv_line_table_new(&self->line_sections, number_of(&unit->die, DW_AT_stmt_list, G_MAXUINT64),
+                          mv_die_string(&unit->die, DW_AT_comp_dir), &self->code, self->names);
 }
 
 /* Every unit that has a copy of an inline function may claim it; the linker kept the first. */
@@ -190,16 +202,13 @@ static Unit *find_unit(MvDebugInfo *self, guint64 address)
     return unit;
 }
 
-static MvLocation call_of(MvDebugInfo *self, Unit *unit, MvScope *inlined)
+static MvLocation call_of(Unit *unit, MvScope *inlined)
 {
-    MvLocation call = { 0 };
-    Dwarf_Attribute attribute;
-    Dwarf_Word value;
-    if (dwarf_formudata(dwarf_attr(&inlined->die, DW_AT_call_file, &attribute), &value) == 0)
-        call.file = mv_line_table_file(&unit->die, self->names, value);
-    if (dwarf_formudata(dwarf_attr(&inlined->die, DW_AT_call_line, &attribute), &value) == 0)
-        call.line = value;
-    return call;
+    guint64 file = number_of(&inlined->die, DW_AT_call_file, G_MAXUINT64);
+    return (MvLocation){
+        .file = mv_line_table_file(unit->lines, file),
+        .line = number_of(&inlined->die, DW_AT_call_line, 0),
+    };
 }
 
 gboolean mv_debug_info_resolve(MvDebugInfo *self, guint64 address, GArray *out)
@@ -208,7 +217,7 @@ gboolean mv_debug_info_resolve(MvDebugInfo *self, guint64 address, GArray *out)
     MvScope *scope = NULL;
     Unit *unit = find_unit(self, address);
     if (unit) {
-        location.file = mv_line_table_find(&unit->die, self->names, address, &location.line);
+        location.file = mv_line_table_find(unit->lines, address, &location.line);
         scope = mv_scopes_innermost(unit->scopes, address);
     }
     for (MvScope *caller; scope && (caller = mv_scopes_caller(unit->scopes, scope));
@@ -216,7 +225,7 @@ gboolean mv_debug_info_resolve(MvDebugInfo *self, guint64 address, GArray *out)
         location.function = mv_die_names_get(self->die_names, &scope->die);
         location.inlined = TRUE;
         g_array_append_val(out, location);
-        location = call_of(self, unit, scope);
+        location = call_of(unit, scope);
     }
     location.function = scope ? mv_die_names_get(self->die_names, &scope->die) : NULL;
     g_array_append_val(out, location);

@@ -27,7 +27,7 @@ void mv_die_names_free(MvDieNames *self)
     g_free(self);
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
+const char *mv_die_string(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
@@ -35,9 +35,9 @@ static const char *string_of(Dwarf_Die *die, unsigned name)
 
 const char *mv_die_mangled_name(Dwarf_Die *function)
 {
-    const char *name = string_of(function, DW_AT_linkage_name);
+    const char *name = mv_die_string(function, DW_AT_linkage_name);
     if (!name)
-        name = string_of(function, DW_AT_MIPS_linkage_name);
+        name = mv_die_string(function, DW_AT_MIPS_linkage_name);
     return name && mv_name_is_mangled(name) ? name : NULL;
 }
 
@@ -102,7 +102,7 @@ static gboolean descend(MvDieNames *self, Dwarf_Die *ancestor, const Dwarf_Die *
 /* What an entry adds to the names inside it, or NULL if nothing. */
 static const char *own_name(Dwarf_Die *die)
 {
-    const char *name = string_of(die, DW_AT_name);
+    const char *name = mv_die_string(die, DW_AT_name);
     switch (dwarf_tag(die)) {
     case DW_TAG_namespace:
         return name ? name : "(anonymous namespace)";
@@ -167,7 +167,7 @@ const char *mv_die_names_get(MvDieNames *self, Dwarf_Die *function)
     const char *name = g_hash_table_lookup(self->qualified, declaration.addr);
     if (name)
         return name;
-    name = string_of(function, DW_AT_name);
+    name = mv_die_string(function, DW_AT_name);
     if (!name)
         return NULL;
     g_autofree char *qualified = is_c(&declaration) ? NULL : qualify(self, declaration, name);

@@ -15,6 +15,9 @@ typedef struct MvDieNames MvDieNames;
 MvDieNames *mv_die_names_new(MvNames *names);
 void mv_die_names_free(MvDieNames *self);
 
+/* An attribute of the entry or of its declaration; NULL if neither has it. */
+const char *mv_die_string(Dwarf_Die *die, unsigned name);
+
 /* Returns NULL if the function has no mangled name. */
 const char *mv_die_mangled_name(Dwarf_Die *function);
 

@@ -1,0 +1,114 @@
+"""Programs for the devices, run under qemu-user, and a whole C library against llvm-symbolizer."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from elf import Elf, run
+from resolver import Module, resolve, resolve_with_llvm
+from sample import EXPECTED, EXPORTED_ONLY, NAMES_ONLY, build
+
+# Name: architecture, GNU triplet, emulator, flags, and whether addresses have a mode bit.
+TARGETS = {
+    "thumb": ("armhf", "arm-linux-gnueabihf", "arm", "-mthumb", True),
+    "arm": ("armel", "arm-linux-gnueabi", "arm", "-marm", False),
+    "thumb-gold": ("armhf", "arm-linux-gnueabihf", "arm", "-mthumb -fuse-ld=gold", True),
+    "aarch64": ("aarch64", "aarch64-linux-gnu", "aarch64", "", False),
+    "i686": ("i686", "i686-linux-gnu", "i386", "", False),
+    "mips": ("mips", "mips-linux-gnu", "mips", "", False),
+    "mips-zstd": ("mips", "mips-linux-gnu", "mips", "-Wl,--compress-debug-sections=zstd", False),
+    "mipsel": ("mipsel", "mipsel-linux-gnu", "mipsel", "", False),
+    "mips16": ("mips", "mips-linux-gnu", "mips", "-mips16", True),
+    "mips16el": ("mipsel", "mipsel-linux-gnu", "mipsel", "-mips16 -Os", True),
+    "mipsn32": ("mipsn32", "mips-linux-gnu", "mipsn32", "-mabi=n32", False),
+    "mips64": ("mips64", "mips64-linux-gnuabi64", "mips64", "", False),
+    "mips64el": ("mips64el", "mips64el-linux-gnuabi64", "mips64el", "", False),
+}
+
+
+def build_for(folder, target, compiler="{}-gcc", source="calls.c"):
+    arch, triplet, emulator, flags, _ = TARGETS[target]
+    # The desktop's own cache of libraries means nothing to the guest's loader.
+    libraries = f"/usr/{triplet}/lib" + "32" * (arch == "mipsn32")
+    return build(folder, f"{compiler.format(triplet)} {flags} -rdynamic", source, arch,
+                 f"qemu-{emulator} -L /usr/{triplet} -E LD_LIBRARY_PATH={libraries}")
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_from_full_debug_information_down_to_none(tmp_path, target):
+    _, triplet, _, _, has_mode_bit = TARGETS[target]
+    sample = build_for(tmp_path, target)
+    assert not has_mode_bit or all(address & 1 for address in sample.marks.values())
+    assert sample.resolve() == ("", EXPECTED)
+    assert "zstd" in target or sample.resolve_with_llvm() == EXPECTED  # LLVM 14 lacks zstd.
+
+    run(f"{triplet}-objcopy", "--only-keep-debug", "app", "symbols", cwd=tmp_path)
+    run(f"{triplet}-strip", "-g", sample.file)
+    assert sample.resolve() == ("", NAMES_ONLY)
+    run(f"{triplet}-strip", sample.file)
+    assert sample.resolve() == ("", EXPORTED_ONLY)
+    sample.file.write_bytes(Elf(sample.file).without_section_headers())
+    assert sample.resolve() == ("", EXPORTED_ONLY)
+    sample.file.unlink()
+    assert sample.resolve("--debug-dir", tmp_path) == ("", EXPECTED)
+
+
+@pytest.mark.parametrize("target", ["thumb", "mips", "mips64el"])
+def test_clang(tmp_path, target):
+    assert build_for(tmp_path, target, "clang --target={}").resolve() == ("", EXPECTED)
+
+
+@pytest.mark.parametrize("target", ["thumb", "mipsel"])
+def test_cxx_is_named_as_on_the_desktop(tmp_path, target):
+    native = build(tmp_path / "native", "gcc", "classes.cc")
+    assert build_for(tmp_path, target, source="classes.cc").resolve() == native.resolve()
+
+
+@pytest.mark.parametrize("target", ["thumb", "mips16"])
+def test_an_interrupted_first_instruction(tmp_path, target):
+    sample = build_for(tmp_path, target)
+    start = int(re.search(r"(\w+) T exported", run("llvm-nm", sample.file))[1], 16)
+    [[location]] = resolve(sample.module, [start | 1])[1]
+    assert location.function == "exported"
+    assert EXPECTED["plain"][0].line - location.line in (0, 1)
+
+
+@pytest.mark.parametrize("target", ["thumb", "aarch64"])
+def test_mapping_symbols_are_not_names(tmp_path, target):
+    sample = build_for(tmp_path, target, "{}-gcc -g0")
+    assert " $d" in run("readelf", "-s", sample.file)
+    text = Elf(sample.file).sections()[".text"]
+    chains = resolve(sample.module, range(text.address, text.address + text.size))[1]
+    names = {chain[0].function for chain in chains}
+    assert {"exported", "hidden"} <= names and not any("$" in name for name in names)
+
+
+def test_llvm_agrees_on_every_call_in_libc():
+    libc = Path("/lib/x86_64-linux-gnu/libc.so.6")
+    code = run("objdump", "-d", "--no-show-raw-insn", libc)
+    calls = [int(address, 16) for address in re.findall(r"(\w+):\tcall ", code)]
+    module = Module.of(libc)
+    debug = f"/usr/lib/debug/.build-id/{module.build_id[:2]}/{module.build_id[2:]}.debug"
+    starts = {}
+    for address, name in re.findall(r"(\w+) [tTWi] ([^@.\s]+)", run("nm", debug)):
+        starts.setdefault(name, set()).add(address)
+
+    def agree(ours, theirs):
+        # LLVM takes any alias, keeps suffixes such as .cold, repeats a relative folder, and
+        # reads no symbols from the debug file, which alone names the static parts of libgcc.
+        name = re.split("[.@]", theirs.function)[0]
+        return (ours.line == theirs.line
+                and os.path.normpath(theirs.file or ".").endswith(ours.file)
+                and (ours.function == name or name.startswith("__GI_")
+                     or not (name or ours.line)
+                     or starts.get(ours.function, set()) & starts.get(name, set())))
+
+    warning, chains = resolve(module, calls)
+    assert warning == "" and sum(len(chain) > 1 for chain in chains) > 1000
+    differences = [
+        (hex(call), ours, theirs)
+        for call, ours, theirs in zip(calls, chains, resolve_with_llvm(libc, calls), strict=True)
+        if len(ours) != len(theirs) or not all(map(agree, ours, theirs))
+    ]
+    assert differences == []
