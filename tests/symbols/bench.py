@@ -1,6 +1,6 @@
 """Times the symbolizer against llvm-symbolizer on distinct random addresses in a file's code.
 
-Usage: MT_BUILD_DIR=BUILD python3 bench.py FILE [COUNT]
+Usage: MT_BUILD_DIR=BUILD python3 bench.py FILE [SYSROOT]
 """
 
 import os
@@ -12,8 +12,9 @@ import tempfile
 from pathlib import Path
 
 from elf import Elf
-from resolver import Module, as_lines
+from resolver import Module, as_lines, resolve
 
+ADDRESSES = 100_000
 RUNS = 3
 
 
@@ -27,11 +28,18 @@ def measure(command: list[str], addresses: Path) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def main(file: str, count: str = "100000") -> None:
+def main(file: str, sysroot: str = "/") -> None:
     text = Elf(Path(file)).sections()[".text"]
-    chosen = random.Random(1).sample(range(text.address, text.address + text.size), int(count))
-    commands = {"memview": Module.of(Path(file).resolve()).command(),
-                "llvm-symbolizer": ["llvm-symbolizer", f"--obj={file}"]}
+    chosen = random.Random(1).sample(range(text.address, text.address + text.size), ADDRESSES)
+    module = Module.of(Path(file).resolve())
+    warning, chains = resolve(module, chosen[:100], "--sysroot", sysroot)
+    if warning or not any(chain[0].line for chain in chains):
+        sys.exit(warning or f"{file} has no debug information")
+    commands = {
+        "memview": [*module.command(), "--sysroot", sysroot],
+        "llvm-symbolizer": ["llvm-symbolizer", f"--obj={file}",
+                            f"--debug-file-directory={sysroot}/usr/lib/debug"],
+    }
     with tempfile.TemporaryDirectory() as folder:
         addresses = Path(folder, "addresses")
         addresses.write_text(as_lines(chosen))

@@ -13,7 +13,6 @@ EXTRA_DIST += \
 	tests/symbols/test_formats.py \
 	tests/symbols/test_search.py
 
-.PHONY: check-symbols
 check-symbols:
 	$(MAKE) check TESTS=tests/symbols/test_cross.py
 

@@ -54,6 +54,17 @@ def test_from_full_debug_information_down_to_none(tmp_path, target):
     assert sample.resolve("--debug-dir", tmp_path) == ("", EXPECTED)
 
 
+@pytest.mark.parametrize("target", ["thumb", "thumb-gold", "mips", "mips64el"])
+def test_a_stripped_modules_fingerprint_finds_its_original(tmp_path, target):
+    arch, triplet, *_ = TARGETS[target]
+    sample = build_for(tmp_path / "build", target, "{}-gcc -Wl,--build-id=none")
+    stripped = tmp_path / "stripped"
+    run(f"{triplet}-strip", sample.file, "-o", stripped)
+    sample.module = Module.of(stripped, arch, "/usr/bin/sample-app")
+    assert sample.module.build_id is None
+    assert sample.resolve("--debug-dir", tmp_path / "build") == ("", EXPECTED)
+
+
 @pytest.mark.parametrize("target", ["thumb", "mips", "mips64el"])
 def test_clang(tmp_path, target):
     assert build_for(tmp_path, target, "clang --target={}").resolve() == ("", EXPECTED)
@@ -61,8 +72,8 @@ def test_clang(tmp_path, target):
 
 @pytest.mark.parametrize("target", ["thumb", "mipsel"])
 def test_cxx_is_named_as_on_the_desktop(tmp_path, target):
-    native = build(tmp_path / "native", "gcc", "classes.cc")
-    assert build_for(tmp_path, target, source="classes.cc").resolve() == native.resolve()
+    native = build(tmp_path / "native", "gcc", "classes.cpp")
+    assert build_for(tmp_path, target, source="classes.cpp").resolve() == native.resolve()
 
 
 @pytest.mark.parametrize("target", ["thumb", "mips16"])
@@ -72,6 +83,19 @@ def test_an_interrupted_first_instruction(tmp_path, target):
     [[location]] = resolve(sample.module, [start | 1])[1]
     assert location.function == "exported"
     assert EXPECTED["plain"][0].line - location.line in (0, 1)
+
+
+@pytest.mark.parametrize("flags, code", [
+    ("-mips32r2", ".loc 1 2\njalr $25\n.loc 1 3\nnop"),
+    ("-mips32r6", ".loc 1 1\nnop\n.loc 1 2\njalrc $25"),
+], ids=["delay-slot", "compact"])
+def test_a_mips_call_is_told_from_its_neighbours(tmp_path, flags, code):
+    (tmp_path / "lib.s").write_text(f'.set noreorder\n.file 1 "a.c"\n{code}\n.loc 1 4\nnop\n')
+    run("mips-linux-gnu-as", flags, "-KPIC", "-gdwarf-4", "lib.s", "-o", "lib.o", cwd=tmp_path)
+    run("mips-linux-gnu-ld", "-shared", "lib.o", "-o", "lib.so", cwd=tmp_path)
+    start = Elf(tmp_path / "lib.so").sections()[".text"].address
+    warning, [chain] = resolve(Module.of(tmp_path / "lib.so", "mips"), [start + 8], "--return")
+    assert (warning, chain[0].line) == ("", 2)
 
 
 @pytest.mark.parametrize("target", ["thumb", "aarch64"])

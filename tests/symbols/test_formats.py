@@ -65,12 +65,19 @@ def test_cxx_names_are_qualified(tmp_path, compiler):
                     else "shop::run(int)::{unnamed type}::operator()", "MARK(lambda)"),
                    ("shop::run(int)", "@close")],
     }
-    expected = {name: chain_in("classes.cc", frames) for name, frames in marks.items()}
-    assert build(tmp_path, compiler, "classes.cc").resolve() == ("", expected)
+    expected = {name: chain_in("classes.cpp", frames) for name, frames in marks.items()}
+    assert build(tmp_path, compiler, "classes.cpp").resolve() == ("", expected)
+
+
+def test_dwarf_names_what_the_demangler_cannot(tmp_path):
+    (tmp_path / "lib.cpp").write_text('namespace ns { void f() asm("_Z9"); void f() {} }')
+    run("gcc", "-g", "-shared", "-nostdlib", "lib.cpp", "-o", "lib.so", cwd=tmp_path)
+    start = Elf(tmp_path / "lib.so").sections()[".text"].address
+    assert resolve(Module.of(tmp_path / "lib.so"), [start])[1][0][0].function == "ns::f"
 
 
 def test_dwz(tmp_path):
-    sample = build(tmp_path, "gcc", "classes.cc")
+    sample = build(tmp_path, "gcc", "classes.cpp")
     before = sample.resolve()
     shutil.copy(sample.file, tmp_path / "twin")
     run("dwz", "-m", "common", "-M", "/usr/lib/debug/.dwz/common", "app", "twin", cwd=tmp_path)
@@ -85,6 +92,17 @@ def test_dwz(tmp_path):
     warning, chains = sample.resolve("--sysroot", root)
     assert "dwz" in warning and "build id differs" in warning
     assert chains["method"] == [Location("shop::run(int)", "", 0)]
+
+
+def test_dwz_that_shares_only_strings(tmp_path):
+    for name, parameters in [("one", "void"), ("two", "void *shared")]:
+        (tmp_path / f"{name}.c").write_text(f"void in_both({parameters}) {{}}")
+        run("gcc", "-g", "-shared", "-nostdlib", f"{name}.c", "-o", name, cwd=tmp_path)
+    run("dwz", "-m", "common", "one", "two", cwd=tmp_path)
+    assert ".debug_info" not in Elf(tmp_path / "common").sections()
+    start = Elf(tmp_path / "one").sections()[".text"].address
+    assert resolve(Module.of(tmp_path / "one"), [start]) == (
+        "", [[Location("in_both", f"{tmp_path}/one.c", 1)]])
 
 
 @pytest.mark.parametrize("fate", ["missing", "stale", "fifo"])
@@ -159,7 +177,7 @@ def test_threads_share_a_module():
 
 
 def test_llvm_agrees_on_every_byte_of_a_program(tmp_path):
-    sample = build(tmp_path, "clang", "classes.cc")
+    sample = build(tmp_path, "clang", "classes.cpp")
     text = Elf(sample.file).sections()[".text"]
     addresses = range(text.address, text.address + text.size)
     pairs = zip(resolve(sample.module, addresses)[1], resolve_with_llvm(sample.file, addresses))

@@ -13,7 +13,8 @@ static gboolean decompress_zstd(MvElfFile *file, Elf_Scn *section, GElf_Shdr *he
 {
     Elf_Data *data = elf_getdata(section, NULL);
     gsize skip = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-    g_autofree void *plain = g_try_malloc(bytes);
+    void *plain = g_try_malloc(bytes);
+    g_ptr_array_add(file->buffers, plain);
     if (!data || data->d_size < skip || !plain ||
         ZSTD_decompress(plain, bytes, (char *)data->d_buf + skip, data->d_size - skip) != bytes)
         return FALSE;
@@ -21,7 +22,6 @@ static gboolean decompress_zstd(MvElfFile *file, Elf_Scn *section, GElf_Shdr *he
     data->d_size = header->sh_size = bytes;
     data->d_type = ELF_T_BYTE;
     header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    g_ptr_array_add(file->buffers, g_steal_pointer(&plain));
     return gelf_update_shdr(section, header);
 }
 

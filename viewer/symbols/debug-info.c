@@ -61,6 +61,23 @@ static Dwarf *open_dwarf(MvElfFile *file)
     return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
+/* When programs share nothing but strings, dwz writes a file that libdw 0.188 takes for no DWARF at
+ * all. So in our copy the note, which has served its purpose, poses as a section that we don't
+ * read. */
+static Dwarf *open_supplement(MvElfFile *file)
+{
+    static const char stand_in[] = ".debug_frame";
+    Elf_Scn *note = mv_elf_file_section(file, ".note.gnu.build-id");
+    Dwarf *dwarf = open_dwarf(file);
+    GElf_Shdr header;
+    size_t names;
+    if (dwarf || mv_elf_file_has_dwarf(file) || !gelf_getshdr(note, &header) ||
+        elf_getshdrstrndx(file->elf, &names) != 0)
+        return dwarf;
+    memcpy(elf_strptr(file->elf, names, header.sh_name), stand_in, sizeof stand_in);
+    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
 static void find_code(MvDebugInfo *self, const MvElfFile *file)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
@@ -148,7 +165,7 @@ MvDebugInfo *mv_debug_info_new(MvElfFile *file, MvElfFile *supplement, MvNames *
     self->die_names = mv_die_names_new(names);
     self->units = g_array_new(FALSE, FALSE, sizeof(Unit));
     self->dwarf = open_dwarf(file);
-    self->supplement = supplement ? open_dwarf(supplement) : NULL;
+    self->supplement = supplement ? open_supplement(supplement) : NULL;
     if (!self->dwarf || (supplement && !self->supplement)) {
         *problem = g_strdup(_("is damaged: its debug information cannot be read"));
         mv_debug_info_free(self);
@@ -229,5 +246,5 @@ gboolean mv_debug_info_resolve(MvDebugInfo *self, guint64 address, GArray *out)
     }
     location.function = scope ? mv_die_names_get(self->die_names, &scope->die) : NULL;
     g_array_append_val(out, location);
-    return scope && mv_die_mangled_name(&scope->die);
+    return scope && mv_die_names_demangled(self->die_names, &scope->die);
 }

@@ -33,12 +33,15 @@ const char *mv_die_string(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-const char *mv_die_mangled_name(Dwarf_Die *function)
+const char *mv_die_names_demangled(MvDieNames *self, Dwarf_Die *function)
 {
     const char *name = mv_die_string(function, DW_AT_linkage_name);
     if (!name)
         name = mv_die_string(function, DW_AT_MIPS_linkage_name);
-    return name && mv_name_is_mangled(name) ? name : NULL;
+    if (!name || !mv_name_is_mangled(name))
+        return NULL;
+    name = mv_names_demangle(self->names, name);
+    return mv_name_is_mangled(name) ? NULL : name;
 }
 
 static Dwarf_Die declaration_of(Dwarf_Die die)
@@ -138,12 +141,11 @@ static char *qualify(MvDieNames *self, Dwarf_Die die, const char *name)
     GString *qualified = g_string_new(name);
     Dwarf_Die owner;
     for (int depth = 0; depth < MV_MAX_DIE_DEPTH && find_owner(self, &die, &owner); depth++) {
-        const char *mangled =
-            dwarf_tag(&owner) == DW_TAG_subprogram ? mv_die_mangled_name(&owner) : NULL;
+        const char *whole =
+            dwarf_tag(&owner) == DW_TAG_subprogram ? mv_die_names_demangled(self, &owner) : NULL;
         g_string_prepend(qualified, "::");
-        g_string_prepend(qualified,
-                         mangled ? mv_names_demangle(self->names, mangled) : own_name(&owner));
-        if (mangled)
+        g_string_prepend(qualified, whole ? whole : own_name(&owner));
+        if (whole)
             break;
         die = declaration_of(owner);
     }
@@ -160,11 +162,11 @@ static gboolean is_c(Dwarf_Die *die)
 
 const char *mv_die_names_get(MvDieNames *self, Dwarf_Die *function)
 {
-    const char *mangled = mv_die_mangled_name(function);
-    if (mangled)
-        return mv_names_demangle(self->names, mangled);
+    const char *name = mv_die_names_demangled(self, function);
+    if (name)
+        return name;
     Dwarf_Die declaration = declaration_of(*function);
-    const char *name = g_hash_table_lookup(self->qualified, declaration.addr);
+    name = g_hash_table_lookup(self->qualified, declaration.addr);
     if (name)
         return name;
     name = mv_die_string(function, DW_AT_name);

@@ -18,8 +18,8 @@ void mv_die_names_free(MvDieNames *self);
 /* An attribute of the entry or of its declaration; NULL if neither has it. */
 const char *mv_die_string(Dwarf_Die *die, unsigned name);
 
-/* Returns NULL if the function has no mangled name. */
-const char *mv_die_mangled_name(Dwarf_Die *function);
+/* Returns NULL if the function has no mangled name, or one that defeats the demangler. */
+const char *mv_die_names_demangled(MvDieNames *self, Dwarf_Die *function);
 
 /* Returns NULL if the function has no name. */
 const char *mv_die_names_get(MvDieNames *self, Dwarf_Die *function);

@@ -38,32 +38,29 @@ static gboolean read_headers(MvElfFile *self)
     return TRUE;
 }
 
-static MvElfFile *refuse(GError **error, GFileError code, const char *reason)
+static gboolean refuse(GError **error, GFileError code, const char *reason)
 {
     g_set_error_literal(error, G_FILE_ERROR, code, reason);
-    return NULL;
+    return FALSE;
 }
 
-static MvElfFile *fail_with_errno(GError **error)
+static gboolean fail_with_errno(GError **error)
 {
     int code = errno == ENOTDIR || errno == ENAMETOOLONG ? ENOENT : errno;
     g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(code), _("cannot be read: %s"),
                 g_strerror(code));
-    return NULL;
+    return FALSE;
 }
 
-MvElfFile *mv_elf_file_open(const char *path, GError **error)
+static gboolean open_file(MvElfFile *self, GError **error)
 {
     /* Look before opening: to open a device can itself have effects. */
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (stat(self->path, &status) != 0)
         return fail_with_errno(error);
     if (!S_ISREG(status.st_mode))
         return refuse(error, G_FILE_ERROR_INVAL, _("is not a regular file"));
-
-    g_autoptr(MvElfFile) self = file_new();
-    self->path = g_strdup(path);
-    self->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    self->fd = open(self->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (self->fd < 0 || fstat(self->fd, &status) != 0)
         return fail_with_errno(error);
     self->bytes = status.st_size;
@@ -76,16 +73,27 @@ MvElfFile *mv_elf_file_open(const char *path, GError **error)
     self->elf = elf_begin(self->fd, ELF_C_READ, NULL);
     if (!read_headers(self))
         return refuse(error, G_FILE_ERROR_IO, _("is damaged: its headers cannot be read"));
-    return g_steal_pointer(&self);
+    return TRUE;
+}
+
+MvElfFile *mv_elf_file_open(const char *path, GError **error)
+{
+    MvElfFile *self = file_new();
+    self->path = g_strdup(path);
+    if (!open_file(self, error))
+        g_clear_pointer(&self, mv_elf_file_free);
+    return self;
 }
 
 MvElfFile *mv_elf_file_new_from_memory(void *image, gsize bytes)
 {
-    g_autoptr(MvElfFile) self = file_new();
+    MvElfFile *self = file_new();
     g_ptr_array_add(self->buffers, image);
     self->bytes = bytes;
     self->elf = elf_memory(image, bytes);
-    return read_headers(self) ? g_steal_pointer(&self) : NULL;
+    if (!read_headers(self))
+        g_clear_pointer(&self, mv_elf_file_free);
+    return self;
 }
 
 void mv_elf_file_free(MvElfFile *self)

@@ -159,9 +159,14 @@ static guint64 step_back(const MvElfFile *file, guint64 address)
 }
 
 /* A mangled symbol adds the parameters, and a public one replaces libc's inner name. */
-static gboolean is_better_than_dwarf(const MvSymbol *symbol, const char *function)
+static gboolean is_better_than_dwarf(const MvSymbol *symbol, const char *shown,
+                                     const char *function)
 {
-    return !function || mv_name_is_mangled(symbol->name) || (symbol->is_public && *function == '_');
+    if (!function)
+        return TRUE;
+    if (mv_name_is_mangled(symbol->name))
+        return !mv_name_is_mangled(shown);
+    return symbol->is_public && *function == '_';
 }
 
 void mv_module_symbols_resolve(MvModuleSymbols *self, guint64 address, gboolean is_return_address,
@@ -178,6 +183,7 @@ void mv_module_symbols_resolve(MvModuleSymbols *self, guint64 address, gboolean 
         return;
     MvLocation *outermost = &g_array_index(out, MvLocation, out->len - 1);
     const MvSymbol *symbol = mv_symbol_table_find(self->symbols, address);
-    if (symbol && is_better_than_dwarf(symbol, outermost->function))
-        outermost->function = mv_names_demangle(self->names, symbol->name);
+    const char *shown = symbol ? mv_names_demangle(self->names, symbol->name) : NULL;
+    if (symbol && is_better_than_dwarf(symbol, shown, outermost->function))
+        outermost->function = shown;
 }
