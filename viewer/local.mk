@@ -1,3 +1,73 @@
 VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(VIEWER_CFLAGS) -DLOCALEDIR='"$(localedir)"'
 
 include viewer/symbols/local.mk
+
+# Everything but the command line and the window, which is what the tests link.
+MVCORE_LIBS = libmvcore.a libmvsymbols.a libcommon.a $(VIEWER_LIBS)
+noinst_LIBRARIES += libmvcore.a
+libmvcore_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
+libmvcore_a_SOURCES = \
+	viewer/analysis/describe.c \
+	viewer/analysis/describe.h \
+	viewer/analysis/metric.c \
+	viewer/analysis/metric.h \
+	viewer/analysis/query.c \
+	viewer/analysis/query.h \
+	viewer/analysis/replay.c \
+	viewer/analysis/replay.h \
+	viewer/analysis/resolver.c \
+	viewer/analysis/resolver.h \
+	viewer/analysis/tally.c \
+	viewer/analysis/tally.h \
+	viewer/analysis/text.c \
+	viewer/analysis/text.h \
+	viewer/analysis/tree.c \
+	viewer/analysis/tree.h \
+	viewer/capture/address.c \
+	viewer/capture/address.h \
+	viewer/capture/capture-file.c \
+	viewer/capture/capture.c \
+	viewer/capture/capture.h \
+	viewer/capture/connection.c \
+	viewer/capture/connection.h \
+	viewer/capture/decode-events.c \
+	viewer/capture/decode-records.c \
+	viewer/capture/decode-tables.c \
+	viewer/capture/decode.h \
+	viewer/capture/epochs.c \
+	viewer/capture/epochs.h \
+	viewer/capture/events.h \
+	viewer/capture/files.c \
+	viewer/capture/files.h \
+	viewer/capture/gaps.c \
+	viewer/capture/keys.c \
+	viewer/capture/keys.h \
+	viewer/capture/launch.c \
+	viewer/capture/launch.h \
+	viewer/capture/ledger.h \
+	viewer/capture/link.c \
+	viewer/capture/link.h \
+	viewer/capture/nodes.c \
+	viewer/capture/nodes.h \
+	viewer/capture/process.c \
+	viewer/capture/process.h \
+	viewer/capture/source.c \
+	viewer/capture/source.h \
+	viewer/export/export.h \
+	viewer/export/folded.c \
+	viewer/export/report-json.c \
+	viewer/export/report-stacks.c \
+	viewer/export/report-stacks.h \
+	viewer/export/report-text.c
+
+bin_PROGRAMS += memview
+memview_CPPFLAGS = $(VIEWER_CPPFLAGS)
+memview_LDADD = $(MVCORE_LIBS) $(LIBINTL)
+memview_SOURCES = \
+	viewer/cli/command-record.c \
+	viewer/cli/command-report.c \
+	viewer/cli/command-window.c \
+	viewer/cli/commands.h \
+	viewer/cli/main.c \
+	viewer/cli/options.c \
+	viewer/cli/options.h

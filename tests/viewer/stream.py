@@ -1,0 +1,116 @@
+"""Writes streams from docs/stream-format.md alone, as a check on the product's own encoder."""
+
+import zlib
+
+HEADER = b"\x89MTRACE\n\x01"
+MARKER, TABLE, SCAN = 0, 1, 4
+ENTRY, NO_CALLER, TOO_DEEP, UNREADABLE, NOT_RECORDED, TABLE_FULL = range(6)
+HEAP, MAPPING = 0, 1
+
+
+def varints(*values: int) -> bytes:
+    out = bytearray()
+    for value in values:
+        while value >= 0x80:
+            out.append(value & 0x7F | 0x80)
+            value >>= 7
+        out.append(value)
+    return bytes(out)
+
+
+def chunk(kind: int, payload: bytes = b"") -> bytes:
+    body = varints(kind, 0, len(payload), len(payload)) + payload
+    return body + zlib.crc32(body).to_bytes(4, "little")
+
+
+END = chunk(6)
+
+
+def record(kind: int, *fields: int | str | bytes | None) -> bytes:
+    """A chunk with one record. Fields are in order, and None leaves one out."""
+    payload = varints(kind)
+    for number, value in enumerate(fields, 1):
+        if isinstance(value, int):
+            payload += varints(number << 1, value)
+        elif value is not None:
+            data = value.encode() if isinstance(value, str) else value
+            payload += varints(number << 1 | 1, len(data)) + data
+    return chunk(1, payload + b"\0")
+
+
+def segment(collector: int = 7, tick: int = 1) -> bytes:
+    return record(1, collector, tick, 0, "router")
+
+
+def module(number: int, path: str | bytes) -> bytes:
+    return record(2, number, path, None, None, None, "mipsel")
+
+
+def process(serial: int, name: str | bytes = "app", *, start: int = 1, parent: int = 0,
+            origin: int = 0, flags: int = 0, folded: int = 0) -> bytes:
+    return record(3, serial, 0 if folded else 100 + serial, parent, origin, start, name,
+                  "/bin/app", "app\0-v", "mipsel", 4, 4096, flags, 0, folded)
+
+
+def state(serial: int, tick: int, *, peak: int = 0, peak_tick: int = 0, lost: int = 0,
+          end: int = 0, code: int | None = None) -> bytes:
+    return record(4, serial, tick, peak, peak_tick, lost, 0, 0, 0, end, code)
+
+
+def sample(serial: int, tick: int, heap: int, mapped: int = 0, rss: int = 0) -> bytes:
+    return record(7, serial, tick, heap, heap, mapped, rss)
+
+
+def sync(tick: int = 1) -> bytes:
+    return record(9, tick)
+
+
+def nodes(*rows: tuple[int, int, int, int]) -> bytes:
+    """Each row is parent, module, how and address. Ids start at 1."""
+    return chunk(2, varints(1) + b"".join(
+        varints(number - parent, in_module << 4 | how, address)
+        for number, (parent, in_module, how, address) in enumerate(rows, 1)))
+
+
+def sites(serial: int, *rows: tuple[int, int]) -> bytes:
+    """Each row is node and kind. Ids start at 0."""
+    return chunk(3, b"".join(varints(serial, number, 1, node << 1, 0, kind)
+                             for number, (node, kind) in enumerate(rows)))
+
+
+def events(serial: int, tick: int, *rows: bytes) -> bytes:
+    return chunk(4, varints(tick << 3 | 5, serial << 3 | 6) + b"".join(rows))
+
+
+def allocate(site: int, size: int) -> bytes:
+    return varints(site << 3, size)
+
+
+def free(site: int, size: int, age: int, temporary: bool = False) -> bytes:
+    return varints(site << 3 | (2 if temporary else 1), size, age)
+
+
+def totals(serial: int, tick: int, node: int, blocks: int, size: int) -> bytes:
+    """Site 0 has allocated `blocks` of `size`, and freed none."""
+    held = blocks * size
+    return chunk(5, varints(serial, tick, 11, 0, node, 0, HEAP, blocks, held, 0, 0, held, blocks,
+                            held))
+
+
+def opening(name: str | bytes = "app", path: str | bytes = "/absent/app") -> bytes:
+    """One process, whose site 0 is app+0x10;app+0x20 and whose site 1 is app+0x10;app+0x30."""
+    return (HEADER + segment() + sync() + module(1, path) + process(1, name)
+            + record(6, 1, 0, 101, "main", 1)
+            + nodes((0, 0, MARKER, ENTRY), (1, 1, TABLE, 0x10), (2, 1, TABLE, 0x20),
+                    (2, 1, TABLE, 0x30))
+            + sites(1, (3, HEAP), (4, HEAP), (4, MAPPING)))
+
+
+def small_capture() -> bytes:
+    """Holds 100 bytes from 1 s on, and 5,000 more from 2 s to 3 s."""
+    return (opening() + events(1, 1000, allocate(0, 100), allocate(2, 4096))
+            + sample(1, 1000, 100, 4096, 9000)
+            + events(1, 2000, allocate(1, 7), free(1, 7, 0, True), allocate(1, 5000))
+            + sample(1, 2000, 5100, 4096, 14000)
+            + events(1, 3000, free(1, 5000, 1000)) + sample(1, 3000, 100, 4096, 14000)
+            + state(1, 4000, peak=5100, peak_tick=2000, end=1, code=3) + END)

@@ -1,0 +1,139 @@
+#include "viewer/analysis/describe.h"
+
+#include "viewer/analysis/text.h"
+
+#include <glib/gi18n.h>
+
+enum { MAX_NAMED_PROCESSES = 5 };
+
+char *mv_describe_process(const MvProcessInfo *info)
+{
+    g_autofree char *name = mv_make_printable(*info->name ? info->name : info->executable);
+    if (!info->folded)
+        return g_strdup_printf(_("%s (pid %lu)"), name, (gulong)info->pid);
+    return g_strdup_printf(
+        ngettext("%s (%lu earlier process)", "%s (%lu earlier processes)", info->folded), name,
+        (gulong)info->folded);
+}
+
+char *mv_describe_end(const MvProcessInfo *info)
+{
+    switch (info->end) {
+    case MT_END_RUNNING:
+        return g_strdup(_("still running"));
+    case MT_END_EXIT:
+        return info->has_end_code
+                   ? g_strdup_printf(_("exited with status %u"), (guint)info->end_code)
+                   : g_strdup(_("exited"));
+    case MT_END_EXEC:
+        return g_strdup(_("replaced by exec"));
+    case MT_END_SIGNAL:
+        return info->has_end_code ? g_strdup_printf(_("killed by signal %u"), (guint)info->end_code)
+                                  : g_strdup(_("killed by a signal"));
+    default:
+        return g_strdup(_("gone without exiting"));
+    }
+}
+
+char *mv_describe_range(const MvResult *result)
+{
+    guint64 step = (result->to_tick - result->from_tick) / 20;
+    g_autofree char *from = mv_format_time(result->from_tick, step);
+    g_autofree char *to = mv_format_time(result->to_tick, step);
+    return g_strdup_printf(_("%s to %s"), from, to);
+}
+
+static const char *choose_sentence(const MvResult *result, MvMetric metric)
+{
+    gboolean is_range = result->query.from_tick || result->query.to_tick != MV_TICK_END;
+    switch (metric) {
+    case MV_METRIC_PEAK:
+        if (result->processes->len > 1)
+            return _("%s in use, adding up each process’s highest point");
+        return is_range ? _("%s in use at the highest point of this range")
+                        : _("%s in use at the highest point");
+    case MV_METRIC_LIVE:
+        if (result->is_net_change)
+            return _("%s net change, over the stacks that grew in this range");
+        return is_range ? _("%s allocated in this range and not freed by its end")
+                        : _("%s allocated and not freed");
+    case MV_METRIC_ALLOCATED:
+        return _("%s allocated in all, whether freed or not");
+    case MV_METRIC_ALLOCATIONS:
+        return _("%s calls that allocated memory");
+    case MV_METRIC_TEMPORARY:
+        return _("%s allocations freed before their thread’s next one");
+    default:
+        if (result->is_net_change)
+            return _("%s net change, over the stacks that mapped more in this range");
+        return is_range ? _("%s mapped by the program in this range and still mapped at its end")
+                        : _("%s mapped by the program and not unmapped");
+    }
+}
+
+char *mv_describe_total(const MvResult *result, MvMetric metric)
+{
+    g_autofree char *value = mv_metric_format(metric, result->figures.metrics[metric]);
+    return g_strdup_printf(choose_sentence(result, metric), value);
+}
+
+static void add_count(GPtrArray *problems, const char *format, guint64 count)
+{
+    g_autofree char *text = mv_format_count(count);
+    if (count)
+        g_ptr_array_add(problems, g_strdup_printf(format, text));
+}
+
+static void add_process_problems(GPtrArray *problems, const MvResult *result)
+{
+    guint64 untraced = 0, hidden = 0;
+    for (guint i = 0; i < result->processes->len; i++) {
+        const MvProcessInfo *info = &g_array_index(result->processes, MvProcessResult, i).info;
+        untraced += info->untraced_children;
+        if (info->hidden_allocator && hidden++ < MAX_NAMED_PROCESSES) {
+            g_autofree char *name = mv_describe_process(info);
+            g_ptr_array_add(problems, g_strdup_printf(_("Cannot see this allocator: %s has its own "
+                                                        "malloc, so its heap is not counted."),
+                                                      name));
+        }
+    }
+    add_count(problems,
+              ngettext("%s child process could not be traced.",
+                       "%s child processes could not be traced.", untraced),
+              untraced);
+}
+
+GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
+{
+    GPtrArray *problems = g_ptr_array_new_with_free_func(g_free);
+    if (!result->is_complete && !is_live) {
+        g_ptr_array_add(problems, g_strdup(_("This capture is incomplete: the figures cover only "
+                                             "the part before it was cut off.")));
+    }
+    add_count(problems,
+              ngettext("%s event was lost, so a block that was freed may show as not freed.",
+                       "%s events were lost, so blocks that were freed may show as not freed.",
+                       result->lost_events),
+              result->lost_events);
+    add_process_problems(problems, result);
+    for (guint i = 0; i < result->notices->len; i++)
+        g_ptr_array_add(problems, mv_make_printable(result->notices->pdata[i]));
+    if (result->is_widened) {
+        g_autofree char *range = mv_describe_range(result);
+        g_ptr_array_add(problems, g_strdup_printf(_("Only totals exist for a part of this range, "
+                                                    "so it was widened: it runs from %s."),
+                                                  range));
+    } else if (result->is_net_change) {
+        g_ptr_array_add(problems, g_strdup(_("Only totals exist for a part of this range, so "
+                                             "memory that was not freed is a net change.")));
+    }
+    if (result->is_sampled)
+        g_ptr_array_add(problems, g_strdup(_("Allocations were sampled: figures are estimates.")));
+    return problems;
+}
+
+const char *mv_describe_no_process(void)
+{
+    return _("No process was traced. A static or setuid program does not load libmemtrace.so: "
+             "memtrace cannot see its allocator.");
+}

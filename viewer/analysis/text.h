@@ -1,0 +1,16 @@
+/* Numbers and untrusted names as people read them. Free each result. */
+#pragma once
+
+#include <glib.h>
+
+char *mv_format_bytes(guint64 bytes);
+char *mv_format_count(guint64 count);
+
+/* Never rounds to 0% or 100% unless that is exact. */
+char *mv_format_share(double share);
+
+/* "1.25 s", "3:07" or "2d 04:10:00". `step_ticks` is the smallest difference that must show. */
+char *mv_format_time(guint64 tick, guint64 step_ticks);
+
+/* Valid UTF-8 on one line, with characters that steer a terminal or reorder text spelled out. */
+char *mv_make_printable(const char *text);

@@ -1,0 +1,185 @@
+#include "viewer/capture/decode.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <sys/file.h>
+
+enum { FREE_ALLOWANCE_BYTES = 128 << 20, ALLOWANCE_PER_FILE_BYTE = 256 };
+
+MvCapture *mv_capture_new(int fd, const char *path)
+{
+    MvCapture *self = g_atomic_rc_box_new0(MvCapture);
+    self->device = (MvDevice){ .host = "", .kernel = "" };
+    self->nodes = mv_nodes_new();
+    self->processes = g_ptr_array_new_with_free_func((GDestroyNotify)mv_process_free);
+    self->gaps = g_array_new(FALSE, FALSE, sizeof(MvGap));
+    self->notices = g_array_new(FALSE, FALSE, sizeof(MvNote));
+    self->marks = g_array_new(FALSE, FALSE, sizeof(MvNote));
+    self->epochs = mv_epochs_new();
+    self->source = mv_source_new(fd);
+    self->path = g_filename_display_name(path);
+    self->processes_by_serial = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_mutex_init(&self->modules_lock);
+    self->modules = g_ptr_array_new();
+    g_ptr_array_add(self->modules, NULL);
+    self->owned = g_ptr_array_new_with_free_func(g_free);
+    self->strings = g_string_chunk_new(MT_MAX_STRING_BYTES);
+    self->seen_notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    self->awaiting_sync = g_ptr_array_new();
+    return self;
+}
+
+static void clear_capture(gpointer data)
+{
+    MvCapture *self = data;
+    mv_nodes_free(self->nodes);
+    g_hash_table_unref(self->processes_by_serial);
+    g_ptr_array_unref(self->processes);
+    g_array_unref(self->gaps);
+    g_array_unref(self->notices);
+    g_array_unref(self->marks);
+    mv_epochs_free(self->epochs);
+    mv_source_free(self->source);
+    g_free(self->damage);
+    g_free(self->path);
+    g_mutex_clear(&self->modules_lock);
+    g_ptr_array_unref(self->modules);
+    g_ptr_array_unref(self->owned);
+    g_string_chunk_free(self->strings);
+    g_hash_table_unref(self->seen_notes);
+    g_ptr_array_unref(self->awaiting_sync);
+}
+
+MvCapture *mv_capture_ref(MvCapture *self)
+{
+    return g_atomic_rc_box_acquire(self);
+}
+
+void mv_capture_unref(MvCapture *self)
+{
+    g_atomic_rc_box_release_full(self, clear_capture);
+}
+
+gboolean mv_capture_refuse(MvCapture *self, const char *cause)
+{
+    if (!self->damage) {
+        g_autofree char *offset = g_strdup_printf("%" G_GUINT64_FORMAT, self->offset);
+        self->damage = g_strdup_printf(_("Reading stopped at byte %s: %s"), offset, cause);
+    }
+    return FALSE;
+}
+
+gboolean mv_capture_spend(MvCapture *self, guint64 bytes)
+{
+    self->spent_bytes += bytes;
+    return self->spent_bytes + self->epochs->summary_bytes <=
+               FREE_ALLOWANCE_BYTES + self->offset * ALLOWANCE_PER_FILE_BYTE ||
+           mv_capture_refuse(self, _("it defines far more than a file of its size can"));
+}
+
+static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)
+{
+    MtCursor input;
+    self->ends_with_end_chunk = chunk->kind == MT_CHUNK_END;
+    if (chunk->kind < MT_CHUNK_RECORDS || chunk->kind > MT_CHUNK_TOTALS)
+        return TRUE;
+    /* A loop that allocates can compress without bound, and its events take no memory. */
+    if (!mv_capture_spend(self, chunk->kind == MT_CHUNK_EVENTS ? 0 : chunk->plain_bytes))
+        return FALSE;
+    if (!mv_source_unpack(self->source, chunk, &input))
+        return mv_capture_refuse(self, _("a chunk cannot be decompressed"));
+    switch (chunk->kind) {
+    case MT_CHUNK_RECORDS:
+        return mv_decode_records(self, &input);
+    case MT_CHUNK_NODES:
+        return mv_decode_nodes(self, &input);
+    case MT_CHUNK_SITES:
+        return mv_decode_sites(self, &input);
+    case MT_CHUNK_EVENTS:
+        return mv_decode_events(self, &input);
+    default:
+        return mv_decode_totals(self, &input);
+    }
+}
+
+/* Returns FALSE if there is none to be had, now or ever. */
+static gboolean index_chunk(MvCapture *self)
+{
+    MtChunk chunk;
+    guint64 next_offset = self->offset;
+    guint64 size = self->ends_with_end_chunk ? mv_source_size(self->source) : 0;
+    int status = mv_source_read_chunk(self->source, &next_offset, &chunk);
+    self->has_trailing_bytes = status < 0 && size > self->offset;
+    if (status == -EAGAIN)
+        return FALSE;
+    if (status == -EMSGSIZE)
+        return mv_capture_refuse(self, _("a chunk is larger than 1 MiB"));
+    if (status < 0)
+        return mv_capture_refuse(self, status == -EBADMSG ? _("a chunk is damaged")
+                                                          : g_strerror(-status));
+    if (!decode_chunk(self, &chunk))
+        return mv_capture_refuse(self, _("a chunk is malformed"));
+    self->offset = next_offset;
+    return !self->damage;
+}
+
+static void set_header_error(const MvCapture *self, int status, GError **error)
+{
+    if (status == -EPROTO) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, _("“%s” is not a memtrace capture"),
+                    self->path);
+    } else if (status == -EPROTONOSUPPORT) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                    _("“%s” is a capture in a later format, which needs a newer memview"),
+                    self->path);
+    } else {
+        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(-status), _("Could not read “%s”: %s"),
+                    self->path, g_strerror(-status));
+    }
+}
+
+MvUpdate mv_capture_update(MvCapture *self, gint64 deadline_us, GError **error)
+{
+    if (!self->offset) {
+        int status = mv_source_read_header(self->source);
+        if (status == -EAGAIN)
+            return MV_UPDATE_CAUGHT_UP;
+        if (status < 0) {
+            set_header_error(self, status, error);
+            return MV_UPDATE_FAILED;
+        }
+        self->offset = MT_STREAM_HEADER_BYTES;
+    }
+    while (!self->damage && index_chunk(self)) {
+        if (g_get_monotonic_time() > deadline_us)
+            return MV_UPDATE_HAS_MORE;
+    }
+    return MV_UPDATE_CAUGHT_UP;
+}
+
+gboolean mv_capture_is_complete(const MvCapture *self)
+{
+    return self->ends_with_end_chunk && !self->has_trailing_bytes && !self->damage;
+}
+
+gboolean mv_capture_is_being_written(const MvCapture *self)
+{
+    int fd = mv_source_fd(self->source);
+    if (flock(fd, LOCK_SH | LOCK_NB) < 0)
+        return errno == EWOULDBLOCK;
+    flock(fd, LOCK_UN);
+    return FALSE;
+}
+
+MvProcess *mv_capture_get_process(const MvCapture *self, guint64 serial)
+{
+    return g_hash_table_lookup(self->processes_by_serial, &serial);
+}
+
+const MvModuleInfo *mv_capture_get_module(MvCapture *self, guint64 id)
+{
+    g_mutex_lock(&self->modules_lock);
+    const MvModuleInfo *module = id < self->modules->len ? self->modules->pdata[id] : NULL;
+    g_mutex_unlock(&self->modules_lock);
+    return module;
+}

@@ -1,0 +1,89 @@
+/* A capture file, indexed as far as it is sound. The file may still be growing.
+ * One thread updates and queries it; others may read `nodes` and call mv_capture_get_module(). */
+#pragma once
+
+#include "viewer/capture/epochs.h"
+#include "viewer/capture/nodes.h"
+#include "viewer/capture/source.h"
+#include "viewer/symbols/symbolizer.h"
+
+#include <gio/gio.h>
+
+/* Events are missing from `first_tick` to `last_tick`, and totals arrive at the latter. */
+typedef struct {
+    guint64 first_tick;
+    guint64 last_tick;
+} MvGap;
+
+typedef struct {
+    guint64 tick;
+    const char *text;
+} MvNote;
+
+typedef struct {
+    const char *host;
+    const char *kernel;
+    guint64 ram_bytes;
+    guint64 wall_ms_at_tick_0;
+} MvDevice;
+
+/* Read-only outside this folder. */
+typedef struct {
+    MvDevice device;
+    MvNodes *nodes;
+    GPtrArray *processes; /* MvProcess, in order of appearance. */
+    GArray *gaps;         /* MvGap, by time. */
+    GArray *notices;      /* MvNote */
+    GArray *marks;        /* MvNote */
+    MvEpochs *epochs;
+    MvSource *source;
+    guint64 last_tick;
+    guint64 offset; /* Of the first byte that is not indexed. */
+    char *damage;   /* Why indexing has stopped for good, or NULL. */
+
+    char *path;
+    gboolean ends_with_end_chunk;
+    gboolean has_trailing_bytes;
+    GHashTable *processes_by_serial;
+    GMutex modules_lock;
+    GPtrArray *modules; /* MvModuleInfo, by id. */
+    GPtrArray *owned;   /* Blocks that the modules point to. */
+    GStringChunk *strings;
+    GHashTable *seen_notes;
+    guint64 spent_bytes;
+
+    guint64 collector;
+    guint segment_count;
+    gboolean in_gap;
+    gboolean in_opening_gap;
+    gboolean gap_is_listed;
+    guint64 gap_tick;
+    GPtrArray *awaiting_sync; /* MvProcess */
+} MvCapture;
+
+/* Opens a file and indexes all of it. Damage is not an error, unless it is in the header. */
+MvCapture *mv_capture_open(const char *path, GError **error);
+
+/* Takes `fd`, and indexes nothing yet. `path` is for messages. */
+MvCapture *mv_capture_new(int fd, const char *path);
+/* The same from a path. A pipe is first copied to a temporary file. */
+MvCapture *mv_capture_new_for_path(const char *path, GError **error);
+
+MvCapture *mv_capture_ref(MvCapture *self);
+void mv_capture_unref(MvCapture *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvCapture, mv_capture_unref)
+
+typedef enum { MV_UPDATE_FAILED, MV_UPDATE_CAUGHT_UP, MV_UPDATE_HAS_MORE } MvUpdate;
+
+/* Indexes what is new, until the monotonic clock passes `deadline_us`. */
+MvUpdate mv_capture_update(MvCapture *self, gint64 deadline_us, GError **error);
+
+gboolean mv_capture_is_complete(const MvCapture *self);
+gboolean mv_capture_is_being_written(const MvCapture *self);
+
+/* Each returns NULL if there is none. The result lives as long as the capture. */
+MvProcess *mv_capture_get_process(const MvCapture *self, guint64 serial);
+const MvModuleInfo *mv_capture_get_module(MvCapture *self, guint64 id);
+
+/* Copies what is indexed so far, replacing `path` only on success. */
+gboolean mv_capture_save(const MvCapture *self, const char *path, GError **error);

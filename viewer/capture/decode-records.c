@@ -1,0 +1,283 @@
+/* Decodes a chunk of records. */
+#include "common/record.h"
+#include "viewer/capture/decode.h"
+#include "viewer/capture/events.h"
+
+#include <glib/gi18n.h>
+
+enum { MAX_NOTICES = 1000, PROCESS_OVERHEAD_BYTES = 256 };
+
+static const char *keep_raw(MvCapture *self, const MtCursor *bytes)
+{
+    gsize size = mt_cursor_left(bytes);
+    g_autofree char *text = g_strndup(size ? (const char *)bytes->next : "", size);
+    return g_string_chunk_insert_const(self->strings, text);
+}
+
+static const char *keep_text(MvCapture *self, const MtCursor *bytes)
+{
+    g_autofree char *text = g_utf8_make_valid(keep_raw(self, bytes), -1);
+    return g_string_chunk_insert_const(self->strings, text);
+}
+
+static void keep_command(MvCapture *self, const MtCursor *bytes, MvProcessInfo *info)
+{
+    g_autoptr(GString) command = g_string_new(NULL);
+    for (MtCursor rest = *bytes; mt_cursor_left(&rest);) {
+        gsize length = strnlen((const char *)rest.next, mt_cursor_left(&rest));
+        g_autofree char *argument = g_utf8_make_valid((const char *)rest.next, (gssize)length);
+        g_string_append_len(command, argument, (gssize)strlen(argument) + 1);
+        mt_cursor_take(&rest, length + 1);
+    }
+    info->command = g_string_chunk_insert_len(self->strings, command->str, (gssize)command->len);
+    info->command_bytes = command->len;
+}
+
+static gboolean read_segment(MvCapture *self, const MtRecord *record)
+{
+    guint64 collector = record->number[MT_SEGMENT_COLLECTOR];
+    if (self->segment_count && collector != self->collector)
+        return mv_capture_refuse(self, _("the rest comes from another collector"));
+    self->collector = collector;
+    self->device = (MvDevice){
+        .host = keep_text(self, &record->bytes[MT_SEGMENT_HOST]),
+        .kernel = keep_text(self, &record->bytes[MT_SEGMENT_KERNEL]),
+        .ram_bytes = record->number[MT_SEGMENT_RAM_BYTES],
+        .wall_ms_at_tick_0 = record->number[MT_SEGMENT_WALL_MS] - record->number[MT_SEGMENT_TICK],
+    };
+    /* Records may run ahead of events, so all that is certain is the last event. */
+    mv_capture_begin_gap(self, 0);
+    self->in_opening_gap = TRUE;
+    self->segment_count++;
+    return TRUE;
+}
+
+static gpointer own(MvCapture *self, gsize size)
+{
+    gpointer block = g_malloc0(size + 1);
+    g_ptr_array_add(self->owned, block);
+    return block;
+}
+
+static gboolean read_module_segments(MvCapture *self, MtCursor input, MvModuleInfo *module)
+{
+    gsize size = (mt_cursor_left(&input) / 4 + 1) * sizeof(MvModuleSegment);
+    if (!mv_capture_spend(self, size))
+        return FALSE;
+    MvModuleSegment *segment = own(self, size);
+    for (module->segments = segment; mt_cursor_left(&input); segment++, module->segment_count++) {
+        segment->address = mt_cursor_varint(&input);
+        segment->offset = mt_cursor_varint(&input);
+        segment->file_bytes = mt_cursor_varint(&input);
+        segment->flags = mt_cursor_varint(&input);
+    }
+    return !input.failed;
+}
+
+static gboolean read_module(MvCapture *self, const MtRecord *record)
+{
+    guint64 id = record->number[MT_MODULE_ID];
+    const MtCursor *build_id = &record->bytes[MT_MODULE_BUILD_ID];
+    gsize build_id_bytes = mt_cursor_left(build_id);
+    if (id == 0 || id > self->modules->len || id >= MV_MAX_MODULES ||
+        build_id_bytes > MT_MAX_BUILD_ID_BYTES || !mv_capture_spend(self, 2 * sizeof(MvModuleInfo)))
+        return FALSE;
+    MvModuleInfo *module = own(self, sizeof *module);
+    module->path = keep_raw(self, &record->bytes[MT_MODULE_PATH]);
+    module->arch = keep_text(self, &record->bytes[MT_MODULE_ARCH]);
+    module->build_id_bytes = build_id_bytes;
+    if (build_id_bytes)
+        module->build_id = memcpy(own(self, build_id_bytes), build_id->next, build_id_bytes);
+    module->has_fingerprint = mt_record_has(record, MT_MODULE_FINGERPRINT);
+    module->fingerprint = record->number[MT_MODULE_FINGERPRINT];
+    if (!read_module_segments(self, record->bytes[MT_MODULE_SEGMENTS], module))
+        return FALSE;
+
+    g_mutex_lock(&self->modules_lock);
+    if (id == self->modules->len)
+        g_ptr_array_add(self->modules, module);
+    else
+        self->modules->pdata[id] = module;
+    g_mutex_unlock(&self->modules_lock);
+    return TRUE;
+}
+
+static MvProcess *add_process(MvCapture *self, const MtRecord *record)
+{
+    MvProcess *process = mv_process_new(record->number[MT_PROCESS_SERIAL]);
+    process->info.start_tick = record->number[MT_PROCESS_START_TICK];
+    process->index = self->processes->len;
+    g_ptr_array_add(self->processes, process);
+    g_hash_table_insert(self->processes_by_serial, &process->info.serial, process);
+    return process;
+}
+
+static gboolean read_process(MvCapture *self, const MtRecord *record)
+{
+    const guint64 *number = record->number;
+    if (!number[MT_PROCESS_SERIAL] ||
+        !mv_capture_spend(self, sizeof(MvProcess) + PROCESS_OVERHEAD_BYTES))
+        return FALSE;
+    MvProcess *process = mv_capture_get_process(self, number[MT_PROCESS_SERIAL]);
+    if (!process)
+        process = add_process(self, record);
+    process->segment = self->segment_count;
+    process->is_ignored = number[MT_PROCESS_FOLDED] && self->segment_count > 1;
+    if (process->is_ignored)
+        return TRUE;
+
+    MvProcessInfo *info = &process->info;
+    info->pid = number[MT_PROCESS_PID];
+    info->parent = number[MT_PROCESS_PARENT];
+    info->origin = number[MT_PROCESS_ORIGIN] <= MT_ORIGIN_EXEC ? number[MT_PROCESS_ORIGIN] : 0;
+    info->name = keep_text(self, &record->bytes[MT_PROCESS_NAME]);
+    info->executable = keep_text(self, &record->bytes[MT_PROCESS_EXECUTABLE]);
+    keep_command(self, &record->bytes[MT_PROCESS_COMMAND], info);
+    info->arch = keep_text(self, &record->bytes[MT_PROCESS_ARCH]);
+    info->hidden_allocator = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR) != 0;
+    info->sample_bytes = number[MT_PROCESS_SAMPLE_BYTES];
+    info->folded = number[MT_PROCESS_FOLDED];
+    return TRUE;
+}
+
+static gboolean read_state(MvCapture *self, MvProcess *process, const MtRecord *record)
+{
+    const guint64 *number = record->number;
+    MvProcessInfo *info = &process->info;
+    info->lost_events = number[MT_STATE_LOST_EVENTS];
+    info->unmatched_frees = number[MT_STATE_UNMATCHED_FREES];
+    info->failed_calls = number[MT_STATE_FAILED_CALLS];
+    info->untraced_children = number[MT_STATE_UNTRACED_CHILDREN];
+    info->end = MIN(number[MT_STATE_END], MT_END_VANISHED);
+    info->end_tick = number[MT_STATE_TICK];
+    info->has_end_code = mt_record_has(record, MT_STATE_END_CODE);
+    info->end_code = number[MT_STATE_END_CODE];
+    /* Outside a gap the events say the same, and may be yet to come. */
+    if (self->in_gap && number[MT_STATE_PEAK_BYTES] > process->ledger.peak_bytes) {
+        mv_ledger_set_peak(&process->ledger, number[MT_STATE_PEAK_BYTES],
+                           number[MT_STATE_PEAK_TICK]);
+    }
+    return TRUE;
+}
+
+static gboolean read_thread(MvCapture *self, MvProcess *process, const MtRecord *record)
+{
+    guint64 id = record->number[MT_THREAD_ID];
+    GArray *threads = process->threads;
+    if (id >= MT_MAX_THREADS)
+        return FALSE;
+    if (id >= threads->len) {
+        if (!mv_capture_spend(self, (id + 1 - threads->len) * sizeof(MvThread)))
+            return FALSE;
+        g_array_set_size(threads, id + 1);
+    }
+    g_array_index(threads, MvThread, id) = (MvThread){
+        .tid = record->number[MT_THREAD_TID],
+        .name = keep_text(self, &record->bytes[MT_THREAD_NAME]),
+        .count = MAX(record->number[MT_THREAD_COUNT], 1),
+    };
+    return TRUE;
+}
+
+static gboolean read_sample(MvCapture *self, MvProcess *process, const MtRecord *record)
+{
+    const guint64 *number = record->number;
+    MvSample sample = {
+        .tick = number[MT_SAMPLE_TICK],
+        .heap_bytes = number[MT_SAMPLE_HEAP_BYTES],
+        .heap_max_bytes = MAX(number[MT_SAMPLE_HEAP_MAX_BYTES], number[MT_SAMPLE_HEAP_BYTES]),
+        .mapped_bytes = number[MT_SAMPLE_MAPPED_BYTES],
+        .rss_bytes = number[MT_SAMPLE_RSS_BYTES],
+    };
+    mv_process_add_sample(process, &sample);
+    return mv_capture_spend(self, sizeof sample);
+}
+
+static gboolean read_gap(MvCapture *self, const MtRecord *record)
+{
+    mv_capture_begin_gap(self, record->number[MT_GAP_TICK]);
+    return TRUE;
+}
+
+static gboolean read_sync(MvCapture *self, const MtRecord *record)
+{
+    mv_capture_end_gap(self, record->number[MT_SYNC_TICK]);
+    return TRUE;
+}
+
+/* Each segment repeats the notes of the one before. */
+static gboolean add_note(MvCapture *self, GArray *notes, guint64 tick, const MtCursor *text)
+{
+    MvNote note = { tick, keep_text(self, text) };
+    char *key = g_strdup_printf("%p %p %" G_GUINT64_FORMAT, (void *)notes, note.text, tick);
+    if (g_hash_table_add(self->seen_notes, key))
+        g_array_append_val(notes, note);
+    return mv_capture_spend(self, 8 * sizeof note);
+}
+
+static gboolean read_notice(MvCapture *self, const MtRecord *record)
+{
+    return self->notices->len == MAX_NOTICES ||
+           add_note(self, self->notices, record->number[MT_NOTICE_TICK],
+                    &record->bytes[MT_NOTICE_TEXT]);
+}
+
+static gboolean read_mark(MvCapture *self, const MtRecord *record)
+{
+    return add_note(self, self->marks, record->number[MT_MARK_TICK], &record->bytes[MT_MARK_LABEL]);
+}
+
+typedef struct {
+    unsigned tick_field;
+    gboolean (*read)(MvCapture *self, const MtRecord *record);
+    /* For a record whose first field names a process. */
+    gboolean (*read_for)(MvCapture *self, MvProcess *process, const MtRecord *record);
+} RecordType;
+
+static const RecordType record_types[] = {
+    [MT_RECORD_SEGMENT] = { MT_SEGMENT_TICK, .read = read_segment },
+    [MT_RECORD_MODULE] = { .read = read_module },
+    [MT_RECORD_PROCESS] = { MT_PROCESS_START_TICK, .read = read_process },
+    [MT_RECORD_STATE] = { MT_STATE_TICK, .read_for = read_state },
+    [MT_RECORD_THREAD] = { .read_for = read_thread },
+    [MT_RECORD_SAMPLE] = { MT_SAMPLE_TICK, .read_for = read_sample },
+    [MT_RECORD_GAP] = { MT_GAP_TICK, .read = read_gap },
+    [MT_RECORD_SYNC] = { MT_SYNC_TICK, .read = read_sync },
+    [MT_RECORD_CLOCK] = { .tick_field = MT_CLOCK_TICK },
+    [MT_RECORD_NOTICE] = { MT_NOTICE_TICK, .read = read_notice },
+    [MT_RECORD_MARK] = { MT_MARK_TICK, .read = read_mark },
+};
+
+static gboolean read_record(MvCapture *self, const RecordType *type, const MtRecord *record)
+{
+    for (guint32 fields = record->present; fields; fields &= fields - 1) {
+        if (mt_cursor_left(&record->bytes[__builtin_ctz(fields)]) > MT_MAX_STRING_BYTES)
+            return mv_capture_refuse(self, _("a string is longer than 4,096 bytes"));
+    }
+    guint64 tick = type->tick_field ? record->number[type->tick_field] : 0;
+    if (tick > MV_MAX_TICK)
+        return mv_capture_refuse(self, _("a time is out of range"));
+    if (type->read_for) {
+        MvProcess *process = mv_capture_get_process(self, record->number[1]);
+        if (!process || (!process->is_ignored && !type->read_for(self, process, record)))
+            return FALSE;
+    } else if (type->read && !type->read(self, record)) {
+        return FALSE;
+    }
+    self->last_tick = MAX(self->last_tick, tick);
+    return TRUE;
+}
+
+gboolean mv_decode_records(MvCapture *self, MtCursor *input)
+{
+    enum { RECORD_WORK_BYTES = 16 };
+    while (mt_cursor_left(input)) {
+        MtRecord record;
+        if (mt_record_read(input, &record) < 0 || !mv_capture_spend(self, RECORD_WORK_BYTES))
+            return FALSE;
+        if (record.type < G_N_ELEMENTS(record_types) &&
+            !read_record(self, &record_types[record.type], &record))
+            return FALSE;
+    }
+    return TRUE;
+}

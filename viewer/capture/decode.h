@@ -1,0 +1,23 @@
+/* The decoders of each kind of chunk, and what they share. Private to this folder.
+ * Each returns FALSE on damage, and may first name the cause with mv_capture_refuse(). */
+#pragma once
+
+#include "viewer/capture/capture.h"
+
+gboolean mv_decode_records(MvCapture *self, MtCursor *input);
+gboolean mv_decode_nodes(MvCapture *self, MtCursor *input);
+gboolean mv_decode_sites(MvCapture *self, MtCursor *input);
+gboolean mv_decode_totals(MvCapture *self, MtCursor *input);
+gboolean mv_decode_events(MvCapture *self, const MtCursor *input);
+
+/* Always returns FALSE. */
+gboolean mv_capture_refuse(MvCapture *self, const char *cause);
+
+/* Charges memory or work to an allowance that grows with the file, which keeps a tiny file from
+ * costing gigabytes. Returns FALSE once it is used up. */
+gboolean mv_capture_spend(MvCapture *self, guint64 bytes);
+
+void mv_capture_begin_gap(MvCapture *self, guint64 tick);
+/* Totals have changed `process`. */
+void mv_capture_note_totals(MvCapture *self, MvProcess *process, guint64 tick);
+void mv_capture_end_gap(MvCapture *self, guint64 tick);

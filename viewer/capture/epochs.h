@@ -1,0 +1,97 @@
+/* The index of a capture's events. Runs of chunks form epochs, and each epoch has a summary, so a
+ * query replays only the epochs at a range's edges and the one that holds its peak.
+ *
+ * "Allocated in the range and not freed" is the net change plus the frees of older blocks. So a
+ * summary also lists the epoch's frees of the oldest blocks: every one born before `old_limit`.
+ *
+ * A chunk of totals that changes something is an epoch with a summary and no events. */
+#pragma once
+
+#include "common/cursor.h"
+#include "viewer/capture/process.h"
+
+typedef struct {
+    guint64 offset;
+    guint64 floor_tick; /* Time never runs backwards: an earlier tick in the chunk means this. */
+    guint64 last_tick;
+    guint32 event_count; /* Up to any damage. */
+} MvEventChunk;
+
+typedef struct {
+    guint32 process;
+    guint64 heap_bytes;
+} MvEpochHigh;
+
+typedef struct {
+    guint64 first_tick;
+    guint64 last_tick;
+    guint first_chunk;
+    guint chunk_count;
+    GByteArray *changes;    /* MvSiteChange, packed. NULL: there is no summary. */
+    GByteArray *old_blocks; /* MvOldBlocks, packed. */
+    guint64 old_limit;
+    GArray *highs; /* MvEpochHigh, for each process with events. */
+} MvEpoch;
+
+typedef struct {
+    guint32 process;
+    guint32 site;
+    guint64 counters[MV_COUNTERS];
+} MvSiteChange;
+
+/* What blocks born at one tick added to a site's live counters: negative for frees. */
+typedef struct {
+    guint32 process;
+    guint32 site;
+    guint64 birth_tick;
+    guint64 bytes;
+    guint64 blocks;
+} MvOldBlocks;
+
+/* Tests shrink these, to get many epochs from few events. */
+typedef struct {
+    guint min_events;
+    guint min_events_per_site; /* With fewer, replay is about as quick as a summary. */
+    guint max_old_blocks;
+} MvEpochLimits;
+
+enum { MV_OLD_BLOCKS_SLOTS = 4096 };
+
+typedef struct {
+    MvEpochLimits limits;
+    GArray *chunks; /* MvEventChunk */
+    GArray *list;   /* MvEpoch. The last may be open, and then has no summary yet. */
+    guint64 tick;
+    guint64 summary_bytes;
+
+    gboolean is_open;
+    guint64 event_count;
+    GArray *touched; /* MvSiteChange, holding the counters from before the epoch. */
+    GArray *old_blocks;
+    guint64 old_limit;
+    guint32 old_blocks_slots[MV_OLD_BLOCKS_SLOTS]; /* Finds most entries that can be added to. */
+} MvEpochs;
+
+MvEpochs *mv_epochs_new(void);
+void mv_epochs_free(MvEpochs *self);
+
+/* Opens an epoch at `tick`, or later if time has passed that, unless one is open. */
+MvEpoch *mv_epochs_open(MvEpochs *self, guint64 tick);
+gboolean mv_epochs_is_full(const MvEpochs *self);
+void mv_epochs_close(MvEpochs *self, GPtrArray *processes);
+
+/* Notes for the open epoch. A site is touched before it changes. */
+void mv_epochs_touch_slowly(MvEpochs *self, MvProcess *process, guint32 site);
+void mv_epochs_add_old_blocks(MvEpochs *self, const MvOldBlocks *blocks);
+/* Valid until the next call. */
+guint64 *mv_epochs_high(MvEpochs *self, MvProcess *process);
+
+static inline void mv_epochs_touch(MvEpochs *self, MvProcess *process, guint32 site)
+{
+    if (G_UNLIKELY(process->ledger.accounts[site].epoch != self->list->len))
+        mv_epochs_touch_slowly(self, process, site);
+}
+
+/* Each unpacks the next entry of a summary, or returns FALSE at its end. */
+gboolean mv_site_change_read(MtCursor *input, MvSiteChange *out);
+gboolean mv_old_blocks_read(MtCursor *input, MvOldBlocks *out);

@@ -1,0 +1,93 @@
+/* Decodes a chunk of events. It is inline because indexing and replay spend their time here. */
+#pragma once
+
+#include "common/cursor.h"
+#include "viewer/capture/ledger.h"
+
+/* About 35 years. */
+#define MV_MAX_TICK (G_GUINT64_CONSTANT(1) << 40)
+
+typedef struct {
+    MtCursor input;
+    guint64 tick;
+} MvEventReader;
+
+typedef struct {
+    MtEventType type; /* Never MT_EVENT_WEIGHT. */
+    guint64 operand;  /* The site, or the serial. */
+    guint64 bytes;    /* Weighted. */
+    guint64 blocks;   /* Weighted, in 256ths. */
+    guint64 age;
+} MvEvent;
+
+static inline guint64 mv_event_varint(MtCursor *input)
+{
+    if (G_LIKELY(input->next < input->end && *input->next < 0x80))
+        return *input->next++;
+    return mt_cursor_varint(input);
+}
+
+/* Returns FALSE at the end, or on damage, which sets `input.failed`. */
+__attribute__((always_inline)) static inline gboolean mv_event_read(MvEventReader *self,
+                                                                    MvEvent *out)
+{
+    const guint64 type_mask = (1 << MT_EVENT_BITS) - 1;
+    MtCursor *input = &self->input;
+    guint64 weight = MV_COUNT_ONE;
+    guint64 head;
+    for (;; weight = head >> MT_EVENT_BITS) {
+        if (input->next == input->end)
+            return FALSE;
+        head = mv_event_varint(input);
+        if (G_LIKELY((head & type_mask) != MT_EVENT_WEIGHT))
+            break;
+    }
+    *out =
+        (MvEvent){ .type = head & type_mask, .operand = head >> MT_EVENT_BITS, .blocks = weight };
+
+    if (out->type == MT_EVENT_TICK) {
+        self->tick += out->operand;
+        if (self->tick > MV_MAX_TICK)
+            mt_cursor_fail(input);
+    } else if (out->type != MT_EVENT_PROCESS) {
+        out->bytes = mv_event_varint(input);
+        if (G_UNLIKELY(weight != MV_COUNT_ONE))
+            out->bytes = (out->bytes * weight + MV_COUNT_ONE / 2) / MV_COUNT_ONE;
+        if (out->type == MT_EVENT_FREE || out->type == MT_EVENT_FREE_TEMPORARY)
+            out->age = mv_event_varint(input);
+        else if (out->type == MT_EVENT_INHERIT)
+            out->blocks *= mv_event_varint(input);
+    }
+    return !input->failed;
+}
+
+/* When the block was allocated. Inherited ones date from the start of their process. */
+static inline guint64 mv_event_birth(const MvEvent *event, guint64 tick, guint64 start_tick)
+{
+    if (event->type == MT_EVENT_INHERIT || event->type == MT_EVENT_FREE_INHERITED)
+        return start_tick;
+    return tick - MIN(event->age, tick);
+}
+
+static inline gboolean mv_event_adds(const MvEvent *event)
+{
+    return event->type == MT_EVENT_ALLOCATE || event->type == MT_EVENT_INHERIT;
+}
+
+static inline void mv_event_apply(const MvEvent *event, guint64 tick, MvLedger *ledger,
+                                  MvAccount *account)
+{
+    if (mv_event_adds(event)) {
+        mv_ledger_add_live(ledger, account, event->bytes, event->blocks);
+        mv_ledger_check_peak(ledger, tick);
+        if (event->type == MT_EVENT_ALLOCATE) {
+            account->counters[MV_COUNTER_ALLOCATIONS] += event->blocks;
+            account->counters[MV_COUNTER_ALLOCATED_BYTES] += event->bytes;
+        }
+    } else {
+        mv_ledger_add_live(ledger, account, -event->bytes, -event->blocks);
+        account->counters[MV_COUNTER_FREES] += event->blocks;
+        if (event->type == MT_EVENT_FREE_TEMPORARY)
+            account->counters[MV_COUNTER_TEMPORARY] += event->blocks;
+    }
+}

@@ -1,0 +1,79 @@
+/* One process's counters by site, and each site's share of the highest point so far. Indexing and
+ * replay both keep one. Arithmetic wraps, so a capture that lies yields only wrong numbers. */
+#pragma once
+
+#include "common/format.h"
+
+#include <glib.h>
+
+/* A sampled event stands for a fraction of blocks, so counts are kept in 256ths. */
+enum { MV_COUNT_ONE = 256 };
+
+typedef enum {
+    MV_COUNTER_LIVE_BYTES,
+    MV_COUNTER_LIVE_BLOCKS,
+    MV_COUNTER_ALLOCATIONS,
+    MV_COUNTER_ALLOCATED_BYTES,
+    MV_COUNTER_FREES,
+    MV_COUNTER_TEMPORARY,
+    MV_COUNTERS,
+} MvCounter;
+
+enum { MV_SITE_KIND_UNKNOWN = 3 };
+
+typedef struct {
+    guint64 counters[MV_COUNTERS];
+    /* A new peak only advances the ledger's stamp. A site saves its share when it next changes. */
+    guint64 saved_peak_bytes;
+    guint32 peak_stamp;
+    guint32 epoch : 30; /* The last one that touched it. */
+    guint32 kind : 2;   /* MtSiteKind */
+} MvAccount;
+
+typedef struct {
+    MvAccount *accounts; /* By site. */
+    guint32 site_count;
+    guint32 peak_stamp;
+    guint64 heap_bytes;
+    guint64 peak_bytes;
+    guint64 peak_tick;
+} MvLedger;
+
+static inline guint64 mv_ledger_peak_share(const MvLedger *self, const MvAccount *account)
+{
+    return account->peak_stamp == self->peak_stamp ? account->saved_peak_bytes
+                                                   : account->counters[MV_COUNTER_LIVE_BYTES];
+}
+
+static inline void mv_ledger_set_peak(MvLedger *self, guint64 bytes, guint64 tick)
+{
+    self->peak_bytes = bytes;
+    self->peak_tick = tick;
+    self->peak_stamp++;
+}
+
+static inline void mv_ledger_check_peak(MvLedger *self, guint64 tick)
+{
+    if ((gint64)self->heap_bytes > (gint64)self->peak_bytes)
+        mv_ledger_set_peak(self, self->heap_bytes, tick);
+}
+
+static inline void mv_ledger_add_live(MvLedger *self, MvAccount *account, guint64 bytes,
+                                      guint64 blocks)
+{
+    account->saved_peak_bytes = mv_ledger_peak_share(self, account);
+    account->peak_stamp = self->peak_stamp;
+    account->counters[MV_COUNTER_LIVE_BYTES] += bytes;
+    account->counters[MV_COUNTER_LIVE_BLOCKS] += blocks;
+    if (account->kind == MT_SITE_HEAP)
+        self->heap_bytes += bytes;
+}
+
+static inline void mv_ledger_add(MvLedger *self, MvAccount *account,
+                                 const guint64 change[MV_COUNTERS])
+{
+    mv_ledger_add_live(self, account, change[MV_COUNTER_LIVE_BYTES],
+                       change[MV_COUNTER_LIVE_BLOCKS]);
+    for (int counter = MV_COUNTER_ALLOCATIONS; counter < MV_COUNTERS; counter++)
+        account->counters[counter] += change[counter];
+}

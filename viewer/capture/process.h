@@ -1,0 +1,76 @@
+/* What a capture says about one process image. Its strings are valid UTF-8. */
+#pragma once
+
+#include "viewer/capture/ledger.h"
+
+/* Holds no pointer but to the capture's strings, so a copy stays good as long as the capture. */
+typedef struct {
+    guint64 serial;
+    guint64 pid;
+    guint64 parent; /* A serial, or 0. */
+    MtOrigin origin;
+    guint64 start_tick;
+    const char *name;
+    const char *executable;
+    const char *command; /* Arguments, each ended by NUL. */
+    gsize command_bytes;
+    const char *arch;
+    gboolean hidden_allocator;
+    guint64 sample_bytes;
+    guint64 folded;
+
+    MtEnd end;
+    guint64 end_tick;
+    gboolean has_end_code;
+    guint64 end_code;
+    guint64 lost_events;
+    guint64 unmatched_frees;
+    guint64 failed_calls;
+    guint64 untraced_children;
+} MvProcessInfo;
+
+typedef struct {
+    guint64 tid;
+    const char *name; /* NULL if the thread was never defined. */
+    guint64 count;
+} MvThread;
+
+typedef struct {
+    guint32 node;
+    guint32 thread;
+} MvSite;
+
+typedef struct {
+    guint64 tick;
+    guint64 heap_bytes;
+    guint64 heap_max_bytes; /* Since the previous sample. */
+    guint64 mapped_bytes;
+    guint64 rss_bytes;
+} MvSample;
+
+typedef struct {
+    MvProcessInfo info;
+    guint32 index; /* In the capture's list. */
+    MvLedger ledger;
+    MvSite *sites; /* As many as the ledger has. */
+    guint32 site_capacity;
+    GArray *threads;          /* MvThread, by id. */
+    GArray *samples;          /* MvSample, by time. Thinned when there are many. */
+    guint64 last_change_tick; /* Of any counter. */
+
+    /* The indexer's notes. */
+    guint segment;       /* The last one that defined the process. */
+    gboolean is_ignored; /* A sum that repeats processes which the capture already has. */
+    gboolean awaits_sync;
+    guint32 epoch;
+    guint32 epoch_high_index;
+} MvProcess;
+
+MvProcess *mv_process_new(guint64 serial);
+void mv_process_free(MvProcess *self);
+
+/* New sites have no stack until they are defined. */
+void mv_process_grow_sites(MvProcess *self, guint32 count);
+
+/* Ignores a sample that is no later than the last. */
+void mv_process_add_sample(MvProcess *self, const MvSample *sample);

@@ -1,0 +1,112 @@
+#include "viewer/analysis/text.h"
+#include "viewer/cli/commands.h"
+
+#include <glib/gi18n.h>
+#include <locale.h>
+#include <stdio.h>
+
+typedef struct {
+    const char *name;
+    const char *usage;
+    const char *summary;
+    MvOptionSets options;
+    int (*run)(const MvOptions *options, char **operands, GError **error);
+} Command;
+
+static const Command commands[] = {
+    { "run", N_("[-o FILE] -- COMMAND…"),
+      N_("Trace a program on this machine, to a file or in the window"), MV_OPTIONS_OUTPUT,
+      mv_command_run },
+    { "record", N_("--connect HOST -o FILE"), N_("Save what a device’s collector sends"),
+      MV_OPTIONS_CONNECT | MV_OPTIONS_OUTPUT | MV_OPTIONS_DURATION, mv_command_record },
+    { "report", N_("FILE"), N_("Print a capture’s totals and heaviest stacks"), MV_OPTIONS_JSON,
+      mv_command_report },
+    { "export", N_("--format folded FILE"), N_("Write a capture’s stacks for another tool"),
+      MV_OPTIONS_EXPORT | MV_OPTIONS_OUTPUT, mv_command_export },
+};
+
+static const Command window_command = {
+    .usage = N_("[FILE | --connect HOST | COMMAND …]"),
+    .summary = N_("Show where a program’s memory goes, from a capture or live from a device"),
+    .options = MV_OPTIONS_CONNECT | MV_OPTIONS_VERSION,
+    .run = mv_command_window,
+};
+
+void mv_print_message(const char *message)
+{
+    g_autofree char *line = mv_make_printable(message);
+    fprintf(stderr, "memview: %s\n", line);
+}
+
+/* GLib would turn every quotation mark into "?" in the C locale. */
+static void print_unconverted(const char *text)
+{
+    fputs(text, stdout);
+}
+
+static gboolean parse(const Command *command, MvOptions *options, GStrv *arguments,
+                      gboolean stops_at_operand, GError **error)
+{
+    g_autoptr(GOptionContext) context =
+        mv_options_context_new(options, _(command->usage), command->options);
+    g_autoptr(GString) summary = g_string_new(_(command->summary));
+    if (!command->name) {
+        g_string_append_printf(summary, "\n\n%s", _("Commands, each with its own --help:"));
+        for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
+            g_string_append_printf(summary, "\n  %-8s %s", commands[i].name,
+                                   _(commands[i].summary));
+    }
+    g_option_context_set_summary(context, summary->str);
+    g_option_context_set_strict_posix(context, stops_at_operand);
+    return g_option_context_parse_strv(context, arguments, error);
+}
+
+static const Command *find_command(const char *name)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_strcmp0(name, commands[i].name) == 0)
+            return &commands[i];
+    }
+    return &window_command;
+}
+
+static int run(MvOptions *options, char **argv, GError **error)
+{
+    g_auto(GStrv) leading = g_strdupv(argv);
+    g_set_prgname("memview");
+    if (!parse(&window_command, options, &leading, TRUE, error))
+        return MV_EXIT_BAD_INPUT;
+    if (options->version) {
+        printf("memview %s\n", PACKAGE_VERSION);
+        return 0;
+    }
+
+    const Command *command = find_command(leading[1]);
+    g_auto(GStrv) arguments = g_strdupv(command->name ? leading + 1 : leading);
+    g_autofree char *name = g_strjoin(" ", "memview", command->name, NULL);
+    g_set_prgname(name);
+    gboolean is_parsed = parse(command, options, &arguments, command->run == mv_command_run, error);
+    g_set_prgname("memview");
+    if (!is_parsed || !mv_options_check(options, error))
+        return MV_EXIT_BAD_INPUT;
+    if (options->connect && !(command->options & MV_OPTIONS_CONNECT))
+        return mv_usage_error(error, _("“%s” does not take --connect"), name);
+    return command->run(options, arguments + 1 + (g_strcmp0(arguments[1], "--") == 0), error);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_ALL, "");
+    bindtextdomain(PACKAGE, LOCALEDIR);
+    bind_textdomain_codeset(PACKAGE, "UTF-8");
+    textdomain(PACKAGE);
+    g_set_print_handler(print_unconverted);
+
+    g_auto(MvOptions) options;
+    mv_options_init(&options);
+    g_autoptr(GError) error = NULL;
+    int status = argc > 0 ? run(&options, argv, &error) : MV_EXIT_BAD_INPUT;
+    if (error)
+        mv_print_message(error->message);
+    return error ? MV_EXIT_BAD_INPUT : status;
+}

@@ -1,0 +1,162 @@
+#include "viewer/cli/options.h"
+
+#include "viewer/capture/events.h"
+
+#include <glib/gi18n.h>
+
+gboolean mv_usage_error(GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error,
+                      g_error_new_valist(G_OPTION_ERROR, G_OPTION_ERROR_FAILED, format, arguments));
+    va_end(arguments);
+    return FALSE;
+}
+
+static gboolean parse_time(const char *option, const char *text, guint64 *out_ms, GError **error)
+{
+    static const struct {
+        const char *suffix;
+        double ms;
+    } units[] = { { "", 1e3 },  { "ms", 1 },    { "s", 1e3 },
+                  { "m", 6e4 }, { "h", 3.6e6 }, { "d", 8.64e7 } };
+    char *suffix;
+    double number = g_ascii_strtod(text, &suffix);
+    for (gsize i = 0; suffix != text && number >= 0 && i < G_N_ELEMENTS(units); i++) {
+        if (g_str_equal(suffix, units[i].suffix) && number * units[i].ms < (double)MV_MAX_TICK) {
+            *out_ms = (guint64)(number * units[i].ms + 0.5); // NOLINT(bugprone-incorrect-roundings)
+            return TRUE;
+        }
+    }
+    return mv_usage_error(error, _("%s needs a time in seconds, such as 2.5, not “%s”"), option,
+                          text);
+}
+
+static gboolean take_time(const char *option, const char *text, gpointer data, GError **error)
+{
+    MvOptions *self = data;
+    if (g_str_equal(option, "--from"))
+        return parse_time(option, text, &self->query.from_tick, error);
+    if (g_str_equal(option, "--to"))
+        return parse_time(option, text, &self->query.to_tick, error);
+    return parse_time(option, text, &self->duration_ms, error) &&
+           (self->duration_ms || mv_usage_error(error, _("--duration must be more than zero")));
+}
+
+static gboolean take_pid(const char *option, const char *text, gpointer data, GError **error)
+{
+    MvOptions *self = data;
+    return g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT32, &self->query.pid, NULL) ||
+           mv_usage_error(error, _("%s needs a process id, not “%s”"), option, text);
+}
+
+static gboolean take_metric(G_GNUC_UNUSED const char *option, const char *text, gpointer data,
+                            GError **error)
+{
+    return mv_metric_parse(text, &((MvOptions *)data)->metric, error);
+}
+
+static gboolean take_folder(const char *option, const char *path, gpointer data, GError **error)
+{
+    MvOptions *self = data;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return mv_usage_error(error, _("%s needs a folder, and “%s” is not one"), option, path);
+    if (g_str_equal(option, "--debug-dir")) {
+        g_ptr_array_insert(self->debug_dirs, (int)self->debug_dirs->len - 1, g_strdup(path));
+    } else {
+        g_free(self->sysroot);
+        self->sysroot = g_strdup(path);
+    }
+    return TRUE;
+}
+
+/* Every value is taken as a file name, which keeps its bytes whatever the locale is. */
+#define TEXT 0, G_OPTION_ARG_FILENAME
+#define PARSED G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK
+#define FLAG 0, G_OPTION_ARG_NONE
+
+static void add_entries(MvOptions *self, GOptionGroup *group, MvOptionSets sets)
+{
+    const struct {
+        MvOptionSets set; /* 0: shared. */
+        GOptionEntry entry;
+    } options[] = {
+        { MV_OPTIONS_CONNECT,
+          { "connect", 0, TEXT, &self->connect, N_("The device: HOST, HOST:PORT or [IPV6]:PORT"),
+            N_("HOST") } },
+        { MV_OPTIONS_OUTPUT,
+          { "output", 'o', TEXT, &self->output, N_("Write to this file"), N_("FILE") } },
+        { MV_OPTIONS_DURATION,
+          { "duration", 0, PARSED, take_time, N_("Stop after this long"), N_("SECONDS") } },
+        { MV_OPTIONS_JSON, { "json", 0, FLAG, &self->json, N_("Write JSON"), NULL } },
+        { MV_OPTIONS_EXPORT,
+          { "format", 0, TEXT, &self->format, N_("The format: folded"), N_("FORMAT") } },
+        { MV_OPTIONS_EXPORT,
+          { "metric", 0, PARSED, take_metric,
+            N_("peak (default), live, allocated, allocations, temporary or mapped"),
+            N_("METRIC") } },
+        { 0, { "sysroot", 0, PARSED, take_folder, N_("A copy of the device’s files"), N_("DIR") } },
+        { 0,
+          { "debug-dir", 0, PARSED, take_folder,
+            N_("A folder of unstripped or debug files; can be repeated"), N_("DIR") } },
+        { 0, { "pid", 0, PARSED, take_pid, N_("Only this process"), N_("PID") } },
+        { 0, { "from", 0, PARSED, take_time, N_("Only from this time"), N_("SECONDS") } },
+        { 0, { "to", 0, PARSED, take_time, N_("Only up to this time"), N_("SECONDS") } },
+        { 0,
+          { "key", 0, TEXT, &self->key, N_("The collector’s key (default: MEMTRACE_KEY)"),
+            N_("KEY") } },
+        { MV_OPTIONS_VERSION,
+          { "version", 0, FLAG, &self->version, N_("Print the version"), NULL } },
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
+        if (!options[i].set || (options[i].set & sets))
+            g_option_group_add_entries(group, (GOptionEntry[]){ options[i].entry, { 0 } });
+    }
+}
+
+GOptionContext *mv_options_context_new(MvOptions *self, const char *usage, MvOptionSets sets)
+{
+    GOptionContext *context = g_option_context_new(usage);
+    GOptionGroup *group = g_option_group_new("memview", "", "", self, NULL);
+    g_option_group_set_translation_domain(group, PACKAGE);
+    add_entries(self, group, sets);
+    g_option_context_set_main_group(context, group);
+    return context;
+}
+
+void mv_options_init(MvOptions *self)
+{
+    *self = (MvOptions){
+        .debug_dirs = g_ptr_array_new_with_free_func(g_free),
+        .query = MV_QUERY_EVERYTHING,
+    };
+    g_ptr_array_add(self->debug_dirs, NULL);
+}
+
+void mv_options_clear(MvOptions *self)
+{
+    g_free(self->sysroot);
+    g_ptr_array_unref(self->debug_dirs);
+    g_free(self->key);
+    g_free(self->connect);
+    g_free(self->output);
+    g_free(self->format);
+}
+
+gboolean mv_options_check(const MvOptions *self, GError **error)
+{
+    return self->query.from_tick < self->query.to_tick ||
+           mv_usage_error(error, _("The range is empty: --to must be later than --from"));
+}
+
+MvSymbolPaths mv_options_symbol_paths(const MvOptions *self)
+{
+    return (MvSymbolPaths){ self->sysroot, (const char *const *)self->debug_dirs->pdata };
+}
+
+const char *mv_options_key(const MvOptions *self)
+{
+    const char *key = self->key ? self->key : g_getenv("MEMTRACE_KEY");
+    return key && *key ? key : NULL;
+}

@@ -1,0 +1,47 @@
+/* The command line's options. Each command takes the shared ones, and some of the rest. */
+#pragma once
+
+#include "viewer/analysis/query.h"
+
+typedef enum {
+    MV_OPTIONS_CONNECT = 1 << 0,
+    MV_OPTIONS_OUTPUT = 1 << 1,
+    MV_OPTIONS_DURATION = 1 << 2,
+    MV_OPTIONS_JSON = 1 << 3,
+    MV_OPTIONS_EXPORT = 1 << 4,
+    MV_OPTIONS_VERSION = 1 << 5,
+} MvOptionSets;
+
+typedef struct {
+    char *sysroot;
+    GPtrArray *debug_dirs; /* Ends with NULL. */
+    MvQuery query;
+    char *key;
+
+    char *connect;
+    char *output;
+    guint64 duration_ms; /* 0: none. */
+    gboolean json;
+    char *format;
+    MvMetric metric;
+    gboolean version;
+} MvOptions;
+
+void mv_options_init(MvOptions *self);
+void mv_options_clear(MvOptions *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvOptions, mv_options_clear)
+
+/* The context stores what it parses in `self`. */
+GOptionContext *mv_options_context_new(MvOptions *self, const char *usage, MvOptionSets sets);
+
+/* Checks the options against each other. */
+gboolean mv_options_check(const MvOptions *self, GError **error);
+
+/* From --key or MEMTRACE_KEY; NULL if neither has one. */
+const char *mv_options_key(const MvOptions *self);
+
+/* Borrows from `self`. */
+MvSymbolPaths mv_options_symbol_paths(const MvOptions *self);
+
+/* Sets `error`, and returns FALSE. */
+gboolean mv_usage_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,118 @@
+#include "viewer/export/report-stacks.h"
+
+#include "viewer/analysis/describe.h"
+#include "viewer/analysis/text.h"
+
+#include <glib/gi18n.h>
+
+/* A deeper stack loses its middle. */
+enum { INNER_FRAMES = 20, OUTER_FRAMES = 4 };
+
+typedef struct {
+    const MvFrame *frame;
+    gboolean is_guessed;
+} Line;
+
+/* Sums the values by stack, and returns the `count` highest. */
+static GArray *find_heaviest(const GArray *stacks, guint count, const MvResolver *resolver)
+{
+    guint32 last = 0;
+    for (guint i = 0; i < stacks->len; i++)
+        last = MAX(last, g_array_index(stacks, MvStackValue, i).node);
+    g_autofree guint64 *sums = g_new0(guint64, last + 1);
+    for (guint i = 0; i < stacks->len; i++) {
+        const MvStackValue *stack = &g_array_index(stacks, MvStackValue, i);
+        sums[mv_resolver_leaf(resolver, stack->node)] += stack->value;
+    }
+    GArray *best = g_array_new(FALSE, FALSE, sizeof(MvStackValue));
+    for (guint32 node = 0; node <= last; node++) {
+        guint rank = best->len;
+        while (rank && g_array_index(best, MvStackValue, rank - 1).value < sums[node])
+            rank--;
+        if (sums[node] && rank < count) {
+            g_array_insert_vals(best, rank, &(MvStackValue){ node, .value = sums[node] }, 1);
+            g_array_set_size(best, MIN(best->len, count));
+        }
+    }
+    return best;
+}
+
+static void write_owners(const MvResult *result, const GArray *stacks, guint32 node,
+                         const MvResolver *resolver, FILE *out)
+{
+    guint count = 0, owner = G_MAXUINT;
+    for (guint i = 0; i < stacks->len; i++) {
+        const MvStackValue *stack = &g_array_index(stacks, MvStackValue, i);
+        if (stack->process != owner &&
+            (node ? stack->node : mv_resolver_leaf(resolver, stack->node)) == node) {
+            owner = stack->process;
+            count++;
+        }
+    }
+    if (count == 1) {
+        g_autofree char *name =
+            mv_describe_process(&g_array_index(result->processes, MvProcessResult, owner).info);
+        fprintf(out, _(" in %s"), name);
+    } else {
+        fprintf(out, ngettext(" in %u process", " in %u processes", count), count);
+    }
+}
+
+static void write_line(const Line *line, FILE *out)
+{
+    const MvFrame *frame = line->frame;
+    fprintf(out, "      %s", frame->name);
+    if (frame->file && frame->line)
+        fprintf(out, "  %s:%u", frame->file, frame->line);
+    else if (frame->has_symbol)
+        fprintf(out, "  (%s)", frame->module);
+    if (frame->is_inlined)
+        fprintf(out, "  %s", _("[inlined]"));
+    if (line->is_guessed)
+        fprintf(out, "  %s", _("[guessed]"));
+    putc('\n', out);
+}
+
+static void write_stack(const MvNodes *nodes, guint32 id, MvResolver *resolver, FILE *out)
+{
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
+    do {
+        const MvNode *node = mv_nodes_get(nodes, id);
+        MvFrames frames = mv_resolver_frames(resolver, id);
+        for (guint i = 0; i < frames.count; i++)
+            g_array_append_vals(lines, &(Line){ &frames.frames[i], node->how == MT_HOW_SCAN }, 1);
+        id = node->parent;
+    } while (id);
+
+    for (guint i = 0; i < lines->len; i++) {
+        if (i == INNER_FRAMES && lines->len > INNER_FRAMES + OUTER_FRAMES + 1) {
+            guint skipped = lines->len - INNER_FRAMES - OUTER_FRAMES;
+            fputs("      ", out);
+            fprintf(out, ngettext("… %u more frame …\n", "… %u more frames …\n", skipped), skipped);
+            i += skipped;
+        }
+        write_line(&g_array_index(lines, Line, i), out);
+    }
+}
+
+void mv_write_heaviest_stacks(const MvResult *result, MvMetric metric, guint count,
+                              MvResolver *resolver, FILE *out)
+{
+    guint64 total = result->figures.metrics[metric];
+    if (!total)
+        return;
+    g_autofree char *meaning = mv_describe_total(result, metric);
+    fprintf(out, "\n%s: %s\n", mv_metric_title(metric), meaning);
+
+    g_autoptr(GArray) heaviest = find_heaviest(result->stacks[metric], count, resolver);
+    for (guint i = 0; i < heaviest->len; i++) {
+        const MvStackValue *stack = &g_array_index(heaviest, MvStackValue, i);
+        g_autofree char *value = mv_metric_format(metric, stack->value);
+        g_autofree char *share = mv_format_share((double)stack->value / (double)total);
+        fprintf(out, "\n  %u. %s (%s)", i + 1, value, share);
+        if (result->processes->len > 1)
+            write_owners(result, result->stacks[metric], stack->node, resolver, out);
+        putc('\n', out);
+        write_stack(result->capture->nodes, stack->node, resolver, out);
+    }
+}
