@@ -46,6 +46,7 @@ char *mv_describe_range(const MvResult *result)
 static const char *choose_sentence(const MvResult *result, MvMetric metric)
 {
     gboolean is_range = result->query.from_tick || result->query.to_tick != MV_TICK_END;
+    guint64 total = result->figures.metrics[metric];
     switch (metric) {
     case MV_METRIC_PEAK:
         if (result->processes->len > 1)
@@ -60,9 +61,10 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
     case MV_METRIC_ALLOCATED:
         return _("%s allocated in all, whether freed or not");
     case MV_METRIC_ALLOCATIONS:
-        return _("%s calls that allocated memory");
+        return ngettext("%s call that allocated memory", "%s calls that allocated memory", total);
     case MV_METRIC_TEMPORARY:
-        return _("%s allocations freed before their thread’s next one");
+        return ngettext("%s allocation freed before its thread’s next one",
+                        "%s allocations freed before their thread’s next one", total);
     default:
         if (result->is_net_change)
             return _("%s net change, over the stacks that mapped more in this range");
