@@ -1,4 +1,4 @@
-#include "common/unwind/arch.h"
+#include "common/unwind/code/instruction.h"
 
 #define MOV_X8(number) (0xd2800008U | (number) << 5)
 #define SVC 0xd4000001U
@@ -48,11 +48,13 @@ const MtArch mt_arch_aarch64 = {
     .slot_bytes = 8,
     .has_link_register = true,
     .signs_pointers = true,
+    .starts_with_jump = true,
     .dwarf_sp = 31,
     .dwarf_fp = { 29, MT_NO_REGISTER },
     .frame_record_count = 1,
     .frame_records = &record,
     .signal_layout = { .fp = { 29 * 8 }, .lr = 30 * 8, .sp = 31 * 8, .pc = 32 * 8 },
+    .isa = { &mt_isa_aarch64 },
     .follows_call = follows_call,
     .sigreturn_at = sigreturn_at,
     .is_thread_start = is_thread_start,

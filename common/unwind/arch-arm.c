@@ -1,4 +1,4 @@
-#include "common/unwind/arch.h"
+#include "common/unwind/code/instruction.h"
 #include "common/unwind/exidx.h"
 
 enum { NR_EXIT = 1, NR_SIGRETURN = 119, NR_CLONE = 120, NR_RT_SIGRETURN = 173 };
@@ -106,6 +106,7 @@ const MtArch mt_arch_arm = {
                        .lr = 14 * 4,
                        .pc = 15 * 4,
                        .thumb_status = 16 * 4 },
+    .isa = { &mt_isa_arm, &mt_isa_thumb },
     .rule_from_index = mt_exidx_find_rule,
     .follows_call = follows_call,
     .sigreturn_at = sigreturn_at,

@@ -1,4 +1,4 @@
-#include "common/unwind/arch.h"
+#include "common/unwind/code/instruction.h"
 
 #define LI_V0(number) (0x24020000U | (number))
 #define SYSCALL 0x0000000cU
@@ -35,6 +35,11 @@ static bool follows_call(const MtImage *code, MtAddress address)
     if (address & 1)
         return mips16_follows_call(code, address - 1) || micromips_follows_call(code, address - 1);
     return address % 4 == 0 && mips_is_call(mt_image_u32(code, address - 8));
+}
+
+static bool follows_foreign_call(const MtImage *code, MtAddress address)
+{
+    return address & 1 && !mips16_follows_call(code, address - 1);
 }
 
 static MtSigreturn sigreturn_at(const MtImage *code, MtAddress address)
@@ -88,7 +93,8 @@ static bool is_context_start(const MtImage *code, MtAddress address)
 #define MIPS_ARCH(word, slot, big, ...)                                                           \
     {                                                                                             \
         .word_bytes = (word), .slot_bytes = (slot), .mode_mask = 1, .big_endian = (big),          \
-        .has_link_register = true, .dwarf_sp = 29, .dwarf_fp = { 30, 17 },                        \
+        .has_link_register = true, .isa = { &mt_isa_mips, &mt_isa_mips16 },                       \
+        .follows_foreign_call = follows_foreign_call, .dwarf_sp = 29, .dwarf_fp = { 30, 17 },     \
         .signal_layout = __VA_ARGS__, .follows_call = follows_call, .sigreturn_at = sigreturn_at, \
         .is_thread_start = is_thread_start, .is_context_start = is_context_start,                 \
     }

@@ -1,4 +1,4 @@
-#include "common/unwind/arch.h"
+#include "common/unwind/code/instruction.h"
 
 enum { LONGEST_INDIRECT_CALL_BYTES = 7 };
 
@@ -88,6 +88,7 @@ const MtArch mt_arch_x86_64 = {
     .dwarf_fp = { 6, MT_NO_REGISTER },
     .frame_record_count = 1,
     .frame_records = &record_64,
+    .isa = { &mt_isa_x86_64 },
     .signal_layout = { .fp = { 10 * 8 }, .sp = 15 * 8, .pc = 16 * 8 },
     .follows_call = follows_call,
     .sigreturn_at = sigreturn_at_64,
@@ -102,6 +103,7 @@ const MtArch mt_arch_i386 = {
     .dwarf_fp = { 5, MT_NO_REGISTER },
     .frame_record_count = 1,
     .frame_records = &record_32,
+    .isa = { &mt_isa_i386 },
     .signal_layout = { .fp = { 6 * 4 }, .sp = 7 * 4, .pc = 14 * 4 },
     .follows_call = follows_call,
     .sigreturn_at = sigreturn_at_32,

@@ -1,7 +1,7 @@
 /* What the unwinder knows about one ABI.
  *
  * To port it, write arch-NAME.c with an MtArch, a decoder for each instruction set (see
- * instruction.h), add it to native.c and to the tests' list of ABIs, and run the oracle. */
+ * code/instruction.h), add it to native.c and to the tests' list of ABIs, and run the oracle. */
 #pragma once
 
 #include "common/unwind/memory.h"
@@ -35,6 +35,8 @@ typedef struct {
 
 enum { MT_NO_REGISTER = 0xff };
 
+typedef struct MtIsa MtIsa;
+
 struct MtArch {
     uint8_t word_bytes;
     uint8_t slot_bytes; /* The size of a saved register. */
@@ -42,17 +44,21 @@ struct MtArch {
     bool big_endian;
     bool has_link_register;
     bool signs_pointers;
+    bool starts_with_jump; /* Start-up code may jump to C, with 0 for a return address. */
     uint8_t dwarf_sp;
     uint8_t dwarf_fp[MT_FRAME_REGISTERS];
     uint8_t frame_record_count;
     const MtFrameRecord *frame_records;
     MtSignalLayout signal_layout;
+    const MtIsa *isa[2]; /* By the mode bit. */
 
     /* The ABI's own kind of table, if it has one besides .eh_frame. */
     bool (*rule_from_index)(const MtArch *arch, const MtModule *module, MtAddress pc, MtRule *out);
 
     /* Each of these takes an address with its mode bit. */
     bool (*follows_call)(const MtImage *code, MtAddress address);
+    /* Optional. Whether the call before `address` is in an instruction set with no decoder. */
+    bool (*follows_foreign_call)(const MtImage *code, MtAddress address);
     MtSigreturn (*sigreturn_at)(const MtImage *code, MtAddress address);
     /* Whether a new thread's first function returns to `address`, inside clone(). */
     bool (*is_thread_start)(const MtImage *code, MtAddress address);

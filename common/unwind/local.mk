@@ -10,6 +10,34 @@ libmtunwind_a_SOURCES = \
 	common/unwind/caller.h \
 	common/unwind/cfi.c \
 	common/unwind/cfi.h \
+	common/unwind/code/analyse.c \
+	common/unwind/code/analyse.h \
+	common/unwind/code/arm-common.c \
+	common/unwind/code/arm-common.h \
+	common/unwind/code/decode-aarch64.c \
+	common/unwind/code/decode-arm.c \
+	common/unwind/code/decode-mips.c \
+	common/unwind/code/decode-mips16.c \
+	common/unwind/code/decode-thumb.c \
+	common/unwind/code/decode-thumb.h \
+	common/unwind/code/decode-thumb2.c \
+	common/unwind/code/decode-x86.c \
+	common/unwind/code/entry.c \
+	common/unwind/code/entry.h \
+	common/unwind/code/epilogue.c \
+	common/unwind/code/epilogue.h \
+	common/unwind/code/instruction.c \
+	common/unwind/code/instruction.h \
+	common/unwind/code/machine.c \
+	common/unwind/code/machine.h \
+	common/unwind/code/mips-common.h \
+	common/unwind/code/prologue.c \
+	common/unwind/code/prologue.h \
+	common/unwind/code/value.h \
+	common/unwind/code/walk.c \
+	common/unwind/code/walk.h \
+	common/unwind/code/x86-parse.c \
+	common/unwind/code/x86-parse.h \
 	common/unwind/dwarf-cursor.c \
 	common/unwind/dwarf-cursor.h \
 	common/unwind/eh-frame.c \

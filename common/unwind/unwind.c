@@ -1,9 +1,14 @@
 /* Chooses a rule from the sources, in order of trust. */
 #include "common/unwind/caller.h"
+#include "common/unwind/code/entry.h"
 #include "common/unwind/eh-frame.h"
 #include "common/unwind/work.h"
 
 enum { LONGEST_SIGRETURN_BYTES = 9 };
+
+static const MtRule entry_rule = { .kind = MT_RULE_ENTRY,
+                                   .base = MT_BASE_SP,
+                                   .source = MT_SOURCE_CODE };
 
 size_t mt_unwind_work_bytes(void)
 {
@@ -31,51 +36,83 @@ static bool find_signal_rule(const MtArch *arch, const MtImage *code, const MtRe
     return false;
 }
 
-static bool leads_to_caller(const MtUnwinder *unwinder, const MtRule *rule,
-                            const MtRegisters *frame)
+/* Whether `sp` is where the kernel put it: at argc, then as many pointers, then NULL. */
+static bool is_initial_stack(const MtUnwinder *unwinder, MtAddress sp)
 {
-    MtRegisters caller;
-    return mt_unwind_step(unwinder->arch, &unwinder->stack, rule, frame, &caller) &&
-           mt_unwind_is_return_address(unwinder, caller.pc);
+    const MtArch *arch = unwinder->arch;
+    MtAddress count, first, end;
+    return mt_stack_read(arch, &unwinder->stack, sp, &count) && count &&
+           mt_stack_read(arch, &unwinder->stack, sp + arch->word_bytes, &first) && first > sp &&
+           mt_stack_read(arch, &unwinder->stack, sp + (count + 1) * arch->word_bytes, &end) && !end;
 }
 
 /* Keeps `rule` if it is the first or if it works. Returns whether the search is over. */
 static bool consider(const MtUnwinder *unwinder, const MtRegisters *frame, const MtRule *rule,
                      MtRule *best)
 {
-    bool is_entry = rule->kind == MT_RULE_ENTRY;
-    if (!is_entry && !(unwinder->sources & rule->source))
+    MtRegisters *caller = &((MtWork *)unwinder->work)->caller;
+    bool steps = mt_unwind_step(unwinder->arch, &unwinder->stack, rule, frame, caller);
+    if (rule->kind == MT_RULE_ENTRY ||
+        (steps && !caller->pc && !caller->fp[0] && is_initial_stack(unwinder, caller->sp))) {
+        *best = entry_rule;
+        best->source = rule->source;
+        return true;
+    }
+    if (!(unwinder->sources & rule->source))
         return false;
-    bool works = is_entry || leads_to_caller(unwinder, rule, frame);
+    bool works = steps && mt_unwind_is_return_address(unwinder, caller->pc);
     if (works || best->kind == MT_RULE_NONE)
         *best = *rule;
     return works;
 }
 
-void mt_unwind_find_rule(const MtUnwinder *unwinder, const MtRegisters *frame, MtRule *out)
+static bool consider_index(const MtUnwinder *unwinder, const MtModule *module,
+                           const MtRegisters *frame, MtRule *best)
 {
-    static const MtRule entry = { .kind = MT_RULE_ENTRY,
-                                  .base = MT_BASE_SP,
-                                  .source = MT_SOURCE_CODE };
+    const MtArch *arch = unwinder->arch;
+    MtRule *rule = &((MtWork *)unwinder->work)->candidate;
+    return arch->rule_from_index && arch->rule_from_index(arch, module, frame->pc, rule) &&
+           consider(unwinder, frame, rule, best);
+}
+
+static bool consider_code(const MtUnwinder *unwinder, const MtRegisters *frame, MtRule *best)
+{
     const MtArch *arch = unwinder->arch;
     MtWork *work = unwinder->work;
-    MtImage *code = &work->code;
-    MtRule *rule = &work->candidate;
+    if (!(unwinder->sources & MT_SOURCE_CODE) && !arch->starts_with_jump)
+        return false;
+    if (!frame->interrupted && arch->follows_foreign_call &&
+        arch->follows_foreign_call(&work->code, frame->pc))
+        return false;
+    mt_analyse(arch, &work->code, frame, &work->analysis);
+    for (unsigned i = 0; i < work->analysis.rule_count; i++) {
+        if (consider(unwinder, frame, &work->analysis.rules[i], best))
+            return true;
+    }
+    return false;
+}
+
+void mt_unwind_find_rule(const MtUnwinder *unwinder, const MtRegisters *frame, MtRule *out)
+{
+    const MtArch *arch = unwinder->arch;
+    MtWork *work = unwinder->work;
+    const MtImage *code = &work->code;
 
     *out = (MtRule){ .kind = MT_RULE_NONE, .base = MT_BASE_SP };
-    const MtModule *module = mt_caller_find_code(unwinder, frame->pc, true, code);
+    const MtModule *module = mt_caller_find_code(unwinder, frame->pc, true, &work->code);
     if (!module || find_signal_rule(arch, code, frame, out))
         return;
-    if (arch->is_context_start(code, frame->pc) || arch->is_thread_start(code, frame->pc)) {
-        *out = entry;
+    if (arch->is_context_start(code, frame->pc) || arch->is_thread_start(code, frame->pc) ||
+        mt_entry_contains(arch, code, module->entry, frame->pc, &work->analysis.walk)) {
+        *out = entry_rule;
         return;
     }
-    if (mt_eh_frame_find_rule(arch, module, frame, &work->cfi, rule) &&
-        consider(unwinder, frame, rule, out))
+    if (mt_eh_frame_find_rule(arch, module, frame, &work->cfi, &work->candidate) &&
+        consider(unwinder, frame, &work->candidate, out))
         return;
-    if (arch->rule_from_index && arch->rule_from_index(arch, module, frame->pc, rule) &&
-        consider(unwinder, frame, rule, out))
+    /* ARM's index describes only a function's body, so between calls the code knows better. */
+    if (!frame->interrupted && consider_index(unwinder, module, frame, out))
         return;
-    if (module->entry && frame->pc - module->entry < 128)
-        *out = entry;
+    if (!consider_code(unwinder, frame, out) && frame->interrupted)
+        consider_index(unwinder, module, frame, out);
 }

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "common/unwind/cfi.h"
+#include "common/unwind/code/analyse.h"
 
 typedef struct {
     MtImage code;
     MtRule candidate;
+    MtRegisters caller;
     MtCfiWork cfi;
+    MtAnalysis analysis;
 } MtWork;

@@ -1,0 +1,240 @@
+#include "common/unwind/code/analyse.h"
+
+enum {
+    MAX_BACKWARD_BYTES = 128 * 1024,
+    MAX_FORWARD_BYTES = 4096,
+    MAX_BACKWARD_PROLOGUES = 4,
+    MAX_FORWARD_PROLOGUES = 2,
+    MAX_SKIMS = 3,
+    MAX_FLOOD_STEPS = 65536,
+    MAX_TOTAL_STEPS = 4 * MAX_FLOOD_STEPS,
+    X86_CALL_ALIGNMENT = 16,
+};
+
+static bool exists(const MtRule *rule)
+{
+    return rule->kind != MT_RULE_NONE;
+}
+
+static bool same_rule(const MtRule *a, const MtRule *b)
+{
+    return a->kind == b->kind && a->form == b->form && a->base == b->base &&
+           a->cfa_offset == b->cfa_offset && a->ra_offset == b->ra_offset &&
+           a->fp_saved == b->fp_saved && a->fp_offset[0] == b->fp_offset[0] &&
+           a->fp_offset[1] == b->fp_offset[1];
+}
+
+static void add_rule(MtAnalysis *self, const MtRule *rule)
+{
+    for (unsigned i = 0; i < self->rule_count; i++) {
+        if (same_rule(&self->rules[i], rule))
+            return;
+    }
+    if (exists(rule) && self->rule_count < MT_ANALYSIS_MAX_RULES)
+        self->rules[self->rule_count++] = *rule;
+}
+
+static void add_pair(MtAnalysis *self, const MtRulePair *pair)
+{
+    add_rule(self, &pair->rule);
+    add_rule(self, &pair->twin);
+}
+
+static bool epilogue_agrees(const MtAnalysis *self, const MtRulePair *pair)
+{
+    const MtRule *rule = &self->epilogue.rule;
+    return exists(rule) && (same_rule(rule, &pair->rule) || same_rule(rule, &pair->twin));
+}
+
+static void make_pair(MtAnalysis *self, const MtSnapshot *snapshot, MtRulePair *out)
+{
+    const MtMachine *machine = &self->walk.machine;
+    /* A register that points at its own saved value is a frame pointer, needed or not. */
+    bool is_chained = mt_value_equal(snapshot->fp, snapshot->slots[machine->isa->frame_pointer]);
+    bool from_fp = mt_value_is_sum_of(snapshot->fp, MT_BASE_SP) &&
+                   (self->flood.needs_fp || is_chained || snapshot->sp.kind != MT_VALUE_SUM);
+    mt_prologue_make_rule(machine, &self->flood, snapshot, from_fp, &out->rule);
+    mt_prologue_make_rule(machine, &self->flood, snapshot, !from_fp, &out->twin);
+}
+
+/* Moves `address` to the next candidate for a prologue, `step` bytes at a time. */
+static bool find_candidate(const MtAnalysis *self, int step, MtAddress *address)
+{
+    const MtMachine *machine = &self->walk.machine;
+    for (;;) {
+        *address = mt_address_add(*address, step);
+        bool in_range = step < 0 ? self->site - *address <= MAX_BACKWARD_BYTES
+                                 : *address - self->site <= MAX_FORWARD_BYTES;
+        if (!in_range || !mt_span_at(&machine->code.span, *address, 1))
+            return false;
+        if (machine->isa->prologue_at(&machine->code, *address) == MT_PROLOGUE_MAIN)
+            return true;
+    }
+}
+
+static bool is_boundary(const MtAnalysis *self, MtAddress address)
+{
+    const MtMachine *machine = &self->walk.machine;
+    return !machine->isa->is_boundary || machine->isa->is_boundary(&machine->code, address);
+}
+
+/* The short way, which settles nine sites in ten: all of a function's calls share one frame, so
+ * the nearest prologue needs no path to the site if it mirrors the epilogue. */
+static bool nearest_prologue_agrees(MtAnalysis *self)
+{
+    const MtIsa *isa = self->walk.machine.isa;
+    MtFlood *flood = &self->flood;
+    MtAddress start = self->site;
+    for (unsigned i = 0; i < MAX_SKIMS && find_candidate(self, -isa->alignment, &start); i++) {
+        if (!is_boundary(self, start))
+            continue;
+        mt_prologue_skim(&self->walk, start, self->site, flood);
+        if (!flood->typical.pc)
+            continue;
+        for (; flood->cfa_offset <= isa->max_lead_bytes; flood->cfa_offset += 4) {
+            make_pair(self, &flood->typical, &self->current);
+            if (epilogue_agrees(self, &self->current))
+                return true;
+        }
+        break;
+    }
+    return false;
+}
+
+static void flood_from(MtAnalysis *self, MtAddress start)
+{
+    uint32_t steps = self->steps_left < MAX_FLOOD_STEPS ? self->steps_left : MAX_FLOOD_STEPS;
+    mt_prologue_flood(&self->walk, start, self->site, self->interrupted, steps, &self->flood);
+    self->steps_left -= steps - self->walk.steps_left;
+}
+
+/* Floods a candidate, and returns whether it behaves like a prologue. */
+static bool try_candidate(MtAnalysis *self, MtAddress start)
+{
+    const MtFlood *flood = &self->flood;
+    flood_from(self, start);
+    if (!flood->has_good_exit && !flood->has_bad_exit) {
+        /* With no exit to tell how much was pushed earlier, look for those pushes. */
+        MtAddress earlier = mt_prologue_extend(&self->walk, start);
+        if (earlier != start)
+            flood_from(self, start = earlier);
+    }
+    bool aligned = is_boundary(self, start);
+    self->site_was_reached |= flood->site.pc && aligned;
+    if (!flood->site.pc && !flood->typical.pc)
+        return false;
+    if (!aligned && self->walk.machine.arch->has_link_register && flood->cfa_offset)
+        return false;
+    return flood->has_good_exit || (!flood->has_bad_exit && aligned);
+}
+
+/* How far to trust the current flood's rule for the site; at least 1. */
+static unsigned rank_current(const MtAnalysis *self)
+{
+    const MtRule *rule = &self->current.rule;
+    bool misaligned = !self->walk.machine.arch->has_link_register && !self->interrupted &&
+                      rule->base == MT_BASE_SP && rule->cfa_offset % X86_CALL_ALIGNMENT;
+    return 1 + self->flood.has_good_exit + 2 * !misaligned;
+}
+
+/* Tries the prologues in one direction. Returns whether one has settled the matter. */
+static bool search_prologues(MtAnalysis *self, int step, unsigned limit)
+{
+    const MtFlood *flood = &self->flood;
+    MtAddress start = self->site;
+    while (limit && self->steps_left && find_candidate(self, step, &start)) {
+        if (!try_candidate(self, start))
+            continue;
+        limit--;
+        if (!flood->site.pc) {
+            if (step < 0 && !exists(&self->nearest.rule))
+                make_pair(self, &flood->typical, &self->nearest);
+            continue;
+        }
+        make_pair(self, &flood->site, &self->current);
+        if (epilogue_agrees(self, &self->current))
+            return true;
+        unsigned rank = rank_current(self);
+        if (exists(&self->current.rule) && rank > self->reached_rank) {
+            self->reached = self->current;
+            self->reached_rank = rank;
+        }
+        if (rank == 4 && exists(&self->current.rule) && !exists(&self->epilogue.rule))
+            break;
+    }
+    return false;
+}
+
+/* Returns whether a prologue agrees with the epilogue, and leaves its rules in `current`. */
+static bool confirm_epilogue(MtAnalysis *self)
+{
+    const MtMachine *machine = &self->walk.machine;
+    int step = machine->isa->alignment;
+    bool has_epilogue = exists(&self->epilogue.rule);
+    if (has_epilogue && !self->interrupted && machine->arch->has_link_register &&
+        nearest_prologue_agrees(self))
+        return true;
+    if (search_prologues(self, -step, MAX_BACKWARD_PROLOGUES))
+        return true;
+    if (self->reached_rank)
+        return false;
+    self->current = self->nearest;
+    /* Shrink-wrapping can put a prologue after the code that it serves. */
+    return epilogue_agrees(self, &self->nearest) ||
+           search_prologues(self, step, MAX_FORWARD_PROLOGUES);
+}
+
+/* The rule at a function's first instruction, and throughout a PLT stub. */
+static void add_frameless_rule(MtAnalysis *self)
+{
+    const MtArch *arch = self->walk.machine.arch;
+    int32_t pushed = arch->has_link_register ? 0 : arch->word_bytes;
+    self->current.rule = (MtRule){
+        .kind = pushed ? MT_RULE_PLAIN : MT_RULE_SPECIAL,
+        .form = pushed ? 0 : MT_FORM_LINK_REGISTER,
+        .source = MT_SOURCE_CODE,
+        .base = MT_BASE_SP,
+        .cfa_offset = pushed,
+        .ra_offset = -pushed,
+    };
+    add_rule(self, &self->current.rule);
+}
+
+static void add_unconfirmed_rules(MtAnalysis *self)
+{
+    const MtEpilogue *epilogue = &self->epilogue;
+    add_pair(self, &self->reached);
+    if (self->site_was_reached || self->interrupted)
+        add_rule(self, &epilogue->rule);
+    if (self->interrupted) {
+        add_rule(self, &epilogue->doubtful);
+        if (epilogue->saves_ra)
+            add_frameless_rule(self);
+    }
+    if (self->walk.machine.arch->has_link_register)
+        add_pair(self, &self->nearest);
+    add_rule(self, &epilogue->rule);
+    add_pair(self, &self->nearest);
+    add_rule(self, &epilogue->doubtful);
+    if (self->interrupted)
+        add_frameless_rule(self);
+}
+
+void mt_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame, MtAnalysis *self)
+{
+    self->walk.machine = (MtMachine){ arch, arch->isa[frame->pc & arch->mode_mask], *code };
+    self->site = mt_arch_without_mode(arch, frame->pc);
+    self->interrupted = frame->interrupted;
+    self->site_was_reached = false;
+    self->rule_count = self->reached_rank = 0;
+    self->steps_left = MAX_TOTAL_STEPS;
+    self->current = self->reached = self->nearest = (MtRulePair){ 0 };
+
+    mt_epilogue_find(&self->walk, self->site, self->interrupted, &self->epilogue);
+    if (self->epilogue.is_certain || confirm_epilogue(self)) {
+        add_rule(self, &self->epilogue.rule);
+        add_pair(self, &self->current);
+    } else {
+        add_unconfirmed_rules(self);
+    }
+}
