@@ -10,6 +10,13 @@ libcommon_a_SOURCES = \
 	common/crc32.h \
 	common/cursor.h \
 	common/format.h \
+	common/maps.c \
+	common/maps.h \
 	common/record.c \
 	common/record.h \
+	common/ring.h \
+	common/session.c \
+	common/session.h \
+	common/text.c \
+	common/text.h \
 	common/writer.h

@@ -1,0 +1,141 @@
+/* The shared memory between one process image and its collector, and how to write to it.
+ *
+ * Any number of threads write; the collector reads. Messages are ordered by a 32-bit ticket, since
+ * 64-bit atomics are library calls on MIPS32 and ARMv5. A writer that stops between taking a ticket
+ * and committing leaves a hole. The collector reads past it and marks the slot as held, and writers
+ * skip a held slot until the hole is closed. The layout is the same for 32- and 64-bit programs. */
+#pragma once
+
+#include "common/maps.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+enum {
+    MT_LAYOUT_VERSION = 1, /* Of this file and session.h. The shim and collector must agree. */
+    MT_RING_SLOTS = 1 << 14,
+    MT_CACHE_LINE_BYTES = 64,
+    MT_MESSAGE_TEXT_BYTES = 16,
+    MT_MAX_BLOB_BYTES = 2048,
+};
+
+/* The comments name the fields that each message uses. Thread 0 is "no thread". */
+typedef enum {
+    MT_MESSAGE_ALLOCATE = 1, /* thread, node, address, size, extra: MT_FROM_MALLOC */
+    MT_MESSAGE_FREE,         /* address */
+    MT_MESSAGE_RESIZE_BEGIN, /* thread, address: realloc may release this block */
+    MT_MESSAGE_RESIZE_END,   /* as ALLOCATE, and the old block is gone; address 0: only that */
+    MT_MESSAGE_FAILED,       /* thread: a call failed, and released nothing */
+    MT_MESSAGE_MAP,          /* thread, node, address, size */
+    MT_MESSAGE_UNMAP_BEGIN,  /* thread, address, size: munmap or mremap may release these pages */
+    MT_MESSAGE_UNMAP_END,    /* thread: it did */
+    MT_MESSAGE_NODE,         /* node, extra: its parent, address, size: module << 4 | MtHow */
+    MT_MESSAGE_BLOB,         /* thread, text, extra: its offset in the thread's blob */
+    MT_MESSAGE_MODULE,       /* thread, node: its id, address: bias, size: bytes of the blob */
+    MT_MESSAGE_THREAD,       /* thread, extra: tid, text: name. The slot's last thread is gone */
+    MT_MESSAGE_RENAME,       /* thread, text */
+    MT_MESSAGE_FORK,         /* extra: fork id. A repeat moves the fork to this point */
+    MT_MESSAGE_FORK_FAILED,  /* extra: fork id */
+    MT_MESSAGE_EXIT,         /* extra: MT_EXIT_*, size: status */
+    MT_MESSAGE_ABANDON,      /* extra: a ticket that will never be committed */
+    MT_MESSAGE_ASK_MAPPING,  /* address, extra: to be echoed in the answer */
+} MtMessageType;
+
+enum { MT_FROM_MALLOC = 1 };
+enum { MT_EXIT_HAS_STATUS = 1 << 0, MT_EXIT_HAS_CHILDREN = 1 << 1 };
+
+/* Node ids below MT_FIRST_NODE are roots: the id is 1 + MtMarker. */
+enum { MT_FIRST_NODE = 16, MT_MAX_NODES = 1 << 26 };
+#define MT_NODE_IS_CUT (1U << 31) /* The stack goes on below this node, but no id was left. */
+
+typedef struct {
+    /* The ticket plus one. The writer's release pairs with the collector's acquire. */
+    _Atomic uint32_t commit;
+    uint16_t type;
+    uint16_t thread;
+    uint32_t node;
+    uint32_t extra;
+    union {
+        struct {
+            alignas(8) uint64_t address;
+            uint64_t size;
+        };
+        char text[MT_MESSAGE_TEXT_BYTES];
+    };
+} MtMessage;
+
+/* The collector's answer to the latest MT_MESSAGE_ASK_MAPPING, under a sequence lock. */
+typedef struct {
+    _Atomic uint32_t sequence; /* Odd while it is being written. A futex. */
+    uint32_t echo;
+    alignas(8) uint64_t address;
+    MtMapping mapping;
+} MtMappingAnswer;
+
+typedef struct {
+    alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t head; /* The next ticket to take. */
+
+    /* The next ticket to read. The collector's release, after it has read the slots and updated
+     * `held`, pairs with the writers' acquire. A futex. */
+    alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t tail;
+    _Atomic uint32_t wake_at; /* Whoever takes this ticket rings the doorbell. */
+    _Atomic uint32_t held_count;
+    _Atomic uint32_t stalled; /* Set by a writer that gave up waiting; cleared by the collector. */
+
+    alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t waiting; /* A writer sleeps on `tail`. */
+    _Atomic uint32_t lost_events;
+    _Atomic uint32_t untraced_children;
+    _Atomic uint32_t saved;  /* The exit has reached the output file. A futex. */
+    _Atomic uint32_t viewed; /* A viewer has connected. A futex. */
+
+    alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t held[MT_RING_SLOTS / 32];
+    MtMappingAnswer answer;
+    alignas(MT_CACHE_LINE_BYTES) MtMessage slots[MT_RING_SLOTS];
+} MtRing;
+
+_Static_assert(sizeof(MtMessage) == 32 && offsetof(MtRing, slots) == 3328,
+               "the layout must not depend on the ABI");
+
+/* One for all of a collector's processes. It sleeps on this futex; add one and wake it. */
+typedef struct {
+    _Atomic uint32_t rings;
+} MtDoorbell;
+
+static inline bool mt_ring_slot_is_held(MtRing *ring, uint32_t ticket)
+{
+    uint32_t index = ticket % MT_RING_SLOTS;
+    return (atomic_load_explicit(&ring->held[index / 32], memory_order_relaxed) >> index % 32) & 1;
+}
+
+typedef enum { MT_CLAIM_TAKEN, MT_CLAIM_SKIPPED, MT_CLAIM_RACED, MT_CLAIM_FULL } MtClaim;
+
+/* Tries to take the next ticket. `*ticket` is set first, so that a thread which is jumped out of
+ * here can tell later what it may have taken. Only MT_CLAIM_TAKEN is followed by a commit. */
+static inline MtClaim mt_ring_claim(MtRing *ring, volatile uint32_t *ticket)
+{
+    /* The tail comes first, or the head could be older than it. */
+    uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
+    uint32_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+    if (head - tail >= MT_RING_SLOTS)
+        return MT_CLAIM_FULL;
+    /* The collector changes this bit only as it passes the slot, which it cannot do for `head`
+     * before the exchange below. So both sides agree on whether this ticket is skipped. */
+    bool held = atomic_load_explicit(&ring->held_count, memory_order_relaxed) &&
+                mt_ring_slot_is_held(ring, head);
+    *ticket = head;
+    /* The release keeps that load before the collector's acquire of the head. */
+    if (!atomic_compare_exchange_strong_explicit(&ring->head, &head, head + 1, memory_order_release,
+                                                 memory_order_relaxed))
+        return MT_CLAIM_RACED;
+    return held ? MT_CLAIM_SKIPPED : MT_CLAIM_TAKEN;
+}
+
+static inline MtMessage *mt_ring_slot(MtRing *ring, uint32_t ticket)
+{
+    return &ring->slots[ticket % MT_RING_SLOTS];
+}
+
+static inline void mt_ring_commit(MtRing *ring, uint32_t ticket)
+{
+    atomic_store_explicit(&mt_ring_slot(ring, ticket)->commit, ticket + 1, memory_order_release);
+}
