@@ -11,6 +11,8 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AM_PROG_AS
+: ${AR_FLAGS=cr}
+AC_SUBST([ARFLAGS], [$AR_FLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_AWK
@@ -48,11 +50,6 @@ AS_IF([test "$have_zstd" = yes],
      AC_SUBST([COLLECTOR_ZSTD_LIBS], [-lzstd])],
     [test "$with_zstd" = yes], [AC_MSG_ERROR([--with-zstd was given, but libzstd is missing])])
 
-AC_CHECK_HEADER([libunwind.h],
-    [have_libunwind=yes
-     AC_DEFINE([HAVE_LIBUNWIND_H], [1], [Define if libunwind's header is there.])],
-    [have_libunwind=no])
-
 # The desktop side.
 AS_IF([test "$enable_viewer" = yes], [
     PKG_CHECK_MODULES([VIEWER],
@@ -84,7 +81,7 @@ AC_OUTPUT
 
 AC_MSG_NOTICE([memtrace $VERSION for $host
 
-  libmemtrace.so  yes (libunwind mode: $have_libunwind)
+  libmemtrace.so  yes
   memtraced       yes (zstd: $have_zstd)
   memview         $enable_viewer (window: $with_gtk)
 ])

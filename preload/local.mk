@@ -1,0 +1,71 @@
+# Linked as a program, since Libtool would only get in the way of cross and musl toolchains.
+shimdir = $(libdir)
+shim_PROGRAMS = libmemtrace.so
+
+# The shim unwinds its own frames, and exceptions pass through them. Binding at load time keeps the
+# loader's large frames off the program's stack.
+libmemtrace_so_CFLAGS = $(DEVICE_CFLAGS) -fasynchronous-unwind-tables -U_FORTIFY_SOURCE \
+	-fno-builtin-malloc -fno-builtin-realloc -fno-builtin-free
+libmemtrace_so_LDFLAGS = -shared -static-libgcc -Wl,-soname,libmemtrace.so \
+	-Wl,--version-script,$(srcdir)/preload/exports.map \
+	-Wl,--gc-sections,--eh-frame-hdr,-z,now,-z,nodelete,-z,defs
+libmemtrace_so_LDADD = libmtunwind.a libcommon.a $(DEVICE_LIBS)
+EXTRA_libmemtrace_so_DEPENDENCIES = preload/exports.map
+EXTRA_DIST += preload/exports.map
+
+libmemtrace_so_SOURCES = \
+	preload/arch.S \
+	preload/arch.h \
+	preload/arena.c \
+	preload/arena.h \
+	preload/bootstrap.c \
+	preload/bootstrap.h \
+	preload/bounds.c \
+	preload/bounds.h \
+	preload/call.c \
+	preload/call.h \
+	preload/compiler.h \
+	preload/fork.c \
+	preload/fork.h \
+	preload/frames.c \
+	preload/frames.h \
+	preload/greet.c \
+	preload/greet.h \
+	preload/hooks-cxx.c \
+	preload/hooks-cxx.h \
+	preload/hooks-heap.c \
+	preload/hooks-map.c \
+	preload/hooks-process.c \
+	preload/image.c \
+	preload/image.h \
+	preload/join.c \
+	preload/join.h \
+	preload/libunwind.c \
+	preload/libunwind.h \
+	preload/lifecycle.c \
+	preload/lifecycle.h \
+	preload/local.h \
+	preload/mapping.c \
+	preload/mapping.h \
+	preload/modules.c \
+	preload/modules.h \
+	preload/next.c \
+	preload/next.h \
+	preload/nodes.c \
+	preload/nodes.h \
+	preload/send.c \
+	preload/send.h \
+	preload/settings.c \
+	preload/settings.h \
+	preload/spawn.c \
+	preload/spawn.h \
+	preload/step.c \
+	preload/step.h \
+	preload/system.c \
+	preload/system.h \
+	preload/threads.c \
+	preload/threads.h \
+	preload/walk.c \
+	preload/walk.h \
+	preload/workspace.c \
+	preload/workspace.h

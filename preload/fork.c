@@ -1,0 +1,92 @@
+#include "preload/fork.h"
+
+#include "preload/call.h"
+#include "preload/join.h"
+#include "preload/nodes.h"
+#include "preload/system.h"
+#include "preload/threads.h"
+
+#include <errno.h>
+
+static _Atomic uint32_t fork_count;
+static long recorded_pid;
+
+bool mt_fork_is_recorded_process(void)
+{
+    return mt_syscall(SYS_getpid) == recorded_pid;
+}
+
+void mt_fork_mark(void)
+{
+    mt_send(MT_MESSAGE_FORK, 0, 0, mt_local.fork_id, 0, 0);
+}
+
+void mt_fork_before(void)
+{
+    MtCall call;
+    if (mt_call_enter(&call)) {
+        if (!mt_syscalls_forbidden)
+            mt_local.fork_id = ++fork_count | 1U << 31;
+        mt_call_leave();
+    }
+}
+
+void mt_fork_in_parent(bool failed)
+{
+    uint32_t id = mt_local.fork_id;
+    mt_local.fork_id = 0;
+    MtCall call;
+    if (id && failed && mt_call_enter(&call)) {
+        mt_send(MT_MESSAGE_FORK_FAILED, 0, 0, id, 0, 0);
+        mt_call_leave();
+    }
+}
+
+static void become_child(void)
+{
+    int saved_errno = errno;
+    uint32_t id = mt_local.fork_id;
+    mt_local.fork_id = 0;
+    recorded_pid = mt_syscall(SYS_getpid);
+    /* Hooks that libc's socket functions reach, through another preloaded library, must pass. */
+    uintptr_t guard = mt_local.guard;
+    mt_local.guard = (uintptr_t)&guard;
+    *mt_recording = true;
+
+    mt_workspace_reclaim(NULL);
+    mt_modules_after_fork();
+    mt_threads_after_fork();
+    mt_nodes_reset();
+    if (!mt_join_as_child(id))
+        mt_lifecycle_stop();
+    mt_local.guard = guard;
+    errno = saved_errno;
+}
+
+void mt_fork_notice_child(void)
+{
+    if (!*mt_recording || (mt_local.fork_id && !mt_fork_is_recorded_process()))
+        become_child();
+}
+
+void mt_fork_in_child(void)
+{
+    /* The parent's pid can repeat in a new pid namespace, so the mark decides first. */
+    bool was_marked = mt_local.fork_id;
+    uint32_t serial = mt_channel.serial;
+    if (mt_lifecycle_is_recording() && mt_channel.serial == serial &&
+        (was_marked || !mt_fork_is_recorded_process()))
+        become_child();
+}
+
+static void handle_parent(void)
+{
+    /* A failed fork looks the same here; the collector drops a mark that no child claims. */
+    mt_fork_in_parent(false);
+}
+
+void mt_fork_register_handlers(void)
+{
+    recorded_pid = mt_syscall(SYS_getpid);
+    pthread_atfork(mt_fork_before, handle_parent, mt_fork_in_child);
+}

@@ -1,0 +1,165 @@
+/* The malloc family. */
+#include "preload/bootstrap.h"
+#include "preload/call.h"
+#include "preload/modules.h"
+#include "preload/next.h"
+#include "preload/system.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+MT_INLINE void *finish(MtCall *call, uint32_t extra, void *block, size_t size)
+{
+    if (MT_LIKELY(block))
+        mt_call_acquired(call, MT_MESSAGE_ALLOCATE, extra, block, size);
+    else if (size)
+        mt_call_send(MT_MESSAGE_FAILED, NULL, 0);
+    mt_call_leave();
+    return block;
+}
+
+static size_t product_or_max(size_t count, size_t size)
+{
+    size_t product;
+    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
+}
+
+MT_HOOK(void *, malloc, (size_t size))
+{
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return mt_lifecycle_is_starting() ? mt_bootstrap_allocate(size) : mt_next.malloc(size);
+    return finish(&call, MT_FROM_MALLOC, mt_next.malloc(size), size);
+}
+
+MT_HOOK(void *, calloc, (size_t count, size_t size))
+{
+    size_t bytes = product_or_max(count, size);
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return mt_lifecycle_is_starting() ? mt_bootstrap_allocate(bytes)
+                                          : mt_next.calloc(count, size);
+    return finish(&call, 0, mt_next.calloc(count, size), bytes);
+}
+
+MT_INLINE void release(void *block, const void *caller)
+{
+    if (!block || MT_UNLIKELY(mt_bootstrap_owns(block)))
+        return;
+    MtCall call;
+    if (!mt_call_enter(&call)) {
+        if (mt_next.free)
+            mt_next.free(block);
+        return;
+    }
+    if (MT_UNLIKELY(mt_code_range_has(&mt_modules.loader, caller)))
+        mt_modules_loader_frees(block);
+    mt_call_freed(block);
+    mt_next.free(block);
+    mt_call_leave();
+}
+
+MT_HOOK(void, free, (void *block))
+{
+    release(block, __builtin_return_address(0));
+}
+
+/* The size is a hint that an allocator may ignore. These call whichever free is in force. */
+MT_HOOK(void, free_sized, (void *block, size_t size))
+{
+    (void)size;
+    free(block);
+}
+
+MT_HOOK(void, free_aligned_sized, (void *block, size_t alignment, size_t size))
+{
+    (void)alignment;
+    (void)size;
+    free(block);
+}
+
+/* What grows out of the bootstrap heap is the program's from then on. */
+static MT_NOINLINE void *move_bootstrap_block(void *old, size_t size)
+{
+    void *block = hook_malloc(size);
+    if (block && old)
+        mt_bootstrap_copy(block, size, old);
+    return block;
+}
+
+MT_HOOK(void *, realloc, (void *old, size_t size))
+{
+    if (MT_UNLIKELY(mt_bootstrap_owns(old)))
+        return move_bootstrap_block(old, size);
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return !old && mt_lifecycle_is_starting() ? move_bootstrap_block(NULL, size)
+                                                  : mt_next.realloc(old, size);
+    if (!old)
+        return finish(&call, 0, mt_next.realloc(NULL, size), size);
+
+    mt_call_send(MT_MESSAGE_RESIZE_BEGIN, old, 0);
+    void *block = mt_next.realloc(old, size);
+    if (MT_LIKELY(block))
+        mt_call_acquired(&call, MT_MESSAGE_RESIZE_END, 0, block, size);
+    else
+        mt_call_send(size ? MT_MESSAGE_FAILED : MT_MESSAGE_RESIZE_END, NULL, 0);
+    mt_call_leave();
+    return block;
+}
+
+MT_HOOK(void *, reallocarray, (void *old, size_t count, size_t size))
+{
+    return realloc(old, product_or_max(count, size));
+}
+
+static MT_NOINLINE void *allocate_aligned(void *(*const *next)(size_t, size_t), size_t alignment,
+                                          size_t size)
+{
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return (*next)(alignment, size);
+    return finish(&call, 0, (*next)(alignment, size), size);
+}
+
+MT_HOOK(void *, memalign, (size_t alignment, size_t size))
+{
+    return allocate_aligned(&mt_next.memalign, alignment, size);
+}
+
+MT_HOOK(void *, aligned_alloc, (size_t alignment, size_t size))
+{
+    return allocate_aligned(&mt_next.aligned_alloc, alignment, size);
+}
+
+MT_HOOK(int, posix_memalign, (void **out, size_t alignment, size_t size))
+{
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return mt_next.posix_memalign(out, alignment, size);
+    int error = mt_next.posix_memalign(out, alignment, size);
+    finish(&call, 0, error ? NULL : *out, size);
+    return error;
+}
+
+static MT_NOINLINE void *allocate_pages(void *(*const *next)(size_t), size_t size)
+{
+    MtCall call;
+    bool recording = mt_call_enter(&call);
+    void *block = NULL;
+    if (*next)
+        block = (*next)(size);
+    else
+        errno = ENOSYS;
+    return recording ? finish(&call, 0, block, size) : block;
+}
+
+MT_HOOK(void *, valloc, (size_t size))
+{
+    return allocate_pages(&mt_next.valloc, size);
+}
+
+MT_HOOK(void *, pvalloc, (size_t size))
+{
+    return allocate_pages(&mt_next.pvalloc, size);
+}

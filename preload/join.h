@@ -1,0 +1,19 @@
+/* Finds or starts the collector and gets a ring from it. No descriptor outlives these calls. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Gathers what the collector is told of this process. Returns the executable's path. */
+const char *mt_join_describe_process(void);
+
+/* Fills in mt_channel, or says why not and returns false. */
+bool mt_join_start(void);
+
+/* Replaces the parent's ring. On failure it tells the parent's collector, and not the user. */
+bool mt_join_as_child(uint32_t fork_id);
+
+/* Sets MEMTRACE_SESSION, so that descendants come to the same collector. */
+void mt_join_export_session(void);
+
+bool mt_join_waits_at_exit(void);

@@ -1,0 +1,167 @@
+#include "preload/lifecycle.h"
+
+#include "preload/arena.h"
+#include "preload/bounds.h"
+#include "preload/call.h"
+#include "preload/join.h"
+#include "preload/libunwind.h"
+#include "preload/next.h"
+#include "preload/nodes.h"
+#include "preload/settings.h"
+#include "preload/system.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    ADVICE_WIPE_ON_FORK = 18,
+    EXIT_WAIT_MS = 2000,
+    /* Address space for everything that the shim will need, if it cannot ask later. */
+    RESERVED_BYTES = sizeof(void *) == 4 ? 32 << 20 : 512 << 20,
+};
+
+typedef enum { UNTOUCHED, STARTING, NEXT_FOUND, RECORDING, STOPPED } Stage;
+
+static _Atomic Stage stage;
+static bool not_recording;
+volatile bool *mt_recording = &not_recording;
+
+bool mt_lifecycle_is_starting(void)
+{
+    return stage == STARTING;
+}
+
+void mt_lifecycle_stop(void)
+{
+    stage = STOPPED;
+    *mt_recording = false;
+}
+
+void mt_lifecycle_find_next(void)
+{
+    Stage expected = UNTOUCHED;
+    if (stage != UNTOUCHED || !atomic_compare_exchange_strong(&stage, &expected, STARTING))
+        return;
+    int saved_errno = errno;
+    mt_next_find();
+    errno = saved_errno;
+    stage = NEXT_FOUND;
+}
+
+static bool begin_recording(void)
+{
+    /* Its environment is another user's, who must not pick files to write or see its memory. */
+    if (getauxval(AT_SECURE))
+        return false;
+    mt_page_bytes = getauxval(AT_PAGESZ);
+    mt_settings_read();
+    if (mt_settings.no_syscalls)
+        mt_arena_reserve(RESERVED_BYTES);
+    bool *flag = mt_map(NULL, mt_page_bytes, -1);
+    if (!flag || !mt_nodes_reset()) {
+        mt_say("no memory to start with; running untraced");
+        return false;
+    }
+    mt_bounds_start();
+    mt_modules_start(mt_join_describe_process());
+    if (!mt_join_start())
+        return false;
+    mt_syscall(SYS_madvise, flag, mt_page_bytes, ADVICE_WIPE_ON_FORK);
+    *flag = true;
+    mt_recording = flag;
+    return true;
+}
+
+static void start(void)
+{
+    Stage expected = NEXT_FOUND;
+    if (!atomic_compare_exchange_strong(&stage, &expected, STARTING))
+        return;
+    int saved_errno = errno;
+    stage = begin_recording() ? RECORDING : STOPPED;
+    errno = saved_errno;
+}
+
+bool mt_lifecycle_is_recording(void)
+{
+    if (stage < RECORDING) {
+        mt_lifecycle_find_next();
+        /* Before libc's own constructor there is no environment to read. */
+        if (environ)
+            start();
+    } else if (stage == RECORDING) {
+        mt_fork_notice_child();
+    }
+    return stage == RECORDING;
+}
+
+static bool has_children(void)
+{
+    siginfo_t info;
+    return mt_syscall(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+void mt_lifecycle_exit(int status)
+{
+    MtCall call;
+    if (stage != RECORDING || !mt_call_enter(&call))
+        return;
+    /* A child may be about to join, so the collector should not leave yet. */
+    uint32_t flags =
+        (status >= 0 ? MT_EXIT_HAS_STATUS : 0) | (has_children() ? MT_EXIT_HAS_CHILDREN : 0);
+    if (mt_send(MT_MESSAGE_EXIT, 0, 0, flags, 0, status & 0xff) && mt_join_waits_at_exit() &&
+        !mt_send_is_stalled()) {
+        mt_send_ring_doorbell();
+        mt_futex_wait(&mt_channel.ring->saved, 0, EXIT_WAIT_MS);
+    }
+    mt_call_leave();
+}
+
+/* Runs both as an exit handler and as a destructor. Which of them comes last depends on the libc,
+ * and that one follows the other libraries' destructors. */
+static void finish(int status, void *unused)
+{
+    (void)unused;
+    static _Atomic unsigned calls;
+    static int known_status = -1;
+    if (status >= 0)
+        known_status = status;
+    if (++calls == 2)
+        mt_lifecycle_exit(known_status);
+}
+
+__attribute__((destructor)) static void finish_without_status(void)
+{
+    finish(-1, NULL);
+}
+
+/* What takes libc's locks waits until here: the first hook may be called with one held. */
+__attribute__((constructor)) static void construct(void)
+{
+    mt_lifecycle_find_next();
+    start();
+    MtCall call;
+    if (!mt_call_enter(&call)) {
+        mt_join_export_session();
+        return;
+    }
+    int saved_errno = errno;
+    mt_join_export_session();
+    mt_fork_register_handlers();
+#ifdef __GLIBC__
+    on_exit(finish, NULL);
+#else
+    atexit(finish_without_status);
+#endif
+    if (mt_settings.unwind == MT_UNWIND_LIBUNWIND && !mt_libunwind_load())
+        mt_say("MEMTRACE_UNWIND=libunwind: cannot load libunwind.so.8; using unwind tables only");
+    if (mt_settings.no_syscalls) {
+        mt_thread_current();
+        mt_syscalls_forbidden = true;
+    }
+    errno = saved_errno;
+    mt_call_leave();
+}

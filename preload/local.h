@@ -1,0 +1,24 @@
+/* The shim's thread-local words. Initial-exec, so reaching them never calls into the loader. */
+#pragma once
+
+#include "preload/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct MtThread MtThread;
+
+/* What is volatile is read by a hook in a signal handler, or by the next after a longjmp. */
+typedef struct {
+    volatile uintptr_t guard; /* An address in the frame of the running hook, or 0. */
+    MtThread *thread;
+    void *last_block;      /* The latest allocation that a hook saw. */
+    uintptr_t stack_low;   /* This thread's stack is known to reach down to here; 0: unknown. */
+    uintptr_t stack_floor; /* Nothing below here is this thread's stack. */
+    volatile uint32_t ticket;
+    uint32_t fork_id; /* Not 0 between the handlers before and after a fork. */
+    volatile bool holds_ticket;
+    volatile bool in_libunwind;
+} MtLocal;
+
+extern MT_HIDDEN __thread MtLocal mt_local __attribute__((tls_model("initial-exec")));

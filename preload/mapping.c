@@ -1,0 +1,68 @@
+#include "preload/mapping.h"
+
+#include "preload/send.h"
+#include "preload/system.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { ANSWER_WAIT_MS = 250, MAX_QUESTIONS = 4 };
+
+static bool search_own_maps(MtWorkspace *workspace, uintptr_t address)
+{
+    int fd = mt_open_to_read("/proc/self/maps");
+    if (fd < 0)
+        return false;
+    mt_maps_search_start(&workspace->maps, address);
+    long size;
+    do {
+        size = mt_syscall(SYS_read, fd, workspace->buffer, sizeof workspace->buffer);
+        if (size > 0)
+            mt_maps_search_feed(&workspace->maps, workspace->buffer, (size_t)size);
+    } while (!workspace->maps.done && (size > 0 || size == -EINTR));
+    /* After EBADF the program has closed it, and the number may be one of its own by now. */
+    if (size != -EBADF)
+        mt_syscall(SYS_close, fd);
+    return size >= 0;
+}
+
+static bool copy_answer(uintptr_t address, uint32_t era, uint32_t sequence, MtMapping *out)
+{
+    MtMappingAnswer *answer = &mt_channel.ring->answer;
+    if (sequence == 0 || sequence % 2)
+        return false;
+    bool same_question = answer->address == address;
+    bool same_era = answer->echo == era;
+    memcpy(out, &answer->mapping, sizeof *out);
+    out->path[sizeof out->path - 1] = '\0';
+    /* Pairs with the fence after the collector makes the sequence odd. */
+    atomic_thread_fence(memory_order_acquire);
+    return atomic_load_explicit(&answer->sequence, memory_order_relaxed) == sequence && same_era &&
+           (same_question || (address >= out->start && address < out->end));
+}
+
+/* It reads messages in order, so another thread's answer may come first. */
+static bool ask_collector(uintptr_t address, uint32_t era, MtMapping *out)
+{
+    _Atomic uint32_t *sequence = &mt_channel.ring->answer.sequence;
+    for (unsigned questions = 0;;) {
+        /* Pairs with the collector's release of the finished answer. */
+        uint32_t seen = atomic_load_explicit(sequence, memory_order_acquire);
+        if (copy_answer(address, era, seen, out))
+            return true;
+        if (seen % 2 == 0) {
+            if (questions++ == MAX_QUESTIONS || mt_send_is_stalled() ||
+                !mt_send(MT_MESSAGE_ASK_MAPPING, 0, 0, era, address, 0))
+                return false;
+            mt_send_ring_doorbell();
+        }
+        if (!mt_futex_wait(sequence, seen, ANSWER_WAIT_MS))
+            return false;
+    }
+}
+
+const MtMapping *mt_mapping_find(MtWorkspace *workspace, uintptr_t address, uint32_t era)
+{
+    MtMapping *found = &workspace->maps.found;
+    return search_own_maps(workspace, address) || ask_collector(address, era, found) ? found : NULL;
+}

@@ -1,0 +1,162 @@
+#include "preload/settings.h"
+
+#include "common/format.h"
+#include "common/ring.h"
+#include "common/text.h"
+#include "preload/arena.h"
+#include "preload/system.h"
+
+#include <unistd.h>
+
+#define PREFIX "MEMTRACE_"
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+enum { DEFAULT_DEPTH = 1024, DEFAULT_NODES = sizeof(void *) == 4 ? 1 << 20 : 1 << 24 };
+
+MtSettings mt_settings;
+
+static const char *const known_names[] = {
+    "COLLECTOR", "CPU",    "DEPTH",   "EVENTS", "KEY",      "LISTEN", "MEMORY", "NODES",
+    "OUTPUT",    "SAMPLE", "SESSION", "STATE",  "SYSCALLS", "UNWIND", "WAIT",
+};
+
+static const char *value_if_named(const char *entry, const char *name)
+{
+    size_t length = strlen(name);
+    return strncmp(entry, name, length) == 0 && entry[length] == '=' ? &entry[length + 1] : NULL;
+}
+
+const char *mt_environment_get(const char *name)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        const char *value = value_if_named(*entry, name);
+        if (value)
+            return *value ? value : NULL;
+    }
+    return NULL;
+}
+
+char **mt_environment_replace(const char *name, const char *entry)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **copy = mt_arena_take((count + 2) * sizeof *copy);
+    if (!copy)
+        return NULL;
+    char **next = copy;
+    for (size_t i = 0; i < count; i++) {
+        if (!value_if_named(environ[i], name))
+            *next++ = environ[i];
+    }
+    *next = (char *)entry;
+    return copy;
+}
+
+void mt_text_add_absolute(MtWriter *text, const char *path)
+{
+    if (*path != '/') {
+        char *folder = (char *)&text->data[text->size];
+        if (mt_syscall(SYS_getcwd, folder, mt_writer_room(text)) > 0) {
+            text->size += strlen(folder);
+            mt_text_add(text, folder[1] ? "/" : "");
+        }
+        while (strncmp(path, "./", 2) == 0)
+            path += 2;
+    }
+    mt_text_add(text, path);
+}
+
+/* `subject` is NAME=VALUE, or a name whose value is looked up. */
+static void complain(const char *subject, const char *problem)
+{
+    if (*mt_settings.complaint)
+        return;
+    char quoted[96];
+    MtWriter setting = mt_writer(quoted, sizeof quoted);
+    const char *value = mt_environment_get(subject);
+    mt_text_join(&setting, subject, value ? "=" : NULL, value, NULL);
+    quoted[strcspn(quoted, "\n")] = '\0';
+    MtWriter text = mt_writer(mt_settings.complaint, sizeof mt_settings.complaint);
+    mt_text_join(&text, quoted, " is ignored: ", problem, NULL);
+}
+
+static void check_names(void)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        bool known = strncmp(*entry, PREFIX, strlen(PREFIX)) != 0;
+        for (size_t i = 0; i < COUNT(known_names) && !known; i++)
+            known = value_if_named(*entry + strlen(PREFIX), known_names[i]);
+        if (!known)
+            complain(*entry, "there is no such setting");
+    }
+}
+
+/* Returns the index of the variable's value among `choices`; the first is the default. */
+static unsigned read_choice(const char *name, const char *const *choices, const char *expected)
+{
+    const char *value = mt_environment_get(name);
+    if (!value)
+        return 0;
+    for (unsigned i = 0; choices[i]; i++) {
+        if (strcmp(value, choices[i]) == 0)
+            return i;
+    }
+    complain(name, expected);
+    return 0;
+}
+
+static uint32_t read_count(const char *name, uint32_t usual, uint32_t least, uint32_t most,
+                           const char *expected)
+{
+    const char *value = mt_environment_get(name);
+    uint64_t count = usual;
+    if (!value || (mt_text_parse_size(value, &count) && count >= least && count <= most))
+        return (uint32_t)count;
+    complain(name, expected);
+    return usual;
+}
+
+static void read_destination(void)
+{
+    const char *output = mt_environment_get("MEMTRACE_OUTPUT");
+    const char *listen = mt_environment_get("MEMTRACE_LISTEN");
+    if (output) {
+        MtWriter path = mt_writer(mt_settings.output, sizeof mt_settings.output);
+        mt_text_add_absolute(&path, output);
+    }
+    /* Falling back to every address would expose what the user meant to keep local. */
+    if (!mt_listen_parse(listen, output, &mt_settings.listen)) {
+        mt_settings.listen.off = true;
+        complain("MEMTRACE_LISTEN", "expected [IP-ADDRESS][:PORT] or off; not listening");
+    }
+
+    uint64_t settings = mt_session_settings(output, listen);
+    const char *session = mt_environment_get("MEMTRACE_SESSION");
+    mt_settings.has_session = session && mt_session_parse(session, &mt_settings.session) &&
+                              mt_settings.session.settings == settings;
+    if (!mt_settings.has_session)
+        mt_settings.session = (MtSession){ .settings = settings };
+}
+
+void mt_settings_read(void)
+{
+    static const char *const unwinders[] = { "auto", "libunwind", "fp", "scan", NULL };
+    static const char *const switches[] = { "0", "1", NULL };
+    static const char *const syscalls[] = { "auto", "none", NULL };
+    static const char *const only_off[] = { "0", NULL };
+
+    read_destination();
+    check_names();
+    mt_settings.unwind =
+        read_choice("MEMTRACE_UNWIND", unwinders, "expected auto, libunwind, fp or scan");
+    mt_settings.wait_for_viewer = read_choice("MEMTRACE_WAIT", switches, "expected 0 or 1");
+    mt_settings.no_syscalls = read_choice("MEMTRACE_SYSCALLS", syscalls, "expected auto or none");
+    mt_settings.max_depth = read_count("MEMTRACE_DEPTH", DEFAULT_DEPTH, 8, MT_MAX_STACK_DEPTH,
+                                       "expected 8 to 4096 frames");
+    mt_settings.max_nodes =
+        read_count("MEMTRACE_NODES", DEFAULT_NODES, 64, MT_MAX_NODES, "expected 64 to 64M");
+    read_choice("MEMTRACE_SAMPLE", only_off, "this version records every allocation");
+    read_choice("MEMTRACE_CPU", only_off, "this version takes no CPU samples");
+    read_choice("MEMTRACE_EVENTS", only_off, "this version samples no perf events");
+}

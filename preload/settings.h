@@ -1,0 +1,36 @@
+/* The MEMTRACE_ variables, copied once at start-up. */
+#pragma once
+
+#include "common/session.h"
+#include "preload/compiler.h"
+
+#include <limits.h>
+
+typedef enum { MT_UNWIND_AUTO, MT_UNWIND_LIBUNWIND, MT_UNWIND_FP, MT_UNWIND_SCAN } MtUnwindMode;
+
+typedef struct {
+    MtUnwindMode unwind;
+    uint32_t max_depth;
+    uint32_t max_nodes;
+    bool wait_for_viewer;
+    bool no_syscalls;
+    bool has_session;
+    MtSession session;
+    MtListen listen;
+    char complaint[sizeof((MtGreeting *)0)->complaint]; /* The first mistake found, or "". */
+    char output[PATH_MAX];                              /* Absolute, or "". */
+} MtSettings;
+
+extern MT_HIDDEN MtSettings mt_settings;
+
+void mt_settings_read(void);
+
+/* getenv, which a program may have replaced with one that is not ready yet. */
+const char *mt_environment_get(const char *name);
+
+/* Returns a copy of the environment with `name` left out and `entry` added, unless that is NULL.
+ * It never touches the program's heap. Returns NULL without memory. */
+char **mt_environment_replace(const char *name, const char *entry);
+
+/* Appends `path`, with the current folder in front if it is relative. */
+void mt_text_add_absolute(MtWriter *text, const char *path);
