@@ -1,0 +1,218 @@
+#include "collector/describe.h"
+
+#include "collector/clock.h"
+#include "collector/modules.h"
+#include "collector/notices.h"
+#include "collector/stacks.h"
+#include "common/record.h"
+
+#include <sys/utsname.h>
+
+enum { SITES_PER_GROUP = 1024, MAX_SITE_ROW_BYTES = 10 };
+
+static void add_unless_zero(MtWriter *writer, unsigned field, uint64_t value)
+{
+    if (value)
+        mt_record_number(writer, field, value);
+}
+
+void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id)
+{
+    struct utsname system = { 0 };
+    uname(&system);
+    MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_SEGMENT);
+    mt_record_number(writer, MT_SEGMENT_COLLECTOR, collector_id);
+    mt_record_number(writer, MT_SEGMENT_TICK, mt_clock.tick);
+    mt_record_number(writer, MT_SEGMENT_WALL_MS, mt_clock_wall_ms());
+    mt_record_string(writer, MT_SEGMENT_HOST, system.nodename);
+    mt_record_string(writer, MT_SEGMENT_KERNEL, system.release);
+    mt_record_number(writer, MT_SEGMENT_RAM_BYTES, mt_memory_installed());
+    mt_record_string(writer, MT_SEGMENT_WRITER, PACKAGE_VERSION);
+    mt_record_end(writer);
+}
+
+void mt_describe_moment(MtEncoder *encoder, MtRecordType type)
+{
+    MtWriter *writer = mt_encoder_record(encoder, type);
+    mt_record_number(writer, MT_CLOCK_TICK, mt_clock.tick);
+    mt_record_end(writer);
+}
+
+void mt_describe_notices(MtEncoder *encoder, uint32_t since)
+{
+    const MtNotice *notice;
+    for (size_t i = 0; (notice = mt_notice_at(i)); i++) {
+        if (notice->epoch < since)
+            continue;
+        MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_NOTICE);
+        mt_record_number(writer, MT_NOTICE_TICK, notice->tick);
+        mt_record_string(writer, MT_NOTICE_TEXT, notice->text);
+        mt_record_end(writer);
+    }
+}
+
+void mt_describe_modules(MtEncoder *encoder, uint32_t *sent)
+{
+    while (*sent < mt_modules_count()) {
+        MtCursor record = mt_modules_record(++*sent);
+        size_t size = mt_cursor_left(&record);
+        mt_writer_bytes(mt_encoder_room(encoder, MT_CHUNK_RECORDS, size), record.next, size);
+    }
+}
+
+void mt_describe_nodes(MtEncoder *encoder, uint32_t *sent, uint32_t limit)
+{
+    for (; *sent < mt_stacks_count() && limit; limit--) {
+        uint32_t id = ++*sent;
+        const MtStackNode *node = mt_stacks_node(id);
+        MtWriter *writer = mt_encoder_room(encoder, MT_CHUNK_NODES, MT_MAX_ROW_BYTES);
+        if (!writer->size)
+            mt_writer_varint(writer, id);
+        mt_writer_varint(writer, id - node->parent);
+        mt_writer_varint(writer, (uint32_t)node->module << MT_HOW_BITS | node->how);
+        mt_writer_varint(writer, node->address);
+    }
+}
+
+static void describe_identity(MtEncoder *encoder, const MtProcess *process)
+{
+    const MtGreeting *identity = &process->identity;
+    MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_PROCESS);
+    mt_record_number(writer, MT_PROCESS_SERIAL, process->serial);
+    mt_record_number(writer, MT_PROCESS_PID, process->pid);
+    add_unless_zero(writer, MT_PROCESS_PARENT, process->parent);
+    add_unless_zero(writer, MT_PROCESS_ORIGIN, process->origin);
+    mt_record_number(writer, MT_PROCESS_START_TICK, process->start_tick);
+    mt_record_string(writer, MT_PROCESS_NAME, identity->name);
+    mt_record_string(writer, MT_PROCESS_EXECUTABLE, identity->executable);
+    mt_record_bytes(writer, MT_PROCESS_COMMAND, identity->command, identity->command_bytes);
+    mt_record_string(writer, MT_PROCESS_ARCH, identity->arch);
+    mt_record_number(writer, MT_PROCESS_POINTER_BYTES, identity->pointer_bytes);
+    mt_record_number(writer, MT_PROCESS_PAGE_BYTES, identity->page_bytes);
+    add_unless_zero(writer, MT_PROCESS_FLAGS, process->flags);
+    add_unless_zero(writer, MT_PROCESS_FOLDED, process->folded_count);
+    mt_record_end(writer);
+}
+
+void mt_describe_process(MtEncoder *encoder, const MtProcess *process, uint32_t since)
+{
+    if (process->identity_epoch >= since)
+        describe_identity(encoder, process);
+    for (uint32_t i = 0; i < process->threads.count; i++) {
+        const MtThreadEntry *thread = &process->threads.items[i];
+        if (thread->epoch < since)
+            continue;
+        MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_THREAD);
+        mt_record_number(writer, MT_THREAD_PROCESS, process->serial);
+        mt_record_number(writer, MT_THREAD_ID, i);
+        mt_record_number(writer, MT_THREAD_TID, thread->tid);
+        mt_record_string(writer, MT_THREAD_NAME, thread->name);
+        mt_record_number(writer, MT_THREAD_COUNT, thread->count ? thread->count : i == 0);
+        mt_record_end(writer);
+    }
+    for (uint32_t i = 0; i < process->loads.count; i++) {
+        const MtLoad *load = &process->loads.items[i];
+        if (!load->module || load->epoch < since)
+            continue;
+        MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_LOAD);
+        mt_record_number(writer, MT_LOAD_PROCESS, process->serial);
+        mt_record_number(writer, MT_LOAD_MODULE, load->module);
+        mt_record_number(writer, MT_LOAD_BIAS, load->bias);
+        mt_record_end(writer);
+    }
+}
+
+static void describe_samples(MtEncoder *encoder, const MtProcess *process, uint32_t since)
+{
+    const MtHistory *history = &process->history;
+    uint32_t first = history->count;
+    while (first && history->items[first - 1].epoch >= since)
+        first--;
+    for (uint32_t i = first; i < history->count; i++) {
+        const MtSample *sample = &history->items[i];
+        MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_SAMPLE);
+        mt_record_number(writer, MT_SAMPLE_PROCESS, process->serial);
+        mt_record_number(writer, MT_SAMPLE_TICK, sample->tick);
+        add_unless_zero(writer, MT_SAMPLE_HEAP_BYTES, sample->heap_bytes);
+        add_unless_zero(writer, MT_SAMPLE_HEAP_MAX_BYTES, sample->heap_max_bytes);
+        add_unless_zero(writer, MT_SAMPLE_MAPPED_BYTES, sample->mapped_bytes);
+        add_unless_zero(writer, MT_SAMPLE_RSS_BYTES, sample->rss_bytes);
+        mt_record_end(writer);
+    }
+}
+
+void mt_describe_progress(MtEncoder *encoder, const MtProcess *process, uint32_t since)
+{
+    describe_samples(encoder, process, since);
+    MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_STATE);
+    mt_record_number(writer, MT_STATE_PROCESS, process->serial);
+    mt_record_number(writer, MT_STATE_TICK, process->end ? process->end_tick : mt_clock.tick);
+    mt_record_number(writer, MT_STATE_PEAK_BYTES, process->peak_bytes);
+    mt_record_number(writer, MT_STATE_PEAK_TICK, process->peak_tick);
+    add_unless_zero(writer, MT_STATE_LOST_EVENTS, process->lost_events);
+    add_unless_zero(writer, MT_STATE_UNMATCHED_FREES, process->unmatched_frees);
+    add_unless_zero(writer, MT_STATE_FAILED_CALLS, process->failed_calls);
+    add_unless_zero(writer, MT_STATE_UNTRACED_CHILDREN, process->untraced_children);
+    add_unless_zero(writer, MT_STATE_END, process->end);
+    if (process->end_code >= 0)
+        mt_record_number(writer, MT_STATE_END_CODE, (uint64_t)process->end_code);
+    mt_record_end(writer);
+}
+
+void mt_describe_sites(MtEncoder *encoder, const MtProcess *process, uint32_t first)
+{
+    for (uint32_t id = first; id < process->sites.all.count;) {
+        uint32_t count = process->sites.all.count - id;
+        if (count > SITES_PER_GROUP)
+            count = SITES_PER_GROUP;
+        MtWriter *writer =
+            mt_encoder_room(encoder, MT_CHUNK_SITES, MT_MAX_ROW_BYTES + count * MAX_SITE_ROW_BYTES);
+        mt_writer_varint(writer, process->serial);
+        mt_writer_varint(writer, id);
+        mt_writer_varint(writer, count);
+        for (int64_t previous_node = 0; count; count--) {
+            const MtSite *site = &process->sites.all.items[id++];
+            mt_writer_signed(writer, site->node - previous_node);
+            mt_writer_varint(writer, site->thread);
+            mt_writer_varint(writer, site->kind);
+            previous_node = site->node;
+        }
+    }
+}
+
+uint32_t mt_describe_totals(MtEncoder *encoder, const MtProcess *process, uint32_t since,
+                            uint32_t first)
+{
+    mt_encoder_flush(encoder);
+    MtWriter *writer = mt_encoder_room(encoder, MT_CHUNK_TOTALS, 0);
+    bool has_new_peak = process->peak_epoch >= since;
+    uint32_t id = first;
+    for (; id < process->sites.all.count && mt_writer_room(writer) >= MT_MAX_ROW_BYTES; id++) {
+        const MtSite *site = &process->sites.all.items[id];
+        /* A new peak changes a site's share of it without touching the site. */
+        if (site->epoch < since && !(has_new_peak && site->bytes_at_peak != site->live_bytes))
+            continue;
+        if (!writer->size) {
+            mt_writer_varint(writer, process->serial);
+            mt_writer_varint(writer, mt_clock.tick);
+            mt_writer_varint(writer, MT_TOTAL_COLUMNS);
+        }
+        const uint64_t row[MT_TOTAL_COLUMNS] = {
+            [MT_TOTAL_SITE] = id,
+            [MT_TOTAL_NODE] = site->node,
+            [MT_TOTAL_THREAD] = site->thread,
+            [MT_TOTAL_KIND] = site->kind,
+            [MT_TOTAL_ALLOCATIONS] = site->allocations,
+            [MT_TOTAL_ALLOCATED_BYTES] = site->allocated_bytes,
+            [MT_TOTAL_FREES] = site->frees,
+            [MT_TOTAL_TEMPORARY] = site->temporary,
+            [MT_TOTAL_LIVE_BYTES] = site->live_bytes,
+            [MT_TOTAL_LIVE_BLOCKS] = site->live_blocks,
+            [MT_TOTAL_BYTES_AT_PEAK] = mt_site_bytes_at_peak(site, process->peak_bytes),
+        };
+        for (size_t column = 0; column < MT_TOTAL_COLUMNS; column++)
+            mt_writer_varint(writer, row[column]);
+    }
+    mt_encoder_flush(encoder);
+    return id;
+}

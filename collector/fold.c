@@ -1,0 +1,119 @@
+#include "collector/fold.h"
+
+#include "collector/notices.h"
+#include "collector/registry.h"
+#include "common/text.h"
+
+/* Deaths are counted apart, so that a flood of scripts cannot push out the one that matters. */
+enum { KEPT_EXITS = 32, KEPT_DEATHS = 8, MAX_WAITING = 1024, MAX_SUMS = 128 };
+
+static bool is_gone(const MtProcess *process)
+{
+    return !process->running && !process->folded_count && !process->awaits_next_image &&
+           !process->forks;
+}
+
+static bool has_died(const MtProcess *process)
+{
+    return process->end == MT_END_SIGNAL || process->end == MT_END_VANISHED;
+}
+
+static MtProcess *find_sum(const MtProcess *process)
+{
+    unsigned count = 0;
+    MtProcess *sum = mt_processes;
+    for (; sum; sum = sum->next) {
+        if (sum->folded_count && (++count == MAX_SUMS || strcmp(sum->identity.executable,
+                                                                process->identity.executable) == 0))
+            return sum;
+    }
+    MtGreeting identity = process->identity;
+    identity.command_bytes = 0;
+    if (count + 1 == MAX_SUMS) {
+        mt_text_copy(identity.name, sizeof identity.name, "(other programs)");
+        identity.executable[0] = '\0';
+    }
+    if ((sum = mt_registry_add(&identity, 0))) {
+        sum->start_tick = process->start_tick;
+        sum->end = MT_END_EXIT;
+    }
+    return sum;
+}
+
+static void merge_site(MtProcess *sum, const MtProcess *process, const MtSite *site, bool is_peak)
+{
+    uint32_t id = mt_sites_intern(&sum->sites, site->node, 0, site->kind);
+    if (id == MT_NO_SITE) {
+        sum->lost_events += site->allocations + site->frees;
+        return;
+    }
+    MtSite *total = &sum->sites.all.items[id];
+    total->allocations += site->allocations;
+    total->allocated_bytes += site->allocated_bytes;
+    total->frees += site->frees;
+    total->temporary += site->temporary;
+    total->live_bytes += site->live_bytes;
+    total->live_blocks += site->live_blocks;
+    total->saved_at_peak = sum->peak_bytes;
+    if (is_peak)
+        total->bytes_at_peak += mt_site_bytes_at_peak(site, process->peak_bytes);
+}
+
+/* The sum's peak is that of its highest process. */
+static void merge(MtProcess *sum, const MtProcess *process)
+{
+    bool is_peak = process->peak_bytes > sum->peak_bytes;
+    if (is_peak) {
+        sum->peak_bytes = process->peak_bytes;
+        sum->peak_tick = process->peak_tick;
+        for (uint32_t i = 0; i < sum->sites.all.count; i++) {
+            sum->sites.all.items[i].bytes_at_peak = 0;
+            sum->sites.all.items[i].saved_at_peak = sum->peak_bytes;
+        }
+    }
+    bool has_thread = mt_threads_reserve_first(&sum->threads, 0, sum->identity.name);
+    for (uint32_t i = 0; has_thread && i < process->sites.all.count; i++)
+        merge_site(sum, process, &process->sites.all.items[i], is_peak);
+    sum->folded_count++;
+    sum->flags |= process->flags;
+    sum->lost_events += process->lost_events + !has_thread;
+    sum->unmatched_frees += process->unmatched_frees;
+    sum->failed_calls += process->failed_calls;
+    sum->untraced_children += process->untraced_children;
+    if (sum->end_tick < process->end_tick)
+        sum->end_tick = process->end_tick;
+}
+
+/* The one that ended first among too many of its kind, or NULL. */
+static MtProcess **find_surplus(bool deaths, unsigned *count)
+{
+    MtProcess **oldest = NULL;
+    *count = 0;
+    for (MtProcess **link = &mt_processes; *link; link = &(*link)->next) {
+        if (!is_gone(*link) || has_died(*link) != deaths)
+            continue;
+        ++*count;
+        if (!oldest || (*link)->end_tick < (*oldest)->end_tick)
+            oldest = link;
+    }
+    return *count > (deaths ? KEPT_DEATHS : KEPT_EXITS) ? oldest : NULL;
+}
+
+void mt_fold_exited(uint32_t unsent_epoch)
+{
+    for (int deaths = 0; deaths < 2; deaths++) {
+        unsigned count;
+        for (MtProcess **link; (link = find_surplus(deaths, &count));) {
+            MtProcess *process = *link;
+            if (process->epoch >= unsent_epoch && count <= MAX_WAITING)
+                break;
+            if (process->epoch >= unsent_epoch)
+                mt_notice("a viewer was too slow to be told of every exited process");
+            *link = process->next;
+            MtProcess *sum = find_sum(process);
+            if (sum)
+                merge(sum, process);
+            mt_process_free(process);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+/* Keeps the collector's memory flat under thousands of short processes, by merging all but the
+ * latest exited ones into one sum for each executable. */
+#pragma once
+
+#include <stdint.h>
+
+/* A process that has changed in `unsent_epoch` or later is spared, since a viewer has yet to get
+ * it, unless too many are waiting. */
+void mt_fold_exited(uint32_t unsent_epoch);

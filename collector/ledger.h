@@ -1,0 +1,80 @@
+/* Books each allocation and release: in the totals, and as an event. The event comes first, since
+ * adding it may send what has been booked so far. */
+#pragma once
+
+#include "collector/clock.h"
+#include "collector/events.h"
+#include "collector/process.h"
+
+static inline MtSite *mt_ledger_open_site(MtProcess *process, uint32_t id)
+{
+    MtSite *site = &process->sites.all.items[id];
+    site->bytes_at_peak = mt_site_bytes_at_peak(site, process->peak_bytes);
+    site->saved_at_peak = process->peak_bytes;
+    site->epoch = process->epoch = mt_clock.epoch;
+    return site;
+}
+
+static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, uint64_t bytes,
+                                      uint32_t blocks)
+{
+    site->live_bytes += bytes;
+    if (site->kind == MT_SITE_MAPPING) {
+        process->mapped_bytes += bytes;
+        return;
+    }
+    site->live_blocks += blocks;
+    process->heap_bytes += bytes;
+    if (process->heap_bytes <= process->recent_max_bytes)
+        return;
+    process->recent_max_bytes = process->heap_bytes;
+    if (process->heap_bytes > process->peak_bytes) {
+        process->peak_bytes = process->heap_bytes;
+        process->peak_tick = mt_clock.tick;
+        process->peak_epoch = mt_clock.epoch;
+    }
+}
+
+static inline void mt_ledger_allocate(MtProcess *process, uint32_t id, size_t size)
+{
+    mt_events_add(process->serial, MT_EVENT_ALLOCATE, id, size, 0);
+    MtSite *site = mt_ledger_open_site(process, id);
+    site->allocations++;
+    site->allocated_bytes += size;
+    mt_ledger_add_live(process, site, size, 1);
+}
+
+static inline void mt_ledger_inherit(MtProcess *process, uint32_t id, uint64_t bytes,
+                                     uint32_t blocks)
+{
+    mt_events_add(process->serial, MT_EVENT_INHERIT, id, bytes, blocks);
+    mt_ledger_add_live(process, mt_ledger_open_site(process, id), bytes, blocks);
+}
+
+/* `block` is a heap block or a piece of a mapping. */
+static inline void mt_ledger_release(MtProcess *process, const MtBlock *block)
+{
+    uint32_t id = mt_birth_site(block->birth);
+    MtSite *site = &process->sites.all.items[id];
+    MtThreadEntry *thread = &process->threads.items[site->thread];
+    bool is_heap = site->kind == MT_SITE_HEAP;
+    bool is_temporary = is_heap && thread->last_allocation == block->address;
+    uint64_t born = mt_birth_tick(block->birth);
+    if (born == MT_TICK_INHERITED)
+        mt_events_add(process->serial, MT_EVENT_FREE_INHERITED, id, block->size, 0);
+    else
+        mt_events_add(process->serial, is_temporary ? MT_EVENT_FREE_TEMPORARY : MT_EVENT_FREE, id,
+                      block->size, mt_clock.tick - born);
+
+    mt_ledger_open_site(process, id);
+    site->frees++;
+    site->temporary += is_temporary;
+    site->live_bytes -= block->size;
+    site->live_blocks -= is_heap;
+    if (is_heap)
+        process->heap_bytes -= block->size;
+    else
+        process->mapped_bytes -= block->size;
+    if (is_temporary)
+        thread->last_allocation = 0;
+}

@@ -1,0 +1,147 @@
+#include "collector/command.h"
+#include "collector/doorbell.h"
+#include "collector/key.h"
+#include "collector/loop.h"
+#include "collector/notices.h"
+#include "collector/output.h"
+#include "collector/reception.h"
+#include "collector/sockets.h"
+#include "collector/status.h"
+#include "collector/stream.h"
+#include "collector/viewers.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Drawn at random. */
+typedef struct {
+    uint64_t token;
+    uint64_t private_name;
+    uint64_t stream_id;
+} Numbers;
+
+/* One descriptor for each traced process. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool set_up(Numbers *numbers)
+{
+    int error = mt_random_bytes(numbers, sizeof *numbers) ? mt_doorbell_install() : -ENODEV;
+    if (error)
+        mt_notice("the collector cannot start: %s",
+                  error == -ENODEV ? "there is no /dev/urandom" : "no shared memory to be had");
+    mt_stream_init(numbers->stream_id);
+    return !error;
+}
+
+/* Returns how many of the destinations that were asked for have failed. */
+static unsigned open_destinations(const MtOptions *options)
+{
+    unsigned failures = !options->listen.off && !mt_viewers_listen(&options->listen);
+    failures += *options->output && !mt_output_open(options->output);
+    if (mt_viewers_banner() && (!failures || options->mode != MT_MODE_FOREGROUND))
+        fprintf(stderr, "memtrace: %s\n", mt_viewers_banner());
+    return failures;
+}
+
+static bool has_destination(void)
+{
+    return mt_output_is_open() || mt_viewers_banner();
+}
+
+static int bind_name(uint64_t name)
+{
+    int fd = mt_socket_listen_local(SOCK_SEQPACKET, MT_SOCKET_SESSION, name);
+    if (fd >= 0)
+        mt_reception_add_socket(fd);
+    return fd < 0 ? fd : 0;
+}
+
+static int collect_for_shim(const MtOptions *options)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    Numbers numbers = { 0 };
+    if (!set_up(&numbers))
+        return MT_EXIT_USAGE;
+    open_destinations(options);
+    if (chdir("/") != 0)
+        mt_notice("cannot change to /: %s", strerror(errno));
+    allow_many_files();
+    mt_reception_init(options, numbers.token, !has_destination());
+    mt_reception_add_socket(MT_SESSION_FD);
+    mt_loop_run(options);
+    return EXIT_SUCCESS;
+}
+
+static int collect_in_foreground(const MtOptions *options)
+{
+    Numbers numbers = { 0 };
+    if (!set_up(&numbers))
+        return MT_EXIT_USAGE;
+    /* The name comes first, so that a program started on seeing the banner finds us. */
+    int error = bind_name(mt_session_name(options->output, &options->listen));
+    if (error) {
+        mt_notice("cannot start: %s",
+                  error == -EADDRINUSE
+                      ? "a collector with this output and address is already running"
+                      : strerror(-error));
+        return MT_EXIT_USAGE;
+    }
+    /* A program that is given no settings comes here too, unless another collector was first. */
+    bind_name(mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT }));
+    if (open_destinations(options))
+        return MT_EXIT_USAGE;
+    allow_many_files();
+    mt_reception_init(options, numbers.token, false);
+    mt_loop_run(options);
+    return mt_output_has_failed() ? MT_EXIT_USAGE : EXIT_SUCCESS;
+}
+
+static int run_command(const MtOptions *options)
+{
+    mt_command_prepare();
+    Numbers numbers = { 0 };
+    bool is_ready = set_up(&numbers) && bind_name(numbers.private_name | 1) == 0;
+    unsigned failures = is_ready ? open_destinations(options) : 1;
+    const MtSession session = { .uid = geteuid(),
+                                .name = numbers.private_name | 1,
+                                .token = numbers.token };
+    if (has_destination() && mt_command_start(options, &session)) {
+        allow_many_files();
+        mt_reception_init(options, numbers.token, false);
+        mt_loop_run(options);
+    } else if (mt_command_start(options, NULL)) {
+        failures++;
+        signal(SIGTERM, SIG_DFL);
+        mt_command_reap(true);
+    }
+    int status = mt_command_status();
+    return !status && (failures || mt_output_has_failed()) ? MT_EXIT_USAGE : status;
+}
+
+int main(int argc, char **argv)
+{
+    static MtOptions options;
+    mt_options_parse(argc, argv, &options);
+    switch (options.mode) {
+    case MT_MODE_STARTED_BY_SHIM:
+        return collect_for_shim(&options);
+    case MT_MODE_RUN:
+        return run_command(&options);
+    case MT_MODE_STATUS:
+        return mt_status_print();
+    default:
+        return collect_in_foreground(&options);
+    }
+}

@@ -1,0 +1,15 @@
+/* The ELF files that stacks refer to, each once for all processes. Ids start at 1. */
+#pragma once
+
+#include "common/cursor.h"
+
+/* `description` is the shim's module record, not trusted. Returns 0 if it is malformed, or past
+ * the limit of memory or of 65,535 modules. */
+uint16_t mt_modules_intern(MtCursor description, const char *arch);
+
+uint32_t mt_modules_count(void);
+
+/* The module's finished record for the stream. */
+MtCursor mt_modules_record(uint32_t id);
+
+void mt_modules_clear(void);

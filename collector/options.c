@@ -1,0 +1,173 @@
+#include "collector/options.h"
+
+#include "collector/memory.h"
+#include "collector/notices.h"
+#include "common/text.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MIN_MEMORY_BYTES = 1 << 20, RAM_SHARE = 4 };
+
+static const char help[] =
+    "Usage: memtraced [OPTION...]                   collect, in the foreground\n"
+    "       memtraced run [OPTION...] -- COMMAND... run COMMAND traced; return its status\n"
+    "       memtraced status                        show the collectors that are running\n"
+    "\n"
+    "Collects what libmemtrace.so records, for memview.\n"
+    "\n"
+    "  -o, --output FILE      record to FILE, and don't listen unless told to\n"
+    "      --listen ADDRESS   [IP-ADDRESS][:PORT] or off (default: every address, port 7734)\n"
+    "      --allow-user USER  also serve this user's programs: a name, an id or all\n"
+    "  -h, --help             show this\n"
+    "      --version          show the version\n"
+    "\n"
+    "MEMTRACE_OUTPUT and MEMTRACE_LISTEN stand in for the first two. MEMTRACE_KEY sets the key\n"
+    "that viewers need, MEMTRACE_STATE the folder that keeps it, and MEMTRACE_MEMORY the most\n"
+    "memory to use.\n";
+
+__attribute__((format(printf, 1, 2), noreturn)) static void refuse(const char *format, ...)
+{
+    char text[MT_NOTICE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    mt_notice("%s", text);
+    exit(MT_EXIT_USAGE);
+}
+
+static bool parse_id(const char *text, char terminator, uid_t *out)
+{
+    uint64_t id;
+    if (!mt_text_read_number(&text, 10, &id) || *text != terminator || id > UINT32_MAX)
+        return false;
+    *out = (uid_t)id;
+    return true;
+}
+
+/* Reads the file itself, since getpwnam() does not work in a static glibc program. */
+static bool find_user(const char *name, uid_t *out)
+{
+    FILE *users = fopen("/etc/passwd", "re");
+    size_t length = strlen(name);
+    bool found = false;
+    for (char line[1024]; users && !found && fgets(line, sizeof line, users);) {
+        bool is_named = strncmp(line, name, length) == 0 && line[length] == ':';
+        const char *id = is_named ? strchr(&line[length + 1], ':') : NULL;
+        found = id && parse_id(id + 1, ':', out);
+    }
+    if (users)
+        fclose(users);
+    return found;
+}
+
+static void allow_user(const char *user, MtOptions *out)
+{
+    if (strcmp(user, "all") == 0) {
+        out->allows_everyone = true;
+        return;
+    }
+    if (out->allowed_count == MT_MAX_ALLOWED_USERS)
+        refuse("--allow-user can be given %d times at most", MT_MAX_ALLOWED_USERS);
+    uid_t *id = &out->allowed_users[out->allowed_count++];
+    if (!parse_id(user, '\0', id) && !find_user(user, id))
+        refuse("--allow-user: there is no user %s", user);
+}
+
+/* The same spelling as the shim's, since the collector's name comes from it. */
+static void set_output(const char *path, MtOptions *out)
+{
+    MtWriter text = mt_writer(out->output, sizeof out->output);
+    char folder[PATH_MAX];
+    if (*path != '/' && getcwd(folder, sizeof folder))
+        mt_text_join(&text, folder, folder[1] ? "/" : "", NULL);
+    while (strncmp(path, "./", 2) == 0)
+        path += 2;
+    mt_text_add(&text, path);
+}
+
+static void set_memory_limit(void)
+{
+    uint64_t bytes = mt_memory_installed() / RAM_SHARE;
+    const char *text = getenv("MEMTRACE_MEMORY");
+    uint64_t given;
+    if (text && mt_text_parse_size(text, &given) && given >= MIN_MEMORY_BYTES)
+        bytes = given;
+    else if (text && *text)
+        mt_notice("MEMTRACE_MEMORY=%s is ignored: expected a size of at least 1M", text);
+    mt_memory_set_limit(bytes < SIZE_MAX / 2 ? (size_t)bytes : SIZE_MAX / 2);
+}
+
+static void parse_flags(int argc, char **argv, const char **output, MtOptions *out)
+{
+    static const struct option flags[] = {
+        { "output", required_argument, NULL, 'o' },
+        { "listen", required_argument, NULL, 'l' },
+        { "allow-user", required_argument, NULL, 'u' },
+        { "started-by-shim", no_argument, NULL, 's' },
+        { "help", no_argument, NULL, 'h' },
+        { "version", no_argument, NULL, 'v' },
+        { 0 },
+    };
+    opterr = 0;
+    for (int flag, at = optind; (flag = getopt_long(argc, argv, "+:o:h", flags, NULL)) != -1;
+         at = optind) {
+        switch (flag) {
+        case 'o':
+            if (!*optarg)
+                refuse("the output file's name is empty");
+            *output = optarg;
+            break;
+        case 'l':
+            out->listen_text = optarg;
+            break;
+        case 'u':
+            allow_user(optarg, out);
+            break;
+        case 's':
+            out->mode = MT_MODE_STARTED_BY_SHIM;
+            break;
+        case 'h':
+        case 'v':
+            fputs(flag == 'h' ? help : "memtraced " PACKAGE_VERSION "\n", stdout);
+            exit(EXIT_SUCCESS);
+        case ':':
+            refuse("%s needs a value", argv[at]);
+        default:
+            refuse("there is no option %s; try memtraced --help", argv[at]);
+        }
+    }
+}
+
+void mt_options_parse(int argc, char **argv, MtOptions *out)
+{
+    *out = (MtOptions){ .listen_text = getenv("MEMTRACE_LISTEN") };
+    if (argc > 1 && (strcmp(argv[1], "run") == 0 || strcmp(argv[1], "status") == 0)) {
+        out->mode = argv[1][0] == 'r' ? MT_MODE_RUN : MT_MODE_STATUS;
+        optind = 2;
+    }
+    const char *output = getenv("MEMTRACE_OUTPUT");
+    parse_flags(argc, argv, &output, out);
+    out->command = &argv[optind];
+    if (out->mode == MT_MODE_RUN && !*out->command)
+        refuse("run needs a command: memtraced run [-o FILE] -- COMMAND...");
+    if (out->mode != MT_MODE_RUN && *out->command)
+        refuse("there is no command %s; try memtraced --help", *out->command);
+    if (out->mode == MT_MODE_STATUS)
+        return;
+
+    if (output && *output)
+        set_output(output, out);
+    if (!mt_listen_parse(out->listen_text, *out->output, &out->listen)) {
+        if (out->mode != MT_MODE_STARTED_BY_SHIM) /* The shim has said so. */
+            refuse("cannot listen on %s: expected [IP-ADDRESS][:PORT] or off", out->listen_text);
+        out->listen.off = true;
+    }
+    if (out->listen.off && !*out->output)
+        refuse("nowhere to record to: listening is off and there is no output file");
+    set_memory_limit();
+}

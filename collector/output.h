@@ -1,0 +1,16 @@
+/* The capture file. Problems are reported as notices. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Locks the file, and only then empties it. */
+bool mt_output_open(const char *path);
+
+/* Whether there is a file that can still be written, and whether there was one that cannot. */
+bool mt_output_is_open(void);
+bool mt_output_has_failed(void);
+
+/* Writes what has been flushed. With `complete`, it marks the file so for the time being. */
+void mt_output_write(bool complete);
+
+void mt_output_close(void);

@@ -1,0 +1,114 @@
+/* All that the collector knows of one process image. */
+#pragma once
+
+#include "collector/history.h"
+#include "collector/ranges.h"
+#include "collector/ring-reader.h"
+#include "collector/sites.h"
+#include "collector/threads.h"
+#include "common/session.h"
+
+typedef struct MtProcess MtProcess;
+typedef struct MtFork MtFork;
+
+/* What the shim's thread number stands for, and the call that this thread is in the middle of. */
+typedef struct {
+    bool is_known;
+    uint16_t entry;
+    MtBlock resizing;
+    MtRanges unmapping;
+    uint8_t *blob; /* MT_MAX_BLOB_BYTES, or NULL. */
+} MtWriterState;
+
+/* What the shim's node id stands for, and the site that it led to last. */
+typedef struct {
+    uint32_t node;
+    uint32_t site_plus_one;
+} MtShimNode;
+
+typedef struct {
+    uint64_t bias;
+    uint32_t epoch;
+    uint16_t module;
+} MtLoad;
+
+typedef struct {
+    MtBlock block;
+    bool was_added;
+} MtChange;
+
+/* The part that is needed only while the image runs. */
+typedef struct {
+    MtBlocks blocks;
+    MtRanges mappings;
+    MT_ARRAY(MtWriterState) writers;
+    MT_ARRAY(MtShimNode) nodes;
+    MT_ARRAY(MtChange) undo_log; /* Since the oldest fork that has no copy of the blocks yet. */
+    bool logs_changes;
+    MtFork *origin_fork; /* Until the inherited blocks have been taken over. */
+
+    int lock_fd; /* Locking it succeeds once the image is gone. */
+    uint32_t seen_lost_events;
+    uint32_t seen_untraced_children;
+    bool rings_no_doorbell;
+    bool has_exited; /* It may still allocate. */
+    bool exit_is_saved;
+    bool left_children;
+    MtRingReader reader;
+} MtRunning;
+
+struct MtProcess {
+    MtProcess *next;
+    MtRunning *running; /* NULL once it is gone. */
+
+    uint64_t heap_bytes;
+    uint64_t recent_max_bytes; /* Since the latest sample. */
+    uint64_t peak_bytes;
+    uint64_t peak_tick;
+    uint64_t mapped_bytes;
+    uint64_t lost_events;
+    uint64_t unmatched_frees;
+    uint64_t failed_calls;
+    uint64_t untraced_children;
+    MtSites sites;
+    MtThreads threads;
+    MT_ARRAY(MtLoad) loads; /* By the shim's module id. */
+    MtHistory history;
+    MtFork *forks;
+
+    uint32_t serial;
+    uint32_t pid;
+    uint32_t parent;
+    MtOrigin origin;
+    uint32_t flags; /* MT_PROCESS_FLAG_* */
+    uint32_t folded_count;
+    uint64_t start_tick;
+    MtEnd end;
+    int end_code; /* -1 if unknown. */
+    uint64_t end_tick;
+    bool awaits_next_image;
+    MtGreeting identity; /* With its strings terminated. */
+
+    uint32_t epoch;          /* Of the latest change to anything here. */
+    uint32_t identity_epoch; /* Of the latest to its process record. */
+    uint32_t peak_epoch;
+    uint32_t announced_sites;
+};
+
+/* Returns NULL past the memory limit. */
+MtProcess *mt_process_new(const MtGreeting *greeting, uint32_t serial, uint32_t pid);
+
+/* Starts reading from `ring`, which stays the caller's. Returns false past the memory limit. */
+bool mt_process_start(MtProcess *process, MtRing *ring);
+
+/* Frees the running part. */
+void mt_process_stop(MtProcess *process);
+void mt_process_free(MtProcess *process);
+
+/* Adds a point to its history, if anything has changed. */
+void mt_process_sample(MtProcess *process, uint64_t rss_bytes);
+
+/* Counts events that the collector itself could not keep. */
+void mt_process_lose(MtProcess *process, uint64_t count);
+
+void mt_process_set_end(MtProcess *process, MtEnd end, int code);

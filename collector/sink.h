@@ -1,0 +1,51 @@
+/* One receiver of the stream, a file or a viewer, with the bytes that it has not taken yet. */
+#pragma once
+
+#include "common/chunk.h"
+
+/* How far a viewer that gets no events has been brought. */
+typedef struct {
+    uint32_t since_epoch; /* It has everything older. */
+    uint32_t pass_epoch;  /* When the pass under way began; 0 between passes. */
+    uint32_t process;     /* Where that pass goes on. */
+    uint32_t site;
+    uint32_t modules_sent;
+    uint32_t nodes_sent;
+    uint64_t next_pass_ms;
+    bool is_opening;
+} MtProgress;
+
+typedef struct MtSink {
+    struct MtSink *next;
+    int fd;
+    bool is_file;
+    bool is_live; /* It gets events. Otherwise it is catching up. */
+    bool wants_end;
+    bool has_end; /* The last chunk is an end chunk. */
+    int error;    /* A negative errno, after which nothing is kept. */
+    MtProgress progress;
+
+    uint8_t *queue;
+    size_t queue_start;
+    size_t queue_end;
+    size_t queue_capacity;
+    uint64_t empty_at_ms; /* When the queue was last empty, or last moved. */
+    uint64_t moved_at_ms;
+} MtSink;
+
+/* Borrows `fd`, and queues the stream's header. */
+void mt_sink_init(MtSink *sink, int fd, bool is_file);
+void mt_sink_clear(MtSink *sink);
+
+void mt_sink_add(MtSink *sink, const MtChunk *chunk);
+
+/* Adds an end chunk, unless it has one. In a file, the next chunk overwrites it. */
+void mt_sink_add_end(MtSink *sink);
+
+/* Writes as much as goes without waiting; to a file, everything. */
+void mt_sink_write(MtSink *sink);
+
+static inline size_t mt_sink_backlog(const MtSink *sink)
+{
+    return sink->queue_end - sink->queue_start;
+}

@@ -1,0 +1,27 @@
+/* The one tree of stacks. Frames are relative to their module, so a program that runs a thousand
+ * times adds its stacks once. Ids start at 1 and are never reused. */
+#pragma once
+
+#include "common/format.h"
+
+#include <stdint.h>
+
+typedef struct {
+    uintptr_t address;
+    uint32_t parent;
+    uint16_t module;
+    uint16_t depth : 13;
+    uint16_t how : 3;
+} MtStackNode;
+
+/* Returns the node's id, or 0 past the limit of memory or depth. `parent` is an id, or 0. */
+uint32_t mt_stacks_intern(uint32_t parent, uint16_t module, MtHow how, uintptr_t address);
+
+static inline uint32_t mt_stacks_marker(uint32_t parent, MtMarker marker)
+{
+    return mt_stacks_intern(parent, 0, MT_HOW_MARKER, marker);
+}
+
+uint32_t mt_stacks_count(void);
+const MtStackNode *mt_stacks_node(uint32_t id);
+void mt_stacks_clear(void);

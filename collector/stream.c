@@ -1,0 +1,168 @@
+#include "collector/stream.h"
+
+#include "collector/catch-up.h"
+#include "collector/describe.h"
+#include "collector/events.h"
+#include "collector/modules.h"
+#include "collector/notices.h"
+#include "collector/registry.h"
+#include "collector/stacks.h"
+
+enum { MAX_LIVE_BACKLOG_BYTES = 1 << 20, MAX_LIVE_DELAY_MS = 2000 };
+
+static MtSink *sinks;
+static uint64_t stream_id;
+static uint32_t modules_sent;
+static uint32_t nodes_sent;
+
+static void update_demand(void)
+{
+    mt_events.are_wanted = false;
+    for (const MtSink *sink = sinks; sink; sink = sink->next)
+        mt_events.are_wanted |= sink->is_live && !sink->error;
+}
+
+/* Each flush ends an epoch, so what has this one is unsent. */
+static bool has_news(const MtProcess *process)
+{
+    return process->epoch == mt_clock.epoch && !process->folded_count;
+}
+
+bool mt_stream_has_news(void)
+{
+    const MtNotice *notice;
+    for (size_t i = 0; (notice = mt_notice_at(i)); i++) {
+        if (notice->epoch == mt_clock.epoch)
+            return true;
+    }
+    const MtProcess *process = mt_processes;
+    while (process && !has_news(process))
+        process = process->next;
+    return process;
+}
+
+static void send_news(const uint8_t *events, size_t events_bytes)
+{
+    MtEncoder encoder = mt_encoder_for_live(sinks);
+    mt_describe_modules(&encoder, &modules_sent);
+    for (const MtProcess *process = mt_processes; process; process = process->next) {
+        if (has_news(process))
+            mt_describe_process(&encoder, process, mt_clock.epoch);
+    }
+    mt_describe_nodes(&encoder, &nodes_sent, UINT32_MAX);
+    for (const MtProcess *process = mt_processes; process; process = process->next) {
+        if (has_news(process))
+            mt_describe_sites(&encoder, process, process->announced_sites);
+    }
+    mt_encoder_send(&encoder, MT_CHUNK_EVENTS, events, events_bytes);
+    for (const MtProcess *process = mt_processes; process; process = process->next) {
+        if (has_news(process))
+            mt_describe_progress(&encoder, process, mt_clock.epoch);
+    }
+    mt_describe_notices(&encoder, mt_clock.epoch);
+    mt_encoder_flush(&encoder);
+}
+
+static void stop_events_if_slow(MtSink *sink)
+{
+    if (sink->is_file || !sink->is_live || !mt_sink_backlog(sink))
+        return;
+    mt_sink_write(sink);
+    size_t backlog = mt_sink_backlog(sink);
+    if (backlog <= MAX_LIVE_BACKLOG_BYTES &&
+        (!backlog || mt_clock.now_ms - sink->empty_at_ms <= MAX_LIVE_DELAY_MS))
+        return;
+    sink->is_live = false;
+    sink->progress = (MtProgress){
+        .since_epoch = mt_clock.epoch,
+        .modules_sent = modules_sent,
+        .nodes_sent = nodes_sent,
+    };
+    MtEncoder encoder = mt_encoder_for(sink);
+    mt_describe_moment(&encoder, MT_RECORD_GAP);
+    mt_encoder_flush(&encoder);
+}
+
+void mt_stream_flush(void)
+{
+    const uint8_t *events;
+    size_t events_bytes = mt_events_take(&events);
+    if (mt_events.are_wanted)
+        send_news(events, events_bytes);
+    modules_sent = mt_modules_count();
+    nodes_sent = mt_stacks_count();
+    for (MtProcess *process = mt_processes; process; process = process->next)
+        process->announced_sites = process->sites.all.count;
+    mt_clock.epoch++;
+
+    for (MtSink *sink = sinks; sink; sink = sink->next)
+        stop_events_if_slow(sink);
+    update_demand();
+}
+
+void mt_stream_init(uint64_t collector_id)
+{
+    stream_id = collector_id;
+    mt_events.send = mt_stream_flush;
+}
+
+void mt_stream_serve(MtSink *sink)
+{
+    mt_sink_write(sink);
+    bool is_due = sink->wants_end || sink->progress.pass_epoch ||
+                  mt_clock.now_ms >= sink->progress.next_pass_ms;
+    if (!sink->is_live && !sink->has_end && !mt_sink_backlog(sink) && is_due) {
+        mt_stream_flush();
+        sink->is_live = mt_catch_up(sink) || (sink->wants_end && mt_catch_up(sink));
+    } else if (sink->is_live && sink->wants_end) {
+        mt_stream_flush();
+    }
+    if (sink->is_live && sink->wants_end) {
+        mt_sink_add_end(sink);
+        sink->is_live = false;
+    }
+    update_demand();
+    mt_sink_write(sink);
+}
+
+void mt_stream_attach(MtSink *sink)
+{
+    MtEncoder encoder = mt_encoder_for(sink);
+    mt_describe_segment(&encoder, stream_id);
+    mt_encoder_flush(&encoder);
+    sink->next = sinks;
+    sinks = sink;
+    mt_stream_serve(sink);
+}
+
+void mt_stream_detach(MtSink *sink)
+{
+    MtSink **link = &sinks;
+    while (*link != sink)
+        link = &(*link)->next;
+    *link = sink->next;
+    update_demand();
+}
+
+void mt_stream_send_clock(void)
+{
+    for (MtSink *sink = sinks; sink; sink = sink->next) {
+        if (sink->is_file || !sink->is_live)
+            continue;
+        MtEncoder encoder = mt_encoder_for(sink);
+        mt_describe_moment(&encoder, MT_RECORD_CLOCK);
+        mt_encoder_flush(&encoder);
+    }
+}
+
+uint32_t mt_stream_unsent_epoch(void)
+{
+    uint32_t oldest = mt_clock.epoch;
+    for (const MtSink *sink = sinks; sink; sink = sink->next) {
+        /* Merging while a segment opens would count a process twice. */
+        uint32_t epoch = sink->progress.is_opening ? 0 : sink->progress.since_epoch;
+        if (!sink->is_live && !sink->has_end && epoch < oldest)
+            oldest = epoch;
+    }
+    return oldest;
+}

@@ -1,0 +1,272 @@
+#include "collector/viewers.h"
+
+#include "collector/autoclose.h"
+#include "collector/clock.h"
+#include "collector/doorbell.h"
+#include "collector/key.h"
+#include "collector/notices.h"
+#include "collector/registry.h"
+#include "collector/requests.h"
+#include "collector/sockets.h"
+#include "collector/stream.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+
+enum {
+    MAX_VIEWERS = 8,
+    MAX_STRANGERS = 16,
+    MAX_CONNECTIONS = MAX_VIEWERS + MAX_STRANGERS,
+    HELLO_LIMIT_MS = 5000,
+    STUCK_LIMIT_MS = 60000,
+    FIRST_GUESS_PAUSE_MS = 125,
+    MAX_GUESS_PAUSE_MS = 1000,
+    CLOSING_LIMIT_MS = 3000,
+    SEND_BUFFER_BYTES = 128 << 10,
+};
+
+typedef enum { UNUSED, SILENT, OFFERING_KEY, VIEWING } Stage;
+
+typedef struct {
+    Stage stage;
+    int fd;
+    bool is_trusted;
+    uint64_t opened_ms;
+    uint8_t key[MT_MAX_KEY_BYTES + 1];
+    size_t key_bytes;
+    MtRequests requests;
+    MtSink sink;
+} Connection;
+
+static Connection connections[MAX_CONNECTIONS];
+static int tcp_listener = -1;
+static int local_listener = -1;
+static char banner[256];
+static bool ever_came;
+static bool has_more_to_accept;
+static uint64_t next_guess_ms;
+static unsigned guess_pause_ms = FIRST_GUESS_PAUSE_MS;
+
+bool mt_viewers_listen(const MtListen *address)
+{
+    MtListen bound = *address;
+    mt_autoclose int fd = mt_socket_listen_tcp(&bound);
+    char name[80];
+    mt_listen_format(&bound, name, sizeof name);
+    if (fd < 0)
+        mt_notice("cannot listen on %s: %s", name, strerror(-fd));
+    if (fd < 0 || !mt_key_load())
+        return false;
+    tcp_listener = mt_steal_fd(&fd);
+    mt_doorbell_watch(tcp_listener);
+    local_listener = mt_socket_listen_local(SOCK_STREAM, MT_SOCKET_PORT, bound.port);
+    if (local_listener >= 0)
+        mt_doorbell_watch(local_listener);
+    snprintf(banner, sizeof banner, "listening on %s, key %s", name, mt_key_describe());
+    return true;
+}
+
+const char *mt_viewers_banner(void)
+{
+    return tcp_listener >= 0 ? banner : NULL;
+}
+
+static unsigned count_at(Stage stage)
+{
+    unsigned count = 0;
+    for (size_t i = 0; i < MAX_CONNECTIONS; i++)
+        count += connections[i].stage == stage;
+    return count;
+}
+
+unsigned mt_viewers_count(void)
+{
+    return count_at(VIEWING);
+}
+
+bool mt_viewers_ever_came(void)
+{
+    return ever_came;
+}
+
+static void hang_up(Connection *connection)
+{
+    if (connection->stage == VIEWING) {
+        mt_stream_detach(&connection->sink);
+        mt_sink_clear(&connection->sink);
+    }
+    close(connection->fd);
+    connection->stage = UNUSED;
+}
+
+/* A flood pushes out the oldest stranger, a silent one first, so the owner can still get in. */
+static Connection *make_place(void)
+{
+    Connection *unused = NULL;
+    Connection *oldest = NULL;
+    for (Connection *each = connections; each < &connections[MAX_CONNECTIONS]; each++) {
+        if (each->stage == UNUSED)
+            unused = each;
+        else if (each->stage != VIEWING &&
+                 (!oldest || each->stage < oldest->stage ||
+                  (each->stage == oldest->stage && each->opened_ms < oldest->opened_ms)))
+            oldest = each;
+    }
+    if (!oldest || count_at(SILENT) + count_at(OFFERING_KEY) < MAX_STRANGERS)
+        return unused;
+    hang_up(oldest);
+    return oldest;
+}
+
+static bool take_request(Connection *connection, const MtRecord *request)
+{
+    if (connection->stage == VIEWING) {
+        connection->sink.wants_end |= request->type == MT_RECORD_FINISH;
+        return true;
+    }
+    MtCursor key = request->bytes[MT_HELLO_KEY];
+    MtWriter copy = mt_writer(connection->key, sizeof connection->key);
+    mt_writer_bytes(&copy, key.next, mt_cursor_left(&key));
+    connection->key_bytes = copy.size;
+    connection->stage = OFFERING_KEY;
+    return request->type == MT_RECORD_HELLO && !copy.overflowed;
+}
+
+/* Reads once at most, so that no peer can keep the collector busy. False: hang up. */
+static bool read_requests(Connection *connection)
+{
+    for (bool has_read = false; connection->stage != OFFERING_KEY;) {
+        MtRecord request;
+        int error = mt_requests_next(&connection->requests, &request);
+        if (error ? error != -EAGAIN : !take_request(connection, &request))
+            return false;
+        if (!error)
+            continue;
+        if (has_read)
+            break;
+        size_t room;
+        uint8_t *space = mt_requests_space(&connection->requests, &room);
+        ssize_t size = read(connection->fd, space, room);
+        if (size <= 0)
+            return size < 0 ? errno == EAGAIN : connection->sink.wants_end;
+        mt_requests_received(&connection->requests, (size_t)size);
+        has_read = true;
+    }
+    return true;
+}
+
+/* The pause is for all connections together, so guessing in parallel gains nothing. */
+static bool check_key(Connection *connection)
+{
+    if (!connection->is_trusted) {
+        if (mt_clock.now_ms < next_guess_ms)
+            return true;
+        if (!mt_key_matches(mt_cursor(connection->key, connection->key_bytes))) {
+            next_guess_ms = mt_clock.now_ms + guess_pause_ms;
+            if (guess_pause_ms < MAX_GUESS_PAUSE_MS)
+                guess_pause_ms *= 2;
+            return false;
+        }
+        guess_pause_ms = FIRST_GUESS_PAUSE_MS;
+    }
+    if (mt_viewers_count() == MAX_VIEWERS) {
+        mt_notice("a viewer was turned away: %d are connected already", MAX_VIEWERS);
+        return false;
+    }
+    connection->stage = VIEWING;
+    ever_came = true;
+    mt_sink_init(&connection->sink, connection->fd, false);
+    mt_stream_attach(&connection->sink);
+    mt_registry_announce_viewer();
+    return read_requests(connection);
+}
+
+static bool serve(Connection *connection)
+{
+    if (!read_requests(connection) || (connection->stage == OFFERING_KEY && !check_key(connection)))
+        return false;
+    if (connection->stage != VIEWING)
+        return mt_clock.now_ms - connection->opened_ms < HELLO_LIMIT_MS;
+    MtSink *sink = &connection->sink;
+    mt_stream_serve(sink);
+    if (sink->error)
+        return false;
+    return mt_sink_backlog(sink) ? mt_clock.now_ms - sink->moved_at_ms < STUCK_LIMIT_MS
+                                 : !sink->has_end;
+}
+
+static void accept_from(int listener)
+{
+    bool is_local = listener == local_listener;
+    for (unsigned count = 0; listener >= 0; count++) {
+        if (count == MAX_STRANGERS) {
+            has_more_to_accept = true;
+            break;
+        }
+        struct ucred peer;
+        mt_autoclose int fd = mt_socket_accept(listener, is_local ? &peer : NULL);
+        if (fd < 0)
+            break;
+        bool is_trusted = is_local && (peer.uid == geteuid() || peer.uid == 0);
+        Connection *connection = is_trusted || !is_local ? make_place() : NULL;
+        if (!connection)
+            continue;
+        /* A large kernel buffer would hide a slow link for minutes. */
+        setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_BYTES }, sizeof(int));
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+        setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){ STUCK_LIMIT_MS }, sizeof(int));
+        mt_doorbell_watch(fd);
+        *connection = (Connection){
+            .stage = SILENT,
+            .fd = mt_steal_fd(&fd),
+            .is_trusted = is_trusted,
+            .opened_ms = mt_clock.now_ms,
+        };
+        if (!serve(connection))
+            hang_up(connection);
+    }
+}
+
+void mt_viewers_serve(void)
+{
+    for (Connection *each = connections; each < &connections[MAX_CONNECTIONS]; each++) {
+        if (each->stage != UNUSED && !serve(each))
+            hang_up(each);
+    }
+    has_more_to_accept = false;
+    accept_from(local_listener);
+    accept_from(tcp_listener);
+}
+
+bool mt_viewers_need_polling(void)
+{
+    for (const Connection *each = connections; each < &connections[MAX_CONNECTIONS]; each++) {
+        if (each->stage == OFFERING_KEY ||
+            (each->stage == VIEWING && !each->sink.is_live && !mt_sink_backlog(&each->sink)))
+            return true;
+    }
+    return has_more_to_accept;
+}
+
+void mt_viewers_close(void)
+{
+    mt_close_if_open(&tcp_listener);
+    mt_close_if_open(&local_listener);
+    for (Connection *each = connections; each < &connections[MAX_CONNECTIONS]; each++) {
+        if (each->stage == VIEWING)
+            each->sink.wants_end = true;
+        else if (each->stage != UNUSED)
+            hang_up(each);
+    }
+    uint64_t limit_ms = mt_clock.now_ms + CLOSING_LIMIT_MS;
+    for (;;) {
+        uint32_t rings = mt_doorbell_rings();
+        mt_viewers_serve();
+        if (!mt_viewers_count() || mt_clock.now_ms >= limit_ms)
+            break;
+        mt_doorbell_wait(rings, MT_TICK_STEP_MS);
+        mt_clock_update();
+    }
+}
