@@ -21,6 +21,8 @@ libmvcore_a_SOURCES = \
 	viewer/analysis/tally.h \
 	viewer/analysis/text.c \
 	viewer/analysis/text.h \
+	viewer/analysis/timeline.c \
+	viewer/analysis/timeline.h \
 	viewer/analysis/tree.c \
 	viewer/analysis/tree.h \
 	viewer/capture/address.c \
@@ -62,7 +64,7 @@ libmvcore_a_SOURCES = \
 
 bin_PROGRAMS += memview
 memview_CPPFLAGS = $(VIEWER_CPPFLAGS)
-memview_LDADD = $(MVCORE_LIBS) $(LIBINTL)
+memview_LDADD = $(MVUI_LIB) $(MVCORE_LIBS) $(LIBINTL)
 memview_SOURCES = \
 	viewer/cli/command-record.c \
 	viewer/cli/command-report.c \
@@ -71,3 +73,7 @@ memview_SOURCES = \
 	viewer/cli/main.c \
 	viewer/cli/options.c \
 	viewer/cli/options.h
+
+if GTK
+include viewer/ui/local.mk
+endif

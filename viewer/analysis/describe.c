@@ -45,7 +45,7 @@ char *mv_describe_range(const MvResult *result)
 
 static const char *choose_sentence(const MvResult *result, MvMetric metric)
 {
-    gboolean is_range = result->query.from_tick || result->query.to_tick != MV_TICK_END;
+    gboolean is_range = mv_query_has_range(&result->query);
     guint64 total = result->figures.metrics[metric];
     switch (metric) {
     case MV_METRIC_PEAK:

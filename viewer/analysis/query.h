@@ -17,6 +17,11 @@ typedef struct {
 
 #define MV_QUERY_EVERYTHING ((MvQuery){ .to_tick = MV_TICK_END })
 
+static inline gboolean mv_query_has_range(const MvQuery *query)
+{
+    return query->from_tick || query->to_tick != MV_TICK_END;
+}
+
 typedef struct {
     guint64 metrics[MV_METRICS];
     guint64 frees;

@@ -78,17 +78,26 @@ static gboolean copy_start(int from_fd, guint64 size, int to_fd)
             return FALSE;
         offset += count;
     }
-    return fsync(to_fd) == 0;
+    return TRUE;
 }
 
-gboolean mv_capture_save(const MvCapture *self, const char *path, GError **error)
+static gboolean write_end(int fd)
+{
+    guint8 bytes[MT_MAX_CHUNK_HEADER_BYTES];
+    MtWriter writer = mt_writer(bytes, sizeof bytes);
+    mt_chunk_write(&writer, &(MtChunk){ .kind = MT_CHUNK_END });
+    return mv_write_all(fd, bytes, writer.size);
+}
+
+gboolean mv_capture_save(const MvCapture *self, guint64 size, gboolean adds_end, const char *path,
+                         GError **error)
 {
     g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
     int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
     if (fd < 0)
         return mv_set_file_error(error, _("Could not write “%s”: %s"), path);
-    gboolean is_saved =
-        copy_start(mv_source_fd(self->source), self->offset, fd) && rename(draft, path) == 0;
+    gboolean is_saved = copy_start(mv_source_fd(self->source), size, fd) &&
+                        (!adds_end || write_end(fd)) && fsync(fd) == 0 && rename(draft, path) == 0;
     if (!is_saved) {
         mv_set_file_error(error, _("Could not write “%s”: %s"), path);
         unlink(draft);

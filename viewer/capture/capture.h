@@ -85,5 +85,7 @@ gboolean mv_capture_is_being_written(const MvCapture *self);
 MvProcess *mv_capture_get_process(const MvCapture *self, guint64 serial);
 const MvModuleInfo *mv_capture_get_module(MvCapture *self, guint64 id);
 
-/* Copies what is indexed so far, replacing `path` only on success. */
-gboolean mv_capture_save(const MvCapture *self, const char *path, GError **error);
+/* Copies the first `size` bytes, and perhaps an end chunk, replacing `path` only on success.
+ * Any thread may call it. */
+gboolean mv_capture_save(const MvCapture *self, guint64 size, gboolean adds_end, const char *path,
+                         GError **error);

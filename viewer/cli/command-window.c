@@ -2,16 +2,32 @@
 #include "viewer/capture/files.h"
 #include "viewer/capture/launch.h"
 #include "viewer/cli/commands.h"
+#include "viewer/ui/application.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#ifdef HAVE_GTK
+static int show_window(const MvOptions *options, const char *path, char **command, GError **error)
+{
+    MvStartup startup = {
+        .path = path,
+        .address = options->connect,
+        .key = mv_options_key(options),
+        .command = command,
+        .symbol_paths = mv_options_symbol_paths(options),
+        .query = options->query,
+    };
+    return mv_application_run(&startup, error);
+}
+#else
 static int show_window(G_GNUC_UNUSED const MvOptions *options, G_GNUC_UNUSED const char *path,
                        G_GNUC_UNUSED char **command, GError **error)
 {
     return mv_usage_error(error, _("This memview was built without a window; use “memview report”, "
                                    "“memview record” or “memview run -o FILE”"));
 }
+#endif
 
 int mv_command_window(const MvOptions *options, char **operands, GError **error)
 {

@@ -1,0 +1,20 @@
+/* What the window shows in place of a capture. Its buttons activate the window's actions. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+typedef enum {
+    MV_STATUS_NOTHING_OPEN,
+    MV_STATUS_LOADING,
+    MV_STATUS_CONNECTING,
+    MV_STATUS_NEEDS_KEY,
+    MV_STATUS_UNREACHABLE,
+    MV_STATUS_FAILED,
+} MvStatus;
+
+G_DECLARE_FINAL_TYPE(MvStatusPage, mv_status_page, MV, STATUS_PAGE, GtkBox)
+
+/* `detail` need not be printable. `progress` counts while loading. */
+void mv_status_page_show(MvStatusPage *self, MvStatus status, const char *detail, double progress);
+
+const char *mv_status_page_get_key(MvStatusPage *self);
