@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-enum { LEFT = 84, RIGHT = 16, TOP = 30, BOTTOM = 24, TIME_LABEL_PIXELS = 100, GRID_PIXELS = 30 };
+enum { LEFT = 76, RIGHT = 76, TOP = 30, BOTTOM = 24, TIME_LABEL_PIXELS = 100, GRID_PIXELS = 30 };
 
 /* The dashes tell the tracks apart without colour, and the colours suit light and dark themes. */
 static const struct {
@@ -70,23 +70,46 @@ static int draw_text(const MvPlot *self, cairo_t *cr, const char *text, double x
     return width;
 }
 
-/* Returns the bytes at the top edge. */
-static double draw_byte_axis(const MvPlot *self, cairo_t *cr)
+/* RSS can be so much higher that the heap would lie flat. Such a track gets the right-hand axis. */
+static gboolean uses_right_axis(const MvPlot *self, MvTrack track)
+{
+    const guint64 *highest = self->timeline->highest;
+    return highest[MV_TRACK_HEAP] && highest[track] / 4 > highest[MV_TRACK_HEAP];
+}
+
+/* The bytes between two lines of the grid, of which an axis has `lines` above zero. */
+static double choose_byte_step(const MvPlot *self, gboolean is_right, int lines)
 {
     double highest = 1024;
-    for (MvTrack track = 0; track < MV_TRACKS; track++)
-        highest = MAX(highest, (double)MIN(self->timeline->highest[track], G_MAXINT64 / 4));
-    double step = exp2(ceil(log2(highest / MAX(inner_height(self) / GRID_PIXELS, 1))));
-    double top = highest * 1.06;
-    for (int line = 0; line * step <= top; line++) {
-        double y = TOP + round(inner_height(self) * (1 - line * step / top));
-        g_autofree char *label = mv_format_bytes((guint64)(line * step));
-        draw_text(self, cr, label, LEFT - 8, y, 1);
+    for (MvTrack track = 0; track < MV_TRACKS; track++) {
+        if (uses_right_axis(self, track) == is_right)
+            highest = MAX(highest, (double)MIN(self->timeline->highest[track], G_MAXINT64 / 4));
+    }
+    double power = exp2(floor(log2(highest / lines)));
+    return ceil(highest / lines / power * 2) * power / 2;
+}
+
+static int count_grid_lines(const MvPlot *self)
+{
+    return MAX(inner_height(self) / GRID_PIXELS, 1);
+}
+
+static void draw_byte_axes(const MvPlot *self, cairo_t *cr)
+{
+    int lines = count_grid_lines(self);
+    gboolean has_right =
+        uses_right_axis(self, MV_TRACK_MAPPED) || uses_right_axis(self, MV_TRACK_RSS);
+    for (int line = 0; line <= lines; line++) {
+        double y = TOP + round(inner_height(self) * (1 - (double)line / lines));
+        for (gboolean is_right = FALSE; is_right <= has_right; is_right++) {
+            g_autofree char *label =
+                mv_format_bytes((guint64)(line * choose_byte_step(self, is_right, lines)));
+            draw_text(self, cr, label, is_right ? self->width - RIGHT + 6 : LEFT - 6, y, !is_right);
+        }
         set_colour(cr, &self->ink, line ? 0.1 : 0.35);
         cairo_rectangle(cr, LEFT, y, inner_width(self), 1);
         cairo_fill(cr);
     }
-    return top;
 }
 
 static guint64 choose_time_step(guint64 least_ticks)
@@ -159,8 +182,10 @@ static void stroke_track(cairo_t *cr, MvTrack track)
     cairo_set_dash(cr, NULL, 0, 0);
 }
 
-static void draw_track(const MvPlot *self, cairo_t *cr, MvTrack track, double top_bytes)
+static void draw_track(const MvPlot *self, cairo_t *cr, MvTrack track)
 {
+    int lines = count_grid_lines(self);
+    double top_bytes = lines * choose_byte_step(self, uses_right_axis(self, track), lines);
     int width = inner_width(self), height = inner_height(self);
     for (int x = 0; x < width; x++) {
         int column = x * MV_TIMELINE_COLUMNS / width, end = (x + 1) * MV_TIMELINE_COLUMNS / width;
@@ -191,7 +216,9 @@ static void draw_legend(const MvPlot *self, cairo_t *cr, gboolean has_gap)
         stroke_track(cr, track);
         cairo_new_path(cr);
         x += SWATCH + SPACE;
-        x += draw_text(self, cr, mv_track_title(track), x, MIDDLE, 0) + GROUP_SPACE;
+        g_autofree char *title = g_strdup_printf(
+            uses_right_axis(self, track) ? _("%s (right axis)") : "%s", mv_track_title(track));
+        x += draw_text(self, cr, title, x, MIDDLE, 0) + GROUP_SPACE;
     }
     if (has_gap) {
         cairo_rectangle(cr, x, MIDDLE - SPACE, SWATCH, 2 * SPACE);
@@ -216,12 +243,12 @@ static void draw_selection(const MvPlot *self, cairo_t *cr)
 
 void mv_plot_draw(const MvPlot *self, cairo_t *cr)
 {
-    double top_bytes = draw_byte_axis(self, cr);
+    draw_byte_axes(self, cr);
     draw_time_axis(self, cr);
     draw_legend(self, cr, draw_gaps(self, cr));
     for (MvTrack track = 0; track < MV_TRACKS; track++) {
         if (self->timeline->highest[track])
-            draw_track(self, cr, track, top_bytes);
+            draw_track(self, cr, track);
     }
     if (self->selection_from != self->selection_to)
         draw_selection(self, cr);

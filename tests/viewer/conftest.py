@@ -1,0 +1,19 @@
+"""Lets these tests use the system tests' harness, and keeps them from the user's settings."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "system"))
+
+
+@pytest.fixture(autouse=True)
+def own_settings(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    for name in [name for name in os.environ if name.startswith("MEMTRACE_")]:
+        monkeypatch.delenv(name)
+    for name in "XDG_CONFIG_HOME", "XDG_DATA_HOME", "MEMTRACE_STATE", "TMPDIR":
+        (tmp_path / name).mkdir(mode=0o700)
+        monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
