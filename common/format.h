@@ -18,6 +18,8 @@ enum {
     MT_MAX_STRING_BYTES = 4096,
     MT_MAX_KEY_BYTES = 128,
     MT_MAX_BUILD_ID_BYTES = 64,
+    MT_MAX_LABEL_BYTES = 63,
+    MT_MAX_PREVIEW_BYTES = 32,
     MT_MAX_STACK_DEPTH = 4096, /* Frames; markers come on top. */
     MT_MAX_SITES = 1 << 24,    /* In one process. */
     MT_MAX_THREADS = 1 << 16,  /* In one process. */
@@ -30,6 +32,10 @@ typedef enum {
     MT_CHUNK_EVENTS = 4,
     MT_CHUNK_TOTALS = 5,
     MT_CHUNK_END = 6,
+    MT_CHUNK_FLOORS = 7,
+    MT_CHUNK_GENERATIONS = 8,
+    MT_CHUNK_LEAKS = 9,
+    MT_CHUNK_HEAP_MAP = 10,
 } MtChunkKind;
 
 typedef enum { MT_CODEC_NONE = 0, MT_CODEC_ZSTD = 1 } MtCodec;
@@ -47,10 +53,14 @@ typedef enum {
     MT_RECORD_CLOCK = 10,
     MT_RECORD_NOTICE = 11,
     MT_RECORD_MARK = 12,
+    MT_RECORD_SCAN = 13,
+    MT_RECORD_RESIDENCY = 14,
 
     /* Requests, from a viewer. */
     MT_RECORD_HELLO = 64,
     MT_RECORD_FINISH = 65,
+    MT_RECORD_ASK_SCAN = 66,
+    MT_RECORD_ASK_MARK = 67,
 } MtRecordType;
 
 /* Field numbers, record by record. */
@@ -108,13 +118,48 @@ enum {
     MT_SAMPLE_HEAP_MAX_BYTES,
     MT_SAMPLE_MAPPED_BYTES,
     MT_SAMPLE_RSS_BYTES,
+    MT_SAMPLE_AVAILABLE_BYTES,
 };
 enum { MT_GAP_TICK = 1 };
 enum { MT_SYNC_TICK = 1 };
 enum { MT_CLOCK_TICK = 1 };
 enum { MT_NOTICE_TICK = 1, MT_NOTICE_TEXT };
 enum { MT_MARK_PROCESS = 1, MT_MARK_TICK, MT_MARK_LABEL };
+enum {
+    MT_SCAN_PROCESS = 1,
+    MT_SCAN_ID,
+    MT_SCAN_TICK,
+    MT_SCAN_CAUSE,
+    MT_SCAN_REFUSAL,
+    MT_SCAN_PAUSE_US,
+    MT_SCAN_BLOCKS,
+    MT_SCAN_ROOT_BYTES,
+    MT_SCAN_FLAGS,
+};
+enum {
+    MT_RESIDENCY_PROCESS = 1,
+    MT_RESIDENCY_ID,
+    MT_RESIDENCY_TICK,
+    MT_RESIDENCY_RSS_BYTES,
+    MT_RESIDENCY_HEAP_BYTES,
+    MT_RESIDENCY_BLOCKS,
+    MT_RESIDENCY_OVERHEAD,
+    MT_RESIDENCY_FREE,
+    MT_RESIDENCY_MAPPINGS,
+    MT_RESIDENCY_STACKS,
+    MT_RESIDENCY_FILES,
+    MT_RESIDENCY_PROFILER,
+    MT_RESIDENCY_OTHER,
+};
 enum { MT_HELLO_KEY = 1 };
+enum { MT_ASK_SCAN_PROCESS = 1 };
+enum { MT_ASK_MARK_LABEL = 1 };
+
+typedef enum { MT_CAUSE_REQUEST = 0, MT_CAUSE_TIMER = 1, MT_CAUSE_EXIT = 2 } MtScanCause;
+
+enum { MT_SCAN_FLAG_THREADS_RAN = 1 << 0 };
+
+typedef enum { MT_LEAK_DIRECT = 0, MT_LEAK_INDIRECT = 1, MT_LEAK_INTERIOR = 2 } MtLeakClass;
 
 typedef enum {
     MT_ORIGIN_START = 0,
