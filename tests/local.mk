@@ -31,12 +31,15 @@ fuzz:
 run-fuzzers: $(BUILT_SOURCES)
 	$(MAKE) check-TESTS TESTS='$(FUZZ_TARGETS)'
 
-# All but the shim, whose job the sanitizers' allocator would take. MT_SHIM names a plain one.
+# All but the shim, whose job the sanitizers' allocator would take. PLAIN_SHIM stands in for it,
+# and the test of `make install` is left out, since that would build it.
 sanitized-programs: $(BUILT_SOURCES)
 	$(MAKE) memtraced memview $(check_PROGRAMS) $(FUZZ_TARGETS)
 
 sanitized-tests: sanitized-programs
-	$(MAKE) check-TESTS TESTS='$(filter-out %-musl.target,$(TESTS))'
+	cp '$(PLAIN_SHIM)' libmemtrace.so
+	PYTEST_ADDOPTS="-k 'not test_installed_files'" \
+		$(MAKE) check-TESTS TESTS='$(filter-out %-musl.target,$(TESTS))'
 
 clean-local: clean-fuzzing
 clean-fuzzing:

@@ -105,10 +105,8 @@ int posix_memalign(void **out, size_t alignment, size_t bytes)
 static int add_module(struct dl_phdr_info *info, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    static char paths[MAX_MODULES][PATH_MAX];
-    require(module_count < MAX_MODULES);
-    const char *path =
-        realpath(*info->dlpi_name ? info->dlpi_name : "/proc/self/exe", paths[module_count]);
+    static char executable[PATH_MAX];
+    const char *path = *info->dlpi_name ? info->dlpi_name : realpath("/proc/self/exe", executable);
     for (int i = 0; path && i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))

@@ -11,6 +11,10 @@ emulated_targets = $$($(AWK) '/^[a-z]/ && $$4 != "-" { printf "tests/system/%s.t
 	$(srcdir)/scripts/targets)
 
 if VIEWER
+check_PROGRAMS += tests/system/raw-stacks
+tests_system_raw_stacks_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_system_raw_stacks_LDADD = $(MVCORE_LIBS)
+
 TESTS += tests/system/x86_64.target tests/system/x86_64-musl.target
 
 check-cross:
@@ -18,10 +22,19 @@ check-cross:
 
 check-boards:
 	$(MAKE) check TESTS='tests/system/board-armhf.target tests/system/board-mipsel.target'
+
+check-workloads:
+	$(MAKE) check TESTS='tests/system/slow/test_workloads.py tests/system/slow/test_software.py \
+		tests/system/slow/test_soak.py'
+
+SOAK_SECONDS = 1800
+soak: all
+	$(AM_TESTS_ENVIRONMENT) MT_SOAK_SECONDS=$(SOAK_SECONDS) \
+		$(PYTHON) -B -m pytest -p no:cacheprovider -s $(srcdir)/tests/system/slow/test_soak.py
 endif
 
 clean-local: clean-system-tests
 clean-system-tests:
 	rm -rf device tests/compiled tests/system/*.target tests/system/*.log tests/system/*.trs
 
-.PHONY: check-boards check-cross clean-system-tests
+.PHONY: check-boards check-cross check-workloads clean-system-tests soak

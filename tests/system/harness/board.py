@@ -105,7 +105,8 @@ class Board(Machine):
         return self.shell(f"cat {quote(path)}")
 
     def write(self, path: Path, data: bytes) -> None:
-        self.shell(f"mkdir -p {quote(path.parent)} && head -c {len(data)} >{quote(path)}", data)
+        self.shell(f"mkdir -p {quote(path.parent)} && dd of={quote(path)} bs=64k "
+                   f"count={len(data)} iflag=count_bytes,fullblock", data)
 
     def install(self, path: Path) -> None:
         if path not in self._installed:

@@ -46,9 +46,7 @@ class Target:
 
     @property
     def shim(self) -> Path:
-        # A build with sanitizers borrows another's shim, since they replace the allocator too.
-        borrowed = os.environ.get("MT_SHIM") if self.name == "x86_64" else None
-        return self.install(Path(borrowed or self.toolchain.products / "libmemtrace.so"))
+        return self.install(self.toolchain.products / "libmemtrace.so")
 
     @property
     def memtraced(self) -> Path:
@@ -112,7 +110,7 @@ class Target:
         if "MEMTRACE_LISTEN" not in variables:
             variables.setdefault("MEMTRACE_OUTPUT", self.folder / f"{next(self._serials)}.memtrace")
         memtraced = self.memtraced
-        if self.emulator or memtraced.parent != self.shim.parent:
+        if self.emulator:
             variables.setdefault("MEMTRACE_COLLECTOR", " ".join([*self.emulator, str(memtraced)]))
         job = self.start(command, variables, stdin)
         if output := variables.get("MEMTRACE_OUTPUT"):
