@@ -1,19 +1,45 @@
-VIEWER_TEST_SUPPORT = tests/viewer/builder.c tests/viewer/builder.h tests/viewer/model.c \
-	tests/viewer/model.h
+STREAM_BUILDER = tests/viewer/builder.c tests/viewer/builder.h
+STREAM_MODEL = tests/viewer/model.c tests/viewer/model.h $(STREAM_BUILDER)
+STREAM_EXERCISE = tests/viewer/exercise.c tests/viewer/exercise.h
 
-check_PROGRAMS += tests/viewer/metrics.test
-TESTS += tests/viewer/metrics.test
-tests_viewer_metrics_test_SOURCES = tests/viewer/test-metrics.c $(VIEWER_TEST_SUPPORT)
+VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/text.test
+check_PROGRAMS += $(VIEWER_TESTS)
+TESTS += $(VIEWER_TESTS) tests/viewer/test_commands.py tests/viewer/test_record.py
+EXTRA_DIST += tests/viewer/conftest.py tests/viewer/desktop.py tests/viewer/fake_collector.py \
+	tests/viewer/stream.py tests/viewer/test_commands.py tests/viewer/test_record.py \
+	tests/viewer/test_window.py
+
+tests_viewer_damage_test_SOURCES = tests/viewer/test-damage.c $(STREAM_MODEL) $(STREAM_EXERCISE)
+tests_viewer_damage_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_viewer_damage_test_LDADD = $(MVCORE_LIBS)
+
+tests_viewer_metrics_test_SOURCES = tests/viewer/test-metrics.c $(STREAM_MODEL)
 tests_viewer_metrics_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
 tests_viewer_metrics_test_LDADD = $(MVCORE_LIBS)
 
-TESTS += tests/viewer/test_commands.py tests/viewer/test_record.py
-EXTRA_DIST += $(addprefix tests/viewer/,conftest.py desktop.py fake_collector.py stream.py \
-	test_commands.py test_record.py test_window.py)
+tests_viewer_text_test_SOURCES = tests/viewer/test-text.c
+tests_viewer_text_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_viewer_text_test_LDADD = $(MVCORE_LIBS)
+
+EXTRA_PROGRAMS += tests/fuzz/stream.fuzz tests/viewer/bench-capture
+FUZZ_TARGETS += tests/fuzz/stream.fuzz
+tests_fuzz_stream_fuzz_SOURCES = tests/fuzz/fuzz-stream.c $(STREAM_BUILDER) $(STREAM_EXERCISE)
+tests_fuzz_stream_fuzz_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_fuzz_stream_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_stream_fuzz_LDADD = $(MVCORE_LIBS)
+
+CLEANFILES += tests/viewer/bench-capture
+tests_viewer_bench_capture_SOURCES = tests/viewer/bench-capture.c $(STREAM_BUILDER)
+tests_viewer_bench_capture_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_viewer_bench_capture_LDADD = $(MVCORE_LIBS)
+
+# Events in millions, sites, and live blocks.
+bench-viewer: tests/viewer/bench-capture
+	@for shape in '100 1000 1000' '100 1000 1000000' '100 100000 100000'; do \
+		printf '%s: ' "$$shape"; $< write bench.memtrace $$shape && $< read bench.memtrace || exit; \
+	done; rm bench.memtrace
 
 if GTK
 check-window:
 	$(MAKE) check TESTS=tests/viewer/test_window.py
 endif
-
-.PHONY: check-window

@@ -90,7 +90,7 @@ def test_dragged_range_agrees_with_the_report(launch, small):
     window = launch(small)
     window.choose("Not Freed")
     window.drag(window.find("Memory over time", "drawing area"), 0.6, 0.4)
-    start, end = re.findall(r"[\d.]+", window.text(" s to "))
+    start, end = re.findall(r"[\d.]+", window.find(" s to ", "button").get_name())
     caption = window.text("in this range")
     assert caption.startswith("4.9 KiB")
     assert caption in memview("report", "--from", start, "--to", end, small).stdout
@@ -144,7 +144,7 @@ def test_from_nothing_to_a_key_a_lost_link_and_back(launch):
     launch("--connect", collector.address).find("Connection refused")
 
 
-def test_live_program_rises_and_is_saved(launch, native, tmp_path):
+def test_live_program_rises_and_is_saved(native, launch, tmp_path):
     listen, address = native.listen_address()
     native.start_traced([native.compile("sensord.c")], {"MEMTRACE_LISTEN": listen})
     wait_until(lambda: native.run([native.memtraced, "status"], {"MEMTRACE_LISTEN": listen})

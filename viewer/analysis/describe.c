@@ -37,7 +37,12 @@ char *mv_describe_end(const MvProcessInfo *info)
 
 char *mv_describe_range(const MvResult *result)
 {
+    /* A chosen range shows exactly, so that it can be typed as --from and --to. */
     guint64 step = (result->to_tick - result->from_tick) / 20;
+    if (mv_query_has_range(&result->query)) {
+        for (step = MT_TICKS_PER_SECOND; result->from_tick % step || result->to_tick % step;)
+            step /= 10;
+    }
     g_autofree char *from = mv_format_time(result->from_tick, step);
     g_autofree char *to = mv_format_time(result->to_tick, step);
     return g_strdup_printf(_("%s to %s"), from, to);

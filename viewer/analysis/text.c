@@ -58,6 +58,35 @@ char *mv_format_time(guint64 tick, guint64 step_ticks)
     return g_string_free(text, FALSE);
 }
 
+/* The length of a token such as "operator<<" or "->", whose angles are no brackets, or else 0. */
+static gsize measure_operator(const char *text)
+{
+    static const char *const tokens[] = { "operator<=>", "operator<<", "operator>>",
+                                          "operator<",   "operator>",  "->" };
+    for (gsize i = 0; i < G_N_ELEMENTS(tokens); i++) {
+        if (strncmp(text, tokens[i], strlen(tokens[i])) == 0)
+            return strlen(tokens[i]);
+    }
+    return 0;
+}
+
+char *mv_shorten_function(const char *name)
+{
+    enum { SHORT_NAME_BYTES = 50 };
+    g_autoptr(GString) out = g_string_new(NULL);
+    int depth = 0;
+    for (const char *next = name; *next && depth >= 0;) {
+        gsize length = measure_operator(next);
+        if (!length && *next == '<' && depth++ == 0)
+            g_string_append(out, "<…");
+        depth -= !length && *next == '>';
+        if (depth == 0)
+            g_string_append_len(out, next, (gssize)MAX(length, 1));
+        next += MAX(length, 1);
+    }
+    return g_strdup(depth == 0 && strlen(name) > SHORT_NAME_BYTES ? out->str : name);
+}
+
 char *mv_make_printable(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

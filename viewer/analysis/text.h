@@ -12,5 +12,8 @@ char *mv_format_share(double share);
 /* "1.25 s", "3:07" or "2d 04:10:00". `step_ticks` is the smallest difference that must show. */
 char *mv_format_time(guint64 tick, guint64 step_ticks);
 
+/* A long C++ name with "…" for its template arguments, which otherwise hide the function. */
+char *mv_shorten_function(const char *name);
+
 /* Valid UTF-8 on one line, with characters that steer a terminal or reorder text spelled out. */
 char *mv_make_printable(const char *text);

@@ -61,7 +61,8 @@ static void write_owners(const MvResult *result, const GArray *stacks, guint32 n
 static void write_line(const Line *line, FILE *out)
 {
     const MvFrame *frame = line->frame;
-    fprintf(out, "      %s", frame->name);
+    g_autofree char *name = mv_shorten_function(frame->name);
+    fprintf(out, "      %s", name);
     if (frame->file && frame->line)
         fprintf(out, "  %s:%u", frame->file, frame->line);
     else if (frame->has_symbol)

@@ -157,7 +157,10 @@ static void restore_places(MvCallTree *self, const Places *places, gboolean reve
     if (selected)
         gtk_tree_view_set_cursor(self->tree_view, selected, NULL, FALSE);
     show_details(self, places->selected);
-    if (!reveals_selection && mv_tree_root(self->view->tree)->child_count) {
+    if (reveals_selection && selected) {
+        /* Low in the list, so that its callers show too. */
+        gtk_tree_view_scroll_to_cell(self->tree_view, selected, NULL, TRUE, 0.8F, 0);
+    } else if (mv_tree_root(self->view->tree)->child_count) {
         g_autoptr(GtkTreePath) top =
             places->top ? mv_row_to_path(places->top) : gtk_tree_path_new_first();
         gtk_tree_view_scroll_to_cell(self->tree_view, top, NULL, TRUE, 0, 0);
@@ -186,6 +189,7 @@ void mv_call_tree_show(MvCallTree *self, MvView *view, GHashTable *open_rows)
         self->is_arranged_by_user = FALSE;
         gtk_tree_view_column_set_min_width(self->function_column, NAME_PIXELS);
     }
+    gpointer was_selected = self->selected_id;
     if (!self->is_arranged_by_user)
         choose_heaviest_path(self);
 
@@ -193,7 +197,7 @@ void mv_call_tree_show(MvCallTree *self, MvView *view, GHashTable *open_rows)
     g_autoptr(GtkTreeModel) model = mv_tree_model_new(view->tree);
     gtk_tree_view_set_model(self->tree_view, model);
     reopen_rows(self, mv_tree_root(view->tree), NULL, &places);
-    restore_places(self, &places, is_new);
+    restore_places(self, &places, is_new || (self->selected_id != was_selected && !view->is_live));
     self->is_updating = FALSE;
 }
 

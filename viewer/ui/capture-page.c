@@ -88,6 +88,7 @@ static void show_choices(MvCapturePage *self, const MvView *view)
 
     g_autofree char *range = mv_describe_range(view->result);
     gtk_label_set_text(self->range_label, range);
+    atk_object_set_name(gtk_widget_get_accessible(self->range_button), range);
     gtk_widget_set_visible(self->range_button, mv_query_has_range(&view->request.query));
 }
 

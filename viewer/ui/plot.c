@@ -45,8 +45,12 @@ guint64 mv_plot_tick_at(const MvPlot *self, double x)
 {
     const MvTimeline *timeline = self->timeline;
     double fraction = CLAMP((x - LEFT) / inner_width(self), 0, 1);
-    return timeline->from_tick +
-           llround(fraction * (double)(timeline->to_tick - timeline->from_tick));
+    double span = (double)(timeline->to_tick - timeline->from_tick);
+    if (fraction <= 0 || fraction >= 1)
+        return fraction <= 0 ? timeline->from_tick : timeline->to_tick;
+    double step = pow(10, MAX(floor(log10(3 * span / inner_width(self))), 0));
+    guint64 tick = (guint64)(round(((double)timeline->from_tick + fraction * span) / step) * step);
+    return CLAMP(tick, timeline->from_tick, timeline->to_tick);
 }
 
 static void set_colour(cairo_t *cr, const GdkRGBA *colour, double alpha)

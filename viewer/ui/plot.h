@@ -18,7 +18,7 @@ typedef struct {
 
 void mv_plot_draw(const MvPlot *self, cairo_t *cr);
 
-/* Clamped to the timeline. Needs only `timeline` and `width`. */
+/* A round number, within the timeline. Needs only `timeline` and `width`. */
 guint64 mv_plot_tick_at(const MvPlot *self, double x);
 
 const char *mv_track_title(MvTrack track);

@@ -29,7 +29,7 @@ static void fill_self(GtkCellRenderer *cell, const MvRow *row, const MvView *vie
 
 static void fill_function(GtkCellRenderer *cell, const MvRow *row, G_GNUC_UNUSED const MvView *view)
 {
-    const char *name = row->frame->name;
+    g_autofree char *name = mv_shorten_function(row->frame->name);
     g_autofree char *start =
         g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), MAX_NAME_CHARACTERS));
     const char *note = row->is_guessed          ? _("guessed")
