@@ -8,6 +8,7 @@
 #include "preload/next.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 
 /* clang-format off */
@@ -42,11 +43,27 @@ typedef void DeleteFunction(void *block, uintptr_t second, uintptr_t third);
 
 /* NULL in a C program, even if it loads C++ later: that runtime is outside the global scope. */
 static void *next_operators[OPERATORS];
+static _Atomic bool operators_are_known;
 
 void mt_cxx_find_operators(void)
 {
+    if (operators_are_known)
+        return;
+    int saved_errno = errno;
     for (unsigned i = 0; i < OPERATORS && (i == 0 || next_operators[0]); i++)
         next_operators[i] = dlsym(RTLD_NEXT, names[i]);
+    mt_next_forget_failures();
+    errno = saved_errno;
+    operators_are_known = true;
+}
+
+MT_INLINE void *next_operator(Operator which)
+{
+    if (MT_UNLIKELY(!*mt_recording))
+        mt_lifecycle_is_recording();
+    if (MT_UNLIKELY(!next_operators[which]))
+        mt_cxx_find_operators();
+    return next_operators[which];
 }
 
 static bool belongs_to_allocator(const void *function)
@@ -98,9 +115,7 @@ static MT_NOINLINE void *new_from_allocator(NewFunction *next, size_t size, uint
 static MT_NOINLINE void *any_new(size_t size, uintptr_t second, uintptr_t third, Operator which,
                                  bool is_aligned, const void *caller)
 {
-    if (MT_UNLIKELY(!*mt_recording))
-        mt_lifecycle_is_recording();
-    NewFunction *next = next_operators[which];
+    NewFunction *next = next_operator(which);
     if (!next)
         return new_without_runtime(which, is_aligned ? second : 0, caller, size, second, third);
     if (belongs_to_allocator(next))
@@ -122,9 +137,7 @@ static MT_NOINLINE void delete_in_allocator(DeleteFunction *next, void *block, u
 
 static MT_NOINLINE void any_delete(void *block, uintptr_t second, uintptr_t third, Operator which)
 {
-    if (MT_UNLIKELY(!*mt_recording))
-        mt_lifecycle_is_recording();
-    DeleteFunction *next = next_operators[which];
+    DeleteFunction *next = next_operator(which);
     if (!next)
         free(block);
     else if (belongs_to_allocator(next))

@@ -241,7 +241,7 @@ void mt_join_export_session(void)
     MtWriter text = mt_writer(entry, sizeof entry);
     mt_text_add(&text, "MEMTRACE_SESSION=");
     mt_session_format(&text, &mt_settings.session);
-    char **environment = mt_environment_replace("MEMTRACE_SESSION", entry);
+    char **environment = mt_environment_replace(environ, "MEMTRACE_SESSION", entry);
     if (environment)
         environ = environment;
 }

@@ -32,7 +32,8 @@ bool mt_libunwind_load(void)
 
     /* It reads this on first use. Its other methods on ARM crash on code without tables. */
     char **environment = environ;
-    char **exidx_only = mt_environment_replace("UNW_ARM_UNWIND_METHOD", "UNW_ARM_UNWIND_METHOD=4");
+    char **exidx_only =
+        mt_environment_replace(environ, "UNW_ARM_UNWIND_METHOD", "UNW_ARM_UNWIND_METHOD=4");
     environ = exidx_only ? exidx_only : environment;
     void *address;
     take_backtrace(&address, 1);

@@ -3,6 +3,7 @@
 #include "preload/arena.h"
 #include "preload/bounds.h"
 #include "preload/call.h"
+#include "preload/hooks-cxx.h"
 #include "preload/join.h"
 #include "preload/libunwind.h"
 #include "preload/next.h"
@@ -11,6 +12,7 @@
 #include "preload/system.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/wait.h>
@@ -19,19 +21,21 @@
 enum {
     ADVICE_WIPE_ON_FORK = 18,
     EXIT_WAIT_MS = 2000,
+    START_WAIT_MS = 5000,
     /* Address space for everything that the shim will need, if it cannot ask later. */
     RESERVED_BYTES = sizeof(void *) == 4 ? 32 << 20 : 512 << 20,
 };
 
-typedef enum { UNTOUCHED, STARTING, NEXT_FOUND, RECORDING, STOPPED } Stage;
+typedef enum { UNTOUCHED, FINDING_NEXT, NEXT_FOUND, STARTING, RECORDING, STOPPED } Stage;
 
-static _Atomic Stage stage;
+static _Atomic uint32_t stage;
+static _Atomic uint32_t missed_calls; /* By threads that gave up waiting for the start. */
 static bool not_recording;
 volatile bool *mt_recording = &not_recording;
 
 bool mt_lifecycle_is_starting(void)
 {
-    return stage == STARTING;
+    return mt_local.is_starting || stage == FINDING_NEXT;
 }
 
 void mt_lifecycle_stop(void)
@@ -40,15 +44,37 @@ void mt_lifecycle_stop(void)
     *mt_recording = false;
 }
 
+/* Moves on to the stage after `from`, or waits for another thread that has. That one may need a
+ * lock which this one holds, so the wait has a limit. */
+static bool claim_stage(uint32_t from)
+{
+    uint32_t seen = stage;
+    if (seen == from && atomic_compare_exchange_strong(&stage, &seen, from + 1))
+        return mt_local.is_starting = true;
+    if (seen != from + 1 || mt_local.is_starting)
+        return false;
+    for (unsigned tries = 0; !mt_next.syscall && tries < 1U << 20; tries++)
+        sched_yield();
+    if (missed_calls || !mt_next.syscall || !mt_futex_wait(&stage, seen, START_WAIT_MS))
+        missed_calls++;
+    return false;
+}
+
+static void reach_stage(Stage next)
+{
+    mt_local.is_starting = false;
+    stage = next;
+    mt_futex_wake(&stage);
+}
+
 void mt_lifecycle_find_next(void)
 {
-    Stage expected = UNTOUCHED;
-    if (stage != UNTOUCHED || !atomic_compare_exchange_strong(&stage, &expected, STARTING))
+    if (!claim_stage(UNTOUCHED))
         return;
     int saved_errno = errno;
     mt_next_find();
     errno = saved_errno;
-    stage = NEXT_FOUND;
+    reach_stage(NEXT_FOUND);
 }
 
 static bool begin_recording(void)
@@ -77,11 +103,12 @@ static bool begin_recording(void)
 
 static void start(void)
 {
-    Stage expected = NEXT_FOUND;
-    if (!atomic_compare_exchange_strong(&stage, &expected, STARTING))
+    if (!claim_stage(NEXT_FOUND))
         return;
     int saved_errno = errno;
-    stage = begin_recording() ? RECORDING : STOPPED;
+    reach_stage(begin_recording() ? RECORDING : STOPPED);
+    if (stage == RECORDING)
+        mt_channel.ring->lost_events += missed_calls;
     errno = saved_errno;
 }
 
@@ -89,8 +116,8 @@ bool mt_lifecycle_is_recording(void)
 {
     if (stage < RECORDING) {
         mt_lifecycle_find_next();
-        /* Before libc's own constructor there is no environment to read. */
-        if (environ)
+        /* Before libc's own constructor there is neither; clearenv() removes the first. */
+        if (environ || (program_invocation_name && *program_invocation_name))
             start();
     } else if (stage == RECORDING) {
         mt_fork_notice_child();
@@ -144,7 +171,11 @@ __attribute__((constructor)) static void construct(void)
     mt_lifecycle_find_next();
     start();
     MtCall call;
-    if (!mt_call_enter(&call)) {
+    bool is_recording = mt_call_enter(&call);
+    mt_local.is_starting = true;
+    mt_cxx_find_operators();
+    mt_local.is_starting = false;
+    if (!is_recording) {
         mt_join_export_session();
         return;
     }

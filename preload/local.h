@@ -17,6 +17,7 @@ typedef struct {
     uintptr_t stack_floor; /* Nothing below here is this thread's stack. */
     volatile uint32_t ticket;
     uint32_t fork_id; /* Not 0 between the handlers before and after a fork. */
+    bool is_starting; /* This thread is starting the shim. */
     volatile bool holds_ticket;
     volatile bool in_libunwind;
 } MtLocal;

@@ -25,6 +25,8 @@ libmemtrace_so_SOURCES = \
 	preload/call.c \
 	preload/call.h \
 	preload/compiler.h \
+	preload/environment.c \
+	preload/environment.h \
 	preload/fork.c \
 	preload/fork.h \
 	preload/frames.c \

@@ -1,7 +1,5 @@
 #include "preload/next.h"
 
-#include "preload/hooks-cxx.h"
-
 #include <dlfcn.h>
 
 MtNext mt_next;
@@ -13,9 +11,12 @@ void mt_next_find(void)
     MT_NEXT_FUNCTIONS(FIND)
     if (!mt_next.mmap64 && sizeof(MtMmapOffset) == sizeof(int64_t))
         mt_next.mmap64 = (__typeof__(mt_next.mmap64))(void *)mt_next.mmap;
-    mt_cxx_find_operators();
-    /* The program must not find our failed lookups in dlerror(). The second call makes glibc let
-     * go of the message that the first one returned. */
+    mt_next_forget_failures();
+}
+
+void mt_next_forget_failures(void)
+{
+    /* The second call makes glibc let go of the message that the first one returned. */
     if (dlerror())
         dlerror();
 }

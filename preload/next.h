@@ -55,3 +55,6 @@ extern MT_HIDDEN MtNext mt_next;
 
 /* Calls dlsym, which may allocate: the hooks must be serving from the bootstrap heap. */
 void mt_next_find(void);
+
+/* Keeps the program from finding the shim's failed lookups in dlerror(). */
+void mt_next_forget_failures(void);

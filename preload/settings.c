@@ -3,12 +3,8 @@
 #include "common/format.h"
 #include "common/ring.h"
 #include "common/text.h"
-#include "preload/arena.h"
 #include "preload/system.h"
 
-#include <unistd.h>
-
-#define PREFIX "MEMTRACE_"
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum { DEFAULT_DEPTH = 1024, DEFAULT_NODES = sizeof(void *) == 4 ? 1 << 20 : 1 << 24 };
@@ -19,39 +15,6 @@ static const char *const known_names[] = {
     "COLLECTOR", "CPU",    "DEPTH",   "EVENTS", "KEY",      "LISTEN", "MEMORY", "NODES",
     "OUTPUT",    "SAMPLE", "SESSION", "STATE",  "SYSCALLS", "UNWIND", "WAIT",
 };
-
-static const char *value_if_named(const char *entry, const char *name)
-{
-    size_t length = strlen(name);
-    return strncmp(entry, name, length) == 0 && entry[length] == '=' ? &entry[length + 1] : NULL;
-}
-
-const char *mt_environment_get(const char *name)
-{
-    for (char **entry = environ; entry && *entry; entry++) {
-        const char *value = value_if_named(*entry, name);
-        if (value)
-            return *value ? value : NULL;
-    }
-    return NULL;
-}
-
-char **mt_environment_replace(const char *name, const char *entry)
-{
-    size_t count = 0;
-    while (environ && environ[count])
-        count++;
-    char **copy = mt_arena_take((count + 2) * sizeof *copy);
-    if (!copy)
-        return NULL;
-    char **next = copy;
-    for (size_t i = 0; i < count; i++) {
-        if (!value_if_named(environ[i], name))
-            *next++ = environ[i];
-    }
-    *next = (char *)entry;
-    return copy;
-}
 
 void mt_text_add_absolute(MtWriter *text, const char *path)
 {
@@ -83,10 +46,10 @@ static void complain(const char *subject, const char *problem)
 
 static void check_names(void)
 {
-    for (char **entry = environ; entry && *entry; entry++) {
-        bool known = strncmp(*entry, PREFIX, strlen(PREFIX)) != 0;
+    for (char **entry = mt_environment; entry && *entry; entry++) {
+        bool known = strncmp(*entry, MT_SETTING_PREFIX, strlen(MT_SETTING_PREFIX)) != 0;
         for (size_t i = 0; i < COUNT(known_names) && !known; i++)
-            known = value_if_named(*entry + strlen(PREFIX), known_names[i]);
+            known = mt_environment_value(*entry + strlen(MT_SETTING_PREFIX), known_names[i]);
         if (!known)
             complain(*entry, "there is no such setting");
     }
@@ -146,6 +109,7 @@ void mt_settings_read(void)
     static const char *const syscalls[] = { "auto", "none", NULL };
     static const char *const only_off[] = { "0", NULL };
 
+    mt_environment_capture();
     read_destination();
     check_names();
     mt_settings.unwind =

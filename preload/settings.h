@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/session.h"
-#include "preload/compiler.h"
+#include "preload/environment.h"
 
 #include <limits.h>
 
@@ -24,13 +24,6 @@ typedef struct {
 extern MT_HIDDEN MtSettings mt_settings;
 
 void mt_settings_read(void);
-
-/* getenv, which a program may have replaced with one that is not ready yet. */
-const char *mt_environment_get(const char *name);
-
-/* Returns a copy of the environment with `name` left out and `entry` added, unless that is NULL.
- * It never touches the program's heap. Returns NULL without memory. */
-char **mt_environment_replace(const char *name, const char *entry);
 
 /* Appends `path`, with the current folder in front if it is relative. */
 void mt_text_add_absolute(MtWriter *text, const char *path);

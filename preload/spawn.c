@@ -75,7 +75,7 @@ static bool prepare(MtWriter *why)
     }
     /* It reads the other settings from the environment, as we did. */
     command.arguments[count] = "--started-by-shim";
-    command.environment = mt_environment_replace("LD_PRELOAD", NULL);
+    command.environment = mt_environment_replace(mt_environment, "LD_PRELOAD", NULL);
     return command.environment;
 }
 
