@@ -19,6 +19,11 @@ include tests/symbols/local.mk
 include tests/viewer/local.mk
 endif
 
+clean-local:
+	rm -rf device fuzzing tests/compiled $(FUZZ_TARGETS)
+	rm -f tests/system/*.target tests/system/*.log tests/system/*.trs
+
+if VIEWER
 # `make fuzz` builds a tree with sanitizers, in which the targets below it are used.
 FUZZ_SECONDS = 60
 FUZZ_LOG_DRIVER = $(TEST_LOG_DRIVER)
@@ -41,8 +46,5 @@ sanitized-tests: sanitized-programs
 	PYTEST_ADDOPTS="-k 'not test_installed_files'" \
 		$(MAKE) check-TESTS TESTS='$(filter-out %-musl.target,$(TESTS))'
 
-clean-local: clean-fuzzing
-clean-fuzzing:
-	rm -rf fuzzing $(FUZZ_TARGETS)
-
-.PHONY: clean-fuzzing fuzz run-fuzzers sanitized-programs sanitized-tests
+.PHONY: fuzz run-fuzzers sanitized-programs sanitized-tests
+endif

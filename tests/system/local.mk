@@ -31,10 +31,6 @@ SOAK_SECONDS = 1800
 soak: all
 	$(AM_TESTS_ENVIRONMENT) MT_SOAK_SECONDS=$(SOAK_SECONDS) \
 		$(PYTHON) -B -m pytest -p no:cacheprovider -s $(srcdir)/tests/system/slow/test_soak.py
+
+.PHONY: check-boards check-cross check-workloads soak
 endif
-
-clean-local: clean-system-tests
-clean-system-tests:
-	rm -rf device tests/compiled tests/system/*.target tests/system/*.log tests/system/*.trs
-
-.PHONY: check-boards check-cross check-workloads clean-system-tests soak
