@@ -28,6 +28,7 @@ def test_auto_finds_the_whole_stack(target, flags):
 
 
 @pytest.mark.not_on(*NO_LIBUNWIND)
+@pytest.mark.not_on("mips64el")  # Debian's unw_backtrace() dies of SIGBUS there, untraced too.
 def test_libunwind_follows_tables(target):
     done = trace(target, "libunwind", "-fasynchronous-unwind-tables")
     assert done.messages == []
