@@ -9,8 +9,11 @@ libmvcore_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 libmvcore_a_SOURCES = \
 	viewer/analysis/describe.c \
 	viewer/analysis/describe.h \
+	viewer/analysis/leaks.c \
+	viewer/analysis/leaks.h \
 	viewer/analysis/metric.c \
 	viewer/analysis/metric.h \
+	viewer/analysis/order.h \
 	viewer/analysis/query.c \
 	viewer/analysis/query.h \
 	viewer/analysis/replay.c \
@@ -33,6 +36,7 @@ libmvcore_a_SOURCES = \
 	viewer/capture/connection.c \
 	viewer/capture/connection.h \
 	viewer/capture/decode-events.c \
+	viewer/capture/decode-findings.c \
 	viewer/capture/decode-records.c \
 	viewer/capture/decode-tables.c \
 	viewer/capture/decode.h \
@@ -41,6 +45,8 @@ libmvcore_a_SOURCES = \
 	viewer/capture/events.h \
 	viewer/capture/files.c \
 	viewer/capture/files.h \
+	viewer/capture/findings.c \
+	viewer/capture/findings.h \
 	viewer/capture/gaps.c \
 	viewer/capture/keys.c \
 	viewer/capture/keys.h \
@@ -56,11 +62,18 @@ libmvcore_a_SOURCES = \
 	viewer/capture/source.c \
 	viewer/capture/source.h \
 	viewer/export/export.h \
+	viewer/export/findings-json.c \
+	viewer/export/findings-json.h \
+	viewer/export/findings-text.h \
 	viewer/export/folded.c \
+	viewer/export/json.c \
+	viewer/export/json.h \
+	viewer/export/leaks-text.c \
 	viewer/export/report-json.c \
 	viewer/export/report-stacks.c \
 	viewer/export/report-stacks.h \
-	viewer/export/report-text.c
+	viewer/export/report-text.c \
+	viewer/export/residency-text.c
 
 bin_PROGRAMS += memview
 memview_CPPFLAGS = $(VIEWER_CPPFLAGS)

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from commands import Memview
+
 sys.path.append(str(Path(__file__).resolve().parent.parent / "system"))
+
+
+@pytest.fixture
+def memview(tmp_path: Path) -> Memview:
+    return Memview(tmp_path)
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ static void exercise_range(MvCapture *capture, MvResolver *resolver, guint64 fro
     MvQuery query = { 0, 0, from_tick, to_tick, (1 << MV_METRICS) - 1 };
     g_autoptr(MvResult) result = mv_query_run(&query, capture, NULL, NULL);
     g_assert_nonnull(result);
-    mv_write_json_report(result, out);
+    mv_write_json_report(result, resolver, out);
     mv_write_text_report(result, resolver, out);
     mv_write_folded(result, MV_METRIC_ALLOCATED, resolver, out);
     g_autoptr(MvTree) tree = mv_tree_new(result, MV_METRIC_PEAK, resolver, MV_TREE_BOTTOM_UP);

@@ -4,9 +4,11 @@ STREAM_EXERCISE = tests/viewer/exercise.c tests/viewer/exercise.h
 
 VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/text.test
 check_PROGRAMS += $(VIEWER_TESTS)
-TESTS += $(VIEWER_TESTS) tests/viewer/test_commands.py tests/viewer/test_record.py
-EXTRA_DIST += tests/viewer/conftest.py tests/viewer/desktop.py tests/viewer/fake_collector.py \
-	tests/viewer/stream.py tests/viewer/test_commands.py tests/viewer/test_record.py \
+VIEWER_PYTESTS = tests/viewer/test_commands.py tests/viewer/test_findings.py \
+	tests/viewer/test_record.py
+TESTS += $(VIEWER_TESTS) $(VIEWER_PYTESTS)
+EXTRA_DIST += $(VIEWER_PYTESTS) tests/viewer/commands.py tests/viewer/conftest.py \
+	tests/viewer/desktop.py tests/viewer/fake_collector.py tests/viewer/stream.py \
 	tests/viewer/test_window.py
 
 tests_viewer_damage_test_SOURCES = tests/viewer/test-damage.c $(STREAM_MODEL) $(STREAM_EXERCISE)

@@ -6,6 +6,7 @@ HEADER = b"\x89MTRACE\n\x01"
 MARKER, TABLE, SCAN = 0, 1, 4
 ENTRY, NO_CALLER, TOO_DEEP, UNREADABLE, NOT_RECORDED, TABLE_FULL = range(6)
 HEAP, MAPPING = 0, 1
+DIRECT, INDIRECT, INTERIOR = range(3)
 
 
 def varints(*values: int) -> bytes:
@@ -95,6 +96,40 @@ def totals(serial: int, tick: int, node: int, blocks: int, size: int) -> bytes:
     held = blocks * size
     return chunk(5, varints(serial, tick, 11, 0, node, 0, HEAP, blocks, held, 0, 0, held, blocks,
                             held))
+
+
+def signed(*values: int) -> bytes:
+    return varints(*(value << 1 if value >= 0 else (-value << 1) - 1 for value in values))
+
+
+def floors(serial: int, start: int, width: int, rows: dict[int, list[int]]) -> bytes:
+    payload = varints(serial, start, width, max(map(len, rows.values())))
+    for previous, (site, values) in zip([0, *rows], rows.items()):
+        payload += signed(site - previous, *(b - a for a, b in zip([0, *values], values)))
+    return chunk(7, payload)
+
+
+def generations(serial: int, tick: int, *rows: tuple[int, int, int, int]) -> bytes:
+    """Each row is site, mark tick, bytes and blocks."""
+    return chunk(8, varints(serial, tick) + b"".join(varints(*row) for row in rows))
+
+
+def leak(kind: int, site: int, blocks: int, size: int, owner: int = 0,
+         preview: bytes = b"") -> bytes:
+    return varints(kind, site, owner, blocks, size, 0x1000, len(preview)) + preview
+
+
+def leaks(serial: int, number: int, *rows: bytes) -> bytes:
+    return chunk(9, varints(serial, number) + b"".join(rows))
+
+
+def scan(serial: int, number: int, tick: int, refusal: str | None = None) -> bytes:
+    return record(13, serial, number, tick, 0, refusal, 2500, 40, 8192)
+
+
+def heap_map(serial: int, number: int, cell_bytes: int, cells: dict[int, int]) -> bytes:
+    rows = [varints(cell - previous, cells[cell]) for previous, cell in zip([0, *cells], cells)]
+    return chunk(10, varints(serial, number, cell_bytes) + b"".join(rows))
 
 
 def opening(name: str | bytes = "app", path: str | bytes = "/absent/app") -> bytes:

@@ -2,40 +2,14 @@
 
 import fcntl
 import json
-import os
 import re
-import subprocess
 import threading
 from pathlib import Path
 
 import pytest
 
 import stream as s
-
-MEMVIEW = os.path.join(os.environ["MT_BUILD_DIR"], "memview")
-
-
-@pytest.fixture
-def memview(tmp_path):
-    def run(*arguments, capture=s.small_capture(), status=0, **options):
-        (tmp_path / "file").write_bytes(capture)
-        environment = {**os.environ, "LC_ALL": "C", "DISPLAY": "", "WAYLAND_DISPLAY": "",
-                       "GDK_BACKEND": "x11"}
-        done = subprocess.run([MEMVIEW, *arguments], cwd=tmp_path, capture_output=True, timeout=60,
-                              env=environment, **options)
-        assert done.returncode == status, done.stderr
-        return (done.stderr if status else done.stdout).decode()
-    return run
-
-
-def report(memview, capture, *options):
-    return json.loads(memview("report", "--json", *options, "file", capture=capture))
-
-
-def folded(memview, metric, *options, capture=s.small_capture()):
-    text = memview("export", "--format", "folded", "--metric", metric, *options, "file",
-                   capture=capture)
-    return sorted(text.splitlines())
+from commands import MEMVIEW, folded, report
 
 
 def test_json_has_every_field(memview):
@@ -49,7 +23,8 @@ def test_json_has_every_field(memview):
             "mapped_bytes": 4096, "leaked_bytes": None, "net_change": False, "lost_events": 0,
             "unmatched_frees": 0, "failed_calls": 0, "untraced_children": 0,
             "hidden_allocator": False, "complete_stack_share": 1, "guessed_stack_share": 0,
-            "stack_breaks": [],
+            "stack_breaks": [], "scan": None, "scan_refusal": None, "leaks": [], "rss": None,
+            "heap_map": None,
             "threads": [{"tid": 101, "name": "main", "count": 1, "allocations": 3}]}]}
 
 

@@ -118,3 +118,13 @@ def test_link_is_lost_in_a_chunk(collector, record, tmp_path, collector_id, stat
     assert ("restarted" in messages) == (status != 0)
     saved = report(tmp_path)
     assert (saved["complete"], saved["processes"][0]["allocations"]) == (not status, allocations)
+
+
+def test_scan_comes_before_the_finish_and_a_refusal_is_printed(collector, record, tmp_path):
+    process = record("--key", "k", "--duration", "0.05", "--scan")
+    with collector.accept("k") as link:
+        link.sendall(s.opening())
+        expect(link, s.record(66) + FINISH)
+        link.sendall(s.scan(1, 1, 2000, "ptrace is refused") + s.END)
+        assert outcome(process) == (
+            0, "memview: The leak scan of app (pid 101) at 2.0 s did not run: ptrace is refused\n")

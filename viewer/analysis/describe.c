@@ -70,6 +70,8 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
     case MV_METRIC_TEMPORARY:
         return ngettext("%s allocation freed before its thread’s next one",
                         "%s allocations freed before their thread’s next one", total);
+    case MV_METRIC_LEAKED:
+        return _("%s that the latest scan found unreachable");
     default:
         if (result->is_net_change)
             return _("%s net change, over the stacks that mapped more in this range");
@@ -80,6 +82,8 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
 
 char *mv_describe_total(const MvResult *result, MvMetric metric)
 {
+    if (metric == MV_METRIC_LEAKED && !result->has_scan)
+        return g_strdup(_("No leak scan has run by this time"));
     g_autofree char *value = mv_metric_format(metric, result->figures.metrics[metric]);
     return g_strdup_printf(choose_sentence(result, metric), value);
 }
@@ -89,6 +93,28 @@ static void add_count(GPtrArray *problems, const char *format, guint64 count)
     g_autofree char *text = mv_format_count(count);
     if (count)
         g_ptr_array_add(problems, g_strdup_printf(format, text));
+}
+
+char *mv_describe_refusal(const MvProcessResult *process)
+{
+    const MvScan *attempt = process->leaks.refused;
+    if (!attempt)
+        return NULL;
+    g_autofree char *name = mv_describe_process(&process->info);
+    g_autofree char *time = mv_format_time(attempt->tick, 100);
+    g_autofree char *reason = mv_make_printable(attempt->refusal);
+    return g_strdup_printf(_("The leak scan of %s at %s did not run: %s"), name, time, reason);
+}
+
+static void add_refusals(GPtrArray *problems, const MvResult *result)
+{
+    for (guint i = result->processes->len, count = 0; i-- && count < MAX_NAMED_PROCESSES;) {
+        char *refusal = mv_describe_refusal(&g_array_index(result->processes, MvProcessResult, i));
+        if (refusal) {
+            g_ptr_array_add(problems, refusal);
+            count++;
+        }
+    }
 }
 
 static void add_process_problems(GPtrArray *problems, const MvResult *result)
@@ -123,6 +149,7 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
                        result->lost_events),
               result->lost_events);
     add_process_problems(problems, result);
+    add_refusals(problems, result);
     for (guint i = 0; i < result->notices->len; i++)
         g_ptr_array_add(problems, mv_make_printable(result->notices->pdata[i]));
     if (result->is_widened) {
@@ -137,6 +164,11 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
     if (result->is_sampled)
         g_ptr_array_add(problems, g_strdup(_("Allocations were sampled: figures are estimates.")));
     return problems;
+}
+
+const char *mv_describe_no_scan(void)
+{
+    return _("No leak scan has run. For one, record with --scan, or let the program exit.");
 }
 
 const char *mv_describe_no_process(void)

@@ -16,4 +16,8 @@ char *mv_describe_total(const MvResult *result, MvMetric metric);
  * `is_live` leaves out that the capture has no end yet. */
 GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live);
 
+/* "The scan of sensord (pid 412) did not run: …", or NULL if its latest attempt did. */
+char *mv_describe_refusal(const MvProcessResult *process);
+
 const char *mv_describe_no_process(void);
+const char *mv_describe_no_scan(void);

@@ -15,6 +15,7 @@ static const struct {
     [MV_METRIC_ALLOCATIONS] = { "allocations", N_("Allocations"), TRUE },
     [MV_METRIC_TEMPORARY] = { "temporary", N_("Temporary"), TRUE },
     [MV_METRIC_MAPPED] = { "mapped", N_("Mapped"), FALSE },
+    [MV_METRIC_LEAKED] = { "leaked", N_("Leaked"), FALSE },
 };
 
 const char *mv_metric_name(MvMetric metric)

@@ -10,6 +10,7 @@ typedef enum {
     MV_METRIC_ALLOCATIONS,
     MV_METRIC_TEMPORARY,
     MV_METRIC_MAPPED,
+    MV_METRIC_LEAKED,
     MV_METRICS,
 } MvMetric;
 

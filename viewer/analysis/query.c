@@ -7,6 +7,7 @@ static void clear_process_result(gpointer data)
     MvProcessResult *process = data;
     g_array_unref(process->threads);
     g_array_unref(process->breaks);
+    mv_leaks_clear(&process->leaks);
 }
 
 static void clear_result(gpointer data)

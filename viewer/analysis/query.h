@@ -2,6 +2,7 @@
  * read from any thread while its capture grows. */
 #pragma once
 
+#include "viewer/analysis/leaks.h"
 #include "viewer/analysis/metric.h"
 #include "viewer/capture/capture.h"
 
@@ -48,6 +49,8 @@ typedef struct {
     gboolean is_net_change; /* Events are missing, so live and mapped are each stack's growth. */
     GArray *threads;        /* MvThreadResult */
     GArray *breaks;         /* MvBreak, most first. */
+    MvLeaks leaks;
+    const MvResidency *residency; /* The latest by the range's end, or NULL. */
 } MvProcessResult;
 
 /* A stack can appear more than once, for different threads and processes. */
@@ -66,6 +69,7 @@ typedef struct {
     gboolean has_gap;
     gboolean is_net_change;
     gboolean is_sampled;
+    gboolean has_scan; /* Of any process. */
     gboolean is_complete;
     guint64 lost_events;
     MvDevice device;

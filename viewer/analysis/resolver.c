@@ -157,6 +157,22 @@ MvFrames mv_resolver_frames(MvResolver *self, guint32 id)
     return (MvFrames){ entry->count, entry->frames };
 }
 
+GArray *mv_resolver_stack(MvResolver *self, guint32 id)
+{
+    GArray *stack = g_array_new(FALSE, FALSE, sizeof(MvStackFrame));
+    id = mv_resolver_leaf(self, id);
+    do {
+        const MvNode *node = mv_nodes_get(self->capture->nodes, id);
+        MvFrames frames = mv_resolver_frames(self, id);
+        for (guint i = 0; i < frames.count; i++) {
+            MvStackFrame entry = { &frames.frames[i], node->module, node->how == MT_HOW_SCAN };
+            g_array_append_val(stack, entry);
+        }
+        id = node->parent;
+    } while (id);
+    return stack;
+}
+
 guint32 mv_resolver_leaf(const MvResolver *self, guint32 node)
 {
     return mv_nodes_get(self->capture->nodes, node)->frames ? node : 0;

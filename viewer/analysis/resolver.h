@@ -30,6 +30,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResolver, mv_resolver_unref)
 /* The entry marker has no frames, other markers have "[cut]", and node 0 has "[unknown]". */
 MvFrames mv_resolver_frames(MvResolver *self, guint32 node);
 
+typedef struct {
+    const MvFrame *frame;
+    guint32 module;
+    gboolean is_guessed;
+} MvStackFrame;
+
+/* MvStackFrame for the whole stack that ends in `node`, innermost first. Free the array. */
+GArray *mv_resolver_stack(MvResolver *self, guint32 node);
+
 /* `node`, or 0 if its stack is all markers. */
 guint32 mv_resolver_leaf(const MvResolver *self, guint32 node);
 

@@ -26,6 +26,13 @@ char *mv_format_count(guint64 count)
     return g_string_free(text, FALSE);
 }
 
+char *mv_format_blocks(guint64 bytes, guint64 blocks)
+{
+    g_autofree char *size = mv_format_bytes(bytes);
+    g_autofree char *count = mv_format_count(blocks);
+    return g_strdup_printf(ngettext("%s in %s block", "%s in %s blocks", blocks), size, count);
+}
+
 char *mv_format_share(double share)
 {
     if (share <= 0 || share >= 1)

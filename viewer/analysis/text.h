@@ -5,6 +5,8 @@
 
 char *mv_format_bytes(guint64 bytes);
 char *mv_format_count(guint64 count);
+/* "3.2 MiB in 1,024 blocks" */
+char *mv_format_blocks(guint64 bytes, guint64 blocks);
 
 /* Never rounds to 0% or 100% unless that is exact. */
 char *mv_format_share(double share);

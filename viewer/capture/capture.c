@@ -81,7 +81,8 @@ static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)
 {
     MtCursor input;
     self->ends_with_end_chunk = chunk->kind == MT_CHUNK_END;
-    if (chunk->kind < MT_CHUNK_RECORDS || chunk->kind > MT_CHUNK_TOTALS)
+    if (chunk->kind < MT_CHUNK_RECORDS || chunk->kind > MT_CHUNK_HEAP_MAP ||
+        self->ends_with_end_chunk)
         return TRUE;
     /* A loop that allocates can compress without bound, and its events take no memory. */
     if (!mv_capture_spend(self, chunk->kind == MT_CHUNK_EVENTS ? 0 : chunk->plain_bytes))
@@ -97,6 +98,14 @@ static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)
         return mv_decode_sites(self, &input);
     case MT_CHUNK_EVENTS:
         return mv_decode_events(self, &input);
+    case MT_CHUNK_FLOORS:
+        return mv_decode_floors(self, &input);
+    case MT_CHUNK_GENERATIONS:
+        return mv_decode_generations(self, &input);
+    case MT_CHUNK_LEAKS:
+        return mv_decode_leaks(self, &input);
+    case MT_CHUNK_HEAP_MAP:
+        return mv_decode_heap_map(self, &input);
     default:
         return mv_decode_totals(self, &input);
     }

@@ -58,6 +58,7 @@ typedef struct {
     gboolean in_opening_gap;
     gboolean gap_is_listed;
     guint64 gap_tick;
+    guint64 gap_count;        /* Of gap and segment records. */
     GPtrArray *awaiting_sync; /* MvProcess */
 } MvCapture;
 

@@ -6,20 +6,25 @@
 #include <glib/gi18n.h>
 #include <zstd.h>
 
-/* A collector speaks every two seconds. */
-enum { SILENCE_SECONDS = 10, BUFFER_BYTES = MT_MAX_CHUNK_BYTES + MT_MAX_CHUNK_HEADER_BYTES };
+/* A collector speaks every two seconds, unless it is busy with a scan. */
+enum {
+    SILENCE_SECONDS = 10,
+    SCAN_SECONDS = 120,
+    BUFFER_BYTES = MT_MAX_CHUNK_BYTES + MT_MAX_CHUNK_HEADER_BYTES
+};
 
 struct MvConnection {
     GSocketConnection *stream;
     GSocket *socket;
     guint64 collector;
+    gint64 patient_until_us;
     guint8 *buffer;
     MtCursor unread;
 };
 
 G_DEFINE_QUARK(mv_link_error, mv_link_error)
 
-static void send_request(MvConnection *self, MtRecordType type, const char *key)
+static void send_request(MvConnection *self, MtRecordType type, const char *text)
 {
     guint8 payload[MT_MAX_REQUEST_BYTES / 2], message[MT_MAX_REQUEST_BYTES];
     MtWriter record = mt_writer(payload, sizeof payload);
@@ -27,7 +32,9 @@ static void send_request(MvConnection *self, MtRecordType type, const char *key)
     mt_record_begin(&record, type);
     if (type == MT_RECORD_HELLO) {
         mt_stream_write_header(&out);
-        mt_record_string(&record, MT_HELLO_KEY, key);
+        mt_record_string(&record, MT_HELLO_KEY, text);
+    } else if (type == MT_RECORD_ASK_MARK) {
+        mt_record_string(&record, MT_ASK_MARK_LABEL, text);
     }
     mt_record_end(&record);
     mt_chunk_write(
@@ -36,9 +43,11 @@ static void send_request(MvConnection *self, MtRecordType type, const char *key)
                               out.size, NULL, NULL, NULL);
 }
 
-void mv_connection_request_finish(MvConnection *self)
+void mv_connection_request(MvConnection *self, MtRecordType type, const char *label)
 {
-    send_request(self, MT_RECORD_FINISH, NULL);
+    if (type == MT_RECORD_ASK_SCAN)
+        self->patient_until_us = g_get_monotonic_time() + (gint64)SCAN_SECONDS * G_USEC_PER_SEC;
+    send_request(self, type, label);
 }
 
 static gboolean receive(MvConnection *self, GCancellable *cancellable, GError **error)
@@ -52,7 +61,10 @@ static gboolean receive(MvConnection *self, GCancellable *cancellable, GError **
     self->unread = mt_cursor(self->buffer, kept + MAX(count, 0));
     if (count > 0 || g_cancellable_set_error_if_cancelled(cancellable, error))
         return count > 0;
-    if (g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
+    gboolean is_silent = g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT);
+    if (is_silent && g_get_monotonic_time() < self->patient_until_us)
+        return TRUE;
+    if (is_silent)
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
                     _("it has been silent for 10 seconds"));
     else

@@ -28,5 +28,5 @@ guint64 mv_connection_collector(const MvConnection *self);
 gboolean mv_connection_read(MvConnection *self, MtChunk *chunk, MtCursor *bytes,
                             GCancellable *cancellable, GError **error);
 
-/* A failure shows in the next read. */
-void mv_connection_request_finish(MvConnection *self);
+/* `label` is for a mark, and otherwise NULL. A failure shows in the next read. */
+void mv_connection_request(MvConnection *self, MtRecordType type, const char *label);

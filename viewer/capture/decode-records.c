@@ -14,7 +14,7 @@ static const char *keep_raw(MvCapture *self, const MtCursor *bytes)
     return g_string_chunk_insert_const(self->strings, text);
 }
 
-static const char *keep_text(MvCapture *self, const MtCursor *bytes)
+const char *mv_capture_keep_text(MvCapture *self, const MtCursor *bytes)
 {
     g_autofree char *text = g_utf8_make_valid(keep_raw(self, bytes), -1);
     return g_string_chunk_insert_const(self->strings, text);
@@ -40,8 +40,8 @@ static gboolean read_segment(MvCapture *self, const MtRecord *record)
         return mv_capture_refuse(self, _("the rest comes from another collector"));
     self->collector = collector;
     self->device = (MvDevice){
-        .host = keep_text(self, &record->bytes[MT_SEGMENT_HOST]),
-        .kernel = keep_text(self, &record->bytes[MT_SEGMENT_KERNEL]),
+        .host = mv_capture_keep_text(self, &record->bytes[MT_SEGMENT_HOST]),
+        .kernel = mv_capture_keep_text(self, &record->bytes[MT_SEGMENT_KERNEL]),
         .ram_bytes = record->number[MT_SEGMENT_RAM_BYTES],
         .wall_ms_at_tick_0 = record->number[MT_SEGMENT_WALL_MS] - record->number[MT_SEGMENT_TICK],
     };
@@ -84,7 +84,7 @@ static gboolean read_module(MvCapture *self, const MtRecord *record)
         return FALSE;
     MvModuleInfo *module = own(self, sizeof *module);
     module->path = keep_raw(self, &record->bytes[MT_MODULE_PATH]);
-    module->arch = keep_text(self, &record->bytes[MT_MODULE_ARCH]);
+    module->arch = mv_capture_keep_text(self, &record->bytes[MT_MODULE_ARCH]);
     module->build_id_bytes = build_id_bytes;
     if (build_id_bytes)
         module->build_id = memcpy(own(self, build_id_bytes), build_id->next, build_id_bytes);
@@ -130,10 +130,10 @@ static gboolean read_process(MvCapture *self, const MtRecord *record)
     info->pid = number[MT_PROCESS_PID];
     info->parent = number[MT_PROCESS_PARENT];
     info->origin = number[MT_PROCESS_ORIGIN] <= MT_ORIGIN_EXEC ? number[MT_PROCESS_ORIGIN] : 0;
-    info->name = keep_text(self, &record->bytes[MT_PROCESS_NAME]);
-    info->executable = keep_text(self, &record->bytes[MT_PROCESS_EXECUTABLE]);
+    info->name = mv_capture_keep_text(self, &record->bytes[MT_PROCESS_NAME]);
+    info->executable = mv_capture_keep_text(self, &record->bytes[MT_PROCESS_EXECUTABLE]);
     keep_command(self, &record->bytes[MT_PROCESS_COMMAND], info);
-    info->arch = keep_text(self, &record->bytes[MT_PROCESS_ARCH]);
+    info->arch = mv_capture_keep_text(self, &record->bytes[MT_PROCESS_ARCH]);
     info->hidden_allocator = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR) != 0;
     info->sample_bytes = number[MT_PROCESS_SAMPLE_BYTES];
     info->folded = number[MT_PROCESS_FOLDED];
@@ -173,7 +173,7 @@ static gboolean read_thread(MvCapture *self, MvProcess *process, const MtRecord 
     }
     g_array_index(threads, MvThread, id) = (MvThread){
         .tid = record->number[MT_THREAD_TID],
-        .name = keep_text(self, &record->bytes[MT_THREAD_NAME]),
+        .name = mv_capture_keep_text(self, &record->bytes[MT_THREAD_NAME]),
         .count = MAX(record->number[MT_THREAD_COUNT], 1),
     };
     return TRUE;
@@ -188,6 +188,7 @@ static gboolean read_sample(MvCapture *self, MvProcess *process, const MtRecord 
         .heap_max_bytes = MAX(number[MT_SAMPLE_HEAP_MAX_BYTES], number[MT_SAMPLE_HEAP_BYTES]),
         .mapped_bytes = number[MT_SAMPLE_MAPPED_BYTES],
         .rss_bytes = number[MT_SAMPLE_RSS_BYTES],
+        .available_bytes = number[MT_SAMPLE_AVAILABLE_BYTES],
     };
     mv_process_add_sample(process, &sample);
     return mv_capture_spend(self, sizeof sample);
@@ -208,7 +209,7 @@ static gboolean read_sync(MvCapture *self, const MtRecord *record)
 /* Each segment repeats the notes of the one before. */
 static gboolean add_note(MvCapture *self, GArray *notes, guint64 tick, const MtCursor *text)
 {
-    MvNote note = { tick, keep_text(self, text) };
+    MvNote note = { tick, mv_capture_keep_text(self, text) };
     char *key = g_strdup_printf("%p %p %" G_GUINT64_FORMAT, (void *)notes, note.text, tick);
     if (g_hash_table_add(self->seen_notes, key))
         g_array_append_val(notes, note);
@@ -246,6 +247,8 @@ static const RecordType record_types[] = {
     [MT_RECORD_CLOCK] = { .tick_field = MT_CLOCK_TICK },
     [MT_RECORD_NOTICE] = { MT_NOTICE_TICK, .read = read_notice },
     [MT_RECORD_MARK] = { MT_MARK_TICK, .read = read_mark },
+    [MT_RECORD_SCAN] = { MT_SCAN_TICK, .read_for = mv_decode_scan },
+    [MT_RECORD_RESIDENCY] = { MT_RESIDENCY_TICK, .read_for = mv_decode_residency },
 };
 
 static gboolean read_record(MvCapture *self, const RecordType *type, const MtRecord *record)

@@ -3,6 +3,7 @@
 
 void mv_capture_begin_gap(MvCapture *self, guint64 tick)
 {
+    self->gap_count++;
     if (self->in_gap)
         return;
     self->in_gap = TRUE;

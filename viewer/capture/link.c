@@ -14,7 +14,15 @@ struct MvLink {
     guint64 collector;
     GCancellable *finishing; /* Set by cancelling, too. */
     GCancellable *cancelled;
+    GCancellable *wakeup; /* Set by anything that the reading thread must look at. */
+    GAsyncQueue *requests;
+    gboolean scans_at_finish;
 };
+
+typedef struct {
+    MtRecordType type;
+    char label[MT_MAX_LABEL_BYTES + 1];
+} Request;
 
 MvLink *mv_link_new(const char *address, GError **error)
 {
@@ -25,6 +33,8 @@ MvLink *mv_link_new(const char *address, GError **error)
     self->address = parsed;
     self->finishing = g_cancellable_new();
     self->cancelled = g_cancellable_new();
+    self->wakeup = g_cancellable_new();
+    self->requests = g_async_queue_new_full(g_free);
     return self;
 }
 
@@ -35,6 +45,8 @@ void mv_link_free(MvLink *self)
     g_clear_pointer(&self->connection, mv_connection_free);
     g_object_unref(self->finishing);
     g_object_unref(self->cancelled);
+    g_object_unref(self->wakeup);
+    g_async_queue_unref(self->requests);
     g_free(self);
 }
 
@@ -43,15 +55,40 @@ const MvAddress *mv_link_address(const MvLink *self)
     return self->address;
 }
 
+static void add_request(MvLink *self, MtRecordType type, const char *label)
+{
+    Request *request = g_new(Request, 1);
+    request->type = type;
+    g_strlcpy(request->label, label, sizeof request->label);
+    g_async_queue_push(self->requests, request);
+    g_cancellable_cancel(self->wakeup);
+}
+
+void mv_link_request_scan(MvLink *self)
+{
+    add_request(self, MT_RECORD_ASK_SCAN, "");
+}
+
+void mv_link_request_mark(MvLink *self, const char *label)
+{
+    add_request(self, MT_RECORD_ASK_MARK, label);
+}
+
+void mv_link_scan_at_finish(MvLink *self)
+{
+    self->scans_at_finish = TRUE;
+}
+
 void mv_link_finish(MvLink *self)
 {
     g_cancellable_cancel(self->finishing);
+    g_cancellable_cancel(self->wakeup);
 }
 
 void mv_link_cancel(MvLink *self)
 {
     g_cancellable_cancel(self->cancelled);
-    g_cancellable_cancel(self->finishing);
+    mv_link_finish(self);
 }
 
 static gboolean dial(MvLink *self, guint timeout_seconds, GError **error)
@@ -92,13 +129,25 @@ gboolean mv_link_connect(MvLink *self, const char *key, GError **error)
 
 typedef enum { COPY_ENDED, COPY_LINK_LOST, COPY_WRITE_FAILED } CopyOutcome;
 
+/* Returns TRUE if the last was to finish. */
+static gboolean send_requests(MvLink *self)
+{
+    g_cancellable_reset(self->wakeup);
+    gboolean finishes = g_cancellable_is_cancelled(self->finishing);
+    for (Request *request; (request = g_async_queue_try_pop(self->requests)); g_free(request))
+        mv_connection_request(self->connection, request->type, request->label);
+    if (finishes && self->scans_at_finish && !g_cancellable_is_cancelled(self->cancelled))
+        mv_connection_request(self->connection, MT_RECORD_ASK_SCAN, NULL);
+    if (finishes)
+        mv_connection_request(self->connection, MT_RECORD_FINISH, NULL);
+    return finishes;
+}
+
 static CopyOutcome copy_chunks(MvLink *self, int fd, const char *path, GError **error)
 {
-    for (GCancellable *interrupt = self->finishing;;) {
-        if (interrupt == self->finishing && g_cancellable_is_cancelled(interrupt)) {
-            mv_connection_request_finish(self->connection);
+    for (GCancellable *interrupt = self->wakeup;;) {
+        if (interrupt == self->wakeup && send_requests(self))
             interrupt = self->cancelled;
-        }
         MtChunk chunk;
         MtCursor bytes;
         if (!mv_connection_read(self->connection, &chunk, &bytes, interrupt, error)) {

@@ -1,5 +1,5 @@
 /* Records a collector's stream to a file, and connects again whenever the link is lost.
- * Calls block, so run them on a thread; the two that stop a link may come from any thread. */
+ * Calls block, so run them on a thread; requests and stops may come from any thread. */
 #pragma once
 
 #include "viewer/capture/connection.h"
@@ -23,6 +23,13 @@ gboolean mv_link_connect(MvLink *self, const char *key, GError **error);
  * is down when it is asked to finish. `path` is for messages. */
 gboolean mv_link_record(MvLink *self, int fd, const char *path, MvLinkObserver observer,
                         gpointer data, GError **error);
+
+/* Each is sent as soon as the link is up. A label has at most MT_MAX_LABEL_BYTES. */
+void mv_link_request_scan(MvLink *self);
+void mv_link_request_mark(MvLink *self, const char *label);
+
+/* Makes a scan a part of finishing. Call it before mv_link_record(). */
+void mv_link_scan_at_finish(MvLink *self);
 
 /* Asks the collector for exact totals and the end of the stream. */
 void mv_link_finish(MvLink *self);

@@ -17,6 +17,7 @@ void mv_process_free(MvProcess *self)
 {
     g_free(self->ledger.accounts);
     g_free(self->sites);
+    mv_findings_free(self->findings);
     g_array_unref(self->threads);
     g_array_unref(self->samples);
     g_free(self);

@@ -1,6 +1,7 @@
 /* What a capture says about one process image. Its strings are valid UTF-8. */
 #pragma once
 
+#include "viewer/capture/findings.h"
 #include "viewer/capture/ledger.h"
 
 /* Holds no pointer but to the capture's strings, so a copy stays good as long as the capture. */
@@ -46,6 +47,7 @@ typedef struct {
     guint64 heap_max_bytes; /* Since the previous sample. */
     guint64 mapped_bytes;
     guint64 rss_bytes;
+    guint64 available_bytes; /* On the device; 0 if unknown. */
 } MvSample;
 
 typedef struct {
@@ -56,6 +58,7 @@ typedef struct {
     guint32 site_capacity;
     GArray *threads;          /* MvThread, by id. */
     GArray *samples;          /* MvSample, by time. Thinned when there are many. */
+    MvFindings *findings;     /* NULL until there are any. */
     guint64 last_change_tick; /* Of any counter. */
 
     /* The indexer's notes. */

@@ -1,3 +1,4 @@
+#include "viewer/analysis/describe.h"
 #include "viewer/capture/files.h"
 #include "viewer/capture/link.h"
 #include "viewer/cli/commands.h"
@@ -86,6 +87,25 @@ static void record(Recording *self, guint64 duration_ms)
     g_thread_join(thread);
 }
 
+static void print_refusals(const char *path)
+{
+    g_autoptr(MvCapture) capture =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? mv_capture_open(path, NULL) : NULL;
+    if (!capture)
+        return;
+    g_autoptr(MvResult) result = mv_query_run(&MV_QUERY_EVERYTHING, capture, NULL, NULL);
+    gboolean has_answer = FALSE;
+    for (guint i = 0; result && i < result->processes->len; i++) {
+        const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
+        g_autofree char *refusal = mv_describe_refusal(process);
+        if (refusal)
+            mv_print_message(refusal);
+        has_answer |= refusal || process->leaks.scan;
+    }
+    if (!has_answer)
+        mv_print_message(_("No process was scanned: none was running"));
+}
+
 int mv_command_record(const MvOptions *options, char **operands, GError **error)
 {
     if (!options->connect || !options->output || *operands)
@@ -104,11 +124,15 @@ int mv_command_record(const MvOptions *options, char **operands, GError **error)
     } else if (ftruncate(fd, 0) < 0 && errno != EINVAL) {
         mv_set_file_error(error, _("Could not write “%s”: %s"), options->output);
     } else {
+        if (options->scan)
+            mv_link_scan_at_finish(link);
         record(&recording, options->duration_ms);
     }
     if (close(fd) < 0 && !*error && !recording.error)
         mv_set_file_error(error, _("Could not write “%s”: %s"), options->output);
     if (recording.error)
         g_propagate_error(error, recording.error);
+    if (options->scan && !*error)
+        print_refusals(options->output);
     return 0;
 }

@@ -39,13 +39,12 @@ int mv_command_report(const MvOptions *options, char **operands, GError **error)
         query_file(options, operands, options->json ? 0 : MV_REPORT_STACK_METRICS, error);
     if (!result)
         return MV_EXIT_BAD_INPUT;
-    if (options->json) {
-        mv_write_json_report(result, stdout);
-    } else {
-        MvSymbolPaths paths = mv_options_symbol_paths(options);
-        g_autoptr(MvResolver) resolver = mv_resolver_new(result->capture, &paths);
+    MvSymbolPaths paths = mv_options_symbol_paths(options);
+    g_autoptr(MvResolver) resolver = mv_resolver_new(result->capture, &paths);
+    if (options->json)
+        mv_write_json_report(result, resolver, stdout);
+    else
         mv_write_text_report(result, resolver, stdout);
-    }
     return finish_output(stdout, NULL, error);
 }
 
@@ -89,6 +88,8 @@ int mv_command_export(const MvOptions *options, char **operands, GError **error)
     mv_write_folded(result, options->metric, resolver, out);
     finish_output(out, options->output, error);
     if (!*error) {
+        if (options->metric == MV_METRIC_LEAKED && !result->has_scan)
+            mv_print_message(mv_describe_no_scan());
         print_messages(mv_describe_problems(result, FALSE));
         print_messages(mv_resolver_list_warnings(resolver));
     }

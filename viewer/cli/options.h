@@ -10,6 +10,7 @@ typedef enum {
     MV_OPTIONS_JSON = 1 << 3,
     MV_OPTIONS_EXPORT = 1 << 4,
     MV_OPTIONS_VERSION = 1 << 5,
+    MV_OPTIONS_SCAN = 1 << 6,
 } MvOptionSets;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     char *connect;
     char *output;
     guint64 duration_ms; /* 0: none. */
+    gboolean scan;
     gboolean json;
     char *format;
     MvMetric metric;

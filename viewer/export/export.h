@@ -14,7 +14,7 @@ enum {
 };
 
 void mv_write_text_report(const MvResult *result, MvResolver *resolver, FILE *out);
-void mv_write_json_report(const MvResult *result, FILE *out);
+void mv_write_json_report(const MvResult *result, MvResolver *resolver, FILE *out);
 
 /* One "root;…;leaf VALUE" line for each distinct stack. */
 void mv_write_folded(const MvResult *result, MvMetric metric, MvResolver *resolver, FILE *out);

@@ -8,11 +8,6 @@
 /* A deeper stack loses its middle. */
 enum { INNER_FRAMES = 20, OUTER_FRAMES = 4 };
 
-typedef struct {
-    const MvFrame *frame;
-    gboolean is_guessed;
-} Line;
-
 /* Sums the values by stack, and returns the `count` highest. */
 static GArray *find_heaviest(const GArray *stacks, guint count, const MvResolver *resolver)
 {
@@ -58,7 +53,7 @@ static void write_owners(const MvResult *result, const GArray *stacks, guint32 n
     }
 }
 
-static void write_line(const Line *line, FILE *out)
+static void write_line(const MvStackFrame *line, FILE *out)
 {
     const MvFrame *frame = line->frame;
     g_autofree char *name = mv_shorten_function(frame->name);
@@ -74,17 +69,9 @@ static void write_line(const Line *line, FILE *out)
     putc('\n', out);
 }
 
-static void write_stack(const MvNodes *nodes, guint32 id, MvResolver *resolver, FILE *out)
+void mv_write_stack(guint32 node, MvResolver *resolver, FILE *out)
 {
-    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
-    do {
-        const MvNode *node = mv_nodes_get(nodes, id);
-        MvFrames frames = mv_resolver_frames(resolver, id);
-        for (guint i = 0; i < frames.count; i++)
-            g_array_append_vals(lines, &(Line){ &frames.frames[i], node->how == MT_HOW_SCAN }, 1);
-        id = node->parent;
-    } while (id);
-
+    g_autoptr(GArray) lines = mv_resolver_stack(resolver, node);
     for (guint i = 0; i < lines->len; i++) {
         if (i == INNER_FRAMES && lines->len > INNER_FRAMES + OUTER_FRAMES + 1) {
             guint skipped = lines->len - INNER_FRAMES - OUTER_FRAMES;
@@ -92,7 +79,7 @@ static void write_stack(const MvNodes *nodes, guint32 id, MvResolver *resolver, 
             fprintf(out, ngettext("… %u more frame …\n", "… %u more frames …\n", skipped), skipped);
             i += skipped;
         }
-        write_line(&g_array_index(lines, Line, i), out);
+        write_line(&g_array_index(lines, MvStackFrame, i), out);
     }
 }
 
@@ -114,6 +101,6 @@ void mv_write_heaviest_stacks(const MvResult *result, MvMetric metric, guint cou
         if (result->processes->len > 1)
             write_owners(result, result->stacks[metric], stack->node, resolver, out);
         putc('\n', out);
-        write_stack(result->capture->nodes, stack->node, resolver, out);
+        mv_write_stack(stack->node, resolver, out);
     }
 }

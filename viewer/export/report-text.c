@@ -1,10 +1,17 @@
 #include "viewer/analysis/describe.h"
 #include "viewer/analysis/text.h"
+#include "viewer/export/findings-text.h"
 #include "viewer/export/report-stacks.h"
 
 #include <glib/gi18n.h>
 
-enum { MAX_PROCESSES = 10, MAX_BREAKS = 5, MAX_COMMAND_CHARACTERS = 200, LABEL_COLUMNS = 17 };
+enum {
+    MAX_PROCESSES = 10,
+    MAX_RESIDENCIES = 3,
+    MAX_BREAKS = 5,
+    MAX_COMMAND_CHARACTERS = 200,
+    LABEL_COLUMNS = 17
+};
 
 /* Takes `value`. */
 static void write_field(FILE *out, const char *label, char *value)
@@ -30,15 +37,11 @@ static char *describe_command(const MvProcessInfo *info)
 static void write_heap(const MvProcessResult *process, FILE *out)
 {
     const guint64 *metrics = process->figures.metrics;
-    guint64 block_count = process->figures.live_blocks;
     g_autofree char *peak = mv_format_bytes(metrics[MV_METRIC_PEAK]);
     g_autofree char *peak_time = mv_format_time(process->peak_tick, 10);
-    g_autofree char *live = mv_format_bytes(metrics[MV_METRIC_LIVE]);
-    g_autofree char *blocks = mv_format_count(block_count);
     write_field(out, _("Peak"), g_strdup_printf(_("%s at %s"), peak, peak_time));
-    write_field(
-        out, process->is_net_change ? _("Net change") : _("Not freed"),
-        g_strdup_printf(ngettext("%s in %s block", "%s in %s blocks", block_count), live, blocks));
+    write_field(out, process->is_net_change ? _("Net change") : _("Not freed"),
+                mv_format_blocks(metrics[MV_METRIC_LIVE], process->figures.live_blocks));
     write_field(out, _("Allocated"), mv_format_bytes(metrics[MV_METRIC_ALLOCATED]));
     write_field(out, _("Allocations"), mv_format_count(metrics[MV_METRIC_ALLOCATIONS]));
     write_field(out, _("Temporary"), mv_format_count(metrics[MV_METRIC_TEMPORARY]));
@@ -101,6 +104,8 @@ static void write_processes(const MvResult *result, FILE *out)
     for (guint i = 0; i < result->processes->len; i++)
         g_ptr_array_add(sorted, &g_array_index(result->processes, MvProcessResult, i));
     g_ptr_array_sort(sorted, compare_peaks);
+    for (guint i = 0; i < MIN(sorted->len, MAX_RESIDENCIES); i++)
+        mv_write_residency(sorted->pdata[i], out);
     for (guint i = 0; i < MIN(sorted->len, MAX_PROCESSES); i++)
         write_process(sorted->pdata[i], result->capture, out);
     if (sorted->len > MAX_PROCESSES) {
@@ -138,6 +143,7 @@ void mv_write_text_report(const MvResult *result, MvResolver *resolver, FILE *ou
                     ? _("No process was traced in this time.")
                     : mv_describe_no_process());
     }
+    mv_write_leaks(result, resolver, out);
     write_processes(result, out);
     mv_write_heaviest_stacks(result, MV_METRIC_LIVE, 5, resolver, out);
     mv_write_heaviest_stacks(result, MV_METRIC_PEAK, 5, resolver, out);

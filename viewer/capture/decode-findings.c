@@ -1,0 +1,234 @@
+/* Decodes floors, generations, and the results of scans. */
+#include "viewer/capture/decode.h"
+#include "viewer/capture/events.h"
+
+enum { FINDINGS_BYTES = 1024, TABLE_OVERHEAD_BYTES = 96 };
+
+/* NULL once the allowance is used up. */
+static MvFindings *get_findings(MvCapture *self, MvProcess *process)
+{
+    if (!process->findings && mv_capture_spend(self, FINDINGS_BYTES))
+        process->findings = mv_findings_new();
+    return process->findings;
+}
+
+static MvProcess *read_owner(MvCapture *self, MtCursor *input)
+{
+    MvProcess *process = mv_capture_get_process(self, mt_cursor_varint(input));
+    return process && get_findings(self, process) ? process : NULL;
+}
+
+/* Empties `rows` unless they are the earlier part of table `id`. */
+static void continue_table(const MvCapture *self, MvTableKey *key, guint64 id, GArray *rows)
+{
+    if (key->id != id || key->gap_count != self->gap_count)
+        g_array_set_size(rows, 0);
+    *key = (MvTableKey){ id, self->gap_count };
+}
+
+/* With `joins`, level floors become one. */
+static gboolean add_floor(MvCapture *self, GArray *floors, MvFloor floor, gboolean joins)
+{
+    MvFloor *last = floors->len ? &g_array_index(floors, MvFloor, floors->len - 1) : NULL;
+    if (last && floor.end_tick <= last->end_tick)
+        return TRUE;
+    if (last && joins && floor.start_tick <= last->end_tick && floor.bytes == last->bytes) {
+        last->end_tick = floor.end_tick;
+        return TRUE;
+    }
+    if (last && joins)
+        floor.start_tick = MAX(floor.start_tick, last->end_tick);
+    g_array_append_val(floors, floor);
+    return mv_capture_spend(self, sizeof floor);
+}
+
+static GArray *get_floors(MvCapture *self, MvFindings *findings, guint32 site)
+{
+    GArray *floors = g_hash_table_lookup(findings->floors, GUINT_TO_POINTER(site));
+    if (!floors && mv_capture_spend(self, TABLE_OVERHEAD_BYTES)) {
+        floors = g_array_new(FALSE, FALSE, sizeof(MvFloor));
+        g_hash_table_insert(findings->floors, GUINT_TO_POINTER(site), floors);
+    }
+    return floors;
+}
+
+gboolean mv_decode_floors(MvCapture *self, MtCursor *input)
+{
+    MvProcess *process = read_owner(self, input);
+    guint64 start = mt_cursor_varint(input);
+    guint64 width = mt_cursor_varint(input);
+    guint64 count = mt_cursor_varint(input);
+    if (!process || input->failed || start > MV_MAX_TICK || !width || count > MT_MAX_CHUNK_BYTES ||
+        count > (MV_MAX_TICK - start) / width || !mv_capture_spend(self, count))
+        return FALSE;
+    if (process->is_ignored)
+        return TRUE;
+    for (guint64 tick = start; tick < start + count * width; tick += width) {
+        if (!add_floor(self, process->findings->intervals, (MvFloor){ tick, tick + width, 0 },
+                       FALSE))
+            return FALSE;
+    }
+    for (guint64 site = 0; mt_cursor_left(input);) {
+        site += (guint64)mt_cursor_signed(input);
+        GArray *floors =
+            site < process->ledger.site_count ? get_floors(self, process->findings, site) : NULL;
+        if (!floors)
+            return FALSE;
+        for (guint64 tick = start, bytes = 0; tick < start + count * width; tick += width) {
+            bytes += (guint64)mt_cursor_signed(input);
+            if (input->failed || (gint64)bytes < 0 ||
+                !add_floor(self, floors, (MvFloor){ tick, tick + width, bytes }, TRUE))
+                return FALSE;
+        }
+    }
+    return !input->failed;
+}
+
+gboolean mv_decode_generations(MvCapture *self, MtCursor *input)
+{
+    MvProcess *process = read_owner(self, input);
+    guint64 tick = mt_cursor_varint(input);
+    if (!process || input->failed || tick > MV_MAX_TICK)
+        return FALSE;
+    MvFindings *findings = process->findings;
+    if (process->is_ignored || tick < findings->generations_tick)
+        return TRUE;
+    findings->generations_tick = tick;
+    continue_table(self, &findings->generations_key, tick, findings->generations);
+    while (mt_cursor_left(input)) {
+        guint64 site = mt_cursor_varint(input);
+        MvGenerationRow row = { .site = site };
+        row.mark_tick = mt_cursor_varint(input);
+        row.bytes = mt_cursor_varint(input);
+        row.blocks = mt_cursor_varint(input);
+        if (input->failed || site >= process->ledger.site_count ||
+            !mv_capture_spend(self, sizeof row))
+            return FALSE;
+        g_array_append_val(findings->generations, row);
+    }
+    return TRUE;
+}
+
+gboolean mv_decode_leaks(MvCapture *self, MtCursor *input)
+{
+    MvProcess *process = read_owner(self, input);
+    guint64 id = mt_cursor_varint(input);
+    if (!process || input->failed)
+        return FALSE;
+    MvFindings *findings = process->findings;
+    if (process->is_ignored || (findings->scans->len && id <= findings->scan_id))
+        return TRUE;
+    continue_table(self, &findings->pending_rows_key, id, findings->pending_rows);
+    while (mt_cursor_left(input)) {
+        guint64 class = mt_cursor_varint(input);
+        guint64 site = mt_cursor_varint(input);
+        guint64 owner = mt_cursor_varint(input);
+        MvLeakRow row = { .site = site, .owner_site = class == MT_LEAK_INDIRECT ? owner : site };
+        row.blocks = mt_cursor_varint(input);
+        row.bytes = mt_cursor_varint(input);
+        row.address = mt_cursor_varint(input);
+        MtCursor preview = mt_cursor_take(input, mt_cursor_varint(input));
+        if (input->failed || mt_cursor_left(&preview) > MT_MAX_PREVIEW_BYTES ||
+            MAX(site, class == MT_LEAK_INDIRECT ? owner : 0) >= process->ledger.site_count ||
+            !mv_capture_spend(self, sizeof row))
+            return FALSE;
+        if (class > MT_LEAK_INTERIOR)
+            continue;
+        row.class = class;
+        row.preview_bytes = mt_cursor_left(&preview);
+        memcpy(row.preview, preview.next, row.preview_bytes);
+        g_array_append_val(findings->pending_rows, row);
+    }
+    return TRUE;
+}
+
+gboolean mv_decode_heap_map(MvCapture *self, MtCursor *input)
+{
+    MvProcess *process = read_owner(self, input);
+    guint64 id = mt_cursor_varint(input);
+    guint64 cell_bytes = mt_cursor_varint(input);
+    if (!process || input->failed || !cell_bytes)
+        return FALSE;
+    MvFindings *findings = process->findings;
+    if (process->is_ignored || (findings->residencies->len && id <= findings->residency_id))
+        return TRUE;
+    GArray *cells = findings->pending_cells;
+    continue_table(self, &findings->pending_cells_key, id, cells);
+    if (cells->len && cell_bytes != findings->pending_cell_bytes)
+        return FALSE;
+    findings->pending_cell_bytes = cell_bytes;
+    for (MvHeapCell cell = { 0 }; mt_cursor_left(input);) {
+        cell.number += mt_cursor_varint(input);
+        cell.live_bytes = mt_cursor_varint(input);
+        if (input->failed || cell.number >= G_MAXUINT64 / cell_bytes ||
+            !mv_capture_spend(self, sizeof cell))
+            return FALSE;
+        g_array_append_val(cells, cell);
+    }
+    return TRUE;
+}
+
+static GArray *take_rows(GArray **pending)
+{
+    GArray *rows = *pending;
+    *pending = g_array_new(FALSE, FALSE, g_array_get_element_size(rows));
+    return rows;
+}
+
+gboolean mv_decode_scan(MvCapture *self, MvProcess *process, const MtRecord *record)
+{
+    MvFindings *findings = get_findings(self, process);
+    guint64 id = record->number[MT_SCAN_ID];
+    if (!findings || !mv_capture_spend(self, sizeof(MvScan) + TABLE_OVERHEAD_BYTES))
+        return FALSE;
+    if (findings->scans->len && id <= findings->scan_id)
+        return TRUE;
+    continue_table(self, &findings->pending_rows_key, id, findings->pending_rows);
+    const MtCursor *refusal = &record->bytes[MT_SCAN_REFUSAL];
+    MvScan *scan = g_new(MvScan, 1);
+    *scan = (MvScan){
+        .tick = record->number[MT_SCAN_TICK],
+        .cause = record->number[MT_SCAN_CAUSE],
+        .refusal = mt_cursor_left(refusal) ? mv_capture_keep_text(self, refusal) : NULL,
+        .pause_us = record->number[MT_SCAN_PAUSE_US],
+        .blocks = record->number[MT_SCAN_BLOCKS],
+        .threads_ran = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_THREADS_RAN) != 0,
+        .rows = take_rows(&findings->pending_rows),
+    };
+    g_ptr_array_add(findings->scans, scan);
+    findings->scan_id = id;
+    return TRUE;
+}
+
+static int compare_cells(gconstpointer a, gconstpointer b)
+{
+    const MvHeapCell *left = a, *right = b;
+    return (left->number > right->number) - (left->number < right->number);
+}
+
+gboolean mv_decode_residency(MvCapture *self, MvProcess *process, const MtRecord *record)
+{
+    MvFindings *findings = get_findings(self, process);
+    guint64 id = record->number[MT_RESIDENCY_ID];
+    if (!findings || !mv_capture_spend(self, sizeof(MvResidency) + TABLE_OVERHEAD_BYTES))
+        return FALSE;
+    if (findings->residencies->len && id <= findings->residency_id)
+        return TRUE;
+    continue_table(self, &findings->pending_cells_key, id, findings->pending_cells);
+    MvResidency *residency = g_new(MvResidency, 1);
+    *residency = (MvResidency){
+        .tick = record->number[MT_RESIDENCY_TICK],
+        .rss_bytes = record->number[MT_RESIDENCY_RSS_BYTES],
+        .heap_bytes = record->number[MT_RESIDENCY_HEAP_BYTES],
+        .cell_bytes = findings->pending_cell_bytes,
+        .cells = take_rows(&findings->pending_cells),
+    };
+    for (MvRssPart part = 0; part < MV_RSS_PARTS; part++) {
+        residency->parts[part] = record->number[MT_RESIDENCY_BLOCKS + part];
+        residency->known_parts |= (guint)mt_record_has(record, MT_RESIDENCY_BLOCKS + part) << part;
+    }
+    g_array_sort(residency->cells, compare_cells);
+    g_ptr_array_add(findings->residencies, residency);
+    findings->residency_id = id;
+    return TRUE;
+}

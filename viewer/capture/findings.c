@@ -1,0 +1,42 @@
+#include "viewer/capture/findings.h"
+
+static void free_scan(gpointer data)
+{
+    MvScan *scan = data;
+    g_array_unref(scan->rows);
+    g_free(scan);
+}
+
+static void free_residency(gpointer data)
+{
+    MvResidency *residency = data;
+    g_array_unref(residency->cells);
+    g_free(residency);
+}
+
+MvFindings *mv_findings_new(void)
+{
+    MvFindings *self = g_new0(MvFindings, 1);
+    self->scans = g_ptr_array_new_with_free_func(free_scan);
+    self->residencies = g_ptr_array_new_with_free_func(free_residency);
+    self->generations = g_array_new(FALSE, FALSE, sizeof(MvGenerationRow));
+    self->floors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    self->intervals = g_array_new(FALSE, FALSE, sizeof(MvFloor));
+    self->pending_rows = g_array_new(FALSE, FALSE, sizeof(MvLeakRow));
+    self->pending_cells = g_array_new(FALSE, FALSE, sizeof(MvHeapCell));
+    return self;
+}
+
+void mv_findings_free(MvFindings *self)
+{
+    if (!self)
+        return;
+    g_ptr_array_unref(self->scans);
+    g_ptr_array_unref(self->residencies);
+    g_array_unref(self->generations);
+    g_hash_table_unref(self->floors);
+    g_array_unref(self->intervals);
+    g_array_unref(self->pending_rows);
+    g_array_unref(self->pending_cells);
+    g_free(self);
+}

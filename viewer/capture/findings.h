@@ -1,0 +1,95 @@
+/* What the collector found out about a process: scans, residency, generations and floors.
+ * A scan or a residency never changes once it is listed, and lives as long as the capture. */
+#pragma once
+
+#include "common/format.h"
+
+#include <glib.h>
+
+typedef struct {
+    MtLeakClass class;
+    guint32 site;
+    guint32 owner_site;
+    guint8 preview_bytes;
+    guint8 preview[MT_MAX_PREVIEW_BYTES];
+    guint64 blocks;
+    guint64 bytes;
+    guint64 address;
+} MvLeakRow;
+
+typedef struct {
+    guint64 tick;
+    guint64 cause;       /* MtScanCause, or one that a later version added. */
+    const char *refusal; /* NULL if it ran. */
+    guint64 pause_us;
+    guint64 blocks;
+    gboolean threads_ran;
+    GArray *rows; /* MvLeakRow */
+} MvScan;
+
+/* In the order of the residency record's fields. */
+typedef enum {
+    MV_RSS_BLOCKS,
+    MV_RSS_OVERHEAD,
+    MV_RSS_FREE,
+    MV_RSS_MAPPINGS,
+    MV_RSS_STACKS,
+    MV_RSS_FILES,
+    MV_RSS_PROFILER,
+    MV_RSS_OTHER,
+    MV_RSS_PARTS,
+} MvRssPart;
+
+typedef struct {
+    guint64 number; /* Its address, divided by the size of a cell. */
+    guint64 live_bytes;
+} MvHeapCell;
+
+typedef struct {
+    guint64 tick;
+    guint64 rss_bytes;
+    guint64 heap_bytes;
+    guint known_parts; /* Bit n: part n is known. */
+    guint64 parts[MV_RSS_PARTS];
+    guint64 cell_bytes;
+    GArray *cells; /* MvHeapCell, by address. */
+} MvResidency;
+
+typedef struct {
+    guint32 site;
+    guint64 mark_tick;
+    guint64 bytes;
+    guint64 blocks;
+} MvGenerationRow;
+
+/* A site held at least `bytes` from `start_tick` up to `end_tick`. */
+typedef struct {
+    guint64 start_tick;
+    guint64 end_tick;
+    guint64 bytes;
+} MvFloor;
+
+/* Names a table that comes in chunks. One that a gap cut short is sent again from its start. */
+typedef struct {
+    guint64 id;
+    guint64 gap_count;
+} MvTableKey;
+
+typedef struct {
+    GPtrArray *scans;       /* MvScan, in order. */
+    GPtrArray *residencies; /* MvResidency, in order. */
+    GArray *generations;    /* MvGenerationRow */
+    guint64 generations_tick;
+    GHashTable *floors; /* A GArray of MvFloor for each site, by time. */
+    GArray *intervals;  /* MvFloor without bytes: the times that floors cover, at their widths. */
+
+    /* The indexer's notes: the last ids that were completed, and rows that await their record. */
+    guint64 scan_id, residency_id;
+    MvTableKey generations_key, pending_rows_key, pending_cells_key;
+    GArray *pending_rows;
+    guint64 pending_cell_bytes;
+    GArray *pending_cells;
+} MvFindings;
+
+MvFindings *mv_findings_new(void);
+void mv_findings_free(MvFindings *self); /* Accepts NULL. */

@@ -1,0 +1,7 @@
+/* The text report's findings. Each writes nothing if it has nothing to say. */
+#pragma once
+
+#include "viewer/export/export.h"
+
+void mv_write_leaks(const MvResult *result, MvResolver *resolver, FILE *out);
+void mv_write_residency(const MvProcessResult *process, FILE *out);

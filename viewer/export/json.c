@@ -1,0 +1,79 @@
+#include "viewer/export/json.h"
+
+void mv_json_set_number(JsonObject *object, const char *name, guint64 value)
+{
+    json_object_set_int_member(object, name, (gint64)MIN(value, G_MAXINT64));
+}
+
+void mv_json_set_number_or_null(JsonObject *object, const char *name, gboolean is_known,
+                                guint64 value)
+{
+    if (is_known)
+        mv_json_set_number(object, name, value);
+    else
+        json_object_set_null_member(object, name);
+}
+
+void mv_json_set_seconds(JsonObject *object, const char *name, guint64 ticks)
+{
+    json_object_set_double_member(object, name, (double)ticks / MT_TICKS_PER_SECOND);
+}
+
+void mv_json_set_text_or_null(JsonObject *object, const char *name, const char *text)
+{
+    if (text)
+        json_object_set_string_member(object, name, text);
+    else
+        json_object_set_null_member(object, name);
+}
+
+void mv_json_set_stack(JsonObject *object, guint32 node, MvResolver *resolver)
+{
+    JsonArray *array = mv_json_set_array(object, "stack");
+    g_autoptr(GArray) stack = mv_resolver_stack(resolver, node);
+    for (guint i = 0; i < stack->len; i++) {
+        const MvStackFrame *entry = &g_array_index(stack, MvStackFrame, i);
+        JsonObject *item = mv_json_add_object(array);
+        json_object_set_string_member(item, "function", entry->frame->name);
+        json_object_set_string_member(item, "module", entry->frame->module);
+        mv_json_set_text_or_null(item, "file", entry->frame->file);
+        mv_json_set_number_or_null(item, "line", entry->frame->line != 0, entry->frame->line);
+        json_object_set_boolean_member(item, "inlined", entry->frame->is_inlined);
+        json_object_set_boolean_member(item, "guessed", entry->is_guessed);
+    }
+}
+
+JsonArray *mv_json_set_array(JsonObject *object, const char *name)
+{
+    JsonArray *array = json_array_new();
+    json_object_set_array_member(object, name, array);
+    return array;
+}
+
+JsonObject *mv_json_set_object(JsonObject *object, const char *name)
+{
+    JsonObject *member = json_object_new();
+    json_object_set_object_member(object, name, member);
+    return member;
+}
+
+JsonObject *mv_json_add_object(JsonArray *array)
+{
+    JsonObject *object = json_object_new();
+    json_array_add_object_element(array, object);
+    return object;
+}
+
+void mv_json_write(JsonObject *object, FILE *out)
+{
+    g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
+    g_autofree char *text = json_to_string(root, TRUE);
+    /* JSON-GLib 1.6 lets U+001F through, which JSON forbids. */
+    for (const char *next = text; *next; next++) {
+        if (*next == '\x1f')
+            fputs("\\u001f", out);
+        else
+            putc_unlocked(*next, out);
+    }
+    putc('\n', out);
+}
