@@ -66,7 +66,7 @@ class Window:
         self.process = subprocess.Popen(
             [MEMVIEW, *map(str, arguments)], stdin=subprocess.DEVNULL,
             env={**os.environ, "G_DEBUG": "fatal-criticals", "GTK_THEME": theme})
-        self._application = wait_until(self._find_application, "the window")
+        self._application: Widget = wait_until(self._find_application, "the window")
         found = xdotool("search", "--sync", "--onlyvisible", "--pid", self.process.pid)
         self._id = found.split()[0]
         xdotool("mousemove", 1279, 799, "windowfocus", self._id)

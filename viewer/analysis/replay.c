@@ -126,7 +126,7 @@ static void apply_summary(Walk *walk, const MvEpoch *epoch)
         mv_ledger_add(&replay->ledger, &replay->ledger.accounts[change.site], change.counters);
         replay->met_totals |= walk->has_entered && !epoch->chunk_count;
     }
-    if (!walk->has_entered || !walk->needs_ages)
+    if (!walk->has_entered || !walk->needs_ages || epoch->oldest_tick >= walk->range.from)
         return;
     input = mt_cursor(epoch->old_blocks->data, epoch->old_blocks->len);
     for (MvOldBlocks old; mv_old_blocks_read(&input, &old);) {

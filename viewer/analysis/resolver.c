@@ -25,7 +25,7 @@ static const MvFrame unknown_frame = { .name = "[unknown]", .module = "" };
 static guint hash_entry(gconstpointer data)
 {
     const Entry *entry = data;
-    return (guint)entry->address * 31 + entry->module;
+    return mv_hash_number(entry->address) + entry->module;
 }
 
 static gboolean entries_equal(gconstpointer a, gconstpointer b)

@@ -6,6 +6,12 @@
 
 enum { FREE_ALLOWANCE_BYTES = 128 << 20, ALLOWANCE_PER_FILE_BYTE = 256 };
 
+/* GLib's own hash of a 64-bit number ignores its upper half, where a capture could vary it. */
+static guint hash_serial(gconstpointer serial)
+{
+    return mv_hash_number(*(const guint64 *)serial);
+}
+
 MvCapture *mv_capture_new(int fd, const char *path)
 {
     MvCapture *self = g_atomic_rc_box_new0(MvCapture);
@@ -18,7 +24,7 @@ MvCapture *mv_capture_new(int fd, const char *path)
     self->epochs = mv_epochs_new();
     self->source = mv_source_new(fd);
     self->path = g_filename_display_name(path);
-    self->processes_by_serial = g_hash_table_new(g_int64_hash, g_int64_equal);
+    self->processes_by_serial = g_hash_table_new(hash_serial, g_int64_equal);
     g_mutex_init(&self->modules_lock);
     self->modules = g_ptr_array_new();
     g_ptr_array_add(self->modules, NULL);

@@ -62,6 +62,11 @@ typedef struct {
     GPtrArray *awaiting_sync; /* MvProcess */
 } MvCapture;
 
+static inline guint mv_hash_number(guint64 number)
+{
+    return ((number ^ number >> 32) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)) >> 32;
+}
+
 /* Opens a file and indexes all of it. Damage is not an error, unless it is in the header. */
 MvCapture *mv_capture_open(const char *path, GError **error);
 

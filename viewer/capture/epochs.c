@@ -18,7 +18,7 @@ static void clear_epoch(gpointer data)
 MvEpochs *mv_epochs_new(void)
 {
     MvEpochs *self = g_new0(MvEpochs, 1);
-    self->limits = (MvEpochLimits){ 1 << 19, 16, 8192 };
+    self->limits = (MvEpochLimits){ 1 << 19, 16, 32768 };
     self->chunks = g_array_new(FALSE, FALSE, sizeof(MvEventChunk));
     self->list = g_array_new(FALSE, FALSE, sizeof(MvEpoch));
     g_array_set_clear_func(self->list, clear_epoch);
@@ -141,8 +141,15 @@ static void pack(GByteArray *out, guint32 process, guint32 site, const guint64 *
     g_byte_array_append(out, bytes, writer.size);
 }
 
-static GByteArray *pack_changes(const GArray *touched, GPtrArray *processes)
+static int compare_sites(gconstpointer a, gconstpointer b)
 {
+    const MvSiteChange *left = a, *right = b;
+    return (left->site > right->site) - (left->site < right->site);
+}
+
+static GByteArray *pack_changes(GArray *touched, GPtrArray *processes)
+{
+    g_array_sort(touched, compare_sites); /* A query then goes through its memory in order. */
     GByteArray *packed = g_byte_array_new();
     for (guint i = 0; i < touched->len; i++) {
         MvSiteChange change = g_array_index(touched, MvSiteChange, i);
@@ -155,11 +162,13 @@ static GByteArray *pack_changes(const GArray *touched, GPtrArray *processes)
     return packed;
 }
 
-static GByteArray *pack_old_blocks(const GArray *entries)
+static GByteArray *pack_old_blocks(const GArray *entries, guint64 *oldest_tick)
 {
+    *oldest_tick = G_MAXUINT64;
     GByteArray *packed = g_byte_array_new();
     for (guint i = 0; i < entries->len; i++) {
         const MvOldBlocks *entry = &g_array_index(entries, MvOldBlocks, i);
+        *oldest_tick = MIN(*oldest_tick, entry->birth_tick);
         const guint64 values[] = { entry->birth_tick, entry->bytes, entry->blocks };
         pack(packed, entry->process, entry->site, values, G_N_ELEMENTS(values));
     }
@@ -174,7 +183,7 @@ void mv_epochs_close(MvEpochs *self, GPtrArray *processes)
     guint64 worthwhile = (guint64)self->touched->len * self->limits.min_events_per_site / 2;
     if (!epoch->chunk_count || self->event_count >= worthwhile) {
         epoch->changes = pack_changes(self->touched, processes);
-        epoch->old_blocks = pack_old_blocks(self->old_blocks);
+        epoch->old_blocks = pack_old_blocks(self->old_blocks, &epoch->oldest_tick);
         epoch->old_limit = self->old_limit;
         self->summary_bytes += epoch->changes->len + epoch->old_blocks->len;
     }

@@ -30,7 +30,8 @@ typedef struct {
     GByteArray *changes;    /* MvSiteChange, packed. NULL: there is no summary. */
     GByteArray *old_blocks; /* MvOldBlocks, packed. */
     guint64 old_limit;
-    GArray *highs; /* MvEpochHigh, for each process with events. */
+    guint64 oldest_tick; /* Of birth, in `old_blocks`. */
+    GArray *highs;       /* MvEpochHigh, for each process with events. */
 } MvEpoch;
 
 typedef struct {

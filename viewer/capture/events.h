@@ -20,11 +20,24 @@ typedef struct {
     guint64 age;
 } MvEvent;
 
-static inline guint64 mv_event_varint(MtCursor *input)
+/* Up to four bytes take no branch on their length, which the processor could not predict. */
+__attribute__((always_inline)) static inline guint64 mv_event_varint(MtCursor *input)
 {
-    if (G_LIKELY(input->next < input->end && *input->next < 0x80))
-        return *input->next++;
-    return mt_cursor_varint(input);
+    guint32 word = G_MAXUINT32;
+    if (G_LIKELY(mt_cursor_left(input) >= sizeof word))
+        memcpy(&word, input->next, sizeof word);
+    word = GUINT32_FROM_LE(word);
+    guint32 ends = ~word & 0x80808080;
+    if (G_UNLIKELY(!ends)) {
+        MtCursor copy = *input; /* Lets the caller's cursor stay in registers. */
+        guint64 value = mt_cursor_varint(&copy);
+        *input = copy;
+        return value;
+    }
+    input->next += __builtin_ctz(ends) / 8 + 1;
+    word &= (ends ^ (ends - 1)) & 0x7f7f7f7f;
+    word = (word & 0x007f007f) | (word & 0x7f007f00) >> 1;
+    return (word & 0x3fff) | (word & 0x3fff0000) >> 2;
 }
 
 /* Returns FALSE at the end, or on damage, which sets `input.failed`. */

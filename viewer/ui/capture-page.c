@@ -96,7 +96,9 @@ static void show_caption(MvCapturePage *self, const MvView *view)
 {
     const MvFigures *figures = &view->result->figures;
     g_autofree char *caption = mv_describe_total(view->result, view->request.metric);
-    gtk_label_set_text(self->caption, caption);
+    gboolean has_process = view->result->processes->len > 0;
+    gtk_label_set_text(self->caption, has_process ? caption : _("No process to measure"));
+    gtk_widget_set_visible(GTK_WIDGET(self->totals), has_process);
 
     g_autofree char *peak = mv_format_bytes(figures->metrics[MV_METRIC_PEAK]);
     g_autofree char *count = mv_format_count(figures->metrics[MV_METRIC_ALLOCATIONS]);
