@@ -6,7 +6,7 @@
 #include "collector/ledger.h"
 #include "collector/stacks.h"
 
-enum { PREFETCH_DISTANCE = 12, PREFETCH_FROM_CAPACITY = 1 << 14 };
+enum { PREFETCH_DISTANCE = 24, PREFETCH_FROM_CAPACITY = 1 << 14 };
 
 static inline MtWriterState *writer_of(const MtProcess *process, const MtMessage *message)
 {
@@ -203,9 +203,10 @@ static void apply_batch(MtProcess *process, const MtBatch *batch)
     const MtBlocks *blocks = &process->running->blocks;
     if (process->running->origin_fork)
         mt_forks_settle(process);
+    const MtMessage *ahead = blocks->capacity >= PREFETCH_FROM_CAPACITY ? batch->first : batch->end;
     for (const MtMessage *message = batch->first; message < batch->end; message++) {
-        if (blocks->capacity >= PREFETCH_FROM_CAPACITY && batch->end - message > PREFETCH_DISTANCE)
-            mt_blocks_prefetch(blocks, (uintptr_t)message[PREFETCH_DISTANCE].address);
+        for (; ahead < batch->end && ahead - message < PREFETCH_DISTANCE; ahead++)
+            mt_blocks_prefetch(blocks, (uintptr_t)ahead->address);
         if (!apply(process, message))
             process->lost_events++;
     }

@@ -58,10 +58,13 @@ static inline uint32_t mt_blocks_home(const MtBlocks *blocks, uintptr_t address)
     return (uint32_t)(((uint64_t)hash * blocks->capacity) >> 32);
 }
 
-static inline void mt_blocks_prefetch(const MtBlocks *blocks, uintptr_t address)
+/* The table has slots. GCC drops calls to a function that only prefetches, unless it is inlined. */
+static inline __attribute__((always_inline)) void mt_blocks_prefetch(const MtBlocks *blocks,
+                                                                     uintptr_t address)
 {
-    if (blocks->slots)
-        __builtin_prefetch(&blocks->slots[mt_blocks_home(blocks, address)], 1);
+    const MtBlock *home = &blocks->slots[mt_blocks_home(blocks, address)];
+    __builtin_prefetch(home, 1);
+    __builtin_prefetch((const char *)home + 2 * sizeof *home - 1, 1);
 }
 
 /* The slot that holds `address`, or the empty one where it would go. The table has slots. */

@@ -7,7 +7,7 @@
 
 /* From this size on memory is mapped directly: it grows without a copy, costs nothing until it is
  * touched, and goes back to the system when freed. */
-enum { MAPPED_FROM_BYTES = 64 << 10, HUGE_FROM_BYTES = 8 << 20 };
+enum { MAPPED_FROM_BYTES = 64 << 10, HUGE_FROM_BYTES = 2 << 20 };
 
 static size_t limit_bytes = SIZE_MAX;
 static size_t used_bytes;
@@ -62,7 +62,8 @@ static void *obtain(size_t bytes)
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
-    if (bytes >= HUGE_FROM_BYTES)
+    /* Not on a 32-bit device, where the rounding would cost more than the time is worth. */
+    if (sizeof(void *) == 8 && bytes >= HUGE_FROM_BYTES)
         madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
 }
