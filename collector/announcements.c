@@ -63,6 +63,15 @@ static bool add_module(MtProcess *process, MtWriterState *writer, const MtMessag
     return module;
 }
 
+static bool add_mark(MtProcess *process, const MtWriterState *writer, const MtMessage *message)
+{
+    if (message->size > MT_MAX_LABEL_BYTES || (message->size && !writer->blob))
+        return false;
+    mt_marks_add(&process->marks, message->size ? (const void *)writer->blob : "",
+                 (size_t)message->size);
+    return true;
+}
+
 static bool bind_writer(MtWriterState *writer, int entry)
 {
     writer->is_known = entry >= 0;
@@ -104,10 +113,14 @@ static void answer_mapping(const MtProcess *process, const MtMessage *message)
 
 static void note_exit(MtProcess *process, const MtMessage *message)
 {
+    bool is_first = !process->running->has_exited;
     process->running->has_exited = true;
     process->running->exit_is_saved = false;
     process->running->left_children = message->extra & MT_EXIT_HAS_CHILDREN;
-    mt_process_sample(process, mt_procfs_rss_bytes(process->pid));
+    process->running->wants_exit_scan = message->extra & MT_EXIT_WANTS_SCAN;
+    mt_process_sample(process, mt_procfs_rss_bytes(process->pid), 0);
+    if (is_first)
+        mt_marks_count_generations(process);
     mt_process_set_end(process, MT_END_EXIT,
                        message->extra & MT_EXIT_HAS_STATUS ? (int)(message->size & 0xff) : -1);
 }
@@ -138,6 +151,8 @@ bool mt_apply_announcement(MtProcess *process, MtWriterState *writer, const MtMe
     case MT_MESSAGE_ABANDON:
         mt_ring_reader_abandon(&process->running->reader, message->extra);
         return true;
+    case MT_MESSAGE_MARK:
+        return writer && add_mark(process, writer, message);
     case MT_MESSAGE_ASK_MAPPING:
         answer_mapping(process, message);
         return true;

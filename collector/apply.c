@@ -238,6 +238,8 @@ bool mt_apply_ring(MtProcess *process)
     static MtBatch batch;
     MtRingReader *reader = &process->running->reader;
     bool any = take_losses(process);
+    if (process->running->wants_exit_scan)
+        atomic_fetch_add(&reader->ring->mailbox.heartbeat, 1);
     mt_ring_reader_look(reader);
     for (; mt_ring_reader_read(reader, &batch); any = true)
         apply_batch(process, &batch);

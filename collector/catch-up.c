@@ -1,6 +1,7 @@
 #include "collector/catch-up.h"
 
 #include "collector/clock.h"
+#include "collector/describe-findings.h"
 #include "collector/describe.h"
 #include "collector/registry.h"
 #include "collector/stacks.h"
@@ -25,6 +26,11 @@ static bool send_process(MtEncoder *encoder, MtSink *sink, const MtProcess *proc
     while (progress->site < process->sites.all.count && has_room(sink))
         progress->site =
             mt_describe_totals(encoder, process, progress->since_epoch, progress->site);
+    if (progress->site < process->sites.all.count)
+        return false;
+    mt_describe_findings(encoder, process, progress->since_epoch);
+    progress->process++;
+    progress->site = 0;
     return has_room(sink);
 }
 
@@ -32,6 +38,7 @@ static bool continue_pass(MtEncoder *encoder, MtSink *sink)
 {
     MtProgress *progress = &sink->progress;
     mt_describe_modules(encoder, &progress->modules_sent);
+    mt_describe_marks(encoder, &mt_common_marks, 0, progress->since_epoch);
     while (progress->nodes_sent < mt_stacks_count()) {
         if (!has_room(sink))
             return false;

@@ -137,6 +137,7 @@ static void describe_samples(MtEncoder *encoder, const MtProcess *process, uint3
         add_unless_zero(writer, MT_SAMPLE_HEAP_MAX_BYTES, sample->heap_max_bytes);
         add_unless_zero(writer, MT_SAMPLE_MAPPED_BYTES, sample->mapped_bytes);
         add_unless_zero(writer, MT_SAMPLE_RSS_BYTES, sample->rss_bytes);
+        add_unless_zero(writer, MT_SAMPLE_AVAILABLE_BYTES, sample->available_bytes);
         mt_record_end(writer);
     }
 }

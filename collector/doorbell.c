@@ -86,10 +86,15 @@ uint32_t mt_doorbell_rings(void)
     return atomic_load(&doorbell->rings);
 }
 
-void mt_doorbell_wait(uint32_t rings, unsigned limit_ms)
+void mt_futex_wait_once(_Atomic uint32_t *word, uint32_t value, unsigned limit_ms)
 {
     const long limit[] = { limit_ms / 1000, limit_ms % 1000 * 1000000L };
-    syscall(SYS_futex, &doorbell->rings, FUTEX_WAIT, rings, limit);
+    syscall(SYS_futex, word, FUTEX_WAIT, value, limit);
+}
+
+void mt_doorbell_wait(uint32_t rings, unsigned limit_ms)
+{
+    mt_futex_wait_once(&doorbell->rings, rings, limit_ms);
 }
 
 bool mt_doorbell_take_signal(int signal_number)

@@ -22,4 +22,5 @@ void mt_doorbell_wait(uint32_t rings, unsigned limit_ms);
 /* Whether SIGIO, SIGCHLD, SIGTERM, SIGINT or SIGHUP has come since the last call for it. */
 bool mt_doorbell_take_signal(int signal_number);
 
+void mt_futex_wait_once(_Atomic uint32_t *word, uint32_t value, unsigned limit_ms);
 void mt_futex_wake_all(_Atomic uint32_t *word);

@@ -9,6 +9,7 @@ typedef struct {
     uint64_t heap_max_bytes; /* Since the previous sample. */
     uint64_t mapped_bytes;
     uint64_t rss_bytes;
+    uint64_t available_bytes;
     uint32_t epoch;
 } MtSample;
 

@@ -14,6 +14,8 @@ libcollector_a_SOURCES = \
 	collector/announcements.h \
 	collector/apply.c \
 	collector/apply.h \
+	collector/ask.c \
+	collector/ask.h \
 	collector/autoclose.h \
 	collector/blocks.c \
 	collector/blocks.h \
@@ -23,16 +25,24 @@ libcollector_a_SOURCES = \
 	collector/clock.h \
 	collector/command.c \
 	collector/command.h \
+	collector/control.c \
+	collector/control.h \
+	collector/describe-findings.c \
+	collector/describe-findings.h \
 	collector/describe.c \
 	collector/describe.h \
 	collector/doorbell.c \
 	collector/doorbell.h \
+	collector/elf-headers.c \
+	collector/elf-headers.h \
 	collector/encoder.c \
 	collector/encoder.h \
 	collector/events.c \
 	collector/events.h \
 	collector/fingerprint.c \
 	collector/fingerprint.h \
+	collector/floors.c \
+	collector/floors.h \
 	collector/fold.c \
 	collector/fold.h \
 	collector/forks.c \
@@ -46,6 +56,8 @@ libcollector_a_SOURCES = \
 	collector/ledger.h \
 	collector/loop.c \
 	collector/loop.h \
+	collector/marks.c \
+	collector/marks.h \
 	collector/memory.c \
 	collector/memory.h \
 	collector/modules.c \
@@ -70,6 +82,30 @@ libcollector_a_SOURCES = \
 	collector/requests.h \
 	collector/ring-reader.c \
 	collector/ring-reader.h \
+	collector/scan/access.c \
+	collector/scan/access.h \
+	collector/scan/classify.c \
+	collector/scan/classify.h \
+	collector/scan/deadline.c \
+	collector/scan/deadline.h \
+	collector/scan/freeze.c \
+	collector/scan/freeze.h \
+	collector/scan/graph.c \
+	collector/scan/graph.h \
+	collector/scan/layout.c \
+	collector/scan/layout.h \
+	collector/scan/registers.c \
+	collector/scan/registers.h \
+	collector/scan/residency.c \
+	collector/scan/residency.h \
+	collector/scan/results.h \
+	collector/scan/roots.c \
+	collector/scan/roots.h \
+	collector/scan/scan.c \
+	collector/scan/scan.h \
+	collector/scan/snapshot.c \
+	collector/scan/snapshot.h \
+	collector/scan/thread-roots.c \
 	collector/shared-memory.c \
 	collector/shared-memory.h \
 	collector/sink.c \
@@ -80,10 +116,10 @@ libcollector_a_SOURCES = \
 	collector/sockets.h \
 	collector/stacks.c \
 	collector/stacks.h \
-	collector/status.c \
-	collector/status.h \
 	collector/stream.c \
 	collector/stream.h \
+	collector/tally.c \
+	collector/tally.h \
 	collector/threads.c \
 	collector/threads.h \
 	collector/viewers.c \

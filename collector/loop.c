@@ -7,6 +7,7 @@
 #include "collector/output.h"
 #include "collector/reception.h"
 #include "collector/registry.h"
+#include "collector/scan/scan.h"
 #include "collector/stream.h"
 #include "collector/viewers.h"
 
@@ -17,6 +18,7 @@ enum {
     IDLE_MS = 500,
     FILE_FLUSH_MS = 500, /* Fewer, larger chunks compress better. */
     CLOCK_MS = 1000,
+    GENERATIONS_MS = 3000,
     LINGER_MS = 10 * 60 * 1000,
 };
 
@@ -26,6 +28,7 @@ typedef struct {
     uint64_t tended_ms;
     uint64_t flushed_ms;
     uint64_t clock_sent_ms;
+    uint64_t generations_ms;
     uint64_t needed_ms; /* When there last was a process or a viewer. */
 } Loop;
 
@@ -102,6 +105,9 @@ static bool work(Loop *loop, bool was_polling)
     mt_registry_notice_ends(tends);
     if (tends)
         mt_registry_tend();
+    if (mt_viewers_count() && is_due(&loop->generations_ms, GENERATIONS_MS))
+        mt_registry_count_generations();
+    mt_scan_those_due();
     loop->census = mt_registry_census();
     send_news(loop);
     return is_busy;
@@ -127,6 +133,7 @@ void mt_loop_run(const MtOptions *options)
     mt_registry_read_rings();
     mt_registry_notice_ends(true);
     mt_registry_tend();
+    mt_registry_count_generations();
     mt_output_close();
     mt_viewers_close();
 }

@@ -1,3 +1,4 @@
+#include "collector/ask.h"
 #include "collector/command.h"
 #include "collector/doorbell.h"
 #include "collector/key.h"
@@ -6,7 +7,6 @@
 #include "collector/output.h"
 #include "collector/reception.h"
 #include "collector/sockets.h"
-#include "collector/status.h"
 #include "collector/stream.h"
 #include "collector/viewers.h"
 
@@ -139,8 +139,8 @@ int main(int argc, char **argv)
         return collect_for_shim(&options);
     case MT_MODE_RUN:
         return run_command(&options);
-    case MT_MODE_STATUS:
-        return mt_status_print();
+    case MT_MODE_ASK:
+        return mt_ask_collectors(&options);
     default:
         return collect_in_foreground(&options);
     }

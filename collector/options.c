@@ -2,6 +2,7 @@
 
 #include "collector/memory.h"
 #include "collector/notices.h"
+#include "common/format.h"
 #include "common/text.h"
 
 #include <getopt.h>
@@ -16,6 +17,8 @@ static const char help[] =
     "Usage: memtraced [OPTION...]                   collect, in the foreground\n"
     "       memtraced run [OPTION...] -- COMMAND... run COMMAND traced; return its status\n"
     "       memtraced status                        show the collectors that are running\n"
+    "       memtraced scan                          scan their processes for leaks now\n"
+    "       memtraced mark [LABEL]                  set a mark in their processes\n"
     "\n"
     "Collects what libmemtrace.so records, for memview.\n"
     "\n"
@@ -27,7 +30,8 @@ static const char help[] =
     "\n"
     "MEMTRACE_OUTPUT and MEMTRACE_LISTEN stand in for the first two. MEMTRACE_KEY sets the key\n"
     "that viewers need, MEMTRACE_STATE the folder that keeps it, and MEMTRACE_MEMORY the most\n"
-    "memory to use.\n";
+    "memory to use. Given an output or an address, status, scan and mark go to that collector\n"
+    "alone.\n";
 
 __attribute__((format(printf, 1, 2), noreturn)) static void refuse(const char *format, ...)
 {
@@ -143,22 +147,47 @@ static void parse_flags(int argc, char **argv, const char **output, MtOptions *o
     }
 }
 
+static void parse_command_word(const char *word, MtOptions *out)
+{
+    static const struct {
+        const char *word;
+        MtMode mode;
+        MtAsk ask;
+    } commands[] = {
+        { "run", MT_MODE_RUN, 0 },
+        { "status", MT_MODE_ASK, MT_ASK_FOR_STATUS },
+        { "scan", MT_MODE_ASK, MT_ASK_FOR_SCAN },
+        { "mark", MT_MODE_ASK, MT_ASK_FOR_MARK },
+    };
+    for (size_t i = 0; word && i < sizeof commands / sizeof *commands; i++) {
+        if (strcmp(word, commands[i].word) == 0) {
+            out->mode = commands[i].mode;
+            out->ask = commands[i].ask;
+            optind = 2;
+        }
+    }
+}
+
+static void parse_operands(char **words, MtOptions *out)
+{
+    if (out->ask == MT_ASK_FOR_MARK && *words)
+        out->label = *words++;
+    if (out->label && strlen(out->label) > MT_MAX_LABEL_BYTES)
+        refuse("a label can have %d bytes at most", MT_MAX_LABEL_BYTES);
+    out->command = words;
+    if (out->mode == MT_MODE_RUN && !*words)
+        refuse("run needs a command: memtraced run [-o FILE] -- COMMAND...");
+    if (out->mode != MT_MODE_RUN && *words)
+        refuse("%s is not expected here; try memtraced --help", *words);
+}
+
 void mt_options_parse(int argc, char **argv, MtOptions *out)
 {
     *out = (MtOptions){ .listen_text = getenv("MEMTRACE_LISTEN") };
-    if (argc > 1 && (strcmp(argv[1], "run") == 0 || strcmp(argv[1], "status") == 0)) {
-        out->mode = argv[1][0] == 'r' ? MT_MODE_RUN : MT_MODE_STATUS;
-        optind = 2;
-    }
+    parse_command_word(argc > 1 ? argv[1] : NULL, out);
     const char *output = getenv("MEMTRACE_OUTPUT");
     parse_flags(argc, argv, &output, out);
-    out->command = &argv[optind];
-    if (out->mode == MT_MODE_RUN && !*out->command)
-        refuse("run needs a command: memtraced run [-o FILE] -- COMMAND...");
-    if (out->mode != MT_MODE_RUN && *out->command)
-        refuse("there is no command %s; try memtraced --help", *out->command);
-    if (out->mode == MT_MODE_STATUS)
-        return;
+    parse_operands(&argv[optind], out);
 
     if (output && *output)
         set_output(output, out);
@@ -167,6 +196,9 @@ void mt_options_parse(int argc, char **argv, MtOptions *out)
             refuse("cannot listen on %s: expected [IP-ADDRESS][:PORT] or off", out->listen_text);
         out->listen.off = true;
     }
+    out->names_collector = *out->output || (out->listen_text && *out->listen_text);
+    if (out->mode == MT_MODE_ASK)
+        return;
     if (out->listen.off && !*out->output)
         refuse("nowhere to record to: listening is off and there is no output file");
     set_memory_limit();

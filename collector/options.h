@@ -10,7 +10,7 @@ typedef enum {
     MT_MODE_FOREGROUND,
     MT_MODE_STARTED_BY_SHIM,
     MT_MODE_RUN,
-    MT_MODE_STATUS,
+    MT_MODE_ASK,
 } MtMode;
 
 enum { MT_MAX_ALLOWED_USERS = 16, MT_EXIT_USAGE = 2 };
@@ -24,6 +24,10 @@ typedef struct {
     unsigned allowed_count;
     bool allows_everyone;
     char **command;
+
+    MtAsk ask;
+    const char *label;
+    bool names_collector; /* By its output and address; otherwise all are asked. */
 } MtOptions;
 
 /* Exits for --help, --version and bad usage. */

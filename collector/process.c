@@ -15,6 +15,7 @@ MtProcess *mt_process_new(const MtGreeting *greeting, uint32_t serial, uint32_t 
     process->start_tick = process->peak_tick = mt_clock.tick;
     process->epoch = process->identity_epoch = mt_clock.epoch;
     process->end_code = -1;
+    mt_floors_init(&process->floors, mt_clock.tick);
     if (greeting->flags & MT_JOIN_MALLOC_IS_NOT_OURS)
         process->flags |= MT_PROCESS_FLAG_HIDDEN_ALLOCATOR;
 
@@ -36,6 +37,7 @@ bool mt_process_start(MtProcess *process, MtRing *ring)
     if (!running)
         return false;
     running->lock_fd = -1;
+    running->scanned_ms = mt_clock.now_ms;
     running->rings_no_doorbell = process->identity.flags & MT_JOIN_NO_SYSCALLS;
     mt_ring_reader_init(&running->reader, ring);
     process->running = running;
@@ -70,20 +72,28 @@ void mt_process_free(MtProcess *process)
     mt_array_clear(&process->threads);
     mt_array_clear(&process->loads);
     mt_array_clear(&process->history);
+    mt_array_clear(&process->floors.series);
+    mt_array_clear(&process->marks);
+    mt_tally_clear(&process->generations.tally);
+    mt_scan_result_clear(&process->scans.finished);
+    mt_array_clear(&process->scans.residency.cells);
     mt_memory_give_back(process, sizeof *process);
 }
 
-void mt_process_sample(MtProcess *process, uint64_t rss_bytes)
+void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t available_bytes)
 {
     const MtHistory *history = &process->history;
     if (!rss_bytes && history->count)
         rss_bytes = history->items[history->count - 1].rss_bytes;
+    if (!available_bytes && history->count)
+        available_bytes = history->items[history->count - 1].available_bytes;
     const MtSample sample = {
         .tick = mt_clock.tick,
         .heap_bytes = process->heap_bytes,
         .heap_max_bytes = process->recent_max_bytes,
         .mapped_bytes = process->mapped_bytes,
         .rss_bytes = rss_bytes,
+        .available_bytes = available_bytes,
         .epoch = mt_clock.epoch,
     };
     if (mt_history_add(&process->history, &sample))

@@ -1,14 +1,16 @@
 /* All that the collector knows of one process image. */
 #pragma once
 
+#include "collector/floors.h"
 #include "collector/history.h"
+#include "collector/marks.h"
 #include "collector/ranges.h"
 #include "collector/ring-reader.h"
+#include "collector/scan/results.h"
 #include "collector/sites.h"
 #include "collector/threads.h"
 #include "common/session.h"
 
-typedef struct MtProcess MtProcess;
 typedef struct MtFork MtFork;
 
 /* What the shim's thread number stands for, and the call that this thread is in the middle of. */
@@ -54,6 +56,9 @@ typedef struct {
     bool has_exited; /* It may still allocate. */
     bool exit_is_saved;
     bool left_children;
+    bool wants_exit_scan;
+    bool had_exit_scan;
+    uint64_t scanned_ms; /* Or when it started. */
     MtRingReader reader;
 } MtRunning;
 
@@ -74,6 +79,10 @@ struct MtProcess {
     MtThreads threads;
     MT_ARRAY(MtLoad) loads; /* By the shim's module id. */
     MtHistory history;
+    MtFloors floors;
+    MtMarks marks;
+    MtGenerations generations;
+    MtScans scans;
     MtFork *forks;
 
     uint32_t serial;
@@ -105,8 +114,8 @@ bool mt_process_start(MtProcess *process, MtRing *ring);
 void mt_process_stop(MtProcess *process);
 void mt_process_free(MtProcess *process);
 
-/* Adds a point to its history, if anything has changed. */
-void mt_process_sample(MtProcess *process, uint64_t rss_bytes);
+/* Adds a point to its history, if anything has changed. A figure of 0 is as it was before. */
+void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t available_bytes);
 
 /* Counts events that the collector itself could not keep. */
 void mt_process_lose(MtProcess *process, uint64_t count);

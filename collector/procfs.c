@@ -3,6 +3,7 @@
 #include "collector/autoclose.h"
 #include "common/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -21,17 +22,18 @@ static bool is_usable(void)
     return usable;
 }
 
-static int open_file(uint32_t pid, const char *name)
+int mt_procfs_open(uint32_t pid, const char *name)
 {
-    char path[48];
+    char path[64];
     snprintf(path, sizeof path, "/proc/%u/%s", pid, name);
+    errno = ESRCH;
     return is_usable() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 /* The first two numbers of statm: pages mapped and resident. */
 static bool read_pages(uint32_t pid, uint64_t pages[2])
 {
-    mt_autoclose int fd = open_file(pid, "statm");
+    mt_autoclose int fd = mt_procfs_open(pid, "statm");
     char line[64] = "";
     const char *text = line;
     return fd >= 0 && read(fd, line, sizeof line - 1) > 0 &&
@@ -42,7 +44,10 @@ static bool read_pages(uint32_t pid, uint64_t pages[2])
 uint64_t mt_procfs_rss_bytes(uint32_t pid)
 {
     uint64_t pages[2];
-    return read_pages(pid, pages) ? pages[1] * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+    if (!read_pages(pid, pages) ||
+        (!pages[0] && !read_pages(mt_procfs_find_living_task(pid), pages)))
+        return 0;
+    return pages[1] * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 bool mt_procfs_is_alive(uint32_t pid)
@@ -55,7 +60,7 @@ bool mt_procfs_is_alive(uint32_t pid)
 
 int mt_procfs_search_maps(uint32_t pid, uint64_t address, MtMapsSearch *search)
 {
-    mt_autoclose int fd = open_file(pid, "maps");
+    mt_autoclose int fd = mt_procfs_open(pid, "maps");
     if (fd < 0)
         return -ENOENT;
     mt_maps_search_start(search, address);
@@ -67,4 +72,105 @@ int mt_procfs_search_maps(uint32_t pid, uint64_t address, MtMapsSearch *search)
         mt_maps_search_feed(search, text, (size_t)size);
     }
     return 0;
+}
+
+static DIR *open_folder(uint32_t pid, const char *name)
+{
+    mt_autoclose int fd = mt_procfs_open(pid, name);
+    DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
+    if (folder)
+        mt_steal_fd(&fd);
+    return folder;
+}
+
+/* The next entry whose name is a number, or NULL. */
+static const char *next_number(DIR *folder, uint64_t *out)
+{
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *text = entry->d_name;
+        if (mt_text_read_number(&text, 10, out))
+            return entry->d_name;
+    }
+    return NULL;
+}
+
+bool mt_procfs_add_tasks(uint32_t pid, MtTasks *tasks)
+{
+    DIR *folder = open_folder(pid, "task");
+    if (!folder)
+        return false;
+    uint32_t known = tasks->count;
+    bool fits = true;
+    for (uint64_t tid; fits && next_number(folder, &tid);) {
+        uint32_t i = 0;
+        while (i < known && tasks->items[i] != tid)
+            i++;
+        if (i == known && (fits = mt_array_reserve(tasks, tasks->count + 1)))
+            tasks->items[tasks->count++] = (uint32_t)tid;
+    }
+    closedir(folder);
+    return fits;
+}
+
+uint32_t mt_procfs_find_living_task(uint32_t pid)
+{
+    if (mt_procfs_is_alive(pid))
+        return pid;
+    MtTasks tasks = { 0 };
+    mt_procfs_add_tasks(pid, &tasks);
+    uint32_t living = 0;
+    for (uint32_t i = 0; !living && i < tasks.count; i++)
+        living = mt_procfs_is_alive(tasks.items[i]) ? tasks.items[i] : 0;
+    mt_array_clear(&tasks);
+    return living;
+}
+
+/* The number that follows `label` in `text`. */
+static bool find_number(const char *text, const char *label, unsigned base, uint64_t *out)
+{
+    if (!(text = strstr(text, label)))
+        return false;
+    text += strlen(label);
+    text += strspn(text, " \t");
+    return mt_text_read_number(&text, base, out);
+}
+
+void mt_procfs_visit_epoll_data(uint32_t pid, void (*visit)(void *context, uint64_t data),
+                                void *context)
+{
+    DIR *folder = open_folder(pid, "fd");
+    uint64_t number;
+    for (const char *name; folder && (name = next_number(folder, &number));) {
+        char text[160] = "";
+        if (readlinkat(dirfd(folder), name, text, sizeof text - 1) <= 0 ||
+            strcmp(text, "anon_inode:[eventpoll]") != 0)
+            continue;
+        snprintf(text, sizeof text, "/proc/%u/fdinfo/%u", pid, (unsigned)number);
+        FILE *info = fopen(text, "re");
+        while (info && fgets(text, sizeof text, info)) {
+            if (find_number(text, " data:", 16, &number))
+                visit(context, number);
+        }
+        if (info)
+            fclose(info);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+uint64_t mt_procfs_available_bytes(void)
+{
+    mt_autoclose int fd = open("/proc/meminfo", O_RDONLY | O_CLOEXEC);
+    char text[512] = "";
+    if (fd < 0 || read(fd, text, sizeof text - 1) <= 0)
+        return 0;
+    uint64_t available_kib;
+    if (find_number(text, "MemAvailable:", 10, &available_kib))
+        return available_kib * 1024;
+    /* Before Linux 3.14. */
+    uint64_t free_kib = 0;
+    uint64_t cached_kib = 0;
+    find_number(text, "MemFree:", 10, &free_kib);
+    find_number(text, "\nCached:", 10, &cached_kib);
+    return (free_kib + cached_kib) * 1024;
 }

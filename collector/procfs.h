@@ -1,8 +1,12 @@
 /* What the kernel says of a traced process. Each fails where /proc is missing or is another pid
- * namespace's. */
+ * namespace's. A thread's id works as a pid. */
 #pragma once
 
+#include "collector/memory.h"
 #include "common/maps.h"
+
+/* Returns a descriptor, or -1 with errno set. */
+int mt_procfs_open(uint32_t pid, const char *name);
 
 /* 0 if unknown, and for a process that is dying or gone. */
 uint64_t mt_procfs_rss_bytes(uint32_t pid);
@@ -10,5 +14,20 @@ uint64_t mt_procfs_rss_bytes(uint32_t pid);
 /* Whether the process has an address space. Without /proc, whether it exists. */
 bool mt_procfs_is_alive(uint32_t pid);
 
+typedef MT_ARRAY(uint32_t) MtTasks;
+
+/* Appends the ids of its threads that are not there yet. */
+bool mt_procfs_add_tasks(uint32_t pid, MtTasks *tasks);
+
+/* The pid, or another thread's id if the first has ended; 0 if all have. */
+uint32_t mt_procfs_find_living_task(uint32_t pid);
+
 /* Returns 0 or a negative errno. */
 int mt_procfs_search_maps(uint32_t pid, uint64_t address, MtMapsSearch *search);
+
+/* Calls `visit` with the user data of each descriptor that the process has in an epoll set. */
+void mt_procfs_visit_epoll_data(uint32_t pid, void (*visit)(void *context, uint64_t data),
+                                void *context);
+
+/* What the device could still give to programs; 0 if unknown. */
+uint64_t mt_procfs_available_bytes(void);

@@ -77,6 +77,12 @@ bool mt_ranges_insert(MtRanges *ranges, const MtBlock *interval)
     return true;
 }
 
+bool mt_ranges_hold(const MtRanges *ranges, uintptr_t address)
+{
+    uint32_t position = first_ending_after(ranges, address);
+    return position < ranges->count && ranges->items[position].address <= address;
+}
+
 bool mt_ranges_copy(const MtRanges *ranges, MtRanges *out)
 {
     *out = (MtRanges){ 0 };

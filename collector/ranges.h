@@ -14,4 +14,6 @@ bool mt_ranges_cut(MtRanges *ranges, uintptr_t start, size_t size, MtRanges *cut
 /* Returns false if the interval overlaps another, or past the memory limit. */
 bool mt_ranges_insert(MtRanges *ranges, const MtBlock *interval);
 
+bool mt_ranges_hold(const MtRanges *ranges, uintptr_t address);
+
 bool mt_ranges_copy(const MtRanges *ranges, MtRanges *out);

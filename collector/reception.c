@@ -2,12 +2,12 @@
 
 #include "collector/autoclose.h"
 #include "collector/clock.h"
+#include "collector/control.h"
 #include "collector/doorbell.h"
 #include "collector/notices.h"
 #include "collector/output.h"
 #include "collector/registry.h"
 #include "collector/sockets.h"
-#include "collector/status.h"
 #include "collector/viewers.h"
 #include "common/text.h"
 
@@ -137,6 +137,7 @@ static void admit(const Caller *caller, MtGreeting *greeting)
         .serial = process->serial,
         .token = session_token,
         .collector_pid = (uint32_t)getpid(),
+        .own_pid = (uint32_t)caller->peer.pid,
     };
     /* `memtraced run` does the waiting itself. */
     if (mt_output_is_open() && options->mode != MT_MODE_RUN)
@@ -160,8 +161,8 @@ static bool answer(const Caller *caller)
     if (size != sizeof greeting || greeting.magic != MT_GREETING_MAGIC ||
         greeting.layout != MT_LAYOUT_VERSION)
         refuse(caller->fd, "");
-    else if (greeting.ask == MT_ASK_FOR_STATUS && is_owner(caller->peer.uid))
-        mt_status_send(caller->fd, options);
+    else if (greeting.ask != MT_ASK_TO_JOIN && is_owner(caller->peer.uid))
+        mt_control_answer(caller->fd, &greeting, options);
     else if (greeting.ask != MT_ASK_TO_JOIN ||
              (!is_allowed(caller->peer.uid) && greeting.token != session_token))
         refuse(caller->fd, "the collector does not serve this user");

@@ -71,7 +71,9 @@ static void end_image(MtProcess *process, bool is_replaced)
     }
     if (running->origin_fork && !is_replaced)
         mt_forks_settle(process);
-    mt_process_sample(process, 0);
+    mt_process_sample(process, 0, 0);
+    if (!process->generations.epoch || process->generations.tick < process->end_tick)
+        mt_marks_count_generations(process);
     release_ring(running->reader.ring, running->lock_fd);
     mt_process_stop(process);
 }
@@ -139,7 +141,7 @@ int mt_registry_join(const MtGreeting *greeting, uint32_t pid, MtProcess **out)
     process->running->lock_fd = shared.own_fd;
     link_to_parent(process, predecessor);
     if (!greeting->forked_from)
-        mt_process_sample(process, mt_procfs_rss_bytes(pid));
+        mt_process_sample(process, mt_procfs_rss_bytes(pid), 0);
     *out = process;
     return shared.locked_fd;
 }
@@ -167,11 +169,14 @@ void mt_registry_notice_ends(bool all)
 
 void mt_registry_tend(void)
 {
+    uint64_t available_bytes = mt_procfs_available_bytes();
     for (MtProcess *process = mt_processes; process; process = process->next) {
         mt_forks_age(process);
         if (!process->running || process->running->has_exited)
             continue;
-        mt_process_sample(process, mt_procfs_rss_bytes(process->pid));
+        mt_process_sample(process, mt_procfs_rss_bytes(process->pid), available_bytes);
+        if (mt_floors_advance(&process->floors, &process->sites))
+            process->epoch = mt_clock.epoch;
         mt_blocks_shrink(&process->running->blocks);
     }
     if (mt_memory_take_refusal())
@@ -194,12 +199,13 @@ MtCensus mt_registry_census(void)
     MtCensus census = { serial_count > 0, .all_exited = true, .all_gone = !expects_child };
     for (const MtProcess *process = mt_processes; process; process = process->next) {
         const MtRunning *running = process->running;
-        if (process->awaits_next_image || (running && !running->has_exited))
+        bool is_active = running && (!running->has_exited || running->wants_exit_scan);
+        if (process->awaits_next_image || is_active)
             census.all_exited = false;
         if (process->awaits_next_image || running)
             census.all_gone = false;
         if (running) {
-            census.unsaved_exit |= running->has_exited && !running->exit_is_saved;
+            census.unsaved_exit |= !is_active && !running->exit_is_saved;
             census.needs_polling |=
                 running->rings_no_doorbell ||
                 (running->has_exited && mt_clock.tick < process->end_tick + EXIT_POLL_MS);
@@ -215,11 +221,25 @@ void mt_registry_confirm_exits(void)
 {
     FOR_EACH_RUNNING (process) {
         MtRunning *running = process->running;
-        if (!running->has_exited || running->exit_is_saved)
+        if (!running->has_exited || running->wants_exit_scan || running->exit_is_saved)
             continue;
         running->exit_is_saved = true;
         atomic_store(&running->reader.ring->saved, 1);
         mt_futex_wake_all(&running->reader.ring->saved);
+    }
+}
+
+void mt_registry_mark(const void *label, size_t label_bytes)
+{
+    mt_registry_read_rings();
+    mt_marks_add(&mt_common_marks, label, label_bytes);
+}
+
+void mt_registry_count_generations(void)
+{
+    FOR_EACH_RUNNING (process) {
+        if (!process->running->has_exited)
+            mt_marks_count_generations(process);
     }
 }
 

@@ -39,5 +39,10 @@ typedef struct {
 MtCensus mt_registry_census(void);
 void mt_registry_confirm_exits(void);
 
+/* Sets a mark for every process. */
+void mt_registry_mark(const void *label, size_t label_bytes);
+
+void mt_registry_count_generations(void);
+
 /* Lets the processes go that wait for a viewer. */
 void mt_registry_announce_viewer(void);

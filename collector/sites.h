@@ -9,13 +9,16 @@ typedef struct {
     uint32_t node;
     uint16_t thread;
     uint8_t kind;
-    uint32_t epoch; /* Of the latest change. */
+    bool has_series; /* In the floors. */
+    uint32_t epoch;  /* Of the latest change. */
+    uint32_t tick;   /* Likewise; its low bits. */
     uint32_t live_blocks;
     uint64_t allocations;
     uint64_t allocated_bytes;
     uint64_t frees;
     uint64_t temporary;
     uint64_t live_bytes;
+    uint64_t floor_bytes; /* The least that it has held from one tick to the next, of late. */
     /* A new peak touches no site. Instead each saves its bytes when it first changes after one. */
     uint64_t bytes_at_peak;
     uint64_t saved_at_peak; /* The process's peak when it did. */

@@ -1,6 +1,7 @@
 #include "collector/stream.h"
 
 #include "collector/catch-up.h"
+#include "collector/describe-findings.h"
 #include "collector/describe.h"
 #include "collector/events.h"
 #include "collector/modules.h"
@@ -30,6 +31,9 @@ static bool has_news(const MtProcess *process)
 
 bool mt_stream_has_news(void)
 {
+    const MtMarks *marks = &mt_common_marks;
+    if (marks->count && marks->items[marks->count - 1].epoch == mt_clock.epoch)
+        return true;
     const MtNotice *notice;
     for (size_t i = 0; (notice = mt_notice_at(i)); i++) {
         if (notice->epoch == mt_clock.epoch)
@@ -45,6 +49,7 @@ static void send_news(const uint8_t *events, size_t events_bytes)
 {
     MtEncoder encoder = mt_encoder_for_live(sinks);
     mt_describe_modules(&encoder, &modules_sent);
+    mt_describe_marks(&encoder, &mt_common_marks, 0, mt_clock.epoch);
     for (const MtProcess *process = mt_processes; process; process = process->next) {
         if (has_news(process))
             mt_describe_process(&encoder, process, mt_clock.epoch);
@@ -56,8 +61,10 @@ static void send_news(const uint8_t *events, size_t events_bytes)
     }
     mt_encoder_send(&encoder, MT_CHUNK_EVENTS, events, events_bytes);
     for (const MtProcess *process = mt_processes; process; process = process->next) {
-        if (has_news(process))
+        if (has_news(process)) {
             mt_describe_progress(&encoder, process, mt_clock.epoch);
+            mt_describe_findings(&encoder, process, mt_clock.epoch);
+        }
     }
     mt_describe_notices(&encoder, mt_clock.epoch);
     mt_encoder_flush(&encoder);

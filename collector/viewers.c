@@ -7,6 +7,7 @@
 #include "collector/notices.h"
 #include "collector/registry.h"
 #include "collector/requests.h"
+#include "collector/scan/scan.h"
 #include "collector/sockets.h"
 #include "collector/stream.h"
 
@@ -120,10 +121,24 @@ static Connection *make_place(void)
     return oldest;
 }
 
+static void obey(Connection *connection, const MtRecord *request)
+{
+    MtCursor label = request->bytes[MT_ASK_MARK_LABEL];
+    if (request->type == MT_RECORD_ASK_SCAN) {
+        mt_scan_on_request((uint32_t)request->number[MT_ASK_SCAN_PROCESS]);
+    } else if (request->type == MT_RECORD_ASK_MARK) {
+        mt_registry_mark(label.next ? (const void *)label.next : "", mt_cursor_left(&label));
+    } else if (request->type == MT_RECORD_FINISH && !connection->sink.wants_end) {
+        mt_registry_read_rings();
+        mt_registry_count_generations();
+        connection->sink.wants_end = true;
+    }
+}
+
 static bool take_request(Connection *connection, const MtRecord *request)
 {
     if (connection->stage == VIEWING) {
-        connection->sink.wants_end |= request->type == MT_RECORD_FINISH;
+        obey(connection, request);
         return true;
     }
     MtCursor key = request->bytes[MT_HELLO_KEY];
@@ -177,6 +192,7 @@ static bool check_key(Connection *connection)
     }
     connection->stage = VIEWING;
     ever_came = true;
+    mt_registry_count_generations();
     mt_sink_init(&connection->sink, connection->fd, false);
     mt_stream_attach(&connection->sink);
     mt_registry_announce_viewer();

@@ -10,6 +10,7 @@ libcommon_a_SOURCES = \
 	common/crc32.h \
 	common/cursor.h \
 	common/format.h \
+	common/mailbox.h \
 	common/maps.c \
 	common/maps.h \
 	common/record.c \

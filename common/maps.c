@@ -2,30 +2,29 @@
 
 #include "common/text.h"
 
-typedef struct {
-    uint64_t start;
-    uint64_t end;
-    uint64_t offset;
-    uint64_t file; /* Stands for device and inode; 0 for anonymous memory. */
-    bool readable;
-    bool executable;
-    char *path;
-} Line;
-
 static bool read_field(const char **text, unsigned base, char separator, uint64_t *out)
 {
     return mt_text_read_number(text, base, out) && *(*text)++ == separator;
 }
 
-/* start-end rwxp offset major:minor inode path */
-static bool parse_line(char *line, Line *out)
+static void drop_deleted_suffix(char *line)
 {
-    const char *text = line;
+    static const char suffix[] = " (deleted)";
+    size_t length = strlen(line);
+    if (length >= sizeof suffix && strcmp(&line[length - (sizeof suffix - 1)], suffix) == 0)
+        line[length - (sizeof suffix - 1)] = '\0';
+}
+
+/* start-end rwxp offset major:minor inode path */
+static bool parse_line(const char *text, MtMapsLine *out)
+{
     if (!read_field(&text, 16, '-', &out->start) || !read_field(&text, 16, ' ', &out->end) ||
-        strnlen(text, 5) < 5)
+        out->end <= out->start || strnlen(text, 5) < 5)
         return false;
     out->readable = text[0] == 'r';
+    out->writable = text[1] == 'w';
     out->executable = text[2] == 'x';
+    out->shared = text[3] == 's';
     text += 5;
 
     uint64_t file[3];
@@ -35,41 +34,48 @@ static bool parse_line(char *line, Line *out)
     out->file = file[2] ? mt_hash_bytes(0, file, sizeof file) : 0;
     while (*text == ' ')
         text++;
-    out->path = line + (text - line);
+    out->path = text;
     return true;
 }
 
-static void drop_deleted_suffix(char *path)
+bool mt_maps_read_line(MtMapsReader *reader, const char **text, size_t *size, MtMapsLine *out)
 {
-    static const char suffix[] = " (deleted)";
-    size_t length = strlen(path);
-    if (length >= sizeof suffix && strcmp(&path[length - (sizeof suffix - 1)], suffix) == 0)
-        path[length - (sizeof suffix - 1)] = '\0';
+    while (*size) {
+        char next = *(*text)++;
+        --*size;
+        if (next != '\n') {
+            if (reader->size < sizeof reader->text - 1)
+                reader->text[reader->size++] = next;
+            continue;
+        }
+        reader->text[reader->size] = '\0';
+        reader->size = 0;
+        drop_deleted_suffix(reader->text);
+        if (parse_line(reader->text, out))
+            return true;
+    }
+    return false;
 }
 
-static void take_line(MtMapsSearch *search)
+static void take_line(MtMapsSearch *search, const MtMapsLine *line)
 {
-    Line line;
-    if (!parse_line(search->line, &line))
-        return;
     MtMapping *found = &search->found;
-    if (line.file && line.offset == 0 && line.readable) {
-        search->header_file = line.file;
-        found->header_start = line.start;
-        found->header_end = line.end;
+    if (line->file && line->offset == 0 && line->readable) {
+        search->header_file = line->file;
+        found->header_start = line->start;
+        found->header_end = line->end;
     }
-    if (search->address >= line.end)
+    if (search->address >= line->end)
         return;
 
     search->done = true;
-    if (search->address < line.start || !line.readable || !line.executable)
+    if (search->address < line->start || !line->readable || !line->executable)
         return;
-    found->start = line.start;
-    found->end = line.end;
-    if (line.file != search->header_file)
+    found->start = line->start;
+    found->end = line->end;
+    if (line->file != search->header_file)
         found->header_start = found->header_end = 0;
-    drop_deleted_suffix(line.path);
-    mt_text_copy(found->path, sizeof found->path, line.path);
+    mt_text_copy(found->path, sizeof found->path, line->path);
 }
 
 void mt_maps_search_start(MtMapsSearch *search, uint64_t address)
@@ -80,13 +86,7 @@ void mt_maps_search_start(MtMapsSearch *search, uint64_t address)
 
 void mt_maps_search_feed(MtMapsSearch *search, const char *text, size_t size)
 {
-    for (size_t i = 0; i < size && !search->done; i++) {
-        if (text[i] == '\n') {
-            search->line[search->line_bytes] = '\0';
-            search->line_bytes = 0;
-            take_line(search);
-        } else if (search->line_bytes < sizeof search->line - 1) {
-            search->line[search->line_bytes++] = text[i];
-        }
-    }
+    MtMapsLine line;
+    while (!search->done && mt_maps_read_line(&search->reader, &text, &size, &line))
+        take_line(search, &line);
 }

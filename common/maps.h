@@ -1,4 +1,4 @@
-/* Finds an address in the text of /proc/PID/maps, which arrives in pieces. Does no I/O. */
+/* Parses the text of /proc/PID/maps, which arrives in pieces. Does no I/O. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,6 +6,27 @@
 #include <stdint.h>
 
 enum { MT_PATH_BYTES = 1024 };
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    uint64_t file; /* Stands for device and inode; 0 for anonymous memory. */
+    bool readable;
+    bool writable;
+    bool executable;
+    bool shared;
+    const char *path; /* Good until the next line. */
+} MtMapsLine;
+
+/* All zeros is the start of the text. */
+typedef struct {
+    size_t size;
+    char text[MT_PATH_BYTES + 128];
+} MtMapsReader;
+
+/* Consumes `*text` up to the end of the next line. Returns false when that takes more text. */
+bool mt_maps_read_line(MtMapsReader *reader, const char **text, size_t *size, MtMapsLine *out);
 
 /* The same for 32- and 64-bit programs, since it also crosses shared memory. */
 typedef struct {
@@ -22,11 +43,10 @@ typedef struct {
     MtMapping found;
     bool done;
     uint64_t header_file;
-    size_t line_bytes;
-    char line[MT_PATH_BYTES + 128];
+    MtMapsReader reader;
 } MtMapsSearch;
 
 void mt_maps_search_start(MtMapsSearch *search, uint64_t address);
 
-/* Feed it until `done` is set or the text ends. */
+/* Looks for code at the address. Feed it until `done` is set or the text ends. */
 void mt_maps_search_feed(MtMapsSearch *search, const char *text, size_t size);

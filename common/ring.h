@@ -6,6 +6,7 @@
  * skip a held slot until the hole is closed. The layout is the same for 32- and 64-bit programs. */
 #pragma once
 
+#include "common/mailbox.h"
 #include "common/maps.h"
 
 #include <stdalign.h>
@@ -39,10 +40,11 @@ typedef enum {
     MT_MESSAGE_EXIT,         /* extra: MT_EXIT_*, size: status */
     MT_MESSAGE_ABANDON,      /* extra: a ticket that will never be committed */
     MT_MESSAGE_ASK_MAPPING,  /* address, extra: to be echoed in the answer */
+    MT_MESSAGE_MARK,         /* thread, size: bytes of the label in the blob */
 } MtMessageType;
 
 enum { MT_FROM_MALLOC = 1 };
-enum { MT_EXIT_HAS_STATUS = 1 << 0, MT_EXIT_HAS_CHILDREN = 1 << 1 };
+enum { MT_EXIT_HAS_STATUS = 1 << 0, MT_EXIT_HAS_CHILDREN = 1 << 1, MT_EXIT_WANTS_SCAN = 1 << 2 };
 
 /* Node ids below MT_FIRST_NODE are roots: the id is 1 + MtMarker. */
 enum { MT_FIRST_NODE = 16, MT_MAX_NODES = 1 << 26 };
@@ -91,6 +93,7 @@ typedef struct {
     alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t held[MT_RING_SLOTS / 32];
     MtMappingAnswer answer;
     alignas(MT_CACHE_LINE_BYTES) MtMessage slots[MT_RING_SLOTS];
+    MtMailbox mailbox;
 } MtRing;
 
 _Static_assert(sizeof(MtMessage) == 32 && offsetof(MtRing, slots) == 3328,

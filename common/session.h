@@ -49,11 +49,12 @@ socklen_t mt_session_address(uint64_t uid, const char *kind, uint64_t number,
 
 enum { MT_GREETING_MAGIC = 0x6d747263, MT_GREETING_TEXT_BYTES = 512 };
 
-typedef enum { MT_ASK_TO_JOIN = 1, MT_ASK_FOR_STATUS = 2 } MtAsk;
+typedef enum { MT_ASK_TO_JOIN = 1, MT_ASK_FOR_STATUS, MT_ASK_FOR_SCAN, MT_ASK_FOR_MARK } MtAsk;
 
 enum {
     MT_JOIN_MALLOC_IS_NOT_OURS = 1 << 0,
     MT_JOIN_NO_SYSCALLS = 1 << 1, /* It cannot ring the doorbell. */
+    MT_JOIN_ALLOWS_PREVIEWS = 1 << 2,
 };
 
 /* One packet from the shim. */
@@ -63,6 +64,9 @@ typedef struct {
     uint32_t ask;
     uint32_t flags;
     alignas(8) uint64_t token;
+    uint64_t landmarks;      /* The address of its MtLandmarks. */
+    uint32_t scan_period_ms; /* 0: no timer. */
+    uint32_t pause_limit_ms; /* 0: the default. */
     uint32_t pointer_bytes;
     uint32_t page_bytes;
     uint32_t parent_pid;
@@ -70,7 +74,7 @@ typedef struct {
     uint32_t fork_id;     /* 0 if the parent did not see the fork. */
     uint32_t command_bytes;
     char arch[16];
-    char name[64];
+    char name[64]; /* Or the label of a mark. */
     char executable[MT_PATH_BYTES];
     char command[1024];
     char complaint[MT_GREETING_TEXT_BYTES / 2]; /* About its settings. */
@@ -88,5 +92,5 @@ typedef struct {
     uint32_t flags;
     alignas(8) uint64_t token;
     uint32_t collector_pid;
-    uint32_t unused;
+    uint32_t own_pid; /* As the collector sees it, which differs across pid namespaces. */
 } MtWelcome;

@@ -68,18 +68,33 @@ static bool is_letter(char character, char lower_case)
     return (character | 0x20) == lower_case;
 }
 
+/* Reads a decimal and the space after it, if any. */
+static bool read_thousandths(const char **text, uint64_t *out)
+{
+    if (!mt_text_read_number(text, 10, out) || __builtin_mul_overflow(*out, 1000, out) ||
+        *out >> 62)
+        return false;
+    if (**text == '.') {
+        for (unsigned weight = 100; digit_value(*++*text) < 10; weight /= 10)
+            *out += digit_value(**text) * weight;
+    }
+    *text += **text == ' ';
+    return true;
+}
+
+static bool scale(uint64_t thousandths, uint64_t unit, uint64_t *out)
+{
+    if (__builtin_mul_overflow(thousandths, unit, out))
+        return false;
+    *out /= 1000;
+    return true;
+}
+
 bool mt_text_parse_size(const char *text, uint64_t *out)
 {
-    uint64_t whole;
-    if (!mt_text_read_number(&text, 10, &whole))
+    uint64_t thousandths;
+    if (!read_thousandths(&text, &thousandths))
         return false;
-    uint64_t thousandths = 0;
-    if (*text == '.') {
-        for (unsigned weight = 100; digit_value(*++text) < 10; weight /= 10)
-            thousandths += digit_value(*text) * weight;
-    }
-    text += *text == ' ';
-
     unsigned shift = 0;
     for (unsigned unit = 0; unit < 3; unit++) {
         if (is_letter(*text, "kmg"[unit]))
@@ -88,10 +103,24 @@ bool mt_text_parse_size(const char *text, uint64_t *out)
     if (shift)
         text += 1 + is_letter(text[1], 'i');
     text += is_letter(*text, 'b');
-    if (*text || whole >> (63 - shift))
+    return !*text && scale(thousandths, 1U << shift, out);
+}
+
+bool mt_text_parse_duration(const char *text, uint64_t *out_ms)
+{
+    static const struct {
+        char name[4];
+        uint32_t ms;
+    } units[] = { { "ms", 1 },      { "", 1000 },     { "s", 1000 },    { "m", 60000 },
+                  { "min", 60000 }, { "h", 3600000 }, { "d", 86400000 } };
+    uint64_t thousandths;
+    if (!read_thousandths(&text, &thousandths))
         return false;
-    *out = (whole << shift) + (thousandths << shift) / 1000;
-    return true;
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+        if (strcmp(text, units[i].name) == 0)
+            return scale(thousandths, units[i].ms, out_ms);
+    }
+    return false;
 }
 
 uint64_t mt_hash_bytes(uint64_t hash, const void *data, size_t size)

@@ -20,5 +20,8 @@ bool mt_text_read_number(const char **text, unsigned base, uint64_t *out);
 /* Parses a whole string such as 4096, 64k, 1.5M or 2MiB. Units are powers of 1024. */
 bool mt_text_parse_size(const char *text, uint64_t *out);
 
+/* Parses a whole string such as 250ms, 90s, 1.5m, 2h or 1d. A number alone is seconds. */
+bool mt_text_parse_duration(const char *text, uint64_t *out_ms);
+
 /* FNV-1a. Start with `hash` 0; pass the result back in to continue. */
 uint64_t mt_hash_bytes(uint64_t hash, const void *data, size_t size);

@@ -3,13 +3,17 @@
 #include "preload/call.h"
 #include "preload/modules.h"
 #include "preload/next.h"
+#include "preload/settings.h"
 #include "preload/system.h"
+#include "preload/zero.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 MT_INLINE void *finish(MtCall *call, uint32_t extra, void *block, size_t size)
 {
+    if (MT_UNLIKELY(mt_settings.zero_fills) && block)
+        mt_zero_fill(block, 0);
     if (MT_LIKELY(block))
         mt_call_acquired(call, MT_MESSAGE_ALLOCATE, extra, block, size);
     else if (size)
@@ -99,7 +103,10 @@ MT_HOOK(void *, realloc, (void *old, size_t size))
         return finish(&call, 0, mt_next.realloc(NULL, size), size);
 
     mt_call_send(MT_MESSAGE_RESIZE_BEGIN, old, 0);
+    size_t kept_bytes = MT_UNLIKELY(mt_settings.zero_fills) ? mt_zero_usable_bytes(old) : 0;
     void *block = mt_next.realloc(old, size);
+    if (MT_UNLIKELY(kept_bytes) && block)
+        mt_zero_fill(block, kept_bytes);
     if (MT_LIKELY(block))
         mt_call_acquired(&call, MT_MESSAGE_RESIZE_END, 0, block, size);
     else

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "preload/arch.h"
 #include "preload/greet.h"
+#include "preload/landmarks.h"
 #include "preload/modules.h"
 #include "preload/send.h"
 #include "preload/settings.h"
@@ -13,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { ANSWER_WAIT_MS = 3000, START_WAIT_MS = 15000, MAX_ATTEMPTS = 8 };
@@ -42,6 +44,10 @@ const char *mt_join_describe_process(void)
     greeting.parent_pid = (uint32_t)mt_syscall(SYS_getppid);
     if (mt_settings.no_syscalls)
         greeting.flags |= MT_JOIN_NO_SYSCALLS;
+    if (mt_settings.allows_previews)
+        greeting.flags |= MT_JOIN_ALLOWS_PREVIEWS;
+    greeting.scan_period_ms = mt_settings.scan_period_ms;
+    greeting.pause_limit_ms = mt_settings.pause_limit_ms;
     mt_text_copy(greeting.arch, sizeof greeting.arch, MT_ARCH_NAME);
     mt_text_copy(greeting.complaint, sizeof greeting.complaint, mt_settings.complaint);
 
@@ -65,6 +71,7 @@ static int greet(int socket_fd, unsigned wait_ms)
 {
     int fds[2];
     greeting.token = mt_settings.session.token;
+    greeting.landmarks = mt_landmarks_update();
     int error = mt_greet(socket_fd, &greeting, wait_ms, &welcome, fds);
     if (error)
         return error;
@@ -78,6 +85,9 @@ static int greet(int socket_fd, unsigned wait_ms)
     mt_channel.ring = ring;
     mt_channel.serial = welcome.serial;
     mt_settings.session.token = welcome.token;
+    /* For leak scans under Yama. In another pid namespace that number would be someone else's. */
+    if (mt_syscall(SYS_getpid) == (long)welcome.own_pid)
+        mt_syscall(SYS_prctl, PR_SET_PTRACER, welcome.collector_pid);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "preload/arena.h"
 #include "preload/bounds.h"
 #include "preload/call.h"
+#include "preload/exit-scan.h"
 #include "preload/hooks-cxx.h"
 #include "preload/join.h"
 #include "preload/libunwind.h"
@@ -125,26 +126,33 @@ bool mt_lifecycle_is_recording(void)
     return stage == RECORDING;
 }
 
-static bool has_children(void)
+static MT_NOINLINE bool has_children(void)
 {
     siginfo_t info;
     return mt_syscall(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-void mt_lifecycle_exit(int status)
+static void record_exit(int status, bool scans)
 {
-    MtCall call;
+    MtCall call = { 0 }; /* The scan reads this frame, and must find no stale pointer. */
     if (stage != RECORDING || !mt_call_enter(&call))
         return;
     /* A child may be about to join, so the collector should not leave yet. */
     uint32_t flags =
         (status >= 0 ? MT_EXIT_HAS_STATUS : 0) | (has_children() ? MT_EXIT_HAS_CHILDREN : 0);
-    if (mt_send(MT_MESSAGE_EXIT, 0, 0, flags, 0, status & 0xff) && mt_join_waits_at_exit() &&
-        !mt_send_is_stalled()) {
+    bool is_heard = scans && !mt_syscalls_forbidden && !mt_send_is_stalled()
+                        ? mt_exit_scan(flags, status & 0xff)
+                        : mt_send(MT_MESSAGE_EXIT, 0, 0, flags, 0, status & 0xff);
+    if (is_heard && mt_join_waits_at_exit() && !mt_send_is_stalled()) {
         mt_send_ring_doorbell();
         mt_futex_wait(&mt_channel.ring->saved, 0, EXIT_WAIT_MS);
     }
     mt_call_leave();
+}
+
+void mt_lifecycle_exit(int status)
+{
+    record_exit(status, false);
 }
 
 /* Runs both as an exit handler and as a destructor. Which of them comes last depends on the libc,
@@ -157,7 +165,7 @@ static void finish(int status, void *unused)
     if (status >= 0)
         known_status = status;
     if (++calls == 2)
-        mt_lifecycle_exit(known_status);
+        record_exit(known_status, mt_settings.scans_at_exit);
 }
 
 __attribute__((destructor)) static void finish_without_status(void)

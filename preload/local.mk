@@ -13,7 +13,10 @@ libmemtrace_so_LDADD = libmtunwind.a libcommon.a $(DEVICE_LIBS)
 EXTRA_libmemtrace_so_DEPENDENCIES = preload/exports.map
 EXTRA_DIST += preload/exports.map
 
+include_HEADERS = preload/memtrace.h
+
 libmemtrace_so_SOURCES = \
+	preload/api.c \
 	preload/arch.S \
 	preload/arch.h \
 	preload/arena.c \
@@ -27,6 +30,8 @@ libmemtrace_so_SOURCES = \
 	preload/compiler.h \
 	preload/environment.c \
 	preload/environment.h \
+	preload/exit-scan.c \
+	preload/exit-scan.h \
 	preload/fork.c \
 	preload/fork.h \
 	preload/frames.c \
@@ -42,6 +47,8 @@ libmemtrace_so_SOURCES = \
 	preload/image.h \
 	preload/join.c \
 	preload/join.h \
+	preload/landmarks.c \
+	preload/landmarks.h \
 	preload/libunwind.c \
 	preload/libunwind.h \
 	preload/lifecycle.c \
@@ -70,4 +77,6 @@ libmemtrace_so_SOURCES = \
 	preload/walk.c \
 	preload/walk.h \
 	preload/workspace.c \
-	preload/workspace.h
+	preload/workspace.h \
+	preload/zero.c \
+	preload/zero.h

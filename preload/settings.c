@@ -12,8 +12,9 @@ enum { DEFAULT_DEPTH = 1024, DEFAULT_NODES = sizeof(void *) == 4 ? 1 << 20 : 1 <
 MtSettings mt_settings;
 
 static const char *const known_names[] = {
-    "COLLECTOR", "CPU",    "DEPTH",   "EVENTS", "KEY",      "LISTEN", "MEMORY", "NODES",
-    "OUTPUT",    "SAMPLE", "SESSION", "STATE",  "SYSCALLS", "UNWIND", "WAIT",
+    "COLLECTOR", "CPU",    "DEPTH",   "EVENTS",  "KEY",   "LISTEN",   "MEMORY",
+    "NODES",     "OUTPUT", "SAMPLE",  "SESSION", "STATE", "SYSCALLS", "UNWIND",
+    "WAIT",      "PAUSE",  "PREVIEW", "SCAN",    "ZERO",
 };
 
 void mt_text_add_absolute(MtWriter *text, const char *path)
@@ -80,6 +81,28 @@ static uint32_t read_count(const char *name, uint32_t usual, uint32_t least, uin
     return usual;
 }
 
+/* Returns 0 if it is not set. */
+static uint32_t read_duration_ms(const char *name, const char *expected)
+{
+    const char *value = mt_environment_get(name);
+    uint64_t ms = 0;
+    if (!value || (mt_text_parse_duration(value, &ms) && ms && ms <= INT32_MAX))
+        return (uint32_t)ms;
+    complain(name, expected);
+    return 0;
+}
+
+static void read_scan_times(void)
+{
+    const char *when = mt_environment_get("MEMTRACE_SCAN");
+    mt_settings.scans_at_exit = !when || (strcmp(when, "off") != 0 && strcmp(when, "0") != 0);
+    if (when && mt_settings.scans_at_exit && strcmp(when, "exit") != 0)
+        mt_settings.scan_period_ms =
+            read_duration_ms("MEMTRACE_SCAN", "expected off, exit or a period such as 10m");
+    mt_settings.pause_limit_ms =
+        read_duration_ms("MEMTRACE_PAUSE", "expected a time such as 500ms");
+}
+
 static void read_destination(void)
 {
     const char *output = mt_environment_get("MEMTRACE_OUTPUT");
@@ -120,6 +143,9 @@ void mt_settings_read(void)
                                        "expected 8 to 4096 frames");
     mt_settings.max_nodes =
         read_count("MEMTRACE_NODES", DEFAULT_NODES, 64, MT_MAX_NODES, "expected 64 to 64M");
+    read_scan_times();
+    mt_settings.allows_previews = read_choice("MEMTRACE_PREVIEW", switches, "expected 0 or 1");
+    mt_settings.zero_fills = read_choice("MEMTRACE_ZERO", switches, "expected 0 or 1");
     read_choice("MEMTRACE_SAMPLE", only_off, "this version records every allocation");
     read_choice("MEMTRACE_CPU", only_off, "this version takes no CPU samples");
     read_choice("MEMTRACE_EVENTS", only_off, "this version samples no perf events");

@@ -14,6 +14,11 @@ typedef struct {
     uint32_t max_nodes;
     bool wait_for_viewer;
     bool no_syscalls;
+    bool scans_at_exit;
+    bool allows_previews;
+    bool zero_fills;
+    uint32_t scan_period_ms;
+    uint32_t pause_limit_ms;
     bool has_session;
     MtSession session;
     MtListen listen;

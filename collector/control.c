@@ -1,0 +1,89 @@
+#include "collector/control.h"
+
+#include "collector/notices.h"
+#include "collector/registry.h"
+#include "collector/scan/scan.h"
+#include "collector/viewers.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { MAX_LISTED_PROCESSES = 64 };
+
+__attribute__((format(printf, 2, 3))) static void add_line(MtWriter *text, const char *format, ...)
+{
+    char line[MT_NOTICE_BYTES + 32];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    mt_make_printable(line);
+    mt_text_join(text, line, "\n", NULL);
+}
+
+static void describe_collector(MtWriter *text, const MtOptions *options)
+{
+    if (mt_viewers_banner()) {
+        add_line(text, "  %s", mt_viewers_banner());
+        add_line(text, "  viewers: %u", mt_viewers_count());
+    }
+    if (*options->output)
+        add_line(text, "  recording to %s", options->output);
+    for (size_t i = 0; mt_notice_at(i); i++)
+        add_line(text, "  notice: %s", mt_notice_at(i)->text);
+
+    unsigned count = 0;
+    for (const MtProcess *process = mt_processes; process; process = process->next) {
+        if (process->running && ++count <= MAX_LISTED_PROCESSES)
+            add_line(text, "  process %u (%s): %" PRIu64 " bytes live, %" PRIu64 " events lost",
+                     process->pid, process->identity.name, process->heap_bytes,
+                     process->lost_events);
+    }
+    if (count > MAX_LISTED_PROCESSES)
+        add_line(text, "  and %u more processes", count - MAX_LISTED_PROCESSES);
+}
+
+static void describe_scan(MtWriter *text, const MtProcess *process)
+{
+    const MtScans *scans = &process->scans;
+    uint64_t bytes = 0;
+    uint64_t blocks = 0;
+    for (uint32_t i = 0; i < scans->finished.leaks.rows.count; i++) {
+        const MtTallyRow *row = &scans->finished.leaks.rows.items[i];
+        bytes += row->kind == MT_LEAK_INTERIOR ? 0 : row->bytes;
+        blocks += row->kind == MT_LEAK_INTERIOR ? 0 : row->blocks;
+    }
+    if (scans->refused.id)
+        add_line(text, "  process %u (%s): no scan: %s", process->pid, process->identity.name,
+                 scans->refused.refusal);
+    else if (scans->finished.id)
+        add_line(text,
+                 "  process %u (%s): %" PRIu64 " bytes in %" PRIu64
+                 " blocks are unreachable; paused for %" PRIu64 " ms",
+                 process->pid, process->identity.name, bytes, blocks,
+                 (scans->finished.pause_us + 500) / 1000);
+}
+
+void mt_control_answer(int fd, const MtGreeting *question, const MtOptions *options)
+{
+    static char buffer[MT_CONTROL_ANSWER_BYTES];
+    MtWriter text = mt_writer(buffer, sizeof buffer);
+    add_line(&text, "collector: pid %d, using %zu of %zu KiB", (int)getpid(),
+             mt_memory_used() / 1024, mt_memory_limit() / 1024);
+    if (question->ask == MT_ASK_FOR_SCAN) {
+        mt_scan_on_request(0);
+        for (const MtProcess *process = mt_processes; process; process = process->next) {
+            if (process->running)
+                describe_scan(&text, process);
+        }
+    } else if (question->ask == MT_ASK_FOR_MARK) {
+        mt_registry_mark(question->name, strnlen(question->name, sizeof question->name));
+        add_line(&text, "  marked");
+    } else {
+        describe_collector(&text, options);
+    }
+    send(fd, buffer, text.size, MSG_NOSIGNAL);
+}

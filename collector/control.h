@@ -1,0 +1,10 @@
+/* A collector's answers to `memtraced status`, `scan` and `mark`. */
+#pragma once
+
+#include "collector/options.h"
+
+enum { MT_CONTROL_ANSWER_BYTES = 16 << 10 };
+
+/* Does what is asked, and sends one packet of text. Its start, up to a comma, names the collector.
+ */
+void mt_control_answer(int fd, const MtGreeting *question, const MtOptions *options);

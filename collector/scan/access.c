@@ -1,0 +1,168 @@
+#include "collector/scan/access.h"
+
+#include "collector/autoclose.h"
+#include "collector/doorbell.h"
+#include "collector/procfs.h"
+#include "collector/scan/deadline.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+enum { MAIL_WAIT_MS = 10, MAIL_LIMIT_US = 2000000, PAGE_PRESENT_BIT = 63, PAGE_SWAPPED_BIT = 62 };
+
+static void post(MtMailbox *mailbox, MtMailRequest request)
+{
+    mailbox->request = request;
+    atomic_fetch_add_explicit(&mailbox->asked, 1, memory_order_release);
+    mt_futex_wake_all(&mailbox->asked);
+}
+
+void mt_access_dismiss(MtMailbox *mailbox)
+{
+    post(mailbox, MT_MAIL_DONE);
+}
+
+/* Returns how many bytes the answer has. */
+static size_t exchange(MtAccess *access, MtMailRequest request, uintptr_t address, void *out,
+                       size_t size)
+{
+    MtMailbox *mailbox = access->mailbox;
+    if (access->has_failed)
+        return 0;
+    uint32_t before = atomic_load(&mailbox->answered);
+    mailbox->address = address;
+    mailbox->size = size = size < MT_MAILBOX_BYTES ? size : MT_MAILBOX_BYTES;
+    post(mailbox, request);
+    uint64_t limit_us = mt_deadline_now_us() + MAIL_LIMIT_US;
+    while (atomic_load_explicit(&mailbox->answered, memory_order_acquire) == before) {
+        mt_futex_wait_once(&mailbox->answered, before, MAIL_WAIT_MS);
+        if (!mt_deadline_breathe() || !atomic_load(&mailbox->is_served) ||
+            mt_deadline_now_us() > limit_us) {
+            access->has_failed = true;
+            return 0;
+        }
+    }
+    uint64_t answered_bytes = *(volatile uint64_t *)&mailbox->size;
+    size = answered_bytes < size ? (size_t)answered_bytes : size;
+    memcpy(out, mailbox->data, size);
+    return size;
+}
+
+/* Reads up to the first page that cannot be. */
+static ssize_t read_some(MtAccess *access, uintptr_t address, void *out, size_t size)
+{
+    if (access->mailbox)
+        return (ssize_t)exchange(access, MT_MAIL_READ, address, out, size);
+    if (access->memory_fd >= 0)
+        return pread(access->memory_fd, out, size, (off_t)address);
+    struct iovec local = { out, size };
+    struct iovec remote = { (void *)address, size };
+    return syscall(SYS_process_vm_readv, (long)access->task, &local, 1L, &remote, 1L, 0L);
+}
+
+static bool read_landmarks(MtAccess *access)
+{
+    uint64_t address = access->process->identity.landmarks;
+    errno = EFAULT;
+    return read_some(access, (uintptr_t)address, &access->landmarks, sizeof access->landmarks) ==
+               sizeof access->landmarks &&
+           access->landmarks.self == address;
+}
+
+int mt_access_open(MtAccess *access, const MtProcess *process)
+{
+    *access = (MtAccess){
+        .process = process,
+        .task = mt_procfs_find_living_task(process->pid),
+        .memory_fd = -1,
+        .pagemap_fd = -1,
+        .page_bytes = (size_t)sysconf(_SC_PAGESIZE),
+    };
+    if (!access->task)
+        return -ESRCH;
+    if (!read_landmarks(access) &&
+        ((access->memory_fd = mt_procfs_open(access->task, "mem")) < 0 || !read_landmarks(access)))
+        return -errno;
+
+    /* A sandbox that calls every page absent must not be believed. */
+    access->pagemap_fd = mt_procfs_open(access->task, "pagemap");
+    if (mt_access_page_state(access, (uintptr_t)access->landmarks.self) == MT_PAGE_ABSENT)
+        mt_close_if_open(&access->pagemap_fd);
+    access->cached_pages = 0;
+    return 0;
+}
+
+bool mt_access_use_mailbox(MtAccess *access)
+{
+    mt_access_close(access);
+    access->mailbox = &access->process->running->reader.ring->mailbox;
+    return read_landmarks(access);
+}
+
+bool mt_access_is_sound(MtAccess *access)
+{
+    uint64_t self = 0;
+    read_some(access, (uintptr_t)access->landmarks.self, &self, sizeof self);
+    return !access->has_failed && self == access->landmarks.self;
+}
+
+void mt_access_close(MtAccess *access)
+{
+    mt_close_if_open(&access->memory_fd);
+    mt_close_if_open(&access->pagemap_fd);
+}
+
+MtPageState mt_access_page_state(MtAccess *access, uintptr_t address)
+{
+    if (access->pagemap_fd < 0)
+        return MT_PAGE_RESIDENT;
+    uintptr_t page = address / access->page_bytes;
+    if (page - access->first_cached_page >= access->cached_pages) {
+        ssize_t size = pread(access->pagemap_fd, access->pagemap, sizeof access->pagemap,
+                             (off_t)page * (off_t)sizeof *access->pagemap);
+        access->first_cached_page = page;
+        access->cached_pages = size > 0 ? (size_t)size / sizeof *access->pagemap : 0;
+        if (!access->cached_pages)
+            return MT_PAGE_SWAPPED;
+    }
+    uint64_t entry = access->pagemap[page - access->first_cached_page];
+    if ((entry >> PAGE_PRESENT_BIT) & 1)
+        return MT_PAGE_RESIDENT;
+    return (entry >> PAGE_SWAPPED_BIT) & 1 ? MT_PAGE_SWAPPED : MT_PAGE_ABSENT;
+}
+
+bool mt_access_read(MtAccess *access, uintptr_t address, void *out, size_t size, bool skip_absent)
+{
+    uint8_t *bytes = out;
+    size_t filled = 0;
+    for (size_t done = 0; done < size;) {
+        size_t to_next_page = access->page_bytes - (address + done) % access->page_bytes;
+        size_t end = skip_absent ? done : size;
+        for (size_t step = to_next_page;
+             end < size && mt_access_page_state(access, address + end) != MT_PAGE_ABSENT;
+             step = access->page_bytes)
+            end += step;
+        end = end < size ? end : size;
+        ssize_t got = end > done ? read_some(access, address + done, &bytes[done], end - done) : 0;
+        if (got > 0) {
+            memset(&bytes[filled], 0, done - filled);
+            filled = done + (size_t)got;
+        }
+        done += got > 0 ? (size_t)got : to_next_page;
+    }
+    /* Vast untouched mappings go by quickly if nothing has to be cleared. */
+    if (filled)
+        memset(&bytes[filled], 0, size - filled);
+    return filled;
+}
+
+size_t mt_access_read_maps(MtAccess *access, int *fd, char *out, size_t capacity)
+{
+    if (access->mailbox)
+        return exchange(access, MT_MAIL_READ_MAPS, 0, out, capacity);
+    if (*fd < 0)
+        *fd = mt_procfs_open(access->task, "maps");
+    ssize_t size = read(*fd, out, capacity);
+    return size > 0 ? (size_t)size : 0;
+}

@@ -1,0 +1,34 @@
+#include "collector/scan/deadline.h"
+
+#include "collector/clock.h"
+#include "collector/registry.h"
+
+#include <time.h>
+
+enum { READ_RINGS_US = 5000 };
+
+static uint64_t deadline_us;
+static uint64_t rings_read_us;
+
+uint64_t mt_deadline_now_us(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000 + (uint32_t)time.tv_nsec / 1000;
+}
+
+void mt_deadline_set(uint64_t at_us)
+{
+    deadline_us = at_us;
+}
+
+bool mt_deadline_breathe(void)
+{
+    uint64_t now_us = mt_deadline_now_us();
+    if (now_us - rings_read_us >= READ_RINGS_US) {
+        mt_clock_update();
+        mt_registry_read_rings();
+        rings_read_us = mt_deadline_now_us();
+    }
+    return !deadline_us || now_us < deadline_us;
+}

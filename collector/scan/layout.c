@@ -1,0 +1,151 @@
+#include "collector/scan/layout.h"
+
+#include "collector/autoclose.h"
+#include "collector/elf-headers.h"
+#include "collector/scan/deadline.h"
+
+enum { MAX_GUARD_BYTES = 1 << 20, MAX_TLS_BYTES = 64 << 20 };
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static MtArea describe(const MtMapsLine *line, const MtArea *before)
+{
+    const char *path = line->path;
+    bool is_memory_file = strcmp(path, "/dev/zero") == 0 || starts_with(path, "/dev/shm/") ||
+                          starts_with(path, "/memfd:") || starts_with(path, "/SYSV") ||
+                          starts_with(path, "/anon_hugepage") || starts_with(path, "[anon_shmem:");
+    bool after_guard = before && before->end == line->start && !before->readable && !before->file &&
+                       before->end - before->start <= MAX_GUARD_BYTES;
+    return (MtArea){
+        .start = (uintptr_t)line->start,
+        .end = (uintptr_t)line->end,
+        .file = line->file,
+        .starts_file = line->file && line->offset == 0,
+        .readable = line->readable,
+        .writable = line->writable,
+        .executable = line->executable,
+        .shared = line->shared,
+        .is_device = (starts_with(path, "/dev/") && !is_memory_file) ||
+                     starts_with(path, "/sys/") || starts_with(path, "[vvar"),
+        .is_memory_file = is_memory_file,
+        .is_ring =
+            line->shared && (strcmp(path, "/memfd:memtrace") == 0 || strstr(path, "/memtrace-")),
+        .is_brk_heap = strcmp(path, "[heap]") == 0,
+        .is_main_stack = strcmp(path, "[stack]") == 0,
+        .follows_guard = after_guard && !line->file && line->writable,
+    };
+}
+
+bool mt_layout_read_areas(MtLayout *layout, MtAccess *access)
+{
+    mt_autoclose int fd = -1;
+    MtMapsReader reader = { 0 };
+    char piece[4096];
+    layout->areas.count = 0;
+    for (size_t size; (size = mt_access_read_maps(access, &fd, piece, sizeof piece));) {
+        MtMapsLine line;
+        for (const char *text = piece; mt_maps_read_line(&reader, &text, &size, &line);) {
+            if (!mt_array_reserve(&layout->areas, layout->areas.count + 1))
+                return false;
+            MtArea *next = &layout->areas.items[layout->areas.count];
+            const MtArea *before = layout->areas.count ? next - 1 : NULL;
+            if (line.end > UINTPTR_MAX || (before && line.start < before->end))
+                continue;
+            *next = describe(&line, before);
+            layout->areas.count++;
+        }
+        if (!mt_deadline_breathe())
+            return false;
+    }
+    return layout->areas.count;
+}
+
+typedef struct {
+    MtAccess *access;
+    const MtArea *area;
+} Image;
+
+static bool read_image(void *context, void *out, size_t size, uint64_t offset)
+{
+    const Image *image = context;
+    size_t available = image->area->end - image->area->start;
+    return offset <= available && size <= available - offset &&
+           mt_access_read(image->access, image->area->start + (uintptr_t)offset, out, size, false);
+}
+
+static bool add_module(MtLayout *layout, MtAccess *access, const MtArea *first)
+{
+    static MtElfHeaders elf;
+    if (!mt_elf_headers_read(read_image, &(Image){ access, first }, &elf))
+        return true;
+    bool has_bias = false;
+    uintptr_t bias = 0;
+    for (unsigned i = 0; i < elf.count; i++) {
+        const Elf64_Phdr *header = &elf.headers[i];
+        if (header->p_type == PT_TLS && header->p_memsz + header->p_align < MAX_TLS_BYTES)
+            layout->tls_bytes += (size_t)(header->p_memsz + header->p_align);
+        if (header->p_type != PT_LOAD)
+            continue;
+        if (!has_bias)
+            bias = first->start + (uintptr_t)(header->p_offset - header->p_vaddr);
+        has_bias = true;
+        if (!(header->p_flags & PF_W))
+            continue;
+        MtDataSegment *segment = mt_array_push(&layout->segments);
+        if (!segment)
+            return false;
+        uintptr_t start = bias + (uintptr_t)header->p_vaddr;
+        *segment = (MtDataSegment){ start, start + (uintptr_t)header->p_memsz, first->file };
+    }
+    return true;
+}
+
+bool mt_layout_read_segments(MtLayout *layout, MtAccess *access)
+{
+    /* A module is a run of areas of one file, from its first bytes to private, writable ones. */
+    const MtArea *first = NULL;
+    uint64_t file = 0;
+    for (uint32_t i = 0; i < layout->areas.count; i++) {
+        const MtArea *area = &layout->areas.items[i];
+        if (!area->file || area->shared || area->is_device)
+            continue;
+        if (area->file != file || !first)
+            first = area->starts_file && area->readable ? area : NULL;
+        file = area->file;
+        if (first && area->writable) {
+            if (!add_module(layout, access, first) || !mt_deadline_breathe())
+                return false;
+            first = NULL;
+        }
+    }
+    return true;
+}
+
+void mt_layout_clear(MtLayout *layout)
+{
+    mt_array_clear(&layout->areas);
+    mt_array_clear(&layout->segments);
+    layout->tls_bytes = 0;
+}
+
+const MtArea *mt_layout_area_from(const MtLayout *layout, uint64_t address)
+{
+    uint32_t low = 0;
+    for (uint32_t high = layout->areas.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (layout->areas.items[middle].end > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < layout->areas.count ? &layout->areas.items[low] : NULL;
+}
+
+const MtArea *mt_layout_area_at(const MtLayout *layout, uint64_t address)
+{
+    const MtArea *area = mt_layout_area_from(layout, address);
+    return area && area->start <= address ? area : NULL;
+}

@@ -1,0 +1,45 @@
+/* A process's address space: its areas, and the data segments of its modules. */
+#pragma once
+
+#include "collector/scan/access.h"
+
+typedef struct {
+    uintptr_t start;
+    uintptr_t end;
+    uint64_t file; /* 0 for private anonymous memory. */
+    bool starts_file : 1;
+    bool readable : 1;
+    bool writable : 1;
+    bool executable : 1;
+    bool shared : 1;
+    bool is_device : 1;      /* Reading it may have effects. */
+    bool is_memory_file : 1; /* Shared, but with no disk behind it. */
+    bool is_ring : 1;
+    bool is_brk_heap : 1;
+    bool is_main_stack : 1;
+    bool follows_guard : 1; /* As the stack of a thread does. */
+} MtArea;
+
+typedef struct {
+    uintptr_t start;
+    uintptr_t end;
+    uint64_t file;
+} MtDataSegment;
+
+typedef struct {
+    MT_ARRAY(MtArea) areas; /* Sorted, as are the segments. */
+    MT_ARRAY(MtDataSegment) segments;
+    size_t tls_bytes; /* Of all modules together. */
+} MtLayout;
+
+/* Both return false past the limit of memory or time, and the first if the map cannot be read. */
+bool mt_layout_read_areas(MtLayout *layout, MtAccess *access);
+bool mt_layout_read_segments(MtLayout *layout, MtAccess *access);
+
+void mt_layout_clear(MtLayout *layout);
+
+/* The first area that ends after `address`, or NULL. */
+const MtArea *mt_layout_area_from(const MtLayout *layout, uint64_t address);
+
+/* The one that holds it, or NULL. */
+const MtArea *mt_layout_area_at(const MtLayout *layout, uint64_t address);

@@ -1,0 +1,155 @@
+#include "collector/scan/residency.h"
+
+#include "collector/clock.h"
+#include "collector/procfs.h"
+#include "collector/scan/deadline.h"
+
+enum { FIRST_CELL_BITS = 12, MAX_CELLS = 4096, MAX_CELL_BITS = 62 };
+
+static bool fill_cells(MtResidency *residency, const MtSnapshot *snapshot, unsigned bits)
+{
+    MtHeapCell *cell = NULL;
+    residency->cells.count = 0;
+    residency->cell_bytes = 1ULL << bits;
+    for (uint32_t i = 0; i < snapshot->blocks.count; i++) {
+        uint64_t end = (uint64_t)snapshot->blocks.items[i].address + snapshot->blocks.items[i].size;
+        for (uint64_t at = snapshot->blocks.items[i].address, step; at < end; at += step) {
+            if (!cell || cell->number != at >> bits) {
+                if (residency->cells.count == MAX_CELLS ||
+                    !(cell = mt_array_push(&residency->cells)))
+                    return false;
+                *cell = (MtHeapCell){ .number = at >> bits };
+            }
+            step = residency->cell_bytes - (at & (residency->cell_bytes - 1));
+            step = step < end - at ? step : end - at;
+            cell->live_bytes += step;
+        }
+    }
+    return true;
+}
+
+static void draw_heap_map(MtResidency *residency, const MtSnapshot *snapshot)
+{
+    unsigned bits = FIRST_CELL_BITS;
+    while (residency->heap_bytes >> bits > MAX_CELLS)
+        bits++;
+    for (; bits <= MAX_CELL_BITS && !fill_cells(residency, snapshot, bits); bits++)
+        residency->cells.count = 0;
+}
+
+typedef struct {
+    const MtProcess *process;
+    const MtSnapshot *snapshot;
+    MtAccess *access;
+    const MtLayout *layout;
+    uint64_t shim_file;
+    uint64_t *parts;
+} Survey;
+
+static void add(const Survey *survey, unsigned field, uint64_t bytes)
+{
+    survey->parts[field - MT_RESIDENCY_BLOCKS] += bytes;
+}
+
+static size_t live_bytes_in(const MtSnapshot *snapshot, uintptr_t start, uintptr_t end)
+{
+    size_t bytes = 0;
+    for (uint32_t i = mt_snapshot_block_from(snapshot, start);
+         i < snapshot->blocks.count && snapshot->blocks.items[i].address < end; i++) {
+        const MtScanBlock *block = &snapshot->blocks.items[i];
+        uintptr_t block_end = block->address + block->size;
+        bytes +=
+            (block_end < end ? block_end : end) - (block->address > start ? block->address : start);
+    }
+    return bytes;
+}
+
+static bool is_shim_table(const MtLandmarks *landmarks, uintptr_t page)
+{
+    for (uint32_t i = 0; i < landmarks->own_count && i < MT_MAX_OWN_RANGES; i++) {
+        if (page >= landmarks->own[i].start && page < landmarks->own[i].end)
+            return true;
+    }
+    return false;
+}
+
+/* The kernel merges neighbouring anonymous areas, so each page is looked at by itself. */
+static unsigned use_of_page(const Survey *survey, const MtArea *area, uintptr_t page, bool is_heap)
+{
+    if (mt_ranges_hold(&survey->process->running->mappings, page))
+        return MT_RESIDENCY_MAPPINGS;
+    if (area->is_ring || is_shim_table(&survey->access->landmarks, page))
+        return MT_RESIDENCY_PROFILER;
+    uint64_t file = area->file;
+    for (uint32_t i = 0; !file && i < survey->layout->segments.count; i++) {
+        const MtDataSegment *segment = &survey->layout->segments.items[i];
+        if (page + survey->access->page_bytes > segment->start && page < segment->end)
+            file = segment->file;
+    }
+    if (file)
+        return file == survey->shim_file ? MT_RESIDENCY_PROFILER : MT_RESIDENCY_FILES;
+    if (area->is_main_stack || (area->follows_guard && !is_heap))
+        return MT_RESIDENCY_STACKS;
+    return is_heap ? MT_RESIDENCY_FREE : MT_RESIDENCY_OTHER;
+}
+
+static bool survey_area(const Survey *survey, const MtArea *area)
+{
+    const MtSnapshot *snapshot = survey->snapshot;
+    size_t page_bytes = survey->access->page_bytes;
+    uint32_t first = mt_snapshot_block_from(snapshot, area->start);
+    bool is_heap = area->is_brk_heap || (first < snapshot->blocks.count &&
+                                         snapshot->blocks.items[first].address < area->end);
+    for (uintptr_t page = area->start; page < area->end; page += page_bytes) {
+        if (!mt_deadline_step((uint32_t)(page / page_bytes)))
+            return false;
+        if (mt_access_page_state(survey->access, page) != MT_PAGE_RESIDENT)
+            continue;
+        size_t live_bytes = is_heap ? live_bytes_in(snapshot, page, page + page_bytes) : 0;
+        add(survey, MT_RESIDENCY_BLOCKS, live_bytes);
+        add(survey, live_bytes ? MT_RESIDENCY_OVERHEAD : use_of_page(survey, area, page, is_heap),
+            page_bytes - live_bytes);
+    }
+    return true;
+}
+
+static bool split_rss(Survey *survey)
+{
+    for (uint32_t i = 0; i < survey->layout->segments.count; i++) {
+        const MtDataSegment *segment = &survey->layout->segments.items[i];
+        uint64_t self = survey->access->landmarks.self;
+        if (self >= segment->start && self < segment->end)
+            survey->shim_file = segment->file;
+    }
+    for (uint32_t i = 0; i < survey->layout->areas.count; i++) {
+        const MtArea *area = &survey->layout->areas.items[i];
+        /* Address space that is only reserved can be vast. */
+        if (!area->is_device && (area->readable || area->executable) && !survey_area(survey, area))
+            return false;
+    }
+    return mt_access_is_sound(survey->access);
+}
+
+void mt_residency_measure(MtProcess *process, const MtSnapshot *snapshot, MtAccess *access,
+                          const MtLayout *layout)
+{
+    MtResidency residency = {
+        .id = process->scans.count,
+        .tick = mt_clock.tick,
+        .rss_bytes = mt_procfs_rss_bytes(process->pid),
+    };
+    for (uint32_t i = 0; i < snapshot->blocks.count; i++)
+        residency.heap_bytes += snapshot->blocks.items[i].size;
+    draw_heap_map(&residency, snapshot);
+
+    Survey survey = { process, snapshot, access, layout, .parts = residency.parts };
+    residency.has_parts = access && access->pagemap_fd >= 0 && split_rss(&survey);
+    if (residency.has_parts) {
+        residency.rss_bytes = 0;
+        for (size_t i = 0; i < MT_RESIDENCY_PARTS; i++)
+            residency.rss_bytes += residency.parts[i];
+    }
+    mt_array_clear(&process->scans.residency.cells);
+    residency.epoch = process->epoch = mt_clock.epoch;
+    process->scans.residency = residency;
+}

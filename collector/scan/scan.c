@@ -1,0 +1,281 @@
+#include "collector/scan/scan.h"
+
+#include "collector/apply.h"
+#include "collector/clock.h"
+#include "collector/forks.h"
+#include "collector/procfs.h"
+#include "collector/registry.h"
+#include "collector/scan/classify.h"
+#include "collector/scan/deadline.h"
+#include "collector/scan/residency.h"
+#include "collector/scan/roots.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+enum {
+    USUAL_PAUSE_MS = 2000,
+    USUAL_EXIT_PAUSE_MS = 30000,
+    SURVEY_LIMIT_US = 2000000,
+    MIN_REST_MS = 100, /* Between scans of one process, whoever asks. */
+};
+
+typedef struct {
+    MtProcess *process;
+    MtScanResult result;
+    unsigned limit_ms;
+    uint64_t started_us;
+    MtAccess access;
+    bool is_direct;
+    MtLayout layout;
+    MtFreeze freeze;
+    MtSnapshot snapshot;
+    bool has_snapshot;
+    MtGraph graph;
+} Scan;
+
+static bool refuse(Scan *scan, const char *reason)
+{
+    mt_text_copy(scan->result.refusal, sizeof scan->result.refusal, reason);
+    return false;
+}
+
+static bool refuse_for_limit(Scan *scan)
+{
+    if (mt_deadline_now_us() - scan->started_us < scan->limit_ms * 1000ULL)
+        return refuse(scan, scan->access.has_failed || !mt_access_is_sound(&scan->access)
+                                ? "the process ended during the scan"
+                                : "the scan does not fit in the collector's memory; "
+                                  "MEMTRACE_MEMORY raises the limit");
+    snprintf(
+        scan->result.refusal, sizeof scan->result.refusal,
+        "abandoned: it would pause the program for more than %u ms; MEMTRACE_PAUSE raises that",
+        scan->limit_ms);
+    return false;
+}
+
+static bool refuse_for_ptrace(Scan *scan, int error)
+{
+    const char *cause = strerror(-error);
+    if (error == -EPERM || error == -EACCES)
+        cause = "a debugger is attached, or kernel.yama.ptrace_scope or a container forbids it";
+    else if (error == -ENOSYS || error == -EFAULT)
+        cause = "an emulator, or a kernel without it";
+    else if (error == -ESRCH)
+        cause = "the process is not in /proc";
+    snprintf(scan->result.refusal, sizeof scan->result.refusal,
+             "ptrace was refused (%s); the scan at exit works without it", cause);
+    return false;
+}
+
+static bool knows_every_block(Scan *scan)
+{
+    if (scan->process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR)
+        return refuse(scan, "cannot see this allocator");
+    return !scan->process->lost_events ||
+           refuse(scan, "events were lost, and a scan needs every block");
+}
+
+/* Under an emulator the kernel's view of the process is that of the emulator. */
+static int open_directly(Scan *scan)
+{
+    int error = mt_access_open(&scan->access, scan->process);
+    if (error)
+        return error;
+    if (!mt_layout_read_areas(&scan->layout, &scan->access))
+        return -EACCES;
+    const MtArea *stack = mt_layout_area_at(&scan->layout, scan->access.landmarks.main_stack);
+    scan->is_direct = stack && stack->is_main_stack;
+    return scan->is_direct ? 0 : -ENOSYS;
+}
+
+static bool has_one_thread(const MtProcess *process)
+{
+    MtTasks tasks = { 0 };
+    bool has_one = mt_procfs_add_tasks(process->pid, &tasks) && tasks.count == 1;
+    mt_array_clear(&tasks);
+    return has_one;
+}
+
+static bool stop_process(Scan *scan)
+{
+    bool at_exit = scan->result.cause == MT_CAUSE_EXIT;
+    int error = open_directly(scan);
+    scan->started_us = mt_deadline_now_us();
+    mt_deadline_set(scan->started_us + scan->limit_ms * 1000ULL);
+    if (!knows_every_block(scan))
+        return false;
+    if (error && at_exit)
+        return mt_access_use_mailbox(&scan->access) ||
+               refuse(scan, "the process did not wait for the scan");
+    if (!error && !(at_exit && has_one_thread(scan->process)))
+        error = mt_freeze(&scan->freeze, scan->process->pid, scan->limit_ms);
+    if (error == -ETIMEDOUT || error == -ENOMEM)
+        return refuse_for_limit(scan);
+    return !error || at_exit || refuse_for_ptrace(scan, error);
+}
+
+static bool take_snapshot(Scan *scan)
+{
+    mt_apply_ring(scan->process);
+    if (scan->process->running->origin_fork)
+        mt_forks_settle(scan->process);
+    mt_snapshot_clear(&scan->snapshot);
+    return scan->has_snapshot = mt_snapshot_take(&scan->snapshot, &scan->process->running->blocks);
+}
+
+static bool read_process(Scan *scan)
+{
+    const MtMailbox *mailbox = &scan->process->running->reader.ring->mailbox;
+    bool at_exit = scan->result.cause == MT_CAUSE_EXIT;
+    MtRoots roots = {
+        .process = scan->process,
+        .access = &scan->access,
+        .layout = &scan->layout,
+        .graph = &scan->graph,
+        .freeze = &scan->freeze,
+        .exiting_tid = at_exit ? mailbox->tid : 0,
+        .exiting_sp = (uintptr_t)mailbox->sp,
+    };
+    if (!take_snapshot(scan))
+        return refuse_for_limit(scan);
+    if (!mt_layout_read_areas(&scan->layout, &scan->access) && mt_deadline_breathe())
+        return refuse(scan, "the process's memory map cannot be read; is /proc mounted?");
+    if (!mt_layout_read_segments(&scan->layout, &scan->access) ||
+        !mt_graph_init(&scan->graph, &scan->snapshot, scan->process->identity.pointer_bytes) ||
+        !mt_roots_read(&roots) || !mt_graph_read_blocks(&scan->graph, &scan->access) ||
+        !mt_access_is_sound(&scan->access) || !mt_deadline_breathe())
+        return refuse_for_limit(scan);
+    if (at_exit && !atomic_load(&mailbox->is_served))
+        return refuse(scan, "the process did not wait for the scan");
+    scan->result.flags = roots.threads_ran ? MT_SCAN_FLAG_THREADS_RAN : 0;
+    scan->result.blocks = scan->snapshot.blocks.count;
+    scan->result.root_bytes = scan->graph.root_bytes;
+    return knows_every_block(scan);
+}
+
+/* Leaked blocks don't change, so this can wait until the program runs again. */
+static void read_previews(Scan *scan)
+{
+    MtScanResult *result = &scan->result;
+    if (!(scan->process->identity.flags & MT_JOIN_ALLOWS_PREVIEWS) ||
+        !mt_array_reserve(&result->previews, result->leaks.rows.count))
+        return;
+    for (uint32_t i = 0; i < result->leaks.rows.count; i++) {
+        const MtTallyRow *row = &result->leaks.rows.items[i];
+        uint32_t block = mt_snapshot_block_at(&scan->snapshot, row->first_address);
+        size_t size = scan->snapshot.blocks.items[block].size;
+        MtPreview *preview = &result->previews.items[result->previews.count++];
+        size = size < sizeof preview->bytes ? size : sizeof preview->bytes;
+        if (row->kind != MT_LEAK_INTERIOR &&
+            mt_access_read(&scan->access, row->first_address, preview->bytes, size, false))
+            preview->size = (uint8_t)size;
+        mt_deadline_breathe();
+    }
+}
+
+static void find_leaks(Scan *scan)
+{
+    bool is_read = stop_process(scan) && read_process(scan);
+    bool was_paused = scan->freeze.keeper || scan->result.cause == MT_CAUSE_EXIT ||
+                      mt_deadline_now_us() - scan->started_us >= scan->limit_ms * 1000ULL;
+    if (!mt_thaw(&scan->freeze) && is_read)
+        is_read = refuse_for_limit(scan);
+    if (was_paused)
+        scan->result.pause_us = mt_deadline_now_us() - scan->started_us;
+    mt_deadline_set(0);
+    if (!is_read)
+        return;
+
+    /* What a running thread freed meanwhile was no leak. */
+    bool threads_ran = scan->result.flags & MT_SCAN_FLAG_THREADS_RAN;
+    mt_apply_ring(scan->process);
+    scan->started_us = mt_deadline_now_us();
+    if (mt_classify(&scan->graph, threads_ran ? &scan->process->running->blocks : NULL,
+                    &scan->result.leaks))
+        read_previews(scan);
+    else
+        refuse_for_limit(scan);
+}
+
+static void measure_residency(Scan *scan)
+{
+    mt_deadline_set(mt_deadline_now_us() + SURVEY_LIMIT_US);
+    if (scan->has_snapshot || take_snapshot(scan)) {
+        bool has_layout =
+            scan->is_direct &&
+            (scan->layout.segments.count || mt_layout_read_segments(&scan->layout, &scan->access));
+        mt_residency_measure(scan->process, &scan->snapshot, has_layout ? &scan->access : NULL,
+                             &scan->layout);
+    }
+    mt_deadline_set(0);
+}
+
+static void keep_result(MtProcess *process, MtScanResult *result)
+{
+    MtScans *scans = &process->scans;
+    result->epoch = process->epoch = mt_clock.epoch;
+    scans->refused.id = 0;
+    if (*result->refusal) {
+        mt_scan_result_clear(result);
+        scans->refused = *result;
+        scans->refused.id = scans->count;
+    } else {
+        mt_scan_result_clear(&scans->finished);
+        scans->finished = *result;
+    }
+}
+
+static void run_scan(MtProcess *process, MtScanCause cause)
+{
+    static Scan scan;
+    unsigned usual_ms = cause == MT_CAUSE_EXIT ? USUAL_EXIT_PAUSE_MS : USUAL_PAUSE_MS;
+    scan = (Scan){
+        .process = process,
+        .result = { .id = ++process->scans.count, .tick = mt_clock.tick, .cause = cause },
+        .limit_ms = process->identity.pause_limit_ms ? process->identity.pause_limit_ms : usual_ms,
+    };
+    find_leaks(&scan);
+    mt_graph_clear(&scan.graph);
+    measure_residency(&scan);
+    keep_result(process, &scan.result);
+
+    mt_access_close(&scan.access);
+    mt_layout_clear(&scan.layout);
+    mt_array_clear(&scan.freeze.threads);
+    mt_snapshot_clear(&scan.snapshot);
+    /* The refusal has said it, and nothing was dropped. */
+    if (*scan.result.refusal)
+        mt_memory_take_refusal();
+    mt_clock_update();
+    process->running->scanned_ms = mt_clock.now_ms;
+}
+
+void mt_scan_on_request(uint32_t serial)
+{
+    for (MtProcess *process = mt_processes; process; process = process->next) {
+        const MtRunning *running = process->running;
+        if (running && !running->has_exited && (!serial || process->serial == serial) &&
+            (!process->scans.count || mt_clock.now_ms - running->scanned_ms >= MIN_REST_MS))
+            run_scan(process, MT_CAUSE_REQUEST);
+    }
+}
+
+void mt_scan_those_due(void)
+{
+    for (MtProcess *process = mt_processes; process; process = process->next) {
+        MtRunning *running = process->running;
+        uint32_t period_ms = process->identity.scan_period_ms;
+        if (running && running->wants_exit_scan) {
+            if (!running->had_exit_scan)
+                run_scan(process, MT_CAUSE_EXIT);
+            running->had_exit_scan = true;
+            running->wants_exit_scan = false;
+            mt_access_dismiss(&running->reader.ring->mailbox);
+        } else if (running && !running->has_exited && period_ms &&
+                   mt_clock.now_ms - running->scanned_ms >= period_ms + (uint64_t)MIN_REST_MS) {
+            run_scan(process, MT_CAUSE_TIMER);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+/* The leak scan. It returns when it is done, with the result or the refusal in `process->scans`. */
+#pragma once
+
+#include "collector/process.h"
+
+/* Scans the running process with this serial, or all of them for 0. */
+void mt_scan_on_request(uint32_t serial);
+
+/* Scans those that wait at their exit, and those whose timer has run out. */
+void mt_scan_those_due(void);

@@ -1,0 +1,66 @@
+/* The live blocks at one moment, sorted, with an index from any address to the block that holds it.
+ */
+#pragma once
+
+#include "collector/process.h"
+
+typedef struct {
+    uintptr_t address;
+    size_t size;
+    uint32_t site;
+    uint32_t first_pointer; /* For the graph. */
+} MtScanBlock;
+
+/* A stretch of blocks with no wide gap. It is cut into granules of one size. */
+typedef struct {
+    uintptr_t start;
+    uintptr_t end;
+    uint32_t first_granule;
+} MtRegion;
+
+typedef struct {
+    MT_ARRAY(MtScanBlock) blocks;
+    MT_ARRAY(MtRegion) regions;
+    MT_ARRAY(uint32_t) granules; /* The first block that ends after each one's start. */
+    unsigned granule_bits;
+} MtSnapshot;
+
+#define MT_NO_BLOCK UINT32_MAX
+
+/* `snapshot` starts as zeros. Returns false past the limit of memory or time. */
+bool mt_snapshot_take(MtSnapshot *snapshot, const MtBlocks *blocks);
+void mt_snapshot_clear(MtSnapshot *snapshot);
+
+/* A pointer to an empty block counts as pointing into it. */
+static inline uintptr_t mt_scan_block_end(const MtScanBlock *block)
+{
+    return block->address + (block->size ? block->size : 1);
+}
+
+/* The first region that ends after `address`, or NULL. */
+static inline const MtRegion *mt_snapshot_region_from(const MtSnapshot *snapshot, uintptr_t address)
+{
+    uint32_t low = 0;
+    for (uint32_t high = snapshot->regions.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (snapshot->regions.items[middle].end > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < snapshot->regions.count ? &snapshot->regions.items[low] : NULL;
+}
+
+static inline bool mt_snapshot_may_hold(const MtSnapshot *snapshot, uintptr_t address)
+{
+    if (!snapshot->regions.count || address < snapshot->regions.items[0].start)
+        return false;
+    const MtRegion *region = mt_snapshot_region_from(snapshot, address);
+    return region && region->start <= address;
+}
+
+/* The first block that ends after `address`; the number of blocks if there is none. */
+uint32_t mt_snapshot_block_from(const MtSnapshot *snapshot, uintptr_t address);
+
+/* The block that holds it, or MT_NO_BLOCK. */
+uint32_t mt_snapshot_block_at(const MtSnapshot *snapshot, uintptr_t address);

@@ -1,0 +1,174 @@
+#include "collector/procfs.h"
+#include "collector/scan/deadline.h"
+#include "collector/scan/roots.h"
+
+enum { RED_ZONE_BYTES = 128, CALL_IN_FLIGHT_BYTES = 4096, CHUNK_HEADER_BYTES = 64 };
+
+typedef struct {
+    MtRoots *roots;
+    MtTasks unplaced; /* Threads whose own stacks have not been found. */
+    bool main_stack_is_read;
+} Search;
+
+static bool read_private(const MtRoots *roots, uintptr_t start, uintptr_t end)
+{
+    return mt_graph_read_root(roots->graph, roots->access, start, end, MT_ROOT_PRIVATE);
+}
+
+static bool remove_task(MtTasks *tasks, uint32_t tid)
+{
+    for (uint32_t i = 0; i < tasks->count; i++) {
+        if (tasks->items[i] == tid) {
+            tasks->items[i] = tasks->items[--tasks->count];
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_live_stack(Search *search, uint32_t tid, uintptr_t sp)
+{
+    const MtRoots *roots = search->roots;
+    uint32_t block = mt_snapshot_block_at(roots->graph->snapshot, sp);
+    if (block != MT_NO_BLOCK) {
+        roots->graph->reach.items[block] = MT_REACHED;
+        return true;
+    }
+    const MtArea *area = mt_layout_area_from(roots->layout, sp);
+    if (!area || area->is_device)
+        return true;
+    bool is_main = area == mt_layout_area_at(roots->layout, roots->access->landmarks.main_stack);
+    search->main_stack_is_read |= is_main;
+    /* A stack that the program mapped may be a coroutine's, with the thread's own elsewhere. */
+    if (is_main || (area->follows_guard && !mt_ranges_hold(&roots->process->running->mappings, sp)))
+        remove_task(&search->unplaced, tid);
+    return read_private(roots, sp > area->start ? sp : area->start, area->end);
+}
+
+/* libc keeps a thread's id at the top of its stack, and the kernel clears it when the thread ends.
+ */
+static bool holds_unplaced_tid(Search *search, const MtArea *area)
+{
+    uint32_t words[1024];
+    for (uintptr_t at = area->end; at - area->start >= sizeof words && mt_deadline_breathe();) {
+        at -= sizeof words;
+        if (!mt_access_read(search->roots->access, at, words, sizeof words, true))
+            continue;
+        bool is_blank = true;
+        for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+            is_blank &= !words[i];
+            for (uint32_t task = 0; words[i] && task < search->unplaced.count; task++) {
+                if (words[i] == search->unplaced.items[task])
+                    return true;
+            }
+        }
+        /* The kernel may have merged other memory into the area, but only live blocks. */
+        if (is_blank && mt_snapshot_block_at(search->roots->graph->snapshot, at) == MT_NO_BLOCK &&
+            area->end - at > search->roots->layout->tls_bytes + 4 * sizeof words)
+            break;
+    }
+    return false;
+}
+
+/* With no stack pointer to go by, the whole stack counts. */
+static bool read_unplaced_stacks(Search *search, bool knows_tasks)
+{
+    MtRoots *roots = search->roots;
+    const MtArea *main = mt_layout_area_at(roots->layout, roots->access->landmarks.main_stack);
+    if (main && !search->main_stack_is_read && !read_private(roots, main->start, main->end))
+        return false;
+    remove_task(&search->unplaced, roots->process->pid);
+    for (uint32_t i = 0; i < roots->layout->areas.count && (search->unplaced.count || !knows_tasks);
+         i++) {
+        const MtArea *area = &roots->layout->areas.items[i];
+        if (area == main || !area->follows_guard ||
+            (knows_tasks && !holds_unplaced_tid(search, area)))
+            continue;
+        roots->threads_ran |= !roots->freeze->threads.count;
+        if (!read_private(roots, area->start, area->end))
+            return false;
+    }
+    return true;
+}
+
+/* A thread inside realloc or mremap has the contents either in the old place, or in a new one that
+ * only its registers and innermost frames know. So whatever those point to outside any block is a
+ * root, for the length of the contents. */
+static bool read_moving_contents(const MtRoots *roots, const uint8_t *words, size_t size,
+                                 size_t length)
+{
+    MtGraph *graph = roots->graph;
+    for (size_t offset = 0; offset + graph->word_bytes <= size; offset += graph->word_bytes) {
+        uintptr_t start = mt_graph_word(graph, &words[offset]);
+        const MtArea *area = mt_layout_area_at(roots->layout, start);
+        if (!area || area->file || !area->writable || area->is_main_stack || area->follows_guard)
+            continue;
+        uint32_t next = mt_snapshot_block_from(graph->snapshot, start);
+        uintptr_t end = area->end - start > length ? start + length : area->end;
+        if (next < graph->snapshot->blocks.count &&
+            graph->snapshot->blocks.items[next].address < end)
+            end = graph->snapshot->blocks.items[next].address;
+        if (!read_private(roots, start, end))
+            return false;
+    }
+    return true;
+}
+
+static bool read_calls_in_flight(const MtRoots *roots)
+{
+    const MtRunning *running = roots->process->running;
+    size_t longest = 0;
+    for (uint32_t i = 0; i < running->writers.count; i++) {
+        const MtWriterState *writer = &running->writers.items[i];
+        MtBlock old = writer->resizing;
+        if (writer->unmapping.count) {
+            const MtBlock *last = &writer->unmapping.items[writer->unmapping.count - 1];
+            old.address = writer->unmapping.items[0].address;
+            old.size = last->address + last->size - old.address;
+        }
+        const MtArea *area = old.address ? mt_layout_area_at(roots->layout, old.address) : NULL;
+        if (old.address && longest < old.size + CHUNK_HEADER_BYTES)
+            longest = old.size + CHUNK_HEADER_BYTES;
+        if (area && !area->file && !read_private(roots, old.address, old.address + old.size))
+            return false;
+    }
+    for (uint32_t i = 0; longest && i < roots->freeze->threads.count; i++) {
+        const MtThreadRegisters *thread = &roots->freeze->threads.items[i];
+        uint8_t frames[CALL_IN_FLIGHT_BYTES];
+        uintptr_t sp = mt_graph_narrow(roots->graph, thread->sp);
+        if (!read_moving_contents(roots, thread->bytes, thread->general_bytes, longest) ||
+            (mt_access_read(roots->access, sp, frames, sizeof frames, true) &&
+             !read_moving_contents(roots, frames, sizeof frames, longest)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_stopped_threads(Search *search)
+{
+    const MtRoots *roots = search->roots;
+    bool has_red_zone = strcmp(roots->process->identity.arch, "x86_64") == 0;
+    for (uint32_t i = 0; i < roots->freeze->threads.count; i++) {
+        const MtThreadRegisters *thread = &roots->freeze->threads.items[i];
+        if (thread->tid == roots->exiting_tid)
+            continue;
+        mt_graph_add_root_words(roots->graph, thread->bytes, thread->size, MT_ROOT_PRIVATE);
+        uintptr_t sp = mt_graph_narrow(roots->graph, thread->sp);
+        if (!read_live_stack(search, thread->tid, sp - (has_red_zone ? RED_ZONE_BYTES : 0)))
+            return false;
+    }
+    /* It has put its registers on its stack. */
+    return !roots->exiting_tid || read_live_stack(search, roots->exiting_tid, roots->exiting_sp);
+}
+
+bool mt_roots_read_threads(MtRoots *roots)
+{
+    Search search = { .roots = roots };
+    /* In another pid namespace, the ids in its memory are not the ones that we see. */
+    bool knows_tasks = mt_procfs_add_tasks(roots->process->pid, &search.unplaced) &&
+                       roots->access->landmarks.pid == roots->process->pid;
+    bool is_read = read_calls_in_flight(roots) && read_stopped_threads(&search) &&
+                   read_unplaced_stacks(&search, knows_tasks);
+    mt_array_clear(&search.unplaced);
+    return is_read;
+}

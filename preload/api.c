@@ -1,0 +1,19 @@
+/* What memtrace.h calls. */
+#include "common/format.h"
+#include "preload/call.h"
+#include "preload/threads.h"
+
+MT_HOOK(void, memtrace_shim_mark, (const char *label))
+{
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return;
+    MtThread *thread = mt_thread_current();
+    size_t size = label ? strnlen(label, MT_MAX_LABEL_BYTES) : 0;
+    bool sent = thread;
+    for (size_t at = 0; sent && at < size; at += MT_MESSAGE_TEXT_BYTES)
+        sent = mt_send_text(MT_MESSAGE_BLOB, thread->slot, at, &label[at], size - at);
+    if (!sent || !mt_send(MT_MESSAGE_MARK, thread->slot, 0, 0, 0, size))
+        mt_send_count_lost();
+    mt_call_leave();
+}
