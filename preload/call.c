@@ -44,7 +44,6 @@ static MT_NOINLINE Guard examine_guard(uintptr_t guard, uintptr_t asker)
 static void recover(void)
 {
     mt_send_count_lost();
-    mt_local.in_libunwind = false;
     mt_workspace_reclaim(&mt_local);
     if (mt_local.holds_ticket)
         mt_send(MT_MESSAGE_ABANDON, 0, 0, mt_local.ticket, 0, 0);
@@ -81,7 +80,7 @@ MT_INLINE MtThread *thread_to_record(void)
 void mt_call_send_with_stack(MtCall *call, MtMessageType type, uint32_t extra, const void *address,
                              size_t size)
 {
-    mt_local.last_block = (void *)address;
+    mt_local.last_block = ~(uintptr_t)address;
     MtThread *thread = thread_to_record();
     if (MT_UNLIKELY(!thread))
         return;
@@ -102,6 +101,7 @@ void mt_call_send(MtMessageType type, const void *address, size_t size)
 
 void mt_call_freed(const void *block)
 {
+    mt_local.last_block = 0;
     if (!mt_send_inline(MT_MESSAGE_FREE, 0, 0, 0, (uintptr_t)block, 0))
         mt_send_count_lost();
 }

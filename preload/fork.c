@@ -9,11 +9,19 @@
 #include <errno.h>
 
 static _Atomic uint32_t fork_count;
-static long recorded_pid;
+static _Atomic long recorded_pid;
+
+long mt_fork_recorded_pid(void)
+{
+    /* Hooks can come before the constructor. */
+    if (!recorded_pid)
+        recorded_pid = mt_syscall(SYS_getpid);
+    return recorded_pid;
+}
 
 bool mt_fork_is_recorded_process(void)
 {
-    return mt_syscall(SYS_getpid) == recorded_pid;
+    return mt_syscall(SYS_getpid) == mt_fork_recorded_pid();
 }
 
 void mt_fork_mark(void)
@@ -87,6 +95,6 @@ static void handle_parent(void)
 
 void mt_fork_register_handlers(void)
 {
-    recorded_pid = mt_syscall(SYS_getpid);
+    mt_fork_recorded_pid();
     pthread_atfork(mt_fork_before, handle_parent, mt_fork_in_child);
 }

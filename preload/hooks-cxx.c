@@ -75,7 +75,7 @@ static bool belongs_to_allocator(const void *function)
 static MT_NOINLINE void *record_once(void *block, size_t size)
 {
     MtCall call;
-    if (block && block != mt_local.last_block && mt_call_enter(&call)) {
+    if (block && ~(uintptr_t)block != mt_local.last_block && mt_call_enter(&call)) {
         mt_call_acquired(&call, MT_MESSAGE_ALLOCATE, 0, block, size);
         mt_call_leave();
     }
@@ -108,7 +108,7 @@ static MT_NOINLINE void *new_without_runtime(Operator which, size_t alignment, c
 static MT_NOINLINE void *new_from_allocator(NewFunction *next, size_t size, uintptr_t second,
                                             uintptr_t third)
 {
-    mt_local.last_block = NULL;
+    mt_local.last_block = 0;
     return record_once(next(size, second, third), size);
 }
 
@@ -171,7 +171,7 @@ MT_HOOK(char *, strdup, (const char *string))
         mt_lifecycle_is_recording();
     if (!belongs_to_allocator(mt_next.strdup))
         return mt_next.strdup(string);
-    mt_local.last_block = NULL;
+    mt_local.last_block = 0;
     return record_string_once(mt_next.strdup(string));
 }
 
@@ -181,6 +181,6 @@ MT_HOOK(char *, strndup, (const char *string, size_t limit))
         mt_lifecycle_is_recording();
     if (!belongs_to_allocator(mt_next.strndup))
         return mt_next.strndup(string, limit);
-    mt_local.last_block = NULL;
+    mt_local.last_block = 0;
     return record_string_once(mt_next.strndup(string, limit));
 }

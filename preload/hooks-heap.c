@@ -117,7 +117,17 @@ MT_HOOK(void *, realloc, (void *old, size_t size))
 
 MT_HOOK(void *, reallocarray, (void *old, size_t count, size_t size))
 {
-    return realloc(old, product_or_max(count, size));
+    size_t bytes;
+    if (!__builtin_mul_overflow(count, size, &bytes))
+        return realloc(old, bytes);
+    /* Allocators differ in what this does to errno. */
+    MtCall call;
+    bool recording = mt_call_enter(&call);
+    if (mt_next.reallocarray)
+        mt_next.reallocarray(old, count, size);
+    else
+        errno = ENOMEM;
+    return recording ? finish(&call, 0, NULL, SIZE_MAX) : NULL;
 }
 
 static MT_NOINLINE void *allocate_aligned(void *(*const *next)(size_t, size_t), size_t alignment,

@@ -1,7 +1,6 @@
 /* Calls that the shim must know of, though they allocate nothing: forks that run no handlers, exits
  * that run none, unloading, and the naming of threads. */
 #include "preload/call.h"
-#include "preload/libunwind.h"
 #include "preload/next.h"
 #include "preload/system.h"
 #include "preload/threads.h"
@@ -70,6 +69,11 @@ static bool is_fork(long number, const long *arguments)
     if (number == SYS_fork)
         return true;
 #endif
+#ifdef SYS_clone3
+    const uint64_t *flags = (const void *)arguments[0];
+    if (number == SYS_clone3)
+        return mt_is_readable((uintptr_t)flags) && !(*flags & (CLONE_VM | CLONE_SETTLS));
+#endif
     return number == SYS_clone && !(arguments[0] & (CLONE_VM | CLONE_SETTLS)) && !arguments[1];
 }
 
@@ -89,10 +93,6 @@ MT_HOOK(long, syscall, (long number, ...))
         words[i] = va_arg(rest, KernelWord);
     va_end(rest);
 
-    if (number == SYS_write && (int)words[0] == MT_LIBUNWIND_FD && mt_local.in_libunwind) {
-        errno = EFAULT;
-        return mt_is_readable((uintptr_t)words[1]) ? 1 : -1;
-    }
     mt_lifecycle_find_next();
     bool forks = is_fork(number, (const long[]){ (long)words[0], (long)words[1] });
     if (forks)
@@ -100,16 +100,6 @@ MT_HOOK(long, syscall, (long number, ...))
     long result = mt_next.syscall(number, words[0], words[1], words[2], words[3], words[4],
                                   words[5], words[6]);
     return forks ? finish_fork(result) : result;
-}
-
-MT_HOOK(int, pipe2, (int fds[2], int flags))
-{
-    if (mt_local.in_libunwind) {
-        fds[0] = fds[1] = MT_LIBUNWIND_FD;
-        return 0;
-    }
-    mt_lifecycle_find_next();
-    return mt_next.pipe2(fds, flags);
 }
 
 MT_HOOK(void, _exit, (int status))

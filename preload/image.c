@@ -25,6 +25,12 @@ static const Header *load_holding(const MtImage *image, uintptr_t address, size_
     return NULL;
 }
 
+bool mt_image_has_code_at(const MtImage *image, uintptr_t address)
+{
+    const Header *load = load_holding(image, address, 1);
+    return load && (load->p_flags & PF_X);
+}
+
 bool mt_image_from_mapping(const MtMapping *mapping, uintptr_t address, MtImage *out)
 {
     uintptr_t start = (uintptr_t)mapping->header_start;

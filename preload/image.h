@@ -16,6 +16,8 @@ typedef struct {
 /* Returns false unless `mapping` belongs to a native ELF file with `address` in its code. */
 bool mt_image_from_mapping(const MtMapping *mapping, uintptr_t address, MtImage *out);
 
+bool mt_image_has_code_at(const MtImage *image, uintptr_t address);
+
 void mt_image_describe(const MtImage *image, MtModule *out);
 
 /* The address of the first segment of `type`, or 0. */

@@ -1,49 +1,116 @@
 #include "preload/libunwind.h"
 
+#include "preload/imports.h"
+#include "preload/lifecycle.h"
+#include "preload/next.h"
 #include "preload/nodes.h"
 #include "preload/settings.h"
+#include "preload/spawn.h"
 #include "preload/system.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
 
-static int (*_Atomic backtrace_function)(void **addresses, int capacity);
+/* Keeps libunwind from calling a program's own unwinder, where the names are the same. */
+#ifndef RTLD_DEEPBIND
+#define RTLD_DEEPBIND 0
+#endif
+
+/* libunwind tests an address by writing it to a pipe that it keeps open, and so tramples on
+ * programs that close and reuse descriptors. It is given this impossible descriptor instead. */
+enum { NO_PIPE = INT32_MAX - 7, TRIAL_FRAMES = 8 };
+
+static int (*backtrace_function)(void **addresses, int capacity);
+static _Atomic bool is_loaded;
+
+static int open_no_pipe(int fds[2])
+{
+    fds[0] = fds[1] = NO_PIPE;
+    return 0;
+}
+
+static ssize_t write_or_test(int fd, const void *data, size_t size)
+{
+    if (fd != NO_PIPE)
+        return write(fd, data, size);
+    errno = EFAULT;
+    return mt_is_readable((uintptr_t)data) ? (ssize_t)size : -1;
+}
+
+static long syscall_or_test(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (number == SYS_write && (int)a == NO_PIPE)
+        return write_or_test(NO_PIPE, (const void *)b, (size_t)c);
+    return mt_next.syscall(number, a, b, c, d, e, f);
+}
+
+static int take_pipe_away(struct dl_phdr_info *info, size_t info_bytes, void *library)
+{
+    (void)info_bytes;
+    static const struct {
+        const char *name;
+        const void *replacement;
+    } redirections[] = {
+        { "pipe", open_no_pipe },
+        { "pipe2", open_no_pipe },
+        { "write", write_or_test },
+        { "syscall", syscall_or_test },
+    };
+    const MtImage image = { info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum };
+    if (!mt_image_has_code_at(&image, (uintptr_t)backtrace_function))
+        return 0;
+    for (size_t i = 0; i < sizeof redirections / sizeof *redirections; i++) {
+        const char *name = redirections[i].name;
+        mt_imports_redirect(&image, dlsym(library, name), redirections[i].replacement);
+        mt_imports_redirect(&image, dlsym(RTLD_DEFAULT, name), redirections[i].replacement);
+    }
+    return 1;
+}
 
 static int take_backtrace(void **addresses, int capacity)
 {
     int saved_errno = errno;
-    mt_local.in_libunwind = true;
     int count = backtrace_function(addresses, capacity);
-    mt_local.in_libunwind = false;
     errno = saved_errno;
     return count;
 }
 
+static void try_backtrace(void)
+{
+    mt_lifecycle_stop();
+    void *addresses[TRIAL_FRAMES];
+    take_backtrace(addresses, TRIAL_FRAMES);
+}
+
 bool mt_libunwind_load(void)
 {
-    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-    void *function = library ? dlsym(library, "unw_backtrace") : NULL;
-    if (!function) {
-        dlerror();
+    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+    backtrace_function = library ? dlsym(library, "unw_backtrace") : NULL;
+    if (!backtrace_function) {
+        mt_next_forget_failures();
         return false;
     }
-    backtrace_function = function;
+    dl_iterate_phdr(take_pipe_away, library);
 
     /* It reads this on first use. Its other methods on ARM crash on code without tables. */
     char **environment = environ;
     char **exidx_only =
         mt_environment_replace(environ, "UNW_ARM_UNWIND_METHOD", "UNW_ARM_UNWIND_METHOD=4");
     environ = exidx_only ? exidx_only : environment;
+    /* On MIPS64 it makes unaligned loads, which not every kernel or emulator puts right. */
+    is_loaded = mt_spawn_trial(try_backtrace);
     void *address;
-    take_backtrace(&address, 1);
+    if (is_loaded)
+        take_backtrace(&address, 1);
     environ = environment;
-    return true;
+    return is_loaded;
 }
 
 bool mt_libunwind_is_loaded(void)
 {
-    return atomic_load_explicit(&backtrace_function, memory_order_relaxed);
+    /* Pairs with the store above. */
+    return atomic_load_explicit(&is_loaded, memory_order_acquire);
 }
 
 static const MtFrame *frame_at(const void *address, bool interrupted)

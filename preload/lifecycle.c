@@ -196,7 +196,8 @@ __attribute__((constructor)) static void construct(void)
     atexit(finish_without_status);
 #endif
     if (mt_settings.unwind == MT_UNWIND_LIBUNWIND && !mt_libunwind_load())
-        mt_say("MEMTRACE_UNWIND=libunwind: cannot load libunwind.so.8; using unwind tables only");
+        mt_say(
+            "MEMTRACE_UNWIND=libunwind: libunwind.so.8 is missing or crashes; using tables only");
     if (mt_settings.no_syscalls) {
         mt_thread_current();
         mt_syscalls_forbidden = true;

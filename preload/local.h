@@ -12,14 +12,13 @@ typedef struct MtThread MtThread;
 typedef struct {
     volatile uintptr_t guard; /* An address in the frame of the running hook, or 0. */
     MtThread *thread;
-    void *last_block;      /* The latest allocation that a hook saw. */
+    uintptr_t last_block;  /* The latest allocation, inverted so that a leak scan ignores it. */
     uintptr_t stack_low;   /* This thread's stack is known to reach down to here; 0: unknown. */
     uintptr_t stack_floor; /* Nothing below here is this thread's stack. */
     volatile uint32_t ticket;
     uint32_t fork_id; /* Not 0 between the handlers before and after a fork. */
     bool is_starting; /* This thread is starting the shim. */
     volatile bool holds_ticket;
-    volatile bool in_libunwind;
 } MtLocal;
 
 extern MT_HIDDEN __thread MtLocal mt_local __attribute__((tls_model("initial-exec")));

@@ -45,6 +45,8 @@ libmemtrace_so_SOURCES = \
 	preload/hooks-process.c \
 	preload/image.c \
 	preload/image.h \
+	preload/imports.c \
+	preload/imports.h \
 	preload/join.c \
 	preload/join.h \
 	preload/landmarks.c \

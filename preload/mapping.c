@@ -1,5 +1,6 @@
 #include "preload/mapping.h"
 
+#include "common/text.h"
 #include "preload/send.h"
 #include "preload/system.h"
 
@@ -8,22 +9,44 @@
 
 enum { ANSWER_WAIT_MS = 250, MAX_QUESTIONS = 4 };
 
-static bool search_own_maps(MtWorkspace *workspace, uintptr_t address)
+/* Returns false if the file cannot be read, or is empty. */
+static bool search_maps_at(const char *path, MtWorkspace *workspace, uintptr_t address)
 {
-    int fd = mt_open_to_read("/proc/self/maps");
+    int fd = mt_open_to_read(path);
     if (fd < 0)
         return false;
     mt_maps_search_start(&workspace->maps, address);
-    long size;
-    do {
-        size = mt_syscall(SYS_read, fd, workspace->buffer, sizeof workspace->buffer);
-        if (size > 0)
-            mt_maps_search_feed(&workspace->maps, workspace->buffer, (size_t)size);
-    } while (!workspace->maps.done && (size > 0 || size == -EINTR));
+    bool has_text = false;
+    long size = 0;
+    while (!workspace->maps.done &&
+           (size = mt_syscall(SYS_read, fd, workspace->buffer, sizeof workspace->buffer)) > 0) {
+        mt_maps_search_feed(&workspace->maps, workspace->buffer, (size_t)size);
+        has_text = true;
+    }
     /* After EBADF the program has closed it, and the number may be one of its own by now. */
     if (size != -EBADF)
         mt_syscall(SYS_close, fd);
-    return size >= 0;
+    return has_text && size >= 0;
+}
+
+static const char *own_threads_maps(MtWorkspace *workspace)
+{
+    MtWriter path = mt_writer(workspace->buffer, sizeof workspace->buffer);
+    mt_text_add(&path, "/proc/self/task/");
+    mt_text_number(&path, (uint32_t)mt_syscall(SYS_gettid), 10);
+    mt_text_add(&path, "/maps");
+    return workspace->buffer;
+}
+
+static bool search_own_maps(MtWorkspace *workspace, uintptr_t address)
+{
+    /* A handler must not see the descriptor, nor jump out and leave it open. */
+    mt_signals_block(&workspace->signals);
+    /* The first file is empty once the main thread has left. */
+    bool found = search_maps_at("/proc/self/maps", workspace, address) ||
+                 search_maps_at(own_threads_maps(workspace), workspace, address);
+    mt_signals_restore(&workspace->signals);
+    return found;
 }
 
 static bool copy_answer(uintptr_t address, uint32_t era, uint32_t sequence, MtMapping *out)

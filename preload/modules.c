@@ -145,14 +145,16 @@ static MT_NOINLINE MtLoaded *discover(MtWorkspace *workspace, uintptr_t address)
     const MtMapping *mapping = mt_mapping_find(workspace, address, mt_modules.unloads);
     if (!mapping)
         return NULL;
+    /* qemu-user can show code as a part of the read-only mapping in front of it. */
+    bool is_in_header = address >= mapping->header_start && address < mapping->header_end;
+    MtImage image;
+    if ((mapping->end || is_in_header) && mt_image_from_mapping(mapping, address, &image))
+        return add_file(&image, mapping->path);
     if (!mapping->end) {
         miss->address = address;
         miss->lookups_left = LOOKUPS_PER_MISS;
         return NULL;
     }
-    MtImage image;
-    if (mt_image_from_mapping(mapping, address, &image))
-        return add_file(&image, mapping->path);
     return add_bare_code(mapping, address);
 }
 

@@ -26,6 +26,7 @@ typedef int64_t MtMmapOffset;
     X(void *, malloc, (size_t))                                             \
     X(void *, calloc, (size_t, size_t))                                     \
     X(void *, realloc, (void *, size_t))                                    \
+    X(void *, reallocarray, (void *, size_t, size_t))                       \
     X(void, free, (void *))                                                 \
     X(void *, memalign, (size_t, size_t))                                   \
     X(void *, aligned_alloc, (size_t, size_t))                              \
@@ -39,7 +40,6 @@ typedef int64_t MtMmapOffset;
     X(int, pthread_setname_np, (pthread_t, const char *))                   \
     X(int, clone, (int (*)(void *), void *, int, void *, ...))              \
     X(pid_t, _Fork, (void))                                                 \
-    X(int, pipe2, (int *, int))                                             \
     X(void, _exit, (int))
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): these are types. */

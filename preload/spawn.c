@@ -128,20 +128,33 @@ static bool adopts_orphans(void)
     return is_subreaper || mt_syscall(SYS_getpid) == 1;
 }
 
+/* A child with no exit signal raises no SIGCHLD, and wait() does not see it. qemu-user has only
+ * ordinary children. */
+static long fork_unseen(bool *is_ordinary)
+{
+    long child = mt_syscall(SYS_clone, 0);
+    *is_ordinary = child == -EINVAL;
+    return *is_ordinary ? mt_syscall(SYS_clone, SIGCHLD) : child;
+}
+
+static int reap(long child, bool is_ordinary)
+{
+    int status = 0;
+    mt_syscall(SYS_wait4, child, &status, __WALL);
+    if (is_ordinary)
+        mt_signal_discard(SIGCHLD);
+    return status;
+}
+
 bool mt_spawn_collector(int listener, MtWriter *why)
 {
     if (!prepare(why))
         return false;
-    /* A child with no exit signal raises no SIGCHLD, and wait() does not see it. An exec would
-     * undo that, hence the middleman. qemu-user has only ordinary children. */
+    /* An exec would make the child an ordinary one, hence the middleman. */
     bool stay = adopts_orphans();
-    bool is_ordinary = false;
-    long middleman = mt_syscall(SYS_clone, 0);
-    if (middleman == -EINVAL) {
-        is_ordinary = true;
-        stay = false;
-        middleman = mt_syscall(SYS_clone, SIGCHLD);
-    }
+    bool is_ordinary;
+    long middleman = fork_unseen(&is_ordinary);
+    stay &= !is_ordinary;
     if (middleman == 0)
         run_middleman(listener, stay);
     if (middleman < 0) {
@@ -149,8 +162,35 @@ bool mt_spawn_collector(int listener, MtWriter *why)
         return false;
     }
     if (!stay)
-        mt_syscall(SYS_wait4, middleman, NULL, __WALL);
-    if (is_ordinary)
-        mt_signal_discard(SIGCHLD);
+        reap(middleman, is_ordinary);
     return true;
+}
+
+static void fail_trial(int signal_number)
+{
+    mt_syscall(SYS_exit_group, signal_number);
+}
+
+bool mt_spawn_trial(void (*function)(void))
+{
+    sigset_t saved;
+    mt_signals_block(&saved);
+    bool is_ordinary;
+    long child = fork_unseen(&is_ordinary);
+    if (child == 0) {
+        /* Caught, so that there is no core dump. */
+        static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGABRT };
+        sigset_t set;
+        sigemptyset(&set);
+        for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+            sigaction(faults[i], &(struct sigaction){ .sa_handler = fail_trial }, NULL);
+            sigaddset(&set, faults[i]);
+        }
+        sigprocmask(SIG_UNBLOCK, &set, NULL);
+        function();
+        mt_syscall(SYS_exit_group, 0);
+    }
+    bool survived = child < 0 || reap(child, is_ordinary) == 0;
+    mt_signals_restore(&saved);
+    return survived;
 }

@@ -6,3 +6,6 @@
 /* Hands `listener` to a new memtraced. Expects signals to be blocked. On failure it writes the
  * reason to `why`. A collector that fails later just closes the socket. */
 bool mt_spawn_collector(int listener, MtWriter *why);
+
+/* Runs `function` in a child that the program cannot notice either. False if it crashed there. */
+bool mt_spawn_trial(void (*function)(void));

@@ -1,6 +1,7 @@
 #include "preload/threads.h"
 
 #include "preload/arena.h"
+#include "preload/fork.h"
 #include "preload/settings.h"
 #include "preload/system.h"
 
@@ -20,7 +21,7 @@ static bool is_gone(const MtThread *thread, bool ask_kernel)
     const MtLocal *owner = atomic_load(&thread->owner);
     if (!owner || owner == &mt_local)
         return true;
-    return ask_kernel && mt_syscall(SYS_tgkill, mt_syscall(SYS_getpid), thread->tid, 0) == -ESRCH;
+    return ask_kernel && mt_syscall(SYS_tgkill, mt_fork_recorded_pid(), thread->tid, 0) == -ESRCH;
 }
 
 static bool take_over(MtThread *thread, bool ask_kernel)
@@ -64,11 +65,14 @@ static MtThread *create(void)
 
 static MtThread *adopt(void)
 {
+    /* An earlier thread with the same variables may have been cancelled in a hook. */
+    mt_workspace_reclaim(&mt_local);
     MtThread *thread = reuse();
     if (!thread && !(thread = create()))
         return NULL;
     thread->announced_as = 0;
-    thread->tid = mt_syscall(SYS_gettid);
+    /* A vfork child's id would soon be gone, and the thread that it stands in for is not. */
+    thread->tid = mt_fork_is_recorded_process() ? mt_syscall(SYS_gettid) : 0;
     thread->handle = pthread_self();
     thread->owner = &mt_local;
     thread->takeovers++;

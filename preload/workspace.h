@@ -5,12 +5,14 @@
 #include "common/maps.h"
 #include "preload/local.h"
 
+#include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 
 typedef struct MtWorkspace {
     struct MtWorkspace *next;
     const MtLocal *_Atomic owner;
+    sigset_t signals;
     MtMapsSearch maps;
     char buffer[2048];
     alignas(16) uint8_t unwinder[];
