@@ -23,9 +23,13 @@ check-cross:
 check-boards:
 	$(MAKE) check TESTS='tests/system/board-armhf.target tests/system/board-mipsel.target'
 
+slow_tests = \
+	tests/system/slow/test_soak.py \
+	tests/system/slow/test_software.py \
+	tests/system/slow/test_workloads.py
+
 check-workloads:
-	$(MAKE) check TESTS='tests/system/slow/test_workloads.py tests/system/slow/test_software.py \
-		tests/system/slow/test_soak.py'
+	$(MAKE) check TESTS='$(slow_tests)'
 
 SOAK_SECONDS = 1800
 soak: all
