@@ -90,18 +90,18 @@ static bool is_context_start(const MtImage *code, MtAddress address)
         .pc = 72 * 8, .sp = 29 * 8, .lr = 31 * 8, .fp = { 30 * 8, 17 * 8 } \
     }
 
-#define MIPS_ARCH(word, slot, big, ...)                                                           \
+#define MIPS_ARCH(word, slot, big, compressed, ...)                                               \
     {                                                                                             \
         .word_bytes = (word), .slot_bytes = (slot), .mode_mask = 1, .big_endian = (big),          \
-        .has_link_register = true, .isa = { &mt_isa_mips, &mt_isa_mips16 },                       \
+        .has_link_register = true, .isa = { &mt_isa_mips, (compressed) },                         \
         .follows_foreign_call = follows_foreign_call, .dwarf_sp = 29, .dwarf_fp = { 30, 17 },     \
         .signal_layout = __VA_ARGS__, .follows_call = follows_call, .sigreturn_at = sigreturn_at, \
         .is_thread_start = is_thread_start, .is_context_start = is_context_start,                 \
     }
 
-const MtArch mt_arch_mips_o32_le = MIPS_ARCH(4, 4, false, O32_SIGNAL(0));
-const MtArch mt_arch_mips_o32_be = MIPS_ARCH(4, 4, true, O32_SIGNAL(4));
-const MtArch mt_arch_mips_n32_le = MIPS_ARCH(4, 8, false, NEW_SIGNAL);
-const MtArch mt_arch_mips_n32_be = MIPS_ARCH(4, 8, true, NEW_SIGNAL);
-const MtArch mt_arch_mips_n64_le = MIPS_ARCH(8, 8, false, NEW_SIGNAL);
-const MtArch mt_arch_mips_n64_be = MIPS_ARCH(8, 8, true, NEW_SIGNAL);
+const MtArch mt_arch_mips_o32_le = MIPS_ARCH(4, 4, false, &mt_isa_mips16, O32_SIGNAL(0));
+const MtArch mt_arch_mips_o32_be = MIPS_ARCH(4, 4, true, &mt_isa_mips16, O32_SIGNAL(4));
+const MtArch mt_arch_mips_n32_le = MIPS_ARCH(4, 8, false, NULL, NEW_SIGNAL);
+const MtArch mt_arch_mips_n32_be = MIPS_ARCH(4, 8, true, NULL, NEW_SIGNAL);
+const MtArch mt_arch_mips_n64_le = MIPS_ARCH(8, 8, false, NULL, NEW_SIGNAL);
+const MtArch mt_arch_mips_n64_be = MIPS_ARCH(8, 8, true, NULL, NEW_SIGNAL);

@@ -50,7 +50,7 @@ struct MtArch {
     uint8_t frame_record_count;
     const MtFrameRecord *frame_records;
     MtSignalLayout signal_layout;
-    const MtIsa *isa[2]; /* By the mode bit. */
+    const MtIsa *isa[2]; /* By the mode bit. The second may be NULL. */
 
     /* The ABI's own kind of table, if it has one besides .eh_frame. */
     bool (*rule_from_index)(const MtArch *arch, const MtModule *module, MtAddress pc, MtRule *out);

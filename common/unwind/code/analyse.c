@@ -11,6 +11,12 @@ enum {
     X86_CALL_ALIGNMENT = 16,
 };
 
+/* Inlined, these would swell the frames that stay on the stack during a walk. */
+#define OWN_FRAME __attribute__((noinline))
+
+/* A good exit adds one to the first two. */
+enum { RANK_MISALIGNED = 1, RANK_ALIGNED = 3, RANK_BEST };
+
 static bool exists(const MtRule *rule)
 {
     return rule->kind != MT_RULE_NONE;
@@ -24,7 +30,7 @@ static bool same_rule(const MtRule *a, const MtRule *b)
            a->fp_offset[1] == b->fp_offset[1];
 }
 
-static void add_rule(MtAnalysis *self, const MtRule *rule)
+static OWN_FRAME void add_rule(MtAnalysis *self, const MtRule *rule)
 {
     for (unsigned i = 0; i < self->rule_count; i++) {
         if (same_rule(&self->rules[i], rule))
@@ -40,13 +46,13 @@ static void add_pair(MtAnalysis *self, const MtRulePair *pair)
     add_rule(self, &pair->twin);
 }
 
-static bool epilogue_agrees(const MtAnalysis *self, const MtRulePair *pair)
+static OWN_FRAME bool epilogue_agrees(const MtAnalysis *self, const MtRulePair *pair)
 {
     const MtRule *rule = &self->epilogue.rule;
     return exists(rule) && (same_rule(rule, &pair->rule) || same_rule(rule, &pair->twin));
 }
 
-static void make_pair(MtAnalysis *self, const MtSnapshot *snapshot, MtRulePair *out)
+static OWN_FRAME void make_pair(MtAnalysis *self, const MtSnapshot *snapshot, MtRulePair *out)
 {
     const MtMachine *machine = &self->walk.machine;
     /* A register that points at its own saved value is a frame pointer, needed or not. */
@@ -58,7 +64,7 @@ static void make_pair(MtAnalysis *self, const MtSnapshot *snapshot, MtRulePair *
 }
 
 /* Moves `address` to the next candidate for a prologue, `step` bytes at a time. */
-static bool find_candidate(const MtAnalysis *self, int step, MtAddress *address)
+static OWN_FRAME bool find_candidate(const MtAnalysis *self, int step, MtAddress *address)
 {
     const MtMachine *machine = &self->walk.machine;
     for (;;) {
@@ -80,7 +86,7 @@ static bool is_boundary(const MtAnalysis *self, MtAddress address)
 
 /* The short way, which settles nine sites in ten: all of a function's calls share one frame, so
  * the nearest prologue needs no path to the site if it mirrors the epilogue. */
-static bool nearest_prologue_agrees(MtAnalysis *self)
+static OWN_FRAME bool nearest_prologue_agrees(MtAnalysis *self)
 {
     const MtIsa *isa = self->walk.machine.isa;
     MtFlood *flood = &self->flood;
@@ -108,10 +114,22 @@ static void flood_from(MtAnalysis *self, MtAddress start)
     self->steps_left -= steps - self->walk.steps_left;
 }
 
+/* Whether the flood leaves the x86 stack as the ABI wants it at a call. */
+static OWN_FRAME bool aligns_calls(const MtAnalysis *self)
+{
+    const MtFlood *flood = &self->flood;
+    const MtSnapshot *at = flood->site.pc && !self->interrupted ? &flood->site : &flood->typical;
+    return at->pc && (at->sp.kind != MT_VALUE_SUM ||
+                      (flood->cfa_offset - at->sp.offset) % X86_CALL_ALIGNMENT == 0);
+}
+
 /* Floods a candidate, and returns whether it behaves like a prologue. */
 static bool try_candidate(MtAnalysis *self, MtAddress start)
 {
     const MtFlood *flood = &self->flood;
+    bool is_x86 = !self->walk.machine.arch->has_link_register;
+    if (is_x86 && !is_boundary(self, start))
+        return false;
     flood_from(self, start);
     if (!flood->has_good_exit && !flood->has_bad_exit) {
         /* With no exit to tell how much was pushed earlier, look for those pushes. */
@@ -121,20 +139,21 @@ static bool try_candidate(MtAnalysis *self, MtAddress start)
     }
     bool aligned = is_boundary(self, start);
     self->site_was_reached |= flood->site.pc && aligned;
-    if (!flood->site.pc && !flood->typical.pc)
+    if (!flood->site.pc && !flood->typical.pc && !flood->table.pc)
         return false;
-    if (!aligned && self->walk.machine.arch->has_link_register && flood->cfa_offset)
+    if (is_x86 && !flood->has_good_exit)
+        return !flood->has_bad_exit && aligns_calls(self);
+    if (!aligned && flood->cfa_offset)
         return false;
     return flood->has_good_exit || (!flood->has_bad_exit && aligned);
 }
 
-/* How far to trust the current flood's rule for the site; at least 1. */
+/* How far to trust the current flood's rule for the site. */
 static unsigned rank_current(const MtAnalysis *self)
 {
-    const MtRule *rule = &self->current.rule;
-    bool misaligned = !self->walk.machine.arch->has_link_register && !self->interrupted &&
-                      rule->base == MT_BASE_SP && rule->cfa_offset % X86_CALL_ALIGNMENT;
-    return 1 + self->flood.has_good_exit + 2 * !misaligned;
+    bool is_aligned = self->walk.machine.arch->has_link_register ||
+                      self->current.rule.base != MT_BASE_SP || aligns_calls(self);
+    return (is_aligned ? RANK_ALIGNED : RANK_MISALIGNED) + self->flood.has_good_exit;
 }
 
 /* Tries the prologues in one direction. Returns whether one has settled the matter. */
@@ -147,8 +166,10 @@ static bool search_prologues(MtAnalysis *self, int step, unsigned limit)
             continue;
         limit--;
         if (!flood->site.pc) {
-            if (step < 0 && !exists(&self->nearest.rule))
-                make_pair(self, &flood->typical, &self->nearest);
+            if (step < 0 && !exists(&self->nearest.rule)) {
+                self->nearest_has_table = flood->table.pc && !self->reached_rank;
+                make_pair(self, flood->table.pc ? &flood->table : &flood->typical, &self->nearest);
+            }
             continue;
         }
         make_pair(self, &flood->site, &self->current);
@@ -159,7 +180,7 @@ static bool search_prologues(MtAnalysis *self, int step, unsigned limit)
             self->reached = self->current;
             self->reached_rank = rank;
         }
-        if (rank == 4 && exists(&self->current.rule) && !exists(&self->epilogue.rule))
+        if (rank == RANK_BEST && exists(&self->current.rule) && !exists(&self->epilogue.rule))
             break;
     }
     return false;
@@ -200,33 +221,50 @@ static void add_frameless_rule(MtAnalysis *self)
     add_rule(self, &self->current.rule);
 }
 
-static void add_unconfirmed_rules(MtAnalysis *self)
+static OWN_FRAME void add_unconfirmed_rules(MtAnalysis *self)
 {
     const MtEpilogue *epilogue = &self->epilogue;
-    add_pair(self, &self->reached);
-    if (self->site_was_reached || self->interrupted)
-        add_rule(self, &epilogue->rule);
-    if (self->interrupted) {
-        add_rule(self, &epilogue->doubtful);
-        if (epilogue->saves_ra)
-            add_frameless_rule(self);
-    }
-    if (self->walk.machine.arch->has_link_register)
+    /* A path from further back has probably strayed through data, and this is a switch's case. */
+    if (self->nearest_has_table && self->walk.machine.arch->has_link_register && !self->interrupted)
         add_pair(self, &self->nearest);
-    add_rule(self, &epilogue->rule);
+    /* A misaligned x86 frame comes from running out of one function into the next. */
+    if (self->reached_rank && self->reached_rank < RANK_ALIGNED)
+        add_rule(self, &epilogue->rule);
+    add_pair(self, &self->reached);
+    if (self->site_was_reached || self->interrupted || !self->walk.machine.arch->has_link_register)
+        add_rule(self, &epilogue->rule);
+    /* A jump with the link register intact is a tail call, unless this is a case of a switch. */
+    if (self->interrupted && !self->nearest_has_table)
+        add_rule(self, &epilogue->doubtful);
+    if (epilogue->saves_ra)
+        add_frameless_rule(self);
     add_pair(self, &self->nearest);
+    add_rule(self, &epilogue->rule);
     add_rule(self, &epilogue->doubtful);
     if (self->interrupted)
         add_frameless_rule(self);
 }
 
+/* 32-bit x86 makes this call in the middle of a prologue, so it is more like an interruption. */
+static bool follows_pc_thunk(MtAnalysis *self)
+{
+    enum { CALL_BYTES = 5 };
+    const MtMachine *machine = &self->walk.machine;
+    return !machine->arch->has_link_register &&
+           mt_instruction_has(mt_walk_decode(&self->walk, self->site - CALL_BYTES), MT_OP_READ_PC,
+                              machine->isa->ra);
+}
+
 void mt_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame, MtAnalysis *self)
 {
     self->walk.machine = (MtMachine){ arch, arch->isa[frame->pc & arch->mode_mask], *code };
+    self->rule_count = 0;
+    if (!self->walk.machine.isa)
+        return;
     self->site = mt_arch_without_mode(arch, frame->pc);
-    self->interrupted = frame->interrupted;
-    self->site_was_reached = false;
-    self->rule_count = self->reached_rank = 0;
+    self->interrupted = frame->interrupted || follows_pc_thunk(self);
+    self->site_was_reached = self->nearest_has_table = false;
+    self->reached_rank = 0;
     self->steps_left = MAX_TOTAL_STEPS;
     self->current = self->reached = self->nearest = (MtRulePair){ 0 };
 

@@ -23,6 +23,7 @@ typedef struct {
     MtAddress site;
     bool interrupted;
     bool site_was_reached;
+    bool nearest_has_table;
     unsigned reached_rank;
     uint32_t steps_left;
     MtEpilogue epilogue;

@@ -101,7 +101,7 @@ static void decode_compare_with_zero(const Fields *f, MtInstruction *out)
         if (f->rs == MT_REG_ZERO && op == 1)
             out->flow = MT_FLOW_BRANCH;
     } else if (op >> 2 == 4 && (is_never || f->immediate == 1)) {
-        mt_emit_unknown(out, MT_MIPS_RA); /* It only reads the pc. */
+        mt_emit(out, MT_OP_READ_PC, MT_MIPS_RA, MT_REG_ZERO, 0);
     } else if (op >> 2 == 4) {
         mt_emit_branch(out, MT_FLOW_CALL, 4 + 4 * f->immediate);
     }
@@ -143,6 +143,13 @@ static void decode_branch(const Fields *f, MtInstruction *out)
     }
 }
 
+/* "lui $gp; addiu $gp; addu $gp,$gp,$25" opens a function of o32 PIC. */
+static bool sets_up_gp(const MtImage *code, MtAddress address)
+{
+    return mt_image_u32(code, address) >> 16 == 0x3c1c &&
+           mt_image_u32(code, address + 8) == 0x0399e021;
+}
+
 static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
 {
     Fields fields = fields_at(code, out->address);
@@ -153,12 +160,21 @@ static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
         fields = fields_at(code, out->address + 4);
     }
     decode_operation(arch, &fields, out);
-    if (flow != MT_FLOW_NEXT)
+    if (flow == MT_FLOW_CALL && sets_up_gp(code, out->address + 8))
+        out->flow = MT_FLOW_LAST_CALL;
+    else if (flow != MT_FLOW_NEXT)
         out->flow = flow;
 }
 
-static bool lowers_sp(uint32_t word)
+static bool opens_frame(const MtImage *code, MtAddress address)
 {
+    uint32_t word = mt_image_u32(code, address), top = word >> 16;
+    /* clang builds the size of a large frame in $1, and then subtracts it. */
+    bool starts_constant = top == 0x3c01 || top == 0x3401 || top == 0x2401 || top == 0x6401;
+    for (unsigned ahead = 4; starts_constant && ahead <= 20; ahead += 4) {
+        if ((mt_image_u32(code, address + ahead) | 0xc) == 0x03a1e82f)
+            return true;
+    }
     return (word & 0xbfff8000) == 0x27bd8000; /* addiu or daddiu $sp,$sp,-N */
 }
 
@@ -173,9 +189,9 @@ static bool has_delay_slot(uint32_t word)
 static MtPrologue prologue_at(const MtImage *code, MtAddress address)
 {
     uint32_t word = mt_image_u32(code, address);
-    bool opens = has_delay_slot(word)
-                     ? lowers_sp(mt_image_u32(code, address + 4))
-                     : lowers_sp(word) && !has_delay_slot(mt_image_u32(code, address - 4));
+    bool opens = has_delay_slot(word) ? opens_frame(code, address + 4)
+                                      : opens_frame(code, address) &&
+                                            !has_delay_slot(mt_image_u32(code, address - 4));
     return opens ? MT_PROLOGUE_MAIN : MT_PROLOGUE_NONE;
 }
 

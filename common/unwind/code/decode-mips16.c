@@ -180,8 +180,10 @@ static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
     } else if (half >> 11 == OP_JAL) {
         out->size = 4;
         out->flow = MT_FLOW_CALL;
-    } else {
+    } else if (half) {
         decode_half(half, 0, out);
+    } else {
+        out->flow = MT_FLOW_STOP; /* Half of a small literal. */
     }
     if (has_delay_slot) {
         unsigned flow = out->flow;

@@ -127,7 +127,7 @@ void mt_thumb2_decode(uint32_t word, MtInstruction *out)
     unsigned group = mt_bits(word, 28, 25);
     /* An operation whose destination reads as pc is a comparison. */
     bool has_result = mt_bits(word, 11, 8) != MT_ARM_PC;
-    if (word >> 20 == 0xfff) {
+    if (word >> 16 == 0xffff) {
         out->flow = MT_FLOW_STOP; /* The top of a negative literal. */
     } else if (group == 4) {
         if (mt_bits(word, 22, 22))

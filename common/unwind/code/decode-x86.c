@@ -4,7 +4,7 @@
 
 enum { AX = 0, SP = 4, BP = 5, RA = 16 /* No such register exists. */ };
 enum { ALU_ADD = 0, ALU_SUB = 5, ALU_CMP = 7 };
-enum { FUNCTION_ALIGNMENT = 16 };
+enum { FUNCTION_ALIGNMENT = 16, MAX_TIDY_DISTANCE = 12 };
 
 static void emit_push(unsigned reg, int32_t word, MtInstruction *out)
 {
@@ -128,7 +128,7 @@ static void decode_fields(const MtX86Fields *f, int32_t word, MtInstruction *out
 }
 
 /* A push of a register that callees preserve, or room being made on the stack. */
-static MtPrologue prologue_at(const MtImage *code, MtAddress address)
+static MtPrologue prologue_at_32(const MtImage *code, MtAddress address)
 {
     uint32_t bytes = mt_image_u32(code, address), first = bytes & 0xff;
     uint32_t before = mt_image_u8(code, address - 1);
@@ -136,9 +136,22 @@ static MtPrologue prologue_at(const MtImage *code, MtAddress address)
         bytes >>= 8;
     else if (before == 0x48 && (bytes & 0xfffd) == 0xec81)
         return MT_PROLOGUE_NONE;
-    bool opens = (first >= 0x50 && first <= 0x57 && first != 0x54 && before != 0x41) ||
+    bool opens = ((first == 0x53 || (first >= 0x55 && first <= 0x57)) && before != 0x41) ||
                  (bytes & 0xfcff) == 0x5441 || (bytes & 0xfffd) == 0xec81;
     return opens ? MT_PROLOGUE_MAIN : MT_PROLOGUE_NONE;
+}
+
+/* 64-bit code also pushes any register just to align the stack. */
+static MtPrologue prologue_at_64(const MtImage *code, MtAddress address)
+{
+    bool aligns = mt_image_u8(code, address) - 0x50 < 3 && mt_image_u8(code, address - 1) != 0x41;
+    return aligns ? MT_PROLOGUE_MAIN : prologue_at_32(code, address);
+}
+
+/* The function that 32-bit PIC calls to learn its pc: "mov (%esp),%reg; ret". */
+static bool is_pc_thunk(const MtImage *code, MtAddress address)
+{
+    return (mt_image_u32(code, address) & 0xffffc7ff) == 0xc324048b;
 }
 
 static bool is_padding(const MtX86Fields *f)
@@ -154,8 +167,31 @@ static bool ends_function(const MtImage *code, MtAddress next, bool is_64, MtX86
     while (address % FUNCTION_ALIGNMENT && mt_x86_parse(code, address, is_64, scratch) &&
            is_padding(scratch))
         address += scratch->size;
-    return address != next && address % FUNCTION_ALIGNMENT == 0 && is_64 &&
-           prologue_at(code, address) == MT_PROLOGUE_MAIN;
+    if (address == next || address % FUNCTION_ALIGNMENT)
+        return false;
+    /* Loops are aligned too, but 32-bit code pops a call's arguments before it enters one. */
+    return !is_64 || prologue_at_64(code, address) == MT_PROLOGUE_MAIN;
+}
+
+/* Whether the code after a call goes on to pop or reuse its arguments. */
+static bool tidies_up(const MtImage *code, MtAddress next, bool is_64, MtX86Fields *f)
+{
+    for (unsigned count = 0; count < MAX_TIDY_DISTANCE && mt_x86_parse(code, next, is_64, f);
+         count++) {
+        bool adjusts = (f->opcode == 0x81 || f->opcode == 0x83) && f->rm == SP && !f->is_memory;
+        if (adjusts)
+            return (f->reg == ALU_ADD) == (f->immediate > 0);
+        if (f->opcode >> 3 == 0x58 >> 3 || (f->opcode == 0x8d && f->reg == SP) ||
+            f->opcode == 0xc9 ||
+            ((f->opcode == 0x89 || f->opcode == 0xc7) && f->rm == SP && !f->displacement))
+            return true;
+        bool pushes = f->opcode >> 3 == 0x50 >> 3 || f->opcode == 0x68 || f->opcode == 0x6a;
+        bool leaves = f->opcode >> 4 == 7 || f->opcode >> 4 == 0xe || f->opcode >> 4 == 0x18;
+        if (pushes || leaves || f->opcode == 0xff)
+            break;
+        next += f->size;
+    }
+    return false;
 }
 
 static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
@@ -168,8 +204,18 @@ static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
     }
     out->size = fields.size;
     decode_fields(&fields, arch->word_bytes, out);
-    if (out->flow == MT_FLOW_CALL && ends_function(code, out->address + out->size, is_64, &fields))
+    if (out->flow != MT_FLOW_CALL)
+        return;
+    MtAddress next = out->address + out->size;
+    if (!is_64 && is_pc_thunk(code, out->target)) {
+        out->flow = MT_FLOW_NEXT;
+        mt_emit_unknown(out, mt_bits(mt_image_u32(code, out->target), 13, 11));
+        mt_emit(out, MT_OP_READ_PC, RA, MT_REG_ZERO, 0);
+    } else if (ends_function(code, next, is_64, &fields)) {
         out->flow = MT_FLOW_LAST_CALL;
+    } else if (!tidies_up(code, next, is_64, &fields)) {
+        out->flow = MT_FLOW_UNTIDY_CALL;
+    }
 }
 
 /* Decoding that starts anywhere soon falls into step with the real instructions. */
@@ -197,9 +243,9 @@ static bool is_boundary_64(const MtImage *code, MtAddress address)
     return is_boundary(code, address, true);
 }
 
-#define X86_ISA                                                                       \
-    .decode = decode, .prologue_at = prologue_at, .alignment = 1, .sp = SP, .ra = RA, \
-    .fp = { BP, MT_NO_REGISTER }
+#define X86_ISA .decode = decode, .alignment = 1, .sp = SP, .ra = RA, .fp = { BP, MT_NO_REGISTER }
 
-const MtIsa mt_isa_i386 = { X86_ISA, .is_boundary = is_boundary_32, .caller_saved = 0x0007 };
-const MtIsa mt_isa_x86_64 = { X86_ISA, .is_boundary = is_boundary_64, .caller_saved = 0x0fc7 };
+const MtIsa mt_isa_i386 = { X86_ISA, .prologue_at = prologue_at_32, .is_boundary = is_boundary_32,
+                            .caller_saved = 0x0007 };
+const MtIsa mt_isa_x86_64 = { X86_ISA, .prologue_at = prologue_at_64, .is_boundary = is_boundary_64,
+                              .caller_saved = 0x0fc7 };

@@ -16,19 +16,11 @@ static bool opens_x86_process(const MtImage *code, MtAddress entry)
            MT_IMAGE_MATCHES(code, entry, "\x89\xe0");
 }
 
-static bool stores_register(const MtInstruction *instruction, unsigned reg)
-{
-    for (const MtOp *op = instruction->ops; op < instruction->ops + instruction->op_count; op++) {
-        if (op->kind == MT_OP_STORE && op->dst == reg)
-            return true;
-    }
-    return false;
-}
-
 bool mt_entry_contains(const MtArch *arch, const MtImage *code, MtAddress entry, MtAddress pc,
                        MtWalk *walk)
 {
     if (!entry || pc - entry > MAX_BYTES || (pc ^ entry) & arch->mode_mask ||
+        !arch->isa[entry & arch->mode_mask] ||
         (!arch->has_link_register && !opens_x86_process(code, entry)))
         return false;
     walk->machine = (MtMachine){ arch, arch->isa[entry & arch->mode_mask], *code };
@@ -39,7 +31,7 @@ bool mt_entry_contains(const MtArch *arch, const MtImage *code, MtAddress entry,
         const MtInstruction *instruction = mt_walk_decode(walk, next);
         bool is_call = mt_instruction_is_call(instruction);
         next += instruction->size;
-        if (stores_register(instruction, walk->machine.isa->ra))
+        if (mt_instruction_has(instruction, MT_OP_STORE, walk->machine.isa->ra))
             return false;
         if (is_call && pc <= next)
             return true;

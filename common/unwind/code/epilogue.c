@@ -135,7 +135,7 @@ void mt_epilogue_find(MtWalk *walk, MtAddress pc, bool interrupted, MtEpilogue *
     for (MtEvent event; (event = mt_walk_next(walk)) != MT_EVENT_DONE;) {
         out->saves_ra |= mt_path_has_saved(&walk->path, MT_BASE_RA);
         if (event != MT_EVENT_CALL && try_exit(walk, event, out)) {
-            out->is_certain = !walk->path.called;
+            out->is_certain = !walk->path.called || out->rule.form == MT_FORM_LINK_REGISTER;
             return;
         }
     }

@@ -33,3 +33,12 @@ void mt_emit_branch(MtInstruction *out, MtFlow flow, int32_t distance)
     out->flow = flow;
     out->target = mt_address_add(out->address, distance);
 }
+
+bool mt_instruction_has(const MtInstruction *instruction, MtOpKind kind, unsigned dst)
+{
+    for (const MtOp *op = instruction->ops; op < instruction->ops + instruction->op_count; op++) {
+        if (op->kind == kind && op->dst == dst)
+            return true;
+    }
+    return false;
+}

@@ -17,6 +17,7 @@ enum {
 
 typedef enum {
     MT_OP_UNKNOWN,      /* dst = something else */
+    MT_OP_READ_PC,      /* dst = an address near here, by a call to the next instruction */
     MT_OP_ADD,          /* dst = src + operand */
     MT_OP_OR,           /* dst = src | operand */
     MT_OP_SHIFT,        /* dst = src << operand */
@@ -36,13 +37,14 @@ typedef struct {
 
 typedef enum {
     MT_FLOW_NEXT,
-    MT_FLOW_STOP,      /* A trap, or no instruction at all. */
-    MT_FLOW_BRANCH,    /* To `target`. */
-    MT_FLOW_FORK,      /* To `target`, or on to the next. */
-    MT_FLOW_JUMP,      /* To MT_REG_TARGET. */
-    MT_FLOW_RETURN,    /* The same, and known to be a return. */
-    MT_FLOW_CALL,      /* To `target`, which is 0 if the call is indirect. */
-    MT_FLOW_LAST_CALL, /* The same, followed by padding. */
+    MT_FLOW_STOP,        /* A trap, or no instruction at all. */
+    MT_FLOW_BRANCH,      /* To `target`. */
+    MT_FLOW_FORK,        /* To `target`, or on to the next. */
+    MT_FLOW_JUMP,        /* To MT_REG_TARGET. */
+    MT_FLOW_RETURN,      /* The same, and known to be a return. */
+    MT_FLOW_CALL,        /* To `target`, which is 0 if the call is indirect. */
+    MT_FLOW_LAST_CALL,   /* The same, followed by padding. */
+    MT_FLOW_UNTIDY_CALL, /* The same, and what follows pops no arguments. */
 } MtFlow;
 
 /* Values below these are ARM's condition codes, in which the low bit negates. */
@@ -104,7 +106,9 @@ static inline void mt_emit_jump(MtInstruction *out, unsigned reg)
     out->flow = MT_FLOW_JUMP;
 }
 
+bool mt_instruction_has(const MtInstruction *instruction, MtOpKind kind, unsigned dst);
+
 static inline bool mt_instruction_is_call(const MtInstruction *instruction)
 {
-    return instruction->flow == MT_FLOW_CALL || instruction->flow == MT_FLOW_LAST_CALL;
+    return instruction->flow >= MT_FLOW_CALL;
 }

@@ -89,6 +89,8 @@ static MtValue compute(const MtMachine *machine, const MtInstruction *instructio
         return compute_sum(machine, op, path);
     case MT_OP_LOAD:
         return load(path, add(machine, source, op->operand));
+    case MT_OP_READ_PC: /* It can be a real call, if the callee comes next. */
+        return mt_value(MT_VALUE_SPENT, 0, 0);
     case MT_OP_LITERAL:
         return mt_value(MT_VALUE_CONSTANT, 0, (int32_t)mt_image_u32(&machine->code, literal));
     default:
@@ -124,10 +126,11 @@ bool mt_machine_execute(const MtMachine *machine, const MtInstruction *instructi
 {
     const MtIsa *isa = machine->isa;
     MtValue sp_before = path->registers[isa->sp];
-    bool stores_ra = false;
+    bool stores = false, stores_ra = false;
     path->registers[MT_REG_TARGET] = unknown;
     for (const MtOp *op = instruction->ops; op < instruction->ops + instruction->op_count; op++) {
         if (op->kind == MT_OP_STORE) {
+            stores = true;
             stores_ra |= op->dst == isa->ra;
             if (op->dst == isa->ra && path->registers[isa->ra].kind == MT_VALUE_SPENT)
                 return false;
@@ -137,8 +140,10 @@ bool mt_machine_execute(const MtMachine *machine, const MtInstruction *instructi
             path->registers[op->dst] = compute(machine, instruction, op, path);
         }
     }
-    bool pushes_ra = stores_ra && !mt_value_equal(sp_before, path->registers[isa->sp]);
-    return !(pushes_ra && path->called);
+    if (mt_value_equal(sp_before, path->registers[isa->sp]))
+        return true;
+    path->has_pushed = stores;
+    return !(stores_ra && path->called);
 }
 
 void mt_machine_return_from_call(const MtMachine *machine, MtPath *path)

@@ -19,6 +19,7 @@ typedef struct {
     uint8_t it_state;
     uint8_t assumed; /* A condition that is taken to hold, or MT_ALWAYS. */
     bool called;
+    bool has_pushed; /* That was the latest change to sp. */
     bool sp_from_fp;
 } MtPath;
 

@@ -4,11 +4,30 @@
 
 enum { MAX_SKIM_STEPS = 256, MAX_PROLOGUE_GAP_BYTES = 40, MAX_PROLOGUE_PARTS = 8 };
 
+/* A large frame's size can be loaded into a register some way before the prologue. */
+static void preload_constants(MtWalk *walk, MtAddress start)
+{
+    const MtMachine *machine = &walk->machine;
+    MtPath *path = &walk->path;
+    for (MtAddress pc = start - MAX_PROLOGUE_GAP_BYTES; pc < start; pc += walk->instruction.size) {
+        const MtInstruction *instruction = mt_walk_decode(walk, pc);
+        const MtOp *op = instruction->ops;
+        if (instruction->op_count == 1 && op->kind != MT_OP_STORE && op->dst < 32 &&
+            machine->isa->caller_saved >> op->dst & 1) {
+            mt_machine_execute(machine, instruction, path);
+            if (path->registers[op->dst].kind != MT_VALUE_CONSTANT)
+                path->registers[op->dst] = (MtValue){ 0 };
+        }
+    }
+}
+
 static void start_at(MtWalk *walk, MtAddress start, uint32_t max_steps, MtFlood *out)
 {
     *out = (MtFlood){ 0 };
     mt_walk_start(walk, start, max_steps);
-    if (!walk->machine.arch->has_link_register) {
+    if (walk->machine.arch->has_link_register) {
+        preload_constants(walk, start);
+    } else {
         out->cfa_offset = walk->machine.arch->word_bytes;
         walk->path.saves[MT_BASE_RA] = (MtSave){ mt_value(MT_VALUE_SUM, MT_BASE_SP, 0),
                                                  mt_value(MT_VALUE_SUM, MT_BASE_RA, 0) };
@@ -26,7 +45,14 @@ static void take_snapshot(const MtWalk *walk, MtSnapshot *out)
         out->slots[i] = mt_path_has_saved(path, i) ? path->saves[i].address : (MtValue){ 0 };
 }
 
-static void note_call(MtWalk *walk, MtAddress start, MtAddress site, MtFlood *out)
+static void keep_nearest(const MtWalk *walk, MtAddress site, MtSnapshot *kept)
+{
+    /* Distances to later points wrap round, and so count as greater. */
+    if (!kept->pc || site - walk->path.pc < site - kept->pc)
+        take_snapshot(walk, kept);
+}
+
+static void note_call(MtWalk *walk, MtAddress site, MtFlood *out)
 {
     const MtPath *path = &walk->path;
     if (!mt_path_has_saved(path, MT_BASE_RA)) {
@@ -34,10 +60,7 @@ static void note_call(MtWalk *walk, MtAddress start, MtAddress site, MtFlood *ou
         return;
     }
     out->needs_fp |= path->registers[walk->machine.isa->sp].kind != MT_VALUE_SUM;
-    bool is_before = path->pc > start && path->pc <= site;
-    bool had_before = out->typical.pc > start && out->typical.pc <= site;
-    if (!out->typical.pc || (is_before && (!had_before || path->pc > out->typical.pc)))
-        take_snapshot(walk, &out->typical);
+    keep_nearest(walk, site, &out->typical);
 }
 
 /* Returns whether the path leaves with its saved return address, and the CFA if so. */
@@ -49,10 +72,6 @@ static bool undoes_prologue(const MtWalk *walk, MtEvent event, int32_t *cfa_offs
     if (!mt_value_is_sum_of(sp, MT_BASE_SP) || !mt_path_has_saved(path, MT_BASE_RA))
         return false;
     *cfa_offset = sp.offset;
-    if (!walk->machine.arch->has_link_register && walk->instruction.flow == MT_FLOW_JUMP) {
-        *cfa_offset = walk->machine.arch->word_bytes;
-        return sp.offset == 0;
-    }
     bool has_ra = mt_value_is_initial(path->registers[MT_REG_TARGET], MT_BASE_RA) ||
                   (walk->instruction.flow != MT_FLOW_RETURN &&
                    mt_value_is_initial(path->registers[isa->ra], MT_BASE_RA));
@@ -60,7 +79,7 @@ static bool undoes_prologue(const MtWalk *walk, MtEvent event, int32_t *cfa_offs
            (event == MT_EVENT_JUMP || walk->machine.arch->has_link_register);
 }
 
-static void note_branch(MtWalk *walk, MtEvent event, MtFlood *out)
+static void note_branch(MtWalk *walk, MtEvent event, MtAddress site, MtFlood *out)
 {
     const MtMachine *machine = &walk->machine;
     const MtPath *path = &walk->path;
@@ -78,11 +97,21 @@ static void note_branch(MtWalk *walk, MtEvent event, MtFlood *out)
     } else if (walk->instruction.flow == MT_FLOW_RETURN ||
                mt_epilogue_popped_address(walk, event).kind == MT_VALUE_LOADED) {
         /* An x86 path that returns from deeper down has only run into the next function. */
-        out->has_bad_exit |= has_link_register || sp.offset > 0;
+        out->has_bad_exit |= has_link_register || !mt_value_is_sum_of(sp, MT_BASE_SP);
         mt_walk_end_path(walk);
-    } else if (event == MT_EVENT_JUMP && !out->typical.pc && mt_path_has_saved(path, MT_BASE_RA)) {
-        take_snapshot(walk, &out->typical);
+    } else if (event == MT_EVENT_JUMP && mt_path_has_saved(path, MT_BASE_RA) &&
+               !mt_value_is_initial(sp, MT_BASE_SP)) {
+        keep_nearest(walk, site, &out->table);
     }
+}
+
+/* Most x86 candidates only push an argument, and this soon shows them up. */
+static bool pops_too_much(const MtWalk *walk)
+{
+    const MtArch *arch = walk->machine.arch;
+    MtValue sp = walk->path.registers[walk->machine.isa->sp];
+    int32_t limit = walk->instruction.flow == MT_FLOW_RETURN ? arch->word_bytes : 0;
+    return !arch->has_link_register && mt_value_is_sum_of(sp, MT_BASE_SP) && sp.offset > limit;
 }
 
 void mt_prologue_flood(MtWalk *walk, MtAddress start, MtAddress site, bool interrupted,
@@ -97,9 +126,15 @@ void mt_prologue_flood(MtWalk *walk, MtAddress start, MtAddress site, bool inter
         if (event == MT_EVENT_WATCHED || (returns_to_site && !out->site.pc))
             take_snapshot(walk, &out->site);
         if (event == MT_EVENT_CALL)
-            note_call(walk, start, site, out);
+            note_call(walk, site, out);
         else if (event != MT_EVENT_WATCHED)
-            note_branch(walk, event, out);
+            note_branch(walk, event, site, out);
+        if (pops_too_much(walk)) {
+            out->has_bad_exit = true;
+            if (!out->has_good_exit)
+                return;
+            mt_walk_end_path(walk);
+        }
     }
 }
 
@@ -109,6 +144,7 @@ void mt_prologue_skim(MtWalk *walk, MtAddress start, MtAddress site, MtFlood *ou
     MtPath *path = &walk->path;
     *out = (MtFlood){ 0 };
     mt_machine_start(machine, start, path);
+    preload_constants(walk, start);
     for (unsigned steps = 0; steps < MAX_SKIM_STEPS && path->pc < site; steps++) {
         const MtInstruction *instruction = mt_walk_decode(walk, path->pc);
         MtValue sp = path->registers[machine->isa->sp];
@@ -118,10 +154,13 @@ void mt_prologue_skim(MtWalk *walk, MtAddress start, MtAddress site, MtFlood *ou
         if (!mt_path_has_saved(path, MT_BASE_RA))
             continue;
         MtValue next_sp = path->registers[machine->isa->sp];
-        if (next_sp.kind == MT_VALUE_SUM && next_sp.offset > sp.offset)
+        bool pops_record = mt_instruction_has(instruction, MT_OP_LOAD, machine->isa->ra) &&
+                           mt_instruction_has(instruction, MT_OP_LOAD, machine->isa->fp[0]);
+        if (pops_record || (next_sp.kind == MT_VALUE_SUM && next_sp.offset > sp.offset))
             return;
         take_snapshot(walk, &out->typical);
-        if (mt_instruction_is_call(instruction))
+        bool jumps = instruction->flow == MT_FLOW_BRANCH || instruction->flow == MT_FLOW_JUMP;
+        if (mt_instruction_is_call(instruction) || (jumps && instruction->condition == MT_ALWAYS))
             return;
     }
 }
@@ -130,7 +169,9 @@ static bool runs_into(MtWalk *walk, MtAddress from, MtAddress to)
 {
     while (from < to) {
         const MtInstruction *instruction = mt_walk_decode(walk, from);
-        if (instruction->flow != MT_FLOW_NEXT)
+        bool may_call = walk->machine.arch->has_link_register &&
+                        mt_instruction_has(instruction, MT_OP_READ_PC, walk->machine.isa->ra);
+        if (instruction->flow != MT_FLOW_NEXT || may_call)
             return false;
         from += instruction->size;
     }

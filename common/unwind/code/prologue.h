@@ -13,7 +13,8 @@ typedef struct {
 /* What all the paths from a prologue have shown. */
 typedef struct {
     MtSnapshot site;    /* At the address in question. */
-    MtSnapshot typical; /* At the last call before it, or else at any call or jump. */
+    MtSnapshot typical; /* At the last call before it, or else at any call. */
+    MtSnapshot table;   /* The same for jumps within the frame, whose targets are not followed. */
     int32_t cfa_offset;
     bool has_good_exit; /* One that undoes exactly this prologue. */
     bool has_bad_exit;

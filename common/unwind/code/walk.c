@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { RESUME_NEVER, RESUME_NOW, RESUME_SOON, RESUME_LAST };
+enum { RESUME_NEVER, RESUME_NOW, RESUME_SOON, RESUME_LATER, RESUME_LAST };
 
 /* A mark's key is an address and, in the bits below it, what is known there. */
 enum { KEY_FLAG_BITS = 7, KEY_LITERAL = MT_SOMETIMES };
@@ -17,7 +17,8 @@ void mt_walk_start(MtWalk *walk, MtAddress pc, uint32_t max_steps)
     walk->steps_left = max_steps;
     walk->resume = RESUME_SOON;
     walk->has_literals = false;
-    walk->first = walk->last = walk->spare = walk->path_count = walk->mark_count = 0;
+    walk->queue = walk->last_resort = (MtQueue){ 0 };
+    walk->spare = walk->path_count = walk->mark_count = 0;
     memset(walk->buckets, 0, sizeof walk->buckets);
 }
 
@@ -74,8 +75,10 @@ static uint32_t visit_key(const MtWalk *walk, const MtPath *path)
 }
 
 /* Queues a copy of the current path, unless that is known to lead nowhere new. */
-static void enqueue(MtWalk *walk, bool at_front)
+static void enqueue(MtWalk *walk, unsigned when)
 {
+    MtQueue *queue = when == RESUME_LAST ? &walk->last_resort : &walk->queue;
+    bool at_front = when == RESUME_SOON;
     if (is_marked(walk, visit_key(walk, &walk->path)))
         return;
     uint16_t index = walk->spare;
@@ -88,14 +91,14 @@ static void enqueue(MtWalk *walk, bool at_front)
 
     MtQueuedPath *entry = &walk->paths[index - 1];
     entry->path = walk->path;
-    entry->next = at_front ? walk->first : 0;
-    if (!walk->first) {
-        walk->first = walk->last = index;
+    entry->next = at_front ? queue->first : 0;
+    if (!queue->first) {
+        queue->first = queue->last = index;
     } else if (at_front) {
-        walk->first = index;
+        queue->first = index;
     } else {
-        walk->paths[walk->last - 1].next = index;
-        walk->last = index;
+        walk->paths[queue->last - 1].next = index;
+        queue->last = index;
     }
 }
 
@@ -104,12 +107,13 @@ static bool choose_path(MtWalk *walk)
 {
     if (walk->resume == RESUME_SOON && mark(walk, visit_key(walk, &walk->path)))
         return true;
-    if (walk->resume == RESUME_LAST)
-        enqueue(walk, false);
-    while (walk->first) {
-        uint16_t index = walk->first;
+    if (walk->resume >= RESUME_LATER)
+        enqueue(walk, walk->resume);
+    while (walk->queue.first || walk->last_resort.first) {
+        MtQueue *queue = walk->queue.first ? &walk->queue : &walk->last_resort;
+        uint16_t index = queue->first;
         MtQueuedPath *entry = &walk->paths[index - 1];
-        walk->first = entry->next;
+        queue->first = entry->next;
         entry->next = walk->spare;
         walk->spare = index;
         if (mark(walk, visit_key(walk, &entry->path))) {
@@ -148,7 +152,10 @@ static bool changes_frame(const MtIsa *isa, const MtInstruction *instruction)
     for (const MtOp *op = instruction->ops; op < instruction->ops + instruction->op_count; op++) {
         bool restores = op->kind == MT_OP_LOAD && op->src == isa->sp &&
                         (op->dst == isa->ra || op->dst == isa->fp[0] || op->dst == isa->fp[1]);
-        if (restores || (op->dst == isa->sp && op->kind != MT_OP_STORE))
+        /* clang computes the new sp in another register first. */
+        bool prepares =
+            op->kind == MT_OP_ADD && op->operand < 0 && op->src == isa->fp[isa->frame_pointer];
+        if (restores || prepares || (op->dst == isa->sp && op->kind != MT_OP_STORE))
             return true;
     }
     return false;
@@ -171,7 +178,7 @@ static bool decide_condition(MtWalk *walk, unsigned condition)
     bool remember = condition != MT_SOMETIMES && changes_frame(walk->machine.isa, instruction);
     if (remember || instruction->flow != MT_FLOW_NEXT) {
         path->assumed = remember ? condition ^ 1 : MT_ALWAYS;
-        enqueue(walk, true);
+        enqueue(walk, RESUME_SOON);
         path->assumed = remember ? condition : MT_ALWAYS;
         return true;
     }
@@ -192,15 +199,19 @@ static MtEvent transfer_control(MtWalk *walk)
     case MT_FLOW_FORK:
     case MT_FLOW_BRANCH:
         if (instruction->flow == MT_FLOW_FORK)
-            enqueue(walk, true);
+            enqueue(walk, RESUME_SOON);
         path->pc = instruction->target;
         path->it_state = 0;
         walk->resume = RESUME_SOON;
         return MT_EVENT_BRANCH;
     case MT_FLOW_CALL:
     case MT_FLOW_LAST_CALL:
+    case MT_FLOW_UNTIDY_CALL:
+        walk->resume = instruction->flow == MT_FLOW_LAST_CALL ? RESUME_NEVER : RESUME_LATER;
+        /* Arguments left on the stack suggest no return, and code at another depth to follow. */
+        if (instruction->flow == MT_FLOW_UNTIDY_CALL && path->has_pushed && path->called)
+            walk->resume = RESUME_LAST;
         mt_machine_return_from_call(&walk->machine, path);
-        walk->resume = instruction->flow == MT_FLOW_CALL ? RESUME_LAST : RESUME_NEVER;
         return MT_EVENT_CALL;
     default:
         walk->resume = RESUME_NEVER;

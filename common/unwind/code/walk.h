@@ -25,6 +25,10 @@ typedef struct {
 } MtQueuedPath;
 
 typedef struct {
+    uint16_t first, last;
+} MtQueue;
+
+typedef struct {
     uint32_t key;
     uint16_t next;
 } MtMark;
@@ -38,7 +42,8 @@ typedef struct {
 
     uint8_t resume; /* What becomes of `path`; private, like all that follows. */
     bool has_literals;
-    uint16_t first, last, spare, path_count, mark_count;
+    MtQueue queue, last_resort;
+    uint16_t spare, path_count, mark_count;
     uint16_t buckets[MT_WALK_BUCKETS];
     MtQueuedPath paths[MT_WALK_MAX_PATHS];
     MtMark marks[MT_WALK_MAX_MARKS];
