@@ -34,7 +34,7 @@ static bool parse_socket(const char *line, MtSession *out)
     return mt_text_read_number(&text, 10, &out->name) && (geteuid() == 0 || out->uid == geteuid());
 }
 
-static bool ask(const MtSession *session, MtAsk what, const char *label)
+static bool ask(const MtSession *session, MtAsk what, const MtOptions *options)
 {
     struct sockaddr_un address;
     socklen_t length = mt_session_address(session->uid, MT_SOCKET_SESSION, session->name, &address);
@@ -46,7 +46,9 @@ static bool ask(const MtSession *session, MtAsk what, const char *label)
     struct ucred peer;
     socklen_t peer_size = sizeof peer;
     MtGreeting question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
-    mt_text_copy(question.name, sizeof question.name, label ? label : "");
+    mt_text_copy(question.name, sizeof question.name, options->label ? options->label : "");
+    if (options->names_collector)
+        question.token = mt_session_name(options->output, &options->listen);
     if (connect(fd, (struct sockaddr *)&address, length) != 0 ||
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0 ||
         peer.uid != session->uid || send(fd, &question, sizeof question, MSG_NOSIGNAL) < 0)
@@ -89,13 +91,12 @@ int mt_ask_collectors(const MtOptions *options)
     /* A collector can have two names, and each connection to it is listed as well. */
     static Seen names;
     static Seen collectors;
-    uint64_t wanted = mt_session_name(options->output, &options->listen);
     MtSession session;
     for (char line[512]; fgets(line, sizeof line, sockets);) {
-        if (parse_socket(line, &session) && (!options->names_collector || session.name == wanted) &&
-            is_new(&names, session.name + session.uid) && ask(&session, MT_ASK_FOR_STATUS, NULL) &&
+        if (parse_socket(line, &session) && is_new(&names, session.name + session.uid) &&
+            ask(&session, MT_ASK_FOR_STATUS, options) &&
             is_new(&collectors, mt_hash_bytes(0, answer, strcspn(answer, ","))) &&
-            (options->ask == MT_ASK_FOR_STATUS || ask(&session, options->ask, options->label)))
+            (options->ask == MT_ASK_FOR_STATUS || ask(&session, options->ask, options)))
             print_answer();
     }
     fclose(sockets);

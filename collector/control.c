@@ -69,6 +69,8 @@ static void describe_scan(MtWriter *text, const MtProcess *process)
 
 void mt_control_answer(int fd, const MtGreeting *question, const MtOptions *options)
 {
+    if (question->token && question->token != mt_session_name(options->output, &options->listen))
+        return;
     static char buffer[MT_CONTROL_ANSWER_BYTES];
     MtWriter text = mt_writer(buffer, sizeof buffer);
     add_line(&text, "collector: pid %d, using %zu of %zu KiB", (int)getpid(),

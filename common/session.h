@@ -63,10 +63,10 @@ typedef struct {
     uint32_t layout;
     uint32_t ask;
     uint32_t flags;
-    alignas(8) uint64_t token;
-    uint64_t landmarks;      /* The address of its MtLandmarks. */
-    uint32_t scan_period_ms; /* 0: no timer. */
-    uint32_t pause_limit_ms; /* 0: the default. */
+    alignas(8) uint64_t token; /* Or in a question, the name of the one collector meant. */
+    uint64_t landmarks;        /* The address of its MtLandmarks. */
+    uint32_t scan_period_ms;   /* 0: no timer. */
+    uint32_t pause_limit_ms;   /* 0: the default. */
     uint32_t pointer_bytes;
     uint32_t page_bytes;
     uint32_t parent_pid;

@@ -94,7 +94,7 @@ void mt_graph_add_root_words(MtGraph *graph, const void *bytes, size_t size, MtR
         const MtScanBlock *block = &graph->snapshot->blocks.items[index];
         MtReach reach = word == block->address ? MT_REACHED : MT_REACHED_INSIDE;
         if (reach > graph->reach.items[index] &&
-            !(kind == MT_ROOT_LIBC && may_be_next_chunk(graph, block, word)))
+            !(kind == MT_ROOT_ALLOCATOR_TRACES && may_be_next_chunk(graph, block, word)))
             graph->reach.items[index] = reach;
     }
 }

@@ -24,7 +24,7 @@ bool mt_graph_read_blocks(MtGraph *graph, MtAccess *access);
 typedef enum {
     MT_ROOT_PRIVATE,
     MT_ROOT_SHARED,
-    MT_ROOT_LIBC, /* It holds the allocator's pointers to free chunks. */
+    MT_ROOT_ALLOCATOR_TRACES, /* Private, and likely to point to free chunks. */
 } MtRootKind;
 
 /* Reads [start, end) as a root, but for the blocks in it. */

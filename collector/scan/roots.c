@@ -22,7 +22,8 @@ static bool read_segments(const MtRoots *roots)
         if (is_shim || (segment->file == allocator && !landmarks->allocator_is_libc))
             continue;
         if (!mt_graph_read_root(roots->graph, roots->access, segment->start, segment->end,
-                                segment->file == allocator ? MT_ROOT_LIBC : MT_ROOT_PRIVATE))
+                                segment->file == allocator ? MT_ROOT_ALLOCATOR_TRACES
+                                                           : MT_ROOT_PRIVATE))
             return false;
     }
     return mt_graph_read_root(roots->graph, roots->access,

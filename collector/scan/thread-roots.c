@@ -154,7 +154,9 @@ static bool read_stopped_threads(Search *search)
             continue;
         mt_graph_add_root_words(roots->graph, thread->bytes, thread->size, MT_ROOT_PRIVATE);
         uintptr_t sp = mt_graph_narrow(roots->graph, thread->sp);
-        if (!read_live_stack(search, thread->tid, sp - (has_red_zone ? RED_ZONE_BYTES : 0)))
+        if (!read_live_stack(search, thread->tid, sp) ||
+            (has_red_zone && !mt_graph_read_root(roots->graph, roots->access, sp - RED_ZONE_BYTES,
+                                                 sp, MT_ROOT_ALLOCATOR_TRACES)))
             return false;
     }
     /* It has put its registers on its stack. */

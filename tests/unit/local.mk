@@ -1,7 +1,35 @@
-unit_tests = tests/unit/wire.test
+unit_tests = \
+	tests/unit/classify.test \
+	tests/unit/ring.test \
+	tests/unit/tables.test \
+	tests/unit/texts.test \
+	tests/unit/wire.test
 
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 
+tests_unit_classify_test_SOURCES = tests/unit/test-classify.c
+tests_unit_classify_test_LDADD = $(COLLECTOR_LIBS)
+tests_unit_ring_test_SOURCES = tests/unit/test-ring.c
+tests_unit_ring_test_LDADD = libcollector.a -lpthread
+tests_unit_tables_test_SOURCES = tests/unit/test-tables.c
+tests_unit_tables_test_LDADD = $(COLLECTOR_LIBS)
+tests_unit_texts_test_SOURCES = tests/unit/test-texts.c
+tests_unit_texts_test_LDADD = libcommon.a
 tests_unit_wire_test_SOURCES = tests/unit/test-wire.c
 tests_unit_wire_test_LDADD = libcommon.a
+
+device_fuzzers = tests/fuzz/requests.fuzz tests/fuzz/ring.fuzz tests/fuzz/texts.fuzz
+
+EXTRA_PROGRAMS += $(device_fuzzers)
+FUZZ_TARGETS += $(device_fuzzers)
+
+tests_fuzz_requests_fuzz_SOURCES = tests/fuzz/fuzz-requests.c
+tests_fuzz_requests_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_requests_fuzz_LDADD = $(COLLECTOR_LIBS)
+tests_fuzz_ring_fuzz_SOURCES = tests/fuzz/fuzz-ring.c
+tests_fuzz_ring_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_ring_fuzz_LDADD = $(COLLECTOR_LIBS)
+tests_fuzz_texts_fuzz_SOURCES = tests/fuzz/fuzz-texts.c
+tests_fuzz_texts_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_texts_fuzz_LDADD = $(COLLECTOR_LIBS)

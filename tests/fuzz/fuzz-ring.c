@@ -1,0 +1,139 @@
+/* Whatever a program writes to its ring, as far as the stream that comes out.
+ *
+ * The input is a series of steps: a byte that picks one, and a message's worth of arguments. */
+#include "collector/apply.h"
+#include "collector/clock.h"
+#include "collector/fold.h"
+#include "collector/forks.h"
+#include "collector/modules.h"
+#include "collector/registry.h"
+#include "collector/stacks.h"
+#include "collector/stream.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { PROCESSES = 2, MEMORY_BYTES = 4 << 20 };
+
+typedef struct __attribute__((packed)) {
+    uint8_t action;
+    uint8_t type;
+    uint8_t thread;
+    uint32_t node;
+    uint32_t extra;
+    uint64_t address;
+    uint64_t size;
+} Step;
+
+static MtRing rings[PROCESSES];
+static MtProcess *processes[PROCESSES];
+
+static void start(unsigned index, uint32_t fork_id)
+{
+    memset(&rings[index], 0, offsetof(MtRing, slots) + 512 * sizeof(MtMessage));
+    MtProcess *process = processes[index] = mt_registry_add(&(MtGreeting){ 0 }, 0);
+    if (!process || !mt_process_start(process, &rings[index]))
+        processes[index] = NULL;
+    else if (processes[!index])
+        mt_forks_claim(processes[!index], fork_id, process);
+}
+
+static void write_message(MtRing *ring, const Step *step, bool commits)
+{
+    uint32_t ticket;
+    if (mt_ring_claim(ring, &ticket) != MT_CLAIM_TAKEN)
+        return;
+    *mt_ring_slot(ring, ticket) = (MtMessage){ .type = step->type,
+                                               .thread = step->thread,
+                                               .node = step->node,
+                                               .extra = step->extra,
+                                               .address = step->address,
+                                               .size = step->size };
+    if (commits)
+        mt_ring_commit(ring, ticket);
+}
+
+static void check_books(const MtProcess *process)
+{
+    uint64_t heap_bytes = 0;
+    uint64_t at_peak_bytes = 0;
+    for (uint32_t i = 0; i < process->sites.all.count; i++) {
+        const MtSite *site = &process->sites.all.items[i];
+        if (site->live_bytes >> 63)
+            abort();
+        if (site->kind == MT_SITE_HEAP) {
+            heap_bytes += site->live_bytes;
+            at_peak_bytes += mt_site_bytes_at_peak(site, process->peak_bytes);
+        }
+    }
+    if (heap_bytes != process->heap_bytes || at_peak_bytes != process->peak_bytes)
+        abort();
+}
+
+static void take_step(const Step *step)
+{
+    unsigned index = step->action & 1;
+    MtProcess *process = processes[index];
+    if (!process) {
+        start(index, step->extra);
+        return;
+    }
+    switch (step->action >> 1) {
+    case 1:
+        mt_apply_ring(process);
+        break;
+    case 2:
+        write_message(&rings[index], step, false);
+        break;
+    case 3:
+        ((uint8_t *)&rings[index])[step->extra % (offsetof(MtRing, slots) + 256)] = step->type;
+        break;
+    case 4:
+        mt_clock.tick = mt_clock.now_ms = mt_clock.tick + step->thread * 10U;
+        mt_forks_age(process);
+        mt_floors_advance(&process->floors, &process->sites);
+        mt_marks_count_generations(process);
+        mt_stream_flush();
+        break;
+    case 5:
+        mt_apply_ring(process);
+        check_books(process);
+        mt_process_stop(process);
+        processes[index] = NULL;
+        mt_fold_exited(UINT32_MAX);
+        break;
+    default:
+        write_message(&rings[index], step, true);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    mt_memory_set_limit(MEMORY_BYTES);
+    mt_stream_init(1);
+    MtSink sink;
+    mt_sink_init(&sink, open("/dev/null", O_WRONLY), true);
+    mt_stream_attach(&sink);
+    for (Step step; size >= sizeof step; data += sizeof step, size -= sizeof step) {
+        memcpy(&step, data, sizeof step);
+        take_step(&step);
+    }
+    for (uint8_t index = 0; index < PROCESSES; index++) {
+        if (processes[index])
+            take_step(&(Step){ .action = 5 << 1 | index });
+    }
+    sink.wants_end = true;
+    mt_stream_serve(&sink);
+    mt_stream_detach(&sink);
+    mt_sink_clear(&sink);
+    close(sink.fd);
+
+    for (MtProcess *process; (process = mt_processes); mt_process_free(process))
+        mt_processes = process->next;
+    mt_stacks_clear();
+    mt_modules_clear();
+    if (mt_memory_used())
+        abort();
+    return 0;
+}

@@ -1,0 +1,70 @@
+"""What the tests of the leak scan share."""
+
+from typing import Any
+
+from harness import MEMVIEW
+from harness.capture import Capture
+from harness.job import Job
+from harness.paths import Command, Environment
+from harness.target import Target
+
+KEY = "scan-test-key"
+
+# For each shape of tests/programs/leaks/shapes.c, the bytes that each of its functions loses.
+LOST: dict[str, dict[str, int]] = {
+    "block": {"lose_block": 40},
+    "list": {"lose_list": 4800},
+    "cycle": {"lose_cycle": 640, "lose_lasso": 712},
+    "interior": {},
+    "freed": {"lose_with_freed_holder": 80},
+    "tls": {},
+    "arena": {"lose_with_arena": 112},
+    "epoll": {},
+    "stack": {},
+    "register": {},
+    "dead-frame": {"lose_below_stack_pointer": 152},
+}
+
+
+def lost_in(shapes: list[str]) -> dict[str, int]:
+    return {function: size for shape in shapes for function, size in LOST[shape].items()}
+
+
+def leaks_by_function(capture: Capture) -> dict[str, int]:
+    """By the innermost frame named lose_*, or by the whole stack if there is none."""
+    found: dict[str, int] = {}
+    for stack, size in capture.folded("leaked").items():
+        name = ([frame for frame in stack.split(";") if frame.startswith("lose_")] or [stack])[-1]
+        found[name] = found.get(name, 0) + size
+    return found
+
+
+class Running:
+    """A traced program that has said "ready", with a collector that listens."""
+
+    def __init__(self, target: Target, desktop: Target, command: Command,
+                 env: Environment | None = None, collector_prefix: Command = ()) -> None:
+        self.target = target
+        self.desktop = desktop
+        listen, self.address = target.listen_address()
+        self.settings: dict[str, Any] = {"MEMTRACE_LISTEN": listen, "MEMTRACE_KEY": KEY}
+        if collector_prefix:
+            words = [*collector_prefix, target.memtraced]
+            self.settings["MEMTRACE_COLLECTOR"] = " ".join(map(str, words))
+        self.job: Job = target.start_traced(command, {**self.settings, **(env or {})})
+        self.job.expect("ready")
+        self._count = 0
+
+    def record(self, *options: str) -> Capture:
+        self._count += 1
+        path = self.desktop.folder / f"{self._count}.memtrace"
+        self.desktop.run([MEMVIEW, "record", "--connect", self.address, "--key", KEY, "-o", path,
+                          "--duration", 0.11, *options]).check()
+        return self.target.open(path)
+
+    def scan(self) -> Capture:
+        return self.record("--scan")
+
+    def control(self, *words: str) -> str:
+        """What `memtraced WORDS` prints on the device."""
+        return self.target.run([self.target.memtraced, *words], self.settings).check().stdout

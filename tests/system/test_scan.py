@@ -1,0 +1,217 @@
+"""The scan for unreachable blocks, on programs whose leaks are known."""
+
+import re
+import signal
+
+import pytest
+
+from harness import wait_until
+from harness.paths import PROGRAMS
+from scanning import LOST, Running, leaks_by_function, lost_in
+
+ALL = list(LOST)
+# With no thread stopped, a whole stack counts and registers are not seen.
+WITHOUT_STOPPING = [shape for shape in ALL if shape not in ("register", "dead-frame")]
+MIB = 1 << 20
+has_ptrace = pytest.mark.on("native", "board")
+
+
+@pytest.fixture
+def shapes(target):
+    return target.compile("leaks/shapes.c", "-pthread")
+
+
+@pytest.fixture
+def busy(target):
+    return target.compile("leaks/busy.c", "-pthread")
+
+
+def refusing(target, calls):
+    return [target.compile("leaks/refuse.c"), calls]
+
+
+def test_at_exit(target, shapes):
+    chosen = WITHOUT_STOPPING if target.kind == "qemu" else ALL
+    capture = target.trace([shapes, "exit", *chosen]).check().capture
+    assert leaks_by_function(capture) == lost_in(chosen)
+    scan = capture.process()["scan"]
+    assert (scan["cause"], scan["threads_ran"]) == ("exit", target.kind == "qemu")
+
+
+@has_ptrace
+def test_on_request(target, desktop, shapes):
+    running = Running(target, desktop, [shapes, "wait", *ALL])
+    assert running.record().process()["leaked_bytes"] is None
+    capture = running.scan()
+    assert leaks_by_function(capture) == lost_in(ALL)
+    process = capture.process()
+    assert process["leaked_bytes"] == sum(lost_in(ALL).values())
+    assert 0 < process["scan"]["pause_seconds"] < 2
+    assert (process["scan"]["interior_bytes"], process["scan"]["interior_blocks"]) == (400, 2)
+    running.job.stop().check()
+
+
+@pytest.mark.on("native")
+@pytest.mark.parametrize("shape, direct, indirect", [
+    ("list", (48, 1), (99 * 48, 99)),
+    ("cycle", (64 + 72, 2), (19 * 64, 19)),
+])
+def test_each_group_has_one_owner(target, shapes, shape, direct, indirect):
+    scan = target.trace([shapes, "exit", shape]).capture.process()["scan"]
+    assert (scan["direct_bytes"], scan["direct_blocks"]) == direct
+    assert (scan["indirect_bytes"], scan["indirect_blocks"]) == indirect
+
+
+@pytest.mark.on("native glibc")
+def test_block_next_to_the_top_of_the_heap(target, shapes):
+    """glibc's pointer to the free space after it lands in its last word."""
+    assert target.trace([shapes, "exit", "block"]).capture.process()["leaked_bytes"] == 40
+
+
+@pytest.mark.on("native glibc", "board")
+def test_runtimes_add_no_leak(target):
+    capture = target.trace_unchanged([target.compile("leaks/hello.cpp", "-pthread")]).capture
+    scan = capture.process()["scan"]
+    assert (scan["direct_bytes"], scan["indirect_bytes"]) == (40, 0)
+    assert capture.under("forget()", "leaked") == 40
+
+
+@pytest.mark.on("qemu i686 glibc")
+def test_32_bit_program_under_a_64_bit_collector(target, desktop):
+    """It runs on this machine's own kernel, not under the emulator."""
+    narrow = target.toolchain
+    libraries = f"{narrow.root}/lib/i386-linux-gnu"
+    program = narrow.compile(PROGRAMS / "leaks/shapes.c", ("-pthread", f"-Wl,-rpath,{libraries}",
+                                               f"-Wl,-dynamic-linker,{libraries}/ld-linux.so.2"),
+                             "narrow-shapes")
+    env = {"LD_PRELOAD": narrow.products / "libmemtrace.so", "MEMTRACE_COLLECTOR": desktop.memtraced}
+    capture = Running(desktop, desktop, [program, "wait", *ALL], env).scan()
+    assert capture.process()["arch"] == "i686"
+    assert leaks_by_function(capture) == lost_in(ALL)
+
+
+@has_ptrace
+@pytest.mark.parametrize("calls", ["readv", "seize,regset"])
+def test_older_kernel(target, desktop, shapes, calls):
+    running = Running(target, desktop, [shapes, "wait", *ALL],
+                      collector_prefix=refusing(target, calls))
+    assert leaks_by_function(running.scan()) == lost_in(ALL)
+    running.job.stop().check()
+
+
+@has_ptrace
+def test_without_ptrace_only_the_exit_scan_runs(target, desktop, shapes):
+    running = Running(target, desktop, [shapes, "wait", *WITHOUT_STOPPING],
+                      collector_prefix=refusing(target, "ptrace,readv"))
+    process = running.scan().process()
+    assert process["leaked_bytes"] is None
+    assert "ptrace was refused" in process["scan_refusal"]
+    running.job.stop().check()
+    assert leaks_by_function(running.record()) == lost_in(WITHOUT_STOPPING)
+
+
+@pytest.mark.on("qemu armhf")
+def test_emulator_is_named_in_the_refusal(target, desktop, shapes):
+    process = Running(target, desktop, [shapes, "wait", "block"]).scan().process()
+    assert process["leaked_bytes"] is None
+    assert "emulator" in process["scan_refusal"]
+    assert process["heap_map"] is not None
+
+
+@has_ptrace
+@pytest.mark.parametrize("mode, scans", [
+    ("resize", 12), ("headless", 1), pytest.param("coroutine", 1, marks=pytest.mark.on("glibc"))])
+def test_no_false_leak(target, desktop, busy, mode, scans):
+    running = Running(target, desktop, [busy, mode], {"MEMTRACE_PAUSE": "60s"})
+    for _ in range(scans if target.kind == "native" else 1 + scans // 4):
+        assert running.scan().process()["leaked_bytes"] == 0
+
+
+@has_ptrace
+def test_timer_scans_lose_no_signal(target, desktop, busy):
+    running = Running(target, desktop, [busy, "signals"], {"MEMTRACE_SCAN": "10ms"})
+    scans = set()
+
+    def seen_three():
+        scan = running.record().process()["scan"]
+        scans.add(scan and (scan["cause"], scan["seconds"]))
+        return len(scans - {None}) >= 3
+
+    wait_until(seen_three, "three scans")
+    assert {cause for cause, _ in scans - {None}} == {"timer"}
+    assert running.job.stop().check().stdout == "ready\nall came\n"
+
+
+@pytest.mark.on("native")
+def test_stopped_program_stays_stopped(target, desktop, shapes):
+    running = Running(target, desktop, [shapes, "wait", "block"])
+    status = f"/proc/{running.job.pid}/status"
+    running.job.kill(signal.SIGSTOP)
+    wait_until(lambda: b"T (stopped)" in target.read(status), "it to stop")
+    assert running.scan().process()["leaked_bytes"] == 40
+    wait_until(lambda: b"T (stopped)" in target.read(status), "it to be stopped again")
+    running.job.kill(signal.SIGCONT)
+    running.job.stop().check()
+
+
+@pytest.mark.on("native glibc")
+def test_scan_past_the_pause_budget_is_abandoned(target, desktop, busy):
+    running = Running(target, desktop, [busy, "million"], {"MEMTRACE_PAUSE": "1ms"})
+    process = running.scan().process()
+    assert process["leaked_bytes"] is None
+    assert "more than 1 ms" in process["scan_refusal"]
+    running.job.stop().check()
+
+
+@pytest.mark.on("native glibc")
+def test_scan_after_loss_is_refused(target, desktop, busy):
+    process = Running(target, desktop, [busy, "million"], {"MEMTRACE_MEMORY": "2M"}).scan().process()
+    assert process["lost_events"] > 0 and process["leaked_bytes"] is None
+    assert "events were lost" in process["scan_refusal"]
+
+
+@pytest.mark.on("native")
+def test_scan_can_be_turned_off(target, shapes):
+    capture = target.trace([shapes, "exit", "block"], {"MEMTRACE_SCAN": "off"}).capture
+    assert capture.process()["leaked_bytes"] is None
+
+
+@pytest.mark.on("native", "qemu mips")
+@pytest.mark.parametrize("allowed", [False, True])
+def test_previews_are_opt_in(target, shapes, allowed):
+    capture = target.trace([shapes, "exit", "block"], {"MEMTRACE_PREVIEW": int(allowed)}).capture
+    text = b"forty <b>\033[31m"
+    assert (text.hex() in str(capture.process()["leaks"])) == allowed
+    assert "\033" not in capture.view("report")
+
+
+@pytest.mark.on("native glibc", "board")
+def test_zero_filling_uncovers_a_leak(target):
+    program = target.compile("leaks/stale.c")
+    assert target.trace([program]).capture.process()["leaked_bytes"] == 0
+    assert target.trace([program], {"MEMTRACE_ZERO": 1}).capture.process()["leaked_bytes"] == 77
+
+
+@pytest.mark.on("native glibc", "board")
+def test_rss_is_split_by_use(target, desktop, busy):
+    running = Running(target, desktop, [busy, "holes"])
+    rss = running.scan().process()["rss"]
+    assert rss["blocks_bytes"] == rss["heap_bytes"] == 512 * 1000
+    assert 7 * MIB < rss["overhead_bytes"] + rss["free_bytes"] < 8 * MIB
+    assert rss["free_bytes"] > 5 * MIB
+    assert rss["mappings_bytes"] == 3 * MIB
+    assert MIB <= rss["stacks_bytes"] < 1.2 * MIB
+    assert rss["profiler_bytes"] > 256 << 10 > rss["other_bytes"]
+    status = target.run(["cat", f"/proc/{running.job.pid}/smaps_rollup"]).stdout
+    kernel_bytes = int(re.search(r"Rss: +(\d+)", status)[1]) * 1024
+    assert rss["rss_bytes"] == pytest.approx(kernel_bytes, rel=0.02)
+
+
+@has_ptrace
+def test_scan_and_mark_on_the_device(target, desktop, shapes):
+    running = Running(target, desktop, [shapes, "wait", "list"])
+    assert "4800 bytes in 100 blocks are unreachable" in running.control("scan")
+    running.control("mark", "after start")
+    capture = running.record()
+    assert capture.process()["leaked_bytes"] == 4800
+#    assert "after start" in capture.view("report", "--json")

@@ -1,0 +1,177 @@
+/* The collector's tables against simple models. */
+#include "collector/blocks.h"
+#include "collector/clock.h"
+#include "collector/floors.h"
+#include "collector/history.h"
+#include "collector/ranges.h"
+#include "collector/threads.h"
+#include "tests/unit/tap.h"
+
+#include <string.h>
+
+enum { ADDRESSES = 40000, PAGES = 96, PAGE_BYTES = 4096, DAY_MS = 86400000 };
+
+static void test_blocks(uint64_t seed, uintptr_t stride)
+{
+    static size_t sizes[ADDRESSES];
+    memset(sizes, 0, sizeof sizes);
+    MtBlocks blocks = { 0 };
+    uint32_t count = 0;
+    for (unsigned step = 0; step < 400000; step++) {
+        uint32_t index = tap_random(&seed) % ADDRESSES;
+        uintptr_t address = (index + 1) * stride;
+        /* It fills up, and then drains. */
+        bool adds = tap_random(&seed) % 100 < (step < 150000 ? 70U : 1U);
+        MtBlock found = { 0 };
+        if (adds)
+            CHECK(mt_blocks_put(&blocks, &(MtBlock){ address, step + 1, index }, &found));
+        else
+            CHECK(mt_blocks_take(&blocks, address, &found) == (sizes[index] != 0));
+        CHECK(found.address == (sizes[index] ? address : 0));
+        CHECK(!found.address || (found.size == sizes[index] && found.birth == index));
+        count += adds - (sizes[index] != 0);
+        sizes[index] = adds ? step + 1 : 0;
+        CHECK(blocks.count == count);
+        mt_blocks_shrink(&blocks);
+    }
+    CHECK(blocks.capacity < ADDRESSES / 2);
+    mt_blocks_clear(&blocks);
+    CHECK(mt_memory_used() == 0);
+}
+
+static void test_blocks_stop_at_the_limit(void)
+{
+    MtBlocks blocks = { 0 };
+    MtBlock found;
+    mt_memory_set_limit(1 << 20);
+    uintptr_t last = 0;
+    while (mt_blocks_put(&blocks, &(MtBlock){ .address = last + 16 }, &found))
+        last += 16;
+    mt_memory_set_limit(SIZE_MAX);
+    CHECK(mt_memory_used() <= 1 << 20 && blocks.count == last / 16);
+    CHECK(mt_blocks_take(&blocks, last, &found) && mt_blocks_take(&blocks, 16, &found));
+    mt_blocks_clear(&blocks);
+}
+
+/* Each interval's pages must have its birth in `births`; returns how many pages they cover. */
+static size_t count_agreeing_pages(const MtRanges *ranges, const MtBirth *births)
+{
+    size_t pages = 0;
+    uintptr_t previous_end = 0;
+    for (uint32_t i = 0; i < ranges->count; i++) {
+        const MtBlock *interval = &ranges->items[i];
+        if (!interval->size || interval->address < previous_end)
+            return SIZE_MAX;
+        previous_end = interval->address + interval->size;
+        for (uintptr_t at = interval->address; at < previous_end; at += PAGE_BYTES, pages++) {
+            if (births[at / PAGE_BYTES] != interval->birth)
+                return SIZE_MAX;
+        }
+    }
+    return pages;
+}
+
+static size_t count_mapped(const MtBirth *births, size_t first, size_t count)
+{
+    size_t mapped = 0;
+    for (size_t page = first; page < first + count; page++)
+        mapped += births[page] != 0;
+    return mapped;
+}
+
+static void test_ranges(uint64_t seed)
+{
+    MtBirth births[PAGES] = { 0 };
+    MtRanges ranges = { 0 };
+    MtRanges cut = { 0 };
+    for (MtBirth step = 1; step < 20000; step++) {
+        size_t first = tap_random(&seed) % PAGES;
+        size_t count = 1 + tap_random(&seed) % (PAGES - first) % 20;
+        const MtBlock interval = { first * PAGE_BYTES, count * PAGE_BYTES, step };
+        size_t mapped = count_mapped(births, first, count);
+        CHECK(mt_ranges_hold(&ranges, interval.address + 1) == (births[first] != 0));
+        CHECK(!mapped || !mt_ranges_insert(&ranges, &interval));
+
+        cut.count = 0;
+        CHECK(mt_ranges_cut(&ranges, interval.address, interval.size, &cut));
+        CHECK(count_agreeing_pages(&cut, births) == mapped);
+        bool maps = tap_random(&seed) % 2;
+        CHECK(!maps || mt_ranges_insert(&ranges, &interval));
+        for (size_t page = first; page < first + count; page++)
+            births[page] = maps ? step : 0;
+        CHECK(count_agreeing_pages(&ranges, births) == count_mapped(births, 0, PAGES));
+    }
+    mt_array_clear(&ranges);
+    mt_array_clear(&cut);
+}
+
+static void test_history_thins_and_keeps_a_spike(void)
+{
+    MtHistory history = { 0 };
+    const uint64_t end = 30ULL * DAY_MS;
+    for (uint64_t tick = 1000; tick <= end; tick += 1000) {
+        uint64_t high = tick == DAY_MS ? UINT64_MAX : tick;
+        CHECK(mt_history_add(
+            &history, &(MtSample){ .tick = tick, .heap_bytes = tick, .heap_max_bytes = high }));
+        CHECK(history.count <= MT_MAX_SAMPLES);
+    }
+    unsigned spikes = 0;
+    for (uint32_t i = 1; i < history.count; i++) {
+        CHECK(history.items[i].tick - history.items[i - 1].tick < end / 64);
+        spikes += history.items[i].heap_max_bytes == UINT64_MAX;
+    }
+    CHECK(spikes == 1 && history.items[history.count - 2].tick == end - 1000);
+    mt_array_clear(&history);
+}
+
+static void test_floors_follow_the_heaviest(void)
+{
+    enum { SITES = 3000 };
+    MtSites sites = { 0 };
+    static MtFloors floors;
+    mt_floors_init(&floors, mt_clock.tick);
+    for (uint32_t i = 0; i < SITES; i++) {
+        CHECK(mt_sites_intern(&sites, i + 1, 0, MT_SITE_HEAP) == i);
+        sites.all.items[i].live_bytes = i < SITES - 500 ? 10 : 1000;
+    }
+    mt_clock.tick += 9ULL * DAY_MS;
+    CHECK(mt_floors_advance(&floors, &sites));
+    CHECK(floors.count >= MT_FLOOR_INTERVALS / 2 && floors.series.count == MT_MAX_FLOOR_SERIES);
+    CHECK(9ULL * DAY_MS / floors.width_ticks == floors.count);
+    for (uint32_t i = SITES - 500; i < SITES; i++)
+        CHECK(sites.all.items[i].has_series);
+    mt_array_clear(&floors.series);
+    mt_sites_clear(&sites);
+}
+
+static void test_short_threads_share_entries(bool have_own_names)
+{
+    MtThreads threads = { 0 };
+    const char inherited[MT_MESSAGE_TEXT_BYTES] = "daemon";
+    for (uint32_t tid = 1; tid <= 10000; tid++) {
+        char name[MT_MESSAGE_TEXT_BYTES] = "";
+        snprintf(name, sizeof name, "worker-%u", have_own_names ? tid : tid % 3);
+        int entry = mt_threads_start(&threads, tid, inherited);
+        CHECK(entry >= 0 && (entry = mt_threads_rename(&threads, entry, name)) >= 0);
+        mt_threads_end(&threads, entry);
+    }
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < threads.count; i++)
+        total += threads.items[i].count;
+    CHECK(total == 10000 && threads.count <= (have_own_names ? 2048U : 70U));
+    mt_array_clear(&threads);
+}
+
+int main(void)
+{
+    RUN("blocks/dense", test_blocks(1, 16));
+    RUN("blocks/page-aligned", test_blocks(2, 1 << 16));
+    RUN("blocks/limit", test_blocks_stop_at_the_limit());
+    RUN("ranges/seed-1", test_ranges(1));
+    RUN("ranges/seed-2", test_ranges(2));
+    RUN("history/thirty-days", test_history_thins_and_keeps_a_spike());
+    RUN("floors/heaviest", test_floors_follow_the_heaviest());
+    RUN("threads/few-names", test_short_threads_share_entries(false));
+    RUN("threads/own-names", test_short_threads_share_entries(true));
+    return tap_finish();
+}
