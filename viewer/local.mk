@@ -9,6 +9,14 @@ libmvcore_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 libmvcore_a_SOURCES = \
 	viewer/analysis/describe.c \
 	viewer/analysis/describe.h \
+	viewer/analysis/diff.c \
+	viewer/analysis/diff.h \
+	viewer/analysis/generations.c \
+	viewer/analysis/generations.h \
+	viewer/analysis/growth.c \
+	viewer/analysis/growth.h \
+	viewer/analysis/hiding.c \
+	viewer/analysis/hiding.h \
 	viewer/analysis/leaks.c \
 	viewer/analysis/leaks.h \
 	viewer/analysis/metric.c \
@@ -20,6 +28,10 @@ libmvcore_a_SOURCES = \
 	viewer/analysis/replay.h \
 	viewer/analysis/resolver.c \
 	viewer/analysis/resolver.h \
+	viewer/analysis/suppressions-match.c \
+	viewer/analysis/suppressions.c \
+	viewer/analysis/suppressions.h \
+	viewer/analysis/tally-findings.c \
 	viewer/analysis/tally.c \
 	viewer/analysis/tally.h \
 	viewer/analysis/text.c \
@@ -28,6 +40,10 @@ libmvcore_a_SOURCES = \
 	viewer/analysis/timeline.h \
 	viewer/analysis/tree.c \
 	viewer/analysis/tree.h \
+	viewer/analysis/trend.c \
+	viewer/analysis/trend.h \
+	viewer/analysis/verdict.c \
+	viewer/analysis/verdict.h \
 	viewer/capture/address.c \
 	viewer/capture/address.h \
 	viewer/capture/capture-file.c \
@@ -61,11 +77,13 @@ libmvcore_a_SOURCES = \
 	viewer/capture/process.h \
 	viewer/capture/source.c \
 	viewer/capture/source.h \
+	viewer/export/diff.c \
 	viewer/export/export.h \
 	viewer/export/findings-json.c \
 	viewer/export/findings-json.h \
 	viewer/export/findings-text.h \
 	viewer/export/folded.c \
+	viewer/export/growth-text.c \
 	viewer/export/json.c \
 	viewer/export/json.h \
 	viewer/export/leaks-text.c \
@@ -79,13 +97,19 @@ bin_PROGRAMS += memview
 memview_CPPFLAGS = $(VIEWER_CPPFLAGS)
 memview_LDADD = $(MVUI_LIB) $(MVCORE_LIBS) $(LIBINTL)
 memview_SOURCES = \
+	viewer/cli/command-check.c \
+	viewer/cli/command-diff.c \
+	viewer/cli/command-mark.c \
 	viewer/cli/command-record.c \
 	viewer/cli/command-report.c \
 	viewer/cli/command-window.c \
+	viewer/cli/commands.c \
 	viewer/cli/commands.h \
 	viewer/cli/main.c \
 	viewer/cli/options.c \
-	viewer/cli/options.h
+	viewer/cli/options.h \
+	viewer/cli/size.c \
+	viewer/cli/size.h
 
 if GTK
 include viewer/ui/local.mk

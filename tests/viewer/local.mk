@@ -2,10 +2,12 @@ STREAM_BUILDER = tests/viewer/builder.c tests/viewer/builder.h
 STREAM_MODEL = tests/viewer/model.c tests/viewer/model.h $(STREAM_BUILDER)
 STREAM_EXERCISE = tests/viewer/exercise.c tests/viewer/exercise.h
 
-VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/text.test
+VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/text.test \
+	tests/viewer/trend.test tests/viewer/days.test \
+	tests/viewer/suppressions.test
 check_PROGRAMS += $(VIEWER_TESTS)
 VIEWER_PYTESTS = tests/viewer/test_commands.py tests/viewer/test_findings.py \
-	tests/viewer/test_record.py
+	tests/viewer/test_check.py tests/viewer/test_growth_reports.py tests/viewer/test_record.py
 TESTS += $(VIEWER_TESTS) $(VIEWER_PYTESTS)
 EXTRA_DIST += $(VIEWER_PYTESTS) tests/viewer/commands.py tests/viewer/conftest.py \
 	tests/viewer/desktop.py tests/viewer/fake_collector.py tests/viewer/stream.py \
@@ -22,6 +24,29 @@ tests_viewer_metrics_test_LDADD = $(MVCORE_LIBS)
 tests_viewer_text_test_SOURCES = tests/viewer/test-text.c
 tests_viewer_text_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
 tests_viewer_text_test_LDADD = $(MVCORE_LIBS)
+
+tests_viewer_trend_test_SOURCES = tests/viewer/test-trend.c
+tests_viewer_trend_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_viewer_trend_test_LDADD = $(MVCORE_LIBS)
+
+tests_viewer_days_test_SOURCES = tests/viewer/test-days.c
+tests_viewer_days_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_viewer_days_test_LDADD = $(COLLECTOR_LIBS) $(MVCORE_LIBS)
+tests_viewer_days_test_DEPENDENCIES = libcollector.a libmvcore.a libmvsymbols.a libcommon.a
+
+tests_viewer_suppressions_test_SOURCES = tests/viewer/test-suppressions.c
+tests_viewer_suppressions_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_viewer_suppressions_test_LDADD = $(MVCORE_LIBS)
+
+check-growth:
+	$(MAKE) check TESTS=tests/system/slow/test_steady_growth.py
+
+EXTRA_PROGRAMS += tests/fuzz/suppressions.fuzz
+FUZZ_TARGETS += tests/fuzz/suppressions.fuzz
+tests_fuzz_suppressions_fuzz_SOURCES = tests/fuzz/fuzz-suppressions.c
+tests_fuzz_suppressions_fuzz_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_fuzz_suppressions_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_suppressions_fuzz_LDADD = $(MVCORE_LIBS)
 
 EXTRA_PROGRAMS += tests/fuzz/stream.fuzz tests/viewer/bench-capture
 FUZZ_TARGETS += tests/fuzz/stream.fuzz

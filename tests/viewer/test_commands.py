@@ -15,6 +15,7 @@ from commands import MEMVIEW, folded, report
 def test_json_has_every_field(memview):
     assert report(memview, s.small_capture()) == {
         "complete": True, "lost_events": 0, "from_seconds": 0, "to_seconds": 4.001, "notices": [],
+        "available_bytes": None, "seconds_to_exhaustion": None, "marks": [], "suppressions": [],
         "processes": [{
             "pid": 101, "name": "app", "arch": "mipsel", "serial": 1, "parent": None,
             "origin": "start", "executable": "/bin/app", "command": ["app", "-v"], "end": "exit",
@@ -24,7 +25,7 @@ def test_json_has_every_field(memview):
             "unmatched_frees": 0, "failed_calls": 0, "untraced_children": 0,
             "hidden_allocator": False, "complete_stack_share": 1, "guessed_stack_share": 0,
             "stack_breaks": [], "scan": None, "scan_refusal": None, "leaks": [], "rss": None,
-            "heap_map": None,
+            "heap_map": None, "growth_bytes_per_hour": None, "growers": [], "generations": [],
             "threads": [{"tid": 101, "name": "main", "count": 1, "allocations": 3}]}]}
 
 

@@ -52,6 +52,8 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
 {
     gboolean is_range = mv_query_has_range(&result->query);
     guint64 total = result->figures.metrics[metric];
+    if (result->query.generation && (metric == MV_METRIC_LIVE || metric == MV_METRIC_MAPPED))
+        return _("%s from this generation, and still held");
     switch (metric) {
     case MV_METRIC_PEAK:
         if (result->processes->len > 1)
@@ -70,6 +72,9 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
     case MV_METRIC_TEMPORARY:
         return ngettext("%s allocation freed before its thread’s next one",
                         "%s allocations freed before their thread’s next one", total);
+    case MV_METRIC_GROWTH:
+        return total ? _("%s, over the stacks that keep growing")
+                     : _("%s, since no stack keeps growing");
     case MV_METRIC_LEAKED:
         return _("%s that the latest scan found unreachable");
     default:
@@ -82,8 +87,9 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
 
 char *mv_describe_total(const MvResult *result, MvMetric metric)
 {
-    if (metric == MV_METRIC_LEAKED && !result->has_scan)
-        return g_strdup(_("No leak scan has run by this time"));
+    const char *lack = mv_describe_lack(result, metric);
+    if (lack)
+        return g_strdup(lack);
     g_autofree char *value = mv_metric_format(metric, result->figures.metrics[metric]);
     return g_strdup_printf(choose_sentence(result, metric), value);
 }
@@ -166,9 +172,24 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
     return problems;
 }
 
-const char *mv_describe_no_scan(void)
+char *mv_describe_outlook(const MvResult *result)
 {
-    return _("No leak scan has run. For one, record with --scan, or let the program exit.");
+    guint64 ticks = mv_result_ticks_left(result);
+    g_autofree char *available = mv_format_bytes(result->available_bytes);
+    g_autofree char *time = mv_format_duration(ticks);
+    return ticks
+               ? g_strdup_printf(_("At this rate, the %s that the device has left last about %s."),
+                                 available, time)
+               : NULL;
+}
+
+const char *mv_describe_lack(const MvResult *result, MvMetric metric)
+{
+    if (metric == MV_METRIC_LEAKED && !result->has_scan)
+        return _("No leak scan has run");
+    if (metric == MV_METRIC_GROWTH && !result->knows_growth)
+        return _("Too little history to tell growth: it takes 10 seconds, in 16 intervals");
+    return NULL;
 }
 
 const char *mv_describe_no_process(void)

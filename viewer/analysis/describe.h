@@ -19,5 +19,10 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live);
 /* "The scan of sensord (pid 412) did not run: …", or NULL if its latest attempt did. */
 char *mv_describe_refusal(const MvProcessResult *process);
 
+/* When the device runs out of memory, or NULL if there is no telling. */
+char *mv_describe_outlook(const MvResult *result);
+
+/* Why the result has no value for the metric, or NULL if it has one. */
+const char *mv_describe_lack(const MvResult *result, MvMetric metric);
+
 const char *mv_describe_no_process(void);
-const char *mv_describe_no_scan(void);

@@ -80,7 +80,19 @@ static void list_by_weight(MvLeaks *self, GArray *merged)
     }
 }
 
-void mv_leaks_init(MvLeaks *self, const MvProcess *process, guint64 to_tick)
+static gboolean hide(MvHiding *hiding, const MvLeak *leak)
+{
+    MvHidden *hidden = mv_hiding_find(hiding, leak->owner_node);
+    if (!hidden)
+        hidden = mv_hiding_find(hiding, leak->node);
+    if (hidden && leak->class != MT_LEAK_INTERIOR) {
+        hidden->bytes += leak->bytes;
+        hidden->blocks += leak->blocks;
+    }
+    return hidden != NULL;
+}
+
+void mv_leaks_init(MvLeaks *self, const MvProcess *process, guint64 to_tick, MvHiding *hiding)
 {
     *self = (MvLeaks){ .list = g_array_new(FALSE, FALSE, sizeof(MvLeak)) };
     if (process->findings)
@@ -98,6 +110,8 @@ void mv_leaks_init(MvLeaks *self, const MvProcess *process, guint64 to_tick)
             .blocks = row->blocks,
             .example = row,
         };
+        if (hide(hiding, &leak))
+            continue;
         self->bytes[leak.class] += leak.bytes;
         self->blocks[leak.class] += leak.blocks;
         g_array_append_val(rows, leak);

@@ -1,7 +1,7 @@
 /* Groups what a scan found by stack, and under its owner. */
 #pragma once
 
-#include "viewer/capture/process.h"
+#include "viewer/analysis/hiding.h"
 
 /* The blocks of one class from one stack. */
 typedef struct {
@@ -28,6 +28,6 @@ typedef struct {
     guint64 blocks[MV_LEAK_CLASSES];
 } MvLeaks;
 
-/* Looks at scans before `to_tick`. */
-void mv_leaks_init(MvLeaks *self, const MvProcess *process, guint64 to_tick);
+/* Looks at scans before `to_tick`. Hiding an owner also hides what it holds. */
+void mv_leaks_init(MvLeaks *self, const MvProcess *process, guint64 to_tick, MvHiding *hiding);
 void mv_leaks_clear(MvLeaks *self);

@@ -16,6 +16,7 @@ static const struct {
     [MV_METRIC_TEMPORARY] = { "temporary", N_("Temporary"), TRUE },
     [MV_METRIC_MAPPED] = { "mapped", N_("Mapped"), FALSE },
     [MV_METRIC_LEAKED] = { "leaked", N_("Leaked"), FALSE },
+    [MV_METRIC_GROWTH] = { "growth", N_("Growth"), FALSE },
 };
 
 const char *mv_metric_name(MvMetric metric)
@@ -45,5 +46,7 @@ gboolean mv_metric_parse(const char *name, MvMetric *out, GError **error)
 
 char *mv_metric_format(MvMetric metric, guint64 value)
 {
-    return metrics[metric].is_count ? mv_format_count(value) : mv_format_bytes(value);
+    g_autofree char *text =
+        metrics[metric].is_count ? mv_format_count(value) : mv_format_bytes(value);
+    return metric == MV_METRIC_GROWTH ? g_strdup_printf(_("%s/h"), text) : g_steal_pointer(&text);
 }

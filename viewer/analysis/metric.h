@@ -11,6 +11,7 @@ typedef enum {
     MV_METRIC_TEMPORARY,
     MV_METRIC_MAPPED,
     MV_METRIC_LEAKED,
+    MV_METRIC_GROWTH,
     MV_METRICS,
 } MvMetric;
 
@@ -18,5 +19,5 @@ const char *mv_metric_name(MvMetric metric);  /* As typed. */
 const char *mv_metric_title(MvMetric metric); /* Translated. */
 gboolean mv_metric_parse(const char *name, MvMetric *out, GError **error);
 
-/* "3.2 MiB" or "1,024", as suits the metric. */
+/* "3.2 MiB", "3.2 MiB/h" or "1,024", as suits the metric. */
 char *mv_metric_format(MvMetric metric, guint64 value);

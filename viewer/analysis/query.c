@@ -8,6 +8,8 @@ static void clear_process_result(gpointer data)
     g_array_unref(process->threads);
     g_array_unref(process->breaks);
     mv_leaks_clear(&process->leaks);
+    mv_growth_clear(&process->growth);
+    mv_generations_clear(&process->generations);
 }
 
 static void clear_result(gpointer data)
@@ -17,6 +19,8 @@ static void clear_result(gpointer data)
         g_clear_pointer(&self->stacks[metric], g_array_unref);
     g_array_unref(self->processes);
     g_ptr_array_unref(self->notices);
+    g_array_unref(self->marks);
+    mv_hiding_clear(&self->hiding);
     mv_capture_unref(self->capture);
 }
 
@@ -37,6 +41,8 @@ static MvResult *result_new(const MvQuery *query, MvCapture *capture)
     self->query = *query;
     self->is_complete = mv_capture_is_complete(capture);
     self->device = capture->device;
+    self->marks = mv_list_marks(capture);
+    mv_hiding_init(&self->hiding, query->suppressions, query->resolver);
     self->notices = g_ptr_array_new();
     if (capture->damage)
         g_ptr_array_add(self->notices, capture->damage);
@@ -125,8 +131,24 @@ double mv_figures_guessed_share(const MvFigures *figures)
     return all ? (double)figures->guessed_allocations / (double)all : 0;
 }
 
+static gboolean check_generation(const char *name, const MvCapture *capture, GError **error)
+{
+    g_autoptr(GArray) marks = mv_list_marks(capture);
+    for (guint number = 0; marks->len && number <= marks->len; number++) {
+        if (mv_generation_has_name(marks, number, name))
+            return TRUE;
+    }
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                ngettext("“%s” has no generation “%s”: it has %u mark",
+                         "“%s” has no generation “%s”: it has %u marks", marks->len),
+                capture->path, name, marks->len);
+    return FALSE;
+}
+
 gboolean mv_query_check(const MvQuery *query, const MvCapture *capture, GError **error)
 {
+    if (query->generation && !check_generation(query->generation, capture, error))
+        return FALSE;
     if (query->from_tick > capture->last_tick) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
                     _("The range is empty: --from is past the end of “%s”, at %.3f seconds"),

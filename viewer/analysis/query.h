@@ -2,6 +2,8 @@
  * read from any thread while its capture grows. */
 #pragma once
 
+#include "viewer/analysis/generations.h"
+#include "viewer/analysis/growth.h"
 #include "viewer/analysis/leaks.h"
 #include "viewer/analysis/metric.h"
 #include "viewer/capture/capture.h"
@@ -14,6 +16,11 @@ typedef struct {
     guint64 from_tick;
     guint64 to_tick;     /* Not included. */
     guint stack_metrics; /* Bit n: metric n is wanted by stack. */
+
+    /* Each may be NULL. A result keeps the last two alive. */
+    const char *generation; /* Live and mapped cover only what was born in it. */
+    MvSuppressions *suppressions;
+    MvResolver *resolver; /* Suppressions need one. */
 } MvQuery;
 
 #define MV_QUERY_EVERYTHING ((MvQuery){ .to_tick = MV_TICK_END })
@@ -50,6 +57,8 @@ typedef struct {
     GArray *threads;        /* MvThreadResult */
     GArray *breaks;         /* MvBreak, most first. */
     MvLeaks leaks;
+    MvGrowth growth;
+    MvGenerations generations;
     const MvResidency *residency; /* The latest by the range's end, or NULL. */
 } MvProcessResult;
 
@@ -71,7 +80,12 @@ typedef struct {
     gboolean is_sampled;
     gboolean has_scan; /* Of any process. */
     gboolean is_complete;
+    gboolean knows_growth; /* Likewise. */
     guint64 lost_events;
+    guint64 available_bytes; /* On the device, at `available_tick`; 0 if unknown. */
+    guint64 available_tick;
+    MvHiding hiding;
+    GArray *marks; /* MvNote: all of the capture's, by time. */
     MvDevice device;
     GPtrArray *notices;         /* Strings: damage, and what the collector had to say. */
     GArray *processes;          /* MvProcessResult, for those that ran in the range. */
@@ -83,12 +97,16 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
                        GError **error);
 gboolean mv_query_selects(const MvQuery *query, const MvProcess *process);
 
-/* Fails if the capture has nothing at the query's pid or time, which is then a mistake. */
+/* Fails if the capture has nothing at the query's pid, time or generation, which is then a mistake.
+ */
 gboolean mv_query_check(const MvQuery *query, const MvCapture *capture, GError **error);
 
 MvResult *mv_result_ref(MvResult *self);
 void mv_result_unref(MvResult *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResult, mv_result_unref)
+
+/* From `available_tick` until growth has used up the device's memory; 0 if there is no telling. */
+guint64 mv_result_ticks_left(const MvResult *self);
 
 /* Of the heap allocations. With none, all stacks are complete. */
 double mv_figures_complete_share(const MvFigures *figures);

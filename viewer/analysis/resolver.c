@@ -115,6 +115,7 @@ static Entry *add_entry(MvResolver *self, const Entry *key, const GArray *locati
         entry->frames[i] = (MvFrame){
             .name = intern(self, location->function ? location->function : unnamed),
             .module = intern(self, module),
+            .module_path = intern(self, path),
             .file = location->file ? intern(self, location->file) : NULL,
             .line = location->line,
             .is_inlined = location->inlined,

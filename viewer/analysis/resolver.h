@@ -6,9 +6,10 @@
 
 /* Strings are printable. Equal names, and equal modules, are the same pointer. */
 typedef struct {
-    const char *name;   /* The function, "module+0xOFFSET", "[cut]" or "[unknown]". */
-    const char *module; /* The file's base name; empty for the last two. */
-    const char *file;   /* NULL if unknown. */
+    const char *name;        /* The function, "module+0xOFFSET", "[cut]" or "[unknown]". */
+    const char *module;      /* The file's base name; empty for the last two. */
+    const char *module_path; /* NULL for those. */
+    const char *file;        /* NULL if unknown. */
     guint line;
     gboolean is_inlined;
     gboolean has_symbol;

@@ -88,37 +88,6 @@ static GArray *list_threads(const GArray *threads, const guint64 *allocations)
     return list;
 }
 
-static void add_value(MvResult *result, MvProcessResult *out, MvMetric metric, guint32 node,
-                      guint64 value)
-{
-    MvFigures figures = { 0 };
-    figures.metrics[metric] = value;
-    add_figures(&out->figures, &figures);
-    add_stack(result, node, &figures);
-}
-
-static const MvResidency *find_residency(const MvFindings *findings, guint64 to_tick)
-{
-    for (guint i = findings ? findings->residencies->len : 0; i--;) {
-        const MvResidency *residency = findings->residencies->pdata[i];
-        if (residency->tick < to_tick)
-            return residency;
-    }
-    return NULL;
-}
-
-static void tally_findings(const MvProcess *process, MvResult *result, MvProcessResult *out)
-{
-    mv_leaks_init(&out->leaks, process, result->to_tick);
-    for (guint i = 0; i < out->leaks.list->len; i++) {
-        const MvLeak *leak = &g_array_index(out->leaks.list, MvLeak, i);
-        if (leak->class != MT_LEAK_INTERIOR)
-            add_value(result, out, MV_METRIC_LEAKED, leak->node, leak->bytes);
-    }
-    result->has_scan |= out->leaks.scan != NULL;
-    out->residency = find_residency(process->findings, result->to_tick);
-}
-
 void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult *result)
 {
     MvProcessResult out = {
@@ -134,6 +103,9 @@ void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult
     for (guint32 id = 0; id < process->ledger.site_count; id++) {
         const MvSite *site = &process->sites[id];
         MvFigures figures = measure_site(process, replay, out.is_net_change, id);
+        if (result->query.generation)
+            figures.metrics[MV_METRIC_LIVE] = figures.metrics[MV_METRIC_MAPPED] =
+                figures.live_blocks = 0;
         guint64 allocations = figures.metrics[MV_METRIC_ALLOCATIONS];
         if (allocations) {
             const MvNode *leaf = mv_nodes_get(result->capture->nodes, site->node);
@@ -148,7 +120,7 @@ void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult
     }
     g_array_sort(out.breaks, compare_breaks);
     out.threads = list_threads(process->threads, by_thread);
-    tally_findings(process, result, &out);
+    mv_tally_findings(process, result, &out);
 
     add_figures(&result->figures, &out.figures);
     result->is_net_change |= out.is_net_change;

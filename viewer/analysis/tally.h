@@ -6,3 +6,6 @@
 
 /* `replay` is NULL if the range covers all of the process. */
 void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult *result);
+
+/* The part of that which fills in leaks, growth, generations and RSS. */
+void mv_tally_findings(const MvProcess *process, MvResult *result, MvProcessResult *out);

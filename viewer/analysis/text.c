@@ -94,6 +94,21 @@ char *mv_shorten_function(const char *name)
     return g_strdup(depth == 0 && strlen(name) > SHORT_NAME_BYTES ? out->str : name);
 }
 
+char *mv_format_duration(guint64 ticks)
+{
+    gulong seconds = (ticks + 500) / 1000, minutes = (seconds + 30) / 60;
+    gulong hours = (minutes + 30) / 60, days = (hours + 12) / 24, years = (days + 182) / 365;
+    if (seconds < 120)
+        return g_strdup_printf(ngettext("%lu second", "%lu seconds", seconds), seconds);
+    if (minutes < 120)
+        return g_strdup_printf(ngettext("%lu minute", "%lu minutes", minutes), minutes);
+    if (hours < 72)
+        return g_strdup_printf(ngettext("%lu hour", "%lu hours", hours), hours);
+    if (days < 1000)
+        return g_strdup_printf(ngettext("%lu day", "%lu days", days), days);
+    return g_strdup_printf(ngettext("%lu year", "%lu years", years), years);
+}
+
 char *mv_make_printable(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

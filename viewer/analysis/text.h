@@ -17,5 +17,8 @@ char *mv_format_time(guint64 tick, guint64 step_ticks);
 /* A long C++ name with "…" for its template arguments, which otherwise hide the function. */
 char *mv_shorten_function(const char *name);
 
+/* Rounded, for an estimate: "40 seconds", "9 days". */
+char *mv_format_duration(guint64 ticks);
+
 /* Valid UTF-8 on one line, with characters that steer a terminal or reorder text spelled out. */
 char *mv_make_printable(const char *text);

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     guint64 tick;
     const char *text;
+    guint64 process; /* A serial, or 0 for all. */
 } MvNote;
 
 typedef struct {

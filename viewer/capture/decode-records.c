@@ -207,9 +207,10 @@ static gboolean read_sync(MvCapture *self, const MtRecord *record)
 }
 
 /* Each segment repeats the notes of the one before. */
-static gboolean add_note(MvCapture *self, GArray *notes, guint64 tick, const MtCursor *text)
+static gboolean add_note(MvCapture *self, GArray *notes, guint64 tick, const MtCursor *text,
+                         guint64 process)
 {
-    MvNote note = { tick, mv_capture_keep_text(self, text) };
+    MvNote note = { tick, mv_capture_keep_text(self, text), process };
     char *key = g_strdup_printf("%p %p %" G_GUINT64_FORMAT, (void *)notes, note.text, tick);
     if (g_hash_table_add(self->seen_notes, key))
         g_array_append_val(notes, note);
@@ -220,12 +221,13 @@ static gboolean read_notice(MvCapture *self, const MtRecord *record)
 {
     return self->notices->len == MAX_NOTICES ||
            add_note(self, self->notices, record->number[MT_NOTICE_TICK],
-                    &record->bytes[MT_NOTICE_TEXT]);
+                    &record->bytes[MT_NOTICE_TEXT], 0);
 }
 
 static gboolean read_mark(MvCapture *self, const MtRecord *record)
 {
-    return add_note(self, self->marks, record->number[MT_MARK_TICK], &record->bytes[MT_MARK_LABEL]);
+    return add_note(self, self->marks, record->number[MT_MARK_TICK], &record->bytes[MT_MARK_LABEL],
+                    record->number[MT_MARK_PROCESS]);
 }
 
 typedef struct {

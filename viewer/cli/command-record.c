@@ -1,6 +1,5 @@
 #include "viewer/analysis/describe.h"
 #include "viewer/capture/files.h"
-#include "viewer/capture/link.h"
 #include "viewer/cli/commands.h"
 
 #include <errno.h>
@@ -15,27 +14,6 @@ typedef struct {
     gboolean was_interrupted;
     GError *error;
 } Recording;
-
-static gboolean connect_with_key(MvLink *link, const char *key, GError **error)
-{
-    if (mv_link_connect(link, key, error))
-        return TRUE;
-    if (key || !g_error_matches(*error, MV_LINK_ERROR, MV_LINK_ERROR_KEY))
-        return FALSE;
-    if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO)) {
-        g_autofree char *prompt = g_strdup_printf(_("Key for %s: "), mv_link_address(link)->name);
-        g_autofree char *typed = g_strdup(getpass(prompt));
-        if (typed && *g_strstrip(typed)) {
-            g_clear_error(error);
-            return mv_link_connect(link, typed, error);
-        }
-    }
-    g_autoptr(GError) refusal = g_steal_pointer(error);
-    return mv_usage_error(error,
-                          _("%s. Give the key that memtraced printed, with --key or "
-                            "MEMTRACE_KEY"),
-                          refusal->message);
-}
 
 static void on_link_changed(const char *problem, G_GNUC_UNUSED gpointer data)
 {
@@ -118,7 +96,7 @@ int mv_command_record(const MvOptions *options, char **operands, GError **error)
 
     /* An earlier capture is given up only once there is something to put in its place. */
     Recording recording = { link, options->output, .fd = fd };
-    if (!connect_with_key(link, mv_options_key(options), error)) {
+    if (!mv_connect(link, options, error)) {
         if (!existed)
             unlink(options->output);
     } else if (ftruncate(fd, 0) < 0 && errno != EINVAL) {

@@ -2,15 +2,35 @@
  * `error` ends with status 2, whatever it returns. */
 #pragma once
 
+#include "viewer/capture/link.h"
 #include "viewer/cli/options.h"
 
-enum { MV_EXIT_BAD_INPUT = 2 };
+#include <stdio.h>
+
+enum { MV_EXIT_OVER_LIMIT = 1, MV_EXIT_BAD_INPUT = 2 };
 
 int mv_command_report(const MvOptions *options, char **operands, GError **error);
 int mv_command_export(const MvOptions *options, char **operands, GError **error);
+int mv_command_check(const MvOptions *options, char **operands, GError **error);
+int mv_command_diff(const MvOptions *options, char **operands, GError **error);
+int mv_command_mark(const MvOptions *options, char **operands, GError **error);
 int mv_command_record(const MvOptions *options, char **operands, GError **error);
 int mv_command_run(const MvOptions *options, char **operands, GError **error);
 int mv_command_window(const MvOptions *options, char **operands, GError **error);
 
 /* One line on standard error. */
 void mv_print_message(const char *message);
+/* Takes `lines`. */
+void mv_print_messages(GPtrArray *lines);
+
+/* Runs the options' query on a file, or on the one operand. The result's query has a resolver. */
+MvResult *mv_query_file(const MvOptions *options, const char *path, guint stack_metrics,
+                        GError **error);
+MvResult *mv_query_operand(const MvOptions *options, char **operands, guint stack_metrics,
+                           GError **error);
+
+/* Closes `out`, unless it is standard output, and reports any failure to write. */
+void mv_finish_output(FILE *out, const char *path, GError **error);
+
+/* Asks for the key on a terminal, if none was given and one is needed. */
+gboolean mv_connect(MvLink *link, const MvOptions *options, GError **error);

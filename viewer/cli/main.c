@@ -1,4 +1,3 @@
-#include "viewer/analysis/text.h"
 #include "viewer/cli/commands.h"
 
 #include <glib/gi18n.h>
@@ -20,10 +19,17 @@ static const Command commands[] = {
     { "record", N_("--connect HOST -o FILE"), N_("Save what a device’s collector sends"),
       MV_OPTIONS_CONNECT | MV_OPTIONS_OUTPUT | MV_OPTIONS_DURATION | MV_OPTIONS_SCAN,
       mv_command_record },
-    { "report", N_("FILE"), N_("Print a capture’s totals and heaviest stacks"), MV_OPTIONS_JSON,
-      mv_command_report },
+    { "mark", N_("--connect HOST [LABEL]"), N_("Start a new generation on a device"),
+      MV_OPTIONS_CONNECT, mv_command_mark },
+    { "report", N_("FILE"), N_("Print a capture’s leaks, growth, totals and heaviest stacks"),
+      MV_OPTIONS_JSON | MV_OPTIONS_GENERATION, mv_command_report },
     { "export", N_("--format folded FILE"), N_("Write a capture’s stacks for another tool"),
-      MV_OPTIONS_EXPORT | MV_OPTIONS_OUTPUT, mv_command_export },
+      MV_OPTIONS_EXPORT | MV_OPTIONS_METRIC | MV_OPTIONS_GENERATION | MV_OPTIONS_OUTPUT,
+      mv_command_export },
+    { "check", N_("FILE"), N_("Fail if a capture passes a limit on leaks, peak or growth"),
+      MV_OPTIONS_LIMITS, mv_command_check },
+    { "diff", N_("BEFORE AFTER"), N_("Compare two captures, even of different builds"),
+      MV_OPTIONS_JSON | MV_OPTIONS_METRIC, mv_command_diff },
 };
 
 static const Command window_command = {
@@ -32,12 +38,6 @@ static const Command window_command = {
     .options = MV_OPTIONS_CONNECT | MV_OPTIONS_VERSION,
     .run = mv_command_window,
 };
-
-void mv_print_message(const char *message)
-{
-    g_autofree char *line = mv_make_printable(message);
-    fprintf(stderr, "memview: %s\n", line);
-}
 
 /* GLib would turn every quotation mark into "?" in the C locale. */
 static void print_unconverted(const char *text)
@@ -88,7 +88,7 @@ static int run(MvOptions *options, char **argv, GError **error)
     g_set_prgname(name);
     gboolean is_parsed = parse(command, options, &arguments, command->run == mv_command_run, error);
     g_set_prgname("memview");
-    if (!is_parsed || !mv_options_check(options, error))
+    if (!is_parsed || !mv_options_complete(options, error))
         return MV_EXIT_BAD_INPUT;
     if (options->connect && !(command->options & MV_OPTIONS_CONNECT))
         return mv_usage_error(error, _("“%s” does not take --connect"), name);

@@ -1,6 +1,7 @@
 #include "viewer/cli/options.h"
 
 #include "viewer/capture/events.h"
+#include "viewer/cli/size.h"
 
 #include <glib/gi18n.h>
 
@@ -54,7 +55,32 @@ static gboolean take_pid(const char *option, const char *text, gpointer data, GE
 static gboolean take_metric(G_GNUC_UNUSED const char *option, const char *text, gpointer data,
                             GError **error)
 {
-    return mv_metric_parse(text, &((MvOptions *)data)->metric, error);
+    MvOptions *self = data;
+    self->has_metric = TRUE;
+    return mv_metric_parse(text, &self->metric, error);
+}
+
+static gboolean take_limit(const char *option, const char *text, gpointer data, GError **error)
+{
+    MvOptions *self = data;
+    MvMetric metric;
+    if (!mv_metric_parse(option + strlen("--max-"), &metric, error))
+        return FALSE;
+    self->limited_metrics |= 1U << metric;
+    if (metric == MV_METRIC_GROWTH) {
+        return mv_parse_rate(text, &self->limits[metric]) ||
+               mv_usage_error(error, _("%s needs a rate, such as 64k/h or 1.5M/day, not “%s”"),
+                              option, text);
+    }
+    return mv_parse_size(text, &self->limits[metric]) ||
+           mv_usage_error(error, _("%s needs a size, such as 0, 64k or 1.5M, not “%s”"), option,
+                          text);
+}
+
+static gboolean take_suppressions(G_GNUC_UNUSED const char *option, const char *path, gpointer data,
+                                  GError **error)
+{
+    return mv_suppressions_add_file(((MvOptions *)data)->query.suppressions, path, error);
 }
 
 static gboolean take_folder(const char *option, const char *path, gpointer data, GError **error)
@@ -94,10 +120,27 @@ static void add_entries(MvOptions *self, GOptionGroup *group, MvOptionSets sets)
         { MV_OPTIONS_JSON, { "json", 0, FLAG, &self->json, N_("Write JSON"), NULL } },
         { MV_OPTIONS_EXPORT,
           { "format", 0, TEXT, &self->format, N_("The format: folded"), N_("FORMAT") } },
-        { MV_OPTIONS_EXPORT,
+        { MV_OPTIONS_METRIC,
           { "metric", 0, PARSED, take_metric,
-            N_("peak (default), live, leaked, allocated, allocations, temporary or mapped"),
+            N_("peak (default), live, leaked, growth, allocated, allocations, temporary or mapped"),
             N_("METRIC") } },
+        { MV_OPTIONS_GENERATION,
+          { "generation", 0, TEXT, &self->generation,
+            N_("Only what was born after this mark and before the next"), N_("NUMBER|LABEL") } },
+        { MV_OPTIONS_LIMITS,
+          { "max-leaked", 0, PARSED, take_limit, N_("The most that may be leaked"), N_("SIZE") } },
+        { MV_OPTIONS_LIMITS,
+          { "max-peak", 0, PARSED, take_limit, N_("The highest peak for any process"),
+            N_("SIZE") } },
+        { MV_OPTIONS_LIMITS,
+          { "max-growth", 0, PARSED, take_limit,
+            N_("The most steady growth, per hour unless it says"), N_("RATE") } },
+        { 0,
+          { "suppressions", 0, PARSED, take_suppressions,
+            N_("Hide the leaks that this file names; can be repeated"), N_("FILE") } },
+        { 0,
+          { "no-default-suppressions", 0, FLAG, &self->has_no_built_in_suppressions,
+            N_("Show the C and C++ runtimes’ own leaks"), NULL } },
         { 0, { "sysroot", 0, PARSED, take_folder, N_("A copy of the device’s files"), N_("DIR") } },
         { 0,
           { "debug-dir", 0, PARSED, take_folder,
@@ -134,6 +177,7 @@ void mv_options_init(MvOptions *self)
         .query = MV_QUERY_EVERYTHING,
     };
     g_ptr_array_add(self->debug_dirs, NULL);
+    self->query.suppressions = mv_suppressions_new();
 }
 
 void mv_options_clear(MvOptions *self)
@@ -144,10 +188,27 @@ void mv_options_clear(MvOptions *self)
     g_free(self->connect);
     g_free(self->output);
     g_free(self->format);
+    g_free(self->generation);
+    mv_suppressions_unref(self->query.suppressions);
 }
 
-gboolean mv_options_check(const MvOptions *self, GError **error)
+static gboolean choose_generation(MvOptions *self, GError **error)
 {
+    self->query.generation = self->generation;
+    if (!self->has_metric)
+        self->metric = MV_METRIC_LIVE;
+    if (self->metric != MV_METRIC_LIVE && self->metric != MV_METRIC_MAPPED)
+        return mv_usage_error(error, _("--generation goes with the metrics live and mapped"));
+    return !mv_query_has_range(&self->query) ||
+           mv_usage_error(error, _("--generation does not go with --from or --to"));
+}
+
+gboolean mv_options_complete(MvOptions *self, GError **error)
+{
+    if (!self->has_no_built_in_suppressions)
+        mv_suppressions_add_built_in(self->query.suppressions);
+    if (self->generation && !choose_generation(self, error))
+        return FALSE;
     return self->query.from_tick < self->query.to_tick ||
            mv_usage_error(error, _("The range is empty: --to must be later than --from"));
 }

@@ -11,6 +11,9 @@ typedef enum {
     MV_OPTIONS_EXPORT = 1 << 4,
     MV_OPTIONS_VERSION = 1 << 5,
     MV_OPTIONS_SCAN = 1 << 6,
+    MV_OPTIONS_METRIC = 1 << 7,
+    MV_OPTIONS_GENERATION = 1 << 8,
+    MV_OPTIONS_LIMITS = 1 << 9,
 } MvOptionSets;
 
 typedef struct {
@@ -18,6 +21,7 @@ typedef struct {
     GPtrArray *debug_dirs; /* Ends with NULL. */
     MvQuery query;
     char *key;
+    gboolean has_no_built_in_suppressions;
 
     char *connect;
     char *output;
@@ -26,6 +30,10 @@ typedef struct {
     gboolean json;
     char *format;
     MvMetric metric;
+    gboolean has_metric;
+    char *generation;
+    guint limited_metrics; /* Bit n: metric n has a limit. */
+    guint64 limits[MV_METRICS];
     gboolean version;
 } MvOptions;
 
@@ -36,8 +44,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvOptions, mv_options_clear)
 /* The context stores what it parses in `self`. */
 GOptionContext *mv_options_context_new(MvOptions *self, const char *usage, MvOptionSets sets);
 
-/* Checks the options against each other. */
-gboolean mv_options_check(const MvOptions *self, GError **error);
+/* Checks the options against each other, and fills in what follows from them. */
+gboolean mv_options_complete(MvOptions *self, GError **error);
 
 /* From --key or MEMTRACE_KEY; NULL if neither has one. */
 const char *mv_options_key(const MvOptions *self);

@@ -16,5 +16,9 @@ enum {
 void mv_write_text_report(const MvResult *result, MvResolver *resolver, FILE *out);
 void mv_write_json_report(const MvResult *result, MvResolver *resolver, FILE *out);
 
+/* Both results have stacks for `metric`, and a resolver in their query. */
+void mv_write_text_diff(const MvResult *before, const MvResult *after, MvMetric metric, FILE *out);
+void mv_write_json_diff(const MvResult *before, const MvResult *after, MvMetric metric, FILE *out);
+
 /* One "root;…;leaf VALUE" line for each distinct stack. */
 void mv_write_folded(const MvResult *result, MvMetric metric, MvResolver *resolver, FILE *out);

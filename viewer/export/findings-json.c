@@ -1,9 +1,11 @@
 #include "viewer/export/findings-json.h"
 
-enum { MAX_LEAKS = 100, MAX_HELD = 10 };
+enum { MAX_LEAKS = 100, MAX_HELD = 10, MAX_GROWERS = 100, MAX_GENERATION_STACKS = 10 };
 
 static const char *const classes[] = { "direct", "indirect", "interior" };
 static const char *const causes[] = { "request", "timer", "exit" };
+static const char *const kinds[] = { "heap", "mapping" };
+static const char *const confidences[] = { "low", "medium", "high" };
 
 static void set_scan(JsonObject *process, const MvLeaks *leaks)
 {
@@ -66,6 +68,44 @@ static void set_leaks(JsonObject *process, const GArray *list, MvResolver *resol
     }
 }
 
+static void set_growers(JsonObject *process, const GArray *list, MvResolver *resolver)
+{
+    JsonArray *array = mv_json_set_array(process, "growers");
+    for (guint i = 0; i < MIN(list->len, MAX_GROWERS); i++) {
+        const MvGrower *grower = &g_array_index(list, MvGrower, i);
+        JsonObject *object = mv_json_add_object(array);
+        json_object_set_string_member(object, "kind", kinds[grower->kind]);
+        mv_json_set_number(object, "bytes_per_hour", grower->bytes_per_hour);
+        mv_json_set_number(object, "bytes", grower->bytes);
+        mv_json_set_seconds(object, "since_seconds", grower->since_tick);
+        mv_json_set_number(object, "rises", grower->rises);
+        json_object_set_string_member(object, "confidence", confidences[grower->confidence]);
+        mv_json_set_stack(object, grower->node, resolver);
+    }
+}
+
+static void set_generations(JsonObject *process, const GArray *list, MvResolver *resolver)
+{
+    JsonArray *array = mv_json_set_array(process, "generations");
+    for (guint i = 0; i < list->len; i++) {
+        const MvGeneration *generation = &g_array_index(list, MvGeneration, i);
+        JsonObject *object = mv_json_add_object(array);
+        mv_json_set_number(object, "number", generation->number);
+        mv_json_set_number(object, "live_bytes", generation->live_bytes);
+        mv_json_set_number(object, "live_blocks", generation->live_blocks);
+        mv_json_set_number(object, "mapped_bytes", generation->mapped_bytes);
+        JsonArray *stacks = mv_json_set_array(object, "stacks");
+        for (guint j = 0; j < MIN(generation->stack_count, MAX_GENERATION_STACKS); j++) {
+            const MvSurvivors *row = &generation->stacks[j];
+            JsonObject *item = mv_json_add_object(stacks);
+            json_object_set_string_member(item, "kind", kinds[row->kind]);
+            mv_json_set_number(item, "bytes", row->bytes);
+            mv_json_set_number_or_null(item, "blocks", row->kind == MT_SITE_HEAP, row->blocks);
+            mv_json_set_stack(item, row->node, resolver);
+        }
+    }
+}
+
 static void set_rss(JsonObject *process, const MvResidency *residency)
 {
     static const char *const names[MV_RSS_PARTS] = {
@@ -106,10 +146,55 @@ static void set_heap_map(JsonObject *process, const MvResidency *residency)
     }
 }
 
+static void set_marks(JsonObject *report, const GArray *marks)
+{
+    JsonArray *array = mv_json_set_array(report, "marks");
+    for (guint i = 0; i < marks->len; i++) {
+        const MvNote *mark = &g_array_index(marks, MvNote, i);
+        JsonObject *object = mv_json_add_object(array);
+        mv_json_set_number(object, "number", i + 1);
+        mv_json_set_seconds(object, "seconds", mark->tick);
+        json_object_set_string_member(object, "label", mark->text);
+        mv_json_set_number_or_null(object, "serial", mark->process != 0, mark->process);
+    }
+}
+
+/* A built-in rule is listed only if it hid something. */
+static void set_suppressions(JsonObject *report, const GArray *list)
+{
+    JsonArray *array = mv_json_set_array(report, "suppressions");
+    for (guint i = 0; i < list->len; i++) {
+        const MvHidden *hidden = &g_array_index(list, MvHidden, i);
+        const MvSuppression *rule = hidden->rule;
+        if (!rule->file && !hidden->blocks && !hidden->bytes_per_hour)
+            continue;
+        JsonObject *object = mv_json_add_object(array);
+        json_object_set_string_member(object, "pattern", rule->pattern);
+        mv_json_set_text_or_null(object, "file", rule->file);
+        mv_json_set_number_or_null(object, "line", rule->file != NULL, rule->line);
+        mv_json_set_number(object, "bytes", hidden->bytes);
+        mv_json_set_number(object, "blocks", hidden->blocks);
+        mv_json_set_number(object, "bytes_per_hour", hidden->bytes_per_hour);
+    }
+}
+
+void mv_json_set_common_findings(JsonObject *report, const MvResult *result)
+{
+    guint64 ticks_left = mv_result_ticks_left(result);
+    mv_json_set_number_or_null(report, "available_bytes", result->available_bytes != 0,
+                               result->available_bytes);
+    mv_json_set_number_or_null(report, "seconds_to_exhaustion", ticks_left != 0,
+                               ticks_left / MT_TICKS_PER_SECOND);
+    set_marks(report, result->marks);
+    set_suppressions(report, result->hiding.hidden);
+}
+
 void mv_json_set_findings(JsonObject *object, const MvProcessResult *process, MvResolver *resolver)
 {
     set_scan(object, &process->leaks);
     set_leaks(object, process->leaks.list, resolver);
+    set_growers(object, process->growth.list, resolver);
+    set_generations(object, process->generations.list, resolver);
     set_rss(object, process->residency);
     set_heap_map(object, process->residency);
 }

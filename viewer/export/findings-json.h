@@ -4,4 +4,6 @@
 #include "viewer/analysis/query.h"
 #include "viewer/export/json.h"
 
+/* Marks, suppressions, and when the device runs out. */
+void mv_json_set_common_findings(JsonObject *report, const MvResult *result);
 void mv_json_set_findings(JsonObject *object, const MvProcessResult *process, MvResolver *resolver);

@@ -129,7 +129,8 @@ void mv_write_leaks(const MvResult *result, MvResolver *resolver, FILE *out)
             g_ptr_array_add(scanned, process);
     }
     if (!scanned->len && result->processes->len)
-        fprintf(out, "\n%s\n", mv_describe_no_scan());
+        fprintf(out, "\n%s\n",
+                _("No leak scan has run. For one, record with --scan, or let the program exit."));
     g_ptr_array_sort(scanned, compare_leaked);
     guint shown = 0;
     for (; shown < MIN(scanned->len, MAX_PROCESSES); shown++) {
@@ -148,5 +149,43 @@ void mv_write_leaks(const MvResult *result, MvResolver *resolver, FILE *out)
                 ngettext("\nLeaked in %u other process that was scanned: %s\n",
                          "\nLeaked in %u other processes that were scanned: %s\n", count),
                 count, rest);
+    }
+}
+
+static void write_hidden(const MvHidden *hidden, FILE *out)
+{
+    const MvSuppression *rule = hidden->rule;
+    g_autofree char *blocks = mv_format_blocks(hidden->bytes, hidden->blocks);
+    g_autofree char *rate = mv_metric_format(MV_METRIC_GROWTH, hidden->bytes_per_hour);
+    if (rule->file)
+        fprintf(out, "  leak:%s (%s:%u): ", rule->pattern, rule->file, rule->line);
+    else
+        fprintf(out, "  %s (%s): ", rule->pattern, _("built in"));
+    if (hidden->blocks && hidden->bytes_per_hour)
+        fprintf(out, _("%s, and growth of %s\n"), blocks, rate);
+    else if (hidden->bytes_per_hour)
+        fprintf(out, _("growth of %s\n"), rate);
+    else
+        fprintf(out, "%s\n", blocks);
+}
+
+void mv_write_suppressed(const MvResult *result, FILE *out)
+{
+    guint used = 0, unused = 0;
+    for (guint i = 0; i < result->hiding.hidden->len; i++) {
+        const MvHidden *hidden = &g_array_index(result->hiding.hidden, MvHidden, i);
+        if (!hidden->blocks && !hidden->bytes_per_hour) {
+            unused += hidden->rule->file != NULL;
+            continue;
+        }
+        if (!used++)
+            fprintf(out, "\n%s\n", _("Suppressed"));
+        write_hidden(hidden, out);
+    }
+    if (unused) {
+        fputs(used ? "  " : "\n", out);
+        fprintf(out,
+                ngettext("%u suppression hid nothing.\n", "%u suppressions hid nothing.\n", unused),
+                unused);
     }
 }

@@ -42,6 +42,8 @@ static void set_figures(JsonObject *object, const MvProcessResult *process)
     mv_json_set_number(object, "mapped_bytes", figures->metrics[MV_METRIC_MAPPED]);
     mv_json_set_number_or_null(object, "leaked_bytes", process->leaks.scan != NULL,
                                figures->metrics[MV_METRIC_LEAKED]);
+    mv_json_set_number_or_null(object, "growth_bytes_per_hour", process->growth.is_known,
+                               figures->metrics[MV_METRIC_GROWTH]);
     json_object_set_boolean_member(object, "net_change", process->is_net_change);
 }
 
@@ -89,6 +91,7 @@ void mv_write_json_report(const MvResult *result, MvResolver *resolver, FILE *ou
     JsonArray *notices = mv_json_set_array(report, "notices");
     for (guint i = 0; i < result->notices->len; i++)
         json_array_add_string_element(notices, result->notices->pdata[i]);
+    mv_json_set_common_findings(report, result);
 
     JsonArray *processes = mv_json_set_array(report, "processes");
     for (guint i = 0; i < result->processes->len; i++) {

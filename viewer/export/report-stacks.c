@@ -53,11 +53,11 @@ static void write_owners(const MvResult *result, const GArray *stacks, guint32 n
     }
 }
 
-static void write_line(const MvStackFrame *line, FILE *out)
+void mv_write_frame(const MvStackFrame *line, FILE *out)
 {
     const MvFrame *frame = line->frame;
     g_autofree char *name = mv_shorten_function(frame->name);
-    fprintf(out, "      %s", name);
+    fputs(name, out);
     if (frame->file && frame->line)
         fprintf(out, "  %s:%u", frame->file, frame->line);
     else if (frame->has_symbol)
@@ -79,7 +79,8 @@ void mv_write_stack(guint32 node, MvResolver *resolver, FILE *out)
             fprintf(out, ngettext("… %u more frame …\n", "… %u more frames …\n", skipped), skipped);
             i += skipped;
         }
-        write_line(&g_array_index(lines, MvStackFrame, i), out);
+        fputs("      ", out);
+        mv_write_frame(&g_array_index(lines, MvStackFrame, i), out);
     }
 }
 

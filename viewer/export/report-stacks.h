@@ -3,6 +3,8 @@
 
 #include "viewer/export/export.h"
 
+void mv_write_frame(const MvStackFrame *line, FILE *out);
+
 /* One frame a line, innermost first. */
 void mv_write_stack(guint32 node, MvResolver *resolver, FILE *out);
 

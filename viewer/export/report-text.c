@@ -7,7 +7,7 @@
 
 enum {
     MAX_PROCESSES = 10,
-    MAX_RESIDENCIES = 3,
+    MAX_DETAILED = 3,
     MAX_BREAKS = 5,
     MAX_COMMAND_CHARACTERS = 200,
     LABEL_COLUMNS = 17
@@ -98,14 +98,16 @@ static int compare_peaks(gconstpointer a, gconstpointer b)
     return (left < right) - (left > right);
 }
 
-static void write_processes(const MvResult *result, FILE *out)
+static void write_processes(const MvResult *result, MvResolver *resolver, FILE *out)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     for (guint i = 0; i < result->processes->len; i++)
         g_ptr_array_add(sorted, &g_array_index(result->processes, MvProcessResult, i));
     g_ptr_array_sort(sorted, compare_peaks);
-    for (guint i = 0; i < MIN(sorted->len, MAX_RESIDENCIES); i++)
+    for (guint i = 0; i < MIN(sorted->len, MAX_DETAILED); i++) {
+        mv_write_generations(sorted->pdata[i], result->marks, resolver, out);
         mv_write_residency(sorted->pdata[i], out);
+    }
     for (guint i = 0; i < MIN(sorted->len, MAX_PROCESSES); i++)
         write_process(sorted->pdata[i], result->capture, out);
     if (sorted->len > MAX_PROCESSES) {
@@ -128,6 +130,28 @@ static void write_warnings(GPtrArray *lines, FILE *out)
     g_ptr_array_unref(lines);
 }
 
+static void write_everything(const MvResult *result, MvResolver *resolver, FILE *out)
+{
+    mv_write_leaks(result, resolver, out);
+    mv_write_growth(result, resolver, out);
+    mv_write_suppressed(result, out);
+    write_processes(result, resolver, out);
+    mv_write_heaviest_stacks(result, MV_METRIC_LIVE, 5, resolver, out);
+    mv_write_heaviest_stacks(result, MV_METRIC_PEAK, 5, resolver, out);
+    mv_write_heaviest_stacks(result, MV_METRIC_ALLOCATIONS, 3, resolver, out);
+    mv_write_heaviest_stacks(result, MV_METRIC_TEMPORARY, 3, resolver, out);
+    mv_write_heaviest_stacks(result, MV_METRIC_MAPPED, 3, resolver, out);
+}
+
+static void write_generation(const MvResult *result, MvResolver *resolver, FILE *out)
+{
+    const guint64 *metrics = result->figures.metrics;
+    if (!metrics[MV_METRIC_LIVE] && !metrics[MV_METRIC_MAPPED])
+        fprintf(out, "\n%s\n", _("Nothing from this generation is still held."));
+    mv_write_heaviest_stacks(result, MV_METRIC_LIVE, 20, resolver, out);
+    mv_write_heaviest_stacks(result, MV_METRIC_MAPPED, 5, resolver, out);
+}
+
 void mv_write_text_report(const MvResult *result, MvResolver *resolver, FILE *out)
 {
     g_autofree char *range = mv_describe_range(result);
@@ -143,12 +167,9 @@ void mv_write_text_report(const MvResult *result, MvResolver *resolver, FILE *ou
                     ? _("No process was traced in this time.")
                     : mv_describe_no_process());
     }
-    mv_write_leaks(result, resolver, out);
-    write_processes(result, out);
-    mv_write_heaviest_stacks(result, MV_METRIC_LIVE, 5, resolver, out);
-    mv_write_heaviest_stacks(result, MV_METRIC_PEAK, 5, resolver, out);
-    mv_write_heaviest_stacks(result, MV_METRIC_ALLOCATIONS, 3, resolver, out);
-    mv_write_heaviest_stacks(result, MV_METRIC_TEMPORARY, 3, resolver, out);
-    mv_write_heaviest_stacks(result, MV_METRIC_MAPPED, 3, resolver, out);
+    if (result->query.generation)
+        write_generation(result, resolver, out);
+    else
+        write_everything(result, resolver, out);
     write_warnings(mv_resolver_list_warnings(resolver), out);
 }

@@ -8,6 +8,7 @@ struct _MvSession {
     GObject parent;
     MvCapture *capture;
     MvResolver *resolver;
+    MvSuppressions *suppressions; /* Kept for a job that outlasts the window. */
     MvViewRequest request;
     GHashTable *open_rows;
     gboolean is_fed;
@@ -146,6 +147,7 @@ MvSession *mv_session_new(MvCapture *capture, const MvSymbolPaths *paths,
     MvSession *self = g_object_new(mv_session_get_type(), NULL);
     self->capture = mv_capture_ref(capture);
     self->resolver = mv_resolver_new(capture, paths);
+    self->suppressions = mv_suppressions_ref(request->query.suppressions);
     self->is_fed = is_fed;
     mv_session_set_request(self, request);
     return self;
@@ -207,6 +209,7 @@ static void mv_session_finalize(GObject *object)
     g_clear_pointer(&self->view, mv_view_unref);
     g_hash_table_unref(self->open_rows);
     mv_resolver_unref(self->resolver);
+    mv_suppressions_unref(self->suppressions);
     mv_capture_unref(self->capture);
     g_free(self->error);
     G_OBJECT_CLASS(mv_session_parent_class)->finalize(object);

@@ -61,6 +61,7 @@ MvView *mv_view_new(const MvViewRequest *request, MvCapture *capture, MvResolver
 {
     MvQuery query = request->query;
     query.stack_metrics = 1U << request->metric;
+    query.resolver = resolver;
     MvResult *result = mv_query_run(&query, capture, cancellable, error);
     if (!result)
         return NULL;

@@ -114,6 +114,7 @@ static void start_session(MvWindow *self, MvCapture *capture)
     MvViewRequest request = { self->next_query, self->feed ? MV_METRIC_LIVE : MV_METRIC_PEAK,
                               MV_TREE_TOP_DOWN };
     self->next_query = MV_QUERY_EVERYTHING;
+    self->next_query.suppressions = request.query.suppressions;
     g_action_group_change_action_state(G_ACTION_GROUP(self), "direction",
                                        g_variant_new_string("top-down"));
     self->session =

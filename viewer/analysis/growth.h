@@ -1,0 +1,26 @@
+/* Ranks a process's stacks by steady growth, from their floors. */
+#pragma once
+
+#include "viewer/analysis/hiding.h"
+#include "viewer/analysis/trend.h"
+
+enum { MV_GROWTH_MIN_SECONDS = 10, MV_TICKS_PER_HOUR = 3600 * MT_TICKS_PER_SECOND };
+
+typedef struct {
+    guint32 node;
+    MtSiteKind kind;
+    guint64 bytes_per_hour;
+    guint64 bytes; /* Its latest floor. */
+    guint64 since_tick;
+    guint rises;
+    MvConfidence confidence;
+} MvGrower;
+
+typedef struct {
+    gboolean is_known; /* The range has enough history to tell. */
+    GArray *list;      /* MvGrower, the fastest first. */
+} MvGrowth;
+
+void mv_growth_init(MvGrowth *self, const MvProcess *process, guint64 from_tick, guint64 to_tick,
+                    MvHiding *hiding);
+void mv_growth_clear(MvGrowth *self);

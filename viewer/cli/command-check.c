@@ -1,0 +1,92 @@
+#include "viewer/analysis/describe.h"
+#include "viewer/analysis/verdict.h"
+#include "viewer/cli/commands.h"
+#include "viewer/export/findings-text.h"
+#include "viewer/export/report-stacks.h"
+
+#include <glib/gi18n.h>
+
+enum { GUILTY_STACKS = 5, MAX_DOUBTS = 5 };
+
+typedef enum { PASSED, UNKNOWN, FAILED } Outcome;
+
+static const MvMetric checked[] = { MV_METRIC_LEAKED, MV_METRIC_GROWTH, MV_METRIC_PEAK };
+
+/* Exact where rounding would hide the difference. */
+static void print_outcome(Outcome outcome, MvMetric metric, guint64 value, guint64 limit)
+{
+    g_autofree char *value_text = mv_metric_format(metric, value);
+    g_autofree char *limit_text = mv_metric_format(metric, limit);
+    const char *name = mv_metric_name(metric);
+    if (outcome == UNKNOWN) {
+        printf(_("UNKNOWN: %s cannot be held against its limit of %s\n"), name, limit_text);
+    } else if (outcome == PASSED) {
+        printf(_("PASS: %s is %s, within the limit of %s\n"), name, value_text, limit_text);
+    } else {
+        g_autofree char *excess = mv_metric_format(metric, value - limit);
+        printf(_("FAIL: %s is %s, which is %s over the limit of %s\n"), name, value_text, excess,
+               limit_text);
+    }
+}
+
+static Outcome judge(const MvResult *result, MvMetric metric, guint64 limit, GPtrArray *doubts)
+{
+    guint before = doubts->len;
+    mv_verdict_list_doubts(result, metric, doubts);
+    guint64 value = mv_verdict_value(result, metric);
+    /* A lost free makes a figure too high. Every other doubt can only make it too low. */
+    gboolean is_proven = value > limit && !result->lost_events;
+    Outcome outcome = is_proven ? FAILED : doubts->len > before ? UNKNOWN : PASSED;
+    print_outcome(outcome, metric, value, limit);
+    return outcome;
+}
+
+static void print_guilty(const MvResult *result, MvMetric metric, MvResolver *resolver)
+{
+    if (metric == MV_METRIC_LEAKED)
+        mv_write_leaks(result, resolver, stdout);
+    else if (metric == MV_METRIC_GROWTH)
+        mv_write_growth(result, resolver, stdout);
+    else
+        mv_write_heaviest_stacks(result, metric, GUILTY_STACKS, resolver, stdout);
+}
+
+static void print_doubts(const GPtrArray *doubts)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < doubts->len && g_hash_table_size(seen) < MAX_DOUBTS; i++) {
+        g_autofree char *line = g_strdup_printf(_("Cannot tell: %s"), (char *)doubts->pdata[i]);
+        if (g_hash_table_add(seen, doubts->pdata[i]))
+            mv_print_message(line);
+    }
+}
+
+int mv_command_check(const MvOptions *options, char **operands, GError **error)
+{
+    if (!options->limited_metrics)
+        return mv_usage_error(error,
+                              _("Set a limit with --max-leaked, --max-peak or --max-growth"));
+    g_autoptr(MvResult) result = mv_query_operand(options, operands, 1U << MV_METRIC_PEAK, error);
+    if (!result)
+        return MV_EXIT_BAD_INPUT;
+
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+    Outcome outcomes[G_N_ELEMENTS(checked)] = { PASSED }, worst = PASSED;
+    for (gsize i = 0; i < G_N_ELEMENTS(checked); i++) {
+        if (options->limited_metrics & (1U << checked[i]))
+            outcomes[i] = judge(result, checked[i], options->limits[checked[i]], doubts);
+        worst = MAX(worst, outcomes[i]);
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(checked); i++) {
+        if (outcomes[i] == FAILED)
+            print_guilty(result, checked[i], result->query.resolver);
+    }
+    mv_write_suppressed(result, stdout);
+    mv_finish_output(stdout, NULL, error);
+    print_doubts(doubts);
+    if (result->is_sampled)
+        mv_print_message(_("Allocations were sampled: figures are estimates."));
+    if (worst == FAILED)
+        mv_print_messages(mv_resolver_list_warnings(result->query.resolver));
+    return worst == FAILED ? MV_EXIT_OVER_LIMIT : worst == UNKNOWN ? MV_EXIT_BAD_INPUT : 0;
+}
