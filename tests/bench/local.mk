@@ -1,9 +1,13 @@
-EXTRA_DIST += tests/bench/bench.py
+EXTRA_DIST += tests/bench/bench.py tests/bench/pause.c tests/bench/pause.py
 
 if VIEWER
 bench: all
 	$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/system' \
 		$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
 
-.PHONY: bench
+bench-pause: all
+	$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/system' \
+		$(PYTHON) -B $(srcdir)/tests/bench/pause.py
+
+.PHONY: bench bench-pause
 endif

@@ -24,6 +24,7 @@ check-boards:
 	$(MAKE) check TESTS='tests/system/board-armhf.target tests/system/board-mipsel.target'
 
 slow_tests = \
+	tests/system/slow/test_leak_peers.py \
 	tests/system/slow/test_soak.py \
 	tests/system/slow/test_software.py \
 	tests/system/slow/test_workloads.py

@@ -43,7 +43,8 @@ class Running:
     """A traced program that has said "ready", with a collector that listens."""
 
     def __init__(self, target: Target, desktop: Target, command: Command,
-                 env: Environment | None = None, collector_prefix: Command = ()) -> None:
+                 env: Environment | None = None, collector_prefix: Command = (),
+                 ready: str = "ready") -> None:
         self.target = target
         self.desktop = desktop
         listen, self.address = target.listen_address()
@@ -52,7 +53,7 @@ class Running:
             words = [*collector_prefix, target.memtraced]
             self.settings["MEMTRACE_COLLECTOR"] = " ".join(map(str, words))
         self.job: Job = target.start_traced(command, {**self.settings, **(env or {})})
-        self.job.expect("ready")
+        self.job.expect(ready)
         self._count = 0
 
     def record(self, *options: str) -> Capture:
