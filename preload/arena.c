@@ -1,5 +1,6 @@
 #include "preload/arena.h"
 
+#include "preload/landmarks.h"
 #include "preload/system.h"
 
 #include <stdalign.h>
@@ -24,9 +25,17 @@ static void *take_from(Block *block, size_t size)
     return &block->bytes[used];
 }
 
+static void *map_own(size_t size)
+{
+    void *memory = mt_map(NULL, size, -1);
+    if (memory)
+        mt_landmarks_add_own(memory, size);
+    return memory;
+}
+
 bool mt_arena_reserve(size_t size)
 {
-    Block *block = mt_map(NULL, size, -1);
+    Block *block = map_own(size);
     if (!block)
         return false;
     block->size = size - sizeof *block;
@@ -43,7 +52,7 @@ void *mt_arena_take(size_t size)
         if (memory)
             return memory;
         if (size > BLOCK_BYTES / 4)
-            return mt_map(NULL, size, -1);
+            return map_own(size);
         if (!mt_arena_reserve(BLOCK_BYTES))
             return NULL;
     }

@@ -7,6 +7,9 @@
 
 __thread MtLocal mt_local __attribute__((tls_model("initial-exec")));
 
+/* More stack than an allocator uses before it calls itself. */
+enum { MAX_NESTING_BYTES = 64 << 10 };
+
 typedef enum {
     NESTED,      /* The allocator calls itself, as musl's calloc calls malloc. */
     INTERRUPTED, /* A signal handler runs on top of a hook. */
@@ -38,7 +41,10 @@ static MT_NOINLINE Guard examine_guard(uintptr_t guard, uintptr_t asker)
         if (frame->is_ours && sp > asker && guard >= sp && guard < registers.sp)
             return NESTED;
     }
-    return asker < guard ? NESTED : ABANDONED;
+    /* The walk broke off, so only the addresses are left to go by. */
+    if (asker >= guard || (bounds.is_own && registers.sp > guard))
+        return ABANDONED;
+    return guard - asker < MAX_NESTING_BYTES ? NESTED : INTERRUPTED;
 }
 
 static void recover(void)

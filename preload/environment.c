@@ -3,10 +3,12 @@
 #include "preload/arena.h"
 #include "preload/system.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
-enum { MAX_SETTINGS = 32, MAX_SETTINGS_BYTES = 16 << 10 };
+enum { MAX_SETTINGS = 32, MAX_SETTINGS_BYTES = 16 << 10, AUXILIARY_TYPES = 64 };
 
 char **mt_environment;
 
@@ -48,11 +50,30 @@ static void replace_in_place(char **list, const char *name, const char *entry)
     next[1] = NULL;
 }
 
+/* Some programs look for the kernel's auxiliary vector behind the environment. */
+static void append_auxiliary_vector(char **list)
+{
+    while (*list++) {
+    }
+    int saved_errno = errno;
+    for (unsigned long type = AT_PHDR; type < AUXILIARY_TYPES; type++) {
+        errno = 0;
+        unsigned long value = getauxval(type);
+        if (!errno) {
+            *list++ = (char *)type;
+            *list++ = (char *)value;
+        }
+    }
+    errno = saved_errno;
+}
+
 char **mt_environment_replace(char *const *from, const char *name, const char *entry)
 {
-    char **copy = copy_with_room(from, 1);
-    if (copy)
+    char **copy = copy_with_room(from, 1 + 2 * AUXILIARY_TYPES);
+    if (copy) {
         replace_in_place(copy, name, entry);
+        append_auxiliary_vector(copy);
+    }
     return copy;
 }
 

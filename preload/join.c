@@ -211,6 +211,10 @@ bool mt_join_start(void)
             wait_for_viewer();
         return true;
     }
+    const char *command = mt_environment_get("MEMTRACE_COLLECTOR");
+    if (!why.size && error == -ENOEXEC && command)
+        mt_text_join(&why, "the collector did not start (try MEMTRACE_COLLECTOR by hand: ", command,
+                     ")", NULL);
     if (!why.size)
         mt_text_add(&why, error == -EPERM ? welcome.message : explain(error));
     mt_text_add(&why, "; running untraced");
