@@ -102,7 +102,7 @@ def test_nginx_with_workers_that_drop_privileges(target):
 def test_configure_script_with_thousands_of_processes(target):
     functions = [f"{name}{suffix}" for suffix in ("", "_r", "_l", "64", "at", "_unlocked")
                  for name in ("open", "stat", "getc", "strtod", "rand", "readdir", "toupper",
-                              "link", "putc", "strerror", "mkdir")]
+                              "link", "putc", "strerror", "mkdir", "chown", "fread")]
     target.write("configure.ac", "AC_INIT([sample], [1])\nAC_CONFIG_HEADERS([config.h])\n"
                  f"AC_CHECK_FUNCS([{' '.join(functions)}])\nAC_CHECK_SIZEOF([long])\nAC_OUTPUT\n")
     target.run(["sh", "-c", "autoconf && autoheader"]).check()
