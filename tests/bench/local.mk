@@ -2,7 +2,7 @@ EXTRA_DIST += tests/bench/bench.py tests/bench/pause.c tests/bench/pause.py
 
 if VIEWER
 bench: all
-	$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/system' \
+	@$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/system' \
 		$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
 
 bench-pause: all
