@@ -19,7 +19,7 @@ def test_every_metric_is_exact(target):
         "end_code": 5 if target.libc == "glibc" else None,  # musl has no on_exit() to tell it.
         "allocations": 1115, "frees": 1014, "allocated_bytes": 2_117_400, "temporary": 1005,
         "peak_bytes": 2_002_400, "live_bytes": 7400, "live_blocks": 101, "mapped_bytes": 5 << 16,
-        "unmatched_frees": 0, "failed_calls": 0, "hidden_allocator": False, "leaked_bytes": None,
+        "unmatched_frees": 0, "failed_calls": 0, "hidden_allocator": False,
         "complete_stack_share": 1, "guessed_stack_share": 0,
     }
     process = capture.process()

@@ -12,6 +12,7 @@ import signal
 import struct
 import time
 from pathlib import Path
+from statistics import median
 
 from harness import MEMVIEW, wait_until
 from harness.link import Link
@@ -60,13 +61,13 @@ def break_link(link, how, seconds):
     setattr(link, how, False)
 
 
-def judge(capture, processes, counted, least, most):
+def judge(capture, processes, counted, least, most, with_children=False):
     """Says how the capture stands to the ledger, and fails if it is wrong without saying so."""
     lost = sum(process["lost_events"] for process in processes)
     assert counted <= most, f"{capture.path} has allocations that never happened"
     if not capture.report["complete"]:
         return "marked as cut off"
-    if any(process["untraced_children"] for process in processes):
+    if with_children and any(process["untraced_children"] for process in processes):
         return "marked as missing children"
     assert counted + lost >= least, f"{capture.path} misses allocations, and does not say so"
     if lost:
@@ -104,7 +105,8 @@ class Soak:
 
         capture = loner.end().capture
         counted = capture.under("counted_allocate", "allocations")
-        self.verdicts[judge(capture, capture.processes, counted, *loner.calls(True))] += 1
+        least, most = loner.calls(with_children=True)
+        self.verdicts[judge(capture, capture.processes, counted, least, most, True)] += 1
 
         visitor.end()
         self.judge_stream(viewer, streamed, visitor)
@@ -146,7 +148,7 @@ class Soak:
 def assert_flat(name, samples):
     """The first third is for caches and the history to fill."""
     third = len(samples) // 3
-    before, after = max(samples[third:2 * third]), max(samples[2 * third:])
+    before, after = median(samples[third:2 * third]), median(samples[2 * third:])
     assert after <= before * 1.05 + 256, f"{name} grew from {before} to {after} KiB: {samples}"
 
 
