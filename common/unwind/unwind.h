@@ -111,7 +111,7 @@ typedef struct {
 
     /* mt_unwind_work_bytes() of scratch memory, zeroed before its first use, for one call at a
      * time. A call that was abandoned halfway leaves it usable. It keeps the callers' stack
-     * small: no function here needs more than about 600 bytes. */
+     * small: no function here needs more than 600 bytes, or 750 with 64-bit registers. */
     void *work;
 } MtUnwinder;
 

@@ -114,12 +114,13 @@ static void flood_from(MtAnalysis *self, MtAddress start)
     self->steps_left -= steps - self->walk.steps_left;
 }
 
-/* Whether the flood leaves the x86 stack as the ABI wants it at a call. */
+/* Whether the flood leaves the x86 stack as the ABI wants it at a call, or has no need to. */
 static OWN_FRAME bool aligns_calls(const MtAnalysis *self)
 {
     const MtFlood *flood = &self->flood;
     const MtSnapshot *at = flood->site.pc && !self->interrupted ? &flood->site : &flood->typical;
-    return at->pc && (at->sp.kind != MT_VALUE_SUM ||
+    bool has_record = at->fp.kind == MT_VALUE_SUM && mt_value_equal(at->fp, at->slots[MT_BASE_FP0]);
+    return at->pc && (has_record || at->sp.kind != MT_VALUE_SUM ||
                       (flood->cfa_offset - at->sp.offset) % X86_CALL_ALIGNMENT == 0);
 }
 
@@ -168,6 +169,8 @@ static bool search_prologues(MtAnalysis *self, int step, unsigned limit)
         if (!flood->site.pc) {
             if (step < 0 && !exists(&self->nearest.rule)) {
                 self->nearest_has_table = flood->table.pc && !self->reached_rank;
+                if (flood->table.pc && !self->walk.machine.arch->has_link_register)
+                    mt_prologue_follow_case(&self->walk, self->site, &self->flood.table);
                 make_pair(self, flood->table.pc ? &flood->table : &flood->typical, &self->nearest);
             }
             continue;
@@ -180,7 +183,9 @@ static bool search_prologues(MtAnalysis *self, int step, unsigned limit)
             self->reached = self->current;
             self->reached_rank = rank;
         }
-        if (rank == RANK_BEST && exists(&self->current.rule) && !exists(&self->epilogue.rule))
+        /* An x86 path from further back can have come through any number of functions. */
+        unsigned enough = self->walk.machine.arch->has_link_register ? RANK_BEST : RANK_ALIGNED;
+        if (rank >= enough && exists(&self->current.rule) && !exists(&self->epilogue.rule))
             break;
     }
     return false;

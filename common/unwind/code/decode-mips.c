@@ -189,9 +189,12 @@ static bool has_delay_slot(uint32_t word)
 static MtPrologue prologue_at(const MtImage *code, MtAddress address)
 {
     uint32_t word = mt_image_u32(code, address);
-    bool opens = has_delay_slot(word) ? opens_frame(code, address + 4)
-                                      : opens_frame(code, address) &&
-                                            !has_delay_slot(mt_image_u32(code, address - 4));
+    uint32_t before = mt_image_u32(code, address - 4);
+    bool is_call =
+        before >> 26 == 0x03 || before == 0x0320f809; /* Then it makes room for arguments. */
+    bool opens = has_delay_slot(word)
+                     ? opens_frame(code, address + 4)
+                     : opens_frame(code, address) && !has_delay_slot(before) && !is_call;
     return opens ? MT_PROLOGUE_MAIN : MT_PROLOGUE_NONE;
 }
 

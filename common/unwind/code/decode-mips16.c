@@ -1,7 +1,7 @@
 /* MIPS16 and MIPS16e, for the o32 ABI. */
 #include "common/unwind/code/mips-common.h"
 
-enum { OP_JAL = 0x03, OP_EXTEND = 0x1e };
+enum { OP_JAL = 0x03, OP_EXTEND = 0x1e, NOP = 0x6500 };
 
 typedef struct {
     uint32_t half;
@@ -191,6 +191,9 @@ static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
         out->size += 2;
         out->flow = flow;
     }
+    MtAddress after = out->address + out->size;
+    if (out->flow == MT_FLOW_CALL && after & 2 && mt_image_u16(code, after) == NOP)
+        out->flow = MT_FLOW_LAST_CALL; /* It aligns a literal pool. */
 }
 
 static bool opens_frame(uint32_t half, uint32_t extension)

@@ -2,7 +2,12 @@
 
 #include "common/unwind/code/epilogue.h"
 
-enum { MAX_SKIM_STEPS = 256, MAX_PROLOGUE_GAP_BYTES = 40, MAX_PROLOGUE_PARTS = 8 };
+enum {
+    MAX_SKIM_STEPS = 256,
+    MAX_PROLOGUE_GAP_BYTES = 40,
+    MAX_PROLOGUE_PARTS = 8,
+    MAX_SWITCH_BYTES = 16384
+};
 
 /* A large frame's size can be loaded into a register some way before the prologue. */
 static void preload_constants(MtWalk *walk, MtAddress start)
@@ -162,6 +167,25 @@ void mt_prologue_skim(MtWalk *walk, MtAddress start, MtAddress site, MtFlood *ou
         bool jumps = instruction->flow == MT_FLOW_BRANCH || instruction->flow == MT_FLOW_JUMP;
         if (mt_instruction_is_call(instruction) || (jumps && instruction->condition == MT_ALWAYS))
             return;
+    }
+}
+
+void mt_prologue_follow_case(MtWalk *walk, MtAddress site, MtSnapshot *table)
+{
+    MtPath *path = &walk->path;
+    MtValue *sp = &path->registers[walk->machine.isa->sp];
+    mt_machine_start(&walk->machine, table->pc, path);
+    *sp = table->sp;
+    while (site - path->pc - 1 < MAX_SWITCH_BYTES) {
+        const MtInstruction *instruction = mt_walk_decode(walk, path->pc);
+        path->pc += instruction->size;
+        mt_machine_execute(&walk->machine, instruction, path);
+        /* Nothing stays pushed across a branch, or after a call that pops nothing. */
+        bool keeps_pushes = instruction->flow == MT_FLOW_NEXT || instruction->flow == MT_FLOW_CALL;
+        if (path->pc == site && mt_value_is_sum_of(*sp, MT_BASE_SP))
+            table->sp = *sp;
+        else if (!keeps_pushes || sp->offset > table->sp.offset)
+            *sp = table->sp;
     }
 }
 
