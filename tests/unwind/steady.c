@@ -1,0 +1,46 @@
+/* Usage: steady ROUNDS. Allocates 12 frames down, by 16 paths in turn, so that a walk can seldom
+ * join the previous stack near its top. Prints this thread's CPU microseconds for each round. */
+#include "tests/programs/program.h"
+
+#include <stdio.h>
+#include <time.h>
+
+OWN_FRAME static void right(unsigned depth, unsigned path);
+
+OWN_FRAME static void left(unsigned depth, unsigned path)
+{
+    if (!depth)
+        free(keep(malloc(32)));
+    else
+        (path & 1 ? right : left)(depth - 1, path >> 1);
+    keep(NULL);
+}
+
+OWN_FRAME static void right(unsigned depth, unsigned path)
+{
+    char buffer[24];
+    left(depth, path);
+    keep(buffer);
+}
+
+static double run(unsigned long rounds)
+{
+    struct timespec start, end;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    for (unsigned long round = 0; round < rounds; round++)
+        left(9, round % 16);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
+    return ((end.tv_sec - start.tv_sec) * 1e6 + (end.tv_nsec - start.tv_nsec) / 1e3) / rounds;
+}
+
+int main(int argc, char **argv)
+{
+    require(argc == 2);
+    double best = 1e9;
+    for (int repeat = 0; repeat < 5; repeat++) {
+        double cost = run(strtoul(argv[1], NULL, 10));
+        best = cost < best ? cost : best;
+    }
+    printf("%.1f\n", best);
+    return 0;
+}

@@ -1,0 +1,35 @@
+/* Allocates at the end of each of paths.c's paths, and prints the return addresses that its
+ * stack must have: "NAME OFFSET...", outermost first, with a dash for one outside this program. */
+#include "tests/unwind/paths.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+extern const char __ehdr_start[], etext[];
+
+OPAQUE void path_probe(void)
+{
+    NOTE();
+    void *block = malloc(100);
+    KEEP(block);
+    free(block);
+}
+
+int main(void)
+{
+    /* The second time, the shim works from what it has cached. */
+    for (unsigned i = 0; i < 2 * path_count; i++) {
+        const Path *path = &paths[i / 2];
+        path_run(path);
+        fputs(path->name, stdout);
+        for (unsigned note = 0; note < path_depth; note++) {
+            MtAddress offset = path_notes[note] - (MtAddress)__ehdr_start;
+            if (offset < (MtAddress)etext - (MtAddress)__ehdr_start)
+                printf(" %lx", (unsigned long)offset & ~1UL);
+            else
+                fputs(" -", stdout);
+        }
+        putchar('\n');
+    }
+    return 0;
+}
