@@ -136,6 +136,36 @@ static void noise(Series *self)
     add_noise(self, 1, any_scale(self, 0.0005, 0.05));
 }
 
+/* A queue whose length wanders between empty and full. */
+static void wandering_queue(Series *self)
+{
+    double limit = any_scale(self, 10, 200), held = between(self, 0, 1) < 0.5 ? 0 : limit / 2;
+    for (guint i = 0; i < self->count; i++) {
+        held += round(between(self, -3.5, 3.5));
+        self->bytes[i] = held = CLAMP(held, 0, limit);
+    }
+}
+
+/* A pool that grows to the highest demand so far. */
+static void high_water(Series *self)
+{
+    noise(self);
+    for (guint i = 1; i < self->count; i++)
+        self->bytes[i] = MAX(self->bytes[i], self->bytes[i - 1]);
+}
+
+/* Sessions that begin and end at random, from none. */
+static void sessions(Series *self)
+{
+    double lifetime = any_scale(self, 0.01, 0.3), usual = any_scale(self, 5, 500), held = 0;
+    double turnover = 1 / (lifetime * self->count);
+    for (guint i = 0; i < self->count; i++) {
+        held += (usual - held) * turnover + sqrt((usual + held) * turnover) * bell(self);
+        held = MAX(held, 0);
+        self->bytes[i] = round(held);
+    }
+}
+
 static void noisy_step(Series *self)
 {
     step(self);
@@ -243,6 +273,9 @@ static const Family families[] = {
     { "/innocent/wave", wave, 0 },
     { "/innocent/step", step, 0 },
     { "/innocent/noise", noise, 0 },
+    { "/innocent/wandering-queue", wandering_queue, 5 },
+    { "/innocent/high-water", high_water, 5 },
+    { "/innocent/sessions", sessions, 5 },
     { "/innocent/noisy-step", noisy_step, 0 },
     { "/innocent/ramp-and-step", ramp_and_step, 0 },
     { "/leak/steady", leak, 0 },

@@ -15,7 +15,7 @@ from harness.toolchain import toolchain
 
 import stream as s
 from desktop import Desktop, Window
-from fake_collector import FakeCollector
+from fake_collector import FakeCollector, expect
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -154,6 +154,11 @@ def test_live_program_rises_and_is_saved(native, launch, tmp_path):
     count, heap = allocations(window), plotted_heap(window)
     wait_until(lambda: allocations(window) > count and plotted_heap(window) > heap, "a rise")
 
+    window.click("Find Leaks")
+    window.find("paused the program")
+    assert any(row[3] == "reject_reading" for row in window.rows())
+    window.choose("Not Freed")
+
     window.click("Stop")
     wait_until(lambda: not window.shows("· live"), "the end")
     window.click("Bottom-Up")
@@ -163,6 +168,38 @@ def test_live_program_rises_and_is_saved(native, launch, tmp_path):
     report = reported(tmp_path / "saved")
     assert report["complete"] and report["processes"][0]["allocations"] == allocations(window)
     assert window.text("not freed") in memview("report", tmp_path / "saved").stdout
+
+
+def test_mark_find_leaks_and_a_refusal(launch):
+    collector = FakeCollector()
+    window = launch("--connect", collector.address, "--key", "k")
+    with collector.accept("k") as link:
+        link.sendall(s.opening() + s.floors(1, 0, 1000, {1: [64 * second for second in range(30)]})
+                     + s.record(7, 1, 30000, 1920, 1920, 0, 0, 230400 * 5))
+        window.click("Mark")
+        expect(link, s.record(67, ""))
+        link.sendall(s.record(12, 0, 20000, "<b>"))
+        timeline = window.find("Memory over time", "drawing area")
+        wait_until(lambda: "Marks: 1" in timeline.get_description(), "the mark")
+
+        window.click("Find Leaks")
+        expect(link, s.record(66))
+        link.sendall(s.scan(1, 1, 30000, "a debugger is attached"))
+        window.find("did not run: a debugger is attached")
+        window.find("No leak scan has run")
+        window.press("ctrl+l")
+        expect(link, s.record(66))
+        link.sendall(s.leaks(1, 2, s.leak(s.DIRECT, 0, 2, 64)) + s.scan(1, 2, 30001))
+        window.find("paused the program for 2.5 ms")
+        assert tree(window)[1:] == [("app+0x20", "64 B", "64 B")]
+        assert not window.shows("did not run")
+
+        window.choose("Growth")
+        window.find("last about 5 hours")
+        assert tree(window)[1:] == [("app+0x30", "225.0 KiB/h", "225.0 KiB/h")]
+        link.sendall(s.END)
+        wait_until(lambda: not window.shows("Find Leaks", "button"), "the buttons to go")
+    collector.close()
 
 
 def test_run_returns_the_status_and_leaves_no_file(launch):

@@ -101,6 +101,22 @@ static void add_count(GPtrArray *problems, const char *format, guint64 count)
         g_ptr_array_add(problems, g_strdup_printf(format, text));
 }
 
+char *mv_describe_scan(const MvScan *scan)
+{
+    g_autofree char *time = mv_format_time(scan->tick, 100);
+    g_autofree char *blocks = mv_format_count(scan->blocks);
+    const char *format =
+        scan->cause == MT_CAUSE_EXIT
+            ? ngettext(
+                  "The scan at exit, at %s, examined %s block and paused the program for %.1f ms.",
+                  "The scan at exit, at %s, examined %s blocks and paused the program for %.1f ms.",
+                  scan->blocks)
+            : ngettext("The scan at %s examined %s block and paused the program for %.1f ms.",
+                       "The scan at %s examined %s blocks and paused the program for %.1f ms.",
+                       scan->blocks);
+    return g_strdup_printf(format, time, blocks, (double)scan->pause_us / 1000);
+}
+
 char *mv_describe_refusal(const MvProcessResult *process)
 {
     const MvScan *attempt = process->leaks.refused;

@@ -16,6 +16,9 @@ char *mv_describe_total(const MvResult *result, MvMetric metric);
  * `is_live` leaves out that the capture has no end yet. */
 GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live);
 
+/* When a scan ran, and for how long it paused the program. */
+char *mv_describe_scan(const MvScan *scan);
+
 /* "The scan of sensord (pid 412) did not run: …", or NULL if its latest attempt did. */
 char *mv_describe_refusal(const MvProcessResult *process);
 

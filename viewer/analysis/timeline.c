@@ -77,6 +77,20 @@ static void mark_gaps(MvTimeline *self, const GArray *gaps)
     }
 }
 
+static void place_marks(MvTimeline *self, const MvQuery *query, const MvCapture *capture)
+{
+    g_autoptr(GArray) marks = mv_list_marks(capture);
+    for (guint i = 0; i < marks->len; i++) {
+        const MvNote *mark = &g_array_index(marks, MvNote, i);
+        const MvProcess *process = mv_capture_get_process(capture, mark->process);
+        if (mark->tick < self->from_tick || mark->tick >= self->to_tick ||
+            (process && !mv_query_selects(query, process)))
+            continue;
+        self->marks[find_column(self, mark->tick)] = (MvTimelineMark){ i + 1, mark->text };
+        self->mark_count++;
+    }
+}
+
 MvTimeline *mv_timeline_new(const MvQuery *query, const MvCapture *capture)
 {
     MvTimeline *self = g_new0(MvTimeline, 1);
@@ -97,5 +111,6 @@ MvTimeline *mv_timeline_new(const MvQuery *query, const MvCapture *capture)
     g_array_sort(steps, compare_steps);
     fill_columns(self, steps);
     mark_gaps(self, capture->gaps);
+    place_marks(self, query, capture);
     return self;
 }

@@ -24,17 +24,20 @@ struct MvConnection {
 
 G_DEFINE_QUARK(mv_link_error, mv_link_error)
 
-static void send_request(MvConnection *self, MtRecordType type, const char *text)
+static void send_request(MvConnection *self, const MvRequest *request, const char *key)
 {
+    MtRecordType type = request->type;
     guint8 payload[MT_MAX_REQUEST_BYTES / 2], message[MT_MAX_REQUEST_BYTES];
     MtWriter record = mt_writer(payload, sizeof payload);
     MtWriter out = mt_writer(message, sizeof message);
     mt_record_begin(&record, type);
     if (type == MT_RECORD_HELLO) {
         mt_stream_write_header(&out);
-        mt_record_string(&record, MT_HELLO_KEY, text);
+        mt_record_string(&record, MT_HELLO_KEY, key);
     } else if (type == MT_RECORD_ASK_MARK) {
-        mt_record_string(&record, MT_ASK_MARK_LABEL, text);
+        mt_record_string(&record, MT_ASK_MARK_LABEL, request->label);
+    } else if (request->process) {
+        mt_record_number(&record, MT_ASK_SCAN_PROCESS, request->process);
     }
     mt_record_end(&record);
     mt_chunk_write(
@@ -43,11 +46,11 @@ static void send_request(MvConnection *self, MtRecordType type, const char *text
                               out.size, NULL, NULL, NULL);
 }
 
-void mv_connection_request(MvConnection *self, MtRecordType type, const char *label)
+void mv_connection_request(MvConnection *self, const MvRequest *request)
 {
-    if (type == MT_RECORD_ASK_SCAN)
+    if (request->type == MT_RECORD_ASK_SCAN)
         self->patient_until_us = g_get_monotonic_time() + (gint64)SCAN_SECONDS * G_USEC_PER_SEC;
-    send_request(self, type, label);
+    send_request(self, request, NULL);
 }
 
 static gboolean receive(MvConnection *self, GCancellable *cancellable, GError **error)
@@ -140,7 +143,7 @@ MvConnection *mv_connection_open(GSocketConnection *socket, const MvAddress *add
     self->buffer = g_malloc(BUFFER_BYTES);
     self->unread = mt_cursor(self->buffer, 0);
     g_socket_set_timeout(self->socket, SILENCE_SECONDS);
-    send_request(self, MT_RECORD_HELLO, key);
+    send_request(self, &(MvRequest){ .type = MT_RECORD_HELLO }, key);
 
     g_autoptr(GError) failure = NULL;
     if (receive(self, cancellable, &failure)) {

@@ -28,5 +28,11 @@ guint64 mv_connection_collector(const MvConnection *self);
 gboolean mv_connection_read(MvConnection *self, MtChunk *chunk, MtCursor *bytes,
                             GCancellable *cancellable, GError **error);
 
-/* `label` is for a mark, and otherwise NULL. A failure shows in the next read. */
-void mv_connection_request(MvConnection *self, MtRecordType type, const char *label);
+typedef struct {
+    MtRecordType type;
+    guint64 process; /* For a scan. */
+    char label[MT_MAX_LABEL_BYTES + 1];
+} MvRequest;
+
+/* A failure shows in the next read. */
+void mv_connection_request(MvConnection *self, const MvRequest *request);

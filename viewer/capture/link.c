@@ -19,11 +19,6 @@ struct MvLink {
     gboolean scans_at_finish;
 };
 
-typedef struct {
-    MtRecordType type;
-    char label[MT_MAX_LABEL_BYTES + 1];
-} Request;
-
 MvLink *mv_link_new(const char *address, GError **error)
 {
     MvAddress *parsed = mv_address_parse(address, error);
@@ -55,23 +50,23 @@ const MvAddress *mv_link_address(const MvLink *self)
     return self->address;
 }
 
-static void add_request(MvLink *self, MtRecordType type, const char *label)
+static void add_request(MvLink *self, MtRecordType type, guint64 process, const char *label)
 {
-    Request *request = g_new(Request, 1);
-    request->type = type;
+    MvRequest *request = g_new(MvRequest, 1);
+    *request = (MvRequest){ .type = type, .process = process };
     g_strlcpy(request->label, label, sizeof request->label);
     g_async_queue_push(self->requests, request);
     g_cancellable_cancel(self->wakeup);
 }
 
-void mv_link_request_scan(MvLink *self)
+void mv_link_request_scan(MvLink *self, guint64 serial)
 {
-    add_request(self, MT_RECORD_ASK_SCAN, "");
+    add_request(self, MT_RECORD_ASK_SCAN, serial, "");
 }
 
 void mv_link_request_mark(MvLink *self, const char *label)
 {
-    add_request(self, MT_RECORD_ASK_MARK, label);
+    add_request(self, MT_RECORD_ASK_MARK, 0, label);
 }
 
 void mv_link_scan_at_finish(MvLink *self)
@@ -134,12 +129,12 @@ static gboolean send_requests(MvLink *self)
 {
     g_cancellable_reset(self->wakeup);
     gboolean finishes = g_cancellable_is_cancelled(self->finishing);
-    for (Request *request; (request = g_async_queue_try_pop(self->requests)); g_free(request))
-        mv_connection_request(self->connection, request->type, request->label);
+    for (MvRequest *request; (request = g_async_queue_try_pop(self->requests)); g_free(request))
+        mv_connection_request(self->connection, request);
     if (finishes && self->scans_at_finish && !g_cancellable_is_cancelled(self->cancelled))
-        mv_connection_request(self->connection, MT_RECORD_ASK_SCAN, NULL);
+        mv_connection_request(self->connection, &(MvRequest){ .type = MT_RECORD_ASK_SCAN });
     if (finishes)
-        mv_connection_request(self->connection, MT_RECORD_FINISH, NULL);
+        mv_connection_request(self->connection, &(MvRequest){ .type = MT_RECORD_FINISH });
     return finishes;
 }
 

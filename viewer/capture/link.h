@@ -25,7 +25,7 @@ gboolean mv_link_record(MvLink *self, int fd, const char *path, MvLinkObserver o
                         gpointer data, GError **error);
 
 /* Each is sent as soon as the link is up. A label has at most MT_MAX_LABEL_BYTES. */
-void mv_link_request_scan(MvLink *self);
+void mv_link_request_scan(MvLink *self, guint64 serial); /* 0: every process. */
 void mv_link_request_mark(MvLink *self, const char *label);
 
 /* Makes a scan a part of finishing. Call it before mv_link_record(). */

@@ -84,6 +84,8 @@ int mv_command_check(const MvOptions *options, char **operands, GError **error)
     mv_write_suppressed(result, stdout);
     mv_finish_output(stdout, NULL, error);
     print_doubts(doubts);
+    if (doubts->len && result->processes->len > 1 && result->is_complete && !options->query.pid)
+        mv_print_message(_("To check only one process, name it with --pid"));
     if (result->is_sampled)
         mv_print_message(_("Allocations were sampled: figures are estimates."));
     if (worst == FAILED)

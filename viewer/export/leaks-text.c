@@ -72,22 +72,11 @@ static void write_owners(const GArray *list, MvResolver *resolver, FILE *out)
     }
 }
 
-static const char *choose_scan_sentence(const MvScan *scan)
-{
-    return scan->cause == MT_CAUSE_EXIT
-               ? _("The scan at exit, at %s, examined %s blocks and paused the program for %s.")
-               : _("The scan at %s examined %s blocks and paused the program for %s.");
-}
-
 static void write_scan(const MvLeaks *leaks, FILE *out)
 {
     const MvScan *scan = leaks->scan;
-    g_autofree char *time = mv_format_time(scan->tick, 100);
-    g_autofree char *blocks = mv_format_count(scan->blocks);
-    g_autofree char *pause = g_strdup_printf(_("%.1f ms"), (double)scan->pause_us / 1000);
-    fputs("  ", out);
-    fprintf(out, choose_scan_sentence(scan), time, blocks, pause);
-    putc('\n', out);
+    g_autofree char *sentence = mv_describe_scan(scan);
+    fprintf(out, "  %s\n", sentence);
     if (scan->threads_ran) {
         fprintf(out, "  %s\n",
                 _("Other threads could not be stopped, so a block that one was moving may show."));

@@ -15,6 +15,7 @@ static void on_activate(GtkApplication *application, const Opening *opening)
     static const char *const shortcuts[][2] = {
         { "win.open", "<Control>o" }, { "win.connect", "<Control>n" },
         { "win.save", "<Control>s" }, { "win.clear-range", "Escape" },
+        { "win.mark", "<Control>m" }, { "win.find-leaks", "<Control>l" },
         { "win.quit", "<Control>q" },
     };
     for (gsize i = 0; i < G_N_ELEMENTS(shortcuts); i++) {

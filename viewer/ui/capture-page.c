@@ -92,19 +92,39 @@ static void show_choices(MvCapturePage *self, const MvView *view)
     gtk_widget_set_visible(self->range_button, mv_query_has_range(&view->request.query));
 }
 
+static const MvScan *find_latest_scan(const MvResult *result)
+{
+    const MvScan *latest = NULL;
+    for (guint i = 0; i < result->processes->len; i++) {
+        const MvScan *scan = g_array_index(result->processes, MvProcessResult, i).leaks.scan;
+        if (scan && (!latest || scan->tick > latest->tick))
+            latest = scan;
+    }
+    return latest;
+}
+
+static char *describe_background(const MvResult *result, MvMetric metric)
+{
+    if (metric == MV_METRIC_LEAKED && result->has_scan)
+        return mv_describe_scan(find_latest_scan(result));
+    if (metric == MV_METRIC_GROWTH && mv_result_ticks_left(result))
+        return mv_describe_outlook(result);
+    const MvFigures *figures = &result->figures;
+    g_autofree char *peak = mv_format_bytes(figures->metrics[MV_METRIC_PEAK]);
+    g_autofree char *count = mv_format_count(figures->metrics[MV_METRIC_ALLOCATIONS]);
+    g_autofree char *share = mv_format_share(mv_figures_complete_share(figures));
+    return g_strdup_printf(_("Peak: %s · Allocations: %s · Complete stacks: %s"), peak, count,
+                           share);
+}
+
 static void show_caption(MvCapturePage *self, const MvView *view)
 {
-    const MvFigures *figures = &view->result->figures;
     g_autofree char *caption = mv_describe_total(view->result, view->request.metric);
     gboolean has_process = view->result->processes->len > 0;
     gtk_label_set_text(self->caption, has_process ? caption : _("No process to measure"));
     gtk_widget_set_visible(GTK_WIDGET(self->totals), has_process);
 
-    g_autofree char *peak = mv_format_bytes(figures->metrics[MV_METRIC_PEAK]);
-    g_autofree char *count = mv_format_count(figures->metrics[MV_METRIC_ALLOCATIONS]);
-    g_autofree char *share = mv_format_share(mv_figures_complete_share(figures));
-    g_autofree char *totals =
-        g_strdup_printf(_("Peak: %s · Allocations: %s · Complete stacks: %s"), peak, count, share);
+    g_autofree char *totals = describe_background(view->result, view->request.metric);
     gtk_label_set_text(self->totals, totals);
 }
 

@@ -139,6 +139,16 @@ MvCapture *mv_feed_get_capture(MvFeed *self)
     return self->capture;
 }
 
+void mv_feed_scan(MvFeed *self, guint64 serial)
+{
+    mv_link_request_scan(self->link, serial);
+}
+
+void mv_feed_mark(MvFeed *self)
+{
+    mv_link_request_mark(self->link, "");
+}
+
 void mv_feed_finish(MvFeed *self)
 {
     mv_link_finish(self->link);

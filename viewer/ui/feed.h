@@ -25,6 +25,10 @@ const char *mv_feed_get_name(MvFeed *self);    /* The address, or the program. *
 gboolean mv_feed_is_device(MvFeed *self);
 MvCapture *mv_feed_get_capture(MvFeed *self);
 
+/* For a device. A `serial` of 0 stands for every process. */
+void mv_feed_scan(MvFeed *self, guint64 serial);
+void mv_feed_mark(MvFeed *self);
+
 /* Ends a device's recording with exact totals. */
 void mv_feed_finish(MvFeed *self);
 /* Drops the link, or leaves the program to itself, and removes the temporary file. */

@@ -233,6 +233,36 @@ static void draw_legend(const MvPlot *self, cairo_t *cr, gboolean has_gap)
         draw_text(self, cr, _("Drag to select a range"), self->width - RIGHT, MIDDLE, 1);
 }
 
+static char *name_mark(const MvTimelineMark *mark)
+{
+    g_autofree char *label = mv_make_printable(mark->label);
+    return g_strdup_printf("%u %s", mark->number, label);
+}
+
+/* From the right, so that each name knows how much room it has. */
+static void draw_marks(const MvPlot *self, cairo_t *cr)
+{
+    enum { SPACE = 4, LEAST_NAME_PIXELS = 14, MIDDLE = TOP + 9 };
+    int next_x = self->width - RIGHT + LEAST_NAME_PIXELS + SPACE;
+    pango_layout_set_ellipsize(self->layout, PANGO_ELLIPSIZE_END);
+    for (int column = MV_TIMELINE_COLUMNS; column--;) {
+        const MvTimelineMark *mark = &self->timeline->marks[column];
+        int x = LEFT + column * inner_width(self) / MV_TIMELINE_COLUMNS;
+        if (!mark->number || x == next_x)
+            continue;
+        set_colour(cr, &self->ink, 0.45);
+        cairo_rectangle(cr, x, TOP, 1, inner_height(self));
+        cairo_fill(cr);
+        if (next_x - x - SPACE >= LEAST_NAME_PIXELS) {
+            g_autofree char *name = name_mark(mark);
+            pango_layout_set_width(self->layout, (next_x - x - SPACE) * PANGO_SCALE);
+            draw_text(self, cr, g_strchomp(name), x + SPACE, MIDDLE, 0);
+        }
+        next_x = x;
+    }
+    pango_layout_set_width(self->layout, -1);
+}
+
 static void draw_selection(const MvPlot *self, cairo_t *cr)
 {
     double from = x_of(self, self->selection_from), to = x_of(self, self->selection_to);
@@ -254,6 +284,7 @@ void mv_plot_draw(const MvPlot *self, cairo_t *cr)
         if (self->timeline->highest[track])
             draw_track(self, cr, track);
     }
+    draw_marks(self, cr);
     if (self->selection_from != self->selection_to)
         draw_selection(self, cr);
 }

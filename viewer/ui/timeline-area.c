@@ -124,7 +124,9 @@ void mv_timeline_area_show(MvTimelineArea *self, MvView *view)
     if (!view)
         return;
     g_autofree char *latest = describe_column(view->timeline, view->timeline->to_tick);
-    atk_object_set_description(gtk_widget_get_accessible(GTK_WIDGET(self)), latest);
+    g_autofree char *description =
+        g_strdup_printf(_("%s\nMarks: %u"), latest, view->timeline->mark_count);
+    atk_object_set_description(gtk_widget_get_accessible(GTK_WIDGET(self)), description);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 

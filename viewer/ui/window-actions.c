@@ -50,6 +50,21 @@ static void stop(MvWindow *self)
     mv_feed_finish(self->feed);
 }
 
+static void mark(MvWindow *self)
+{
+    mv_feed_mark(self->feed);
+}
+
+static void find_leaks(MvWindow *self)
+{
+    MvViewRequest request = *mv_session_get_request(self->session);
+    mv_feed_scan(self->feed, request.query.serial);
+    request.metric = MV_METRIC_LEAKED;
+    request.query.from_tick = 0;
+    request.query.to_tick = MV_TICK_END;
+    mv_session_set_request(self->session, &request);
+}
+
 static void save(MvWindow *self)
 {
     mv_save_view(GTK_WINDOW(self), mv_session_get_view(self->session));
@@ -89,6 +104,7 @@ void mv_window_add_actions(MvWindow *self)
         { "retry", retry },    { "cancel", cancel },
         { "stop", stop },      { "save", save },
         { "quit", quit },      { "clear-range", clear_range },
+        { "mark", mark },      { "find-leaks", find_leaks },
     };
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
         g_autoptr(GSimpleAction) action = g_simple_action_new(commands[i].name, NULL);

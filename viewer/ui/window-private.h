@@ -8,7 +8,7 @@
 struct _MvWindow {
     GtkApplicationWindow parent;
     GtkHeaderBar *header;
-    GtkWidget *stop_button;
+    GtkWidget *device_buttons;
     GtkStack *content;
     MvStatusPage *status_page;
     MvCapturePage *capture_page;

@@ -50,8 +50,10 @@ static void show_header(MvWindow *self, const MvView *view)
 
     gboolean can_stop =
         (state == MV_FEED_RECORDING || state == MV_FEED_LINK_LOST) && mv_feed_is_device(self->feed);
-    gtk_widget_set_visible(self->stop_button, can_stop);
+    gtk_widget_set_visible(self->device_buttons, can_stop);
     enable(self, "stop", can_stop);
+    enable(self, "mark", can_stop && state == MV_FEED_RECORDING);
+    enable(self, "find-leaks", can_stop && state == MV_FEED_RECORDING);
     enable(self, "save", view != NULL);
     enable(self, "clear-range", view && mv_query_has_range(&view->request.query));
 }
@@ -176,7 +178,7 @@ static void mv_window_class_init(MvWindowClass *class)
     g_type_ensure(mv_status_page_get_type());
     gtk_widget_class_set_template_from_resource(widget, "/memview/window.ui");
     gtk_widget_class_bind_template_child(widget, MvWindow, header);
-    gtk_widget_class_bind_template_child(widget, MvWindow, stop_button);
+    gtk_widget_class_bind_template_child(widget, MvWindow, device_buttons);
     gtk_widget_class_bind_template_child(widget, MvWindow, content);
     gtk_widget_class_bind_template_child(widget, MvWindow, status_page);
     gtk_widget_class_bind_template_child(widget, MvWindow, capture_page);
