@@ -27,7 +27,7 @@ def test_heap_and_mappings_are_ranked_with_an_estimate(memview):
             for grower in whole["processes"][0]["growers"]] == [
                 ("mapping", 40960, "medium"), ("heap", 6000, "high")]
     assert whole["seconds_to_exhaustion"] == 9 * 86400
-    assert "last about 9 days" in memview("report", "file", capture=data)
+    assert "runs out in about 9 days" in memview("report", "file", capture=data)
     assert folded(memview, "growth", capture=data) == [f"{FIRST} 6000", f"{SECOND} 40960"]
 
 

@@ -195,7 +195,7 @@ def test_mark_find_leaks_and_a_refusal(launch):
         assert not window.shows("did not run")
 
         window.choose("Growth")
-        window.find("last about 5 hours")
+        window.find("runs out in about 5 hours")
         assert tree(window)[1:] == [("app+0x30", "225.0 KiB/h", "225.0 KiB/h")]
         link.sendall(s.END)
         wait_until(lambda: not window.shows("Find Leaks", "button"), "the buttons to go")

@@ -193,10 +193,10 @@ char *mv_describe_outlook(const MvResult *result)
     guint64 ticks = mv_result_ticks_left(result);
     g_autofree char *available = mv_format_bytes(result->available_bytes);
     g_autofree char *time = mv_format_duration(ticks);
-    return ticks
-               ? g_strdup_printf(_("At this rate, the %s that the device has left last about %s."),
-                                 available, time)
-               : NULL;
+    return ticks ? g_strdup_printf(
+                       _("At this rate the device runs out in about %s: it has %s available."),
+                       time, available)
+                 : NULL;
 }
 
 const char *mv_describe_lack(const MvResult *result, MvMetric metric)

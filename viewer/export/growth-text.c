@@ -102,12 +102,23 @@ static char *describe_generation(const GArray *marks, guint number)
                   : g_strdup_printf(_("after the mark at %s"), time);
 }
 
-/* The innermost frame with a line is the program's own, more often than not. */
+static gboolean is_runtime(const MvFrame *frame)
+{
+    static const char *const prefixes[] = { "libc.", "libc-", "libc++",   "libstdc++",
+                                            "ld-",   "ld.so", "libuClibc" };
+    for (gsize i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        if (g_str_has_prefix(frame->module, prefixes[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* One line: the innermost frame outside the runtimes. */
 static void write_survivors(const MvSurvivors *row, MvResolver *resolver, FILE *out)
 {
     g_autoptr(GArray) stack = mv_resolver_stack(resolver, row->node);
     guint chosen = 0;
-    while (chosen < stack->len && !g_array_index(stack, MvStackFrame, chosen).frame->line)
+    while (chosen < stack->len && is_runtime(g_array_index(stack, MvStackFrame, chosen).frame))
         chosen++;
     g_autofree char *bytes = mv_format_bytes(row->bytes);
     fprintf(out, "    %10s  ", bytes);
