@@ -96,7 +96,8 @@ static bool add_thread(MtProcess *process, const MtMessage *message)
 static void answer_mapping(const MtProcess *process, const MtMessage *message)
 {
     static MtMapsSearch search;
-    if (mt_procfs_search_maps(process->pid, message->address, &search) != 0)
+    if (!mt_procfs_may_inspect(process->pid, process->uid) ||
+        mt_procfs_search_maps(process->pid, message->address, &search) != 0)
         mt_maps_search_start(&search, message->address);
 
     MtMappingAnswer *answer = &process->running->reader.ring->answer;

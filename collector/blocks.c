@@ -4,20 +4,19 @@
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 256, SMALL_CAPACITY = 1 << 13, MAX_CAPACITY = 1 << 30 };
+enum {
+    FIRST_CAPACITY = 256,
+    SMALL_CAPACITY = 1 << 13,
+    LARGE_CAPACITY = 1 << 19,
+    MAX_CAPACITY = 1 << 30
+};
 
-/* A sparse table is faster. A large one on a 32-bit device is kept between half and three quarters
- * full instead, which is at most 32 bytes a block. */
-static bool is_tight(uint32_t capacity)
-{
-    return sizeof(void *) == 4 && capacity >= SMALL_CAPACITY;
-}
-
+/* A sparse table is faster while it fits in the cache. After that, a small one is. */
 static uint32_t full_at(uint32_t capacity)
 {
-    if (is_tight(capacity))
-        return capacity / 4 * 3;
-    return capacity < SMALL_CAPACITY ? capacity / 4 : capacity / 2;
+    if (capacity < SMALL_CAPACITY)
+        return capacity / 4;
+    return sizeof(void *) == 8 && capacity < LARGE_CAPACITY ? capacity / 2 : capacity / 4 * 3;
 }
 
 static bool make_empty(uint32_t capacity, MtBlocks *out)
@@ -54,7 +53,9 @@ bool mt_blocks_grow(MtBlocks *blocks)
     uint32_t capacity = blocks->capacity;
     if (!capacity)
         return resize(blocks, FIRST_CAPACITY);
-    return resize(blocks, capacity + (is_tight(capacity) ? capacity / 2 : capacity));
+    /* A large table on a 32-bit device stays half full, which is 32 bytes a block. */
+    bool is_tight = sizeof(void *) == 4 && capacity >= SMALL_CAPACITY;
+    return resize(blocks, capacity + (is_tight ? capacity / 2 : capacity));
 }
 
 void mt_blocks_shrink(MtBlocks *blocks)

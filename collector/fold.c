@@ -105,7 +105,8 @@ void mt_fold_exited(uint32_t unsent_epoch)
         unsigned count;
         for (MtProcess **link; (link = find_surplus(deaths, &count));) {
             MtProcess *process = *link;
-            if (process->epoch >= unsent_epoch && count <= MAX_WAITING)
+            bool can_wait = count <= MAX_WAITING && mt_memory_used() < mt_memory_limit() / 2;
+            if (process->epoch >= unsent_epoch && can_wait)
                 break;
             if (process->epoch >= unsent_epoch)
                 mt_notice("a viewer was too slow to be told of every exited process");

@@ -31,7 +31,7 @@ bool mt_history_add(MtHistory *history, const MtSample *sample)
     /* Readers ignore a sample that is no later than the one before. */
     uint64_t tick = last && last->tick >= sample->tick ? last->tick + 1 : sample->tick;
 
-    if (history->count == MT_MAX_SAMPLES) {
+    if (last && history->count == MT_MAX_SAMPLES) {
         for (unsigned coarseness = 1; history->count > MT_MAX_SAMPLES / 4 * 3; coarseness *= 2)
             thin(history, coarseness);
     }

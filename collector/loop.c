@@ -46,7 +46,8 @@ static void send_news(Loop *loop)
     /* `memtraced run` returns only when the file is complete, so nobody needs it sooner. */
     bool others_wait = mt_output_is_open() && loop->options->mode != MT_MODE_RUN;
     bool is_complete = others_wait && census->has_served && census->all_exited;
-    bool is_urgent = is_complete || (others_wait && census->unsaved_exit);
+    bool is_urgent =
+        is_complete || mt_output_looks_complete() || (others_wait && census->unsaved_exit);
     if (is_due(&loop->flushed_ms, mt_viewers_count() ? TEND_MS : FILE_FLUSH_MS) || is_urgent) {
         if (mt_stream_has_news())
             mt_stream_flush();

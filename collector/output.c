@@ -67,6 +67,11 @@ bool mt_output_has_failed(void)
     return has_failed;
 }
 
+bool mt_output_looks_complete(void)
+{
+    return mt_output_is_open() && sink.has_end;
+}
+
 static void release(void)
 {
     mt_stream_detach(&sink);

@@ -13,4 +13,5 @@ bool mt_output_has_failed(void);
 /* Writes what has been flushed. With `complete`, it marks the file so for the time being. */
 void mt_output_write(bool complete);
 
+bool mt_output_looks_complete(void);
 void mt_output_close(void);

@@ -87,6 +87,7 @@ struct MtProcess {
 
     uint32_t serial;
     uint32_t pid;
+    uint32_t uid;
     uint32_t parent;
     MtOrigin origin;
     uint32_t flags; /* MT_PROCESS_FLAG_* */

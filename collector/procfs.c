@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 static bool is_usable(void)
 {
@@ -56,6 +57,15 @@ bool mt_procfs_is_alive(uint32_t pid)
     if (!is_usable())
         return pid && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
     return read_pages(pid, pages) && pages[0];
+}
+
+bool mt_procfs_may_inspect(uint32_t pid, uint32_t uid)
+{
+    if (uid == 0 || uid == geteuid())
+        return true;
+    mt_autoclose int fd = mt_procfs_open(pid, "");
+    struct stat status;
+    return fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == uid;
 }
 
 int mt_procfs_search_maps(uint32_t pid, uint64_t address, MtMapsSearch *search)

@@ -14,6 +14,10 @@ uint64_t mt_procfs_rss_bytes(uint32_t pid);
 /* Whether the process has an address space. Without /proc, whether it exists. */
 bool mt_procfs_is_alive(uint32_t pid);
 
+/* Whether we may look into a process that joined as `uid`. Another user's pid may by now belong to
+ * a setuid program, or to someone else. */
+bool mt_procfs_may_inspect(uint32_t pid, uint32_t uid);
+
 typedef MT_ARRAY(uint32_t) MtTasks;
 
 /* Appends the ids of its threads that are not there yet. */

@@ -14,13 +14,18 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { MAX_CALLERS = 128, MAX_OUTSIDERS = 32, GREETING_LIMIT_MS = 3000 };
+enum { MAX_CALLERS = 128, MAX_OUTSIDERS = 32, MAX_QUESTIONS = 4, GREETING_LIMIT_MS = 3000 };
 
 typedef struct {
     int fd;
     struct ucred peer;
     uint64_t opened_ms;
 } Caller;
+
+typedef struct {
+    int fd;
+    MtGreeting greeting;
+} Question;
 
 static const MtOptions *options;
 static uint64_t session_token;
@@ -31,6 +36,9 @@ static Caller callers[MAX_CALLERS]; /* Connected, but silent so far. Oldest firs
 static unsigned caller_count;
 static bool has_more_to_accept;
 static bool is_superseded;
+static Question questions[MAX_QUESTIONS];
+static unsigned question_count;
+static uint32_t scanned_pid;
 static bool has_introduced_itself;
 
 void mt_reception_init(const MtOptions *given, uint64_t token, bool refuses_all)
@@ -133,6 +141,7 @@ static void admit(const Caller *caller, MtGreeting *greeting)
         refuse(caller->fd, "the collector has no room for another process");
         return;
     }
+    process->uid = caller->peer.uid;
     MtWelcome welcome = {
         .serial = process->serial,
         .token = session_token,
@@ -151,9 +160,31 @@ static void admit(const Caller *caller, MtGreeting *greeting)
     send_welcome(caller->fd, &welcome, ring_fd);
 }
 
-/* Returns false if the caller has said nothing yet. */
+/* It may start a scan, which serves callers itself, so it waits until the list is at rest. */
+static void put_off(const Caller *caller, const MtGreeting *greeting)
+{
+    questions[question_count++] = (Question){ dup(caller->fd), *greeting };
+}
+
+static bool must_pause(void)
+{
+    return is_superseded || (question_count == MAX_QUESTIONS && !scanned_pid);
+}
+
+/* Anything else could end the scanned process's record, or start another scan. */
+static bool can_join_during_scan(const Caller *caller)
+{
+    MtGreeting greeting;
+    return recv(caller->fd, &greeting, sizeof greeting, MSG_PEEK) == sizeof greeting &&
+           greeting.ask == MT_ASK_TO_JOIN && greeting.token == session_token &&
+           (uint32_t)caller->peer.pid != scanned_pid;
+}
+
+/* Returns false if the caller has said nothing yet, or must wait. */
 static bool answer(const Caller *caller)
 {
+    if (scanned_pid && !can_join_during_scan(caller))
+        return false;
     MtGreeting greeting = { 0 };
     ssize_t size = recv(caller->fd, &greeting, sizeof greeting, MSG_TRUNC);
     if (size <= 0)
@@ -162,7 +193,7 @@ static bool answer(const Caller *caller)
         greeting.layout != MT_LAYOUT_VERSION)
         refuse(caller->fd, "");
     else if (greeting.ask != MT_ASK_TO_JOIN && is_owner(caller->peer.uid))
-        mt_control_answer(caller->fd, &greeting, options);
+        put_off(caller, &greeting);
     else if (greeting.ask != MT_ASK_TO_JOIN ||
              (!is_allowed(caller->peer.uid) && greeting.token != session_token))
         refuse(caller->fd, "the collector does not serve this user");
@@ -195,8 +226,8 @@ static void limit_outsiders(void)
 
 static void accept_from(int listener)
 {
-    for (unsigned count = 0; !is_superseded; count++) {
-        if (count == MAX_CALLERS || caller_count == MAX_CALLERS) {
+    for (unsigned count = 0;; count++) {
+        if (count == MAX_CALLERS || caller_count == MAX_CALLERS || must_pause()) {
             has_more_to_accept = true;
             return;
         }
@@ -217,11 +248,11 @@ static void accept_from(int listener)
     }
 }
 
-void mt_reception_serve(void)
+static void serve_callers(void)
 {
-    for (unsigned i = 0; i < caller_count && !is_superseded;) {
-        if (answer(&callers[i]) ||
-            (!is_superseded && mt_clock.now_ms - callers[i].opened_ms > GREETING_LIMIT_MS))
+    for (unsigned i = 0; i < caller_count && !must_pause();) {
+        if (answer(&callers[i]) || (!is_superseded && !scanned_pid &&
+                                    mt_clock.now_ms - callers[i].opened_ms > GREETING_LIMIT_MS))
             remove_caller(i);
         else
             i++;
@@ -229,6 +260,24 @@ void mt_reception_serve(void)
     has_more_to_accept = false;
     for (unsigned i = 0; i < listener_count; i++)
         accept_from(listeners[i]);
+}
+
+void mt_reception_serve(void)
+{
+    serve_callers();
+    for (unsigned i = 0; i < question_count; i++) {
+        mt_control_answer(questions[i].fd, &questions[i].greeting, options);
+        close(questions[i].fd);
+    }
+    question_count = 0;
+}
+
+void mt_reception_serve_during_scan(uint32_t pid)
+{
+    scanned_pid = pid;
+    serve_callers();
+    scanned_pid = 0;
+    has_more_to_accept = true;
 }
 
 bool mt_reception_needs_polling(void)

@@ -13,6 +13,9 @@ void mt_reception_add_socket(int fd);
 /* Answers whoever is there, without waiting. */
 void mt_reception_serve(void);
 
+/* The same in the middle of a scan of `pid`. Only descendants are admitted; other callers wait. */
+void mt_reception_serve_during_scan(uint32_t pid);
+
 /* Whether something is due that will not ring the doorbell. */
 bool mt_reception_needs_polling(void);
 

@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { EXEC_WAIT_MS = 10000, CHILD_WAIT_MS = 1000, EXIT_POLL_MS = 1000 };
+enum { EXEC_WAIT_MS = 10000, CHILD_WAIT_MS = 1000, EXIT_POLL_MS = 1000, SHRINK_MS = 10000 };
 
 MtProcess *mt_processes;
 static uint32_t serial_count;
@@ -169,6 +169,11 @@ void mt_registry_notice_ends(bool all)
 
 void mt_registry_tend(void)
 {
+    /* Seldom, since a heap that has just emptied often fills again, or is about to exit. */
+    static uint64_t shrunk_ms;
+    bool shrinks = mt_clock.now_ms - shrunk_ms >= SHRINK_MS;
+    if (shrinks)
+        shrunk_ms = mt_clock.now_ms;
     uint64_t available_bytes = mt_procfs_available_bytes();
     for (MtProcess *process = mt_processes; process; process = process->next) {
         mt_forks_age(process);
@@ -177,7 +182,8 @@ void mt_registry_tend(void)
         mt_process_sample(process, mt_procfs_rss_bytes(process->pid), available_bytes);
         if (mt_floors_advance(&process->floors, &process->sites))
             process->epoch = mt_clock.epoch;
-        mt_blocks_shrink(&process->running->blocks);
+        if (shrinks)
+            mt_blocks_shrink(&process->running->blocks);
     }
     if (mt_memory_take_refusal())
         mt_notice("the collector has reached its memory limit of %zu KiB and drops events; "

@@ -159,6 +159,7 @@ void mt_stream_send_clock(void)
         MtEncoder encoder = mt_encoder_for(sink);
         mt_describe_moment(&encoder, MT_RECORD_CLOCK);
         mt_encoder_flush(&encoder);
+        mt_sink_write(sink);
     }
 }
 

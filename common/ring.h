@@ -74,6 +74,7 @@ typedef struct {
     MtMapping mapping;
 } MtMappingAnswer;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache lines. */
 typedef struct {
     alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t head; /* The next ticket to take. */
 

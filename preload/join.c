@@ -264,3 +264,8 @@ bool mt_join_waits_at_exit(void)
 {
     return welcome.flags & MT_WELCOME_WAIT_AT_EXIT;
 }
+
+bool mt_join_is_forked(void)
+{
+    return greeting.forked_from;
+}

@@ -17,3 +17,4 @@ bool mt_join_as_child(uint32_t fork_id);
 void mt_join_export_session(void);
 
 bool mt_join_waits_at_exit(void);
+bool mt_join_is_forked(void);

@@ -152,7 +152,8 @@ static void record_exit(int status, bool scans)
 
 void mt_lifecycle_exit(int status)
 {
-    record_exit(status, false);
+    /* A child that leaves at once would pay for a scan of all that it inherited. */
+    record_exit(status, mt_settings.scans_at_exit && !mt_join_is_forked());
 }
 
 /* Runs both as an exit handler and as a destructor. Which of them comes last depends on the libc,

@@ -3,9 +3,10 @@ shimdir = $(libdir)
 shim_PROGRAMS = libmemtrace.so
 
 # The shim unwinds its own frames, and exceptions pass through them. Binding at load time keeps the
-# loader's large frames off the program's stack.
+# loader's large frames off the program's stack. Vector loads of words that were just stored one by
+# one stall the walk.
 libmemtrace_so_CFLAGS = $(DEVICE_CFLAGS) -fasynchronous-unwind-tables -U_FORTIFY_SOURCE \
-	-fno-builtin-malloc -fno-builtin-realloc -fno-builtin-free
+	-fno-builtin-malloc -fno-builtin-realloc -fno-builtin-free -fno-tree-slp-vectorize
 libmemtrace_so_LDFLAGS = -shared -static-libgcc -Wl,-soname,libmemtrace.so \
 	-Wl,--version-script,$(srcdir)/preload/exports.map \
 	-Wl,--gc-sections,--eh-frame-hdr,-z,now,-z,nodelete,-z,defs

@@ -80,58 +80,92 @@ MT_INLINE MtRemembered *push(Walk *walk, const MtFrame *frame, const MtRegisters
     return entry;
 }
 
+/* Pushes frames while each is cached and plain, which is nearly always, with the registers in the
+ * machine's own. Returns true if it joined the old stack. Otherwise `registers` and `*how` are
+ * those of a frame that takes more. */
+MT_INLINE bool collect_plain(Walk *walk, MtRegisters *registers, unsigned *how, MtBounds *bounds)
+{
+    MtRegisters at = { .pc = registers->pc,
+                       .sp = registers->sp,
+                       .fp = { registers->fp[0], registers->fp[1] } };
+    const MtAddress stack_end = bounds->span.start + bounds->span.size;
+    for (;;) {
+        if (try_to_join(walk, &at, *how, bounds))
+            return true;
+        MtFrame *_Atomic *link;
+        const MtFrame *frame = mt_frames_search(at.pc, false, &link);
+        MtRegisters caller = at;
+        const MtAddress *slot =
+            MT_LIKELY(frame && walk->first_new) ? mt_step_quickly(frame, stack_end, &caller) : NULL;
+        if (MT_UNLIKELY(!slot))
+            break;
+        MtRemembered *entry = push(walk, frame, &at, *how);
+        entry->return_slot = slot;
+        entry->return_word = *slot;
+        *how = frame->how;
+        at = caller;
+    }
+    *registers = at;
+    return false;
+}
+
+static bool end_walk(Walk *walk, MtMarker end)
+{
+    walk->end = end;
+    walk->old_count = 0;
+    walk->can_remember &= end == MT_MARKER_ENTRY;
+    return false;
+}
+
+/* Pushes the frame at `registers` by any means, and moves on to its caller. Returns false at the
+ * end of the stack. */
+static MT_NOINLINE bool collect_unusual(Walk *walk, MtRegisters *registers, unsigned *how,
+                                        MtBounds *bounds)
+{
+    const MtFrame *frame = mt_step_find_frame(registers, bounds);
+    bool has_callee = walk->first_new < mt_settings.max_depth;
+    if (!frame && has_callee)
+        *registers = registers_of(&walk->stack[walk->first_new]);
+    for (;; frame = NULL, has_callee = true) {
+        if (!frame) {
+            walk->can_remember = false;
+            if (!has_callee || !(frame = mt_step_guess(bounds, registers, how)))
+                return end_walk(walk, bounds->is_own ? MT_MARKER_NO_CALLER : MT_MARKER_UNREADABLE);
+        }
+        if (walk->first_new == 0)
+            return end_walk(walk, MT_MARKER_TOO_DEEP);
+        MtRemembered *entry = push(walk, frame, registers, *how);
+        entry->return_slot = NULL;
+        if (frame->rule.kind == MT_RULE_ENTRY)
+            return end_walk(walk, MT_MARKER_ENTRY);
+        if (frame->rule.kind == MT_RULE_SIGNAL) {
+            walk->can_remember = false;
+            walk->old_count = 0;
+        }
+        *how = frame->how;
+        entry->return_slot =
+            mt_step_quickly(frame, bounds->span.start + bounds->span.size, registers);
+        if (entry->return_slot)
+            entry->return_word = *entry->return_slot;
+        if (entry->return_slot || mt_step_slowly(frame, bounds, registers))
+            return true;
+    }
+}
+
 /* Walks until it joins the old stack, which leaves `old_count` above 0, or the stack ends. */
 MT_INLINE void collect(Walk *walk, MtRegisters *registers, MtBounds *bounds)
 {
-    MtRemembered *entry = NULL;
     unsigned how = MT_HOW_TABLE;
-    bool stepped = true;
-    for (;;) {
-        const MtFrame *frame = NULL;
-        if (MT_LIKELY(stepped)) {
-            if (try_to_join(walk, registers, how, bounds))
-                return;
-            MtFrame *_Atomic *link;
-            frame = mt_frames_search(registers->pc, registers->interrupted, &link);
-            if (MT_UNLIKELY(!frame))
-                frame = mt_step_find_frame(registers, bounds);
-        }
-        if (MT_UNLIKELY(!frame)) {
-            walk->can_remember = false;
-            if (entry && stepped)
-                *registers = registers_of(entry);
-            unsigned guessed_how;
-            if (!entry || !(frame = mt_step_guess(bounds, registers, &guessed_how))) {
-                walk->end = bounds->is_own ? MT_MARKER_NO_CALLER : MT_MARKER_UNREADABLE;
-                break;
-            }
-            how = guessed_how;
-        }
-        if (MT_UNLIKELY(walk->first_new == 0)) {
-            walk->end = MT_MARKER_TOO_DEEP;
-            break;
-        }
-
-        entry = push(walk, frame, registers, how);
-        how = frame->how;
-        entry->return_slot =
-            mt_step_quickly(frame, bounds->span.start + bounds->span.size, registers);
-        stepped = true;
-        if (MT_LIKELY(entry->return_slot)) {
-            entry->return_word = *entry->return_slot;
-        } else if (frame->rule.kind == MT_RULE_ENTRY) {
-            walk->end = MT_MARKER_ENTRY;
-            break;
-        } else {
-            stepped = mt_step_slowly(frame, bounds, registers);
-            if (frame->rule.kind == MT_RULE_SIGNAL) {
-                walk->can_remember = false;
-                walk->old_count = 0;
-            }
-        }
+    for (bool goes_on = true; goes_on;) {
+        if (!registers->interrupted && collect_plain(walk, registers, &how, bounds))
+            return;
+        /* Copies, so that the originals need no address. */
+        Walk slow_walk = *walk;
+        unsigned slow_how = how;
+        goes_on = collect_unusual(&slow_walk, registers, &slow_how, bounds);
+        *walk = slow_walk;
+        how = slow_how;
     }
-    walk->old_count = 0;
-    walk->can_remember &= walk->end == MT_MARKER_ENTRY;
 }
 
 /* Moves the new frames onto the old ones, and finds the node of each. */
@@ -142,26 +176,35 @@ MT_INLINE uint32_t intern(const Walk *walk, MtThread *thread)
     uint32_t node = depth ? stack[depth - 1].node : mt_node_of_marker(walk->end);
     unsigned needed_fp = depth ? stack[depth - 1].needed_fp : 0;
 
-    for (uint32_t i = walk->first_new; i < mt_settings.max_depth; i++, depth++) {
-        MtRemembered entry = stack[i];
-        const MtFrame *frame = entry.frame;
+    const MtRemembered *end = &stack[mt_settings.max_depth];
+    for (const MtRemembered *fresh = &stack[walk->first_new]; fresh < end; fresh++, depth++) {
+        const MtFrame *frame = fresh->frame;
         if (!frame->is_ours) {
-            uint32_t child = mt_nodes_child(node, frame, entry.how, thread->slot);
+            uint32_t child = mt_nodes_child(node, frame, fresh->how, thread->slot);
             if (MT_UNLIKELY(!child)) {
                 node |= MT_NODE_IS_CUT;
                 break;
             }
             node = child;
         }
+        /* Word by word: a wider load would have to wait for the stores that just wrote them. */
+        MtRemembered *entry = &stack[depth];
+        entry->pc = fresh->pc;
+        entry->sp = fresh->sp;
+        entry->fp[0] = fresh->fp[0];
+        entry->fp[1] = fresh->fp[1];
+        entry->return_slot = fresh->return_slot;
+        entry->return_word = fresh->return_word;
+        entry->frame = frame;
+        entry->how = fresh->how;
         if (MT_UNLIKELY(needed_fp & frame->rule.fp_saved)) {
-            entry.return_slot = NULL;
+            entry->return_slot = NULL;
             needed_fp &= ~(unsigned)frame->rule.fp_saved;
         }
         if (MT_UNLIKELY(frame->rule.base != MT_BASE_SP) && depth)
             needed_fp |= 1U << frame->rule.base;
-        entry.node = node;
-        entry.needed_fp = needed_fp;
-        stack[depth] = entry;
+        entry->node = node;
+        entry->needed_fp = needed_fp;
     }
     thread->depth = walk->can_remember ? depth : 0;
     return node;

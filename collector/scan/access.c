@@ -81,6 +81,8 @@ int mt_access_open(MtAccess *access, const MtProcess *process)
     };
     if (!access->task)
         return -ESRCH;
+    if (!mt_procfs_may_inspect(access->task, process->uid))
+        return -EPERM;
     if (!read_landmarks(access) &&
         ((access->memory_fd = mt_procfs_open(access->task, "mem")) < 0 || !read_landmarks(access)))
         return -errno;

@@ -1,10 +1,13 @@
-/* Keeps a scan within its time, and the rings moving while it runs. */
+/* Keeps a scan within its time, and the collector at work while it runs. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 uint64_t mt_deadline_now_us(void);
+
+/* Names the process that is being scanned, or 0. */
+void mt_deadline_set_subject(uint32_t pid);
 
 /* 0 lifts the limit. */
 void mt_deadline_set(uint64_t at_us);

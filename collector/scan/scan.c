@@ -106,6 +106,8 @@ static bool stop_process(Scan *scan)
     mt_deadline_set(scan->started_us + scan->limit_ms * 1000ULL);
     if (!knows_every_block(scan))
         return false;
+    if (scan->process->running->rings_no_doorbell)
+        return refuse(scan, "with MEMTRACE_SYSCALLS=none a pause could trip a seccomp filter");
     if (error && at_exit)
         return mt_access_use_mailbox(&scan->access) ||
                refuse(scan, "the process did not wait for the scan");
@@ -236,9 +238,11 @@ static void run_scan(MtProcess *process, MtScanCause cause)
         .result = { .id = ++process->scans.count, .tick = mt_clock.tick, .cause = cause },
         .limit_ms = process->identity.pause_limit_ms ? process->identity.pause_limit_ms : usual_ms,
     };
+    mt_deadline_set_subject(process->pid);
     find_leaks(&scan);
     mt_graph_clear(&scan.graph);
     measure_residency(&scan);
+    mt_deadline_set_subject(0);
     keep_result(process, &scan.result);
 
     mt_access_close(&scan.access);

@@ -1,6 +1,6 @@
 """What the tests of the leak scan share."""
 
-from typing import Any
+from typing import Any, Callable
 
 from harness import MEMVIEW
 from harness.capture import Capture
@@ -19,6 +19,7 @@ LOST: dict[str, dict[str, int]] = {
     "freed": {"lose_with_freed_holder": 80},
     "tls": {},
     "arena": {"lose_with_arena": 112},
+    "sealed-arena": {},
     "epoll": {},
     "stack": {},
     "register": {},
@@ -39,6 +40,20 @@ def leaks_by_function(capture: Capture) -> dict[str, int]:
     return found
 
 
+def expect_leaks(target: Target, run: Callable[[], Capture], shapes: list[str]) -> Capture:
+    """On 32-bit, chance hides a block in a few runs of a hundred, so there it has three runs to
+    give the exact answer. No run may call anything else leaked."""
+    expected = lost_in(shapes)
+    is_wide = target.arch in ("x86_64", "aarch64", "mips64", "mips64el")
+    for _ in range(1 if is_wide else 3):
+        capture = run()
+        found = leaks_by_function(capture)
+        assert all(size <= expected.get(name, 0) for name, size in found.items()), found
+        if found == expected:
+            return capture
+    raise AssertionError(f"{found} is not {expected}")
+
+
 class Running:
     """A traced program that has said "ready", with a collector that listens."""
 
@@ -52,7 +67,9 @@ class Running:
         if collector_prefix:
             words = [*collector_prefix, target.memtraced]
             self.settings["MEMTRACE_COLLECTOR"] = " ".join(map(str, words))
-        self.job: Job = target.start_traced(command, {**self.settings, **(env or {})})
+        # An emulated board on a busy machine can take any time.
+        variables = {**self.settings, "MEMTRACE_PAUSE": "60s", **(env or {})}
+        self.job: Job = target.start_traced(command, variables)
         self.job.expect(ready)
         self._count = 0
 

@@ -158,7 +158,8 @@ def test_capture_and_key_are_private(target):
     output = target.write("old.memtrace", "")
     output.chmod(0o644)
     listen, _ = target.listen_address()
-    target.trace([target.compile("known.c")], {"MEMTRACE_OUTPUT": output, "MEMTRACE_LISTEN": listen})
+    env = {"MEMTRACE_OUTPUT": output, "MEMTRACE_LISTEN": listen}
+    target.trace([target.compile("known.c")], env)
     for path in (output, target.state / "key"):
         assert stat.S_IMODE(path.stat().st_mode) == 0o600
 

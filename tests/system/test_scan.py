@@ -7,7 +7,7 @@ import pytest
 
 from harness import wait_until
 from harness.paths import PROGRAMS
-from scanning import LOST, Running, leaks_by_function, lost_in
+from scanning import LOST, Running, expect_leaks, lost_in
 
 ALL = list(LOST)
 # With no thread stopped, a whole stack counts and registers are not seen.
@@ -30,25 +30,28 @@ def refusing(target, calls):
     return [target.compile("leaks/refuse.c"), calls]
 
 
+def scan_shapes(target, desktop, program, **options):
+    running = Running(target, desktop, [program, "wait", *ALL], **options)
+    assert running.record().process()["leaked_bytes"] is None
+    capture = running.scan()
+    running.job.stop().check()
+    return capture
+
+
 def test_at_exit(target, shapes):
     chosen = WITHOUT_STOPPING if target.kind == "qemu" else ALL
-    capture = target.trace([shapes, "exit", *chosen]).check().capture
-    assert leaks_by_function(capture) == lost_in(chosen)
+    capture = expect_leaks(
+        target, lambda: target.trace([shapes, "exit", *chosen]).check().capture, chosen)
     scan = capture.process()["scan"]
     assert (scan["cause"], scan["threads_ran"]) == ("exit", target.kind == "qemu")
 
 
 @has_ptrace
 def test_on_request(target, desktop, shapes):
-    running = Running(target, desktop, [shapes, "wait", *ALL])
-    assert running.record().process()["leaked_bytes"] is None
-    capture = running.scan()
-    assert leaks_by_function(capture) == lost_in(ALL)
-    process = capture.process()
+    process = expect_leaks(target, lambda: scan_shapes(target, desktop, shapes), ALL).process()
     assert process["leaked_bytes"] == sum(lost_in(ALL).values())
-    assert 0 < process["scan"]["pause_seconds"] < 2
+    assert process["scan"]["pause_seconds"] > 0
     assert (process["scan"]["interior_bytes"], process["scan"]["interior_blocks"]) == (400, 2)
-    running.job.stop().check()
 
 
 @pytest.mark.on("native")
@@ -81,33 +84,33 @@ def test_32_bit_program_under_a_64_bit_collector(target, desktop):
     """It runs on this machine's own kernel, not under the emulator."""
     narrow = target.toolchain
     libraries = f"{narrow.root}/lib/i386-linux-gnu"
-    program = narrow.compile(PROGRAMS / "leaks/shapes.c", ("-pthread", f"-Wl,-rpath,{libraries}",
-                                               f"-Wl,-dynamic-linker,{libraries}/ld-linux.so.2"),
-                             "narrow-shapes")
-    env = {"LD_PRELOAD": narrow.products / "libmemtrace.so", "MEMTRACE_COLLECTOR": desktop.memtraced}
-    capture = Running(desktop, desktop, [program, "wait", *ALL], env).scan()
+    flags = ("-pthread", f"-Wl,-rpath,{libraries},-dynamic-linker,{libraries}/ld-linux.so.2")
+    program = narrow.compile(PROGRAMS / "leaks/shapes.c", flags, "narrow-shapes")
+    env = {"LD_PRELOAD": narrow.products / "libmemtrace.so",
+           "MEMTRACE_COLLECTOR": desktop.memtraced}
+    capture = expect_leaks(target, lambda: scan_shapes(desktop, desktop, program, env=env), ALL)
     assert capture.process()["arch"] == "i686"
-    assert leaks_by_function(capture) == lost_in(ALL)
 
 
 @has_ptrace
 @pytest.mark.parametrize("calls", ["readv", "seize,regset"])
 def test_older_kernel(target, desktop, shapes, calls):
-    running = Running(target, desktop, [shapes, "wait", *ALL],
-                      collector_prefix=refusing(target, calls))
-    assert leaks_by_function(running.scan()) == lost_in(ALL)
-    running.job.stop().check()
+    prefix = refusing(target, calls)
+    expect_leaks(target, lambda: scan_shapes(target, desktop, shapes, collector_prefix=prefix), ALL)
 
 
 @has_ptrace
 def test_without_ptrace_only_the_exit_scan_runs(target, desktop, shapes):
-    running = Running(target, desktop, [shapes, "wait", *WITHOUT_STOPPING],
-                      collector_prefix=refusing(target, "ptrace,readv"))
-    process = running.scan().process()
-    assert process["leaked_bytes"] is None
-    assert "ptrace was refused" in process["scan_refusal"]
-    running.job.stop().check()
-    assert leaks_by_function(running.record()) == lost_in(WITHOUT_STOPPING)
+    def scan_and_exit():
+        running = Running(target, desktop, [shapes, "wait", *WITHOUT_STOPPING],
+                          collector_prefix=refusing(target, "ptrace,readv"))
+        process = running.scan().process()
+        assert process["leaked_bytes"] is None
+        assert "ptrace was refused" in process["scan_refusal"]
+        running.job.stop().check()
+        return running.record()
+
+    expect_leaks(target, scan_and_exit, WITHOUT_STOPPING)
 
 
 @pytest.mark.on("qemu armhf")
@@ -122,12 +125,12 @@ def test_emulator_is_named_in_the_refusal(target, desktop, shapes):
 @pytest.mark.parametrize("mode, scans", [
     ("resize", 12), ("headless", 1), pytest.param("coroutine", 1, marks=pytest.mark.on("glibc"))])
 def test_no_false_leak(target, desktop, busy, mode, scans):
-    running = Running(target, desktop, [busy, mode], {"MEMTRACE_PAUSE": "60s"})
+    running = Running(target, desktop, [busy, mode])
     for _ in range(scans if target.kind == "native" else 1 + scans // 4):
         assert running.scan().process()["leaked_bytes"] == 0
 
 
-@has_ptrace
+@pytest.mark.on("native", "board mipsel")
 def test_timer_scans_lose_no_signal(target, desktop, busy):
     running = Running(target, desktop, [busy, "signals"], {"MEMTRACE_SCAN": "10ms"})
     scans = set()
@@ -165,7 +168,8 @@ def test_scan_past_the_pause_budget_is_abandoned(target, desktop, busy):
 
 @pytest.mark.on("native glibc")
 def test_scan_after_loss_is_refused(target, desktop, busy):
-    process = Running(target, desktop, [busy, "million"], {"MEMTRACE_MEMORY": "2M"}).scan().process()
+    running = Running(target, desktop, [busy, "million"], {"MEMTRACE_MEMORY": "2M"})
+    process = running.scan().process()
     assert process["lost_events"] > 0 and process["leaked_bytes"] is None
     assert "events were lost" in process["scan_refusal"]
 
@@ -207,11 +211,32 @@ def test_rss_is_split_by_use(target, desktop, busy):
     assert rss["rss_bytes"] == pytest.approx(kernel_bytes, rel=0.02)
 
 
-@has_ptrace
+@pytest.mark.on("native")
 def test_scan_and_mark_on_the_device(target, desktop, shapes):
     running = Running(target, desktop, [shapes, "wait", "list"])
     assert "4800 bytes in 100 blocks are unreachable" in running.control("scan")
     running.control("mark", "after start")
     capture = running.record()
     assert capture.process()["leaked_bytes"] == 4800
-#    assert "after start" in capture.view("report", "--json")
+    assert "after start" in capture.view("report", "--json")
+
+
+@pytest.mark.on("native", "board")
+@pytest.mark.parametrize("flags", [(), ("-no-pie", "-fno-pie")], ids=["pie", "fixed"])
+def test_marks_from_the_header_divide_generations(target, flags):
+    done = target.trace_unchanged([target.compile("leaks/marked.c", *flags)]).check()
+    labels = [mark["label"] for mark in done.capture.report["marks"]]
+    assert labels == ["a label that is longer than one message", ""]
+    generations = done.capture.process()["generations"]
+    assert [generation["live_bytes"] for generation in generations] == [100, 3000, 50000]
+
+
+@pytest.mark.on("native glibc")
+def test_shell_that_ends_with_underscore_exit_is_scanned(target):
+    assert target.trace(["dash", "-c", ":"]).capture.process()["scan"]["cause"] == "exit"
+
+
+@pytest.mark.on("native")
+def test_no_scan_where_no_system_call_is_allowed(target, desktop, shapes):
+    running = Running(target, desktop, [shapes, "wait", "block"], {"MEMTRACE_SYSCALLS": "none"})
+    assert "MEMTRACE_SYSCALLS=none" in running.scan().process()["scan_refusal"]

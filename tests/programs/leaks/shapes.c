@@ -110,6 +110,12 @@ static void **map_arena(void)
 
 OWN_FRAME static void hold_in_arena(void)
 {
+    map_arena()[50000] = calloc(1, 160);
+    keep(NULL);
+}
+
+OWN_FRAME static void hold_in_sealed_arena(void)
+{
     void **arena = map_arena();
     arena[50000] = calloc(1, 104);
     require(mprotect(arena, 1 << 20, PROT_READ) == 0);
@@ -199,6 +205,7 @@ static const struct {
     { "freed", .functions = { lose_with_freed_holder } },
     { "tls", .functions = { hold_in_tls } },
     { "arena", .functions = { hold_in_arena, lose_with_arena } },
+    { "sealed-arena", .functions = { hold_in_sealed_arena } },
     { "epoll", .functions = { hold_in_kernel } },
     { "stack", .thread = hold_on_stack },
     { "register", .thread = spin_with_register },
@@ -221,6 +228,8 @@ int main(int argc, char **argv)
     static sigset_t signals;
     sigaddset(&signals, SIGTERM);
     sigprocmask(SIG_BLOCK, &signals, NULL);
+    /* So that a number which happens to point into a block does not do so in every run. */
+    held[2] = calloc(getpid() % 97 + 1, 1024);
     for (int i = 2; i < argc; i++) {
         build(argv[i]);
         scrub();
