@@ -22,7 +22,7 @@ static void match_patterns(void)
         regex_t regex;
         regmatch_t groups[3];
         require(!regcomp(&regex, patterns[i], REG_EXTENDED | REG_ICASE));
-        regexec(&regex, "ababccc42 xxyxx", 3, groups, 0);
+        require(regexec(&regex, "ababccc42 xxyxx", 3, groups, 0) <= REG_NOMATCH);
         regfree(&regex);
     }
 }

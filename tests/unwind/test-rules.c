@@ -8,10 +8,10 @@ enum { MAX_UNITS = 24, STACK_WORDS = 64 };
 typedef struct {
     const char *name;
     const MtArch *arch;
-    uint8_t unit_bytes; /* Where it is 2, the code is Thumb or MIPS16. */
+    uint32_t unit_bytes; /* Where it is 2, the code is Thumb or MIPS16. */
     uint32_t code[MAX_UNITS];
-    uint8_t site; /* An index into `code`. */
-    uint8_t kind, base;
+    uint32_t site; /* An index into `code`. */
+    uint32_t kind, base;
     int32_t cfa_offset, ra_offset;
     bool is_entry_point, interrupted;
 } CodeCase;
