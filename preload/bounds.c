@@ -56,6 +56,7 @@ void mt_bounds_find(uintptr_t sp, MtBounds *out)
     uintptr_t top = is_main ? main_top : (uintptr_t)&mt_local;
     uintptr_t page = sp & -mt_page_bytes;
     out->is_own = sp < top;
+    out->guesses = 0;
     if (out->is_own && (!mt_local.stack_low || page < mt_local.stack_low)) {
         out->is_own = (is_main && top - sp < main_bytes) || reaches_own_stack(page, top);
         if (out->is_own)

@@ -10,6 +10,7 @@
 typedef struct {
     MtSpan span;
     bool is_own;
+    uint8_t guesses; /* Made so far on a foreign stack. */
 } MtBounds;
 
 void mt_bounds_start(void);

@@ -13,7 +13,7 @@
 enum {
     MAX_MODULES = 1 << 14,
     MAX_HASHED_CODE_BYTES = 256 << 10,
-    MISS_SLOTS = 32,
+    MISS_SLOTS = 251,
     LOOKUPS_PER_MISS = 1024,
     LONGEST_CALL_BYTES = 16,
 };

@@ -1,7 +1,12 @@
 #include "preload/step.h"
 
+#include "preload/settings.h"
+
 /* How much of a foreign stack is tested before anything but a plain rule reads it. */
 enum { LOOK_AHEAD_BYTES = 8 << 10 };
+
+/* Nothing tells where a foreign stack ends, so a walk that keeps guessing has probably left it. */
+enum { MAX_FOREIGN_GUESSES = 4 };
 
 bool mt_step_slowly(const MtFrame *frame, MtBounds *bounds, MtRegisters *registers)
 {
@@ -32,6 +37,9 @@ const MtFrame *mt_step_find_frame(const MtRegisters *registers, MtBounds *bounds
 
 const MtFrame *mt_step_guess(MtBounds *bounds, MtRegisters *registers, unsigned *how)
 {
+    if (!bounds->is_own && mt_settings.unwind == MT_UNWIND_AUTO &&
+        bounds->guesses++ == MAX_FOREIGN_GUESSES)
+        return NULL;
     MtRegisters caller;
     mt_bounds_extend(bounds, registers->sp + LOOK_AHEAD_BYTES);
     *how = mt_frames_guess_caller(registers, &bounds->span, &caller);

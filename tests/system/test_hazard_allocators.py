@@ -113,7 +113,6 @@ def test_mappings_agree_with_a_bitmap(target, seed):
 def test_far_file_offsets(target, macros):
     done = unchanged(target, [build(target, "mappings.c", *macros), "far-offsets"])
     pages = done.stdout.splitlines()[1:]
-    assert pages[1:3] == ["high", "far"]
-    assert pages[3:] == [] or pages == ["high", "high", "far", "far"]
-    assert exact(done).under("far_offsets", "mapped") == 4096 * sum(
-        page in ("high", "far") for page in pages)
+    far = "" if target.kind == "qemu" else "far"  # qemu-user cuts a 32-bit guest's offset short.
+    assert pages[:3] == ["high", "high", far] and pages[3:] in ([], [far])
+    assert exact(done).under("far_offsets", "mapped") == 4096 * len(pages)

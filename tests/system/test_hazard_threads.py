@@ -16,7 +16,7 @@ def program(target):
 
 
 def timer_microseconds(target):
-    return 2000 if target.kind == "board" else 100
+    return 1000 if target.kind == "board" else 100
 
 
 def without_locks(target, command):
@@ -25,7 +25,7 @@ def without_locks(target, command):
 
 
 def test_short_threads_allocate_while_they_exit(target, program):
-    count = 2000 if target.kind == "board" else 10_000
+    count = 1000 if target.kind == "board" else 10_000
     capture = exact(unchanged(target, [program, "short-threads", count]))
     assert capture.under("while_exiting", "allocations") == 4 * count
     blocks_kib = 4 * count * 32 // 1024

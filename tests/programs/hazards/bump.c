@@ -1,5 +1,5 @@
-/* An allocator that never reuses memory. It takes no lock, so a thread may stop anywhere in it.
- * With -DLOCKED it takes one, and maps its memory bit by bit while it holds that. */
+/* An allocator that reuses only a tiny last block. It takes no lock, so a thread may stop anywhere
+ * in it. With -DLOCKED it takes one, and maps its memory bit by bit while it holds that. */
 #include "tests/programs/hazards/hazard.h"
 
 #include <malloc.h>
@@ -50,5 +50,8 @@ void *realloc(void *old, size_t size)
 
 void free(void *block)
 {
-    keep(block);
+    size_t start = (size_t)((char *)block - heap);
+    size_t end = start + 16;
+    if (block)
+        atomic_compare_exchange_strong(&used, &end, start);
 }

@@ -42,7 +42,7 @@ OWN_FRAME static void *return_address(void)
 }
 
 /* For the length of one call, what this frame has saved leads back to itself. */
-OWN_FRAME static void loop_on_itself(const char *callers_local, size_t bytes)
+OWN_FRAME static void loop_on_itself(const char *callers_local, void *callers_frame, size_t bytes)
 {
     uintptr_t *low = keep(alloca(bytes));
     uintptr_t own_return = (uintptr_t)__builtin_return_address(0);
@@ -53,10 +53,10 @@ OWN_FRAME static void loop_on_itself(const char *callers_local, size_t bytes)
     volatile uintptr_t *words = low;
     for (size_t i = 0; i < count; i++) {
         saved[i] = words[i];
-        if (saved[i] == own_return) {
+        if (saved[i] == own_return)
             words[i] = inside;
-            words[i - 1] = (uintptr_t)__builtin_frame_address(0);
-        }
+        if (saved[i] == (uintptr_t)callers_frame)
+            words[i] = (uintptr_t)__builtin_frame_address(0);
     }
     keep(malloc(100));
     for (size_t i = 0; i < count; i++)
@@ -66,7 +66,7 @@ OWN_FRAME static void loop_on_itself(const char *callers_local, size_t bytes)
 CASE(loop)
 {
     char local = 0;
-    loop_on_itself(keep(&local), 16);
+    loop_on_itself(keep(&local), __builtin_frame_address(0), 16);
     keep(NULL);
 }
 

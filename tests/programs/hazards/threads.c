@@ -53,11 +53,11 @@ CASE(short_threads)
     report_figure("growth", dirty_kib() - before);
 }
 
+/* One tick at a time, or on a slow machine the handlers would pile up. */
 static void set_timer(void (*handler)(int), long microseconds)
 {
     signal(SIGALRM, handler);
-    struct itimerval timer = { { 0, microseconds }, { 0, microseconds } };
-    setitimer(ITIMER_REAL, &timer, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = microseconds }, NULL);
 }
 
 enum { TICKS = 300 };
@@ -66,7 +66,7 @@ static volatile sig_atomic_t ticks;
 OWN_FRAME static void map_in_handler(int unused)
 {
     int saved_errno = errno;
-    if (unused && ticks < TICKS) {
+    if (unused) {
         keep(map_pages(1));
         ticks++;
     }
@@ -76,10 +76,11 @@ OWN_FRAME static void map_in_handler(int unused)
 CASE(timer_maps)
 {
     long rounds = 0;
-    set_timer(map_in_handler, number(arguments[0]));
-    for (; ticks < TICKS; rounds++)
-        churn(1, 24);
-    set_timer(SIG_IGN, 0);
+    for (int tick = 0; tick < TICKS; tick++) {
+        set_timer(map_in_handler, number(arguments[0]));
+        for (; ticks == tick; rounds++)
+            churn(1, 24);
+    }
     afterwards();
     report_figure("rounds", rounds);
 }
@@ -88,8 +89,7 @@ static sigjmp_buf escape;
 
 static void jump_out(int unused)
 {
-    if (ticks < TICKS)
-        siglongjmp(escape, unused);
+    siglongjmp(escape, unused);
 }
 
 /* Needs bump.c. */
@@ -120,10 +120,9 @@ CASE(timer_jumps)
     void *page = map_pages(1);
     if (sigsetjmp(escape, 1))
         ticks++;
-    else
+    if (ticks < TICKS)
         set_timer(jump_out, number(arguments[0]));
     call_hooks_at_depth(page, ticks < TICKS ? ticks % 7 * 5 : 50);
-    set_timer(SIG_IGN, 0);
 }
 
 OWN_FRAME static void *work(void *blocks)
