@@ -33,12 +33,12 @@ typedef enum { UNUSED, SILENT, OFFERING_KEY, VIEWING } Stage;
 typedef struct {
     Stage stage;
     int fd;
-    bool is_trusted;
     uint64_t opened_ms;
-    uint8_t key[MT_MAX_KEY_BYTES + 1];
-    size_t key_bytes;
     MtRequests requests;
     MtSink sink;
+    size_t key_bytes;
+    uint8_t key[MT_MAX_KEY_BYTES + 1];
+    bool is_trusted;
 } Connection;
 
 static Connection connections[MAX_CONNECTIONS];

@@ -112,7 +112,7 @@ bool mt_classify(MtGraph *graph, const MtBlocks *still_live, MtTally *out)
 {
     uint32_t block_count = graph->snapshot->blocks.count;
     Search search = { .graph = graph, .still_live = still_live, .tally = out };
-    if (!mt_array_reserve(&search.pending, block_count + 1))
+    if (!mt_array_reserve(&search.pending, block_count + 1) || !search.pending.items)
         return false;
     resolve_pointers(graph);
     follow_roots(&search, block_count);

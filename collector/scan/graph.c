@@ -105,13 +105,13 @@ bool mt_graph_read_root(MtGraph *graph, MtAccess *access, uintptr_t start, uintp
     const MtSnapshot *snapshot = graph->snapshot;
     while ((start = align_up(graph, start)) < end && start) {
         uint32_t index = mt_snapshot_block_from(snapshot, start);
-        const MtScanBlock *block =
-            index < snapshot->blocks.count ? &snapshot->blocks.items[index] : 0;
-        if (block && block->address <= start) {
-            start = mt_scan_block_end(block);
+        uintptr_t stop =
+            index < snapshot->blocks.count ? snapshot->blocks.items[index].address : end;
+        if (stop <= start) {
+            start = mt_scan_block_end(&snapshot->blocks.items[index]);
             continue;
         }
-        uintptr_t stop = block && block->address < end ? block->address : end;
+        stop = stop < end ? stop : end;
         size_t size = stop - start < WINDOW_BYTES ? stop - start : WINDOW_BYTES;
         if (mt_access_read(access, start, window, size, kind != MT_ROOT_SHARED))
             mt_graph_add_root_words(graph, window, size, kind);
