@@ -119,7 +119,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         memcpy(&step, data, sizeof step);
         take_step(&step);
     }
-    for (uint8_t index = 0; index < PROCESSES; index++) {
+    for (unsigned index = 0; index < PROCESSES; index++) {
         if (processes[index])
             take_step(&(Step){ .action = 5 << 1 | index });
     }
