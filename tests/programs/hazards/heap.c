@@ -4,7 +4,10 @@
 #include <malloc.h>
 
 /* Not every libc has these. The shim supplies the last two. */
-void *pvalloc(size_t size) __attribute__((weak));
+#pragma weak pvalloc
+#ifndef __GLIBC__
+void *pvalloc(size_t size);
+#endif
 void free_sized(void *block, size_t size) __attribute__((weak));
 void free_aligned_sized(void *block, size_t alignment, size_t size) __attribute__((weak));
 

@@ -52,7 +52,7 @@ OWN_FRAME static void loop_on_itself(const char *callers_local, void *callers_fr
     EXPECT(count < COUNT(saved));
     volatile uintptr_t *words = low;
     for (size_t i = 0; i < count; i++) {
-        saved[i] = words[i];
+        saved[i] = words[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign) */
         if (saved[i] == own_return)
             words[i] = inside;
         if (saved[i] == (uintptr_t)callers_frame)
