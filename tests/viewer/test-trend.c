@@ -13,9 +13,11 @@ typedef struct {
     double leak; /* What a leak would add over the whole time. */
 } Series;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `byte` and `time`.
 #define FOR_EACH_MOMENT(series, byte, time)                                                  \
     for (double *byte = (series)->bytes, time = 0; byte < (series)->bytes + (series)->count; \
          byte++, time = (double)(byte - (series)->bytes) / (series)->count)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static double between(Series *self, double low, double high)
 {

@@ -37,6 +37,15 @@ def test_text_leads_with_leaks_and_escapes_previews(memview):
     assert "2.5 ms" in text and r'"a\"\x1b[2J\xff"' in text and "\x1b" not in text
 
 
+def test_a_very_deep_stack_is_cut_in_json(memview):
+    chain = [(parent, 0, s.TABLE, parent) for parent in range(1, 4001)]
+    data = (s.HEADER + s.segment() + s.sync() + s.process(1)
+            + s.nodes((0, 0, s.MARKER, s.ENTRY), *chain) + s.sites(1, (4001, s.HEAP))
+            + s.leaks(1, 1, ROWS[0]) + s.scan(1, 1, 5))
+    stack = process_report(memview, data)["leaks"][0]["stack"]
+    assert (len(stack), stack[-1]["function"]) == (129, "[cut]")
+
+
 def test_a_refusal_leaves_the_earlier_scan_standing(memview):
     refused = capture(SCAN, s.scan(1, 2, 3000, "a debugger is attached"))
     process = process_report(memview, refused)

@@ -63,13 +63,12 @@ static char *name_function(const char *name)
 
 /* An offset means the same only in the same build. Otherwise the module is all there is to go by,
  * without the version in its name; and a program may have been renamed. */
-static char *name_frame(const Differ *self, MvCapture *capture, const char *executable,
-                        const MvStackFrame *entry)
+static char *name_frame(const Differ *self, const MvFrame *frame, const MvModuleInfo *module,
+                        const char *executable)
 {
-    const MvFrame *frame = entry->frame;
     if (frame->has_symbol || !*frame->module)
         return name_function(frame->name);
-    g_autofree char *build = identify_build(mv_capture_get_module(capture, entry->module));
+    g_autofree char *build = identify_build(module);
     if (build && g_hash_table_contains(self->builds[MV_BEFORE], build) &&
         g_hash_table_contains(self->builds[MV_AFTER], build))
         return g_strconcat(build, frame->name + strlen(frame->module), NULL);
@@ -80,26 +79,49 @@ static char *name_frame(const Differ *self, MvCapture *capture, const char *exec
                            frame->module);
 }
 
-static Path *find_path(Differ *self, const MvResult *result, const MvStackValue *value)
+static Path *extend_path(Differ *self, Path *path, const char *name)
 {
-    const MvProcessInfo *info =
-        &g_array_index(result->processes, MvProcessResult, value->process).info;
-    g_autoptr(GArray) stack = mv_resolver_stack(result->query.resolver, value->node);
-    Path *path = &self->root;
-    for (guint i = stack->len; i--;) {
-        g_autofree char *name = name_frame(self, result->capture, info->executable,
-                                           &g_array_index(stack, MvStackFrame, i));
-        Path key = { .parent = path, .name = g_string_chunk_insert_const(self->names, name) };
-        /* How many frames a function, or a module without names, takes up is the compiler's choice.
-         */
-        if (key.name == path->name)
-            continue;
-        path = g_hash_table_lookup(self->paths, &key);
-        if (!path) {
-            path = g_new(Path, 1);
-            *path = key;
-            g_hash_table_add(self->paths, path);
+    Path key = { .parent = path, .name = g_string_chunk_insert_const(self->names, name) };
+    /* How many frames a function, or a module without names, takes up is the compiler's choice. */
+    if (key.name == path->name)
+        return path;
+    Path *child = g_hash_table_lookup(self->paths, &key);
+    if (!child) {
+        child = g_new(Path, 1);
+        *child = key;
+        g_hash_table_add(self->paths, child);
+    }
+    return child;
+}
+
+/* `known` holds the paths of the nodes that were met before. */
+static Path *find_path(Differ *self, const MvResult *result, const MvStackValue *value,
+                       GHashTable *known)
+{
+    const MvNodes *nodes = result->capture->nodes;
+    MvResolver *resolver = result->query.resolver;
+    const MvProcessResult *process =
+        &g_array_index(result->processes, MvProcessResult, value->process);
+    g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(guint32));
+    Path *path = NULL;
+    for (guint32 id = mv_resolver_leaf(resolver, value->node); id && !path;) {
+        path = g_hash_table_lookup(known, GUINT_TO_POINTER(id));
+        if (!path)
+            g_array_append_val(chain, id);
+        id = mv_nodes_get(nodes, id)->parent;
+    }
+    path = path ? path : &self->root;
+    for (guint i = chain->len; i--;) {
+        guint32 id = g_array_index(chain, guint32, i);
+        MvFrames frames = mv_resolver_frames(resolver, id);
+        const MvModuleInfo *module =
+            mv_capture_get_module(result->capture, mv_nodes_get(nodes, id)->module);
+        for (guint j = frames.count; j--;) {
+            g_autofree char *name =
+                name_frame(self, &frames.frames[j], module, process->info.executable);
+            path = extend_path(self, path, name);
         }
+        g_hash_table_insert(known, GUINT_TO_POINTER(id), path);
     }
     return path;
 }
@@ -107,9 +129,10 @@ static Path *find_path(Differ *self, const MvResult *result, const MvStackValue 
 static void add_side(Differ *self, const MvResult *result, MvMetric metric, int side)
 {
     const GArray *stacks = result->stacks[metric];
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < stacks->len; i++) {
         const MvStackValue *stack = &g_array_index(stacks, MvStackValue, i);
-        Path *path = find_path(self, result, stack);
+        Path *path = find_path(self, result, stack, known);
         if (!path->change.resolver)
             g_ptr_array_add(self->used, path);
         path->change.values[side] += stack->value;

@@ -33,7 +33,6 @@ MvFrames mv_resolver_frames(MvResolver *self, guint32 node);
 
 typedef struct {
     const MvFrame *frame;
-    guint32 module;
     gboolean is_guessed;
 } MvStackFrame;
 

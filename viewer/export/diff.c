@@ -57,12 +57,13 @@ void mv_write_json_diff(const MvResult *before, const MvResult *after, MvMetric 
     json_object_set_string_member(diff, "metric", mv_metric_name(metric));
     set_values(diff,
                (guint64[]){ before->figures.metrics[metric], after->figures.metrics[metric] });
-    JsonArray *stacks = mv_json_set_array(diff, "stacks");
+    mv_json_write_head(diff, "stacks", out);
     for (guint i = 0; i < changes->len; i++) {
         const MvChange *change = &g_array_index(changes, MvChange, i);
-        JsonObject *object = mv_json_add_object(stacks);
+        g_autoptr(JsonObject) object = json_object_new();
         set_values(object, change->values);
         mv_json_set_stack(object, change->node, change->resolver);
+        mv_json_write_item(object, i, out);
     }
-    mv_json_write(diff, out);
+    mv_json_write_tail(out);
 }

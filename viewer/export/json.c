@@ -1,5 +1,7 @@
 #include "viewer/export/json.h"
 
+enum { MAX_FRAMES = 128 };
+
 void mv_json_set_number(JsonObject *object, const char *name, guint64 value)
 {
     json_object_set_int_member(object, name, (gint64)MIN(value, G_MAXINT64));
@@ -31,6 +33,11 @@ void mv_json_set_stack(JsonObject *object, guint32 node, MvResolver *resolver)
 {
     JsonArray *array = mv_json_set_array(object, "stack");
     g_autoptr(GArray) stack = mv_resolver_stack(resolver, node);
+    if (stack->len > MAX_FRAMES) {
+        static const MvFrame cut = { .name = "[cut]", .module = "" };
+        g_array_append_vals(g_array_set_size(stack, MAX_FRAMES), &(MvStackFrame){ .frame = &cut },
+                            1);
+    }
     for (guint i = 0; i < stack->len; i++) {
         const MvStackFrame *entry = &g_array_index(stack, MvStackFrame, i);
         JsonObject *item = mv_json_add_object(array);
@@ -64,16 +71,40 @@ JsonObject *mv_json_add_object(JsonArray *array)
     return object;
 }
 
-void mv_json_write(JsonObject *object, FILE *out)
+static char *format_object(JsonObject *object)
 {
     g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
-    g_autofree char *text = json_to_string(root, TRUE);
-    /* JSON-GLib 1.6 lets U+001F through, which JSON forbids. */
-    for (const char *next = text; *next; next++) {
-        if (*next == '\x1f')
+    return json_to_string(root, TRUE);
+}
+
+static void write_text(const char *text, const char *newline, FILE *out)
+{
+    for (; *text; text++) {
+        if (*text == '\x1f') /* JSON-GLib 1.6 lets it through, which JSON forbids. */
             fputs("\\u001f", out);
+        else if (*text == '\n')
+            fputs(newline, out);
         else
-            putc_unlocked(*next, out);
+            putc_unlocked(*text, out);
     }
-    putc('\n', out);
+}
+
+void mv_json_write_head(JsonObject *head, const char *array_name, FILE *out)
+{
+    g_autofree char *text = format_object(head);
+    *strrchr(text, '}') = '\0';
+    write_text(g_strchomp(text), "\n", out);
+    fprintf(out, ",\n  \"%s\" : [", array_name);
+}
+
+void mv_json_write_item(JsonObject *item, guint index, FILE *out)
+{
+    g_autofree char *text = format_object(item);
+    fputs(index ? ",\n    " : "\n    ", out);
+    write_text(text, "\n    ", out);
+}
+
+void mv_json_write_tail(FILE *out)
+{
+    fputs("\n  ]\n}\n", out);
 }

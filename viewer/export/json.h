@@ -12,7 +12,7 @@ void mv_json_set_number_or_null(JsonObject *object, const char *name, gboolean i
 void mv_json_set_seconds(JsonObject *object, const char *name, guint64 ticks);
 void mv_json_set_text_or_null(JsonObject *object, const char *name, const char *text);
 
-/* Sets "stack" to the frames of `node`, innermost first. */
+/* Sets "stack" to the frames of `node`, innermost first. A very deep one is cut. */
 void mv_json_set_stack(JsonObject *object, guint32 node, MvResolver *resolver);
 
 /* Each returns a new, empty value that its parent owns. */
@@ -20,4 +20,8 @@ JsonArray *mv_json_set_array(JsonObject *object, const char *name);
 JsonObject *mv_json_set_object(JsonObject *object, const char *name);
 JsonObject *mv_json_add_object(JsonArray *array);
 
-void mv_json_write(JsonObject *object, FILE *out);
+/* A document is the members of `head`, which has some, and then one array. That is written item by
+ * item, so that it is never all in memory. */
+void mv_json_write_head(JsonObject *head, const char *array_name, FILE *out);
+void mv_json_write_item(JsonObject *item, guint index, FILE *out);
+void mv_json_write_tail(FILE *out);

@@ -93,15 +93,16 @@ void mv_write_json_report(const MvResult *result, MvResolver *resolver, FILE *ou
         json_array_add_string_element(notices, result->notices->pdata[i]);
     mv_json_set_common_findings(report, result);
 
-    JsonArray *processes = mv_json_set_array(report, "processes");
+    mv_json_write_head(report, "processes", out);
     for (guint i = 0; i < result->processes->len; i++) {
         const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
-        JsonObject *object = mv_json_add_object(processes);
+        g_autoptr(JsonObject) object = json_object_new();
         set_identity(object, &process->info);
         set_figures(object, process);
         set_quality(object, process, result->capture);
         set_threads(object, process->threads);
         mv_json_set_findings(object, process, resolver);
+        mv_json_write_item(object, i, out);
     }
-    mv_json_write(report, out);
+    mv_json_write_tail(out);
 }
