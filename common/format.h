@@ -20,6 +20,8 @@ enum {
     MT_MAX_BUILD_ID_BYTES = 64,
     MT_MAX_LABEL_BYTES = 63,
     MT_MAX_PREVIEW_BYTES = 32,
+    MT_MAX_PIECE_BYTES = 32 << 10,
+    MT_MAX_OPEN_PIECES = 8, /* Asked for by one viewer, and not yet answered. */
     MT_MAX_STACK_DEPTH = 4096, /* Frames; markers come on top. */
     MT_MAX_SITES = 1 << 24,    /* In one process. */
     MT_MAX_THREADS = 1 << 16,  /* In one process. */
@@ -36,6 +38,8 @@ typedef enum {
     MT_CHUNK_GENERATIONS = 8,
     MT_CHUNK_LEAKS = 9,
     MT_CHUNK_HEAP_MAP = 10,
+    MT_CHUNK_SYSTEM = 11,
+    MT_CHUNK_PIECE = 12,
 } MtChunkKind;
 
 typedef enum { MT_CODEC_NONE = 0, MT_CODEC_ZSTD = 1 } MtCodec;
@@ -55,12 +59,15 @@ typedef enum {
     MT_RECORD_MARK = 12,
     MT_RECORD_SCAN = 13,
     MT_RECORD_RESIDENCY = 14,
+    MT_RECORD_SNAPSHOT = 15,
 
     /* Requests, from a viewer. */
     MT_RECORD_HELLO = 64,
     MT_RECORD_FINISH = 65,
     MT_RECORD_ASK_SCAN = 66,
     MT_RECORD_ASK_MARK = 67,
+    MT_RECORD_ASK_PIECE = 68,
+    MT_RECORD_ASK_PAUSE = 69,
 } MtRecordType;
 
 /* Field numbers, record by record. */
@@ -72,6 +79,8 @@ enum {
     MT_SEGMENT_KERNEL,
     MT_SEGMENT_RAM_BYTES,
     MT_SEGMENT_WRITER,
+    MT_SEGMENT_OS,
+    MT_SEGMENT_REASON,
 };
 enum {
     MT_MODULE_ID = 1,
@@ -96,6 +105,7 @@ enum {
     MT_PROCESS_FLAGS,
     MT_PROCESS_SAMPLE_BYTES,
     MT_PROCESS_FOLDED,
+    MT_PROCESS_CAPPED_TICK,
 };
 enum {
     MT_STATE_PROCESS = 1,
@@ -108,6 +118,7 @@ enum {
     MT_STATE_UNTRACED_CHILDREN,
     MT_STATE_END,
     MT_STATE_END_CODE,
+    MT_STATE_FLAGS,
 };
 enum { MT_LOAD_PROCESS = 1, MT_LOAD_MODULE, MT_LOAD_BIAS };
 enum { MT_THREAD_PROCESS = 1, MT_THREAD_ID, MT_THREAD_TID, MT_THREAD_NAME, MT_THREAD_COUNT };
@@ -119,6 +130,7 @@ enum {
     MT_SAMPLE_MAPPED_BYTES,
     MT_SAMPLE_RSS_BYTES,
     MT_SAMPLE_AVAILABLE_BYTES,
+    MT_SAMPLE_PROFILER_BYTES,
 };
 enum { MT_GAP_TICK = 1 };
 enum { MT_SYNC_TICK = 1 };
@@ -151,9 +163,45 @@ enum {
     MT_RESIDENCY_PROFILER,
     MT_RESIDENCY_OTHER,
 };
+enum {
+    MT_SNAPSHOT_NAME = 1,
+    MT_SNAPSHOT_BYTES,
+    MT_SNAPSHOT_WALL_MS,
+    MT_SNAPSHOT_REASON,
+    MT_SNAPSHOT_SUBJECT,
+    MT_SNAPSHOT_RUN,
+};
 enum { MT_HELLO_KEY = 1 };
 enum { MT_ASK_SCAN_PROCESS = 1 };
 enum { MT_ASK_MARK_LABEL = 1 };
+enum { MT_ASK_PIECE_ID = 1, MT_ASK_PIECE_MODULE, MT_ASK_PIECE_SNAPSHOT, MT_ASK_PIECE_OFFSET };
+enum { MT_ASK_PAUSE_PROCESS = 1, MT_ASK_PAUSE_IS_PAUSED };
+
+/* Why a snapshot was taken. */
+typedef enum {
+    MT_REASON_NONE = 0,
+    MT_REASON_TIMER = 1,
+    MT_REASON_LOW_MEMORY = 2,
+    MT_REASON_DEATH = 3,
+    MT_REASON_DUMP = 4,
+    MT_REASON_SHUTDOWN = 5,
+} MtReason;
+
+/* What a row of a system chunk measures. */
+typedef enum {
+    MT_SERIES_PROCESS = 0,
+    MT_SERIES_AVAILABLE = 1,
+    MT_SERIES_PAGE_CACHE = 2,
+    MT_SERIES_SLAB = 3,
+    MT_SERIES_TMPFS = 4,
+    MT_SERIES_ANONYMOUS = 5,
+    MT_SERIES_KERNEL = 6,
+    MT_SERIES_SWAP = 7,
+    MT_SERIES_PROFILER = 8,
+    MT_SERIES_COUNT,
+} MtSeriesKind;
+
+enum { MT_STATE_FLAG_OUT_OF_MEMORY = 1 << 0, MT_STATE_FLAG_PAUSED = 1 << 1 };
 
 typedef enum { MT_CAUSE_REQUEST = 0, MT_CAUSE_TIMER = 1, MT_CAUSE_EXIT = 2 } MtScanCause;
 
