@@ -105,6 +105,8 @@ memview_SOURCES = \
 	viewer/cli/command-window.c \
 	viewer/cli/commands.c \
 	viewer/cli/commands.h \
+	viewer/cli/input-options.c \
+	viewer/cli/input-options.h \
 	viewer/cli/main.c \
 	viewer/cli/options.c \
 	viewer/cli/options.h \

@@ -83,76 +83,50 @@ static gboolean take_suppressions(G_GNUC_UNUSED const char *option, const char *
     return mv_suppressions_add_file(((MvOptions *)data)->query.suppressions, path, error);
 }
 
-static gboolean take_folder(const char *option, const char *path, gpointer data, GError **error)
-{
-    MvOptions *self = data;
-    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-        return mv_usage_error(error, _("%s needs a folder, and “%s” is not one"), option, path);
-    if (g_str_equal(option, "--debug-dir")) {
-        g_ptr_array_insert(self->debug_dirs, (int)self->debug_dirs->len - 1, g_strdup(path));
-    } else {
-        g_free(self->sysroot);
-        self->sysroot = g_strdup(path);
-    }
-    return TRUE;
-}
-
-/* Every value is taken as a file name, which keeps its bytes whatever the locale is. */
-#define TEXT 0, G_OPTION_ARG_FILENAME
-#define PARSED G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK
-#define FLAG 0, G_OPTION_ARG_NONE
-
 static void add_entries(MvOptions *self, GOptionGroup *group, MvOptionSets sets)
 {
     const struct {
         MvOptionSets set; /* 0: shared. */
         GOptionEntry entry;
     } options[] = {
-        { MV_OPTIONS_CONNECT,
-          { "connect", 0, TEXT, &self->connect, N_("The device: HOST, HOST:PORT or [IPV6]:PORT"),
-            N_("HOST") } },
         { MV_OPTIONS_OUTPUT,
-          { "output", 'o', TEXT, &self->output, N_("Write to this file"), N_("FILE") } },
+          { "output", 'o', MV_OPTION_TEXT, &self->output, N_("Write to this file"), N_("FILE") } },
         { MV_OPTIONS_DURATION,
-          { "duration", 0, PARSED, take_time, N_("Stop after this long"), N_("SECONDS") } },
+          { "duration", 0, MV_OPTION_PARSED, take_time, N_("Stop after this long"),
+            N_("SECONDS") } },
         { MV_OPTIONS_SCAN,
-          { "scan", 0, FLAG, &self->scan, N_("Scan for leaks before the recording ends"), NULL } },
-        { MV_OPTIONS_JSON, { "json", 0, FLAG, &self->json, N_("Write JSON"), NULL } },
+          { "scan", 0, MV_OPTION_FLAG, &self->scan, N_("Scan for leaks before the recording ends"),
+            NULL } },
+        { MV_OPTIONS_JSON, { "json", 0, MV_OPTION_FLAG, &self->json, N_("Write JSON"), NULL } },
         { MV_OPTIONS_EXPORT,
-          { "format", 0, TEXT, &self->format, N_("The format: folded"), N_("FORMAT") } },
+          { "format", 0, MV_OPTION_TEXT, &self->format, N_("The format: folded"), N_("FORMAT") } },
         { MV_OPTIONS_METRIC,
-          { "metric", 0, PARSED, take_metric,
+          { "metric", 0, MV_OPTION_PARSED, take_metric,
             N_("peak (default), live, leaked, growth, allocated, allocations, temporary or mapped"),
             N_("METRIC") } },
         { MV_OPTIONS_GENERATION,
-          { "generation", 0, TEXT, &self->generation,
+          { "generation", 0, MV_OPTION_TEXT, &self->generation,
             N_("Only what was born after this mark and before the next"), N_("NUMBER|LABEL") } },
         { MV_OPTIONS_LIMITS,
-          { "max-leaked", 0, PARSED, take_limit, N_("The most that may be leaked"), N_("SIZE") } },
-        { MV_OPTIONS_LIMITS,
-          { "max-peak", 0, PARSED, take_limit, N_("The highest peak for any process"),
+          { "max-leaked", 0, MV_OPTION_PARSED, take_limit, N_("The most that may be leaked"),
             N_("SIZE") } },
         { MV_OPTIONS_LIMITS,
-          { "max-growth", 0, PARSED, take_limit,
+          { "max-peak", 0, MV_OPTION_PARSED, take_limit, N_("The highest peak for any process"),
+            N_("SIZE") } },
+        { MV_OPTIONS_LIMITS,
+          { "max-growth", 0, MV_OPTION_PARSED, take_limit,
             N_("The most steady growth, per hour unless it says"), N_("RATE") } },
         { 0,
-          { "suppressions", 0, PARSED, take_suppressions,
+          { "suppressions", 0, MV_OPTION_PARSED, take_suppressions,
             N_("Hide the leaks that this file names; can be repeated"), N_("FILE") } },
         { 0,
-          { "no-default-suppressions", 0, FLAG, &self->has_no_built_in_suppressions,
+          { "no-default-suppressions", 0, MV_OPTION_FLAG, &self->has_no_built_in_suppressions,
             N_("Show the C and C++ runtimes’ own leaks"), NULL } },
-        { 0, { "sysroot", 0, PARSED, take_folder, N_("A copy of the device’s files"), N_("DIR") } },
-        { 0,
-          { "debug-dir", 0, PARSED, take_folder,
-            N_("A folder of unstripped or debug files; can be repeated"), N_("DIR") } },
-        { 0, { "pid", 0, PARSED, take_pid, N_("Only this process"), N_("PID") } },
-        { 0, { "from", 0, PARSED, take_time, N_("Only from this time"), N_("SECONDS") } },
-        { 0, { "to", 0, PARSED, take_time, N_("Only up to this time"), N_("SECONDS") } },
-        { 0,
-          { "key", 0, TEXT, &self->key, N_("The collector’s key (default: MEMTRACE_KEY)"),
-            N_("KEY") } },
+        { 0, { "pid", 0, MV_OPTION_PARSED, take_pid, N_("Only this process"), N_("PID") } },
+        { 0, { "from", 0, MV_OPTION_PARSED, take_time, N_("Only from this time"), N_("SECONDS") } },
+        { 0, { "to", 0, MV_OPTION_PARSED, take_time, N_("Only up to this time"), N_("SECONDS") } },
         { MV_OPTIONS_VERSION,
-          { "version", 0, FLAG, &self->version, N_("Print the version"), NULL } },
+          { "version", 0, MV_OPTION_FLAG, &self->version, N_("Print the version"), NULL } },
     };
     for (gsize i = 0; i < G_N_ELEMENTS(options); i++) {
         if (!options[i].set || (options[i].set & sets))
@@ -166,25 +140,21 @@ GOptionContext *mv_options_context_new(MvOptions *self, const char *usage, MvOpt
     GOptionGroup *group = g_option_group_new("memview", "", "", self, NULL);
     g_option_group_set_translation_domain(group, PACKAGE);
     add_entries(self, group, sets);
+    mv_input_options_add(&self->input, group, sets & MV_OPTIONS_CONNECT);
     g_option_context_set_main_group(context, group);
     return context;
 }
 
 void mv_options_init(MvOptions *self)
 {
-    *self = (MvOptions){
-        .debug_dirs = g_ptr_array_new_with_free_func(g_free),
-        .query = MV_QUERY_EVERYTHING,
-    };
-    g_ptr_array_add(self->debug_dirs, NULL);
+    *self = (MvOptions){ .query = MV_QUERY_EVERYTHING };
+    mv_input_options_init(&self->input);
     self->query.suppressions = mv_suppressions_new();
 }
 
 void mv_options_clear(MvOptions *self)
 {
-    g_free(self->sysroot);
-    g_ptr_array_unref(self->debug_dirs);
-    g_free(self->key);
+    mv_input_options_clear(&self->input);
     g_free(self->connect);
     g_free(self->output);
     g_free(self->format);
@@ -211,15 +181,4 @@ gboolean mv_options_complete(MvOptions *self, GError **error)
         return FALSE;
     return self->query.from_tick < self->query.to_tick ||
            mv_usage_error(error, _("The range is empty: --to must be later than --from"));
-}
-
-MvSymbolPaths mv_options_symbol_paths(const MvOptions *self)
-{
-    return (MvSymbolPaths){ self->sysroot, (const char *const *)self->debug_dirs->pdata };
-}
-
-const char *mv_options_key(const MvOptions *self)
-{
-    const char *key = self->key ? self->key : g_getenv("MEMTRACE_KEY");
-    return key && *key ? key : NULL;
 }

@@ -2,6 +2,13 @@
 #pragma once
 
 #include "viewer/analysis/query.h"
+#include "viewer/cli/input-options.h"
+
+/* The flags and kind of a GOptionEntry. Every value is taken as a file name, which keeps its bytes
+ * whatever the locale is. A callback's data is the MvOptions. */
+#define MV_OPTION_TEXT 0, G_OPTION_ARG_FILENAME
+#define MV_OPTION_PARSED G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK
+#define MV_OPTION_FLAG 0, G_OPTION_ARG_NONE
 
 typedef enum {
     MV_OPTIONS_CONNECT = 1 << 0,
@@ -17,10 +24,8 @@ typedef enum {
 } MvOptionSets;
 
 typedef struct {
-    char *sysroot;
-    GPtrArray *debug_dirs; /* Ends with NULL. */
+    MvInputOptions input;
     MvQuery query;
-    char *key;
     gboolean has_no_built_in_suppressions;
 
     char *connect;
@@ -36,6 +41,15 @@ typedef struct {
     guint64 limits[MV_METRICS];
     gboolean version;
 } MvOptions;
+
+typedef struct {
+    const char *name;
+    const char *usage;
+    const char *summary;
+    MvOptionSets options;
+    int (*run)(const MvOptions *options, char **operands, GError **error);
+    const GOptionEntry *entries; /* Options that it alone has; may be NULL. */
+} MvCommand;
 
 void mv_options_init(MvOptions *self);
 void mv_options_clear(MvOptions *self);

@@ -1,0 +1,16 @@
+/* The options that say where a command's input is: the device, and the files with its symbols. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *sysroot;
+    GPtrArray *debug_dirs; /* Ends with NULL. */
+    char *key;
+} MvInputOptions;
+
+void mv_input_options_init(MvInputOptions *self);
+void mv_input_options_clear(MvInputOptions *self);
+
+/* The group's data must be the MvOptions that holds `self`. */
+void mv_input_options_add(MvInputOptions *self, GOptionGroup *group, gboolean takes_device);
