@@ -26,6 +26,7 @@ typedef struct {
     MtDwarfCursor cie; /* At the initial instructions. */
     MtDwarfCursor fde; /* At the function's instructions. */
     MtAddress location;
+    MtAddress function_bytes;
     uint32_t code_factor;
     int32_t data_factor;
     uint32_t ra_register;

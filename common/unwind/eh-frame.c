@@ -75,9 +75,8 @@ static void read_augmentation(MtCfiWork *work, const char *letters)
 static bool read_cie(MtCfiWork *work, bool *augmented)
 {
     MtDwarfCursor *in = &work->cie;
-    uint32_t id = mt_dwarf_fixed(in, 4);
     uint32_t version = mt_dwarf_fixed(in, 1);
-    if (id || (version != 1 && version != 3 && version != 4))
+    if (version != 1 && version != 3 && version != 4)
         return false;
 
     char letters[LONGEST_AUGMENTATION];
@@ -98,31 +97,42 @@ static bool read_cie(MtCfiWork *work, bool *augmented)
     return !in->failed && (*augmented || !letters[0]);
 }
 
-bool mt_eh_frame_find_rule(const MtArch *arch, const MtModule *module, const MtRegisters *frame,
-                           MtCfiWork *work, MtRule *out)
+bool mt_fde_open(const MtArch *arch, const MtModule *module, MtAddress address, bool is_debug,
+                 MtCfiWork *work)
 {
-    /* A call can end its function, so a return address is looked up by the byte before it. */
-    MtAddress address = frame->interrupted ? frame->pc : mt_arch_without_mode(arch, frame->pc) - 1;
     MtDwarfCursor *in = &work->fde;
-    if (!module->eh_frame_hdr || !mt_dwarf_open(arch, module, module->eh_frame_hdr, in))
+    if (!open_entry(arch, module, address, in))
         return false;
-    MtAddress fde = search_header(in, address);
-    if (!fde || !open_entry(arch, module, fde, in))
-        return false;
-
-    MtAddress cie = in->next;
-    cie -= mt_dwarf_fixed(in, 4);
+    MtAddress here = in->next, pointer = mt_dwarf_fixed(in, 4);
+    MtAddress cie = is_debug ? in->image.span.start + pointer : here - pointer;
     bool augmented;
-    if (!open_entry(arch, module, cie, &work->cie) || !read_cie(work, &augmented))
+    if (!open_entry(arch, module, cie, &work->cie) ||
+        mt_dwarf_fixed(&work->cie, 4) != (is_debug ? UINT32_MAX : 0) || !read_cie(work, &augmented))
         return false;
 
     work->location = mt_dwarf_pointer(in, work->pointer_encoding);
-    MtAddress size = mt_dwarf_pointer(in, work->pointer_encoding & MT_EH_FORMAT_MASK);
+    work->function_bytes = mt_dwarf_pointer(in, work->pointer_encoding & MT_EH_FORMAT_MASK);
     if (augmented)
         mt_dwarf_skip(in, mt_dwarf_uleb(in));
-    if (in->failed || address - work->location >= size ||
+    return !in->failed;
+}
+
+bool mt_fde_find_rule(const MtArch *arch, const MtRegisters *frame, MtCfiWork *work, MtRule *out)
+{
+    MtAddress address = mt_fde_key(arch, frame);
+    if (address - work->location >= work->function_bytes ||
         !mt_cfi_find_rule(arch, work, address, out))
         return false;
     /* After a call the link register is lost, whatever a table with no entry for it implies. */
     return frame->interrupted || out->form != MT_FORM_LINK_REGISTER;
+}
+
+bool mt_eh_frame_find_rule(const MtArch *arch, const MtModule *module, const MtRegisters *frame,
+                           MtCfiWork *work, MtRule *out)
+{
+    if (!module->eh_frame_hdr || !mt_dwarf_open(arch, module, module->eh_frame_hdr, &work->fde))
+        return false;
+    MtAddress fde = search_header(&work->fde, mt_fde_key(arch, frame));
+    return fde && mt_fde_open(arch, module, fde, false, work) &&
+           mt_fde_find_rule(arch, frame, work, out);
 }

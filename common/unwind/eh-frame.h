@@ -6,3 +6,17 @@
 /* Uses only `frame->pc` and `frame->interrupted`. */
 bool mt_eh_frame_find_rule(const MtArch *arch, const MtModule *module, const MtRegisters *frame,
                            MtCfiWork *work, MtRule *out);
+
+/* A call can end its function, so a return address is looked up by the byte before it. */
+static inline MtAddress mt_fde_key(const MtArch *arch, const MtRegisters *frame)
+{
+    return frame->interrupted ? frame->pc : mt_arch_without_mode(arch, frame->pc) - 1;
+}
+
+/* Reads the head of the FDE at `address`, and its CIE, into `work`. With `is_debug` it is in a
+ * .debug_frame section, which is the whole of its segment. */
+bool mt_fde_open(const MtArch *arch, const MtModule *module, MtAddress address, bool is_debug,
+                 MtCfiWork *work);
+
+/* Finds the rule in the open FDE, if that covers the frame. */
+bool mt_fde_find_rule(const MtArch *arch, const MtRegisters *frame, MtCfiWork *work, MtRule *out);

@@ -48,6 +48,17 @@ libmtunwind_a_SOURCES = \
 	common/unwind/memory.c \
 	common/unwind/memory.h \
 	common/unwind/native.c \
+	common/unwind/sample/abi.c \
+	common/unwind/sample/file.c \
+	common/unwind/sample/file.h \
+	common/unwind/sample/frame-index.c \
+	common/unwind/sample/frame-index.h \
+	common/unwind/sample/rule-cache.c \
+	common/unwind/sample/rule-cache.h \
+	common/unwind/sample/sample.c \
+	common/unwind/sample/sample.h \
+	common/unwind/sample/thumb.c \
+	common/unwind/sample/thumb.h \
 	common/unwind/step.c \
 	common/unwind/unwind.c \
 	common/unwind/unwind.h \
