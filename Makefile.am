@@ -14,6 +14,7 @@ EXTRA_PROGRAMS =
 FUZZ_TARGETS =
 BUILT_SOURCES =
 CLEANFILES =
+PHONY_TARGETS =
 TESTS =
 EXTRA_DIST = LICENSE README.md docs scripts
 
@@ -26,3 +27,5 @@ include tests/local.mk
 if VIEWER
 include viewer/local.mk
 endif
+
+.PHONY: $(PHONY_TARGETS)

@@ -46,5 +46,5 @@ sanitized-tests: sanitized-programs
 	PYTEST_ADDOPTS="-k 'not test_installed_files'" \
 		$(MAKE) check-TESTS TESTS='$(filter-out %-musl.target,$(TESTS))'
 
-.PHONY: fuzz run-fuzzers sanitized-programs sanitized-tests
+PHONY_TARGETS += fuzz run-fuzzers sanitized-programs sanitized-tests
 endif

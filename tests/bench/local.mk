@@ -9,5 +9,5 @@ bench-pause: all
 	$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/system' \
 		$(PYTHON) -B $(srcdir)/tests/bench/pause.py
 
-.PHONY: bench bench-pause
+PHONY_TARGETS += bench bench-pause
 endif

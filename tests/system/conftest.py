@@ -68,6 +68,7 @@ def folder(monkeypatch: pytest.MonkeyPatch) -> Iterator[Path]:
     path.chmod(0o755)
     for name in [name for name in os.environ if name.startswith("MEMTRACE_")]:
         monkeypatch.delenv(name)
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
     monkeypatch.setenv("MEMTRACE_STATE", str(path / "desktop-state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(path / "config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(path / "cache"))

@@ -37,5 +37,5 @@ soak: all
 	$(AM_TESTS_ENVIRONMENT) MT_SOAK_SECONDS=$(SOAK_SECONDS) \
 		$(PYTHON) -B -m pytest -p no:cacheprovider -s $(srcdir)/tests/system/slow/test_soak.py
 
-.PHONY: check-boards check-cross check-workloads soak
+PHONY_TARGETS += check-boards check-cross check-workloads soak
 endif
