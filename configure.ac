@@ -53,7 +53,7 @@ AS_IF([test "$have_zstd" = yes],
 # The desktop side.
 AS_IF([test "$enable_viewer" = yes], [
     PKG_CHECK_MODULES([VIEWER],
-        [gio-unix-2.0 >= 2.64 json-glib-1.0 libarchive libdebuginfod libdw libelf liblzma libzstd])
+        [gio-unix-2.0 >= 2.64 capstone json-glib-1.0 libarchive libdebuginfod libdw libelf liblzma libseccomp libzstd])
     AC_CHECK_LIB([iberty], [cplus_demangle], [VIEWER_LIBS="$VIEWER_LIBS -liberty -lm"],
         [AC_MSG_ERROR([memview needs libiberty to demangle names (Debian: libiberty-dev)])])
     AS_IF([test "$with_gtk" = yes], [
