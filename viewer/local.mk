@@ -7,35 +7,66 @@ MVCORE_LIBS = libmvcore.a libmvsymbols.a libcommon.a $(VIEWER_LIBS)
 noinst_LIBRARIES += libmvcore.a
 libmvcore_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 libmvcore_a_SOURCES = \
+	viewer/analysis/catalog.c \
+	viewer/analysis/catalog.h \
+	viewer/analysis/describe-device.c \
+	viewer/analysis/describe-device.h \
+	viewer/analysis/describe-findings.c \
+	viewer/analysis/describe-findings.h \
+	viewer/analysis/describe-problems.c \
 	viewer/analysis/describe.c \
 	viewer/analysis/describe.h \
+	viewer/analysis/device-growth.c \
+	viewer/analysis/device-growth.h \
 	viewer/analysis/diff.c \
 	viewer/analysis/diff.h \
+	viewer/analysis/frame-names.c \
+	viewer/analysis/frame-names.h \
 	viewer/analysis/generations.c \
 	viewer/analysis/generations.h \
+	viewer/analysis/grid.c \
+	viewer/analysis/grid.h \
 	viewer/analysis/growth.c \
 	viewer/analysis/growth.h \
 	viewer/analysis/hiding.c \
 	viewer/analysis/hiding.h \
+	viewer/analysis/histogram.h \
 	viewer/analysis/leaks.c \
 	viewer/analysis/leaks.h \
+	viewer/analysis/lens.c \
+	viewer/analysis/lens.h \
+	viewer/analysis/merge.c \
+	viewer/analysis/merge.h \
 	viewer/analysis/metric.c \
 	viewer/analysis/metric.h \
 	viewer/analysis/order.h \
+	viewer/analysis/outlook.c \
+	viewer/analysis/perf-events.c \
+	viewer/analysis/perf-events.h \
+	viewer/analysis/profile.c \
+	viewer/analysis/profile.h \
+	viewer/analysis/query-check.c \
 	viewer/analysis/query.c \
 	viewer/analysis/query.h \
 	viewer/analysis/replay.c \
 	viewer/analysis/replay.h \
 	viewer/analysis/resolver.c \
 	viewer/analysis/resolver.h \
+	viewer/analysis/sieve.c \
+	viewer/analysis/sieve.h \
 	viewer/analysis/suppressions-match.c \
 	viewer/analysis/suppressions.c \
 	viewer/analysis/suppressions.h \
 	viewer/analysis/tally-findings.c \
+	viewer/analysis/tally-histograms.c \
+	viewer/analysis/tally-samples.c \
 	viewer/analysis/tally.c \
 	viewer/analysis/tally.h \
 	viewer/analysis/text.c \
 	viewer/analysis/text.h \
+	viewer/analysis/timeline-share.c \
+	viewer/analysis/timeline-tracks.c \
+	viewer/analysis/timeline-tracks.h \
 	viewer/analysis/timeline.c \
 	viewer/analysis/timeline.h \
 	viewer/analysis/tree.c \
@@ -53,7 +84,11 @@ libmvcore_a_SOURCES = \
 	viewer/capture/connection.h \
 	viewer/capture/decode-events.c \
 	viewer/capture/decode-findings.c \
+	viewer/capture/decode-floors.c \
+	viewer/capture/decode-perf.c \
+	viewer/capture/decode-processes.c \
 	viewer/capture/decode-records.c \
+	viewer/capture/decode-samples.c \
 	viewer/capture/decode-tables.c \
 	viewer/capture/decode.h \
 	viewer/capture/epochs.c \
@@ -73,25 +108,43 @@ libmvcore_a_SOURCES = \
 	viewer/capture/link.h \
 	viewer/capture/nodes.c \
 	viewer/capture/nodes.h \
+	viewer/capture/perf.c \
+	viewer/capture/perf.h \
 	viewer/capture/process.c \
 	viewer/capture/process.h \
+	viewer/capture/samples.h \
 	viewer/capture/source.c \
 	viewer/capture/source.h \
+	viewer/capture/system.c \
+	viewer/capture/system.h \
+	viewer/capture/visit.c \
+	viewer/capture/visit.h \
+	viewer/export/csv.c \
+	viewer/export/device.c \
+	viewer/export/device.h \
 	viewer/export/diff.c \
+	viewer/export/events.c \
+	viewer/export/events.h \
 	viewer/export/export.h \
 	viewer/export/findings-json.c \
 	viewer/export/findings-json.h \
 	viewer/export/findings-text.h \
 	viewer/export/folded.c \
+	viewer/export/formats.c \
 	viewer/export/growth-text.c \
+	viewer/export/histograms.c \
+	viewer/export/histograms.h \
 	viewer/export/json.c \
 	viewer/export/json.h \
 	viewer/export/leaks-text.c \
+	viewer/export/processes-text.c \
 	viewer/export/report-json.c \
 	viewer/export/report-stacks.c \
 	viewer/export/report-stacks.h \
 	viewer/export/report-text.c \
-	viewer/export/residency-text.c
+	viewer/export/residency-text.c \
+	viewer/export/table.c \
+	viewer/export/table.h
 
 bin_PROGRAMS += memview
 memview_CPPFLAGS = $(VIEWER_CPPFLAGS)
@@ -110,6 +163,8 @@ memview_SOURCES = \
 	viewer/cli/main.c \
 	viewer/cli/options.c \
 	viewer/cli/options.h \
+	viewer/cli/query-options.c \
+	viewer/cli/query-options.h \
 	viewer/cli/size.c \
 	viewer/cli/size.h
 

@@ -4,39 +4,60 @@
 #include "viewer/analysis/tree.h"
 #include "viewer/export/export.h"
 
-static void exercise_range(MvCapture *capture, MvResolver *resolver, guint64 from_tick,
-                           guint64 to_tick, FILE *out)
+static void exercise_trees(MvResult *result, MvResult *baseline)
 {
+    g_autoptr(MvProfile) profile = mv_profile_new(result, MV_METRIC_PEAK, baseline, MV_BY_MODULE);
+    for (MvTreeFlags flags = MV_TREE_TOP_DOWN; flags <= MV_TREE_BOTTOM_UP; flags++) {
+        g_autoptr(MvTree) tree = mv_tree_new_for_profile(
+            profile, flags, baseline && profile->entry_count ? profile->entries : NULL);
+        for (MvRow *row = mv_tree_root(tree); row; row = row->children)
+            mv_tree_expand(tree, row);
+    }
+}
+
+static MvResult *exercise_query(MvCapture *capture, MvQuery query, MvResult *baseline, FILE *out)
+{
+    /* A sysroot that holds nothing keeps a made-up path from leading to this machine's files. */
+    g_autoptr(MvResolver) resolver =
+        mv_resolver_new(capture, &(MvSymbolPaths){ .sysroot = "/dev/null" });
     g_autoptr(MvSuppressions) suppressions = mv_suppressions_new();
     mv_suppressions_add_built_in(suppressions);
-    MvQuery query = {
-        .from_tick = from_tick,
-        .to_tick = to_tick,
-        .stack_metrics = (1 << MV_METRICS) - 1,
-        .suppressions = suppressions,
-        .resolver = resolver,
-    };
-    g_autoptr(MvResult) result = mv_query_run(&query, capture, NULL, NULL);
+    query.stack_metrics = (1 << MV_METRICS) - 1;
+    query.suppressions = suppressions;
+    query.resolver = resolver;
+    MvResult *result = mv_query_run(&query, capture, NULL, NULL);
     g_assert_nonnull(result);
-    mv_write_json_report(result, resolver, out);
-    mv_write_text_report(result, resolver, out);
-    mv_write_folded(result, MV_METRIC_ALLOCATED, resolver, out);
-    mv_write_text_diff(result, result, MV_METRIC_LIVE, out);
-    g_autoptr(MvTree) tree = mv_tree_new(result, MV_METRIC_PEAK, resolver, MV_TREE_BOTTOM_UP);
-    for (MvRow *row = mv_tree_root(tree); row; row = row->children)
-        mv_tree_expand(tree, row);
+
+    MvExport what = { result, baseline, .metric = MV_METRIC_ALLOCATED,
+                      .has_table = baseline != NULL };
+    mv_write_json_report(&what, out);
+    mv_write_text_report(&what, out);
+    mv_write_folded(&what, out, NULL);
+    if (baseline)
+        mv_write_text_diff(&what, out);
+    exercise_trees(result, baseline);
+    return result;
 }
 
 void exercise_capture(MvCapture *capture)
 {
     FILE *out = fopen("/dev/null", "we");
     g_assert_nonnull(out);
-    /* A sysroot that holds nothing keeps a made-up path from leading to this machine's files. */
-    g_autoptr(MvResolver) resolver =
-        mv_resolver_new(capture, &(MvSymbolPaths){ "/dev/null", NULL });
     guint64 third = capture->last_tick / 3;
-    exercise_range(capture, resolver, 0, MV_TICK_END, out);
-    exercise_range(capture, resolver, third, 2 * third + 1, out);
-    g_free(mv_timeline_new(&MV_QUERY_EVERYTHING, capture));
+    g_autoptr(MvResult) whole = exercise_query(capture, MV_QUERY_EVERYTHING, NULL, out);
+    MvQuery part = {
+        .from_tick = third, .to_tick = 2 * third + 1, .wants_histograms = TRUE, .event = "a"
+    };
+    if (capture->offset % 2) {
+        part.focus = "*1*";
+        part.wrappers = "*3";
+        part.hidden = "*2";
+        part.sizes.to = capture->offset % 3 ? 64 : 0;
+    }
+    mv_result_unref(exercise_query(capture, part, whole, out));
+    g_autofree MvTimeline *timeline =
+        capture->offset % 2 ? mv_timeline_new(&part, capture)
+                            : mv_timeline_new_for_span(&part, capture, third, 2 * third);
+    g_assert_true(mv_timeline_add_share(timeline, &part, capture, NULL, NULL));
     fclose(out);
 }

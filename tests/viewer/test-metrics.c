@@ -72,7 +72,7 @@ static guint64 check_row(MvTree *tree, MvRow *row, gboolean is_top_down)
 static void check_query(const Model *model, MvCapture *capture, MvResolver *resolver, GRand *random)
 {
     gint32 end = (gint32)model->tick + 2;
-    MvQuery query = { .stack_metrics = (1 << MV_METRICS) - 1 };
+    MvQuery query = { .stack_metrics = (1 << MV_METRICS) - 1, .resolver = resolver };
     query.serial = g_rand_int_range(random, 0, 3);
     query.from_tick = g_rand_int_range(random, 0, 4) ? g_rand_int_range(random, 0, end - 1) : 0;
     query.to_tick = g_rand_int_range(random, 0, 4)
@@ -97,7 +97,8 @@ static void check_query(const Model *model, MvCapture *capture, MvResolver *reso
 
     MvMetric metric = g_rand_int_range(random, 0, MV_METRICS);
     MvTreeFlags flags = g_rand_boolean(random) ? MV_TREE_TOP_DOWN : MV_TREE_BOTTOM_UP;
-    g_autoptr(MvTree) tree = mv_tree_new(result, metric, resolver, flags);
+    g_autoptr(MvProfile) profile = mv_profile_new(result, metric, NULL, MV_BY_FUNCTION);
+    g_autoptr(MvTree) tree = mv_tree_new_for_profile(profile, flags, NULL);
     g_assert_cmpuint(check_row(tree, mv_tree_root(tree), flags == MV_TREE_TOP_DOWN), ==,
                      result->figures.metrics[metric]);
 }

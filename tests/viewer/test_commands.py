@@ -16,6 +16,12 @@ def test_json_has_every_field(memview):
     assert report(memview, s.small_capture()) == {
         "complete": True, "lost_events": 0, "from_seconds": 0, "to_seconds": 4.001, "notices": [],
         "available_bytes": None, "seconds_to_exhaustion": None, "marks": [], "suppressions": [],
+        "estimated": False, "missed_processes": 0, "snapshot": None, "profiler_bytes": None,
+        "events": [],
+        "device": {"host": "router", "kernel": None, "os": None, "ram_bytes": None,
+                   "page_cache_bytes": None, "slab_bytes": None, "tmpfs_bytes": None,
+                   "anonymous_bytes": None, "kernel_bytes": None, "swap_bytes": None,
+                   "growers": None},
         "processes": [{
             "pid": 101, "name": "app", "arch": "mipsel", "serial": 1, "parent": None,
             "origin": "start", "executable": "/bin/app", "command": ["app", "-v"], "end": "exit",
@@ -26,6 +32,7 @@ def test_json_has_every_field(memview):
             "hidden_allocator": False, "complete_stack_share": 1, "guessed_stack_share": 0,
             "stack_breaks": [], "scan": None, "scan_refusal": None, "leaks": [], "rss": None,
             "heap_map": None, "growth_bytes_per_hour": None, "growers": [], "generations": [],
+            "oom_killed": False, "traced": True, "cpu": 0, "paused": False, "sampling": None,
             "threads": [{"tid": 101, "name": "main", "count": 1, "allocations": 3}]}]}
 
 

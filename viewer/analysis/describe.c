@@ -4,8 +4,6 @@
 
 #include <glib/gi18n.h>
 
-enum { MAX_NAMED_PROCESSES = 5 };
-
 char *mv_describe_process(const MvProcessInfo *info)
 {
     g_autofree char *name = mv_make_printable(*info->name ? info->name : info->executable);
@@ -18,6 +16,8 @@ char *mv_describe_process(const MvProcessInfo *info)
 
 char *mv_describe_end(const MvProcessInfo *info)
 {
+    if (info->ran_out_of_memory)
+        return g_strdup(_("killed by the OOM killer"));
     switch (info->end) {
     case MT_END_RUNNING:
         return g_strdup(_("still running"));
@@ -37,6 +37,8 @@ char *mv_describe_end(const MvProcessInfo *info)
 
 char *mv_describe_range(const MvResult *result)
 {
+    if (result->query.is_instant && !result->is_widened)
+        return mv_format_time(result->to_tick - 1, 1);
     /* A chosen range shows exactly, so that it can be typed as --from and --to. */
     guint64 step = (result->to_tick - result->from_tick) / 20;
     if (mv_query_has_range(&result->query)) {
@@ -48,6 +50,61 @@ char *mv_describe_range(const MvResult *result)
     return g_strdup_printf(_("%s to %s"), from, to);
 }
 
+static char *describe_bounds(MvBounds bounds, char *(*format)(guint64))
+{
+    g_autofree char *from = format(bounds.from);
+    g_autofree char *to = format(bounds.to);
+    if (!bounds.to || bounds.to == G_MAXUINT64)
+        return g_strdup_printf(_("%s or more"), from);
+    if (bounds.to == bounds.from + 1)
+        return g_steal_pointer(&from);
+    return bounds.from ? g_strdup_printf(_("%s to under %s"), from, to)
+                       : g_strdup_printf(_("under %s"), to);
+}
+
+static char *format_exact_bytes(guint64 bytes)
+{
+    g_autofree char *count = mv_format_count(bytes);
+    return bytes % 1024 ? g_strdup_printf(_("%s B"), count) : mv_format_bytes(bytes);
+}
+
+static char *format_lifetime(guint64 ticks)
+{
+    return ticks < MT_TICKS_PER_SECOND ? g_strdup_printf(_("%u ms"), (guint)ticks)
+                                       : mv_format_time(ticks, ticks / 100);
+}
+
+char *mv_describe_sizes(MvBounds bounds)
+{
+    return describe_bounds(bounds, format_exact_bytes);
+}
+
+char *mv_describe_lifetimes(MvBounds bounds)
+{
+    return describe_bounds(bounds, format_lifetime);
+}
+
+/* Takes `value`. */
+static void add_filter(GString *text, const char *format, char *value)
+{
+    g_string_append_printf(g_string_append(text, text->len ? "; " : ""), format, value);
+    g_free(value);
+}
+
+char *mv_describe_filters(const MvQuery *query)
+{
+    GString *text = g_string_new(NULL);
+    if (query->thread)
+        add_filter(text, _("the thread “%s”"), mv_make_printable(query->thread));
+    if (query->focus)
+        add_filter(text, _("stacks through “%s”"), mv_make_printable(query->focus));
+    if (mv_bounds_are_set(query->sizes))
+        add_filter(text, _("blocks of %s"), mv_describe_sizes(query->sizes));
+    if (mv_bounds_are_set(query->lifetimes))
+        add_filter(text, _("blocks freed after %s"), mv_describe_lifetimes(query->lifetimes));
+    return g_string_free(text, !text->len);
+}
+
 static const char *choose_sentence(const MvResult *result, MvMetric metric)
 {
     gboolean is_range = mv_query_has_range(&result->query);
@@ -56,11 +113,15 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
         return _("%s from this generation, and still held");
     switch (metric) {
     case MV_METRIC_PEAK:
+        if (mv_query_has_filter(&result->query))
+            return _("%s of the heap at its highest point");
         if (result->processes->len > 1)
             return _("%s in use, adding up each process’s highest point");
         return is_range ? _("%s in use at the highest point of this range")
                         : _("%s in use at the highest point");
     case MV_METRIC_LIVE:
+        if (result->query.is_instant)
+            return _("%s in use at this instant");
         if (result->is_net_change)
             return _("%s net change, over the stacks that grew in this range");
         return is_range ? _("%s allocated in this range and not freed by its end")
@@ -78,6 +139,8 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
     case MV_METRIC_LEAKED:
         return _("%s that the latest scan found unreachable");
     default:
+        if (result->query.is_instant)
+            return _("%s mapped by the program at this instant");
         if (result->is_net_change)
             return _("%s net change, over the stacks that mapped more in this range");
         return is_range ? _("%s mapped by the program in this range and still mapped at its end")
@@ -85,20 +148,51 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
     }
 }
 
+static const MvEventResult *find_event(const MvResult *result, MvMetric metric)
+{
+    return metric == MV_METRIC_CPU ? result->cpu : metric == MV_METRIC_EVENT ? result->event : NULL;
+}
+
+const char *mv_result_metric_name(const MvResult *result, MvMetric metric)
+{
+    return metric == MV_METRIC_EVENT && result->event ? result->event->name
+                                                      : mv_metric_name(metric);
+}
+
+const char *mv_result_metric_title(const MvResult *result, MvMetric metric)
+{
+    return metric == MV_METRIC_EVENT && result->event ? result->event->name
+                                                      : mv_metric_title(metric);
+}
+
+static char *describe_samples(const MvResult *result, const MvEventResult *chosen)
+{
+    guint64 samples = 0, weight = 0;
+    for (guint i = 0; i < result->events->len; i++) {
+        const MvEventResult *event = &g_array_index(result->events, MvEventResult, i);
+        samples += event->info.name == chosen->info.name ? event->samples : 0;
+        weight += event->info.name == chosen->info.name ? event->weight : 0;
+    }
+    g_autofree char *count = mv_format_count(samples);
+    g_autofree char *amount = mv_format_amount(&chosen->info, weight);
+    if (mv_perf_is_clock(&chosen->info))
+        return g_strdup_printf(
+            ngettext("%s sample, for %s of CPU time", "%s samples, for %s of CPU time", samples),
+            count, amount);
+    return g_strdup_printf(
+        ngettext("%s of %s, going by %s sample", "%s of %s, going by %s samples", samples), amount,
+        chosen->name, count);
+}
+
 char *mv_describe_total(const MvResult *result, MvMetric metric)
 {
     const char *lack = mv_describe_lack(result, metric);
     if (lack)
         return g_strdup(lack);
+    if (find_event(result, metric))
+        return describe_samples(result, find_event(result, metric));
     g_autofree char *value = mv_metric_format(metric, result->figures.metrics[metric]);
     return g_strdup_printf(choose_sentence(result, metric), value);
-}
-
-static void add_count(GPtrArray *problems, const char *format, guint64 count)
-{
-    g_autofree char *text = mv_format_count(count);
-    if (count)
-        g_ptr_array_add(problems, g_strdup_printf(format, text));
 }
 
 char *mv_describe_scan(const MvScan *scan)
@@ -128,79 +222,22 @@ char *mv_describe_refusal(const MvProcessResult *process)
     return g_strdup_printf(_("The leak scan of %s at %s did not run: %s"), name, time, reason);
 }
 
-static void add_refusals(GPtrArray *problems, const MvResult *result)
-{
-    for (guint i = result->processes->len, count = 0; i-- && count < MAX_NAMED_PROCESSES;) {
-        char *refusal = mv_describe_refusal(&g_array_index(result->processes, MvProcessResult, i));
-        if (refusal) {
-            g_ptr_array_add(problems, refusal);
-            count++;
-        }
-    }
-}
-
-static void add_process_problems(GPtrArray *problems, const MvResult *result)
-{
-    guint64 untraced = 0, hidden = 0;
-    for (guint i = 0; i < result->processes->len; i++) {
-        const MvProcessInfo *info = &g_array_index(result->processes, MvProcessResult, i).info;
-        untraced += info->untraced_children;
-        if (info->hidden_allocator && hidden++ < MAX_NAMED_PROCESSES) {
-            g_autofree char *name = mv_describe_process(info);
-            g_ptr_array_add(problems, g_strdup_printf(_("Cannot see this allocator: %s has its own "
-                                                        "malloc, so its heap is not counted."),
-                                                      name));
-        }
-    }
-    add_count(problems,
-              ngettext("%s child process could not be traced.",
-                       "%s child processes could not be traced.", untraced),
-              untraced);
-}
-
-GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
-{
-    GPtrArray *problems = g_ptr_array_new_with_free_func(g_free);
-    if (!result->is_complete && !is_live) {
-        g_ptr_array_add(problems, g_strdup(_("This capture is incomplete: the figures cover only "
-                                             "the part before it was cut off.")));
-    }
-    add_count(problems,
-              ngettext("%s event was lost, so a block that was freed may show as not freed.",
-                       "%s events were lost, so blocks that were freed may show as not freed.",
-                       result->lost_events),
-              result->lost_events);
-    add_process_problems(problems, result);
-    add_refusals(problems, result);
-    for (guint i = 0; i < result->notices->len; i++)
-        g_ptr_array_add(problems, mv_make_printable(result->notices->pdata[i]));
-    if (result->is_widened) {
-        g_autofree char *range = mv_describe_range(result);
-        g_ptr_array_add(problems, g_strdup_printf(_("Only totals exist for a part of this range, "
-                                                    "so it was widened: it runs from %s."),
-                                                  range));
-    } else if (result->is_net_change) {
-        g_ptr_array_add(problems, g_strdup(_("Only totals exist for a part of this range, so "
-                                             "memory that was not freed is a net change.")));
-    }
-    if (result->is_sampled)
-        g_ptr_array_add(problems, g_strdup(_("Allocations were sampled: figures are estimates.")));
-    return problems;
-}
-
-char *mv_describe_outlook(const MvResult *result)
-{
-    guint64 ticks = mv_result_ticks_left(result);
-    g_autofree char *available = mv_format_bytes(result->available_bytes);
-    g_autofree char *time = mv_format_duration(ticks);
-    return ticks ? g_strdup_printf(
-                       _("At this rate the device runs out in about %s: it has %s available."),
-                       time, available)
-                 : NULL;
-}
-
 const char *mv_describe_lack(const MvResult *result, MvMetric metric)
 {
+    gboolean counts_calls = metric == MV_METRIC_ALLOCATED || metric == MV_METRIC_ALLOCATIONS ||
+                            metric == MV_METRIC_TEMPORARY;
+    if (mv_metric_is_sampled(metric) && find_event(result, metric))
+        return NULL;
+    if (metric == MV_METRIC_CPU)
+        return _("The CPU was not sampled");
+    if (metric == MV_METRIC_EVENT)
+        return _("This event was not sampled");
+    if (mv_bounds_are_set(result->query.lifetimes) && !counts_calls)
+        return _(
+            "Only a freed block has a lifetime, so choose allocated, allocations or temporary");
+    if (mv_bounds_are_set(result->query.sizes) && !counts_calls && metric != MV_METRIC_PEAK &&
+        metric != MV_METRIC_LIVE)
+        return _("Mappings, leaks and growth cannot be split by size");
     if (metric == MV_METRIC_LEAKED && !result->has_scan)
         return _("No leak scan has run");
     if (metric == MV_METRIC_GROWTH && !result->knows_growth)

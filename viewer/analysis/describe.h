@@ -1,7 +1,8 @@
 /* Sentences about a result, shared by the text report and the window. All are printable. */
 #pragma once
 
-#include "viewer/analysis/query.h"
+#include "viewer/analysis/describe-device.h"
+#include "viewer/analysis/describe-findings.h"
 
 /* "sensord (pid 412)" */
 char *mv_describe_process(const MvProcessInfo *info);
@@ -22,8 +23,18 @@ char *mv_describe_scan(const MvScan *scan);
 /* "The scan of sensord (pid 412) did not run: …", or NULL if its latest attempt did. */
 char *mv_describe_refusal(const MvProcessResult *process);
 
-/* When the device runs out of memory, or NULL if there is no telling. */
-char *mv_describe_outlook(const MvResult *result);
+/* The processes that the capture lacks because the link was down, or NULL if there are none. */
+char *mv_describe_missed(const MvResult *result);
+
+/* "16 B to under 32 B", and "under 10 ms". */
+char *mv_describe_sizes(MvBounds bounds);
+char *mv_describe_lifetimes(MvBounds bounds);
+/* "the thread “rx”; blocks of 48 B", or NULL if the query has no filter. */
+char *mv_describe_filters(const MvQuery *query);
+
+/* Like mv_metric_name() and mv_metric_title(), but an event goes by its own name. */
+const char *mv_result_metric_name(const MvResult *result, MvMetric metric);
+const char *mv_result_metric_title(const MvResult *result, MvMetric metric);
 
 /* Why the result has no value for the metric, or NULL if it has one. */
 const char *mv_describe_lack(const MvResult *result, MvMetric metric);

@@ -87,8 +87,8 @@ static void sum_generations(MvGenerations *self)
     }
 }
 
-void mv_generations_init(MvGenerations *self, const MvProcess *process, const GArray *marks,
-                         guint64 to_tick)
+void mv_generations_init(MvGenerations *self, const MvProcess *process, const guint8 *chosen,
+                         const GArray *marks, guint64 to_tick)
 {
     *self = (MvGenerations){
         .list = g_array_new(FALSE, FALSE, sizeof(MvGeneration)),
@@ -107,7 +107,8 @@ void mv_generations_init(MvGenerations *self, const MvProcess *process, const GA
             .bytes = row->bytes,
             .blocks = row->blocks,
         };
-        if (entry.kind == MT_SITE_HEAP || entry.kind == MT_SITE_MAPPING)
+        if ((!chosen || chosen[row->site]) &&
+            (entry.kind == MT_SITE_HEAP || entry.kind == MT_SITE_MAPPING))
             g_array_append_val(self->survivors, entry);
     }
     merge_threads(self->survivors);

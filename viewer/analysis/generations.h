@@ -33,7 +33,8 @@ GArray *mv_list_marks(const MvCapture *capture);
 /* Whether `name` is the generation's number, or else the label of its mark. */
 gboolean mv_generation_has_name(const GArray *marks, guint number, const char *name);
 
-/* The list is empty if the collector has sent no count from before `to_tick`. */
-void mv_generations_init(MvGenerations *self, const MvProcess *process, const GArray *marks,
-                         guint64 to_tick);
+/* The list is empty if the collector has sent no count from before `to_tick`. `chosen` has a flag
+ * for each site, or is NULL for all. */
+void mv_generations_init(MvGenerations *self, const MvProcess *process, const guint8 *chosen,
+                         const GArray *marks, guint64 to_tick);
 void mv_generations_clear(MvGenerations *self);

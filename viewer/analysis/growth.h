@@ -4,7 +4,11 @@
 #include "viewer/analysis/hiding.h"
 #include "viewer/analysis/trend.h"
 
-enum { MV_GROWTH_MIN_SECONDS = 10, MV_TICKS_PER_HOUR = 3600 * MT_TICKS_PER_SECOND };
+enum {
+    MV_CURVE_POINTS = 32,
+    MV_GROWTH_MIN_SECONDS = 10,
+    MV_TICKS_PER_HOUR = 3600 * MT_TICKS_PER_SECOND
+};
 
 typedef struct {
     guint32 node;
@@ -14,6 +18,7 @@ typedef struct {
     guint64 since_tick;
     guint rises;
     MvConfidence confidence;
+    float curve[MV_CURVE_POINTS]; /* Its floors over the range, in bytes. */
 } MvGrower;
 
 typedef struct {
@@ -21,6 +26,7 @@ typedef struct {
     GArray *list;      /* MvGrower, the fastest first. */
 } MvGrowth;
 
-void mv_growth_init(MvGrowth *self, const MvProcess *process, guint64 from_tick, guint64 to_tick,
-                    MvHiding *hiding);
+/* `chosen` has a flag for each site, or is NULL for all. */
+void mv_growth_init(MvGrowth *self, const MvProcess *process, const guint8 *chosen,
+                    guint64 from_tick, guint64 to_tick, MvHiding *hiding);
 void mv_growth_clear(MvGrowth *self);

@@ -92,7 +92,8 @@ static gboolean hide(MvHiding *hiding, const MvLeak *leak)
     return hidden != NULL;
 }
 
-void mv_leaks_init(MvLeaks *self, const MvProcess *process, guint64 to_tick, MvHiding *hiding)
+void mv_leaks_init(MvLeaks *self, const MvProcess *process, const guint8 *chosen, guint64 to_tick,
+                   MvHiding *hiding)
 {
     *self = (MvLeaks){ .list = g_array_new(FALSE, FALSE, sizeof(MvLeak)) };
     if (process->findings)
@@ -110,7 +111,7 @@ void mv_leaks_init(MvLeaks *self, const MvProcess *process, guint64 to_tick, MvH
             .blocks = row->blocks,
             .example = row,
         };
-        if (hide(hiding, &leak))
+        if ((chosen && !chosen[row->site]) || hide(hiding, &leak))
             continue;
         self->bytes[leak.class] += leak.bytes;
         self->blocks[leak.class] += leak.blocks;

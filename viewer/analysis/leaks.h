@@ -28,6 +28,8 @@ typedef struct {
     guint64 blocks[MV_LEAK_CLASSES];
 } MvLeaks;
 
-/* Looks at scans before `to_tick`. Hiding an owner also hides what it holds. */
-void mv_leaks_init(MvLeaks *self, const MvProcess *process, guint64 to_tick, MvHiding *hiding);
+/* Looks at scans before `to_tick`. Hiding an owner also hides what it holds. `chosen` has a
+ * flag for each site, or is NULL for all. */
+void mv_leaks_init(MvLeaks *self, const MvProcess *process, const guint8 *chosen, guint64 to_tick,
+                   MvHiding *hiding);
 void mv_leaks_clear(MvLeaks *self);

@@ -17,6 +17,8 @@ static const struct {
     [MV_METRIC_MAPPED] = { "mapped", N_("Mapped"), FALSE },
     [MV_METRIC_LEAKED] = { "leaked", N_("Leaked"), FALSE },
     [MV_METRIC_GROWTH] = { "growth", N_("Growth"), FALSE },
+    [MV_METRIC_CPU] = { "cpu", N_("CPU"), TRUE },
+    [MV_METRIC_EVENT] = { "event", N_("Event"), TRUE },
 };
 
 const char *mv_metric_name(MvMetric metric)
@@ -29,19 +31,12 @@ const char *mv_metric_title(MvMetric metric)
     return _(metrics[metric].title);
 }
 
-gboolean mv_metric_parse(const char *name, MvMetric *out, GError **error)
+MvMetric mv_metric_parse(const char *name)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (MvMetric metric = 0; metric < MV_METRICS; metric++) {
-        if (g_str_equal(name, metrics[metric].name)) {
-            *out = metric;
-            return TRUE;
-        }
-        g_string_append_printf(known, "%s%s", metric ? ", " : "", metrics[metric].name);
-    }
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                _("Unknown metric “%s”; the metrics are %s"), name, known->str);
-    return FALSE;
+    MvMetric metric = 0;
+    while (metric < MV_METRIC_EVENT && !g_str_equal(name, metrics[metric].name))
+        metric++;
+    return metric;
 }
 
 char *mv_metric_format(MvMetric metric, guint64 value)

@@ -12,12 +12,27 @@ typedef enum {
     MV_METRIC_MAPPED,
     MV_METRIC_LEAKED,
     MV_METRIC_GROWTH,
+    MV_METRIC_CPU,
+    MV_METRIC_EVENT, /* The perf event that a query names. */
     MV_METRICS,
 } MvMetric;
 
+static inline gboolean mv_metric_is_sampled(MvMetric metric)
+{
+    return metric == MV_METRIC_CPU || metric == MV_METRIC_EVENT;
+}
+
+/* Whether its stacks come with a count of blocks, or of samples. */
+static inline gboolean mv_metric_has_blocks(MvMetric metric)
+{
+    return metric == MV_METRIC_LIVE || metric == MV_METRIC_ALLOCATED ||
+           metric == MV_METRIC_LEAKED || mv_metric_is_sampled(metric);
+}
+
 const char *mv_metric_name(MvMetric metric);  /* As typed. */
 const char *mv_metric_title(MvMetric metric); /* Translated. */
-gboolean mv_metric_parse(const char *name, MvMetric *out, GError **error);
+/* Any name that is not built in is taken for an event's. */
+MvMetric mv_metric_parse(const char *name);
 
 /* "3.2 MiB", "3.2 MiB/h" or "1,024", as suits the metric. */
 char *mv_metric_format(MvMetric metric, guint64 value);

@@ -1,6 +1,5 @@
+#include "viewer/analysis/sieve.h"
 #include "viewer/analysis/tally.h"
-
-#include <glib/gi18n.h>
 
 static void clear_process_result(gpointer data)
 {
@@ -12,6 +11,13 @@ static void clear_process_result(gpointer data)
     mv_generations_clear(&process->generations);
 }
 
+static void clear_event_result(gpointer data)
+{
+    MvEventResult *event = data;
+    g_free((char *)event->name);
+    g_clear_pointer(&event->keys, g_array_unref);
+}
+
 static void clear_result(gpointer data)
 {
     MvResult *self = data;
@@ -20,6 +26,9 @@ static void clear_result(gpointer data)
     g_array_unref(self->processes);
     g_ptr_array_unref(self->notices);
     g_array_unref(self->marks);
+    g_array_unref(self->events);
+    mv_device_growth_clear(&self->device_growth);
+    mv_lens_free(self->lens);
     mv_hiding_clear(&self->hiding);
     mv_capture_unref(self->capture);
 }
@@ -34,12 +43,26 @@ void mv_result_unref(MvResult *self)
     g_atomic_rc_box_release_full(self, clear_result);
 }
 
+MvLens *mv_query_new_lens(const MvQuery *query, const MvCapture *capture)
+{
+    const guint sampled = 1U << MV_METRIC_CPU | 1U << MV_METRIC_EVENT;
+    gboolean is_about_memory = !query->stack_metrics || (query->stack_metrics & ~sampled);
+    MvLensRules rules = { query->focus, query->hidden, query->wrappers,
+                          query->folds_wrappers && is_about_memory };
+    return query->resolver ? mv_lens_new(&rules, capture->nodes, query->resolver) : NULL;
+}
+
 static MvResult *result_new(const MvQuery *query, MvCapture *capture)
 {
     MvResult *self = g_atomic_rc_box_new0(MvResult);
     self->capture = mv_capture_ref(capture);
     self->query = *query;
-    self->is_complete = mv_capture_is_complete(capture);
+    self->is_cut = !mv_capture_is_complete(capture);
+    self->missed_processes = capture->missed_processes;
+    self->is_complete = !self->is_cut && !self->missed_processes;
+    self->lens = mv_query_new_lens(query, capture);
+    self->events = g_array_new(FALSE, FALSE, sizeof(MvEventResult));
+    g_array_set_clear_func(self->events, clear_event_result);
     self->device = capture->device;
     self->marks = mv_list_marks(capture);
     mv_hiding_init(&self->hiding, query->suppressions, query->resolver);
@@ -88,8 +111,8 @@ static gboolean is_wanted(const MvQuery *query, const MvProcess *process, MvRang
 {
     const MvProcessInfo *info = &process->info;
     return mv_query_selects(query, process) && info->start_tick < range.to &&
-           (info->end == MT_END_RUNNING ||
-            MAX(info->end_tick, process->last_change_tick) >= range.from);
+           mv_sieve_takes_any_thread(query, process) &&
+           (info->end == MT_END_RUNNING || mv_process_last_tick(process) >= range.from);
 }
 
 MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *cancellable,
@@ -106,16 +129,22 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
         const MvProcess *process = processes->pdata[i];
         gboolean is_partial =
             is_wanted(query, process, range) &&
-            (process->info.start_tick < range.from || process->last_change_tick >= range.to);
-        g_ptr_array_add(replays, is_partial ? mv_replay_new(process, range) : NULL);
+            (process->info.start_tick < range.from || process->last_change_tick >= range.to ||
+             mv_query_sifts_blocks(query));
+        g_ptr_array_add(replays, is_partial ? mv_replay_new(process, query, range) : NULL);
         needs_replay |= is_partial;
     }
-    if (needs_replay && !mv_replay_run(capture, range, replays, cancellable, error))
+    if (needs_replay && !mv_replay_run(capture, query, range, replays, cancellable, error))
         return NULL;
     for (guint i = 0; i < processes->len; i++) {
         if (is_wanted(query, processes->pdata[i], range))
             mv_tally_process(processes->pdata[i], replays->pdata[i], self);
     }
+    mv_device_growth_init(&self->device_growth, capture, query->from_tick, query->to_tick);
+    mv_tally_available_memory(self);
+    if (!mv_tally_samples(self, cancellable, error) ||
+        (query->wants_histograms && !mv_tally_histograms(self, cancellable, error)))
+        return NULL;
     return g_steal_pointer(&self);
 }
 
@@ -129,39 +158,4 @@ double mv_figures_guessed_share(const MvFigures *figures)
 {
     guint64 all = figures->metrics[MV_METRIC_ALLOCATIONS];
     return all ? (double)figures->guessed_allocations / (double)all : 0;
-}
-
-static gboolean check_generation(const char *name, const MvCapture *capture, GError **error)
-{
-    g_autoptr(GArray) marks = mv_list_marks(capture);
-    for (guint number = 0; marks->len && number <= marks->len; number++) {
-        if (mv_generation_has_name(marks, number, name))
-            return TRUE;
-    }
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                ngettext("“%s” has no generation “%s”: it has %u mark",
-                         "“%s” has no generation “%s”: it has %u marks", marks->len),
-                capture->path, name, marks->len);
-    return FALSE;
-}
-
-gboolean mv_query_check(const MvQuery *query, const MvCapture *capture, GError **error)
-{
-    if (query->generation && !check_generation(query->generation, capture, error))
-        return FALSE;
-    if (query->from_tick > capture->last_tick) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                    _("The range is empty: --from is past the end of “%s”, at %.3f seconds"),
-                    capture->path, (double)capture->last_tick / MT_TICKS_PER_SECOND);
-        return FALSE;
-    }
-    for (guint i = 0; query->pid && i < capture->processes->len; i++) {
-        if (mv_query_selects(query, capture->processes->pdata[i]))
-            return TRUE;
-    }
-    if (query->pid) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _("“%s” has no process with pid %lu"),
-                    capture->path, (gulong)query->pid);
-    }
-    return !query->pid;
 }

@@ -1,11 +1,10 @@
 #include "viewer/analysis/replay.h"
 
-#include "viewer/capture/events.h"
-
-#include <glib/gi18n.h>
+#include "viewer/analysis/sieve.h"
 
 typedef struct {
     MvCapture *capture;
+    const MvQuery *sifter; /* The query, if it chooses blocks. */
     MvRange range;
     MvReplay **replays;
     guint replay_count;
@@ -14,7 +13,7 @@ typedef struct {
     gboolean has_entered;
 } Walk;
 
-MvReplay *mv_replay_new(const MvProcess *process, MvRange range)
+MvReplay *mv_replay_new(const MvProcess *process, const MvQuery *query, MvRange range)
 {
     MvReplay *self = g_new0(MvReplay, 1);
     guint32 count = process->ledger.site_count;
@@ -23,7 +22,8 @@ MvReplay *mv_replay_new(const MvProcess *process, MvRange range)
     for (guint32 site = 0; site < count; site++)
         self->ledger.accounts[site].kind = process->ledger.accounts[site].kind;
     self->carries = g_new0(MvCarry, count);
-    self->seeks_peak = !mv_range_has(range, process->ledger.peak_tick);
+    self->seeks_peak =
+        !mv_range_has(range, process->ledger.peak_tick) || mv_query_sifts_blocks(query);
     self->best_epoch = G_MAXUINT;
     return self;
 }
@@ -58,9 +58,46 @@ static void enter_range(Walk *walk)
     }
 }
 
+static gboolean lies_in_gap(const GArray *list, guint64 tick)
+{
+    const MvGap *gaps = (const MvGap *)list->data;
+    guint low = 0, high = list->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (gaps[middle].last_tick <= tick)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < list->len && gaps[low].first_tick < tick;
+}
+
+/* Returns TRUE if the event is to count as usual. Others still move the heap, and so its peak. */
+static gboolean sift_event(const Walk *walk, MvReplay *replay, const MvEvent *event, guint64 tick)
+{
+    MvAccount *account = &replay->ledger.accounts[event->operand];
+    if (account->kind != MT_SITE_HEAP)
+        return FALSE;
+    gboolean is_taken = mv_query_takes_block(walk->sifter, event);
+    if (is_taken && mv_bounds_are_set(walk->sifter->lifetimes)) {
+        account->counters[MV_COUNTER_ALLOCATIONS] += event->blocks;
+        account->counters[MV_COUNTER_ALLOCATED_BYTES] += event->bytes;
+        account->counters[MV_COUNTER_FREES] += event->blocks;
+        if (event->type == MT_EVENT_FREE_TEMPORARY)
+            account->counters[MV_COUNTER_TEMPORARY] += event->blocks;
+    } else if (is_taken &&
+               !lies_in_gap(walk->capture->gaps, event->age ? mv_event_birth(event, tick, 0) : 0)) {
+        return TRUE;
+    }
+    mv_event_apply(event, tick, &replay->ledger, &replay->rest);
+    return FALSE;
+}
+
 static inline void replay_event(const Walk *walk, MvReplay *replay, const MvEvent *event,
                                 guint64 tick)
 {
+    if (G_UNLIKELY(walk->sifter) && !sift_event(walk, replay, event, tick))
+        return;
     mv_event_apply(event, tick, &replay->ledger, &replay->ledger.accounts[event->operand]);
     if (walk->has_entered &&
         mv_event_birth(event, tick, replay->process->info.start_tick) < walk->range.from) {
@@ -78,19 +115,9 @@ static gboolean reach_tick(Walk *walk, guint64 tick)
     return tick < walk->range.to;
 }
 
-static gboolean replay_chunk(Walk *walk, const MvEventChunk *indexed)
+static gboolean replay_chunk(Walk *walk, const MvEventChunk *indexed, MtCursor input)
 {
-    MvSource *source = walk->capture->source;
-    guint64 offset = indexed->offset;
     guint64 tick = indexed->floor_tick;
-    MtChunk chunk;
-    MtCursor input;
-    if (!reach_tick(walk, tick))
-        return TRUE;
-    if (mv_source_read_chunk(source, &offset, &chunk) < 0 ||
-        !mv_source_unpack(source, &chunk, &input))
-        return FALSE;
-
     MvEventReader reader = { .input = input };
     MvReplay *replay = NULL;
     for (guint32 left = indexed->event_count; left; left--) {
@@ -123,8 +150,10 @@ static void apply_summary(Walk *walk, const MvEpoch *epoch)
         MvReplay *replay = walk->replays[change.process];
         if (!replay)
             continue;
-        mv_ledger_add(&replay->ledger, &replay->ledger.accounts[change.site], change.counters);
-        replay->met_totals |= walk->has_entered && !epoch->chunk_count;
+        MvAccount *account = &replay->ledger.accounts[change.site];
+        if (!walk->sifter || account->kind == MT_SITE_HEAP)
+            mv_ledger_add(&replay->ledger, walk->sifter ? &replay->rest : account, change.counters);
+        replay->met_totals |= walk->has_entered && !epoch->chunk_count && !walk->sifter;
     }
     if (!walk->has_entered || !walk->needs_ages || epoch->oldest_tick >= walk->range.from)
         return;
@@ -138,16 +167,11 @@ static void apply_summary(Walk *walk, const MvEpoch *epoch)
     }
 }
 
-static gboolean lies_within(const MvEpoch *epoch, MvRange range)
-{
-    return epoch->first_tick >= range.from && epoch->last_tick < range.to;
-}
-
 static void find_highest_epochs(const Walk *walk, const GArray *epochs)
 {
     for (guint index = 0; index < epochs->len; index++) {
         const MvEpoch *epoch = &g_array_index(epochs, MvEpoch, index);
-        for (guint i = 0; lies_within(epoch, walk->range) && i < epoch->highs->len; i++) {
+        for (guint i = 0; mv_epoch_lies_within(epoch, walk->range) && i < epoch->highs->len; i++) {
             const MvEpochHigh *high = &g_array_index(epoch->highs, MvEpochHigh, i);
             MvReplay *replay = walk->replays[high->process];
             if (replay && replay->seeks_peak && high->heap_bytes > replay->best_high) {
@@ -166,11 +190,11 @@ static gboolean needs_events(const Walk *walk, const MvEpoch *epoch, guint index
         is_relevant |= replay != NULL;
         holds_peak |= replay && replay->best_epoch == index;
     }
-    if (!is_relevant)
-        return FALSE;
+    if (!is_relevant || walk->sifter)
+        return is_relevant;
     if (epoch->changes && epoch->last_tick < walk->range.from)
         return FALSE;
-    return !epoch->changes || !lies_within(epoch, walk->range) || holds_peak ||
+    return !epoch->changes || !mv_epoch_lies_within(epoch, walk->range) || holds_peak ||
            (walk->needs_ages && epoch->old_limit < walk->range.from);
 }
 
@@ -189,24 +213,25 @@ static gboolean walk_epoch(Walk *walk, guint index, GCancellable *cancellable, G
     for (guint i = 0; i < epoch->chunk_count; i++) {
         const MvEventChunk *chunk =
             &g_array_index(epochs->chunks, MvEventChunk, epoch->first_chunk + i);
-        if (g_cancellable_set_error_if_cancelled(cancellable, error))
+        MtCursor input;
+        if (chunk->last_tick < needed_from || !reach_tick(walk, chunk->floor_tick))
+            continue;
+        if (!mv_reread_chunk(walk->capture, chunk->offset, &input, cancellable, error))
             return FALSE;
-        if (chunk->last_tick >= needed_from && !replay_chunk(walk, chunk)) {
-            g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                        _("“%s” has changed since it was opened"), walk->capture->path);
-            return FALSE;
-        }
+        if (!replay_chunk(walk, chunk, input))
+            return mv_set_changed_error(walk->capture, error);
     }
     return TRUE;
 }
 
-gboolean mv_replay_run(MvCapture *capture, MvRange range, GPtrArray *replays,
+gboolean mv_replay_run(MvCapture *capture, const MvQuery *query, MvRange range, GPtrArray *replays,
                        GCancellable *cancellable, GError **error)
 {
-    Walk walk = { capture, range, (MvReplay **)replays->pdata, .replay_count = replays->len };
+    Walk walk = { capture, mv_query_sifts_blocks(query) ? query : NULL, range,
+                  (MvReplay **)replays->pdata, .replay_count = replays->len };
     for (guint i = 0; i < replays->len; i++) {
         const MvReplay *replay = walk.replays[i];
-        walk.needs_heights |= replay && replay->seeks_peak;
+        walk.needs_heights |= replay && replay->seeks_peak && !mv_bounds_are_set(query->lifetimes);
         walk.needs_ages |= replay && replay->process->info.start_tick < range.from;
     }
     find_highest_epochs(&walk, capture->epochs->list);

@@ -1,13 +1,7 @@
 /* Works out counters for processes of which a range covers only a part. Private to this folder. */
 #pragma once
 
-#include "viewer/capture/capture.h"
-
-/* Ticks from `from` up to, and not including, `to`. */
-typedef struct {
-    guint64 from;
-    guint64 to;
-} MvRange;
+#include "viewer/analysis/query.h"
 
 typedef struct {
     guint64 bytes_before; /* Live at the range's start. */
@@ -18,6 +12,7 @@ typedef struct {
 typedef struct {
     const MvProcess *process;
     MvLedger ledger;     /* Counts from the range's start, except for live bytes. */
+    MvAccount rest;      /* The blocks that the query's sizes and lifetimes leave out. */
     MvCarry *carries;    /* By site. */
     gboolean seeks_peak; /* FALSE if the range holds the process's all-time peak. */
     gboolean met_totals; /* Events are missing in the range. */
@@ -25,15 +20,10 @@ typedef struct {
     guint best_epoch;
 } MvReplay;
 
-MvReplay *mv_replay_new(const MvProcess *process, MvRange range);
+MvReplay *mv_replay_new(const MvProcess *process, const MvQuery *query, MvRange range);
 void mv_replay_free(MvReplay *self); /* Accepts NULL. */
 
 /* `replays` has an entry, perhaps NULL, for each of the capture's processes.
  * Fails if it is cancelled, or if the file is no longer what was indexed. */
-gboolean mv_replay_run(MvCapture *capture, MvRange range, GPtrArray *replays,
+gboolean mv_replay_run(MvCapture *capture, const MvQuery *query, MvRange range, GPtrArray *replays,
                        GCancellable *cancellable, GError **error);
-
-static inline gboolean mv_range_has(MvRange range, guint64 tick)
-{
-    return tick >= range.from && tick < range.to;
-}

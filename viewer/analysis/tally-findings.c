@@ -2,33 +2,30 @@
 #include "viewer/analysis/tally.h"
 
 static void add_value(MvResult *result, MvProcessResult *out, MvMetric metric, guint32 node,
-                      guint64 value)
+                      guint64 value, guint64 blocks)
 {
     out->figures.metrics[metric] += value;
     if (result->stacks[metric] && value) {
-        MvStackValue stack = { node, result->processes->len, value };
+        MvStackValue stack = { node, result->processes->len, value, blocks };
         g_array_append_val(result->stacks[metric], stack);
     }
 }
 
-static void tally_leaks(const MvProcess *process, MvResult *result, MvProcessResult *out)
+static void tally_leaks(MvResult *result, MvProcessResult *out)
 {
-    mv_leaks_init(&out->leaks, process, result->query.to_tick, &result->hiding);
     for (guint i = 0; i < out->leaks.list->len; i++) {
         const MvLeak *leak = &g_array_index(out->leaks.list, MvLeak, i);
         if (leak->class != MT_LEAK_INTERIOR)
-            add_value(result, out, MV_METRIC_LEAKED, leak->node, leak->bytes);
+            add_value(result, out, MV_METRIC_LEAKED, leak->node, leak->bytes, leak->blocks);
     }
     result->has_scan |= out->leaks.scan != NULL;
 }
 
-static void tally_growth(const MvProcess *process, MvResult *result, MvProcessResult *out)
+static void tally_growth(MvResult *result, MvProcessResult *out)
 {
-    mv_growth_init(&out->growth, process, result->query.from_tick, result->query.to_tick,
-                   &result->hiding);
     for (guint i = 0; i < out->growth.list->len; i++) {
         const MvGrower *grower = &g_array_index(out->growth.list, MvGrower, i);
-        add_value(result, out, MV_METRIC_GROWTH, grower->node, grower->bytes_per_hour);
+        add_value(result, out, MV_METRIC_GROWTH, grower->node, grower->bytes_per_hour, 0);
     }
     result->knows_growth |= out->growth.is_known;
 }
@@ -41,7 +38,8 @@ static void tally_generation(MvResult *result, MvProcessResult *out)
         if (!mv_generation_has_name(result->marks, row->generation, result->query.generation))
             continue;
         gboolean is_heap = row->kind == MT_SITE_HEAP;
-        add_value(result, out, is_heap ? MV_METRIC_LIVE : MV_METRIC_MAPPED, row->node, row->bytes);
+        add_value(result, out, is_heap ? MV_METRIC_LIVE : MV_METRIC_MAPPED, row->node, row->bytes,
+                  row->blocks);
         out->figures.live_blocks += is_heap ? row->blocks : 0;
     }
 }
@@ -56,41 +54,18 @@ static const MvResidency *find_residency(const MvFindings *findings, guint64 to_
     return NULL;
 }
 
-static void note_available_memory(const MvProcess *process, MvResult *result)
+void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult *result,
+                       MvProcessResult *out)
 {
-    for (guint i = process->samples->len; i--;) {
-        const MvSample *sample = &g_array_index(process->samples, MvSample, i);
-        if (sample->tick < result->available_tick)
-            return;
-        if (sample->available_bytes && sample->tick < result->query.to_tick) {
-            result->available_tick = sample->tick;
-            result->available_bytes = sample->available_bytes;
-            return;
-        }
-    }
-}
-
-void mv_tally_findings(const MvProcess *process, MvResult *result, MvProcessResult *out)
-{
-    tally_leaks(process, result, out);
-    tally_growth(process, result, out);
-    mv_generations_init(&out->generations, process, result->marks, result->query.to_tick);
+    /* Findings are sums by site, which cannot be split by size or lifetime. */
+    guint64 to_tick = mv_query_sifts_blocks(&result->query) ? 0 : result->query.to_tick;
+    mv_leaks_init(&out->leaks, process, chosen, to_tick, &result->hiding);
+    tally_leaks(result, out);
+    mv_growth_init(&out->growth, process, chosen, result->query.from_tick, to_tick,
+                   &result->hiding);
+    tally_growth(result, out);
+    mv_generations_init(&out->generations, process, chosen, result->marks, to_tick);
     if (result->query.generation)
         tally_generation(result, out);
     out->residency = find_residency(process->findings, result->query.to_tick);
-    note_available_memory(process, result);
-}
-
-guint64 mv_result_ticks_left(const MvResult *self)
-{
-    double bytes_per_hour = 0;
-    for (guint i = 0; i < self->processes->len; i++) {
-        const MvProcessResult *process = &g_array_index(self->processes, MvProcessResult, i);
-        if (process->info.end == MT_END_RUNNING || process->info.end_tick >= self->available_tick)
-            bytes_per_hour += (double)process->figures.metrics[MV_METRIC_GROWTH];
-    }
-    if (!self->available_bytes || bytes_per_hour <= 0)
-        return 0;
-    double ticks = (double)self->available_bytes / bytes_per_hour * MV_TICKS_PER_HOUR;
-    return (guint64)CLAMP(ticks, 1, 0x1p62);
 }

@@ -1,13 +1,10 @@
 #include "viewer/analysis/tally.h"
 
+#include "viewer/analysis/sieve.h"
+
 static guint64 at_least_zero(guint64 value)
 {
     return (gint64)value < 0 ? 0 : value;
-}
-
-static guint64 whole_count(guint64 count)
-{
-    return (at_least_zero(count) + MV_COUNT_ONE / 2) / MV_COUNT_ONE;
 }
 
 static MvFigures measure_site(const MvProcess *process, const MvReplay *replay,
@@ -34,10 +31,10 @@ static MvFigures measure_site(const MvProcess *process, const MvReplay *replay,
         at_least_zero(mv_ledger_peak_share(peak, &peak->accounts[site]));
     figures.metrics[MV_METRIC_LIVE] = at_least_zero(live_bytes);
     figures.metrics[MV_METRIC_ALLOCATED] = at_least_zero(counters[MV_COUNTER_ALLOCATED_BYTES]);
-    figures.metrics[MV_METRIC_ALLOCATIONS] = whole_count(counters[MV_COUNTER_ALLOCATIONS]);
-    figures.metrics[MV_METRIC_TEMPORARY] = whole_count(counters[MV_COUNTER_TEMPORARY]);
-    figures.frees = whole_count(counters[MV_COUNTER_FREES]);
-    figures.live_blocks = whole_count(live_blocks);
+    figures.metrics[MV_METRIC_ALLOCATIONS] = mv_whole_count(counters[MV_COUNTER_ALLOCATIONS]);
+    figures.metrics[MV_METRIC_TEMPORARY] = mv_whole_count(counters[MV_COUNTER_TEMPORARY]);
+    figures.frees = mv_whole_count(counters[MV_COUNTER_FREES]);
+    figures.live_blocks = mv_whole_count(live_blocks);
     return figures;
 }
 
@@ -55,7 +52,11 @@ static void add_stack(MvResult *result, guint32 node, const MvFigures *figures)
 {
     for (MvMetric metric = 0; metric < MV_METRICS; metric++) {
         if (result->stacks[metric] && figures->metrics[metric]) {
-            MvStackValue stack = { node, result->processes->len, figures->metrics[metric] };
+            MvStackValue stack = { node, result->processes->len, figures->metrics[metric], 0 };
+            if (metric == MV_METRIC_LIVE)
+                stack.blocks = figures->live_blocks;
+            else if (metric == MV_METRIC_ALLOCATED)
+                stack.blocks = figures->metrics[MV_METRIC_ALLOCATIONS];
             g_array_append_val(result->stacks[metric], stack);
         }
     }
@@ -88,6 +89,17 @@ static GArray *list_threads(const GArray *threads, const guint64 *allocations)
     return list;
 }
 
+static gboolean was_paused(const MvProcess *process, const MvResult *result)
+{
+    for (guint i = 0; i < process->troubles->len; i++) {
+        const MvTrouble *trouble = &g_array_index(process->troubles, MvTrouble, i);
+        if (trouble->kind == MV_TROUBLE_PAUSE && trouble->first_tick < result->to_tick &&
+            trouble->last_tick >= result->from_tick)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult *result)
 {
     MvProcessResult out = {
@@ -95,12 +107,16 @@ void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult
         .peak_tick = (replay && replay->seeks_peak ? &replay->ledger : &process->ledger)->peak_tick,
         .is_net_change =
             replay && replay->met_totals && process->info.start_tick < result->from_tick,
+        .was_paused = was_paused(process, result),
         .breaks = g_array_new(FALSE, FALSE, sizeof(MvBreak)),
     };
     g_autoptr(GHashTable) break_positions = g_hash_table_new(NULL, NULL);
     g_autofree guint64 *by_thread = g_new0(guint64, process->threads->len + 1);
+    g_autofree guint8 *chosen = mv_sieve_choose_sites(&result->query, result->lens, process);
 
     for (guint32 id = 0; id < process->ledger.site_count; id++) {
+        if (chosen && !chosen[id])
+            continue;
         const MvSite *site = &process->sites[id];
         MvFigures figures = measure_site(process, replay, out.is_net_change, id);
         if (result->query.generation)
@@ -120,11 +136,11 @@ void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult
     }
     g_array_sort(out.breaks, compare_breaks);
     out.threads = list_threads(process->threads, by_thread);
-    mv_tally_findings(process, result, &out);
+    mv_tally_findings(process, chosen, result, &out);
 
     add_figures(&result->figures, &out.figures);
     result->is_net_change |= out.is_net_change;
-    result->is_sampled |= out.info.sample_bytes != 0;
+    result->is_sampled |= out.info.sample_bytes || out.info.capped_tick;
     result->lost_events += out.info.lost_events;
     g_array_append_val(result->processes, out);
 }

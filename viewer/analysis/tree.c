@@ -1,166 +1,126 @@
 #include "viewer/analysis/tree.h"
 
+#include "viewer/analysis/order.h"
+
 #include <stdlib.h>
 
-/* A place in some stacks. A row holds the places that have its function and its path. */
+/* A row holds the calls that have its entry and its path. */
 struct MvTreeCursor {
-    const MvFrame *frame;
-    guint64 value;
-    guint32 node;
-    guint32 frames_left; /* Of this node, in the tree's direction. */
+    guint32 call;
+    guint32 origin; /* The call whose cost it carries. Top-down, that is the same one. */
 };
 
-/* The part of the capture's tree that the result uses, by node id. */
-typedef struct {
-    guint64 self;
-    guint64 total;
-    guint32 first_child;
-    guint32 next_sibling;
-} Branch;
-
 struct MvTree {
-    MvResolver *resolver;
-    const MvNodes *nodes;
-    MvTreeFlags flags;
-    Branch *branches;
+    MvProfile *profile;
+    gboolean is_bottom_up;
+    guint64 *const *carried; /* The profile's totals or selves. */
+    guint32 *positions;      /* By entry, while rows are made: its row, from 1. */
     MvRow root;
 };
 
-static void push_node(MvTree *self, GArray *cursors, guint32 node, guint64 value)
+static void push_next(const MvTree *self, GArray *cursors, MvTreeCursor cursor)
 {
-    MvFrames frames = mv_resolver_frames(self->resolver, node);
-    if (frames.count) {
-        guint last = frames.count - 1;
-        MvTreeCursor cursor = { &frames.frames[self->flags & MV_TREE_BOTTOM_UP ? 0 : last], value,
-                                node, last };
-        g_array_append_val(cursors, cursor);
+    const MvCall *calls = self->profile->calls;
+    if (self->is_bottom_up) {
+        cursor.call = calls[cursor.call].caller;
+        if (cursor.call)
+            g_array_append_val(cursors, cursor);
+        return;
     }
+    for (guint32 callee = calls[cursor.call].first_callee; callee; callee = calls[callee].next)
+        g_array_append_vals(cursors, &(MvTreeCursor){ callee, callee }, 1);
 }
 
-static void push_callees(MvTree *self, GArray *cursors, guint32 node)
+static void add_cost(const MvTree *self, MvRow *row, MvTreeCursor cursor)
 {
-    const Branch *branches = self->branches;
-    for (guint32 child = branches[node].first_child; child; child = branches[child].next_sibling) {
-        guint count = cursors->len;
-        push_node(self, cursors, child, branches[child].total);
-        if (cursors->len == count) /* The entry marker, which is only ever a root. */
-            push_callees(self, cursors, child);
+    const MvProfile *profile = self->profile;
+    for (MvColumn column = 0; column < MV_COLUMNS; column++) {
+        if (!profile->has_column[column])
+            continue;
+        row->cost.total[column] += self->carried[column][cursor.origin];
+        if (cursor.call == cursor.origin)
+            row->cost.self[column] += profile->call_selves[column][cursor.call];
     }
-}
-
-static void push_next(MvTree *self, GArray *cursors, MvTreeCursor cursor)
-{
-    gboolean is_bottom_up = self->flags & MV_TREE_BOTTOM_UP;
-    guint32 parent = mv_nodes_get(self->nodes, cursor.node)->parent;
-    if (cursor.frames_left) {
-        cursor.frames_left--;
-        cursor.frame += is_bottom_up ? 1 : -1;
-        g_array_append_val(cursors, cursor);
-    } else if (is_bottom_up && parent) {
-        push_node(self, cursors, parent, cursor.value);
-    } else if (!is_bottom_up && cursor.node) {
-        push_callees(self, cursors, cursor.node);
-    }
-}
-
-static gboolean has_next(const MvTree *self, const MvTreeCursor *cursor)
-{
-    if (cursor->frames_left || !cursor->node)
-        return cursor->frames_left != 0;
-    if (!(self->flags & MV_TREE_BOTTOM_UP))
-        return self->branches[cursor->node].first_child != 0;
-    const MvNode *node = mv_nodes_get(self->nodes, cursor->node);
-    return node->parent &&
-           (node->root != MT_MARKER_ENTRY || mv_nodes_get(self->nodes, node->parent)->parent);
-}
-
-static guint hash_function(gconstpointer frame)
-{
-    return g_direct_hash(((const MvFrame *)frame)->name);
-}
-
-static gboolean names_equal(gconstpointer a, gconstpointer b)
-{
-    return ((const MvFrame *)a)->name == ((const MvFrame *)b)->name;
-}
-
-static gboolean functions_equal(gconstpointer a, gconstpointer b)
-{
-    return names_equal(a, b) && ((const MvFrame *)a)->module == ((const MvFrame *)b)->module;
-}
-
-/* Returns a row for each function with its cursor count, and in `row_of` each cursor's row. */
-static GArray *group_by_function(const MvTree *self, const GArray *cursors, guint *row_of)
-{
-    GArray *rows = g_array_new(FALSE, TRUE, sizeof(MvRow));
-    g_autoptr(GHashTable) positions = g_hash_table_new(
-        hash_function, self->flags & MV_TREE_IGNORE_MODULES ? names_equal : functions_equal);
-    for (guint i = 0; i < cursors->len; i++) {
-        const MvFrame *frame = g_array_index(cursors, MvTreeCursor, i).frame;
-        guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, frame));
-        if (!position) {
-            position = g_array_set_size(rows, rows->len + 1)->len;
-            g_hash_table_insert(positions, (gpointer)frame, GUINT_TO_POINTER(position));
-        }
-        row_of[i] = position - 1;
-        g_array_index(rows, MvRow, position - 1).cursor_count++;
-    }
-    return rows;
 }
 
 static void sum_row(const MvTree *self, MvRow *row)
 {
-    guint64 heaviest = 0;
+    const MvProfile *profile = self->profile;
+    const guint64 *values = self->carried[MV_COLUMN_VALUE];
+    MvTreeCursor heaviest = row->cursors[0];
     for (guint i = 0; i < row->cursor_count; i++) {
-        const MvTreeCursor *cursor = &row->cursors[i];
-        if (!row->frame || cursor->value > heaviest) {
-            heaviest = cursor->value;
-            row->frame = cursor->frame;
-        }
-        row->total += cursor->value;
-        if (self->flags & MV_TREE_BOTTOM_UP)
-            row->self += row->parent->parent ? 0 : cursor->value;
-        else if (!cursor->frames_left)
-            row->self += self->branches[cursor->node].self;
-        row->is_guessed |= mv_nodes_get(self->nodes, cursor->node)->how == MT_HOW_SCAN;
-        row->has_children = row->has_children || has_next(self, cursor);
+        MvTreeCursor cursor = row->cursors[i];
+        const MvCall *call = &profile->calls[cursor.call];
+        heaviest = values[cursor.origin] > values[heaviest.origin] ? cursor : heaviest;
+        add_cost(self, row, cursor);
+        row->is_guessed |= call->is_guessed;
+        row->has_children |= (self->is_bottom_up ? call->caller : call->first_callee) != 0;
     }
+    const MvCall *end = &profile->calls[heaviest.origin];
+    if (self->carried == profile->call_totals)
+        end = &profile->calls[end->heaviest];
+    row->frame = profile->calls[heaviest.call].frame;
+    row->node = end->node;
+    row->result = mv_profile_owner(profile, end);
+    row->total = row->cost.total[MV_COLUMN_VALUE];
+    row->self = row->cost.self[MV_COLUMN_VALUE];
 }
 
 static int compare_rows(const void *a, const void *b)
 {
     const MvRow *left = a, *right = b;
-    if (left->total != right->total)
-        return left->total > right->total ? -1 : 1;
-    int order = strcmp(left->frame->name, right->frame->name);
+    int order = mv_descending(left->total, right->total);
+    order = order ? order : strcmp(left->entry->name, right->entry->name);
     return order ? order : strcmp(left->frame->module, right->frame->module);
+}
+
+/* Makes a row for each entry, with its count of cursors. */
+static void list_children(const MvTree *self, MvRow *row, const GArray *cursors)
+{
+    const MvProfile *profile = self->profile;
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(MvRow));
+    for (guint i = 0; i < cursors->len; i++) {
+        guint32 entry = profile->calls[g_array_index(cursors, MvTreeCursor, i).call].entry;
+        if (!self->positions[entry]) {
+            MvRow child = { row, .entry = &profile->entries[entry] };
+            self->positions[entry] = g_array_append_val(rows, child)->len;
+        }
+        g_array_index(rows, MvRow, self->positions[entry] - 1).cursor_count++;
+    }
+    row->child_count = rows->len;
+    row->children = (MvRow *)g_array_free(rows, FALSE);
 }
 
 static void make_children(const MvTree *self, MvRow *row, const GArray *cursors)
 {
     if (!cursors->len)
         return;
-    g_autofree guint *row_of = g_new(guint, cursors->len);
-    GArray *rows = group_by_function(self, cursors, row_of);
-    row->child_count = rows->len;
-    row->children = (MvRow *)g_array_free(rows, FALSE);
-    row->child_cursors = g_new(MvTreeCursor, cursors->len);
-
-    MvTreeCursor *next = row->child_cursors;
+    list_children(self, row, cursors);
+    MvTreeCursor *next = row->child_cursors = g_new(MvTreeCursor, cursors->len);
     for (guint i = 0; i < row->child_count; i++) {
-        MvRow *child = &row->children[i];
-        child->parent = row;
-        child->cursors = next;
-        next += child->cursor_count;
-        child->cursor_count = 0;
+        row->children[i].cursors = next;
+        next += row->children[i].cursor_count;
+        row->children[i].cursor_count = 0;
     }
     for (guint i = 0; i < cursors->len; i++) {
-        MvRow *child = &row->children[row_of[i]];
-        child->cursors[child->cursor_count++] = g_array_index(cursors, MvTreeCursor, i);
+        MvTreeCursor cursor = g_array_index(cursors, MvTreeCursor, i);
+        MvRow *child = &row->children[self->positions[self->profile->calls[cursor.call].entry] - 1];
+        child->cursors[child->cursor_count++] = cursor;
     }
-    for (guint i = 0; i < row->child_count; i++)
+    for (guint i = 0; i < row->child_count; i++) {
+        self->positions[row->children[i].entry - self->profile->entries] = 0;
         sum_row(self, &row->children[i]);
+    }
     qsort(row->children, row->child_count, sizeof(MvRow), compare_rows);
+}
+
+static gboolean has_own_cost(const MvProfile *profile, guint32 call)
+{
+    for (MvColumn column = 0; column < MV_COLUMNS; column++) {
+        if (mv_profile_self(profile, call, column))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 void mv_tree_expand(MvTree *self, MvRow *row)
@@ -168,6 +128,12 @@ void mv_tree_expand(MvTree *self, MvRow *row)
     if (row->children || !row->has_children)
         return;
     g_autoptr(GArray) cursors = g_array_new(FALSE, FALSE, sizeof(MvTreeCursor));
+    if (self->is_bottom_up && !row->entry) {
+        for (guint32 call = 1; call < self->profile->call_count; call++) {
+            if (has_own_cost(self->profile, call))
+                g_array_append_vals(cursors, &(MvTreeCursor){ call, call }, 1);
+        }
+    }
     for (guint i = 0; i < row->cursor_count; i++)
         push_next(self, cursors, row->cursors[i]);
     make_children(self, row, cursors);
@@ -187,61 +153,52 @@ void mv_row_collapse(MvRow *top)
     }
 }
 
-static void link_branches(MvTree *self, const GArray *stacks)
+static void plant_root(MvTree *self, const MvEntry *entry)
 {
-    guint32 last = 0;
-    for (guint i = 0; i < stacks->len; i++)
-        last = MAX(last, g_array_index(stacks, MvStackValue, i).node);
-    Branch *branches = self->branches = g_new0(Branch, last + 1);
-    for (guint i = 0; i < stacks->len; i++) {
-        const MvStackValue *stack = &g_array_index(stacks, MvStackValue, i);
-        branches[mv_resolver_leaf(self->resolver, stack->node)].self += stack->value;
+    const MvProfile *profile = self->profile;
+    GArray *cursors = g_array_new(FALSE, FALSE, sizeof(MvTreeCursor));
+    if (!entry)
+        g_array_append_vals(cursors, &(MvTreeCursor){ 0 }, 1);
+    for (guint32 id = 1; entry && id < profile->call_count; id++) {
+        const MvCall *call = &profile->calls[id];
+        if (&profile->entries[call->entry] == entry && !call->is_recursive)
+            g_array_append_vals(cursors, &(MvTreeCursor){ id, id }, 1);
     }
-    for (guint32 node = last; node; node--) {
-        Branch *branch = &branches[node];
-        if (!branch->self && !branch->first_child)
-            continue;
-        Branch *parent = &branches[mv_nodes_get(self->nodes, node)->parent];
-        branch->total += branch->self;
-        parent->total += branch->total;
-        branch->next_sibling = parent->first_child;
-        parent->first_child = node;
+    self->root = (MvRow){ .entry = entry, .cursor_count = cursors->len };
+    self->root.cursors = (MvTreeCursor *)g_array_free(cursors, FALSE);
+    self->carried = profile->call_totals;
+    sum_row(self, &self->root);
+    if (self->is_bottom_up && !entry) {
+        self->carried = profile->call_selves;
+        self->root.has_children = profile->call_count > 1;
     }
 }
 
-MvTree *mv_tree_new(const MvResult *result, MvMetric metric, MvResolver *resolver,
-                    MvTreeFlags flags)
+MvTree *mv_tree_new_for_profile(MvProfile *profile, MvTreeFlags flags, const MvEntry *root)
 {
     MvTree *self = g_atomic_rc_box_new0(MvTree);
-    self->resolver = mv_resolver_ref(resolver);
-    self->nodes = result->capture->nodes;
-    self->flags = flags;
-    self->root.total = result->figures.metrics[metric];
-
-    const GArray *stacks = result->stacks[metric];
-    g_autoptr(GArray) cursors = g_array_new(FALSE, FALSE, sizeof(MvTreeCursor));
-    if (flags & MV_TREE_BOTTOM_UP) {
-        for (guint i = 0; i < stacks->len; i++) {
-            const MvStackValue *stack = &g_array_index(stacks, MvStackValue, i);
-            push_node(self, cursors, mv_resolver_leaf(resolver, stack->node), stack->value);
-        }
-    } else {
-        link_branches(self, stacks);
-        push_callees(self, cursors, 0);
-        if (self->branches[0].self)
-            push_node(self, cursors, 0, self->branches[0].self);
-    }
-    make_children(self, &self->root, cursors);
-    self->root.has_children = cursors->len > 0;
+    self->profile = mv_profile_ref(profile);
+    self->is_bottom_up = flags == MV_TREE_BOTTOM_UP;
+    self->positions = g_new0(guint32, profile->entry_count);
+    plant_root(self, root);
+    mv_tree_expand(self, &self->root);
     return self;
+}
+
+MvTree *mv_tree_new(MvResult *result, MvMetric metric, G_GNUC_UNUSED MvResolver *resolver,
+                    MvTreeFlags flags)
+{
+    g_autoptr(MvProfile) profile = mv_profile_new(result, metric, NULL, MV_BY_FUNCTION);
+    return mv_tree_new_for_profile(profile, flags, NULL);
 }
 
 static void clear_tree(gpointer data)
 {
     MvTree *self = data;
     mv_row_collapse(&self->root);
-    g_free(self->branches);
-    mv_resolver_unref(self->resolver);
+    g_free(self->root.cursors);
+    g_free(self->positions);
+    mv_profile_unref(self->profile);
 }
 
 MvTree *mv_tree_ref(MvTree *self)

@@ -1,24 +1,23 @@
-/* A call tree that merges stacks by function. A row's children are worked out, and symbolized,
- * when they are first asked for. One thread at a time may use a tree. */
+/* A profile as a tree, in either direction. A row's children are worked out when they are first
+ * asked for, which needs no symbols. One thread at a time may use a tree. */
 #pragma once
 
-#include "viewer/analysis/query.h"
-#include "viewer/analysis/resolver.h"
+#include "viewer/analysis/profile.h"
 
-typedef enum {
-    MV_TREE_TOP_DOWN = 0,
-    MV_TREE_BOTTOM_UP = 1 << 0,
-    MV_TREE_IGNORE_MODULES = 1 << 1, /* Functions with one name are one. */
-} MvTreeFlags;
+typedef enum { MV_TREE_TOP_DOWN, MV_TREE_BOTTOM_UP } MvTreeFlags;
 
 typedef struct MvRow MvRow;
 typedef struct MvTreeCursor MvTreeCursor;
 
 struct MvRow {
-    MvRow *parent;        /* NULL for the root, which has no frame. */
-    const MvFrame *frame; /* Of the heaviest stack through the row. */
-    guint64 total;
-    guint64 self; /* Allocated by this very function. Bottom-up, only the first level has any. */
+    MvRow *parent;        /* NULL for the root. */
+    const MvEntry *entry; /* NULL for the root of a whole profile, which has no frame either. */
+    const MvFrame *frame; /* Where it costs the most. */
+    guint32 node;         /* The heaviest stack through the row, */
+    MvResult *result;     /* which is the baseline's if only that has one. */
+    MvCost cost;          /* Bottom-up, only the first level has any of its own. */
+    guint64 total;        /* These two repeat the cost's MV_COLUMN_VALUE. */
+    guint64 self;
     gboolean is_guessed;
     gboolean has_children;
 
@@ -32,9 +31,11 @@ struct MvRow {
 
 typedef struct MvTree MvTree;
 
-/* `result` has stacks for `metric`. The root comes expanded. */
-MvTree *mv_tree_new(const MvResult *result, MvMetric metric, MvResolver *resolver,
-                    MvTreeFlags flags);
+/* With one of the profile's entries as `root`, it shows what that calls, or bottom-up its callers.
+ * `root` may be NULL. The root row comes expanded. */
+MvTree *mv_tree_new_for_profile(MvProfile *profile, MvTreeFlags flags, const MvEntry *root);
+/* The whole of a result's metric, by function. */
+MvTree *mv_tree_new(MvResult *result, MvMetric metric, MvResolver *resolver, MvTreeFlags flags);
 MvTree *mv_tree_ref(MvTree *self);
 void mv_tree_unref(MvTree *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvTree, mv_tree_unref)

@@ -50,6 +50,8 @@ static char *doubt_process(const MvResult *result, const MvProcessResult *proces
 
 static const char *doubt_capture(const MvResult *result, MvMetric metric)
 {
+    if (result->missed_processes)
+        return _("some processes ran only while the link was down");
     if (!result->is_complete)
         return result->capture->damage ? result->capture->damage : _("the capture was cut off");
     if (!result->processes->len)

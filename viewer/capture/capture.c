@@ -15,13 +15,15 @@ static guint hash_serial(gconstpointer serial)
 MvCapture *mv_capture_new(int fd, const char *path)
 {
     MvCapture *self = g_atomic_rc_box_new0(MvCapture);
-    self->device = (MvDevice){ .host = "", .kernel = "" };
+    self->device = (MvDevice){ .host = "", .kernel = "", .os = "" };
     self->nodes = mv_nodes_new();
     self->processes = g_ptr_array_new_with_free_func((GDestroyNotify)mv_process_free);
     self->gaps = g_array_new(FALSE, FALSE, sizeof(MvGap));
     self->notices = g_array_new(FALSE, FALSE, sizeof(MvNote));
     self->marks = g_array_new(FALSE, FALSE, sizeof(MvNote));
     self->epochs = mv_epochs_new();
+    self->system = mv_system_new();
+    self->perf = mv_perf_new();
     self->source = mv_source_new(fd);
     self->path = g_filename_display_name(path);
     self->processes_by_serial = g_hash_table_new(hash_serial, g_int64_equal);
@@ -45,6 +47,8 @@ static void clear_capture(gpointer data)
     g_array_unref(self->notices);
     g_array_unref(self->marks);
     mv_epochs_free(self->epochs);
+    mv_system_free(self->system);
+    mv_perf_free(self->perf);
     mv_source_free(self->source);
     g_free(self->damage);
     g_free(self->path);
@@ -83,38 +87,37 @@ gboolean mv_capture_spend(MvCapture *self, guint64 bytes)
            mv_capture_refuse(self, _("it defines far more than a file of its size can"));
 }
 
+static gboolean (*const decoders[])(MvCapture *self, MtCursor *input) = {
+    [MT_CHUNK_RECORDS] = mv_decode_records,
+    [MT_CHUNK_NODES] = mv_decode_nodes,
+    [MT_CHUNK_SITES] = mv_decode_sites,
+    [MT_CHUNK_EVENTS] = mv_decode_events,
+    [MT_CHUNK_TOTALS] = mv_decode_totals,
+    [MT_CHUNK_FLOORS] = mv_decode_floors,
+    [MT_CHUNK_GENERATIONS] = mv_decode_generations,
+    [MT_CHUNK_LEAKS] = mv_decode_leaks,
+    [MT_CHUNK_HEAP_MAP] = mv_decode_heap_map,
+    [MT_CHUNK_SYSTEM] = mv_decode_system,
+    [MT_CHUNK_SAMPLE_SITES] = mv_decode_sample_sites,
+    [MT_CHUNK_SAMPLES] = mv_decode_samples,
+    [MT_CHUNK_SAMPLE_TOTALS] = mv_decode_sample_totals,
+    [MT_CHUNK_COUNTS] = mv_decode_counts,
+    [MT_CHUNK_SYMBOLS] = mv_decode_symbols,
+};
+
 static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)
 {
     MtCursor input;
     self->ends_with_end_chunk = chunk->kind == MT_CHUNK_END;
-    if (chunk->kind < MT_CHUNK_RECORDS || chunk->kind > MT_CHUNK_HEAP_MAP ||
-        self->ends_with_end_chunk)
+    if (chunk->kind >= G_N_ELEMENTS(decoders) || !decoders[chunk->kind])
         return TRUE;
     /* A loop that allocates can compress without bound, and its events take no memory. */
-    if (!mv_capture_spend(self, chunk->kind == MT_CHUNK_EVENTS ? 0 : chunk->plain_bytes))
+    gboolean stays_in_file = chunk->kind == MT_CHUNK_EVENTS || chunk->kind == MT_CHUNK_SAMPLES;
+    if (!mv_capture_spend(self, stays_in_file ? 0 : chunk->plain_bytes))
         return FALSE;
     if (!mv_source_unpack(self->source, chunk, &input))
         return mv_capture_refuse(self, _("a chunk cannot be decompressed"));
-    switch (chunk->kind) {
-    case MT_CHUNK_RECORDS:
-        return mv_decode_records(self, &input);
-    case MT_CHUNK_NODES:
-        return mv_decode_nodes(self, &input);
-    case MT_CHUNK_SITES:
-        return mv_decode_sites(self, &input);
-    case MT_CHUNK_EVENTS:
-        return mv_decode_events(self, &input);
-    case MT_CHUNK_FLOORS:
-        return mv_decode_floors(self, &input);
-    case MT_CHUNK_GENERATIONS:
-        return mv_decode_generations(self, &input);
-    case MT_CHUNK_LEAKS:
-        return mv_decode_leaks(self, &input);
-    case MT_CHUNK_HEAP_MAP:
-        return mv_decode_heap_map(self, &input);
-    default:
-        return mv_decode_totals(self, &input);
-    }
+    return decoders[chunk->kind](self, &input);
 }
 
 /* Returns FALSE if there is none to be had, now or ever. */

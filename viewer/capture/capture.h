@@ -1,10 +1,13 @@
 /* A capture file, indexed as far as it is sound. The file may still be growing.
- * One thread updates and queries it; others may read `nodes` and call mv_capture_get_module(). */
+ * One thread updates and queries it; others may read `nodes`, call mv_capture_get_module(),
+ * and look up the symbols in `perf`. */
 #pragma once
 
 #include "viewer/capture/epochs.h"
 #include "viewer/capture/nodes.h"
+#include "viewer/capture/perf.h"
 #include "viewer/capture/source.h"
+#include "viewer/capture/system.h"
 #include "viewer/symbols/symbolizer.h"
 
 #include <gio/gio.h>
@@ -24,8 +27,11 @@ typedef struct {
 typedef struct {
     const char *host;
     const char *kernel;
+    const char *os;
     guint64 ram_bytes;
-    guint64 wall_ms_at_tick_0;
+    guint64 snapshot_reason; /* MtReason, or one that a later version added. */
+    guint64 segment_tick;    /* Of the latest segment, which is when a snapshot was taken. */
+    guint64 segment_wall_ms;
 } MvDevice;
 
 /* Read-only outside this folder. */
@@ -37,6 +43,9 @@ typedef struct {
     GArray *notices;      /* MvNote */
     GArray *marks;        /* MvNote */
     MvEpochs *epochs;
+    MvSystem *system;
+    MvPerf *perf;
+    guint64 missed_processes; /* They came and went while the link was down. */
     MvSource *source;
     guint64 last_tick;
     guint64 offset; /* Of the first byte that is not indexed. */

@@ -59,7 +59,7 @@ static gboolean read_events(MvCapture *self, const MtCursor *input, MvEventChunk
     return !reader.input.failed;
 }
 
-gboolean mv_decode_events(MvCapture *self, const MtCursor *input)
+gboolean mv_decode_events(MvCapture *self, MtCursor *input)
 {
     MvEpochs *epochs = self->epochs;
     MvEpoch *epoch = mv_epochs_open(epochs, find_first_tick(input));

@@ -1,4 +1,4 @@
-/* Decodes floors, generations, and the results of scans. */
+/* Decodes generations and the results of scans. */
 #include "viewer/capture/decode.h"
 #include "viewer/capture/events.h"
 
@@ -12,7 +12,7 @@ static MvFindings *get_findings(MvCapture *self, MvProcess *process)
     return process->findings;
 }
 
-static MvProcess *read_owner(MvCapture *self, MtCursor *input)
+MvProcess *mv_decode_owner(MvCapture *self, MtCursor *input)
 {
     MvProcess *process = mv_capture_get_process(self, mt_cursor_varint(input));
     return process && get_findings(self, process) ? process : NULL;
@@ -26,67 +26,9 @@ static void continue_table(const MvCapture *self, MvTableKey *key, guint64 id, G
     *key = (MvTableKey){ id, self->gap_count };
 }
 
-/* With `joins`, level floors become one. */
-static gboolean add_floor(MvCapture *self, GArray *floors, MvFloor floor, gboolean joins)
-{
-    MvFloor *last = floors->len ? &g_array_index(floors, MvFloor, floors->len - 1) : NULL;
-    if (last && floor.end_tick <= last->end_tick)
-        return TRUE;
-    if (last && joins && floor.start_tick <= last->end_tick && floor.bytes == last->bytes) {
-        last->end_tick = floor.end_tick;
-        return TRUE;
-    }
-    if (last && joins)
-        floor.start_tick = MAX(floor.start_tick, last->end_tick);
-    g_array_append_val(floors, floor);
-    return mv_capture_spend(self, sizeof floor);
-}
-
-static GArray *get_floors(MvCapture *self, MvFindings *findings, guint32 site)
-{
-    GArray *floors = g_hash_table_lookup(findings->floors, GUINT_TO_POINTER(site));
-    if (!floors && mv_capture_spend(self, TABLE_OVERHEAD_BYTES)) {
-        floors = g_array_new(FALSE, FALSE, sizeof(MvFloor));
-        g_hash_table_insert(findings->floors, GUINT_TO_POINTER(site), floors);
-    }
-    return floors;
-}
-
-gboolean mv_decode_floors(MvCapture *self, MtCursor *input)
-{
-    MvProcess *process = read_owner(self, input);
-    guint64 start = mt_cursor_varint(input);
-    guint64 width = mt_cursor_varint(input);
-    guint64 count = mt_cursor_varint(input);
-    if (!process || input->failed || start > MV_MAX_TICK || !width || count > MT_MAX_CHUNK_BYTES ||
-        count > (MV_MAX_TICK - start) / width || !mv_capture_spend(self, count))
-        return FALSE;
-    if (process->is_ignored)
-        return TRUE;
-    for (guint64 tick = start; tick < start + count * width; tick += width) {
-        if (!add_floor(self, process->findings->intervals, (MvFloor){ tick, tick + width, 0 },
-                       FALSE))
-            return FALSE;
-    }
-    for (guint64 site = 0; mt_cursor_left(input);) {
-        site += (guint64)mt_cursor_signed(input);
-        GArray *floors =
-            site < process->ledger.site_count ? get_floors(self, process->findings, site) : NULL;
-        if (!floors)
-            return FALSE;
-        for (guint64 tick = start, bytes = 0; tick < start + count * width; tick += width) {
-            bytes += (guint64)mt_cursor_signed(input);
-            if (input->failed || (gint64)bytes < 0 ||
-                !add_floor(self, floors, (MvFloor){ tick, tick + width, bytes }, TRUE))
-                return FALSE;
-        }
-    }
-    return !input->failed;
-}
-
 gboolean mv_decode_generations(MvCapture *self, MtCursor *input)
 {
-    MvProcess *process = read_owner(self, input);
+    MvProcess *process = mv_decode_owner(self, input);
     guint64 tick = mt_cursor_varint(input);
     if (!process || input->failed || tick > MV_MAX_TICK)
         return FALSE;
@@ -111,7 +53,7 @@ gboolean mv_decode_generations(MvCapture *self, MtCursor *input)
 
 gboolean mv_decode_leaks(MvCapture *self, MtCursor *input)
 {
-    MvProcess *process = read_owner(self, input);
+    MvProcess *process = mv_decode_owner(self, input);
     guint64 id = mt_cursor_varint(input);
     if (!process || input->failed)
         return FALSE;
@@ -144,7 +86,7 @@ gboolean mv_decode_leaks(MvCapture *self, MtCursor *input)
 
 gboolean mv_decode_heap_map(MvCapture *self, MtCursor *input)
 {
-    MvProcess *process = read_owner(self, input);
+    MvProcess *process = mv_decode_owner(self, input);
     guint64 id = mt_cursor_varint(input);
     guint64 cell_bytes = mt_cursor_varint(input);
     if (!process || input->failed || !cell_bytes)

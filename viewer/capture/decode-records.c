@@ -5,7 +5,7 @@
 
 #include <glib/gi18n.h>
 
-enum { MAX_NOTICES = 1000, PROCESS_OVERHEAD_BYTES = 256 };
+enum { MAX_NOTICES = 1000 };
 
 static const char *keep_raw(MvCapture *self, const MtCursor *bytes)
 {
@@ -20,17 +20,13 @@ const char *mv_capture_keep_text(MvCapture *self, const MtCursor *bytes)
     return g_string_chunk_insert_const(self->strings, text);
 }
 
-static void keep_command(MvCapture *self, const MtCursor *bytes, MvProcessInfo *info)
+gboolean mv_decode_text(MvCapture *self, MtCursor *input, const char **out)
 {
-    g_autoptr(GString) command = g_string_new(NULL);
-    for (MtCursor rest = *bytes; mt_cursor_left(&rest);) {
-        gsize length = strnlen((const char *)rest.next, mt_cursor_left(&rest));
-        g_autofree char *argument = g_utf8_make_valid((const char *)rest.next, (gssize)length);
-        g_string_append_len(command, argument, (gssize)strlen(argument) + 1);
-        mt_cursor_take(&rest, length + 1);
-    }
-    info->command = g_string_chunk_insert_len(self->strings, command->str, (gssize)command->len);
-    info->command_bytes = command->len;
+    MtCursor bytes = mt_cursor_take(input, mt_cursor_varint(input));
+    if (input->failed || mt_cursor_left(&bytes) > MT_MAX_STRING_BYTES)
+        return FALSE;
+    *out = mv_capture_keep_text(self, &bytes);
+    return TRUE;
 }
 
 static gboolean read_segment(MvCapture *self, const MtRecord *record)
@@ -42,8 +38,11 @@ static gboolean read_segment(MvCapture *self, const MtRecord *record)
     self->device = (MvDevice){
         .host = mv_capture_keep_text(self, &record->bytes[MT_SEGMENT_HOST]),
         .kernel = mv_capture_keep_text(self, &record->bytes[MT_SEGMENT_KERNEL]),
+        .os = mv_capture_keep_text(self, &record->bytes[MT_SEGMENT_OS]),
+        .snapshot_reason = record->number[MT_SEGMENT_REASON],
+        .segment_tick = record->number[MT_SEGMENT_TICK],
+        .segment_wall_ms = record->number[MT_SEGMENT_WALL_MS],
         .ram_bytes = record->number[MT_SEGMENT_RAM_BYTES],
-        .wall_ms_at_tick_0 = record->number[MT_SEGMENT_WALL_MS] - record->number[MT_SEGMENT_TICK],
     };
     /* Records may run ahead of events, so all that is certain is the last event. */
     mv_capture_begin_gap(self, 0);
@@ -102,98 +101,6 @@ static gboolean read_module(MvCapture *self, const MtRecord *record)
     return TRUE;
 }
 
-static MvProcess *add_process(MvCapture *self, const MtRecord *record)
-{
-    MvProcess *process = mv_process_new(record->number[MT_PROCESS_SERIAL]);
-    process->info.start_tick = record->number[MT_PROCESS_START_TICK];
-    process->index = self->processes->len;
-    g_ptr_array_add(self->processes, process);
-    g_hash_table_insert(self->processes_by_serial, &process->info.serial, process);
-    return process;
-}
-
-static gboolean read_process(MvCapture *self, const MtRecord *record)
-{
-    const guint64 *number = record->number;
-    if (!number[MT_PROCESS_SERIAL] ||
-        !mv_capture_spend(self, sizeof(MvProcess) + PROCESS_OVERHEAD_BYTES))
-        return FALSE;
-    MvProcess *process = mv_capture_get_process(self, number[MT_PROCESS_SERIAL]);
-    if (!process)
-        process = add_process(self, record);
-    process->segment = self->segment_count;
-    process->is_ignored = number[MT_PROCESS_FOLDED] && self->segment_count > 1;
-    if (process->is_ignored)
-        return TRUE;
-
-    MvProcessInfo *info = &process->info;
-    info->pid = number[MT_PROCESS_PID];
-    info->parent = number[MT_PROCESS_PARENT];
-    info->origin = number[MT_PROCESS_ORIGIN] <= MT_ORIGIN_EXEC ? number[MT_PROCESS_ORIGIN] : 0;
-    info->name = mv_capture_keep_text(self, &record->bytes[MT_PROCESS_NAME]);
-    info->executable = mv_capture_keep_text(self, &record->bytes[MT_PROCESS_EXECUTABLE]);
-    keep_command(self, &record->bytes[MT_PROCESS_COMMAND], info);
-    info->arch = mv_capture_keep_text(self, &record->bytes[MT_PROCESS_ARCH]);
-    info->hidden_allocator = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR) != 0;
-    info->sample_bytes = number[MT_PROCESS_SAMPLE_BYTES];
-    info->folded = number[MT_PROCESS_FOLDED];
-    return TRUE;
-}
-
-static gboolean read_state(MvCapture *self, MvProcess *process, const MtRecord *record)
-{
-    const guint64 *number = record->number;
-    MvProcessInfo *info = &process->info;
-    info->lost_events = number[MT_STATE_LOST_EVENTS];
-    info->unmatched_frees = number[MT_STATE_UNMATCHED_FREES];
-    info->failed_calls = number[MT_STATE_FAILED_CALLS];
-    info->untraced_children = number[MT_STATE_UNTRACED_CHILDREN];
-    info->end = MIN(number[MT_STATE_END], MT_END_VANISHED);
-    info->end_tick = number[MT_STATE_TICK];
-    info->has_end_code = mt_record_has(record, MT_STATE_END_CODE);
-    info->end_code = number[MT_STATE_END_CODE];
-    /* Outside a gap the events say the same, and may be yet to come. */
-    if (self->in_gap && number[MT_STATE_PEAK_BYTES] > process->ledger.peak_bytes) {
-        mv_ledger_set_peak(&process->ledger, number[MT_STATE_PEAK_BYTES],
-                           number[MT_STATE_PEAK_TICK]);
-    }
-    return TRUE;
-}
-
-static gboolean read_thread(MvCapture *self, MvProcess *process, const MtRecord *record)
-{
-    guint64 id = record->number[MT_THREAD_ID];
-    GArray *threads = process->threads;
-    if (id >= MT_MAX_THREADS)
-        return FALSE;
-    if (id >= threads->len) {
-        if (!mv_capture_spend(self, (id + 1 - threads->len) * sizeof(MvThread)))
-            return FALSE;
-        g_array_set_size(threads, id + 1);
-    }
-    g_array_index(threads, MvThread, id) = (MvThread){
-        .tid = record->number[MT_THREAD_TID],
-        .name = mv_capture_keep_text(self, &record->bytes[MT_THREAD_NAME]),
-        .count = MAX(record->number[MT_THREAD_COUNT], 1),
-    };
-    return TRUE;
-}
-
-static gboolean read_sample(MvCapture *self, MvProcess *process, const MtRecord *record)
-{
-    const guint64 *number = record->number;
-    MvSample sample = {
-        .tick = number[MT_SAMPLE_TICK],
-        .heap_bytes = number[MT_SAMPLE_HEAP_BYTES],
-        .heap_max_bytes = MAX(number[MT_SAMPLE_HEAP_MAX_BYTES], number[MT_SAMPLE_HEAP_BYTES]),
-        .mapped_bytes = number[MT_SAMPLE_MAPPED_BYTES],
-        .rss_bytes = number[MT_SAMPLE_RSS_BYTES],
-        .available_bytes = number[MT_SAMPLE_AVAILABLE_BYTES],
-    };
-    mv_process_add_sample(process, &sample);
-    return mv_capture_spend(self, sizeof sample);
-}
-
 static gboolean read_gap(MvCapture *self, const MtRecord *record)
 {
     mv_capture_begin_gap(self, record->number[MT_GAP_TICK]);
@@ -240,10 +147,10 @@ typedef struct {
 static const RecordType record_types[] = {
     [MT_RECORD_SEGMENT] = { MT_SEGMENT_TICK, .read = read_segment },
     [MT_RECORD_MODULE] = { .read = read_module },
-    [MT_RECORD_PROCESS] = { MT_PROCESS_START_TICK, .read = read_process },
-    [MT_RECORD_STATE] = { MT_STATE_TICK, .read_for = read_state },
-    [MT_RECORD_THREAD] = { .read_for = read_thread },
-    [MT_RECORD_SAMPLE] = { MT_SAMPLE_TICK, .read_for = read_sample },
+    [MT_RECORD_PROCESS] = { MT_PROCESS_START_TICK, .read = mv_decode_process },
+    [MT_RECORD_STATE] = { MT_STATE_TICK, .read_for = mv_decode_state },
+    [MT_RECORD_THREAD] = { .read_for = mv_decode_thread },
+    [MT_RECORD_SAMPLE] = { MT_SAMPLE_TICK, .read_for = mv_decode_sample },
     [MT_RECORD_GAP] = { MT_GAP_TICK, .read = read_gap },
     [MT_RECORD_SYNC] = { MT_SYNC_TICK, .read = read_sync },
     [MT_RECORD_CLOCK] = { .tick_field = MT_CLOCK_TICK },
@@ -251,6 +158,10 @@ static const RecordType record_types[] = {
     [MT_RECORD_MARK] = { MT_MARK_TICK, .read = read_mark },
     [MT_RECORD_SCAN] = { MT_SCAN_TICK, .read_for = mv_decode_scan },
     [MT_RECORD_RESIDENCY] = { MT_RESIDENCY_TICK, .read_for = mv_decode_residency },
+    [MT_RECORD_PERF_EVENT] = { MT_PERF_EVENT_START_TICK, .read = mv_decode_perf_event },
+    [MT_RECORD_PERF_COUNTER] = { MT_PERF_COUNTER_TICK, .read = mv_decode_perf_counter },
+    [MT_RECORD_PERF_KEY] = { .read = mv_decode_perf_key },
+    [MT_RECORD_PERF_KERNEL] = { .read = mv_decode_perf_kernel },
 };
 
 static gboolean read_record(MvCapture *self, const RecordType *type, const MtRecord *record)

@@ -4,6 +4,15 @@
 
 #include <glib/gi18n.h>
 
+gboolean mv_decode_row(MtCursor *input, guint64 columns, guint64 *out, gsize known)
+{
+    for (gsize column = 0; column < known; column++)
+        out[column] = mt_cursor_varint(input);
+    for (guint64 column = known; column < columns && !input->failed; column++)
+        mt_cursor_varint(input);
+    return !input->failed;
+}
+
 gboolean mv_decode_nodes(MvCapture *self, MtCursor *input)
 {
     guint64 id = mt_cursor_varint(input);
@@ -94,14 +103,10 @@ static gboolean read_rows(MvCapture *self, MvProcess *process, guint64 tick, gui
                           MtCursor *input)
 {
     while (mt_cursor_left(input)) {
-        guint64 row[MT_TOTAL_COLUMNS] = { 0 };
-        for (guint64 column = 0; column < columns && !input->failed; column++) {
-            guint64 value = mt_cursor_varint(input);
-            if (column < MT_TOTAL_COLUMNS)
-                row[column] = value;
-        }
-        if (input->failed || !define_site(self, process, row[MT_TOTAL_SITE], row[MT_TOTAL_NODE],
-                                          row[MT_TOTAL_THREAD], row[MT_TOTAL_KIND]))
+        guint64 row[MT_TOTAL_COLUMNS];
+        if (!mv_decode_row(input, columns, row, MT_TOTAL_COLUMNS) ||
+            !define_site(self, process, row[MT_TOTAL_SITE], row[MT_TOTAL_NODE],
+                         row[MT_TOTAL_THREAD], row[MT_TOTAL_KIND]))
             return FALSE;
         apply_row(self, process, tick, row);
     }

@@ -9,13 +9,35 @@ gboolean mv_decode_records(MvCapture *self, MtCursor *input);
 gboolean mv_decode_nodes(MvCapture *self, MtCursor *input);
 gboolean mv_decode_sites(MvCapture *self, MtCursor *input);
 gboolean mv_decode_totals(MvCapture *self, MtCursor *input);
-gboolean mv_decode_events(MvCapture *self, const MtCursor *input);
+gboolean mv_decode_events(MvCapture *self, MtCursor *input);
 gboolean mv_decode_floors(MvCapture *self, MtCursor *input);
 gboolean mv_decode_generations(MvCapture *self, MtCursor *input);
 gboolean mv_decode_leaks(MvCapture *self, MtCursor *input);
 gboolean mv_decode_heap_map(MvCapture *self, MtCursor *input);
+gboolean mv_decode_process(MvCapture *self, const MtRecord *record);
+gboolean mv_decode_state(MvCapture *self, MvProcess *process, const MtRecord *record);
+gboolean mv_decode_thread(MvCapture *self, MvProcess *process, const MtRecord *record);
+gboolean mv_decode_sample(MvCapture *self, MvProcess *process, const MtRecord *record);
 gboolean mv_decode_scan(MvCapture *self, MvProcess *process, const MtRecord *record);
 gboolean mv_decode_residency(MvCapture *self, MvProcess *process, const MtRecord *record);
+gboolean mv_decode_system(MvCapture *self, MtCursor *input);
+
+gboolean mv_decode_sample_sites(MvCapture *self, MtCursor *input);
+gboolean mv_decode_samples(MvCapture *self, MtCursor *input);
+gboolean mv_decode_sample_totals(MvCapture *self, MtCursor *input);
+gboolean mv_decode_counts(MvCapture *self, MtCursor *input);
+gboolean mv_decode_symbols(MvCapture *self, MtCursor *input);
+gboolean mv_decode_perf_event(MvCapture *self, const MtRecord *record);
+gboolean mv_decode_perf_counter(MvCapture *self, const MtRecord *record);
+gboolean mv_decode_perf_key(MvCapture *self, const MtRecord *record);
+gboolean mv_decode_perf_kernel(MvCapture *self, const MtRecord *record);
+
+/* Reads the serial of a process, which then has findings. Returns NULL on damage. */
+MvProcess *mv_decode_owner(MvCapture *self, MtCursor *input);
+/* Reads a row of `columns`, and keeps the first `known`, which it must have. */
+gboolean mv_decode_row(MtCursor *input, guint64 columns, guint64 *out, gsize known);
+/* Reads a length and as many bytes, which it keeps as text. */
+gboolean mv_decode_text(MvCapture *self, MtCursor *input, const char **out);
 
 /* Valid UTF-8 that lives as long as the capture. */
 const char *mv_capture_keep_text(MvCapture *self, const MtCursor *bytes);
@@ -28,6 +50,7 @@ gboolean mv_capture_refuse(MvCapture *self, const char *cause);
 gboolean mv_capture_spend(MvCapture *self, guint64 bytes);
 
 void mv_capture_begin_gap(MvCapture *self, guint64 tick);
-/* Totals have changed `process`. */
+/* Totals have changed something; the second, the heap of `process`. */
+void mv_capture_list_gap(MvCapture *self, guint64 tick);
 void mv_capture_note_totals(MvCapture *self, MvProcess *process, guint64 tick);
 void mv_capture_end_gap(MvCapture *self, guint64 tick);

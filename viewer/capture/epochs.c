@@ -12,6 +12,7 @@ static void clear_epoch(gpointer data)
     MvEpoch *epoch = data;
     g_clear_pointer(&epoch->changes, g_byte_array_unref);
     g_clear_pointer(&epoch->old_blocks, g_byte_array_unref);
+    g_clear_pointer(&epoch->histograms, g_bytes_unref);
     g_array_unref(epoch->highs);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     guint64 old_limit;
     guint64 oldest_tick; /* Of birth, in `old_blocks`. */
     GArray *highs;       /* MvEpochHigh, for each process with events. */
+    GBytes *histograms;  /* NULL until a query has counted its blocks. */
 } MvEpoch;
 
 typedef struct {

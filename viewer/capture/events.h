@@ -15,8 +15,9 @@ typedef struct {
 typedef struct {
     MtEventType type; /* Never MT_EVENT_WEIGHT. */
     guint64 operand;  /* The site, or the serial. */
-    guint64 bytes;    /* Weighted. */
-    guint64 blocks;   /* Weighted, in 256ths. */
+    guint64 size;
+    guint64 bytes;  /* Weighted. */
+    guint64 blocks; /* Weighted, in 256ths. */
     guint64 age;
 } MvEvent;
 
@@ -63,7 +64,7 @@ __attribute__((always_inline)) static inline gboolean mv_event_read(MvEventReade
         if (self->tick > MV_MAX_TICK)
             mt_cursor_fail(input);
     } else if (out->type != MT_EVENT_PROCESS) {
-        out->bytes = mv_event_varint(input);
+        out->bytes = out->size = mv_event_varint(input);
         if (G_UNLIKELY(weight != MV_COUNT_ONE))
             out->bytes = (out->bytes * weight + MV_COUNT_ONE / 2) / MV_COUNT_ONE;
         if (out->type == MT_EVENT_FREE || out->type == MT_EVENT_FREE_TEMPORARY)
@@ -85,6 +86,11 @@ static inline guint64 mv_event_birth(const MvEvent *event, guint64 tick, guint64
 static inline gboolean mv_event_adds(const MvEvent *event)
 {
     return event->type == MT_EVENT_ALLOCATE || event->type == MT_EVENT_INHERIT;
+}
+
+static inline gboolean mv_event_has_age(const MvEvent *event)
+{
+    return event->type == MT_EVENT_FREE || event->type == MT_EVENT_FREE_TEMPORARY;
 }
 
 static inline void mv_event_apply(const MvEvent *event, guint64 tick, MvLedger *ledger,

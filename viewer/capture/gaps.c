@@ -8,21 +8,17 @@ void mv_capture_begin_gap(MvCapture *self, guint64 tick)
         return;
     self->in_gap = TRUE;
     self->gap_is_listed = FALSE;
-    self->gap_tick = MAX(tick, self->epochs->tick);
+    const MvEpochs *epochs = self->epochs;
+    self->gap_tick = MAX(tick, epochs->list->len ? epochs->tick : self->perf->last_tick);
 }
 
-void mv_capture_note_totals(MvCapture *self, MvProcess *process, guint64 tick)
+void mv_capture_list_gap(MvCapture *self, guint64 tick)
 {
-    if (!process->awaits_sync)
-        g_ptr_array_add(self->awaiting_sync, process);
-    process->awaits_sync = TRUE;
-    process->last_change_tick = tick;
-
     /* A segment's opening totals mean something only together. Later ones are each a step. */
     MvGap *last = self->gaps->len ? &g_array_index(self->gaps, MvGap, self->gaps->len - 1) : NULL;
     if (last && self->in_gap && self->gap_is_listed) {
-        if (self->in_opening_gap || last->last_tick == tick) {
-            last->last_tick = tick;
+        if (self->in_opening_gap || last->last_tick >= tick) {
+            last->last_tick = MAX(last->last_tick, tick);
             return;
         }
         self->gap_tick = last->last_tick + 1;
@@ -32,16 +28,32 @@ void mv_capture_note_totals(MvCapture *self, MvProcess *process, guint64 tick)
     self->gap_is_listed = TRUE;
 }
 
-/* A process that ended while the link was down may have been folded into a sum since. */
-static void end_forgotten_processes(MvCapture *self)
+void mv_capture_note_totals(MvCapture *self, MvProcess *process, guint64 tick)
 {
+    if (!process->awaits_sync)
+        g_ptr_array_add(self->awaiting_sync, process);
+    process->awaits_sync = TRUE;
+    process->last_change_tick = tick;
+    mv_capture_list_gap(self, tick);
+}
+
+/* A process that a new segment leaves out has been folded into a sum. If the sums stand for more
+ * than that, the rest started and ended while the link was down. */
+static void account_for_folding(MvCapture *self)
+{
+    guint64 folded = 0, known = 0;
     for (guint i = 0; i < self->processes->len; i++) {
         MvProcess *process = self->processes->pdata[i];
-        if (process->segment != self->segment_count && process->info.end == MT_END_RUNNING) {
+        gboolean is_left_out = process->segment != self->segment_count;
+        folded += is_left_out ? 0 : process->latest_folded;
+        known += process->latest_folded ? process->info.folded : (guint64)is_left_out;
+        if (is_left_out && process->info.end == MT_END_RUNNING) {
             process->info.end = MT_END_VANISHED;
             process->info.end_tick = self->gap_tick;
         }
     }
+    if (folded > known)
+        self->missed_processes = MAX(self->missed_processes, folded - known);
 }
 
 void mv_capture_end_gap(MvCapture *self, guint64 tick)
@@ -54,6 +66,6 @@ void mv_capture_end_gap(MvCapture *self, guint64 tick)
     }
     g_ptr_array_set_size(self->awaiting_sync, 0);
     if (self->in_opening_gap && mv_capture_spend(self, self->processes->len))
-        end_forgotten_processes(self);
+        account_for_folding(self);
     self->in_gap = self->in_opening_gap = FALSE;
 }

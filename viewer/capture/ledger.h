@@ -9,6 +9,12 @@
 /* A sampled event stands for a fraction of blocks, so counts are kept in 256ths. */
 enum { MV_COUNT_ONE = 256 };
 
+/* Totals round a sampled count, so later frees can take it below zero. */
+static inline guint64 mv_whole_count(guint64 count)
+{
+    return (gint64)count < 0 ? 0 : (count + MV_COUNT_ONE / 2) / MV_COUNT_ONE;
+}
+
 typedef enum {
     MV_COUNTER_LIVE_BYTES,
     MV_COUNTER_LIVE_BLOCKS,

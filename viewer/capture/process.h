@@ -17,13 +17,17 @@ typedef struct {
     gsize command_bytes;
     const char *arch;
     gboolean hidden_allocator;
+    gboolean lacks_shim; /* It has samples of perf events, and no heap figures. */
     guint64 sample_bytes;
+    guint64 capped_tick; /* Since when the collector's memory cap makes it sample, or 0. */
     guint64 folded;
 
     MtEnd end;
     guint64 end_tick;
     gboolean has_end_code;
     guint64 end_code;
+    gboolean ran_out_of_memory; /* The kernel killed it for that. */
+    gboolean is_paused;
     guint64 lost_events;
     guint64 unmatched_frees;
     guint64 failed_calls;
@@ -41,6 +45,24 @@ typedef struct {
     guint32 thread;
 } MvSite;
 
+/* Where a perf event was sampled. */
+typedef struct {
+    MvSite site;
+    guint32 event; /* 0 until the site is defined. */
+    guint32 key;
+    guint64 count;
+    guint64 weight;
+} MvSampleSite;
+
+typedef enum { MV_TROUBLE_LOSS, MV_TROUBLE_PAUSE, MV_TROUBLES } MvTroubleKind;
+
+/* A time in which events were lost, or stacks were not recorded. */
+typedef struct {
+    MvTroubleKind kind;
+    guint64 first_tick;
+    guint64 last_tick; /* G_MAXUINT64 while a pause lasts. */
+} MvTrouble;
+
 typedef struct {
     guint64 tick;
     guint64 heap_bytes;
@@ -48,6 +70,7 @@ typedef struct {
     guint64 mapped_bytes;
     guint64 rss_bytes;
     guint64 available_bytes; /* On the device; 0 if unknown. */
+    guint64 profiler_bytes;
 } MvSample;
 
 typedef struct {
@@ -60,14 +83,31 @@ typedef struct {
     GArray *samples;          /* MvSample, by time. Thinned when there are many. */
     MvFindings *findings;     /* NULL until there are any. */
     guint64 last_change_tick; /* Of any counter. */
+    GArray *troubles;         /* MvTrouble */
+    GArray *sample_sites;     /* MvSampleSite, by id. */
+    guint64 first_sample_tick;
+    guint64 last_sample_tick;
 
     /* The indexer's notes. */
     guint segment;       /* The last one that defined the process. */
     gboolean is_ignored; /* A sum that repeats processes which the capture already has. */
+    guint64 latest_folded;
+    guint pause; /* The one of `troubles` that lasts. */
     gboolean awaits_sync;
     guint32 epoch;
     guint32 epoch_high_index;
 } MvProcess;
+
+static inline gboolean mv_process_is_idle_task(const MvProcessInfo *info)
+{
+    return info->lacks_shim && !info->pid && !info->folded;
+}
+
+/* Of one that has ended. */
+static inline guint64 mv_process_last_tick(const MvProcess *self)
+{
+    return MAX(self->info.end_tick, MAX(self->last_change_tick, self->last_sample_tick));
+}
 
 MvProcess *mv_process_new(guint64 serial);
 void mv_process_free(MvProcess *self);

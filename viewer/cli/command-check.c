@@ -41,14 +41,14 @@ static Outcome judge(const MvResult *result, MvMetric metric, guint64 limit, GPt
     return outcome;
 }
 
-static void print_guilty(const MvResult *result, MvMetric metric, MvResolver *resolver)
+static void print_guilty(const MvResult *result, MvMetric metric)
 {
     if (metric == MV_METRIC_LEAKED)
-        mv_write_leaks(result, resolver, stdout);
+        mv_write_leaks(result, stdout);
     else if (metric == MV_METRIC_GROWTH)
-        mv_write_growth(result, resolver, stdout);
+        mv_write_growth(result, stdout);
     else
-        mv_write_heaviest_stacks(result, metric, GUILTY_STACKS, resolver, stdout);
+        mv_write_heaviest_stacks(result, metric, GUILTY_STACKS, stdout);
 }
 
 static void print_doubts(const GPtrArray *doubts)
@@ -79,7 +79,7 @@ int mv_command_check(const MvOptions *options, char **operands, GError **error)
     }
     for (gsize i = 0; i < G_N_ELEMENTS(checked); i++) {
         if (outcomes[i] == FAILED)
-            print_guilty(result, checked[i], result->query.resolver);
+            print_guilty(result, checked[i]);
     }
     mv_write_suppressed(result, stdout);
     mv_finish_output(stdout, NULL, error);

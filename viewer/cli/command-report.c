@@ -7,28 +7,80 @@
 #include <glib/gi18n.h>
 #include <sys/stat.h>
 
+static void clear_export(MvExport *what)
+{
+    g_clear_pointer(&what->result, mv_result_unref);
+    g_clear_pointer(&what->baseline, mv_result_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvExport, clear_export)
+
+static MvResult *query_baseline(const MvOptions *options, const MvResult *result, GError **error)
+{
+    const MvQueryOptions *asked = &options->asked;
+    MvQuery query = result->query;
+    if (asked->has_baseline_range) {
+        query.from_tick = asked->baseline_range.from;
+        query.to_tick = asked->baseline_range.to;
+    }
+    if (asked->baseline_pid || asked->baseline_path)
+        query.pid = asked->baseline_pid;
+    if (asked->baseline_path)
+        return mv_query_path(options, &query, asked->baseline_path, error);
+    return mv_query_check(&query, result->capture, error)
+               ? mv_query_run(&query, result->capture, NULL, error)
+               : NULL;
+}
+
+static gboolean prepare(const MvOptions *options, char **operands, guint stack_metrics,
+                        MvExport *what, GError **error)
+{
+    what->metric = options->metric;
+    what->result = mv_query_operand(options, operands, stack_metrics, error);
+    if (!what->result || !options->asked.has_baseline)
+        return what->result != NULL;
+    what->baseline = query_baseline(options, what->result, error);
+    return what->baseline && mv_require_metric(what->result, what->metric, error) &&
+           mv_require_metric(what->baseline, what->metric, error);
+}
+
 int mv_command_report(const MvOptions *options, char **operands, GError **error)
 {
-    g_autoptr(MvResult) result =
-        mv_query_operand(options, operands, options->json ? 0 : MV_REPORT_STACK_METRICS, error);
-    if (!result)
+    const MvQueryOptions *asked = &options->asked;
+    g_auto(MvExport) what = {
+        .has_table =
+            options->has_metric || asked->has_grouping || asked->has_baseline || asked->has_instant,
+        .grouping = asked->grouping,
+        .limit = mv_options_row_limit(options),
+    };
+    guint stack_metrics = options->json ? 0 : MV_REPORT_STACK_METRICS;
+    if (what.has_table)
+        stack_metrics = 1U << options->metric | 1U << MV_METRIC_CPU;
+    if (!prepare(options, operands, stack_metrics, &what, error))
         return MV_EXIT_BAD_INPUT;
-    MvResolver *resolver = result->query.resolver;
     if (options->json)
-        mv_write_json_report(result, resolver, stdout);
+        mv_write_json_report(&what, stdout);
     else
-        mv_write_text_report(result, resolver, stdout);
+        mv_write_text_report(&what, stdout);
     mv_finish_output(stdout, NULL, error);
+    if (what.baseline)
+        mv_print_problems_of(what.baseline);
     return 0;
 }
 
-static FILE *open_output(const char *path, const MvCapture *capture, GError **error)
+static gboolean is_read_from(const char *path, const MvResult *result)
 {
     struct stat input, output;
+    return result && stat(path, &output) == 0 &&
+           fstat(mv_source_fd(result->capture->source), &input) == 0 &&
+           input.st_dev == output.st_dev && input.st_ino == output.st_ino;
+}
+
+static FILE *open_output(const char *path, const MvExport *what, GError **error)
+{
     if (!path || g_str_equal(path, "-"))
         return stdout;
-    if (stat(path, &output) == 0 && fstat(mv_source_fd(capture->source), &input) == 0 &&
-        input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
+    if (is_read_from(path, what->result) || is_read_from(path, what->baseline)) {
         mv_usage_error(error, _("The output “%s” is the capture itself"), path);
         return NULL;
     }
@@ -38,26 +90,45 @@ static FILE *open_output(const char *path, const MvCapture *capture, GError **er
     return out;
 }
 
+static const MvFormat *find_format(const char *name, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const MvFormat *format = mv_formats; format->name; format++) {
+        if (g_strcmp0(name, format->name) == 0)
+            return format;
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", format->name);
+    }
+    if (name)
+        mv_usage_error(error, _("Unknown format “%s”; the formats are %s"), name, known->str);
+    else
+        mv_usage_error(error, _("Choose a format with --format; the formats are %s"), known->str);
+    return NULL;
+}
+
 int mv_command_export(const MvOptions *options, char **operands, GError **error)
 {
-    if (!options->format)
-        return mv_usage_error(error, _("Choose a format with --format; there is folded"));
-    if (!g_str_equal(options->format, "folded"))
-        return mv_usage_error(error, _("Unknown format “%s”; there is folded"), options->format);
-    g_autoptr(MvResult) result = mv_query_operand(options, operands, 1U << options->metric, error);
-    FILE *out = result ? open_output(options->output, result->capture, error) : NULL;
+    const MvFormat *format = find_format(options->format, error);
+    g_auto(MvExport) what = { 0 };
+    if (format && format->write == mv_write_csv &&
+        (options->asked.has_baseline || options->query.generation ||
+         mv_query_sifts_blocks(&options->query)))
+        return mv_usage_error(error,
+                              _("The timeline has no baseline, generation, size or lifetime"));
+    if (!format || !prepare(options, operands, 1U << options->metric, &what, error))
+        return MV_EXIT_BAD_INPUT;
+    FILE *out = open_output(options->output, &what, error);
     if (!out)
         return MV_EXIT_BAD_INPUT;
-
-    MvResolver *resolver = result->query.resolver;
-    mv_write_folded(result, options->metric, resolver, out);
-    mv_finish_output(out, options->output, error);
-    if (!*error) {
-        const char *lack = mv_describe_lack(result, options->metric);
-        if (lack)
-            mv_print_message(lack);
-        mv_print_messages(mv_describe_problems(result, FALSE));
-        mv_print_messages(mv_resolver_list_warnings(resolver));
-    }
+    gboolean is_written = format->write(&what, out, error);
+    mv_finish_output(out, options->output, is_written ? error : NULL);
+    if (*error)
+        return MV_EXIT_BAD_INPUT;
+    const char *lack = mv_describe_lack(what.result, options->metric);
+    if (lack)
+        mv_print_message(lack);
+    mv_print_messages(mv_describe_problems(what.result, FALSE));
+    mv_print_messages(mv_resolver_list_warnings(what.result->query.resolver));
+    if (what.baseline)
+        mv_print_problems_of(what.baseline);
     return 0;
 }

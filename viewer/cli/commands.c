@@ -1,6 +1,7 @@
 /* What several commands share. */
 #include "viewer/cli/commands.h"
 
+#include "viewer/analysis/describe.h"
 #include "viewer/analysis/text.h"
 #include "viewer/capture/files.h"
 
@@ -20,18 +21,41 @@ void mv_print_messages(GPtrArray *lines)
     g_ptr_array_unref(lines);
 }
 
-MvResult *mv_query_file(const MvOptions *options, const char *path, guint stack_metrics,
+void mv_print_problems_of(const MvResult *result)
+{
+    g_autoptr(GPtrArray) lines = mv_describe_problems(result, FALSE);
+    g_ptr_array_extend_and_steal(lines, mv_resolver_list_warnings(result->query.resolver));
+    for (guint i = 0; i < lines->len; i++) {
+        g_autofree char *line = g_strconcat(result->capture->path, ": ", lines->pdata[i], NULL);
+        mv_print_message(line);
+    }
+}
+
+gboolean mv_require_metric(const MvResult *result, MvMetric metric, GError **error)
+{
+    const char *lack = mv_describe_lack(result, metric);
+    return !lack || mv_usage_error(error, "%s: %s", result->capture->path, lack);
+}
+
+MvResult *mv_query_path(const MvOptions *options, const MvQuery *asked, const char *path,
                         GError **error)
 {
     g_autoptr(MvCapture) capture = mv_capture_open(path, error);
-    MvQuery query = options->query;
-    if (!capture || !mv_query_check(&query, capture, error))
+    if (!capture || !mv_query_check(asked, capture, error))
         return NULL;
     MvSymbolPaths paths = mv_options_symbol_paths(options);
     g_autoptr(MvResolver) resolver = mv_resolver_new(capture, &paths);
-    query.stack_metrics = stack_metrics;
+    MvQuery query = *asked;
     query.resolver = resolver;
     return mv_query_run(&query, capture, NULL, error);
+}
+
+MvResult *mv_query_file(const MvOptions *options, const char *path, guint stack_metrics,
+                        GError **error)
+{
+    MvQuery query = options->query;
+    query.stack_metrics = stack_metrics;
+    return mv_query_path(options, &query, path, error);
 }
 
 MvResult *mv_query_operand(const MvOptions *options, char **operands, guint stack_metrics,

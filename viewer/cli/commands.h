@@ -23,6 +23,15 @@ void mv_print_message(const char *message);
 /* Takes `lines`. */
 void mv_print_messages(GPtrArray *lines);
 
+/* Its problems and missing symbols, each after the name of its file. */
+void mv_print_problems_of(const MvResult *result);
+
+/* Fails if the result has no value for the metric, which must not look like a zero. */
+gboolean mv_require_metric(const MvResult *result, MvMetric metric, GError **error);
+
+/* Runs a query on a file, with a new resolver. */
+MvResult *mv_query_path(const MvOptions *options, const MvQuery *asked, const char *path,
+                        GError **error);
 /* Runs the options' query on a file, or on the one operand. The result's query has a resolver. */
 MvResult *mv_query_file(const MvOptions *options, const char *path, guint stack_metrics,
                         GError **error);

@@ -4,35 +4,30 @@
 #include <locale.h>
 #include <stdio.h>
 
-typedef struct {
-    const char *name;
-    const char *usage;
-    const char *summary;
-    MvOptionSets options;
-    int (*run)(const MvOptions *options, char **operands, GError **error);
-} Command;
+enum { QUERY_OPTIONS = MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS | MV_OPTIONS_MOMENT };
 
-static const Command commands[] = {
+static const MvCommand commands[] = {
     { "run", N_("[-o FILE] -- COMMAND…"),
       N_("Trace a program on this machine, to a file or in the window"), MV_OPTIONS_OUTPUT,
-      mv_command_run },
+      .run = mv_command_run },
     { "record", N_("--connect HOST -o FILE"), N_("Save what a device’s collector sends"),
       MV_OPTIONS_CONNECT | MV_OPTIONS_OUTPUT | MV_OPTIONS_DURATION | MV_OPTIONS_SCAN,
-      mv_command_record },
+      .run = mv_command_record },
     { "mark", N_("--connect HOST [LABEL]"), N_("Start a new generation on a device"),
-      MV_OPTIONS_CONNECT, mv_command_mark },
+      MV_OPTIONS_CONNECT, .run = mv_command_mark },
     { "report", N_("FILE"), N_("Print a capture’s leaks, growth, totals and heaviest stacks"),
-      MV_OPTIONS_JSON | MV_OPTIONS_GENERATION, mv_command_report },
-    { "export", N_("--format folded FILE"), N_("Write a capture’s stacks for another tool"),
-      MV_OPTIONS_EXPORT | MV_OPTIONS_METRIC | MV_OPTIONS_GENERATION | MV_OPTIONS_OUTPUT,
-      mv_command_export },
+      MV_OPTIONS_JSON | QUERY_OPTIONS | MV_OPTIONS_TABLE | MV_OPTIONS_ROWS,
+      .run = mv_command_report },
+    { "export", N_("--format FORMAT FILE"),
+      N_("Write a capture’s stacks or timeline for another tool"),
+      MV_OPTIONS_EXPORT | QUERY_OPTIONS | MV_OPTIONS_OUTPUT, .run = mv_command_export },
     { "check", N_("FILE"), N_("Fail if a capture passes a limit on leaks, peak or growth"),
-      MV_OPTIONS_LIMITS, mv_command_check },
+      MV_OPTIONS_LIMITS, .run = mv_command_check },
     { "diff", N_("BEFORE AFTER"), N_("Compare two captures, even of different builds"),
-      MV_OPTIONS_JSON | MV_OPTIONS_METRIC, mv_command_diff },
+      MV_OPTIONS_JSON | MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS, .run = mv_command_diff },
 };
 
-static const Command window_command = {
+static const MvCommand window_command = {
     .usage = N_("[FILE | --connect HOST | COMMAND …]"),
     .summary = N_("Show where a program’s memory goes, from a capture or live from a device"),
     .options = MV_OPTIONS_CONNECT | MV_OPTIONS_VERSION,
@@ -45,11 +40,13 @@ static void print_unconverted(const char *text)
     fputs(text, stdout);
 }
 
-static gboolean parse(const Command *command, MvOptions *options, GStrv *arguments,
+static gboolean parse(const MvCommand *command, MvOptions *options, GStrv *arguments,
                       gboolean stops_at_operand, GError **error)
 {
     g_autoptr(GOptionContext) context =
         mv_options_context_new(options, _(command->usage), command->options);
+    if (command->entries)
+        g_option_context_add_main_entries(context, command->entries, PACKAGE);
     g_autoptr(GString) summary = g_string_new(_(command->summary));
     if (!command->name) {
         g_string_append_printf(summary, "\n\n%s", _("Commands, each with its own --help:"));
@@ -62,7 +59,7 @@ static gboolean parse(const Command *command, MvOptions *options, GStrv *argumen
     return g_option_context_parse_strv(context, arguments, error);
 }
 
-static const Command *find_command(const char *name)
+static const MvCommand *find_command(const char *name)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_strcmp0(name, commands[i].name) == 0)
@@ -82,7 +79,7 @@ static int run(MvOptions *options, char **argv, GError **error)
         return 0;
     }
 
-    const Command *command = find_command(leading[1]);
+    const MvCommand *command = find_command(leading[1]);
     g_auto(GStrv) arguments = g_strdupv(command->name ? leading + 1 : leading);
     g_autofree char *name = g_strjoin(" ", "memview", command->name, NULL);
     g_set_prgname(name);

@@ -15,7 +15,7 @@ gboolean mv_usage_error(GError **error, const char *format, ...)
     return FALSE;
 }
 
-static gboolean parse_time(const char *option, const char *text, guint64 *out_ms, GError **error)
+gboolean mv_parse_time(const char *option, const char *text, guint64 *out_ms, GError **error)
 {
     static const struct {
         const char *suffix;
@@ -34,38 +34,17 @@ static gboolean parse_time(const char *option, const char *text, guint64 *out_ms
                           text);
 }
 
-static gboolean take_time(const char *option, const char *text, gpointer data, GError **error)
+static gboolean take_duration(const char *option, const char *text, gpointer data, GError **error)
 {
     MvOptions *self = data;
-    if (g_str_equal(option, "--from"))
-        return parse_time(option, text, &self->query.from_tick, error);
-    if (g_str_equal(option, "--to"))
-        return parse_time(option, text, &self->query.to_tick, error);
-    return parse_time(option, text, &self->duration_ms, error) &&
+    return mv_parse_time(option, text, &self->duration_ms, error) &&
            (self->duration_ms || mv_usage_error(error, _("--duration must be more than zero")));
-}
-
-static gboolean take_pid(const char *option, const char *text, gpointer data, GError **error)
-{
-    MvOptions *self = data;
-    return g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT32, &self->query.pid, NULL) ||
-           mv_usage_error(error, _("%s needs a process id, not “%s”"), option, text);
-}
-
-static gboolean take_metric(G_GNUC_UNUSED const char *option, const char *text, gpointer data,
-                            GError **error)
-{
-    MvOptions *self = data;
-    self->has_metric = TRUE;
-    return mv_metric_parse(text, &self->metric, error);
 }
 
 static gboolean take_limit(const char *option, const char *text, gpointer data, GError **error)
 {
     MvOptions *self = data;
-    MvMetric metric;
-    if (!mv_metric_parse(option + strlen("--max-"), &metric, error))
-        return FALSE;
+    MvMetric metric = mv_metric_parse(option + strlen("--max-"));
     self->limited_metrics |= 1U << metric;
     if (metric == MV_METRIC_GROWTH) {
         return mv_parse_rate(text, &self->limits[metric]) ||
@@ -92,21 +71,15 @@ static void add_entries(MvOptions *self, GOptionGroup *group, MvOptionSets sets)
         { MV_OPTIONS_OUTPUT,
           { "output", 'o', MV_OPTION_TEXT, &self->output, N_("Write to this file"), N_("FILE") } },
         { MV_OPTIONS_DURATION,
-          { "duration", 0, MV_OPTION_PARSED, take_time, N_("Stop after this long"),
+          { "duration", 0, MV_OPTION_PARSED, take_duration, N_("Stop after this long"),
             N_("SECONDS") } },
         { MV_OPTIONS_SCAN,
           { "scan", 0, MV_OPTION_FLAG, &self->scan, N_("Scan for leaks before the recording ends"),
             NULL } },
         { MV_OPTIONS_JSON, { "json", 0, MV_OPTION_FLAG, &self->json, N_("Write JSON"), NULL } },
         { MV_OPTIONS_EXPORT,
-          { "format", 0, MV_OPTION_TEXT, &self->format, N_("The format: folded"), N_("FORMAT") } },
-        { MV_OPTIONS_METRIC,
-          { "metric", 0, MV_OPTION_PARSED, take_metric,
-            N_("peak (default), live, leaked, growth, allocated, allocations, temporary or mapped"),
-            N_("METRIC") } },
-        { MV_OPTIONS_GENERATION,
-          { "generation", 0, MV_OPTION_TEXT, &self->generation,
-            N_("Only what was born after this mark and before the next"), N_("NUMBER|LABEL") } },
+          { "format", 0, MV_OPTION_TEXT, &self->format,
+            N_("The format: folded, or csv for the timeline"), N_("FORMAT") } },
         { MV_OPTIONS_LIMITS,
           { "max-leaked", 0, MV_OPTION_PARSED, take_limit, N_("The most that may be leaked"),
             N_("SIZE") } },
@@ -122,9 +95,6 @@ static void add_entries(MvOptions *self, GOptionGroup *group, MvOptionSets sets)
         { 0,
           { "no-default-suppressions", 0, MV_OPTION_FLAG, &self->has_no_built_in_suppressions,
             N_("Show the C and C++ runtimes’ own leaks"), NULL } },
-        { 0, { "pid", 0, MV_OPTION_PARSED, take_pid, N_("Only this process"), N_("PID") } },
-        { 0, { "from", 0, MV_OPTION_PARSED, take_time, N_("Only from this time"), N_("SECONDS") } },
-        { 0, { "to", 0, MV_OPTION_PARSED, take_time, N_("Only up to this time"), N_("SECONDS") } },
         { MV_OPTIONS_VERSION,
           { "version", 0, MV_OPTION_FLAG, &self->version, N_("Print the version"), NULL } },
     };
@@ -140,6 +110,7 @@ GOptionContext *mv_options_context_new(MvOptions *self, const char *usage, MvOpt
     GOptionGroup *group = g_option_group_new("memview", "", "", self, NULL);
     g_option_group_set_translation_domain(group, PACKAGE);
     add_entries(self, group, sets);
+    mv_query_options_add(self, group, sets);
     mv_input_options_add(&self->input, group, sets & MV_OPTIONS_CONNECT);
     g_option_context_set_main_group(context, group);
     return context;
@@ -147,7 +118,7 @@ GOptionContext *mv_options_context_new(MvOptions *self, const char *usage, MvOpt
 
 void mv_options_init(MvOptions *self)
 {
-    *self = (MvOptions){ .query = MV_QUERY_EVERYTHING };
+    *self = (MvOptions){ .query = MV_QUERY_EVERYTHING, .asked.baseline_range.to = MV_TICK_END };
     mv_input_options_init(&self->input);
     self->query.suppressions = mv_suppressions_new();
 }
@@ -158,27 +129,18 @@ void mv_options_clear(MvOptions *self)
     g_free(self->connect);
     g_free(self->output);
     g_free(self->format);
-    g_free(self->generation);
     mv_suppressions_unref(self->query.suppressions);
-}
-
-static gboolean choose_generation(MvOptions *self, GError **error)
-{
-    self->query.generation = self->generation;
-    if (!self->has_metric)
-        self->metric = MV_METRIC_LIVE;
-    if (self->metric != MV_METRIC_LIVE && self->metric != MV_METRIC_MAPPED)
-        return mv_usage_error(error, _("--generation goes with the metrics live and mapped"));
-    return !mv_query_has_range(&self->query) ||
-           mv_usage_error(error, _("--generation does not go with --from or --to"));
 }
 
 gboolean mv_options_complete(MvOptions *self, GError **error)
 {
     if (!self->has_no_built_in_suppressions)
         mv_suppressions_add_built_in(self->query.suppressions);
-    if (self->generation && !choose_generation(self, error))
-        return FALSE;
-    return self->query.from_tick < self->query.to_tick ||
-           mv_usage_error(error, _("The range is empty: --to must be later than --from"));
+    return mv_query_options_complete(self, error);
+}
+
+guint mv_options_row_limit(const MvOptions *self)
+{
+    enum { TEXT_ROWS = 25 };
+    return self->asked.has_limit ? self->asked.limit : self->json ? 0 : TEXT_ROWS;
 }

@@ -1,8 +1,8 @@
 /* The command line's options. Each command takes the shared ones, and some of the rest. */
 #pragma once
 
-#include "viewer/analysis/query.h"
 #include "viewer/cli/input-options.h"
+#include "viewer/cli/query-options.h"
 
 /* The flags and kind of a GOptionEntry. Every value is taken as a file name, which keeps its bytes
  * whatever the locale is. A callback's data is the MvOptions. */
@@ -18,14 +18,18 @@ typedef enum {
     MV_OPTIONS_EXPORT = 1 << 4,
     MV_OPTIONS_VERSION = 1 << 5,
     MV_OPTIONS_SCAN = 1 << 6,
-    MV_OPTIONS_METRIC = 1 << 7,
-    MV_OPTIONS_GENERATION = 1 << 8,
-    MV_OPTIONS_LIMITS = 1 << 9,
+    MV_OPTIONS_LIMITS = 1 << 7,
+    MV_OPTIONS_METRIC = 1 << 8,
+    MV_OPTIONS_FILTERS = 1 << 9,
+    MV_OPTIONS_MOMENT = 1 << 10, /* A generation, an instant, or a baseline. */
+    MV_OPTIONS_TABLE = 1 << 11,
+    MV_OPTIONS_ROWS = 1 << 12,
 } MvOptionSets;
 
 typedef struct {
     MvInputOptions input;
-    MvQuery query;
+    MvQuery query; /* Its strings are interned. */
+    MvQueryOptions asked;
     gboolean has_no_built_in_suppressions;
 
     char *connect;
@@ -36,7 +40,6 @@ typedef struct {
     char *format;
     MvMetric metric;
     gboolean has_metric;
-    char *generation;
     guint limited_metrics; /* Bit n: metric n has a limit. */
     guint64 limits[MV_METRICS];
     gboolean version;
@@ -60,6 +63,16 @@ GOptionContext *mv_options_context_new(MvOptions *self, const char *usage, MvOpt
 
 /* Checks the options against each other, and fills in what follows from them. */
 gboolean mv_options_complete(MvOptions *self, GError **error);
+
+/* The parts of those two that concern queries. */
+void mv_query_options_add(MvOptions *self, GOptionGroup *group, MvOptionSets sets);
+gboolean mv_query_options_complete(MvOptions *self, GError **error);
+
+/* Of a table; 0 is none. */
+guint mv_options_row_limit(const MvOptions *self);
+
+/* "2.5", "90s" or "2h". An error names `option`. */
+gboolean mv_parse_time(const char *option, const char *text, guint64 *out_ms, GError **error);
 
 /* From --key or MEMTRACE_KEY; NULL if neither has one. */
 const char *mv_options_key(const MvOptions *self);

@@ -1,5 +1,6 @@
 #include "viewer/analysis/diff.h"
 
+#include "viewer/analysis/describe.h"
 #include "viewer/analysis/text.h"
 #include "viewer/export/json.h"
 #include "viewer/export/report-stacks.h"
@@ -17,10 +18,13 @@ static void write_values(MvMetric metric, const guint64 values[MV_SIDES], FILE *
             before, after);
 }
 
-void mv_write_text_diff(const MvResult *before, const MvResult *after, MvMetric metric, FILE *out)
+void mv_write_text_diff(const MvExport *what, FILE *out)
 {
-    g_autoptr(GArray) changes = mv_diff(before, after, metric);
-    fprintf(out, "%s: ", mv_metric_title(metric));
+    MvResult *before = what->baseline, *after = what->result;
+    MvMetric metric = what->metric;
+    g_autoptr(MvProfile) profile = mv_profile_new(after, metric, before, MV_BY_FUNCTION);
+    g_autoptr(GArray) changes = mv_diff(profile);
+    fprintf(out, "%s: ", mv_result_metric_title(after, metric));
     write_values(metric,
                  (guint64[]){ before->figures.metrics[metric], after->figures.metrics[metric] },
                  out);
@@ -30,7 +34,7 @@ void mv_write_text_diff(const MvResult *before, const MvResult *after, MvMetric 
         const MvChange *change = &g_array_index(changes, MvChange, i);
         fprintf(out, "\n  %u. ", i + 1);
         write_values(metric, change->values, out);
-        mv_write_stack(change->node, change->resolver, out);
+        mv_write_stack(change->node, change->lens, out);
     }
     if (changes->len > MAX_LISTED) {
         guint rest = changes->len - MAX_LISTED;
@@ -50,11 +54,14 @@ static void set_values(JsonObject *object, const guint64 values[MV_SIDES])
                                values[MV_AFTER] < values[MV_BEFORE] ? -size : size);
 }
 
-void mv_write_json_diff(const MvResult *before, const MvResult *after, MvMetric metric, FILE *out)
+void mv_write_json_diff(const MvExport *what, FILE *out)
 {
-    g_autoptr(GArray) changes = mv_diff(before, after, metric);
+    MvResult *before = what->baseline, *after = what->result;
+    MvMetric metric = what->metric;
+    g_autoptr(MvProfile) profile = mv_profile_new(after, metric, before, MV_BY_FUNCTION);
+    g_autoptr(GArray) changes = mv_diff(profile);
     g_autoptr(JsonObject) diff = json_object_new();
-    json_object_set_string_member(diff, "metric", mv_metric_name(metric));
+    json_object_set_string_member(diff, "metric", mv_result_metric_name(after, metric));
     set_values(diff,
                (guint64[]){ before->figures.metrics[metric], after->figures.metrics[metric] });
     mv_json_write_head(diff, "stacks", out);
@@ -62,7 +69,7 @@ void mv_write_json_diff(const MvResult *before, const MvResult *after, MvMetric 
         const MvChange *change = &g_array_index(changes, MvChange, i);
         g_autoptr(JsonObject) object = json_object_new();
         set_values(object, change->values);
-        mv_json_set_stack(object, change->node, change->resolver);
+        mv_json_set_stack(object, change->node, change->lens);
         mv_json_write_item(object, i, out);
     }
     mv_json_write_tail(out);

@@ -38,7 +38,7 @@ static void set_address(JsonObject *object, guint64 address)
     json_object_set_string_member(object, "address", text);
 }
 
-static JsonObject *add_leak(JsonArray *array, const MvLeak *leak, MvResolver *resolver)
+static JsonObject *add_leak(JsonArray *array, const MvLeak *leak, const MvLens *lens)
 {
     JsonObject *object = mv_json_add_object(array);
     json_object_set_string_member(object, "class", classes[leak->class]);
@@ -49,42 +49,47 @@ static JsonObject *add_leak(JsonArray *array, const MvLeak *leak, MvResolver *re
     for (guint i = 0; leak->example && i < leak->example->preview_bytes; i++)
         g_string_append_printf(preview, "%02x", leak->example->preview[i]);
     mv_json_set_text_or_null(object, "preview", preview->len ? preview->str : NULL);
-    mv_json_set_stack(object, leak->node, resolver);
+    mv_json_set_stack(object, leak->node, lens);
     return object;
 }
 
-static void set_leaks(JsonObject *process, const GArray *list, MvResolver *resolver)
+static void set_leaks(JsonObject *process, const GArray *list, const MvLens *lens)
 {
     JsonArray *array = mv_json_set_array(process, "leaks");
     for (guint i = 0; i < list->len && json_array_get_length(array) < MAX_LEAKS;) {
         const MvLeak *leak = &g_array_index(list, MvLeak, i);
-        JsonObject *object = add_leak(array, leak, resolver);
+        JsonObject *object = add_leak(array, leak, lens);
         mv_json_set_number(object, "held_bytes", leak->held_bytes);
         mv_json_set_number(object, "held_blocks", leak->held_blocks);
         JsonArray *holds = mv_json_set_array(object, "holds");
         for (guint held = 1; held <= MIN(leak->held_count, MAX_HELD); held++)
-            add_leak(holds, leak + held, resolver);
+            add_leak(holds, leak + held, lens);
         i += 1 + leak->held_count;
     }
 }
 
-static void set_growers(JsonObject *process, const GArray *list, MvResolver *resolver)
+void mv_json_set_trend(JsonObject *object, const MvGrower *grower)
+{
+    mv_json_set_number(object, "bytes_per_hour", grower->bytes_per_hour);
+    mv_json_set_number(object, "bytes", grower->bytes);
+    mv_json_set_seconds(object, "since_seconds", grower->since_tick);
+    mv_json_set_number(object, "rises", grower->rises);
+    json_object_set_string_member(object, "confidence", confidences[grower->confidence]);
+}
+
+static void set_growers(JsonObject *process, const GArray *list, const MvLens *lens)
 {
     JsonArray *array = mv_json_set_array(process, "growers");
     for (guint i = 0; i < MIN(list->len, MAX_GROWERS); i++) {
         const MvGrower *grower = &g_array_index(list, MvGrower, i);
         JsonObject *object = mv_json_add_object(array);
         json_object_set_string_member(object, "kind", kinds[grower->kind]);
-        mv_json_set_number(object, "bytes_per_hour", grower->bytes_per_hour);
-        mv_json_set_number(object, "bytes", grower->bytes);
-        mv_json_set_seconds(object, "since_seconds", grower->since_tick);
-        mv_json_set_number(object, "rises", grower->rises);
-        json_object_set_string_member(object, "confidence", confidences[grower->confidence]);
-        mv_json_set_stack(object, grower->node, resolver);
+        mv_json_set_trend(object, grower);
+        mv_json_set_stack(object, grower->node, lens);
     }
 }
 
-static void set_generations(JsonObject *process, const GArray *list, MvResolver *resolver)
+static void set_generations(JsonObject *process, const GArray *list, const MvLens *lens)
 {
     JsonArray *array = mv_json_set_array(process, "generations");
     for (guint i = 0; i < list->len; i++) {
@@ -101,7 +106,7 @@ static void set_generations(JsonObject *process, const GArray *list, MvResolver 
             json_object_set_string_member(item, "kind", kinds[row->kind]);
             mv_json_set_number(item, "bytes", row->bytes);
             mv_json_set_number_or_null(item, "blocks", row->kind == MT_SITE_HEAP, row->blocks);
-            mv_json_set_stack(item, row->node, resolver);
+            mv_json_set_stack(item, row->node, lens);
         }
     }
 }
@@ -183,18 +188,20 @@ void mv_json_set_common_findings(JsonObject *report, const MvResult *result)
     guint64 ticks_left = mv_result_ticks_left(result);
     mv_json_set_number_or_null(report, "available_bytes", result->available_bytes != 0,
                                result->available_bytes);
+    mv_json_set_number_or_null(report, "profiler_bytes", result->profiler_bytes != 0,
+                               result->profiler_bytes);
     mv_json_set_number_or_null(report, "seconds_to_exhaustion", ticks_left != 0,
                                ticks_left / MT_TICKS_PER_SECOND);
     set_marks(report, result->marks);
     set_suppressions(report, result->hiding.hidden);
 }
 
-void mv_json_set_findings(JsonObject *object, const MvProcessResult *process, MvResolver *resolver)
+void mv_json_set_findings(JsonObject *object, const MvProcessResult *process, const MvLens *lens)
 {
     set_scan(object, &process->leaks);
-    set_leaks(object, process->leaks.list, resolver);
-    set_growers(object, process->growth.list, resolver);
-    set_generations(object, process->generations.list, resolver);
+    set_leaks(object, process->leaks.list, lens);
+    set_growers(object, process->growth.list, lens);
+    set_generations(object, process->generations.list, lens);
     set_rss(object, process->residency);
     set_heap_map(object, process->residency);
 }

@@ -3,9 +3,10 @@
 
 #include "viewer/export/export.h"
 
-void mv_write_leaks(const MvResult *result, MvResolver *resolver, FILE *out);
-void mv_write_growth(const MvResult *result, MvResolver *resolver, FILE *out);
+void mv_write_leaks(const MvResult *result, FILE *out);
+void mv_write_growth(const MvResult *result, FILE *out);
 void mv_write_suppressed(const MvResult *result, FILE *out);
-void mv_write_generations(const MvProcessResult *process, const GArray *marks, MvResolver *resolver,
+void mv_write_generations(const MvProcessResult *process, const GArray *marks, const MvLens *lens,
                           FILE *out);
 void mv_write_residency(const MvProcessResult *process, FILE *out);
+void mv_write_processes(const MvResult *result, FILE *out);

@@ -13,7 +13,7 @@ static void push_name(GString *path, const char *name)
 static MvRow *leave(MvRow *row, GString *path)
 {
     for (; row->parent; row = row->parent) {
-        g_string_truncate(path, path->len - strlen(row->frame->name) - 1);
+        g_string_truncate(path, path->len - strlen(row->entry->name) - 1);
         mv_row_collapse(row);
         if (row + 1 < row->parent->children + row->parent->child_count)
             return row + 1;
@@ -21,17 +21,22 @@ static MvRow *leave(MvRow *row, GString *path)
     return NULL;
 }
 
-void mv_write_folded(const MvResult *result, MvMetric metric, MvResolver *resolver, FILE *out)
+gboolean mv_write_folded(const MvExport *what, FILE *out, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(MvTree) tree = mv_tree_new(result, metric, resolver, MV_TREE_IGNORE_MODULES);
+    g_autoptr(MvProfile) profile =
+        mv_profile_new(what->result, what->metric, what->baseline, MV_BY_NAME);
+    g_autoptr(MvTree) tree = mv_tree_new_for_profile(profile, MV_TREE_TOP_DOWN, NULL);
     g_autoptr(GString) path = g_string_new(NULL);
     for (MvRow *row = mv_tree_root(tree)->children; row && !ferror(out);) {
-        push_name(path, row->frame->name);
-        if (row->self) {
+        push_name(path, row->entry->name);
+        if (row->self || row->cost.self[MV_COLUMN_BASELINE]) {
             fwrite(path->str, 1, path->len - 1, out);
+            if (what->baseline)
+                fprintf(out, " %" G_GUINT64_FORMAT, row->cost.self[MV_COLUMN_BASELINE]);
             fprintf(out, " %" G_GUINT64_FORMAT "\n", row->self);
         }
         mv_tree_expand(tree, row);
         row = row->children ? row->children : leave(row, path);
     }
+    return TRUE;
 }

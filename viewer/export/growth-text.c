@@ -1,5 +1,6 @@
 /* The text report's parts on what keeps growing, and on what each mark left behind. */
 #include "viewer/analysis/describe.h"
+#include "viewer/analysis/frame-names.h"
 #include "viewer/analysis/order.h"
 #include "viewer/analysis/text.h"
 #include "viewer/export/findings-text.h"
@@ -14,44 +15,18 @@ typedef struct {
     const MvProcessResult *process;
 } Ranked;
 
-static const char *const confidences[] = {
-    [MV_CONFIDENCE_LOW] = N_("low confidence"),
-    [MV_CONFIDENCE_MEDIUM] = N_("medium confidence"),
-    [MV_CONFIDENCE_HIGH] = N_("high confidence"),
-};
-
-/* What tells a list that is never trimmed from blocks that were lost. */
-static const char *describe_nature(const Ranked *entry)
-{
-    const MvLeaks *leaks = &entry->process->leaks;
-    if (entry->grower->kind == MT_SITE_MAPPING)
-        return _("mappings");
-    for (guint i = 0; i < leaks->list->len; i++) {
-        const MvLeak *leak = &g_array_index(leaks->list, MvLeak, i);
-        if (leak->node == entry->grower->node && leak->class != MT_LEAK_INTERIOR)
-            return _("heap, leaked");
-    }
-    gboolean was_seen = leaks->scan && leaks->scan->tick > entry->grower->since_tick;
-    return was_seen ? _("heap, still reachable") : _("heap");
-}
-
 static void write_grower(const MvResult *result, const Ranked *entry, guint rank,
-                         MvResolver *resolver, FILE *out)
+                         const MvLens *lens, FILE *out)
 {
     const MvGrower *grower = entry->grower;
     g_autofree char *rate = mv_metric_format(MV_METRIC_GROWTH, grower->bytes_per_hour);
-    g_autofree char *since = mv_format_time(grower->since_tick, MT_TICKS_PER_SECOND);
-    g_autofree char *held = mv_format_bytes(grower->bytes);
+    g_autofree char *rises = mv_describe_rises(grower);
     g_autofree char *name = mv_describe_process(&entry->process->info);
-    fprintf(out, "\n  %u. %s (%s)", rank, rate, describe_nature(entry));
+    fprintf(out, "\n  %u. %s (%s)", rank, rate, mv_describe_nature(grower, entry->process));
     if (result->processes->len > 1)
         fprintf(out, _(" in %s"), name);
-    fputs("\n     ", out);
-    fprintf(out,
-            ngettext("Rose %u time since %s, to %s: %s\n", "Rose %u times since %s, to %s: %s\n",
-                     grower->rises),
-            grower->rises, since, held, _(confidences[grower->confidence]));
-    mv_write_stack(grower->node, resolver, out);
+    fprintf(out, "\n     %s\n", rises);
+    mv_write_stack(grower->node, lens, out);
 }
 
 static int compare_rates(gconstpointer a, gconstpointer b)
@@ -60,7 +35,7 @@ static int compare_rates(gconstpointer a, gconstpointer b)
                          ((const Ranked *)b)->grower->bytes_per_hour);
 }
 
-void mv_write_growth(const MvResult *result, MvResolver *resolver, FILE *out)
+void mv_write_growth(const MvResult *result, FILE *out)
 {
     g_autoptr(GArray) ranking = g_array_new(FALSE, FALSE, sizeof(Ranked));
     for (guint i = 0; i < result->processes->len; i++) {
@@ -77,10 +52,10 @@ void mv_write_growth(const MvResult *result, MvResolver *resolver, FILE *out)
     else if (result->processes->len)
         fprintf(out, "\n%s.\n", total);
     g_autofree char *outlook = mv_describe_outlook(result);
-    if (outlook)
+    if (outlook && ranking->len)
         fprintf(out, "  %s\n", outlook);
     for (guint i = 0; i < MIN(ranking->len, MAX_GROWERS); i++)
-        write_grower(result, &g_array_index(ranking, Ranked, i), i + 1, resolver, out);
+        write_grower(result, &g_array_index(ranking, Ranked, i), i + 1, result->lens, out);
     if (ranking->len > MAX_GROWERS) {
         guint rest = ranking->len - MAX_GROWERS;
         fprintf(out,
@@ -91,34 +66,13 @@ void mv_write_growth(const MvResult *result, MvResolver *resolver, FILE *out)
     }
 }
 
-static char *describe_generation(const GArray *marks, guint number)
-{
-    if (!number)
-        return g_strdup(_("before the first mark"));
-    const MvNote *mark = &g_array_index(marks, MvNote, number - 1);
-    g_autofree char *time = mv_format_time(mark->tick, 100);
-    g_autofree char *label = mv_make_printable(mark->text);
-    return *label ? g_strdup_printf(_("after “%s” at %s"), label, time)
-                  : g_strdup_printf(_("after the mark at %s"), time);
-}
-
-static gboolean is_runtime(const MvFrame *frame)
-{
-    static const char *const prefixes[] = { "libc.", "libc-", "libc++",   "libstdc++",
-                                            "ld-",   "ld.so", "libuClibc" };
-    for (gsize i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-        if (g_str_has_prefix(frame->module, prefixes[i]))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 /* One line: the innermost frame outside the runtimes. */
-static void write_survivors(const MvSurvivors *row, MvResolver *resolver, FILE *out)
+static void write_survivors(const MvSurvivors *row, const MvLens *lens, FILE *out)
 {
-    g_autoptr(GArray) stack = mv_resolver_stack(resolver, row->node);
+    g_autoptr(GArray) stack = mv_lens_stack(lens, row->node);
     guint chosen = 0;
-    while (chosen < stack->len && is_runtime(g_array_index(stack, MvStackFrame, chosen).frame))
+    while (chosen < stack->len &&
+           mv_frame_is_runtime(g_array_index(stack, MvStackFrame, chosen).frame))
         chosen++;
     g_autofree char *bytes = mv_format_bytes(row->bytes);
     fprintf(out, "    %10s  ", bytes);
@@ -126,9 +80,9 @@ static void write_survivors(const MvSurvivors *row, MvResolver *resolver, FILE *
 }
 
 static void write_generation(const MvGeneration *generation, const GArray *marks,
-                             MvResolver *resolver, FILE *out)
+                             const MvLens *lens, FILE *out)
 {
-    g_autofree char *when = describe_generation(marks, generation->number);
+    g_autofree char *when = mv_describe_generation(marks, generation->number);
     g_autofree char *live = mv_format_blocks(generation->live_bytes, generation->live_blocks);
     g_autofree char *mapped = mv_format_bytes(generation->mapped_bytes);
     fprintf(out, "  %u, %s: %s", generation->number, when, live);
@@ -136,10 +90,10 @@ static void write_generation(const MvGeneration *generation, const GArray *marks
         fprintf(out, _(", and %s mapped"), mapped);
     putc('\n', out);
     for (guint i = 0; i < MIN(generation->stack_count, MAX_GENERATION_STACKS); i++)
-        write_survivors(&generation->stacks[i], resolver, out);
+        write_survivors(&generation->stacks[i], lens, out);
 }
 
-void mv_write_generations(const MvProcessResult *process, const GArray *marks, MvResolver *resolver,
+void mv_write_generations(const MvProcessResult *process, const GArray *marks, const MvLens *lens,
                           FILE *out)
 {
     const GArray *list = process->generations.list;
@@ -157,5 +111,5 @@ void mv_write_generations(const MvProcessResult *process, const GArray *marks, M
                 skipped);
     }
     for (guint i = skipped; i < list->len; i++)
-        write_generation(&g_array_index(list, MvGeneration, i), marks, resolver, out);
+        write_generation(&g_array_index(list, MvGeneration, i), marks, lens, out);
 }

@@ -10,20 +10,12 @@ enum { MAX_PROCESSES = 10, MAX_OWNERS = 10, MAX_HELD = 3 };
 
 static void write_preview(const MvLeakRow *row, FILE *out)
 {
-    if (!row || !row->preview_bytes)
-        return;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < row->preview_bytes; i++) {
-        char byte = (char)row->preview[i];
-        if (byte == '"' || byte == '\\')
-            g_string_append_printf(text, "\\%c", byte);
-        else
-            g_string_append_printf(text, g_ascii_isprint(byte) ? "%c" : "\\x%02x", row->preview[i]);
-    }
-    fprintf(out, "     %s \"%s\"\n", _("One starts with"), text->str);
+    g_autofree char *text = mv_describe_preview(row);
+    if (text)
+        fprintf(out, "     %s \"%s\"\n", _("One starts with"), text);
 }
 
-static void write_owner(const MvLeak *owner, guint rank, MvResolver *resolver, FILE *out)
+static void write_owner(const MvLeak *owner, guint rank, const MvLens *lens, FILE *out)
 {
     g_autofree char *own = mv_format_blocks(owner->bytes, owner->blocks);
     g_autofree char *held = mv_format_blocks(owner->held_bytes, owner->held_blocks);
@@ -32,7 +24,7 @@ static void write_owner(const MvLeak *owner, guint rank, MvResolver *resolver, F
         fprintf(out, _("%s, holding another %s\n"), own, held);
     else
         fprintf(out, "%s\n", own);
-    mv_write_stack(owner->node, resolver, out);
+    mv_write_stack(owner->node, lens, out);
     write_preview(owner->example, out);
     for (guint i = 1; i <= MIN(owner->held_count, MAX_HELD); i++) {
         g_autofree char *part = mv_format_blocks(owner[i].bytes, owner[i].blocks);
@@ -42,7 +34,7 @@ static void write_owner(const MvLeak *owner, guint rank, MvResolver *resolver, F
             continue;
         }
         fprintf(out, _("Holds %s from\n"), part);
-        mv_write_stack(owner[i].node, resolver, out);
+        mv_write_stack(owner[i].node, lens, out);
         write_preview(owner[i].example, out);
     }
     if (owner->held_count > MAX_HELD) {
@@ -55,13 +47,13 @@ static void write_owner(const MvLeak *owner, guint rank, MvResolver *resolver, F
     }
 }
 
-static void write_owners(const GArray *list, MvResolver *resolver, FILE *out)
+static void write_owners(const GArray *list, const MvLens *lens, FILE *out)
 {
     guint rank = 0;
     for (guint i = 0; i < list->len; i++) {
         const MvLeak *leak = &g_array_index(list, MvLeak, i);
         if (leak->class == MT_LEAK_DIRECT && ++rank <= MAX_OWNERS)
-            write_owner(leak, rank, resolver, out);
+            write_owner(leak, rank, lens, out);
     }
     if (rank > MAX_OWNERS) {
         fprintf(out,
@@ -89,7 +81,7 @@ static void write_scan(const MvLeaks *leaks, FILE *out)
     }
 }
 
-static void write_process(const MvProcessResult *process, MvResolver *resolver, FILE *out)
+static void write_process(const MvProcessResult *process, const MvLens *lens, FILE *out)
 {
     const MvLeaks *leaks = &process->leaks;
     g_autofree char *name = mv_describe_process(&process->info);
@@ -100,7 +92,7 @@ static void write_process(const MvProcessResult *process, MvResolver *resolver, 
     else
         fprintf(out, _("\nLeaked in %s: nothing\n"), name);
     write_scan(leaks, out);
-    write_owners(leaks->list, resolver, out);
+    write_owners(leaks->list, lens, out);
 }
 
 static int compare_leaked(gconstpointer a, gconstpointer b)
@@ -109,7 +101,7 @@ static int compare_leaked(gconstpointer a, gconstpointer b)
                          (*(const MvProcessResult *const *)b)->figures.metrics[MV_METRIC_LEAKED]);
 }
 
-void mv_write_leaks(const MvResult *result, MvResolver *resolver, FILE *out)
+void mv_write_leaks(const MvResult *result, FILE *out)
 {
     g_autoptr(GPtrArray) scanned = g_ptr_array_new();
     for (guint i = 0; i < result->processes->len; i++) {
@@ -126,7 +118,7 @@ void mv_write_leaks(const MvResult *result, MvResolver *resolver, FILE *out)
         const MvProcessResult *process = scanned->pdata[shown];
         if (shown && !process->figures.metrics[MV_METRIC_LEAKED])
             break;
-        write_process(process, resolver, out);
+        write_process(process, result->lens, out);
     }
     guint64 rest_bytes = 0;
     for (guint i = shown; i < scanned->len; i++)

@@ -1,5 +1,10 @@
+#include "viewer/analysis/describe.h"
+#include "viewer/export/device.h"
+#include "viewer/export/events.h"
 #include "viewer/export/export.h"
 #include "viewer/export/findings-json.h"
+#include "viewer/export/histograms.h"
+#include "viewer/export/table.h"
 
 static const char *const origins[] = {
     [MT_ORIGIN_START] = "start",
@@ -26,6 +31,8 @@ static void set_identity(JsonObject *object, const MvProcessInfo *info)
         json_array_add_string_element(command, info->command + at);
     json_object_set_string_member(object, "end", ends[info->end]);
     mv_json_set_number_or_null(object, "end_code", info->has_end_code, info->end_code);
+    json_object_set_boolean_member(object, "oom_killed", info->ran_out_of_memory);
+    json_object_set_boolean_member(object, "traced", !info->lacks_shim);
     mv_json_set_number(object, "folded_processes", info->folded);
 }
 
@@ -44,7 +51,21 @@ static void set_figures(JsonObject *object, const MvProcessResult *process)
                                figures->metrics[MV_METRIC_LEAKED]);
     mv_json_set_number_or_null(object, "growth_bytes_per_hour", process->growth.is_known,
                                figures->metrics[MV_METRIC_GROWTH]);
+    mv_json_set_number(object, "cpu", figures->metrics[MV_METRIC_CPU]);
     json_object_set_boolean_member(object, "net_change", process->is_net_change);
+}
+
+static void set_sampling(JsonObject *process, const MvProcessInfo *info)
+{
+    if (!info->sample_bytes && !info->capped_tick) {
+        json_object_set_null_member(process, "sampling");
+        return;
+    }
+    JsonObject *object = mv_json_set_object(process, "sampling");
+    json_object_set_string_member(object, "cause", info->capped_tick ? "memory_cap" : "request");
+    mv_json_set_seconds(object, "since_seconds",
+                        info->capped_tick ? info->capped_tick : info->start_tick);
+    mv_json_set_number(object, "bytes", info->sample_bytes);
 }
 
 static void set_quality(JsonObject *object, const MvProcessResult *process, MvCapture *capture)
@@ -54,6 +75,8 @@ static void set_quality(JsonObject *object, const MvProcessResult *process, MvCa
     mv_json_set_number(object, "failed_calls", process->info.failed_calls);
     mv_json_set_number(object, "untraced_children", process->info.untraced_children);
     json_object_set_boolean_member(object, "hidden_allocator", process->info.hidden_allocator);
+    json_object_set_boolean_member(object, "paused", process->was_paused);
+    set_sampling(object, &process->info);
     json_object_set_double_member(object, "complete_stack_share",
                                   mv_figures_complete_share(&process->figures));
     json_object_set_double_member(object, "guessed_stack_share",
@@ -81,17 +104,34 @@ static void set_threads(JsonObject *object, const GArray *threads)
     }
 }
 
-void mv_write_json_report(const MvResult *result, MvResolver *resolver, FILE *out)
+void mv_write_json_report(const MvExport *what, FILE *out)
 {
+    const MvResult *result = what->result;
     g_autoptr(JsonObject) report = json_object_new();
     json_object_set_boolean_member(report, "complete", result->is_complete);
+    json_object_set_boolean_member(report, "estimated", result->is_sampled);
+    mv_json_set_number(report, "missed_processes", result->missed_processes);
     mv_json_set_number(report, "lost_events", result->lost_events);
     mv_json_set_seconds(report, "from_seconds", result->from_tick);
     mv_json_set_seconds(report, "to_seconds", result->to_tick);
     JsonArray *notices = mv_json_set_array(report, "notices");
     for (guint i = 0; i < result->notices->len; i++)
         json_array_add_string_element(notices, result->notices->pdata[i]);
+    g_autofree char *missed = mv_describe_missed(result);
+    if (missed)
+        json_array_add_string_element(notices, missed);
+    mv_json_set_device(report, result);
     mv_json_set_common_findings(report, result);
+    mv_json_set_events(report, result, what->limit);
+    if (result->query.wants_histograms)
+        mv_json_set_histograms(report, result);
+    if (what->has_table && mv_describe_lack(result, what->metric)) {
+        json_object_set_null_member(report, "table");
+    } else if (what->has_table) {
+        g_autoptr(MvProfile) profile =
+            mv_profile_new(what->result, what->metric, what->baseline, what->grouping);
+        mv_json_set_table(report, profile, what->grouping, what->limit);
+    }
 
     mv_json_write_head(report, "processes", out);
     for (guint i = 0; i < result->processes->len; i++) {
@@ -101,7 +141,7 @@ void mv_write_json_report(const MvResult *result, MvResolver *resolver, FILE *ou
         set_figures(object, process);
         set_quality(object, process, result->capture);
         set_threads(object, process->threads);
-        mv_json_set_findings(object, process, resolver);
+        mv_json_set_findings(object, process, result->lens);
         mv_json_write_item(object, i, out);
     }
     mv_json_write_tail(out);

@@ -9,7 +9,7 @@
 enum { INNER_FRAMES = 20, OUTER_FRAMES = 4 };
 
 /* Sums the values by stack, and returns the `count` highest. */
-static GArray *find_heaviest(const GArray *stacks, guint count, const MvResolver *resolver)
+static GArray *find_heaviest(const GArray *stacks, guint count, MvLens *lens)
 {
     guint32 last = 0;
     for (guint i = 0; i < stacks->len; i++)
@@ -17,7 +17,7 @@ static GArray *find_heaviest(const GArray *stacks, guint count, const MvResolver
     g_autofree guint64 *sums = g_new0(guint64, last + 1);
     for (guint i = 0; i < stacks->len; i++) {
         const MvStackValue *stack = &g_array_index(stacks, MvStackValue, i);
-        sums[mv_resolver_leaf(resolver, stack->node)] += stack->value;
+        sums[mv_lens_leaf(lens, stack->node)] += stack->value;
     }
     GArray *best = g_array_new(FALSE, FALSE, sizeof(MvStackValue));
     for (guint32 node = 0; node <= last; node++) {
@@ -32,14 +32,12 @@ static GArray *find_heaviest(const GArray *stacks, guint count, const MvResolver
     return best;
 }
 
-static void write_owners(const MvResult *result, const GArray *stacks, guint32 node,
-                         const MvResolver *resolver, FILE *out)
+static void write_owners(const MvResult *result, const GArray *stacks, guint32 node, FILE *out)
 {
     guint count = 0, owner = G_MAXUINT;
     for (guint i = 0; i < stacks->len; i++) {
         const MvStackValue *stack = &g_array_index(stacks, MvStackValue, i);
-        if (stack->process != owner &&
-            (node ? stack->node : mv_resolver_leaf(resolver, stack->node)) == node) {
+        if (stack->process != owner && mv_lens_leaf(result->lens, stack->node) == node) {
             owner = stack->process;
             count++;
         }
@@ -69,9 +67,9 @@ void mv_write_frame(const MvStackFrame *line, FILE *out)
     putc('\n', out);
 }
 
-void mv_write_stack(guint32 node, MvResolver *resolver, FILE *out)
+void mv_write_stack(guint32 node, const MvLens *lens, FILE *out)
 {
-    g_autoptr(GArray) lines = mv_resolver_stack(resolver, node);
+    g_autoptr(GArray) lines = mv_lens_stack(lens, node);
     for (guint i = 0; i < lines->len; i++) {
         if (i == INNER_FRAMES && lines->len > INNER_FRAMES + OUTER_FRAMES + 1) {
             guint skipped = lines->len - INNER_FRAMES - OUTER_FRAMES;
@@ -84,24 +82,32 @@ void mv_write_stack(guint32 node, MvResolver *resolver, FILE *out)
     }
 }
 
-void mv_write_heaviest_stacks(const MvResult *result, MvMetric metric, guint count,
-                              MvResolver *resolver, FILE *out)
+void mv_write_heaviest_stacks(const MvResult *result, MvMetric metric, guint count, FILE *out)
+{
+    if (result->figures.metrics[metric]) {
+        mv_write_total(result, metric, out);
+        mv_write_ranked_stacks(result, metric, count, out);
+    }
+}
+
+void mv_write_total(const MvResult *result, MvMetric metric, FILE *out)
+{
+    g_autofree char *meaning = mv_describe_total(result, metric);
+    fprintf(out, "\n%s: %s\n", mv_result_metric_title(result, metric), meaning);
+}
+
+void mv_write_ranked_stacks(const MvResult *result, MvMetric metric, guint count, FILE *out)
 {
     guint64 total = result->figures.metrics[metric];
-    if (!total)
-        return;
-    g_autofree char *meaning = mv_describe_total(result, metric);
-    fprintf(out, "\n%s: %s\n", mv_metric_title(metric), meaning);
-
-    g_autoptr(GArray) heaviest = find_heaviest(result->stacks[metric], count, resolver);
+    g_autoptr(GArray) heaviest = find_heaviest(result->stacks[metric], count, result->lens);
     for (guint i = 0; i < heaviest->len; i++) {
         const MvStackValue *stack = &g_array_index(heaviest, MvStackValue, i);
         g_autofree char *value = mv_metric_format(metric, stack->value);
         g_autofree char *share = mv_format_share((double)stack->value / (double)total);
         fprintf(out, "\n  %u. %s (%s)", i + 1, value, share);
         if (result->processes->len > 1)
-            write_owners(result, result->stacks[metric], stack->node, resolver, out);
+            write_owners(result, result->stacks[metric], stack->node, out);
         putc('\n', out);
-        mv_write_stack(stack->node, resolver, out);
+        mv_write_stack(stack->node, result->lens, out);
     }
 }

@@ -5,18 +5,7 @@
 
 #include <glib/gi18n.h>
 
-enum { MAP_COLUMNS = 64, MAP_ROWS = 12, NOTABLE_WASTE_BYTES = 256 << 10 };
-
-static const char *const part_titles[MV_RSS_PARTS] = {
-    [MV_RSS_BLOCKS] = N_("live blocks"),
-    [MV_RSS_OVERHEAD] = N_("headers and holes, in pages that hold a live block"),
-    [MV_RSS_FREE] = N_("free pages that the allocator keeps"),
-    [MV_RSS_MAPPINGS] = N_("the program’s own mappings"),
-    [MV_RSS_STACKS] = N_("stacks"),
-    [MV_RSS_FILES] = N_("code, data and other files"),
-    [MV_RSS_PROFILER] = N_("memtrace itself"),
-    [MV_RSS_OTHER] = N_("anything else"),
-};
+enum { MAP_COLUMNS = 64, MAP_ROWS = 12 };
 
 static void write_parts(const MvResidency *residency, FILE *out)
 {
@@ -26,16 +15,9 @@ static void write_parts(const MvResidency *residency, FILE *out)
         g_autofree char *share =
             mv_format_share((double)parts[part] / (double)MAX(residency->rss_bytes, 1));
         if (parts[part])
-            fprintf(out, "  %10s %6s  %s\n", bytes, share, _(part_titles[part]));
+            fprintf(out, "  %10s %6s  %s\n", bytes, share, mv_describe_rss_part(part));
     }
-    const char *advice = NULL;
-    guint64 notable = MAX(NOTABLE_WASTE_BYTES, residency->rss_bytes / 4);
-    if (!residency->known_parts)
-        advice = _("This kernel does not tell which pages are resident.");
-    else if (parts[MV_RSS_OVERHEAD] > MAX(notable, parts[MV_RSS_BLOCKS]))
-        advice = _("Live blocks fill under half of their pages: they are tiny, or scattered.");
-    else if (parts[MV_RSS_FREE] > notable)
-        advice = _("The allocator keeps much that was freed; malloc_trim() may give it back.");
+    const char *advice = mv_describe_rss_advice(residency);
     if (advice)
         fprintf(out, "  %s\n", advice);
 }

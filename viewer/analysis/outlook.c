@@ -1,0 +1,65 @@
+/* Works out when the device runs out of memory. */
+#include "viewer/analysis/tally.h"
+
+static void note_sample(const MvProcess *process, MvResult *result)
+{
+    for (guint i = process->samples->len; i--;) {
+        const MvSample *sample = &g_array_index(process->samples, MvSample, i);
+        if (sample->tick < result->available_tick)
+            return;
+        if (sample->available_bytes && sample->tick < result->query.to_tick) {
+            result->available_tick = sample->tick;
+            result->available_bytes = sample->available_bytes;
+            result->profiler_bytes = sample->profiler_bytes;
+            return;
+        }
+    }
+}
+
+void mv_tally_available_memory(MvResult *result)
+{
+    const MvDeviceGrowth *device = &result->device_growth;
+    if (device->bytes[MT_SERIES_AVAILABLE]) {
+        result->available_tick = device->tick;
+        result->available_bytes = device->bytes[MT_SERIES_AVAILABLE];
+        result->profiler_bytes = device->bytes[MT_SERIES_PROFILER];
+    }
+    for (guint i = 0; i < result->processes->len; i++) {
+        guint64 serial = g_array_index(result->processes, MvProcessResult, i).info.serial;
+        note_sample(mv_capture_get_process(result->capture, serial), result);
+    }
+}
+
+/* Stacks say more about a traced process than its RSS does, unless none of them grows. */
+static gboolean is_counted_by_stack(const MvResult *self, guint64 serial)
+{
+    for (guint i = 0; serial && i < self->processes->len; i++) {
+        const MvProcessResult *process = &g_array_index(self->processes, MvProcessResult, i);
+        if (process->info.serial == serial)
+            return process->figures.metrics[MV_METRIC_GROWTH] > 0;
+    }
+    return FALSE;
+}
+
+guint64 mv_result_ticks_left(const MvResult *self)
+{
+    double bytes_per_hour = 0;
+    for (guint i = 0; i < self->processes->len; i++) {
+        const MvProcessResult *process = &g_array_index(self->processes, MvProcessResult, i);
+        const MvProcessInfo *info = &process->info;
+        if (info->end == MT_END_RUNNING ||
+            (info->end_tick >= self->available_tick &&
+             (!info->ran_out_of_memory || info->end_tick >= self->query.to_tick)))
+            bytes_per_hour += (double)process->figures.metrics[MV_METRIC_GROWTH];
+    }
+    for (guint i = 0; i < self->device_growth.list->len; i++) {
+        const MvDeviceGrower *grower = &g_array_index(self->device_growth.list, MvDeviceGrower, i);
+        if (!grower->has_ended && grower->kind != MT_SERIES_SWAP &&
+            !is_counted_by_stack(self, grower->serial))
+            bytes_per_hour += (double)grower->trend.bytes_per_hour;
+    }
+    if (!self->available_bytes || bytes_per_hour <= 0)
+        return 0;
+    double bytes = (double)self->available_bytes + (double)self->profiler_bytes;
+    return (guint64)CLAMP(bytes / bytes_per_hour * MV_TICKS_PER_HOUR, 1, 0x1p62);
+}
