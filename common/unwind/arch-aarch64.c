@@ -1,4 +1,5 @@
-#include "common/unwind/code/instruction.h"
+#include "common/unwind/code/analyse.h"
+#include "common/unwind/code/entry.h"
 
 #define MOV_X8(number) (0xd2800008U | (number) << 5)
 #define SVC 0xd4000001U
@@ -55,6 +56,8 @@ const MtArch mt_arch_aarch64 = {
     .frame_records = &record,
     .signal_layout = { .fp = { 29 * 8 }, .lr = 30 * 8, .sp = 31 * 8, .pc = 32 * 8 },
     .isa = { &mt_isa_aarch64 },
+    .analyse = mt_analyse,
+    .is_process_start = mt_entry_contains,
     .follows_call = follows_call,
     .sigreturn_at = sigreturn_at,
     .is_thread_start = is_thread_start,

@@ -1,4 +1,5 @@
-#include "common/unwind/code/instruction.h"
+#include "common/unwind/code/analyse.h"
+#include "common/unwind/code/entry.h"
 #include "common/unwind/exidx.h"
 
 enum { NR_EXIT = 1, NR_SIGRETURN = 119, NR_CLONE = 120, NR_RT_SIGRETURN = 173 };
@@ -107,6 +108,8 @@ const MtArch mt_arch_arm = {
                        .pc = 15 * 4,
                        .thumb_status = 16 * 4 },
     .isa = { &mt_isa_arm, &mt_isa_thumb },
+    .analyse = mt_analyse,
+    .is_process_start = mt_entry_contains,
     .rule_from_index = mt_exidx_find_rule,
     .follows_call = follows_call,
     .sigreturn_at = sigreturn_at,

@@ -1,4 +1,5 @@
-#include "common/unwind/code/instruction.h"
+#include "common/unwind/code/analyse.h"
+#include "common/unwind/code/entry.h"
 
 #define LI_V0(number) (0x24020000U | (number))
 #define SYSCALL 0x0000000cU
@@ -90,13 +91,14 @@ static bool is_context_start(const MtImage *code, MtAddress address)
         .pc = 72 * 8, .sp = 29 * 8, .lr = 31 * 8, .fp = { 30 * 8, 17 * 8 } \
     }
 
-#define MIPS_ARCH(word, slot, big, compressed, ...)                                               \
-    {                                                                                             \
-        .word_bytes = (word), .slot_bytes = (slot), .mode_mask = 1, .big_endian = (big),          \
-        .has_link_register = true, .isa = { &mt_isa_mips, (compressed) },                         \
-        .follows_foreign_call = follows_foreign_call, .dwarf_sp = 29, .dwarf_fp = { 30, 17 },     \
-        .signal_layout = __VA_ARGS__, .follows_call = follows_call, .sigreturn_at = sigreturn_at, \
-        .is_thread_start = is_thread_start, .is_context_start = is_context_start,                 \
+#define MIPS_ARCH(word, slot, big, compressed, ...)                                              \
+    {                                                                                            \
+        .word_bytes = (word), .slot_bytes = (slot), .mode_mask = 1, .big_endian = (big),         \
+        .has_link_register = true, .analyse = mt_analyse, .is_process_start = mt_entry_contains, \
+        .isa = { &mt_isa_mips, (compressed) }, .follows_foreign_call = follows_foreign_call,     \
+        .dwarf_sp = 29, .dwarf_fp = { 30, 17 }, .signal_layout = __VA_ARGS__,                    \
+        .follows_call = follows_call, .sigreturn_at = sigreturn_at,                              \
+        .is_thread_start = is_thread_start, .is_context_start = is_context_start,                \
     }
 
 const MtArch mt_arch_mips_o32_le = MIPS_ARCH(4, 4, false, &mt_isa_mips16, O32_SIGNAL(0));

@@ -1,4 +1,5 @@
-#include "common/unwind/code/instruction.h"
+#include "common/unwind/x86/analyse.h"
+#include "common/unwind/x86/decode.h"
 
 enum { LONGEST_INDIRECT_CALL_BYTES = 7 };
 
@@ -53,6 +54,41 @@ static MtSigreturn sigreturn_at_32(const MtImage *code, MtAddress address)
     return (MtSigreturn){ 0 };
 }
 
+/* Linkers give many libraries an entry point that is merely their first function. Start-up code
+ * opens by clearing the frame pointer or, in glibc's loader, by passing on the stack pointer. */
+static bool opens_process(const MtImage *code, MtAddress entry)
+{
+    if (MT_IMAGE_MATCHES(code, entry, "\xf3\x0f\x1e")) /* endbr */
+        entry += 4;
+    if (mt_image_u8(code, entry) == 0x48) /* REX.W */
+        entry++;
+    return MT_IMAGE_MATCHES(code, entry, "\x31\xed") || MT_IMAGE_MATCHES(code, entry, "\x89\xe7") ||
+           MT_IMAGE_MATCHES(code, entry, "\x89\xe0");
+}
+
+static bool is_process_start(const MtArch *arch, const MtImage *image, MtAddress entry,
+                             MtAddress pc, void *work)
+{
+    enum { MAX_BYTES = 512, NEAR_BYTES = 64 };
+    (void)work;
+    if (pc - entry > MAX_BYTES || !opens_process(image, entry))
+        return false;
+    const MtX86Code code = { *image, arch->word_bytes };
+    for (MtAddress next = entry; next - entry < MAX_BYTES;) {
+        MtX86Instruction instruction;
+        mt_x86_decode(&code, next, &instruction);
+        next += instruction.size;
+        if (instruction.flow == MT_X86_CALL && pc <= next)
+            return true;
+        /* musl's callee comes straight after it. */
+        if (instruction.flow > MT_X86_CALL ||
+            (instruction.flow == MT_X86_CALL && instruction.target - next < NEAR_BYTES &&
+             instruction.target < pc))
+            return false;
+    }
+    return false;
+}
+
 /* musl passes the function's result straight to exit. glibc's tables mark its own. */
 static bool is_thread_start_64(const MtImage *code, MtAddress address)
 {
@@ -88,7 +124,8 @@ const MtArch mt_arch_x86_64 = {
     .dwarf_fp = { 6, MT_NO_REGISTER },
     .frame_record_count = 1,
     .frame_records = &record_64,
-    .isa = { &mt_isa_x86_64 },
+    .analyse = mt_x86_analyse,
+    .is_process_start = is_process_start,
     .signal_layout = { .fp = { 10 * 8 }, .sp = 15 * 8, .pc = 16 * 8 },
     .follows_call = follows_call,
     .sigreturn_at = sigreturn_at_64,
@@ -103,7 +140,8 @@ const MtArch mt_arch_i386 = {
     .dwarf_fp = { 5, MT_NO_REGISTER },
     .frame_record_count = 1,
     .frame_records = &record_32,
-    .isa = { &mt_isa_i386 },
+    .analyse = mt_x86_analyse,
+    .is_process_start = is_process_start,
     .signal_layout = { .fp = { 6 * 4 }, .sp = 7 * 4, .pc = 14 * 4 },
     .follows_call = follows_call,
     .sigreturn_at = sigreturn_at_32,

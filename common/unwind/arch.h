@@ -35,6 +35,14 @@ typedef struct {
 
 enum { MT_NO_REGISTER = 0xff };
 
+enum { MT_MAX_RULES = 8 };
+
+/* What the code suggests, most trusted first. */
+typedef struct {
+    MtRule rules[MT_MAX_RULES];
+    unsigned count;
+} MtRules;
+
 typedef struct MtIsa MtIsa;
 
 struct MtArch {
@@ -50,7 +58,15 @@ struct MtArch {
     uint8_t frame_record_count;
     const MtFrameRecord *frame_records;
     MtSignalLayout signal_layout;
-    const MtIsa *isa[2]; /* By the mode bit. The second may be NULL. */
+    const MtIsa *isa[2]; /* By the mode bit, for the analyser in code/. Either may be NULL. */
+
+    /* Uses only `frame->pc` and `frame->interrupted`, reads nothing outside `code`, and does a
+     * bounded amount of work. `work` is MtWork.analyser, here and below. */
+    void (*analyse)(const MtArch *arch, const MtImage *code, const MtRegisters *frame, void *work,
+                    MtRules *out);
+    /* Whether `pc` is in the start-up code at a module's `entry`. Both have their mode bits. */
+    bool (*is_process_start)(const MtArch *arch, const MtImage *code, MtAddress entry, MtAddress pc,
+                             void *work);
 
     /* The ABI's own kind of table, if it has one besides .eh_frame. */
     bool (*rule_from_index)(const MtArch *arch, const MtModule *module, MtAddress pc, MtRule *out);

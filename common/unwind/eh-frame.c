@@ -127,12 +127,11 @@ bool mt_fde_find_rule(const MtArch *arch, const MtRegisters *frame, MtCfiWork *w
     return frame->interrupted || out->form != MT_FORM_LINK_REGISTER;
 }
 
-bool mt_eh_frame_find_rule(const MtArch *arch, const MtModule *module, const MtRegisters *frame,
-                           MtCfiWork *work, MtRule *out)
+bool mt_eh_frame_open(const MtArch *arch, const MtModule *module, const MtRegisters *frame,
+                      MtCfiWork *work)
 {
     if (!module->eh_frame_hdr || !mt_dwarf_open(arch, module, module->eh_frame_hdr, &work->fde))
         return false;
     MtAddress fde = search_header(&work->fde, mt_fde_key(arch, frame));
-    return fde && mt_fde_open(arch, module, fde, false, work) &&
-           mt_fde_find_rule(arch, frame, work, out);
+    return fde && mt_fde_open(arch, module, fde, false, work);
 }

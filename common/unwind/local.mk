@@ -1,5 +1,8 @@
 noinst_LIBRARIES += libmtunwind.a
 libmtunwind_a_CFLAGS = $(DEVICE_CFLAGS)
+if VIEWER
+libmtunwind_a_CFLAGS += -DMT_EVERY_ABI
+endif
 libmtunwind_a_SOURCES = \
 	common/unwind/arch-aarch64.c \
 	common/unwind/arch-arm.c \
@@ -21,7 +24,6 @@ libmtunwind_a_SOURCES = \
 	common/unwind/code/decode-thumb.c \
 	common/unwind/code/decode-thumb.h \
 	common/unwind/code/decode-thumb2.c \
-	common/unwind/code/decode-x86.c \
 	common/unwind/code/entry.c \
 	common/unwind/code/entry.h \
 	common/unwind/code/epilogue.c \
@@ -36,8 +38,6 @@ libmtunwind_a_SOURCES = \
 	common/unwind/code/value.h \
 	common/unwind/code/walk.c \
 	common/unwind/code/walk.h \
-	common/unwind/code/x86-parse.c \
-	common/unwind/code/x86-parse.h \
 	common/unwind/dwarf-cursor.c \
 	common/unwind/dwarf-cursor.h \
 	common/unwind/eh-frame.c \
@@ -53,13 +53,29 @@ libmtunwind_a_SOURCES = \
 	common/unwind/sample/file.h \
 	common/unwind/sample/frame-index.c \
 	common/unwind/sample/frame-index.h \
+	common/unwind/sample/function.c \
 	common/unwind/sample/rule-cache.c \
 	common/unwind/sample/rule-cache.h \
 	common/unwind/sample/sample.c \
 	common/unwind/sample/sample.h \
 	common/unwind/sample/thumb.c \
 	common/unwind/sample/thumb.h \
+	common/unwind/sample/walker.h \
 	common/unwind/step.c \
 	common/unwind/unwind.c \
 	common/unwind/unwind.h \
-	common/unwind/work.h
+	common/unwind/work.h \
+	common/unwind/x86/analyse.c \
+	common/unwind/x86/analyse.h \
+	common/unwind/x86/blocks.c \
+	common/unwind/x86/blocks.h \
+	common/unwind/x86/calls.c \
+	common/unwind/x86/calls.h \
+	common/unwind/x86/decode.c \
+	common/unwind/x86/decode.h \
+	common/unwind/x86/depths.c \
+	common/unwind/x86/depths.h \
+	common/unwind/x86/parse.c \
+	common/unwind/x86/parse.h \
+	common/unwind/x86/ties.c \
+	common/unwind/x86/ties.h

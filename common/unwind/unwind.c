@@ -1,6 +1,5 @@
 /* Chooses a rule from the sources, in order of trust. */
 #include "common/unwind/caller.h"
-#include "common/unwind/code/entry.h"
 #include "common/unwind/eh-frame.h"
 #include "common/unwind/work.h"
 
@@ -84,9 +83,9 @@ static bool consider_code(const MtUnwinder *unwinder, const MtRegisters *frame, 
     if (!frame->interrupted && arch->follows_foreign_call &&
         arch->follows_foreign_call(&work->code, frame->pc))
         return false;
-    mt_analyse(arch, &work->code, frame, &work->analysis);
-    for (unsigned i = 0; i < work->analysis.rule_count; i++) {
-        if (consider(unwinder, frame, &work->analysis.rules[i], best))
+    arch->analyse(arch, &work->code, frame, &work->analyser, &work->rules);
+    for (unsigned i = 0; i < work->rules.count; i++) {
+        if (consider(unwinder, frame, &work->rules.rules[i], best))
             return true;
     }
     return false;
@@ -103,7 +102,8 @@ void mt_unwind_find_rule(const MtUnwinder *unwinder, const MtRegisters *frame, M
     if (!module || find_signal_rule(arch, code, frame, out))
         return;
     if (arch->is_context_start(code, frame->pc) || arch->is_thread_start(code, frame->pc) ||
-        mt_entry_contains(arch, code, module->entry, frame->pc, &work->analysis.walk)) {
+        (module->entry &&
+         arch->is_process_start(arch, code, module->entry, frame->pc, &work->analyser))) {
         *out = entry_rule;
         return;
     }

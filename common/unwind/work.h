@@ -3,11 +3,16 @@
 
 #include "common/unwind/cfi.h"
 #include "common/unwind/code/analyse.h"
+#include "common/unwind/x86/blocks.h"
 
 typedef struct {
     MtImage code;
     MtRule candidate;
     MtRegisters caller;
     MtCfiWork cfi;
-    MtAnalysis analysis;
+    MtRules rules;
+    union {
+        MtAnalysis analysis;
+        MtX86Survey survey;
+    } analyser;
 } MtWork;

@@ -151,10 +151,18 @@ class Binary:
             elif found := re.search(r" FDE cie=(\w+) pc=(\w+)\.\.(\w+)", head):
                 start, end = int(found[2], 16), int(found[3], 16)
                 rows = rows or [(start, initial.get(found[1], "no frame description"))]
+                if any(self._is_impossible(row) for row in table[1:]):
+                    rows = [(start, "frame description contradicts itself")]
                 ends = [address for address, _ in rows[1:]] + [end]
                 if start > 1:  # The linker leaves those of discarded functions at 0.
                     self._rows += [(a, b, rule) for (a, rule), b in zip(rows, ends) if a < b]
         self._rows.sort(key=lambda row: row[0])
+
+    def _is_impossible(self, row: str) -> bool:
+        """Some of glibc's x86 assembly keeps two registers in one slot, or pops its caller."""
+        slots = re.findall(r"\bc-\d+", row)
+        return self.family is X86 and (len(slots) > len(set(slots))
+                                       or bool(re.search(r"sp(\+0|-\d+) .* c-\d+ *$", row)))
 
     def _parse_row(self, columns: list[str], row: str) -> Rule | str:
         _, cfa, *cells = re.sub(r" \(\w+\)", "", row).split()

@@ -64,9 +64,9 @@ static void print_code_rules(const MtArch *arch, const MtModule *module, const M
 {
     if (!mt_image_find(arch, module, frame->pc - !frame->interrupted * 2, &work.code))
         return;
-    mt_analyse(arch, &work.code, frame, &work.analysis);
-    for (unsigned i = 0; i < work.analysis.rule_count; i++)
-        print_rule(&work.analysis.rules[i]);
+    arch->analyse(arch, &work.code, frame, &work.analyser, &work.rules);
+    for (unsigned i = 0; i < work.rules.count; i++)
+        print_rule(&work.rules.rules[i]);
 }
 
 int main(int argc, char **argv)

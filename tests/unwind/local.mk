@@ -48,7 +48,7 @@ unwind-shares unwind-costs: all
 		$(PYTHON) -B $(srcdir)/tests/unwind/survey.py $(@:unwind-%=%)
 endif
 
-.PHONY: check-unwind unwind-costs unwind-oracle unwind-shares
+PHONY_TARGETS += check-unwind unwind-costs unwind-oracle unwind-shares
 
 EXTRA_PROGRAMS += tests/fuzz/decoders.fuzz tests/fuzz/eh-frame.fuzz tests/fuzz/exidx.fuzz
 FUZZ_TARGETS += tests/fuzz/decoders.fuzz tests/fuzz/eh-frame.fuzz tests/fuzz/exidx.fuzz

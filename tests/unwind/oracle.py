@@ -72,9 +72,7 @@ def judge(binary: Binary, mode: str = "code", stride: int = 1) -> Score:
     score = Score()
     for address, derived in zip(addresses, derive(binary, mode, addresses), strict=True):
         expected = binary.rule_at(address if interrupted else (address & ~mode_bit) - 1)
-        if mode != "table" and ".cold" in binary.function_at(address - 1):
-            score.excluded["cold part of a split function"] += 1
-        elif isinstance(expected, str):
+        if isinstance(expected, str):
             score.excluded[expected] += 1
         elif not interrupted and not expected.slots.startswith("ra"):
             score.excluded["return address not saved"] += 1

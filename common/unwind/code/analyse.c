@@ -8,14 +8,10 @@ enum {
     MAX_SKIMS = 3,
     MAX_FLOOD_STEPS = 65536,
     MAX_TOTAL_STEPS = 4 * MAX_FLOOD_STEPS,
-    X86_CALL_ALIGNMENT = 16,
 };
 
 /* Inlined, these would swell the frames that stay on the stack during a walk. */
 #define OWN_FRAME __attribute__((noinline))
-
-/* A good exit adds one to the first two. */
-enum { RANK_MISALIGNED = 1, RANK_ALIGNED = 3, RANK_BEST };
 
 static bool exists(const MtRule *rule)
 {
@@ -32,12 +28,12 @@ static bool same_rule(const MtRule *a, const MtRule *b)
 
 static OWN_FRAME void add_rule(MtAnalysis *self, const MtRule *rule)
 {
-    for (unsigned i = 0; i < self->rule_count; i++) {
-        if (same_rule(&self->rules[i], rule))
+    for (unsigned i = 0; i < self->out->count; i++) {
+        if (same_rule(&self->out->rules[i], rule))
             return;
     }
-    if (exists(rule) && self->rule_count < MT_ANALYSIS_MAX_RULES)
-        self->rules[self->rule_count++] = *rule;
+    if (exists(rule) && self->out->count < MT_MAX_RULES)
+        self->out->rules[self->out->count++] = *rule;
 }
 
 static void add_pair(MtAnalysis *self, const MtRulePair *pair)
@@ -61,6 +57,7 @@ static OWN_FRAME void make_pair(MtAnalysis *self, const MtSnapshot *snapshot, Mt
                    (self->flood.needs_fp || is_chained || snapshot->sp.kind != MT_VALUE_SUM);
     mt_prologue_make_rule(machine, &self->flood, snapshot, from_fp, &out->rule);
     mt_prologue_make_rule(machine, &self->flood, snapshot, !from_fp, &out->twin);
+    out->start = self->flood.start;
 }
 
 /* Moves `address` to the next candidate for a prologue, `step` bytes at a time. */
@@ -114,23 +111,10 @@ static void flood_from(MtAnalysis *self, MtAddress start)
     self->steps_left -= steps - self->walk.steps_left;
 }
 
-/* Whether the flood leaves the x86 stack as the ABI wants it at a call, or has no need to. */
-static OWN_FRAME bool aligns_calls(const MtAnalysis *self)
-{
-    const MtFlood *flood = &self->flood;
-    const MtSnapshot *at = flood->site.pc && !self->interrupted ? &flood->site : &flood->typical;
-    bool has_record = at->fp.kind == MT_VALUE_SUM && mt_value_equal(at->fp, at->slots[MT_BASE_FP0]);
-    return at->pc && (has_record || at->sp.kind != MT_VALUE_SUM ||
-                      (flood->cfa_offset - at->sp.offset) % X86_CALL_ALIGNMENT == 0);
-}
-
 /* Floods a candidate, and returns whether it behaves like a prologue. */
 static bool try_candidate(MtAnalysis *self, MtAddress start)
 {
     const MtFlood *flood = &self->flood;
-    bool is_x86 = !self->walk.machine.arch->has_link_register;
-    if (is_x86 && !is_boundary(self, start))
-        return false;
     flood_from(self, start);
     if (!flood->has_good_exit && !flood->has_bad_exit) {
         /* With no exit to tell how much was pushed earlier, look for those pushes. */
@@ -142,19 +126,9 @@ static bool try_candidate(MtAnalysis *self, MtAddress start)
     self->site_was_reached |= flood->site.pc && aligned;
     if (!flood->site.pc && !flood->typical.pc && !flood->table.pc)
         return false;
-    if (is_x86 && !flood->has_good_exit)
-        return !flood->has_bad_exit && aligns_calls(self);
     if (!aligned && flood->cfa_offset)
         return false;
     return flood->has_good_exit || (!flood->has_bad_exit && aligned);
-}
-
-/* How far to trust the current flood's rule for the site. */
-static unsigned rank_current(const MtAnalysis *self)
-{
-    bool is_aligned = self->walk.machine.arch->has_link_register ||
-                      self->current.rule.base != MT_BASE_SP || aligns_calls(self);
-    return (is_aligned ? RANK_ALIGNED : RANK_MISALIGNED) + self->flood.has_good_exit;
 }
 
 /* Tries the prologues in one direction. Returns whether one has settled the matter. */
@@ -168,9 +142,7 @@ static bool search_prologues(MtAnalysis *self, int step, unsigned limit)
         limit--;
         if (!flood->site.pc) {
             if (step < 0 && !exists(&self->nearest.rule)) {
-                self->nearest_has_table = flood->table.pc && !self->reached_rank;
-                if (flood->table.pc && !self->walk.machine.arch->has_link_register)
-                    mt_prologue_follow_case(&self->walk, self->site, &self->flood.table);
+                self->nearest_has_table = flood->table.pc && !exists(&self->reached.rule);
                 make_pair(self, flood->table.pc ? &flood->table : &flood->typical, &self->nearest);
             }
             continue;
@@ -178,14 +150,13 @@ static bool search_prologues(MtAnalysis *self, int step, unsigned limit)
         make_pair(self, &flood->site, &self->current);
         if (epilogue_agrees(self, &self->current))
             return true;
-        unsigned rank = rank_current(self);
-        if (exists(&self->current.rule) && rank > self->reached_rank) {
+        if (!exists(&self->current.rule))
+            continue;
+        if (!exists(&self->reached.rule) || flood->has_good_exit > self->reached_has_exit) {
             self->reached = self->current;
-            self->reached_rank = rank;
+            self->reached_has_exit = flood->has_good_exit;
         }
-        /* An x86 path from further back can have come through any number of functions. */
-        unsigned enough = self->walk.machine.arch->has_link_register ? RANK_BEST : RANK_ALIGNED;
-        if (rank >= enough && exists(&self->current.rule) && !exists(&self->epilogue.rule))
+        if (flood->has_good_exit && !exists(&self->epilogue.rule))
             break;
     }
     return false;
@@ -197,12 +168,12 @@ static bool confirm_epilogue(MtAnalysis *self)
     const MtMachine *machine = &self->walk.machine;
     int step = machine->isa->alignment;
     bool has_epilogue = exists(&self->epilogue.rule);
-    if (has_epilogue && !self->interrupted && machine->arch->has_link_register &&
+    if (has_epilogue && !(self->interrupted && self->epilogue.saves_ra) &&
         nearest_prologue_agrees(self))
         return true;
     if (search_prologues(self, -step, MAX_BACKWARD_PROLOGUES))
         return true;
-    if (self->reached_rank)
+    if (exists(&self->reached.rule))
         return false;
     self->current = self->nearest;
     /* Shrink-wrapping can put a prologue after the code that it serves. */
@@ -213,30 +184,21 @@ static bool confirm_epilogue(MtAnalysis *self)
 /* The rule at a function's first instruction, and throughout a PLT stub. */
 static void add_frameless_rule(MtAnalysis *self)
 {
-    const MtArch *arch = self->walk.machine.arch;
-    int32_t pushed = arch->has_link_register ? 0 : arch->word_bytes;
-    self->current.rule = (MtRule){
-        .kind = pushed ? MT_RULE_PLAIN : MT_RULE_SPECIAL,
-        .form = pushed ? 0 : MT_FORM_LINK_REGISTER,
-        .source = MT_SOURCE_CODE,
-        .base = MT_BASE_SP,
-        .cfa_offset = pushed,
-        .ra_offset = -pushed,
-    };
-    add_rule(self, &self->current.rule);
+    static const MtRule rule = { .kind = MT_RULE_SPECIAL,
+                                 .form = MT_FORM_LINK_REGISTER,
+                                 .source = MT_SOURCE_CODE,
+                                 .base = MT_BASE_SP };
+    add_rule(self, &rule);
 }
 
 static OWN_FRAME void add_unconfirmed_rules(MtAnalysis *self)
 {
     const MtEpilogue *epilogue = &self->epilogue;
     /* A path from further back has probably strayed through data, and this is a switch's case. */
-    if (self->nearest_has_table && self->walk.machine.arch->has_link_register && !self->interrupted)
+    if (self->nearest_has_table && !self->interrupted)
         add_pair(self, &self->nearest);
-    /* A misaligned x86 frame comes from running out of one function into the next. */
-    if (self->reached_rank && self->reached_rank < RANK_ALIGNED)
-        add_rule(self, &epilogue->rule);
     add_pair(self, &self->reached);
-    if (self->site_was_reached || self->interrupted || !self->walk.machine.arch->has_link_register)
+    if (self->site_was_reached || self->interrupted)
         add_rule(self, &epilogue->rule);
     /* A jump with the link register intact is a tail call, unless this is a case of a switch. */
     if (self->interrupted && !self->nearest_has_table)
@@ -250,34 +212,49 @@ static OWN_FRAME void add_unconfirmed_rules(MtAnalysis *self)
         add_frameless_rule(self);
 }
 
-/* 32-bit x86 makes this call in the middle of a prologue, so it is more like an interruption. */
-static bool follows_pc_thunk(MtAnalysis *self)
-{
-    enum { CALL_BYTES = 5 };
-    const MtMachine *machine = &self->walk.machine;
-    return !machine->arch->has_link_register &&
-           mt_instruction_has(mt_walk_decode(&self->walk, self->site - CALL_BYTES), MT_OP_READ_PC,
-                              machine->isa->ra);
-}
-
-void mt_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame, MtAnalysis *self)
+/* Finds the epilogue. Returns false if there is no decoder. */
+static bool begin(const MtArch *arch, const MtImage *code, const MtRegisters *frame,
+                  MtAnalysis *self)
 {
     self->walk.machine = (MtMachine){ arch, arch->isa[frame->pc & arch->mode_mask], *code };
-    self->rule_count = 0;
     if (!self->walk.machine.isa)
-        return;
+        return false;
     self->site = mt_arch_without_mode(arch, frame->pc);
-    self->interrupted = frame->interrupted || follows_pc_thunk(self);
+    self->interrupted = frame->interrupted;
     self->site_was_reached = self->nearest_has_table = false;
-    self->reached_rank = 0;
     self->steps_left = MAX_TOTAL_STEPS;
     self->current = self->reached = self->nearest = (MtRulePair){ 0 };
-
     mt_epilogue_find(&self->walk, self->site, self->interrupted, &self->epilogue);
+    return true;
+}
+
+void mt_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame, void *work,
+                MtRules *out)
+{
+    MtAnalysis *self = work;
+    self->out = out;
+    out->count = 0;
+    if (!begin(arch, code, frame, self))
+        return;
     if (self->epilogue.is_certain || confirm_epilogue(self)) {
         add_rule(self, &self->epilogue.rule);
         add_pair(self, &self->current);
     } else {
         add_unconfirmed_rules(self);
     }
+}
+
+MtAddress mt_analyse_find_prologue(const MtArch *arch, const MtImage *code,
+                                   const MtRegisters *frame, MtAnalysis *self)
+{
+    if (!begin(arch, code, frame, self))
+        return 0;
+    MtAddress start;
+    if (confirm_epilogue(self))
+        start = self->current.start;
+    else if (self->nearest_has_table && !self->epilogue.is_certain)
+        start = self->nearest.start;
+    else
+        start = self->reached.start;
+    return start ? mt_prologue_extend(&self->walk, start) : 0;
 }

@@ -8,23 +8,19 @@
 #include "common/unwind/code/epilogue.h"
 #include "common/unwind/code/prologue.h"
 
-enum { MT_ANALYSIS_MAX_RULES = 8 };
-
 /* A prologue's rule, and the same frame measured from the other of sp and the frame pointer. */
 typedef struct {
     MtRule rule, twin;
+    MtAddress start;
 } MtRulePair;
 
 typedef struct {
-    MtRule rules[MT_ANALYSIS_MAX_RULES]; /* The result, most trusted first. */
-    unsigned rule_count;
-
-    /* The rest is private. */
+    MtRules *out;
     MtAddress site;
     bool interrupted;
     bool site_was_reached;
     bool nearest_has_table;
-    unsigned reached_rank;
+    bool reached_has_exit;
     uint32_t steps_left;
     MtEpilogue epilogue;
     MtFlood flood;
@@ -34,7 +30,11 @@ typedef struct {
     MtWalk walk;
 } MtAnalysis;
 
-/* Uses only `frame->pc` and `frame->interrupted`. It reads nothing outside `code`, and runs a
- * bounded number of instructions. */
-void mt_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame,
-                MtAnalysis *analysis);
+/* MtArch.analyse, with an MtAnalysis for its work. */
+void mt_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame, void *work,
+                MtRules *out);
+
+/* Returns where the prologue of the frame's function starts, with no mode bit; or 0 if there is
+ * none, or it is in doubt. */
+MtAddress mt_analyse_find_prologue(const MtArch *arch, const MtImage *code,
+                                   const MtRegisters *frame, MtAnalysis *self);

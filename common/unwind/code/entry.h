@@ -1,8 +1,8 @@
 /* Recognises the code at a module's entry point, which has no caller. */
 #pragma once
 
-#include "common/unwind/code/walk.h"
+#include "common/unwind/arch.h"
 
-/* Whether `pc` is in the start-up code at `entry`. Both have their mode bits. */
+/* MtArch.is_process_start, with an MtAnalysis for its work. */
 bool mt_entry_contains(const MtArch *arch, const MtImage *code, MtAddress entry, MtAddress pc,
-                       MtWalk *walk);
+                       void *work);

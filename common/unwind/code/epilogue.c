@@ -1,6 +1,6 @@
 #include "common/unwind/code/epilogue.h"
 
-enum { MAX_STEPS = 4096, X86_CALL_ALIGNMENT = 16 };
+enum { MAX_STEPS = 4096 };
 
 static bool was_popped(const MtWalk *walk, MtValue value)
 {
@@ -40,12 +40,12 @@ static bool add_frame_registers(const MtWalk *walk, int32_t origin, MtRule *rule
     return true;
 }
 
-/* Makes the rule for leaving with the return address `ra`, and `pushed` bytes below the CFA. */
-static bool make_rule(const MtWalk *walk, MtValue ra, int32_t pushed, MtRule *out)
+/* Makes the rule for leaving with the return address `ra`. */
+static bool make_rule(const MtWalk *walk, MtValue ra, MtRule *out)
 {
     const MtArch *arch = walk->machine.arch;
     MtValue sp = walk->path.registers[walk->machine.isa->sp];
-    int32_t cfa = sp.offset + pushed;
+    int32_t cfa = sp.offset;
     bool is_loaded = ra.kind == MT_VALUE_LOADED;
     if (sp.kind != MT_VALUE_SUM || sp.base == MT_BASE_RA || cfa & 3 ||
         (sp.base == MT_BASE_SP && (is_loaded ? ra.offset : cfa) < 0))
@@ -65,63 +65,22 @@ static bool make_rule(const MtWalk *walk, MtValue ra, int32_t pushed, MtRule *ou
     return true;
 }
 
-static bool make_realigned_rule(const MtWalk *walk, MtValue cfa, MtRule *out)
-{
-    MtRule rule = {
-        .kind = MT_RULE_SPECIAL,
-        .form = MT_FORM_REALIGNED,
-        .source = MT_SOURCE_CODE,
-        .base = MT_BASE_FP0,
-        .cfa_offset = cfa.offset,
-        .ra_offset = -walk->machine.arch->word_bytes,
-    };
-    if (cfa.base != MT_BASE_FP0 || !add_frame_registers(walk, 0, &rule))
-        return false;
-    *out = rule;
-    return true;
-}
-
-/* On x86 nothing tells a function's own return from that of the next, or a tail call from a jump
- * table, except that the stack is aligned at calls. */
-static bool try_x86_exit(const MtWalk *walk, MtEpilogue *out)
-{
-    const MtPath *path = &walk->path;
-    MtValue sp = path->registers[walk->machine.isa->sp];
-    bool returns = walk->instruction.flow == MT_FLOW_RETURN;
-    if (returns && sp.kind == MT_VALUE_LOADED)
-        return make_realigned_rule(walk, sp, &out->rule);
-
-    int32_t word = walk->machine.arch->word_bytes, pushed = returns ? 0 : word;
-    MtValue ra = mt_value(MT_VALUE_LOADED, sp.base, sp.offset + pushed - word);
-    bool is_sure = returns;
-    if (sp.base != MT_BASE_SP)
-        is_sure = path->registers[walk->machine.isa->fp[0]].kind == MT_VALUE_LOADED;
-    else if (path->called)
-        is_sure = (sp.offset + pushed - path->sp_at_first_call.offset) % X86_CALL_ALIGNMENT == 0;
-    if (!is_sure && out->doubtful.kind == MT_RULE_NONE)
-        make_rule(walk, ra, pushed, &out->doubtful);
-    return is_sure && make_rule(walk, ra, pushed, &out->rule);
-}
-
 static bool try_exit(MtWalk *walk, MtEvent event, MtEpilogue *out)
 {
     const MtPath *path = &walk->path;
-    if (!walk->machine.arch->has_link_register)
-        return event == MT_EVENT_JUMP && try_x86_exit(walk, out);
-
     MtValue ra = mt_epilogue_popped_address(walk, event);
     if (ra.kind == MT_VALUE_LOADED) {
         mt_walk_end_path(walk);
-        return make_rule(walk, ra, 0, &out->rule);
+        return make_rule(walk, ra, &out->rule);
     }
     if (event != MT_EVENT_JUMP)
         return false;
     ra = path->registers[MT_REG_TARGET];
     if (mt_value_is_initial(ra, MT_BASE_RA))
-        return make_rule(walk, ra, 0, &out->rule);
+        return make_rule(walk, ra, &out->rule);
     ra = path->registers[walk->machine.isa->ra];
     if (mt_value_is_initial(ra, MT_BASE_RA) && out->doubtful.kind == MT_RULE_NONE)
-        make_rule(walk, ra, 0, &out->doubtful);
+        make_rule(walk, ra, &out->doubtful);
     return false;
 }
 

@@ -37,14 +37,13 @@ typedef struct {
 
 typedef enum {
     MT_FLOW_NEXT,
-    MT_FLOW_STOP,        /* A trap, or no instruction at all. */
-    MT_FLOW_BRANCH,      /* To `target`. */
-    MT_FLOW_FORK,        /* To `target`, or on to the next. */
-    MT_FLOW_JUMP,        /* To MT_REG_TARGET. */
-    MT_FLOW_RETURN,      /* The same, and known to be a return. */
-    MT_FLOW_CALL,        /* To `target`, which is 0 if the call is indirect. */
-    MT_FLOW_LAST_CALL,   /* The same, followed by padding. */
-    MT_FLOW_UNTIDY_CALL, /* The same, and what follows pops no arguments. */
+    MT_FLOW_STOP,      /* A trap, or no instruction at all. */
+    MT_FLOW_BRANCH,    /* To `target`. */
+    MT_FLOW_FORK,      /* To `target`, or on to the next. */
+    MT_FLOW_JUMP,      /* To MT_REG_TARGET. */
+    MT_FLOW_RETURN,    /* The same, and known to be a return. */
+    MT_FLOW_CALL,      /* To `target`, which is 0 if the call is indirect. */
+    MT_FLOW_LAST_CALL, /* The same, followed by padding. */
 } MtFlow;
 
 /* Values below these are ARM's condition codes, in which the low bit negates. */
@@ -85,7 +84,6 @@ struct MtIsa {
 };
 
 extern const MtIsa mt_isa_arm, mt_isa_thumb, mt_isa_aarch64, mt_isa_mips, mt_isa_mips16;
-extern const MtIsa mt_isa_i386, mt_isa_x86_64;
 
 /* Always yields an instruction of at least one byte: MT_FLOW_STOP where there is none. */
 void mt_decode(const MtArch *arch, const MtIsa *isa, const MtImage *code, MtAddress address,

@@ -12,27 +12,19 @@ void mt_machine_start(const MtMachine *machine, MtAddress pc, MtPath *out)
     out->assumed = MT_ALWAYS;
     out->registers[MT_REG_ZERO] = mt_value(MT_VALUE_CONSTANT, 0, 0);
     out->registers[isa->sp] = mt_value(MT_VALUE_SUM, MT_BASE_SP, 0);
-    if (machine->arch->has_link_register)
-        out->registers[isa->ra] = mt_value(MT_VALUE_SUM, MT_BASE_RA, 0);
+    out->registers[isa->ra] = mt_value(MT_VALUE_SUM, MT_BASE_RA, 0);
     for (unsigned i = 0; i < MT_FRAME_REGISTERS; i++) {
         if (isa->fp[i] != MT_NO_REGISTER)
             out->registers[isa->fp[i]] = mt_value(MT_VALUE_SUM, i, 0);
     }
 }
 
-static MtValue add(const MtMachine *machine, MtValue value, int32_t amount)
+static MtValue add(MtValue value, int32_t amount)
 {
     if (!amount)
         return value;
     if (value.kind == MT_VALUE_CONSTANT || value.kind == MT_VALUE_SUM)
         return mt_value(value.kind, value.base, (int32_t)((uint32_t)value.offset + amount));
-
-    /* GCC's epilogue for a realigned x86 stack loads the CFA, and steps down to return. */
-    int32_t word = machine->arch->word_bytes;
-    if (value.kind == MT_VALUE_LOADED && amount == -word && !machine->arch->has_link_register)
-        return mt_value(MT_VALUE_REALIGNED, value.base, value.offset);
-    if (value.kind == MT_VALUE_REALIGNED && amount == word)
-        return mt_value(MT_VALUE_LOADED, value.base, value.offset);
     return unknown;
 }
 
@@ -61,14 +53,14 @@ static MtValue compute_constant(const MtOp *op, MtValue source)
     return mt_value(MT_VALUE_CONSTANT, 0, (int32_t)value);
 }
 
-static MtValue compute_sum(const MtMachine *machine, const MtOp *op, const MtPath *path)
+static MtValue compute_sum(const MtOp *op, const MtPath *path)
 {
     MtValue left = path->registers[op->src], right = path->registers[op->operand];
     bool subtracts = op->kind == MT_OP_SUB_REGISTER;
     if (right.kind == MT_VALUE_CONSTANT)
-        return add(machine, left, subtracts ? -right.offset : right.offset);
+        return add(left, subtracts ? -right.offset : right.offset);
     if (left.kind == MT_VALUE_CONSTANT && !subtracts)
-        return add(machine, right, left.offset);
+        return add(right, left.offset);
     return unknown;
 }
 
@@ -79,16 +71,16 @@ static MtValue compute(const MtMachine *machine, const MtInstruction *instructio
     MtAddress literal = mt_address_add(instruction->address, op->operand);
     switch (op->kind) {
     case MT_OP_ADD:
-        return add(machine, source, op->operand);
+        return add(source, op->operand);
     case MT_OP_OR:
     case MT_OP_SHIFT:
     case MT_OP_SET_HIGH:
         return compute_constant(op, source);
     case MT_OP_ADD_REGISTER:
     case MT_OP_SUB_REGISTER:
-        return compute_sum(machine, op, path);
+        return compute_sum(op, path);
     case MT_OP_LOAD:
-        return load(path, add(machine, source, op->operand));
+        return load(path, add(source, op->operand));
     case MT_OP_READ_PC: /* It can be a real call, if the callee comes next. */
         return mt_value(MT_VALUE_SPENT, 0, 0);
     case MT_OP_LITERAL:
@@ -105,14 +97,14 @@ static bool is_popped(MtValue address, MtValue sp)
 
 /* Notes a store that a later load has to see through. It goes by the value, since Thumb-1 saves
  * r11 by way of another register. */
-static void store(const MtMachine *machine, const MtOp *op, MtValue sp_before, MtPath *path)
+static void store(const MtIsa *isa, const MtOp *op, MtValue sp_before, MtPath *path)
 {
     MtValue content = path->registers[op->dst];
-    MtValue address = add(machine, path->registers[op->src], op->operand);
+    MtValue address = add(path->registers[op->src], op->operand);
     unsigned base = content.base;
-    if (!machine->arch->has_link_register && op->dst == machine->isa->fp[0] &&
-        content.kind == MT_VALUE_LOADED)
-        base = MT_BASE_FP0; /* An x86 tail call, whose target saves what we have just restored. */
+    /* The target of a tail call saves what its caller has just restored. */
+    if (content.kind == MT_VALUE_LOADED && (op->dst == isa->fp[0] || op->dst == isa->fp[1]))
+        base = op->dst == isa->fp[1];
     else if (base == MT_BASE_SP || !mt_value_is_initial(content, base))
         return;
 
@@ -126,24 +118,20 @@ bool mt_machine_execute(const MtMachine *machine, const MtInstruction *instructi
 {
     const MtIsa *isa = machine->isa;
     MtValue sp_before = path->registers[isa->sp];
-    bool stores = false, stores_ra = false;
+    bool stores_ra = false;
     path->registers[MT_REG_TARGET] = unknown;
     for (const MtOp *op = instruction->ops; op < instruction->ops + instruction->op_count; op++) {
         if (op->kind == MT_OP_STORE) {
-            stores = true;
             stores_ra |= op->dst == isa->ra;
             if (op->dst == isa->ra && path->registers[isa->ra].kind == MT_VALUE_SPENT)
                 return false;
-            store(machine, op, sp_before, path);
+            store(isa, op, sp_before, path);
         } else if (op->dst != MT_REG_ZERO) {
             path->sp_from_fp |= op->dst == isa->sp && op->src == isa->fp[isa->frame_pointer];
             path->registers[op->dst] = compute(machine, instruction, op, path);
         }
     }
-    if (mt_value_equal(sp_before, path->registers[isa->sp]))
-        return true;
-    path->has_pushed = stores;
-    return !(stores_ra && path->called);
+    return !(stores_ra && path->called) || mt_value_equal(sp_before, path->registers[isa->sp]);
 }
 
 void mt_machine_return_from_call(const MtMachine *machine, MtPath *path)
@@ -154,7 +142,5 @@ void mt_machine_return_from_call(const MtMachine *machine, MtPath *path)
             path->registers[reg] = unknown;
     }
     path->registers[isa->ra] = mt_value(MT_VALUE_SPENT, 0, 0);
-    if (!path->called)
-        path->sp_at_first_call = path->registers[isa->sp];
     path->called = true;
 }

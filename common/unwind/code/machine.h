@@ -15,11 +15,9 @@ typedef struct {
     MtAddress pc;
     MtValue registers[MT_REG_COUNT];
     MtSave saves[MT_BASES]; /* That of MT_BASE_SP is not used. */
-    MtValue sp_at_first_call;
     uint8_t it_state;
     uint8_t assumed; /* A condition that is taken to hold, or MT_ALWAYS. */
     bool called;
-    bool has_pushed; /* That was the latest change to sp. */
     bool sp_from_fp;
 } MtPath;
 

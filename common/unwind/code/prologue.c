@@ -2,12 +2,7 @@
 
 #include "common/unwind/code/epilogue.h"
 
-enum {
-    MAX_SKIM_STEPS = 256,
-    MAX_PROLOGUE_GAP_BYTES = 40,
-    MAX_PROLOGUE_PARTS = 8,
-    MAX_SWITCH_BYTES = 16384
-};
+enum { MAX_SKIM_STEPS = 256, MAX_PROLOGUE_GAP_BYTES = 40, MAX_PROLOGUE_PARTS = 8 };
 
 /* A large frame's size can be loaded into a register some way before the prologue. */
 static void preload_constants(MtWalk *walk, MtAddress start)
@@ -28,15 +23,9 @@ static void preload_constants(MtWalk *walk, MtAddress start)
 
 static void start_at(MtWalk *walk, MtAddress start, uint32_t max_steps, MtFlood *out)
 {
-    *out = (MtFlood){ 0 };
+    *out = (MtFlood){ .start = start };
     mt_walk_start(walk, start, max_steps);
-    if (walk->machine.arch->has_link_register) {
-        preload_constants(walk, start);
-    } else {
-        out->cfa_offset = walk->machine.arch->word_bytes;
-        walk->path.saves[MT_BASE_RA] = (MtSave){ mt_value(MT_VALUE_SUM, MT_BASE_SP, 0),
-                                                 mt_value(MT_VALUE_SUM, MT_BASE_RA, 0) };
-    }
+    preload_constants(walk, start);
 }
 
 static void take_snapshot(const MtWalk *walk, MtSnapshot *out)
@@ -69,7 +58,7 @@ static void note_call(MtWalk *walk, MtAddress site, MtFlood *out)
 }
 
 /* Returns whether the path leaves with its saved return address, and the CFA if so. */
-static bool undoes_prologue(const MtWalk *walk, MtEvent event, int32_t *cfa_offset)
+static bool undoes_prologue(const MtWalk *walk, int32_t *cfa_offset)
 {
     const MtPath *path = &walk->path;
     const MtIsa *isa = walk->machine.isa;
@@ -80,19 +69,17 @@ static bool undoes_prologue(const MtWalk *walk, MtEvent event, int32_t *cfa_offs
     bool has_ra = mt_value_is_initial(path->registers[MT_REG_TARGET], MT_BASE_RA) ||
                   (walk->instruction.flow != MT_FLOW_RETURN &&
                    mt_value_is_initial(path->registers[isa->ra], MT_BASE_RA));
-    return has_ra && sp.offset > path->saves[MT_BASE_RA].address.offset &&
-           (event == MT_EVENT_JUMP || walk->machine.arch->has_link_register);
+    return has_ra && sp.offset > path->saves[MT_BASE_RA].address.offset;
 }
 
 static void note_branch(MtWalk *walk, MtEvent event, MtAddress site, MtFlood *out)
 {
     const MtMachine *machine = &walk->machine;
     const MtPath *path = &walk->path;
-    bool has_link_register = machine->arch->has_link_register;
     MtValue sp = path->registers[machine->isa->sp];
     int32_t cfa_offset;
-    if (undoes_prologue(walk, event, &cfa_offset)) {
-        bool is_good = !has_link_register || (uint32_t)cfa_offset <= machine->isa->max_lead_bytes;
+    if (undoes_prologue(walk, &cfa_offset)) {
+        bool is_good = (uint32_t)cfa_offset <= machine->isa->max_lead_bytes;
         if (is_good && !out->has_good_exit)
             out->cfa_offset = cfa_offset;
         out->has_good_exit |= is_good;
@@ -101,22 +88,12 @@ static void note_branch(MtWalk *walk, MtEvent event, MtAddress site, MtFlood *ou
         mt_walk_end_path(walk);
     } else if (walk->instruction.flow == MT_FLOW_RETURN ||
                mt_epilogue_popped_address(walk, event).kind == MT_VALUE_LOADED) {
-        /* An x86 path that returns from deeper down has only run into the next function. */
-        out->has_bad_exit |= has_link_register || !mt_value_is_sum_of(sp, MT_BASE_SP);
+        out->has_bad_exit = true;
         mt_walk_end_path(walk);
     } else if (event == MT_EVENT_JUMP && mt_path_has_saved(path, MT_BASE_RA) &&
                !mt_value_is_initial(sp, MT_BASE_SP)) {
         keep_nearest(walk, site, &out->table);
     }
-}
-
-/* Most x86 candidates only push an argument, and this soon shows them up. */
-static bool pops_too_much(const MtWalk *walk)
-{
-    const MtArch *arch = walk->machine.arch;
-    MtValue sp = walk->path.registers[walk->machine.isa->sp];
-    int32_t limit = walk->instruction.flow == MT_FLOW_RETURN ? arch->word_bytes : 0;
-    return !arch->has_link_register && mt_value_is_sum_of(sp, MT_BASE_SP) && sp.offset > limit;
 }
 
 void mt_prologue_flood(MtWalk *walk, MtAddress start, MtAddress site, bool interrupted,
@@ -134,12 +111,6 @@ void mt_prologue_flood(MtWalk *walk, MtAddress start, MtAddress site, bool inter
             note_call(walk, site, out);
         else if (event != MT_EVENT_WATCHED)
             note_branch(walk, event, site, out);
-        if (pops_too_much(walk)) {
-            out->has_bad_exit = true;
-            if (!out->has_good_exit)
-                return;
-            mt_walk_end_path(walk);
-        }
     }
 }
 
@@ -147,7 +118,7 @@ void mt_prologue_skim(MtWalk *walk, MtAddress start, MtAddress site, MtFlood *ou
 {
     const MtMachine *machine = &walk->machine;
     MtPath *path = &walk->path;
-    *out = (MtFlood){ 0 };
+    *out = (MtFlood){ .start = start };
     mt_machine_start(machine, start, path);
     preload_constants(walk, start);
     for (unsigned steps = 0; steps < MAX_SKIM_STEPS && path->pc < site; steps++) {
@@ -170,31 +141,11 @@ void mt_prologue_skim(MtWalk *walk, MtAddress start, MtAddress site, MtFlood *ou
     }
 }
 
-void mt_prologue_follow_case(MtWalk *walk, MtAddress site, MtSnapshot *table)
-{
-    MtPath *path = &walk->path;
-    MtValue *sp = &path->registers[walk->machine.isa->sp];
-    mt_machine_start(&walk->machine, table->pc, path);
-    *sp = table->sp;
-    while (site - path->pc - 1 < MAX_SWITCH_BYTES) {
-        const MtInstruction *instruction = mt_walk_decode(walk, path->pc);
-        path->pc += instruction->size;
-        mt_machine_execute(&walk->machine, instruction, path);
-        /* Nothing stays pushed across a branch, or after a call that pops nothing. */
-        bool keeps_pushes = instruction->flow == MT_FLOW_NEXT || instruction->flow == MT_FLOW_CALL;
-        if (path->pc == site && mt_value_is_sum_of(*sp, MT_BASE_SP))
-            table->sp = *sp;
-        else if (!keeps_pushes || sp->offset > table->sp.offset)
-            *sp = table->sp;
-    }
-}
-
 static bool runs_into(MtWalk *walk, MtAddress from, MtAddress to)
 {
     while (from < to) {
         const MtInstruction *instruction = mt_walk_decode(walk, from);
-        bool may_call = walk->machine.arch->has_link_register &&
-                        mt_instruction_has(instruction, MT_OP_READ_PC, walk->machine.isa->ra);
+        bool may_call = mt_instruction_has(instruction, MT_OP_READ_PC, walk->machine.isa->ra);
         if (instruction->flow != MT_FLOW_NEXT || may_call)
             return false;
         from += instruction->size;

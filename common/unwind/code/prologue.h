@@ -15,6 +15,7 @@ typedef struct {
     MtSnapshot site;    /* At the address in question. */
     MtSnapshot typical; /* At the last call before it, or else at any call. */
     MtSnapshot table;   /* The same for jumps within the frame, whose targets are not followed. */
+    MtAddress start;
     int32_t cfa_offset;
     bool has_good_exit; /* One that undoes exactly this prologue. */
     bool has_bad_exit;
@@ -27,10 +28,6 @@ void mt_prologue_flood(MtWalk *walk, MtAddress start, MtAddress site, bool inter
 
 /* Runs straight on from `start` until the frame is built, and fills in `out->typical`. */
 void mt_prologue_skim(MtWalk *walk, MtAddress start, MtAddress site, MtFlood *out);
-
-/* Moves the snapshot at a jump table on to `site`, in one of its cases, for code that pushes
- * arguments. */
-void mt_prologue_follow_case(MtWalk *walk, MtAddress site, MtSnapshot *table);
 
 /* Returns the earliest part of the prologue that runs straight into `start`. */
 MtAddress mt_prologue_extend(MtWalk *walk, MtAddress start);

@@ -8,11 +8,10 @@ enum { MT_BASE_RA = MT_BASE_SP + 1, MT_BASES };
 
 typedef enum {
     MT_VALUE_UNKNOWN,
-    MT_VALUE_SPENT,     /* The link register after a call. No correct path uses it. */
-    MT_VALUE_CONSTANT,  /* offset */
-    MT_VALUE_SUM,       /* base + offset */
-    MT_VALUE_LOADED,    /* memory[base + offset] */
-    MT_VALUE_REALIGNED, /* memory[base + offset] - one word */
+    MT_VALUE_SPENT,    /* The link register after a call. No correct path uses it. */
+    MT_VALUE_CONSTANT, /* offset */
+    MT_VALUE_SUM,      /* base + offset */
+    MT_VALUE_LOADED,   /* memory[base + offset] */
 } MtValueKind;
 
 /* One word, because a walk keeps every register for each of hundreds of paths. That limits

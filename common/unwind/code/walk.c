@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { RESUME_NEVER, RESUME_NOW, RESUME_SOON, RESUME_LATER, RESUME_LAST };
+enum { RESUME_NEVER, RESUME_NOW, RESUME_SOON, RESUME_LATER };
 
 /* A mark's key is an address and, in the bits below it, what is known there. */
 enum { KEY_FLAG_BITS = 7, KEY_LITERAL = MT_SOMETIMES };
@@ -17,7 +17,7 @@ void mt_walk_start(MtWalk *walk, MtAddress pc, uint32_t max_steps)
     walk->steps_left = max_steps;
     walk->resume = RESUME_SOON;
     walk->has_literals = false;
-    walk->queue = walk->last_resort = (MtQueue){ 0 };
+    walk->queue = (MtQueue){ 0 };
     walk->spare = walk->path_count = walk->mark_count = 0;
     memset(walk->buckets, 0, sizeof walk->buckets);
 }
@@ -77,7 +77,7 @@ static uint32_t visit_key(const MtWalk *walk, const MtPath *path)
 /* Queues a copy of the current path, unless that is known to lead nowhere new. */
 static void enqueue(MtWalk *walk, unsigned when)
 {
-    MtQueue *queue = when == RESUME_LAST ? &walk->last_resort : &walk->queue;
+    MtQueue *queue = &walk->queue;
     bool at_front = when == RESUME_SOON;
     if (is_marked(walk, visit_key(walk, &walk->path)))
         return;
@@ -107,10 +107,10 @@ static bool choose_path(MtWalk *walk)
 {
     if (walk->resume == RESUME_SOON && mark(walk, visit_key(walk, &walk->path)))
         return true;
-    if (walk->resume >= RESUME_LATER)
+    if (walk->resume == RESUME_LATER)
         enqueue(walk, walk->resume);
-    while (walk->queue.first || walk->last_resort.first) {
-        MtQueue *queue = walk->queue.first ? &walk->queue : &walk->last_resort;
+    MtQueue *queue = &walk->queue;
+    while (queue->first) {
         uint16_t index = queue->first;
         MtQueuedPath *entry = &walk->paths[index - 1];
         queue->first = entry->next;
@@ -206,11 +206,7 @@ static MtEvent transfer_control(MtWalk *walk)
         return MT_EVENT_BRANCH;
     case MT_FLOW_CALL:
     case MT_FLOW_LAST_CALL:
-    case MT_FLOW_UNTIDY_CALL:
         walk->resume = instruction->flow == MT_FLOW_LAST_CALL ? RESUME_NEVER : RESUME_LATER;
-        /* Arguments left on the stack suggest no return, and code at another depth to follow. */
-        if (instruction->flow == MT_FLOW_UNTIDY_CALL && path->has_pushed && path->called)
-            walk->resume = RESUME_LAST;
         mt_machine_return_from_call(&walk->machine, path);
         return MT_EVENT_CALL;
     default:

@@ -42,7 +42,7 @@ typedef struct {
 
     uint8_t resume; /* What becomes of `path`; private, like all that follows. */
     bool has_literals;
-    MtQueue queue, last_resort;
+    MtQueue queue;
     uint16_t spare, path_count, mark_count;
     uint16_t buckets[MT_WALK_BUCKETS];
     MtQueuedPath paths[MT_WALK_MAX_PATHS];

@@ -3,24 +3,24 @@
 
 #include <elf.h>
 
-/* Each family costs a collector about 20 KiB. x86-64 takes them all, since the tests run there. */
+/* Each family costs a collector about 20 KiB. The viewer and the tests need them all. */
 static const struct {
     uint16_t machine;
     const MtArch *arch;
 } abis[] = {
-#if defined(__x86_64__)
+#if defined(MT_EVERY_ABI) || defined(__x86_64__)
     { EM_X86_64, &mt_arch_x86_64 },
 #endif
-#if defined(__x86_64__) || defined(__i386__)
+#if defined(MT_EVERY_ABI) || defined(__x86_64__) || defined(__i386__)
     { EM_386, &mt_arch_i386 },
 #endif
-#if defined(__x86_64__) || defined(__aarch64__)
+#if defined(MT_EVERY_ABI) || defined(__aarch64__)
     { EM_AARCH64, &mt_arch_aarch64 },
 #endif
-#if defined(__x86_64__) || defined(__aarch64__) || defined(__arm__)
+#if defined(MT_EVERY_ABI) || defined(__aarch64__) || defined(__arm__)
     { EM_ARM, &mt_arch_arm },
 #endif
-#if defined(__x86_64__) || defined(__mips__)
+#if defined(MT_EVERY_ABI) || defined(__mips__)
     { EM_MIPS, &mt_arch_mips_o32_le }, { EM_MIPS, &mt_arch_mips_o32_be },
     { EM_MIPS, &mt_arch_mips_n32_le }, { EM_MIPS, &mt_arch_mips_n32_be },
     { EM_MIPS, &mt_arch_mips_n64_le }, { EM_MIPS, &mt_arch_mips_n64_be },

@@ -50,8 +50,8 @@ static void build(MtFrameIndex *self, const MtArch *arch, MtCfiWork *work)
     qsort(self->functions, self->count, sizeof *self->functions, compare_starts);
 }
 
-bool mt_frame_index_find_rule(MtFrameIndex *self, const MtArch *arch, const MtRegisters *frame,
-                              MtCfiWork *work, MtRule *out)
+bool mt_frame_index_open(MtFrameIndex *self, const MtArch *arch, const MtRegisters *frame,
+                         MtCfiWork *work)
 {
     if (!self->is_built)
         build(self, arch, work);
@@ -64,8 +64,7 @@ bool mt_frame_index_find_rule(MtFrameIndex *self, const MtArch *arch, const MtRe
         else
             high = middle;
     }
-    return low && open_fde(self, arch, self->functions[low - 1].fde, work) &&
-           mt_fde_find_rule(arch, frame, work, out);
+    return low && open_fde(self, arch, self->functions[low - 1].fde, work);
 }
 
 void mt_frame_index_clear(MtFrameIndex *self)

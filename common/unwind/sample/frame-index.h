@@ -1,4 +1,4 @@
-/* Finds rules in a section that comes with no sorted table: .debug_frame, or the .eh_frame of a
+/* Finds FDEs in a section that comes with no sorted table: .debug_frame, or the .eh_frame of a
  * static program. All addresses are the file's own, with no load bias. */
 #pragma once
 
@@ -19,8 +19,8 @@ typedef struct {
     MtIndexedFunction *functions;
 } MtFrameIndex;
 
-/* Builds the index on its first use. Uses only `frame->pc` and `frame->interrupted`. */
-bool mt_frame_index_find_rule(MtFrameIndex *self, const MtArch *arch, const MtRegisters *frame,
-                              MtCfiWork *work, MtRule *out);
+/* As mt_eh_frame_open(). Builds the index on its first use. */
+bool mt_frame_index_open(MtFrameIndex *self, const MtArch *arch, const MtRegisters *frame,
+                         MtCfiWork *work);
 
 void mt_frame_index_clear(MtFrameIndex *self);

@@ -1,26 +1,12 @@
 #include "common/unwind/caller.h"
-#include "common/unwind/sample/file.h"
+#include "common/unwind/eh-frame.h"
 #include "common/unwind/sample/thumb.h"
-#include "common/unwind/work.h"
+#include "common/unwind/sample/walker.h"
 
 #include <stdlib.h>
 
 /* A rule is chosen by whether it works on one stack, so another stack can show it to be wrong. */
 enum { MAX_ATTEMPTS = 3 };
-
-typedef struct {
-    MtUnwindFile *file;
-    MtAddress bias;
-} Place;
-
-struct MtSampleWalker {
-    const MtSample *sample;
-    MtUnwinder unwinder;
-    /* The module whose rule is being derived has to outlast the look-ups of possible callers. */
-    Place deriving;
-    MtModule deriving_module, other_module;
-    MtWork work;
-};
 
 MtSampleWalker *mt_sample_walker_new(void)
 {
@@ -32,7 +18,7 @@ void mt_sample_walker_free(MtSampleWalker *walker)
     free(walker);
 }
 
-static bool locate(const MtSample *sample, MtAddress address, Place *out)
+static bool locate(const MtSample *sample, MtAddress address, MtPlace *out)
 {
     uint64_t offset;
     MtAddress linked;
@@ -44,7 +30,7 @@ static bool locate(const MtSample *sample, MtAddress address, Place *out)
     return true;
 }
 
-static bool locate_frame(const MtSample *sample, const MtRegisters *frame, Place *out)
+static bool locate_frame(const MtSample *sample, const MtRegisters *frame, MtPlace *out)
 {
     MtAddress address = mt_arch_without_mode(sample->arch, frame->pc);
     /* A call that never returns can be the last instruction of its segment. */
@@ -56,7 +42,7 @@ static const MtModule *find_module(void *context, MtAddress address, bool likely
 {
     (void)likely;
     MtSampleWalker *self = context;
-    Place place;
+    MtPlace place;
     if (!locate(self->sample, address, &place))
         return NULL;
     if (place.file == self->deriving.file && place.bias == self->deriving.bias)
@@ -65,7 +51,7 @@ static const MtModule *find_module(void *context, MtAddress address, bool likely
     return &self->other_module;
 }
 
-static MtCachedRule *find_cached(const Place *place, const MtRegisters *frame)
+static MtCachedRule *find_cached(const MtPlace *place, const MtRegisters *frame)
 {
     return mt_rule_cache_find(&place->file->rules, (uint32_t)(frame->pc - place->bias),
                               frame->interrupted);
@@ -73,7 +59,7 @@ static MtCachedRule *find_cached(const Place *place, const MtRegisters *frame)
 
 static bool is_plausible(MtSampleWalker *self, const MtRegisters *caller)
 {
-    Place place;
+    MtPlace place;
     return caller->interrupted || (locate_frame(self->sample, caller, &place) &&
                                    (find_cached(&place, caller) ||
                                     mt_unwind_is_return_address(&self->unwinder, caller->pc)));
@@ -111,15 +97,15 @@ static void derive_in_mode(MtSampleWalker *self, const MtRegisters *frame, MtRul
     linked.pc -= self->deriving.bias;
     MtFrameIndex *indexes[] = { &file->debug_frame, &file->eh_frame };
     for (unsigned i = 0; i < sizeof indexes / sizeof(MtFrameIndex *); i++) {
-        if (mt_frame_index_find_rule(indexes[i], file->arch, &linked, &self->work.cfi, out) &&
-            works(self, out, frame))
+        if (mt_frame_index_open(indexes[i], file->arch, &linked, &self->work.cfi) &&
+            mt_fde_find_rule(file->arch, &linked, &self->work.cfi, out) && works(self, out, frame))
             return;
     }
     mt_unwind_find_rule(&self->unwinder, frame, out);
 }
 
 /* Derives the rule, and with `lacks_mode` also whether the code is Thumb. */
-static void derive(MtSampleWalker *self, const Place *place, MtRegisters frame, bool lacks_mode,
+static void derive(MtSampleWalker *self, const MtPlace *place, MtRegisters frame, bool lacks_mode,
                    MtCachedRule *out)
 {
     self->deriving = *place;
@@ -163,12 +149,12 @@ static bool step_by_rule(MtSampleWalker *self, MtRegisters *frame, bool lacks_mo
                          MtRegisters *caller)
 {
     const MtSample *sample = self->sample;
-    Place place;
+    MtPlace place;
     *rule = (MtRule){ .kind = MT_RULE_NONE, .base = MT_BASE_SP };
     if (!locate_frame(sample, frame, &place)) {
         /* The helpers that the kernel maps into an ARM process are leaves. */
         enum { HELPERS_PAGE = 0xffff0 };
-        if (sample->arch->rule_from_index && frame->pc >> 12 == HELPERS_PAGE)
+        if (mt_arch_is_arm(sample->arch) && frame->pc >> 12 == HELPERS_PAGE)
             *rule = (MtRule){ .kind = MT_RULE_SPECIAL,
                               .form = MT_FORM_LINK_REGISTER,
                               .base = MT_BASE_SP,
@@ -208,11 +194,10 @@ unsigned mt_sample_walk(MtSampleWalker *walker, const MtSample *sample, MtSample
     };
     MtRegisters frame = sample->registers, caller;
     frame.interrupted = true;
-    bool is_arm = sample->arch->rule_from_index;
     MtHow how = MT_HOW_INTERRUPTED;
     for (unsigned count = 0; count < max_frames; frame = caller) {
         MtRule rule;
-        bool lacks_mode = is_arm && !count && !(frame.pc & 1);
+        bool lacks_mode = !count && mt_lacks_thumb_bit(sample->arch, frame.pc);
         bool stepped = step_by_rule(walker, &frame, lacks_mode, &rule, &caller);
         frames[count++] = (MtSampleFrame){ frame.pc, how };
         if (stepped) {

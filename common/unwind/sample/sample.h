@@ -23,8 +23,8 @@ void mt_unwind_file_free(MtUnwindFile *file); /* Accepts NULL. */
 
 const MtArch *mt_unwind_file_arch(const MtUnwindFile *file);
 
-/* Returns the ABI of an ELF header's e_machine, class, byte order and e_flags, or NULL. A build for
- * a device knows only those that its kernel can run, and a 32-bit one no 64-bit ABI. */
+/* Returns the ABI of an ELF header's e_machine, class, byte order and e_flags, or NULL. A build
+ * with no viewer knows only those that its kernel can run, and a 32-bit one no 64-bit ABI. */
 const MtArch *mt_sample_arch(unsigned machine, bool is_64, bool big_endian, uint32_t flags);
 
 typedef struct {
@@ -55,3 +55,10 @@ void mt_sample_walker_free(MtSampleWalker *walker); /* Accepts NULL. */
  * MT_MARKER_TOO_DEEP or MT_MARKER_NO_CALLER. */
 unsigned mt_sample_walk(MtSampleWalker *walker, const MtSample *sample, MtSampleFrame *frames,
                         unsigned max_frames, MtMarker *end);
+
+/* Finds the function around `pc`, an address that the file was linked for: from its frame
+ * description, or else from its prologue, which can come a little after its true start. Only an
+ * interrupted `pc` may lack its mode bit, and `start` gets one. `bytes` is 0 if it is not known.
+ * Returns false where there is doubt, and for a leaf with no frame and no description. */
+bool mt_unwind_file_find_function(MtUnwindFile *file, MtSampleWalker *walker, MtAddress pc,
+                                  bool interrupted, MtAddress *start, MtAddress *bytes);

@@ -1,4 +1,4 @@
-#include "common/unwind/code/x86-parse.h"
+#include "common/unwind/x86/parse.h"
 
 enum { MAX_BYTES = 15, REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 

@@ -1,0 +1,14 @@
+/* Derives unwind rules from x86 code alone. Its pushes of arguments look like prologues and its
+ * calls move sp, so it has a method of its own: see depths.h. */
+#pragma once
+
+#include "common/unwind/arch.h"
+#include "common/unwind/x86/blocks.h"
+
+/* MtArch.analyse, with an MtX86Survey for its work. */
+void mt_x86_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame, void *work,
+                    MtRules *out);
+
+/* Returns the start of the frame's function, or 0 if it is in doubt. */
+MtAddress mt_x86_find_function(const MtArch *arch, const MtImage *code, const MtRegisters *frame,
+                               MtX86Survey *survey);
