@@ -18,7 +18,7 @@ void mt_sample_walker_free(MtSampleWalker *walker)
     free(walker);
 }
 
-static bool locate(const MtSample *sample, MtAddress address, MtPlace *out)
+static bool locate(const MtCpuSample *sample, MtAddress address, MtPlace *out)
 {
     uint64_t offset;
     MtAddress linked;
@@ -30,7 +30,7 @@ static bool locate(const MtSample *sample, MtAddress address, MtPlace *out)
     return true;
 }
 
-static bool locate_frame(const MtSample *sample, const MtRegisters *frame, MtPlace *out)
+static bool locate_frame(const MtCpuSample *sample, const MtRegisters *frame, MtPlace *out)
 {
     MtAddress address = mt_arch_without_mode(sample->arch, frame->pc);
     /* A call that never returns can be the last instruction of its segment. */
@@ -79,7 +79,7 @@ static bool works(MtSampleWalker *self, const MtRule *rule, const MtRegisters *f
 }
 
 /* Whether the frame seems sound, but ends where the copy of the stack does not reach. */
-static bool is_cut_off(const MtSample *sample, const MtRule *rule, const MtRegisters *frame)
+static bool is_cut_off(const MtCpuSample *sample, const MtRule *rule, const MtRegisters *frame)
 {
     enum { MAX_FRAME_BYTES = 64 << 20, MAX_SIGNAL_FRAME_BYTES = 1024 };
     MtAddress base = rule->base == MT_BASE_SP ? frame->sp : frame->fp[rule->base];
@@ -148,7 +148,7 @@ static MtHow how_of(unsigned source)
 static bool step_by_rule(MtSampleWalker *self, MtRegisters *frame, bool lacks_mode, MtRule *rule,
                          MtRegisters *caller)
 {
-    const MtSample *sample = self->sample;
+    const MtCpuSample *sample = self->sample;
     MtPlace place;
     *rule = (MtRule){ .kind = MT_RULE_NONE, .base = MT_BASE_SP };
     if (!locate_frame(sample, frame, &place)) {
@@ -179,7 +179,7 @@ static bool step_by_rule(MtSampleWalker *self, MtRegisters *frame, bool lacks_mo
     return stepped;
 }
 
-unsigned mt_sample_walk(MtSampleWalker *walker, const MtSample *sample, MtSampleFrame *frames,
+unsigned mt_sample_walk(MtSampleWalker *walker, const MtCpuSample *sample, MtSampleFrame *frames,
                         unsigned max_frames, MtMarker *end)
 {
     walker->sample = sample;

@@ -37,7 +37,7 @@ typedef struct {
      * that file; or NULL. */
     MtUnwindFile *(*find_file)(void *context, MtAddress address, uint64_t *offset);
     void *context;
-} MtSample;
+} MtCpuSample;
 
 typedef struct {
     MtAddress pc; /* With the Thumb or MIPS16 bit. */
@@ -53,7 +53,7 @@ void mt_sample_walker_free(MtSampleWalker *walker); /* Accepts NULL. */
 /* Writes from 1 to `max_frames` frames, innermost first, and returns how many. `end` is
  * MT_MARKER_ENTRY for a complete stack, MT_MARKER_UNREADABLE if the copy was too short, or else
  * MT_MARKER_TOO_DEEP or MT_MARKER_NO_CALLER. */
-unsigned mt_sample_walk(MtSampleWalker *walker, const MtSample *sample, MtSampleFrame *frames,
+unsigned mt_sample_walk(MtSampleWalker *walker, const MtCpuSample *sample, MtSampleFrame *frames,
                         unsigned max_frames, MtMarker *end);
 
 /* Finds the function around `pc`, an address that the file was linked for: from its frame

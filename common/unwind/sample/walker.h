@@ -10,7 +10,7 @@ typedef struct {
 } MtPlace;
 
 struct MtSampleWalker {
-    const MtSample *sample;
+    const MtCpuSample *sample;
     MtUnwinder unwinder;
     /* The module whose rule is being derived has to outlast the look-ups of possible callers. */
     MtPlace deriving;
