@@ -1,6 +1,7 @@
 #include "collector/apply.h"
 
 #include "collector/announcements.h"
+#include "collector/cap.h"
 #include "collector/doorbell.h"
 #include "collector/forks.h"
 #include "collector/ledger.h"
@@ -26,8 +27,7 @@ static __attribute__((noinline)) uint32_t look_up_site(MtProcess *process, uint3
         node = mt_stacks_marker(0, MT_MARKER_NOT_RECORDED);
     else if (shim_node & MT_NODE_IS_CUT)
         node = mt_stacks_marker(node, MT_MARKER_TABLE_FULL);
-    uint32_t site = mt_sites_intern(&process->sites, node, thread, kind);
-    process->epoch = mt_clock.epoch;
+    uint32_t site = mt_process_site(process, node, thread, kind);
     if (shim_node < process->running->nodes.count)
         process->running->nodes.items[shim_node].site_plus_one = site + 1;
     return site;
@@ -59,11 +59,15 @@ static inline void log_change(MtProcess *process, const MtBlock *block, bool was
         mt_forks_log(process, block, was_added);
 }
 
-static inline bool detach(MtProcess *process, uint64_t address, MtBlock *out)
+static inline bool detach(MtProcess *process, const MtMessage *message, MtBlock *out)
 {
-    if (!mt_blocks_take(&process->running->blocks, (uintptr_t)address, out)) {
-        process->unmatched_frees++;
+    if (!mt_blocks_take(&process->running->blocks, (uintptr_t)message->address, out)) {
+        process->unmatched_frees += !process->sample_bytes;
         return false;
+    }
+    if (message->extra & MT_FOLLOWS_UNSAMPLED) {
+        const MtSite *site = &process->sites.all.items[mt_birth_site(out->birth)];
+        process->threads.items[site->thread].last_allocation = 0;
     }
     log_change(process, out, false);
     return true;
@@ -89,11 +93,16 @@ static inline bool allocate(MtProcess *process, const MtWriterState *writer,
     uint32_t site = find_site(process, message->node, writer->entry, MT_SITE_HEAP);
     const MtBlock block = { (uintptr_t)message->address, (size_t)message->size,
                             mt_birth(site, mt_clock.tick) };
-    if (site == MT_NO_SITE || !block.address || !is_range(message) || !attach(process, &block))
+    if (site == MT_NO_SITE || !block.address || !is_range(message))
         return false;
-    mt_ledger_allocate(process, site, block.size);
+    uint8_t sampling = process->sites.all.items[site].sampling;
+    if (sampling <= MT_SAMPLED_BY_SHIM || mt_sampling_keeps(process, 0, sampling, block.size)) {
+        if (!attach(process, &block))
+            return false;
+        mt_ledger_allocate(process, &block);
+    }
     process->threads.items[writer->entry].last_allocation = block.address;
-    if (process->flags && message->extra == MT_FROM_MALLOC) {
+    if (process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR && message->extra == MT_FROM_MALLOC) {
         /* Whatever stands in front of our malloc passes its calls on. */
         process->flags &= ~(uint32_t)MT_PROCESS_FLAG_HIDDEN_ALLOCATOR;
         process->identity_epoch = mt_clock.epoch;
@@ -136,7 +145,7 @@ static bool map(MtProcess *process, MtWriterState *writer, const MtMessage *mess
                             mt_birth(site, mt_clock.tick) };
     if (!mt_ranges_insert(&process->running->mappings, &pages))
         return false;
-    mt_ledger_allocate(process, site, pages.size);
+    mt_ledger_allocate(process, &pages);
     return true;
 }
 
@@ -178,14 +187,14 @@ static inline bool apply(MtProcess *process, const MtMessage *message)
 {
     if (message->type == MT_MESSAGE_FREE) {
         MtBlock block;
-        if (detach(process, message->address, &block))
+        if (detach(process, message, &block))
             mt_ledger_release(process, &block);
         return true;
     }
     MtWriterState *writer = writer_of(process, message);
     if (writer && message->type == MT_MESSAGE_RESIZE_BEGIN) {
         end_resize(process, writer);
-        detach(process, message->address, &writer->resizing);
+        detach(process, message, &writer->resizing);
         return true;
     }
     if (writer && message->type == MT_MESSAGE_RESIZE_END) {
@@ -203,6 +212,8 @@ static void apply_batch(MtProcess *process, const MtBatch *batch)
     const MtBlocks *blocks = &process->running->blocks;
     if (process->running->origin_fork)
         mt_forks_settle(process);
+    if (blocks->count + (uint32_t)(batch->end - batch->first) > blocks->full_at)
+        mt_cap_make_room(process);
     const MtMessage *ahead = blocks->capacity >= PREFETCH_FROM_CAPACITY ? batch->first : batch->end;
     for (const MtMessage *message = batch->first; message < batch->end; message++) {
         for (; ahead < batch->end && ahead - message < PREFETCH_DISTANCE; ahead++)
@@ -218,6 +229,16 @@ static uint32_t take_increase(_Atomic uint32_t *counter, uint32_t *seen)
     uint32_t increase = atomic_load_explicit(counter, memory_order_relaxed) - *seen;
     *seen += increase;
     return increase;
+}
+
+static bool take_pause(MtProcess *process)
+{
+    bool is_paused =
+        atomic_load_explicit(&process->running->reader.ring->paused, memory_order_relaxed);
+    if (is_paused == !!(process->state_flags & MT_STATE_FLAG_PAUSED))
+        return false;
+    process->state_flags ^= MT_STATE_FLAG_PAUSED;
+    return true;
 }
 
 static bool take_losses(MtProcess *process)
@@ -246,6 +267,7 @@ bool mt_apply_ring(MtProcess *process)
     if (mt_ring_reader_finish(reader))
         mt_futex_wake_all(&reader->ring->tail);
     any |= take_losses(process);
+    any |= take_pause(process);
     if (any) {
         process->epoch = mt_clock.epoch;
         if (process->end)

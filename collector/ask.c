@@ -5,10 +5,15 @@
 #include "collector/notices.h"
 #include "common/ring.h"
 #include "common/text.h"
+#include "collector/snapshots/store.h"
+#include "collector/sockets.h"
+#include "collector/state-folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/time.h>
+#include <errno.h>
+#include <inttypes.h>
 
 enum { MAX_COLLECTORS = 256, WAIT_SECONDS = 3, SCAN_WAIT_SECONDS = 120 };
 
@@ -18,6 +23,10 @@ typedef struct {
 } Seen;
 
 static char answer[MT_CONTROL_ANSWER_BYTES];
+static int answer_fd = -1;
+
+static MtSession collectors[MAX_COLLECTORS];
+static size_t collector_count;
 
 /* Finds `@memtrace/UID/session/NAME` in a line of /proc/net/unix. */
 static bool parse_socket(const char *line, MtSession *out)
@@ -46,14 +55,14 @@ static bool ask(const MtSession *session, MtAsk what, const MtOptions *options)
     struct ucred peer;
     socklen_t peer_size = sizeof peer;
     MtGreeting question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
-    mt_text_copy(question.name, sizeof question.name, options->label ? options->label : "");
+    mt_text_copy(question.name, sizeof question.name, what == MT_ASK_FOR_MARK && options->operand ? options->operand : "");
     if (options->names_collector)
         question.token = mt_session_name(options->output, &options->listen);
     if (connect(fd, (struct sockaddr *)&address, length) != 0 ||
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0 ||
         peer.uid != session->uid || send(fd, &question, sizeof question, MSG_NOSIGNAL) < 0)
         return false;
-    ssize_t size = recv(fd, answer, sizeof answer - 1, 0);
+    ssize_t size = mt_socket_receive(fd, answer, sizeof answer - 1, &answer_fd);
     answer[size > 0 ? size : 0] = '\0';
     if (size < 0)
         mt_notice("a collector does not answer; is it stopped?");
@@ -81,29 +90,72 @@ static void print_answer(void)
     }
 }
 
-int mt_ask_collectors(const MtOptions *options)
+static bool find_collectors(const MtOptions *options)
 {
     FILE *sockets = fopen("/proc/net/unix", "re");
     if (!sockets) {
         mt_notice("cannot look for collectors: /proc/net/unix is missing");
-        return MT_EXIT_USAGE;
+        return false;
     }
     /* A collector can have two names, and each connection to it is listed as well. */
     static Seen names;
-    static Seen collectors;
+    static Seen pids;
     MtSession session;
     for (char line[512]; fgets(line, sizeof line, sockets);) {
         if (parse_socket(line, &session) && is_new(&names, session.name + session.uid) &&
             ask(&session, MT_ASK_FOR_STATUS, options) &&
-            is_new(&collectors, mt_hash_bytes(0, answer, strcspn(answer, ","))) &&
-            (options->ask == MT_ASK_FOR_STATUS || ask(&session, options->ask, options)))
-            print_answer();
+            is_new(&pids, mt_hash_bytes(0, answer, strcspn(answer, ","))))
+            collectors[collector_count++] = session;
     }
     fclose(sockets);
-    if (collectors.count)
-        return EXIT_SUCCESS;
-    if (options->ask == MT_ASK_FOR_STATUS)
-        return puts("no collector is running") < 0;
-    mt_notice("no collector is running");
-    return MT_EXIT_USAGE;
+    return true;
+}
+
+static void print_snapshots(void)
+{
+    static MtStoredList list;
+    mt_store_list(&list);
+    if (list.count)
+        printf("snapshots in %s:\n", mt_state_folder_path());
+    for (unsigned i = 0; i < list.count; i++) {
+        mt_make_printable(list.items[i].name);
+        printf("  %s, %" PRIu64 " bytes\n", list.items[i].name, list.items[i].bytes);
+    }
+}
+
+int mt_ask_collectors(const MtOptions *options)
+{
+    if (!find_collectors(options))
+        return MT_EXIT_USAGE;
+    for (size_t i = 0; i < collector_count; i++) {
+        if (ask(&collectors[i], options->ask, options))
+            print_answer();
+    }
+    if (options->ask != MT_ASK_FOR_STATUS) {
+        if (!collector_count)
+            mt_notice("no collector is running");
+        return collector_count ? EXIT_SUCCESS : MT_EXIT_USAGE;
+    }
+    if (!collector_count)
+        puts("no collector is running");
+    print_snapshots();
+    return collector_count ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int mt_ask_for_stream(const MtOptions *options)
+{
+    if (!find_collectors(options))
+        return -EIO;
+    if (!collector_count)
+        return -ESRCH;
+    /* Among several, the one that programs come to by default. */
+    const MtSession usual = { .uid = geteuid(),
+                              .name = mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT }) };
+    bool is_answered = ask(collector_count == 1 ? collectors : &usual, options->ask, options);
+    if (!is_answered && collector_count > 1)
+        mt_notice("%zu collectors are running; name one with --listen or MEMTRACE_OUTPUT",
+                  collector_count);
+    else if (answer_fd < 0)
+        mt_notice("the collector is busy or out of memory; try again");
+    return answer_fd < 0 ? -EIO : answer_fd;
 }

@@ -1,8 +1,11 @@
-/* `memtraced status`, `scan` and `mark`: puts the question to each collector of this user, or for
- * root to every one, and prints the answers. */
+/* Finds the user's running collectors, and puts a question to them. */
 #pragma once
 
 #include "collector/options.h"
 
-/* Returns the exit status. */
+/* Prints their answers. Returns the exit status. */
 int mt_ask_collectors(const MtOptions *options);
+
+/* Asks one for a dump or a viewer's connection. Returns a socket; or -ESRCH if none is running; or
+ * another negative errno, after saying why. */
+int mt_ask_for_stream(const MtOptions *options);

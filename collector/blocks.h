@@ -41,9 +41,15 @@ typedef struct {
 void mt_blocks_clear(MtBlocks *blocks);
 bool mt_blocks_copy(const MtBlocks *blocks, MtBlocks *out);
 bool mt_blocks_grow(MtBlocks *blocks);
+size_t mt_blocks_growth_bytes(const MtBlocks *blocks);
 
-/* Gives back memory once most of the blocks are gone. */
+/* Both give back memory; the second only if that is worth the time. */
+void mt_blocks_fit(MtBlocks *blocks);
 void mt_blocks_shrink(MtBlocks *blocks);
+
+/* Asks once for each block, and removes those that fail. */
+typedef bool MtBlockTest(const MtBlock *block, void *context);
+void mt_blocks_filter(MtBlocks *blocks, MtBlockTest *keeps, void *context);
 
 /* Scaled rather than masked, so that any capacity works and resizing is a sequential pass. */
 static inline uint32_t mt_blocks_home(const MtBlocks *blocks, uintptr_t address)

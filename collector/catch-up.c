@@ -5,6 +5,7 @@
 #include "collector/describe.h"
 #include "collector/registry.h"
 #include "collector/stacks.h"
+#include "collector/system.h"
 
 enum { STEP_BYTES = 256 << 10, NODES_PER_CHUNK = 8192, PASS_PAUSE_MS = 100 };
 
@@ -51,6 +52,7 @@ static bool continue_pass(MtEncoder *encoder, MtSink *sink)
         if (is_due && !send_process(encoder, sink, process))
             return false;
     }
+    mt_system_describe(encoder, progress->since_epoch);
     mt_describe_notices(encoder, progress->since_epoch);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "collector/notices.h"
 #include "collector/registry.h"
 #include "common/text.h"
+#include "collector/death.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,6 +73,8 @@ static void export_settings(const char *shim, MtSession session)
         free(preload);
     }
     session.settings = mt_session_settings(options->output, options->listen_text);
+    const char *children = getenv("MEMTRACE_CHILDREN");
+    session.only_pid = children && strcmp(children, "0") == 0 ? (uint64_t)getpid() : 0;
     char value[MT_SESSION_TEXT_BYTES + 1];
     MtWriter text = mt_writer(value, sizeof value);
     mt_session_format(&text, &session);
@@ -129,22 +132,6 @@ void mt_command_signal(int signal_number)
         kill(child, signal_number);
 }
 
-/* Captures number signals as x86 does. MIPS differs in these. */
-static int portable_signal(int number)
-{
-    static const struct {
-        int own;
-        int portable;
-    } differing[] = { { SIGBUS, 7 },   { SIGUSR1, 10 },   { SIGUSR2, 12 }, { SIGXCPU, 24 },
-                      { SIGXFSZ, 25 }, { SIGVTALRM, 26 }, { SIGPROF, 27 }, { SIGIO, 29 },
-                      { SIGPWR, 30 },  { SIGSYS, 31 } };
-    for (size_t i = 0; i < sizeof differing / sizeof *differing; i++) {
-        if (differing[i].own == number)
-            return differing[i].portable;
-    }
-    return number;
-}
-
 /* So that the capture does not read as a program that allocated nothing. */
 static MtProcess *add_unseen_command(void)
 {
@@ -163,11 +150,14 @@ static void record_end(int status)
     mt_registry_read_rings();
     mt_registry_notice_ends(true);
     MtProcess *process = mt_registry_find_pid((uint32_t)child);
-    if (!process && !mt_registry_census().has_served)
+    const char *names = getenv("MEMTRACE_ONLY");
+    if (!mt_registry_census().has_served && names && *names)
+        mt_notice("nothing was traced: no program matched MEMTRACE_ONLY=%s", names);
+    else if (!mt_registry_census().has_served)
         process = add_unseen_command();
     if (process && process->end != MT_END_EXEC) {
         if (WIFSIGNALED(status))
-            mt_process_set_end(process, MT_END_SIGNAL, portable_signal(WTERMSIG(status)));
+            mt_process_set_end(process, MT_END_SIGNAL, mt_portable_signal(WTERMSIG(status)));
         else
             mt_process_set_end(process, MT_END_EXIT, WEXITSTATUS(status));
     }

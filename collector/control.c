@@ -5,6 +5,10 @@
 #include "collector/scan/scan.h"
 #include "collector/viewers.h"
 #include "common/text.h"
+#include "collector/autoclose.h"
+#include "collector/snapshots/schedule.h"
+#include "collector/sockets.h"
+#include "collector/state-folder.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -32,15 +36,18 @@ static void describe_collector(MtWriter *text, const MtOptions *options)
     }
     if (*options->output)
         add_line(text, "  recording to %s", options->output);
+    if (options->snapshots.period_ms)
+        add_line(text, "  snapshots go to %s%s", mt_state_folder_path(),
+                 mt_state_folder_is_volatile() ? ", which is in RAM: a reboot loses them" : "");
     for (size_t i = 0; mt_notice_at(i); i++)
         add_line(text, "  notice: %s", mt_notice_at(i)->text);
 
     unsigned count = 0;
     for (const MtProcess *process = mt_processes; process; process = process->next) {
         if (process->running && ++count <= MAX_LISTED_PROCESSES)
-            add_line(text, "  process %u (%s): %" PRIu64 " bytes live, %" PRIu64 " events lost",
+            add_line(text, "  process %u (%s): %" PRIu64 " bytes live, %" PRIu64 " events lost%s",
                      process->pid, process->identity.name, process->heap_bytes,
-                     process->lost_events);
+                     process->lost_events, process->sample_bytes ? ", sampled" : "");
     }
     if (count > MAX_LISTED_PROCESSES)
         add_line(text, "  and %u more processes", count - MAX_LISTED_PROCESSES);
@@ -67,10 +74,27 @@ static void describe_scan(MtWriter *text, const MtProcess *process)
                  (scans->finished.pause_us + 500) / 1000);
 }
 
+static void answer_with_stream(int fd, MtAsk ask)
+{
+    int ends[2] = { -1, -1 };
+    bool is_open = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    if (is_open && ask == MT_ASK_TO_VIEW)
+        mt_viewers_adopt(mt_steal_fd(&ends[0]));
+    else if (is_open)
+        is_open = mt_snapshots_dump(ends[0]);
+    mt_socket_send(fd, "\n", 1, &ends[1], is_open);
+    mt_close_if_open(&ends[0]);
+    mt_close_if_open(&ends[1]);
+}
+
 void mt_control_answer(int fd, const MtGreeting *question, const MtOptions *options)
 {
     if (question->token && question->token != mt_session_name(options->output, &options->listen))
         return;
+    if (question->ask == MT_ASK_FOR_DUMP || question->ask == MT_ASK_TO_VIEW) {
+        answer_with_stream(fd, question->ask);
+        return;
+    }
     static char buffer[MT_CONTROL_ANSWER_BYTES];
     MtWriter text = mt_writer(buffer, sizeof buffer);
     add_line(&text, "collector: pid %d, using %zu of %zu KiB", (int)getpid(),

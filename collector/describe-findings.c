@@ -35,6 +35,8 @@ static void describe_floors(MtEncoder *encoder, const MtProcess *process, uint32
     int64_t previous_site = 0;
     for (uint32_t row = 0; row < floors->series.count; row++) {
         const MtFloorSeries *series = &floors->series.items[row];
+        if (mt_process_site_is_light(process, series->site, encoder->light_bytes))
+            continue;
         if (start_row(encoder, MT_CHUNK_FLOORS, header, COUNT(header)))
             previous_site = 0;
         mt_writer_signed(&encoder->writer, series->site - previous_site);
@@ -66,6 +68,8 @@ static void describe_generations(MtEncoder *encoder, const MtProcess *process)
     start_row(encoder, MT_CHUNK_GENERATIONS, header, COUNT(header));
     for (uint32_t i = 0; i < tally->rows.count; i++) {
         const MtTallyRow *row = &tally->rows.items[i];
+        if (mt_process_site_is_light(process, row->site, encoder->light_bytes))
+            continue;
         const uint64_t numbers[] = { row->site, row->detail, row->bytes, row->blocks };
         start_row(encoder, MT_CHUNK_GENERATIONS, header, COUNT(header));
         add_numbers(&encoder->writer, numbers, COUNT(numbers));
@@ -73,26 +77,47 @@ static void describe_generations(MtEncoder *encoder, const MtProcess *process)
     mt_encoder_flush(encoder);
 }
 
-static void describe_scan(MtEncoder *encoder, uint32_t serial, const MtScanResult *scan)
+static void describe_leak(MtEncoder *encoder, const uint64_t header[2], const MtTallyRow *row,
+                          const MtPreview *preview)
 {
-    const uint64_t header[] = { serial, scan->id };
+    const uint64_t numbers[] = { row->kind, row->site, row->detail, row->blocks, row->bytes,
+                                 row->first_address, preview ? preview->size : 0 };
+    start_row(encoder, MT_CHUNK_LEAKS, header, 2);
+    add_numbers(&encoder->writer, numbers, COUNT(numbers));
+    if (preview)
+        mt_writer_bytes(&encoder->writer, preview->bytes, preview->size);
+}
+
+static void describe_leaks(MtEncoder *encoder, const MtProcess *process, const MtScanResult *scan)
+{
+    const uint64_t header[] = { process->serial, scan->id };
+    const uint32_t light_site = process->sites.all.count;
+    MtTallyRow light[MT_LEAK_INTERIOR + 1] = { 0 };
     for (uint32_t i = 0; i < scan->leaks.rows.count; i++) {
-        const MtTallyRow *row = &scan->leaks.rows.items[i];
-        const MtPreview *preview = i < scan->previews.count ? &scan->previews.items[i] : NULL;
-        const uint64_t numbers[] = { row->kind,
-                                     row->site,
-                                     row->detail,
-                                     row->blocks,
-                                     row->bytes,
-                                     row->first_address,
-                                     preview ? preview->size : 0 };
-        start_row(encoder, MT_CHUNK_LEAKS, header, COUNT(header));
-        add_numbers(&encoder->writer, numbers, COUNT(numbers));
-        if (preview)
-            mt_writer_bytes(&encoder->writer, preview->bytes, preview->size);
+        MtTallyRow row = scan->leaks.rows.items[i];
+        if (row.kind == MT_LEAK_INDIRECT &&
+            mt_process_site_is_light(process, (uint32_t)row.detail, encoder->light_bytes))
+            row.detail = light_site;
+        if (mt_process_site_is_light(process, row.site, encoder->light_bytes)) {
+            MtTallyRow *sum = &light[row.kind];
+            *sum = (MtTallyRow){ light_site, row.kind, light_site, sum->bytes + row.bytes,
+                                 sum->blocks + row.blocks, row.first_address };
+        } else {
+            describe_leak(encoder, header, &row,
+                          i < scan->previews.count ? &scan->previews.items[i] : NULL);
+        }
     }
+    for (size_t kind = 0; kind < COUNT(light); kind++) {
+        if (light[kind].blocks)
+            describe_leak(encoder, header, &light[kind], NULL);
+    }
+}
+
+static void describe_scan(MtEncoder *encoder, const MtProcess *process, const MtScanResult *scan)
+{
+    describe_leaks(encoder, process, scan);
     MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_SCAN);
-    mt_record_number(writer, MT_SCAN_PROCESS, serial);
+    mt_record_number(writer, MT_SCAN_PROCESS, process->serial);
     mt_record_number(writer, MT_SCAN_ID, scan->id);
     mt_record_number(writer, MT_SCAN_TICK, scan->tick);
     mt_record_number(writer, MT_SCAN_CAUSE, scan->cause);
@@ -135,9 +160,9 @@ void mt_describe_findings(MtEncoder *encoder, const MtProcess *process, uint32_t
     if (process->generations.epoch && process->generations.epoch >= since)
         describe_generations(encoder, process);
     if (scans->finished.id && scans->finished.epoch >= since)
-        describe_scan(encoder, process->serial, &scans->finished);
+        describe_scan(encoder, process, &scans->finished);
     if (scans->refused.id && scans->refused.epoch >= since)
-        describe_scan(encoder, process->serial, &scans->refused);
+        describe_scan(encoder, process, &scans->refused);
     if (scans->residency.id && scans->residency.epoch >= since)
         describe_residency(encoder, process->serial, &scans->residency);
 }

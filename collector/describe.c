@@ -7,6 +7,7 @@
 #include "common/record.h"
 
 #include <sys/utsname.h>
+#include <stdio.h>
 
 enum { SITES_PER_GROUP = 1024, MAX_SITE_ROW_BYTES = 10 };
 
@@ -16,7 +17,25 @@ static void add_unless_zero(MtWriter *writer, unsigned field, uint64_t value)
         mt_record_number(writer, field, value);
 }
 
-void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id)
+static void add_os_name(MtWriter *writer)
+{
+    static const char label[] = "PRETTY_NAME=";
+    FILE *file = fopen("/etc/os-release", "re");
+    if (!file && !(file = fopen("/usr/lib/os-release", "re")))
+        return;
+    for (char line[256]; fgets(line, sizeof line, file);) {
+        if (strncmp(line, label, strlen(label)) != 0)
+            continue;
+        const char *name = line + strlen(label);
+        const char *ends = *name == '"' ? "\"\r\n" : *name == '\'' ? "'\r\n" : "\r\n";
+        name += *name == *ends;
+        mt_record_bytes(writer, MT_SEGMENT_OS, name, strcspn(name, ends));
+        break;
+    }
+    fclose(file);
+}
+
+void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason reason)
 {
     struct utsname system = { 0 };
     uname(&system);
@@ -28,6 +47,8 @@ void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id)
     mt_record_string(writer, MT_SEGMENT_KERNEL, system.release);
     mt_record_number(writer, MT_SEGMENT_RAM_BYTES, mt_memory_installed());
     mt_record_string(writer, MT_SEGMENT_WRITER, PACKAGE_VERSION);
+    add_os_name(writer);
+    add_unless_zero(writer, MT_SEGMENT_REASON, reason);
     mt_record_end(writer);
 }
 
@@ -38,16 +59,20 @@ void mt_describe_moment(MtEncoder *encoder, MtRecordType type)
     mt_record_end(writer);
 }
 
+void mt_describe_notice(MtEncoder *encoder, uint64_t tick, const char *text)
+{
+    MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_NOTICE);
+    mt_record_number(writer, MT_NOTICE_TICK, tick);
+    mt_record_string(writer, MT_NOTICE_TEXT, text);
+    mt_record_end(writer);
+}
+
 void mt_describe_notices(MtEncoder *encoder, uint32_t since)
 {
     const MtNotice *notice;
     for (size_t i = 0; (notice = mt_notice_at(i)); i++) {
-        if (notice->epoch < since)
-            continue;
-        MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_NOTICE);
-        mt_record_number(writer, MT_NOTICE_TICK, notice->tick);
-        mt_record_string(writer, MT_NOTICE_TEXT, notice->text);
-        mt_record_end(writer);
+        if (notice->epoch >= since)
+            mt_describe_notice(encoder, notice->tick, notice->text);
     }
 }
 
@@ -60,17 +85,21 @@ void mt_describe_modules(MtEncoder *encoder, uint32_t *sent)
     }
 }
 
+void mt_describe_node(MtEncoder *encoder, uint32_t id, const MtStackNode *node)
+{
+    MtWriter *writer = mt_encoder_room(encoder, MT_CHUNK_NODES, MT_MAX_ROW_BYTES);
+    if (!writer->size)
+        mt_writer_varint(writer, id);
+    mt_writer_varint(writer, id - node->parent);
+    mt_writer_varint(writer, (uint32_t)node->module << MT_HOW_BITS | node->how);
+    mt_writer_varint(writer, node->address);
+}
+
 void mt_describe_nodes(MtEncoder *encoder, uint32_t *sent, uint32_t limit)
 {
     for (; *sent < mt_stacks_count() && limit; limit--) {
         uint32_t id = ++*sent;
-        const MtStackNode *node = mt_stacks_node(id);
-        MtWriter *writer = mt_encoder_room(encoder, MT_CHUNK_NODES, MT_MAX_ROW_BYTES);
-        if (!writer->size)
-            mt_writer_varint(writer, id);
-        mt_writer_varint(writer, id - node->parent);
-        mt_writer_varint(writer, (uint32_t)node->module << MT_HOW_BITS | node->how);
-        mt_writer_varint(writer, node->address);
+        mt_describe_node(encoder, id, mt_stacks_node(id));
     }
 }
 
@@ -90,7 +119,9 @@ static void describe_identity(MtEncoder *encoder, const MtProcess *process)
     mt_record_number(writer, MT_PROCESS_POINTER_BYTES, identity->pointer_bytes);
     mt_record_number(writer, MT_PROCESS_PAGE_BYTES, identity->page_bytes);
     add_unless_zero(writer, MT_PROCESS_FLAGS, process->flags);
+    add_unless_zero(writer, MT_PROCESS_SAMPLE_BYTES, process->sample_bytes);
     add_unless_zero(writer, MT_PROCESS_FOLDED, process->folded_count);
+    add_unless_zero(writer, MT_PROCESS_CAPPED_TICK, process->capped_tick);
     mt_record_end(writer);
 }
 
@@ -138,6 +169,7 @@ static void describe_samples(MtEncoder *encoder, const MtProcess *process, uint3
         add_unless_zero(writer, MT_SAMPLE_MAPPED_BYTES, sample->mapped_bytes);
         add_unless_zero(writer, MT_SAMPLE_RSS_BYTES, sample->rss_bytes);
         add_unless_zero(writer, MT_SAMPLE_AVAILABLE_BYTES, sample->available_bytes);
+        add_unless_zero(writer, MT_SAMPLE_PROFILER_BYTES, sample->profiler_kib * 1024ULL);
         mt_record_end(writer);
     }
 }
@@ -157,6 +189,7 @@ void mt_describe_progress(MtEncoder *encoder, const MtProcess *process, uint32_t
     add_unless_zero(writer, MT_STATE_END, process->end);
     if (process->end_code >= 0)
         mt_record_number(writer, MT_STATE_END_CODE, (uint64_t)process->end_code);
+    add_unless_zero(writer, MT_STATE_FLAGS, process->state_flags);
     mt_record_end(writer);
 }
 
@@ -181,38 +214,44 @@ void mt_describe_sites(MtEncoder *encoder, const MtProcess *process, uint32_t fi
     }
 }
 
+void mt_describe_total(MtEncoder *encoder, const MtProcess *process, uint32_t id,
+                       const MtSite *site)
+{
+    MtWriter *writer = mt_encoder_room(encoder, MT_CHUNK_TOTALS, MT_MAX_ROW_BYTES);
+    if (!writer->size) {
+        mt_writer_varint(writer, process->serial);
+        mt_writer_varint(writer, mt_clock.tick);
+        mt_writer_varint(writer, MT_TOTAL_COLUMNS);
+    }
+    const uint64_t row[MT_TOTAL_COLUMNS] = {
+        [MT_TOTAL_SITE] = id,
+        [MT_TOTAL_NODE] = site->node,
+        [MT_TOTAL_THREAD] = site->thread,
+        [MT_TOTAL_KIND] = site->kind,
+        [MT_TOTAL_ALLOCATIONS] = site->allocations,
+        [MT_TOTAL_ALLOCATED_BYTES] = site->allocated_bytes,
+        [MT_TOTAL_FREES] = mt_site_frees(site),
+        [MT_TOTAL_TEMPORARY] = site->temporary,
+        [MT_TOTAL_LIVE_BYTES] = site->live_bytes,
+        [MT_TOTAL_LIVE_BLOCKS] = site->live_blocks,
+        [MT_TOTAL_BYTES_AT_PEAK] = mt_site_bytes_at_peak(site, process->peak_bytes),
+    };
+    for (size_t column = 0; column < MT_TOTAL_COLUMNS; column++)
+        mt_writer_varint(writer, row[column]);
+}
+
 uint32_t mt_describe_totals(MtEncoder *encoder, const MtProcess *process, uint32_t since,
                             uint32_t first)
 {
     mt_encoder_flush(encoder);
-    MtWriter *writer = mt_encoder_room(encoder, MT_CHUNK_TOTALS, 0);
     bool has_new_peak = process->peak_epoch >= since;
     uint32_t id = first;
-    for (; id < process->sites.all.count && mt_writer_room(writer) >= MT_MAX_ROW_BYTES; id++) {
+    for (; id < process->sites.all.count && mt_writer_room(&encoder->writer) >= MT_MAX_ROW_BYTES;
+         id++) {
         const MtSite *site = &process->sites.all.items[id];
         /* A new peak changes a site's share of it without touching the site. */
-        if (site->epoch < since && !(has_new_peak && site->bytes_at_peak != site->live_bytes))
-            continue;
-        if (!writer->size) {
-            mt_writer_varint(writer, process->serial);
-            mt_writer_varint(writer, mt_clock.tick);
-            mt_writer_varint(writer, MT_TOTAL_COLUMNS);
-        }
-        const uint64_t row[MT_TOTAL_COLUMNS] = {
-            [MT_TOTAL_SITE] = id,
-            [MT_TOTAL_NODE] = site->node,
-            [MT_TOTAL_THREAD] = site->thread,
-            [MT_TOTAL_KIND] = site->kind,
-            [MT_TOTAL_ALLOCATIONS] = site->allocations,
-            [MT_TOTAL_ALLOCATED_BYTES] = site->allocated_bytes,
-            [MT_TOTAL_FREES] = site->frees,
-            [MT_TOTAL_TEMPORARY] = site->temporary,
-            [MT_TOTAL_LIVE_BYTES] = site->live_bytes,
-            [MT_TOTAL_LIVE_BLOCKS] = site->live_blocks,
-            [MT_TOTAL_BYTES_AT_PEAK] = mt_site_bytes_at_peak(site, process->peak_bytes),
-        };
-        for (size_t column = 0; column < MT_TOTAL_COLUMNS; column++)
-            mt_writer_varint(writer, row[column]);
+        if (site->epoch >= since || (has_new_peak && site->bytes_at_peak != site->live_bytes))
+            mt_describe_total(encoder, process, id, site);
     }
     mt_encoder_flush(encoder);
     return id;

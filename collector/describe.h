@@ -4,13 +4,20 @@
 
 #include "collector/encoder.h"
 #include "collector/process.h"
+#include "collector/stacks.h"
 
-void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id);
+void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason reason);
 
 /* A gap, sync or clock record. */
 void mt_describe_moment(MtEncoder *encoder, MtRecordType type);
 
+void mt_describe_notice(MtEncoder *encoder, uint64_t tick, const char *text);
 void mt_describe_notices(MtEncoder *encoder, uint32_t since);
+
+/* One row. Consecutive nodes have consecutive ids, and consecutive totals one process. */
+void mt_describe_node(MtEncoder *encoder, uint32_t id, const MtStackNode *node);
+void mt_describe_total(MtEncoder *encoder, const MtProcess *process, uint32_t id,
+ const MtSite *site);
 
 /* These two go on from `*sent`, and advance it. Nodes come at most `limit` at a time. */
 void mt_describe_modules(MtEncoder *encoder, uint32_t *sent);

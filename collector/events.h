@@ -24,16 +24,19 @@ size_t mt_events_take(const uint8_t **out);
 /* Makes room, and brings the stream's time and process up to date. */
 void mt_events_switch(uint32_t process);
 
-/* `second` is left out for the types that have one number. */
+/* `second` is left out for the types that have one number, and `weight` if it is 0. */
 static inline void mt_events_add(uint32_t process, MtEventType type, uint32_t site, uint64_t first,
-                                 uint64_t second)
+                                 uint64_t second, uint64_t weight)
 {
     if (!mt_events.are_wanted)
         return;
     if (mt_events.process != process || mt_events.tick != mt_clock.tick ||
         mt_events.next > mt_events.limit)
         mt_events_switch(process);
-    uint8_t *next = mt_varint_put(mt_events.next, site << MT_EVENT_BITS | type);
+    uint8_t *next = mt_events.next;
+    if (weight)
+        next = mt_varint_put(next, weight << MT_EVENT_BITS | MT_EVENT_WEIGHT);
+    next = mt_varint_put(next, site << MT_EVENT_BITS | type);
     next = mt_varint_put(next, first);
     if (type != MT_EVENT_ALLOCATE && type != MT_EVENT_FREE_INHERITED)
         next = mt_varint_put(next, second);

@@ -30,7 +30,7 @@ static void merge_pairs(MtFloors *floors)
 
 static size_t floor_of(const MtSite *site)
 {
-    return (size_t)(site->floor_bytes < site->live_bytes ? site->floor_bytes : site->live_bytes);
+    return site->floor_bytes < site->live_bytes ? site->floor_bytes : site->live_bytes;
 }
 
 static MtFloorSeries *find_lightest(const MtFloors *floors)
@@ -92,4 +92,25 @@ bool mt_floors_advance(MtFloors *floors, MtSites *sites)
             merge_pairs(floors);
     }
     return advanced;
+}
+
+void mt_floors_keep_heaviest(MtFloors *floors, uint32_t count)
+{
+    MtFloorSeries *kept = mt_memory_take(count * sizeof *kept);
+    if (!kept)
+        return;
+    MtFloorSeries *all = floors->series.items;
+    uint32_t last = floors->count - 1;
+    for (uint32_t i = 0; i < count; i++) {
+        MtFloorSeries *heaviest = &all[i];
+        for (MtFloorSeries *other = heaviest; other < &all[floors->series.count]; other++) {
+            if (other->bytes[last] > heaviest->bytes[last])
+                heaviest = other;
+        }
+        kept[i] = *heaviest;
+        *heaviest = all[i];
+    }
+    mt_array_clear(&floors->series);
+    floors->series.items = kept;
+    floors->series.count = floors->series.capacity = count;
 }

@@ -24,3 +24,6 @@ void mt_floors_init(MtFloors *floors, uint64_t start_tick);
 
 /* Closes the intervals that have passed. Returns whether there were any. */
 bool mt_floors_advance(MtFloors *floors, MtSites *sites);
+
+/* For a process that has ended, and has more than `count` series. */
+void mt_floors_keep_heaviest(MtFloors *floors, uint32_t count);

@@ -5,17 +5,12 @@
 #include "common/text.h"
 
 /* Deaths are counted apart, so that a flood of scripts cannot push out the one that matters. */
-enum { KEPT_EXITS = 32, KEPT_DEATHS = 8, MAX_WAITING = 1024, MAX_SUMS = 128 };
+enum { KEPT_EXITS = 32, KEPT_DEATHS = 8, MAX_WAITING = 1024, MAX_SUMS = 128, KEPT_SERIES = 16 };
 
 static bool is_gone(const MtProcess *process)
 {
     return !process->running && !process->folded_count && !process->awaits_next_image &&
            !process->forks;
-}
-
-static bool has_died(const MtProcess *process)
-{
-    return process->end == MT_END_SIGNAL || process->end == MT_END_VANISHED;
 }
 
 static MtProcess *find_sum(const MtProcess *process)
@@ -44,16 +39,11 @@ static void merge_site(MtProcess *sum, const MtProcess *process, const MtSite *s
 {
     uint32_t id = mt_sites_intern(&sum->sites, site->node, 0, site->kind);
     if (id == MT_NO_SITE) {
-        sum->lost_events += site->allocations + site->frees;
+        sum->lost_events += site->allocations + mt_site_frees(site);
         return;
     }
     MtSite *total = &sum->sites.all.items[id];
-    total->allocations += site->allocations;
-    total->allocated_bytes += site->allocated_bytes;
-    total->frees += site->frees;
-    total->temporary += site->temporary;
-    total->live_bytes += site->live_bytes;
-    total->live_blocks += site->live_blocks;
+    mt_site_add(total, site);
     total->saved_at_peak = sum->peak_bytes;
     if (is_peak)
         total->bytes_at_peak += mt_site_bytes_at_peak(site, process->peak_bytes);
@@ -76,6 +66,8 @@ static void merge(MtProcess *sum, const MtProcess *process)
         merge_site(sum, process, &process->sites.all.items[i], is_peak);
     sum->folded_count++;
     sum->flags |= process->flags;
+    if (sum->sample_bytes < process->sample_bytes)
+        sum->sample_bytes = process->sample_bytes;
     sum->lost_events += process->lost_events + !has_thread;
     sum->unmatched_frees += process->unmatched_frees;
     sum->failed_calls += process->failed_calls;
@@ -90,7 +82,7 @@ static MtProcess **find_surplus(bool deaths, unsigned *count)
     MtProcess **oldest = NULL;
     *count = 0;
     for (MtProcess **link = &mt_processes; *link; link = &(*link)->next) {
-        if (!is_gone(*link) || has_died(*link) != deaths)
+        if (!is_gone(*link) || mt_process_has_died(*link) != deaths)
             continue;
         ++*count;
         if (!oldest || (*link)->end_tick < (*oldest)->end_tick)
@@ -99,9 +91,25 @@ static MtProcess **find_surplus(bool deaths, unsigned *count)
     return *count > (deaths ? KEPT_DEATHS : KEPT_EXITS) ? oldest : NULL;
 }
 
+/* The latest of each kind keeps all of its history. */
+static void trim_floors(bool failures, uint32_t unsent_epoch)
+{
+    MtProcess *latest = NULL;
+    for (MtProcess *process = mt_processes; process; process = process->next) {
+        if (!is_gone(process) || mt_process_has_failed(process) != failures ||
+            process->floors.series.count <= KEPT_SERIES)
+            continue;
+        MtProcess *older = latest && latest->end_tick > process->end_tick ? process : latest;
+        latest = older == process ? latest : process;
+        if (older && older->epoch < unsent_epoch)
+            mt_floors_keep_heaviest(&older->floors, KEPT_SERIES);
+    }
+}
+
 void mt_fold_exited(uint32_t unsent_epoch)
 {
     for (int deaths = 0; deaths < 2; deaths++) {
+        trim_floors(deaths, unsent_epoch);
         unsigned count;
         for (MtProcess **link; (link = find_surplus(deaths, &count));) {
             MtProcess *process = *link;

@@ -139,72 +139,111 @@ void mt_forks_claim(MtProcess *parent, uint32_t id, MtProcess *child)
         mt_process_lose(child, 1);
     if (fork) {
         fork->child = child;
+        child->sample_bytes = child->identity.sample_bytes = parent->identity.sample_bytes;
         child->running->origin_fork = fork;
     }
 }
 
 typedef struct {
-    uint64_t bytes;
+    size_t bytes;
     uint32_t blocks;
-    uint32_t site_plus_one; /* The child's. */
 } Balance;
 
-/* Makes the block the child's. Returns false past the memory limit. */
-static bool hand_over(MtBlock *block, const MtFork *fork, Balance *balances)
+/* The parent's threads become one, so several of its sites may too, at the sparsest rate. */
+typedef struct {
+    const MtProcess *parent;
+    MtProcess *child;
+    uint32_t *sites_plus_one; /* The child's, by the parent's. */
+    Balance *balances;        /* By the child's. */
+} Heritage;
+
+static bool find_sites(const Heritage *heritage, const MtBlock *blocks, uint32_t count)
 {
-    uint32_t parent_site = mt_birth_site(block->birth);
-    Balance *balance = &balances[parent_site];
-    const MtSite *site = &fork->parent->sites.all.items[parent_site];
-    if (!balance->site_plus_one)
-        balance->site_plus_one =
-            mt_sites_intern(&fork->child->sites, site->node, 0, site->kind) + 1;
-    if (!balance->site_plus_one)
-        return false;
-    balance->bytes += block->size;
-    balance->blocks += site->kind == MT_SITE_HEAP;
-    block->birth = mt_birth(balance->site_plus_one - 1, MT_TICK_INHERITED);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t id = mt_birth_site(blocks[i].birth);
+        if (!blocks[i].address || heritage->sites_plus_one[id])
+            continue;
+        const MtSite *site = &heritage->parent->sites.all.items[id];
+        uint32_t own_id = mt_process_site(heritage->child, site->node, 0, site->kind);
+        if (own_id >= heritage->parent->sites.all.count)
+            return false;
+        heritage->sites_plus_one[id] = own_id + 1;
+        MtSite *own = &heritage->child->sites.all.items[own_id];
+        if (own->sampling < site->sampling) {
+            own->sampling = site->sampling;
+            mt_process_note_cap(heritage->child, own->sampling);
+        }
+    }
     return true;
 }
 
-static bool hand_over_all(MtFork *fork, Balance *balances)
+static bool is_inherited(const MtBlock *block, void *context)
 {
-    for (uint32_t i = 0; i < fork->blocks.capacity; i++) {
-        if (fork->blocks.slots[i].address && !hand_over(&fork->blocks.slots[i], fork, balances))
-            return false;
+    const Heritage *heritage = context;
+    uint32_t id = mt_birth_site(block->birth);
+    uint8_t from = heritage->parent->sites.all.items[id].sampling;
+    uint8_t to = heritage->child->sites.all.items[heritage->sites_plus_one[id] - 1].sampling;
+    return from == to || mt_sampling_keeps(heritage->child, from, to, block->size);
+}
+
+static void hand_over(const Heritage *heritage, MtBlock *blocks, uint32_t count)
+{
+    for (MtBlock *block = blocks; count; count--, block++) {
+        if (!block->address)
+            continue;
+        uint32_t id = heritage->sites_plus_one[mt_birth_site(block->birth)] - 1;
+        const MtSite *site = &heritage->child->sites.all.items[id];
+        block->birth = mt_birth(id, MT_TICK_INHERITED);
+        MtShare share = mt_share(heritage->child, site, block);
+        heritage->balances[id].bytes += share.bytes;
+        heritage->balances[id].blocks += site->kind == MT_SITE_HEAP ? share.blocks : 0;
     }
-    for (uint32_t i = 0; i < fork->mappings.count; i++) {
-        if (!hand_over(&fork->mappings.items[i], fork, balances))
-            return false;
-    }
+}
+
+static bool inherit(MtFork *fork, Heritage *heritage)
+{
+    MtProcess *child = fork->child;
+    if (!heritage->sites_plus_one || !heritage->balances ||
+        !mt_threads_reserve_first(&child->threads, child->pid, child->identity.name) ||
+        !find_sites(heritage, fork->blocks.slots, fork->blocks.capacity) ||
+        !find_sites(heritage, fork->mappings.items, fork->mappings.count))
+        return false;
+    if (child->capped_tick)
+        mt_blocks_filter(&fork->blocks, is_inherited, heritage);
+    hand_over(heritage, fork->blocks.slots, fork->blocks.capacity);
+    hand_over(heritage, fork->mappings.items, fork->mappings.count);
+    child->running->blocks = fork->blocks;
+    child->running->mappings = fork->mappings;
+    fork->blocks = (MtBlocks){ 0 };
+    fork->mappings = (MtRanges){ 0 };
+    for (uint32_t id = 0; id < child->sites.all.count; id++)
+        mt_ledger_inherit(child, id, heritage->balances[id].bytes, heritage->balances[id].blocks);
     return true;
 }
 
 void mt_forks_settle(MtProcess *child)
 {
-    MtRunning *running = child->running;
-    MtFork *fork = running->origin_fork;
+    MtFork *fork = child->running->origin_fork;
     take_copy(fork);
     uint32_t site_count = fork->parent->sites.all.count;
-    Balance *balances = mt_memory_take(site_count * sizeof *balances);
-    bool handed_over =
-        balances && mt_threads_reserve_first(&child->threads, child->pid, child->identity.name) &&
-        hand_over_all(fork, balances);
+    Heritage heritage = { fork->parent, child, mt_memory_take(site_count * sizeof(uint32_t)),
+                          mt_memory_take(site_count * sizeof(Balance)) };
     child->epoch = mt_clock.epoch;
-    if (handed_over) {
-        running->blocks = fork->blocks;
-        running->mappings = fork->mappings;
-        fork->blocks = (MtBlocks){ 0 };
-        fork->mappings = (MtRanges){ 0 };
-    }
-    for (uint32_t i = 0; handed_over && i < site_count; i++) {
-        if (balances[i].site_plus_one)
-            mt_ledger_inherit(child, balances[i].site_plus_one - 1, balances[i].bytes,
-                              balances[i].blocks);
-    }
-    if (!handed_over || fork->is_lossy)
+    if (!inherit(fork, &heritage) || fork->is_lossy)
         mt_process_lose(child, 1);
-    mt_memory_give_back(balances, site_count * sizeof *balances);
+    mt_memory_give_back(heritage.sites_plus_one, site_count * sizeof(uint32_t));
+    mt_memory_give_back(heritage.balances, site_count * sizeof(Balance));
     drop(fork);
+}
+
+void mt_forks_settle_all(MtProcess *parent)
+{
+    while (parent->forks) {
+        if (parent->forks->child)
+            mt_forks_settle(parent->forks->child);
+        else
+            drop(parent->forks);
+    }
 }
 
 void mt_forks_age(MtProcess *parent)

@@ -27,3 +27,7 @@ bool mt_forks_await_child(const MtProcess *parent);
 
 void mt_forks_process_stops(MtProcess *process);
 void mt_forks_drop_all(MtProcess *parent);
+
+/* Before the parent's blocks change their weights. A child that has not joined yet will start from
+ * the parent's blocks as they are then, and is marked as having lost events. */
+void mt_forks_settle_all(MtProcess *parent);

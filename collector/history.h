@@ -10,6 +10,7 @@ typedef struct {
     uint64_t mapped_bytes;
     uint64_t rss_bytes;
     uint64_t available_bytes;
+    uint32_t profiler_kib;
     uint32_t epoch;
 } MtSample;
 

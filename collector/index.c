@@ -4,6 +4,11 @@
 
 enum { FIRST_CAPACITY = 64, MAX_CAPACITY = 1 << 28 };
 
+static uint32_t full_at(uint32_t capacity)
+{
+    return sizeof(void *) == 4 ? capacity / 4 * 3 : capacity / 2;
+}
+
 void mt_index_clear(MtIndex *index)
 {
     mt_memory_give_back(index->slots, index->capacity * sizeof *index->slots);
@@ -12,10 +17,10 @@ void mt_index_clear(MtIndex *index)
 
 bool mt_index_reserve(MtIndex *index, const void *items, uint32_t count, MtIndexHash *hash)
 {
-    if (count < index->capacity / 2)
+    if (count < full_at(index->capacity))
         return true;
     MtIndex larger = { .capacity = FIRST_CAPACITY };
-    while (larger.capacity / 2 <= count && larger.capacity <= MAX_CAPACITY)
+    while (full_at(larger.capacity) <= count && larger.capacity <= MAX_CAPACITY)
         larger.capacity *= 2;
     if (larger.capacity > MAX_CAPACITY ||
         !(larger.slots = mt_memory_take(larger.capacity * sizeof *larger.slots)))

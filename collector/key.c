@@ -4,10 +4,10 @@
 #include "collector/notices.h"
 #include "common/format.h"
 #include "common/text.h"
+#include "collector/state-folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -51,17 +51,6 @@ static bool is_private(int fd, mode_t forbidden)
     return fstat(fd, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & forbidden);
 }
 
-static int open_folder(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    mkdir(path, 0700);
-    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-}
-
 static bool read_stored(int folder)
 {
     mt_autoclose int fd = openat(folder, "key", O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
@@ -81,31 +70,12 @@ static bool store(int folder)
     snprintf(draft, sizeof draft, "key.%d", (int)getpid());
     unlinkat(folder, draft, 0);
     mt_autoclose int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0 && dprintf(fd, "%s\n", key) > 0 && renameat(folder, draft, folder, "key") == 0)
+    if (fd >= 0 && dprintf(fd, "%s\n", key) > 0 && (fsync(fd) == 0 || errno == EINVAL) && renameat(folder, draft, folder, "key") == 0)
         return true;
     int error = errno;
     unlinkat(folder, draft, 0);
     errno = error;
     return false;
-}
-
-static bool load_from(const char *base, const char *below)
-{
-    char path[PATH_MAX];
-    if (!base || !*base || snprintf(path, sizeof path, "%s%s", base, below) >= (int)sizeof path)
-        return false;
-    mt_autoclose int folder = open_folder(path);
-    return folder >= 0 && (read_stored(folder) || (invent() && store(folder)));
-}
-
-static bool load_from_usual_folder(void)
-{
-    char own_name[24];
-    snprintf(own_name, sizeof own_name, "/memtrace-%u", (unsigned)geteuid());
-    bool found = geteuid() == 0 ? load_from("/var/lib", "/memtrace")
-                                : load_from(getenv("XDG_STATE_HOME"), "/memtrace") ||
-                                      load_from(getenv("HOME"), "/.local/state/memtrace");
-    return found || load_from("/tmp", own_name);
 }
 
 bool mt_key_load(void)
@@ -119,11 +89,11 @@ bool mt_key_load(void)
             mt_notice("cannot listen: MEMTRACE_KEY is longer than %d bytes", MT_MAX_KEY_BYTES);
         return strlen(given) <= MT_MAX_KEY_BYTES;
     }
-    const char *state = getenv("MEMTRACE_STATE");
-    if (state && *state ? load_from(state, "") : load_from_usual_folder())
+    mt_autoclose int folder = mt_state_folder_open(true);
+    if (folder >= 0 && (read_stored(folder) || (invent() && store(folder))))
         return true;
-    if (state && *state)
-        mt_notice("cannot keep the key in MEMTRACE_STATE=%s: %s", state, strerror(errno));
+    mt_notice("cannot keep the key in %s: %s; MEMTRACE_STATE names another folder",
+              mt_state_folder_path(), strerror(folder < 0 ? -folder : errno));
     if (invent())
         return true;
     mt_notice("cannot listen: no random numbers for a key; set MEMTRACE_KEY");

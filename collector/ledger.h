@@ -4,13 +4,13 @@
 
 #include "collector/clock.h"
 #include "collector/events.h"
-#include "collector/process.h"
+#include "collector/sampling.h"
 
 static inline MtSite *mt_ledger_open_site(MtProcess *process, uint32_t id)
 {
     MtSite *site = &process->sites.all.items[id];
     site->bytes_at_peak = mt_site_bytes_at_peak(site, process->peak_bytes);
-    site->saved_at_peak = process->peak_bytes;
+    site->saved_at_peak = (size_t)process->peak_bytes;
     site->epoch = process->epoch = mt_clock.epoch;
     /* A dip within one tick, as in every realloc, does not lower the floor. */
     if (site->tick != (uint32_t)mt_clock.tick) {
@@ -21,8 +21,7 @@ static inline MtSite *mt_ledger_open_site(MtProcess *process, uint32_t id)
     return site;
 }
 
-static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, uint64_t bytes,
-                                      uint32_t blocks)
+static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, size_t bytes, uint32_t blocks)
 {
     site->live_bytes += bytes;
     if (site->kind == MT_SITE_MAPPING) {
@@ -41,19 +40,22 @@ static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, uint64_t
     }
 }
 
-static inline void mt_ledger_allocate(MtProcess *process, uint32_t id, size_t size)
+/* `block` is a heap block or a mapping. */
+static inline void mt_ledger_allocate(MtProcess *process, const MtBlock *block)
 {
-    mt_events_add(process->serial, MT_EVENT_ALLOCATE, id, size, 0);
+    uint32_t id = mt_birth_site(block->birth);
+    MtShare share = mt_share(process, &process->sites.all.items[id], block);
+    mt_events_add(process->serial, MT_EVENT_ALLOCATE, id, block->size, 0, share.weight);
     MtSite *site = mt_ledger_open_site(process, id);
-    site->allocations++;
-    site->allocated_bytes += size;
-    mt_ledger_add_live(process, site, size, 1);
+    site->allocations += share.blocks;
+    site->unfreed += share.blocks;
+    site->allocated_bytes += share.bytes;
+    mt_ledger_add_live(process, site, share.bytes, share.blocks);
 }
 
-static inline void mt_ledger_inherit(MtProcess *process, uint32_t id, uint64_t bytes,
-                                     uint32_t blocks)
+static inline void mt_ledger_inherit(MtProcess *process, uint32_t id, size_t bytes, uint32_t blocks)
 {
-    mt_events_add(process->serial, MT_EVENT_INHERIT, id, bytes, blocks);
+    mt_events_add(process->serial, MT_EVENT_INHERIT, id, bytes, blocks, 0);
     mt_ledger_add_live(process, mt_ledger_open_site(process, id), bytes, blocks);
 }
 
@@ -63,24 +65,27 @@ static inline void mt_ledger_release(MtProcess *process, const MtBlock *block)
     uint32_t id = mt_birth_site(block->birth);
     MtSite *site = &process->sites.all.items[id];
     MtThreadEntry *thread = &process->threads.items[site->thread];
+    MtShare share = mt_share(process, site, block);
     bool is_heap = site->kind == MT_SITE_HEAP;
     bool is_temporary = is_heap && thread->last_allocation == block->address;
     uint64_t born = mt_birth_tick(block->birth);
     if (born == MT_TICK_INHERITED)
-        mt_events_add(process->serial, MT_EVENT_FREE_INHERITED, id, block->size, 0);
+        mt_events_add(process->serial, MT_EVENT_FREE_INHERITED, id, block->size, 0, share.weight);
     else
         mt_events_add(process->serial, is_temporary ? MT_EVENT_FREE_TEMPORARY : MT_EVENT_FREE, id,
-                      block->size, mt_clock.tick - born);
+                      block->size, mt_clock.tick - born, share.weight);
 
     mt_ledger_open_site(process, id);
-    site->frees++;
-    site->temporary += is_temporary;
-    site->live_bytes -= block->size;
-    site->live_blocks -= is_heap;
-    if (is_heap)
-        process->heap_bytes -= block->size;
-    else
-        process->mapped_bytes -= block->size;
-    if (is_temporary)
+    site->unfreed -= share.blocks;
+    site->live_bytes -= share.bytes;
+    if (is_heap) {
+        site->live_blocks -= share.blocks;
+        process->heap_bytes -= share.bytes;
+    } else {
+        process->mapped_bytes -= share.bytes;
+    }
+    if (is_temporary) {
+        site->temporary += share.blocks;
         thread->last_allocation = 0;
+    }
 }

@@ -19,6 +19,8 @@ libcollector_a_SOURCES = \
 	collector/autoclose.h \
 	collector/blocks.c \
 	collector/blocks.h \
+	collector/cap.c \
+	collector/cap.h \
 	collector/catch-up.c \
 	collector/catch-up.h \
 	collector/clock.c \
@@ -27,12 +29,16 @@ libcollector_a_SOURCES = \
 	collector/command.h \
 	collector/control.c \
 	collector/control.h \
+	collector/death.c \
+	collector/death.h \
 	collector/describe-findings.c \
 	collector/describe-findings.h \
 	collector/describe.c \
 	collector/describe.h \
 	collector/doorbell.c \
 	collector/doorbell.h \
+	collector/dump.c \
+	collector/dump.h \
 	collector/elf-headers.c \
 	collector/elf-headers.h \
 	collector/encoder.c \
@@ -58,6 +64,8 @@ libcollector_a_SOURCES = \
 	collector/loop.h \
 	collector/marks.c \
 	collector/marks.h \
+	collector/meminfo.c \
+	collector/meminfo.h \
 	collector/memory.c \
 	collector/memory.h \
 	collector/modules.c \
@@ -68,6 +76,8 @@ libcollector_a_SOURCES = \
 	collector/options.h \
 	collector/output.c \
 	collector/output.h \
+	collector/pieces.c \
+	collector/pieces.h \
 	collector/process.c \
 	collector/process.h \
 	collector/procfs.c \
@@ -78,10 +88,14 @@ libcollector_a_SOURCES = \
 	collector/reception.h \
 	collector/registry.c \
 	collector/registry.h \
+	collector/relay.c \
+	collector/relay.h \
 	collector/requests.c \
 	collector/requests.h \
 	collector/ring-reader.c \
 	collector/ring-reader.h \
+	collector/sampling.c \
+	collector/sampling.h \
 	collector/scan/access.c \
 	collector/scan/access.h \
 	collector/scan/classify.c \
@@ -92,6 +106,8 @@ libcollector_a_SOURCES = \
 	collector/scan/freeze.h \
 	collector/scan/graph.c \
 	collector/scan/graph.h \
+	collector/scan/inventory.c \
+	collector/scan/inventory.h \
 	collector/scan/layout.c \
 	collector/scan/layout.h \
 	collector/scan/registers.c \
@@ -103,24 +119,42 @@ libcollector_a_SOURCES = \
 	collector/scan/roots.h \
 	collector/scan/scan.c \
 	collector/scan/scan.h \
-	collector/scan/snapshot.c \
-	collector/scan/snapshot.h \
 	collector/scan/thread-roots.c \
+	collector/selftest.c \
+	collector/selftest.h \
 	collector/shared-memory.c \
 	collector/shared-memory.h \
 	collector/sink.c \
 	collector/sink.h \
 	collector/sites.c \
 	collector/sites.h \
+	collector/snapshots/content.c \
+	collector/snapshots/content.h \
+	collector/snapshots/module-list.c \
+	collector/snapshots/module-list.h \
+	collector/snapshots/saver.c \
+	collector/snapshots/saver.h \
+	collector/snapshots/schedule.c \
+	collector/snapshots/schedule.h \
+	collector/snapshots/store.c \
+	collector/snapshots/store.h \
 	collector/sockets.c \
 	collector/sockets.h \
 	collector/stacks.c \
 	collector/stacks.h \
+	collector/state-folder.c \
+	collector/state-folder.h \
 	collector/stream.c \
 	collector/stream.h \
+	collector/system.c \
+	collector/system.h \
 	collector/tally.c \
 	collector/tally.h \
 	collector/threads.c \
 	collector/threads.h \
+	collector/variables.c \
+	collector/variables.h \
 	collector/viewers.c \
-	collector/viewers.h
+	collector/viewers.h \
+	collector/weight.c \
+	collector/weight.h

@@ -10,6 +10,9 @@
 #include "collector/scan/scan.h"
 #include "collector/stream.h"
 #include "collector/viewers.h"
+#include "collector/death.h"
+#include "collector/snapshots/schedule.h"
+#include "collector/system.h"
 
 #include <signal.h>
 
@@ -46,7 +49,7 @@ static void send_news(Loop *loop)
     /* `memtraced run` returns only when the file is complete, so nobody needs it sooner. */
     bool others_wait = mt_output_is_open() && loop->options->mode != MT_MODE_RUN;
     bool is_complete = others_wait && census->has_served && census->all_exited;
-    bool is_urgent =
+    bool is_urgent = mt_output_is_full() ||
         is_complete || mt_output_looks_complete() || (others_wait && census->unsaved_exit);
     if (is_due(&loop->flushed_ms, mt_viewers_count() ? TEND_MS : FILE_FLUSH_MS) || is_urgent) {
         if (mt_stream_has_news())
@@ -84,9 +87,11 @@ static bool is_finished(Loop *loop)
     case MT_MODE_RUN:
         return !has_work && !mt_command_is_running();
     case MT_MODE_STARTED_BY_SHIM:
-        if (mt_viewers_banner() && loop->census.has_served)
-            return mt_clock.now_ms - loop->needed_ms >= LINGER_MS;
+        if ((mt_viewers_banner() || !*loop->options->output) && loop->census.has_served)
+            return mt_clock.now_ms - loop->needed_ms >= LINGER_MS && !mt_snapshots_owe_a_death();
         return !has_work;
+    case MT_MODE_STDIO:
+        return !mt_viewers_has_connections();
     default:
         return false;
     }
@@ -104,8 +109,12 @@ static bool work(Loop *loop, bool was_polling)
     if (mt_doorbell_take_signal(SIGCHLD))
         mt_command_reap(false);
     mt_registry_notice_ends(tends);
-    if (tends)
+    if (tends) {
+        mt_death_tend();
         mt_registry_tend();
+        mt_system_tend();
+        mt_snapshots_tend();
+    }
     if (mt_viewers_count() && is_due(&loop->generations_ms, GENERATIONS_MS))
         mt_registry_count_generations();
     mt_scan_those_due();
@@ -133,8 +142,10 @@ void mt_loop_run(const MtOptions *options)
     }
     mt_registry_read_rings();
     mt_registry_notice_ends(true);
+    mt_death_tend();
     mt_registry_tend();
     mt_registry_count_generations();
+    mt_snapshots_finish();
     mt_output_close();
     mt_viewers_close();
 }

@@ -9,6 +9,17 @@
 #include "collector/sockets.h"
 #include "collector/stream.h"
 #include "collector/viewers.h"
+#include "collector/death.h"
+#include "collector/dump.h"
+#include "collector/pieces.h"
+#include "collector/procfs.h"
+#include "collector/relay.h"
+#include "collector/selftest.h"
+#include "collector/snapshots/schedule.h"
+#include "collector/snapshots/store.h"
+#include "collector/state-folder.h"
+#include "collector/system.h"
+#include "collector/autoclose.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,6 +27,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <sys/stat.h>
 
 /* Drawn at random. */
 typedef struct {
@@ -47,16 +59,37 @@ static bool set_up(Numbers *numbers)
 /* Returns how many of the destinations that were asked for have failed. */
 static unsigned open_destinations(const MtOptions *options)
 {
-    unsigned failures = !options->listen.off && !mt_viewers_listen(&options->listen);
-    failures += *options->output && !mt_output_open(options->output);
-    if (mt_viewers_banner() && (!failures || options->mode != MT_MODE_FOREGROUND))
+    unsigned failures = !options->listen.off && !mt_viewers_listen(&options->listen, options->listens_early);
+    failures += *options->output && !mt_output_open(options->output, options->output_limit_bytes);
+    /* An init system's pipe or socket leads to a log, where the key does not belong. */
+    struct stat errors;
+    bool is_logged = getppid() == 1 && options->mode == MT_MODE_FOREGROUND &&
+                     fstat(STDERR_FILENO, &errors) == 0 &&
+                     (S_ISSOCK(errors.st_mode) || S_ISFIFO(errors.st_mode));
+    if (mt_viewers_banner() && !is_logged && (!failures || options->mode != MT_MODE_FOREGROUND))
         fprintf(stderr, "memtrace: %s\n", mt_viewers_banner());
     return failures;
 }
 
-static bool has_destination(void)
+/* With neither a file nor a port, there are still snapshots, dumps and --stdio. */
+static bool has_destination(const MtOptions *options)
 {
-    return mt_output_is_open() || mt_viewers_banner();
+    return mt_output_is_open() || mt_viewers_banner() || (options->listen.off && !*options->output);
+}
+
+/* After `memtraced run` has started its command, which must inherit none of this. */
+static void start_work(const MtOptions *options, uint64_t token)
+{
+    allow_many_files();
+    mt_procfs_resist_oom_killer();
+    mt_snapshots_init(&options->snapshots);
+    if (options->snapshots.period_ms || !*options->output)
+        mt_death_listen();
+    if (options->watches_system)
+        mt_system_watch_processes();
+    if (options->allowed_count || options->allows_everyone)
+        mt_pieces_restrict();
+    mt_reception_init(options, token, !has_destination(options));
 }
 
 static int bind_name(uint64_t name)
@@ -75,10 +108,10 @@ static int collect_for_shim(const MtOptions *options)
     if (!set_up(&numbers))
         return MT_EXIT_USAGE;
     open_destinations(options);
+    mt_state_folder_path();
     if (chdir("/") != 0)
         mt_notice("cannot change to /: %s", strerror(errno));
-    allow_many_files();
-    mt_reception_init(options, numbers.token, !has_destination());
+    start_work(options, numbers.token);
     mt_reception_add_socket(MT_SESSION_FD);
     mt_loop_run(options);
     return EXIT_SUCCESS;
@@ -102,8 +135,7 @@ static int collect_in_foreground(const MtOptions *options)
     bind_name(mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT }));
     if (open_destinations(options))
         return MT_EXIT_USAGE;
-    allow_many_files();
-    mt_reception_init(options, numbers.token, false);
+    start_work(options, numbers.token);
     mt_loop_run(options);
     return mt_output_has_failed() ? MT_EXIT_USAGE : EXIT_SUCCESS;
 }
@@ -117,9 +149,8 @@ static int run_command(const MtOptions *options)
     const MtSession session = { .uid = geteuid(),
                                 .name = numbers.private_name | 1,
                                 .token = numbers.token };
-    if (has_destination() && mt_command_start(options, &session)) {
-        allow_many_files();
-        mt_reception_init(options, numbers.token, false);
+    if (is_ready && has_destination(options) && mt_command_start(options, &session)) {
+        start_work(options, numbers.token);
         mt_loop_run(options);
     } else if (mt_command_start(options, NULL)) {
         failures++;
@@ -128,6 +159,40 @@ static int run_command(const MtOptions *options)
     }
     int status = mt_command_status();
     return !status && (failures || mt_output_has_failed()) ? MT_EXIT_USAGE : status;
+}
+
+/* With no collector running, one that has no processes can still hand out the snapshots. */
+static int serve_snapshots(const MtOptions *options)
+{
+    static MtStoredList list;
+    mt_store_list(&list);
+    int ends[2];
+    pid_t child = list.count && socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 ? fork() : -1;
+    if (child < 0) {
+        mt_notice("no collector is running, and there is no snapshot to be had from %s",
+                  mt_state_folder_path());
+        return -ESRCH;
+    }
+    close(ends[child == 0]);
+    if (child > 0)
+        return ends[1];
+    dup2(STDERR_FILENO, STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    Numbers numbers = { 0 };
+    if (set_up(&numbers)) {
+        mt_notice_keep("no collector is running on the device; it has only snapshots");
+        mt_viewers_adopt(ends[0]);
+        mt_loop_run(options);
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+static int serve_on_stdio(const MtOptions *options)
+{
+    mt_autoclose int fd = mt_ask_for_stream(options);
+    if (fd == -ESRCH)
+        fd = serve_snapshots(options);
+    return fd < 0 ? MT_EXIT_USAGE : mt_relay(fd);
 }
 
 int main(int argc, char **argv)
@@ -141,6 +206,12 @@ int main(int argc, char **argv)
         return run_command(&options);
     case MT_MODE_ASK:
         return mt_ask_collectors(&options);
+    case MT_MODE_DUMP:
+        return mt_dump(&options);
+    case MT_MODE_STDIO:
+        return serve_on_stdio(&options);
+    case MT_MODE_SELFTEST:
+        return mt_selftest(&options, run_command);
     default:
         return collect_in_foreground(&options);
     }

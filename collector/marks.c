@@ -2,7 +2,7 @@
 
 #include "collector/clock.h"
 #include "collector/notices.h"
-#include "collector/process.h"
+#include "collector/sampling.h"
 
 /* Each mark takes a tick, so a burst of them runs ahead of the clock. */
 enum { MAX_MARKS = 256, MAX_LEAD_TICKS = 200 };
@@ -47,11 +47,13 @@ static bool add_blocks(MtTally *tally, const MtProcess *process, const MtBlock *
             continue;
         uint64_t own = latest_mark_by(&process->marks, mt_birth_tick(blocks[i].birth));
         uint64_t common = latest_mark_by(&mt_common_marks, mt_birth_tick(blocks[i].birth));
+        uint32_t site = mt_birth_site(blocks[i].birth);
+        MtShare share = mt_share(process, &process->sites.all.items[site], &blocks[i]);
         const MtTallyRow row = {
-            .site = mt_birth_site(blocks[i].birth),
+            .site = site,
             .detail = own > common ? own : common,
-            .bytes = blocks[i].size,
-            .blocks = are_counted,
+            .bytes = share.bytes,
+            .blocks = are_counted ? share.blocks : 0,
         };
         if (!mt_tally_add(tally, &row))
             return false;

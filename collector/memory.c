@@ -50,6 +50,11 @@ bool mt_memory_charge(size_t bytes)
     return true;
 }
 
+void mt_memory_charge_anyway(size_t bytes)
+{
+    used_bytes += bytes;
+}
+
 void mt_memory_refund(size_t bytes)
 {
     used_bytes -= bytes;
@@ -87,6 +92,12 @@ void mt_memory_give_back(void *memory, size_t bytes)
         free(memory);
     else
         munmap(memory, bytes);
+}
+
+void mt_memory_release_start(void *memory, size_t bytes)
+{
+    if (bytes >= MAPPED_FROM_BYTES)
+        madvise(memory, bytes - bytes % MAPPED_FROM_BYTES, MADV_DONTNEED);
 }
 
 static void *enlarge(void *memory, size_t old_bytes, size_t bytes)

@@ -106,3 +106,14 @@ void mt_modules_clear(void)
         mt_memory_give_back(modules.items[i].record, modules.items[i].record_bytes);
     mt_array_clear(&modules);
 }
+
+void mt_modules_path(uint32_t id, char out[MT_PATH_BYTES])
+{
+    MtCursor input = mt_modules_record(id);
+    MtRecord record;
+    mt_record_read(&input, &record);
+    MtCursor path = record.bytes[MT_MODULE_PATH];
+    MtWriter writer = mt_writer(out, MT_PATH_BYTES - 1);
+    mt_writer_bytes(&writer, path.next, mt_cursor_left(&path));
+    out[writer.size] = '\0';
+}

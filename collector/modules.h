@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/cursor.h"
+#include "common/maps.h"
 
 /* `description` is the shim's module record, not trusted. Returns 0 if it is malformed, or past
  * the limit of memory or of 65,535 modules. */
@@ -11,5 +12,7 @@ uint32_t mt_modules_count(void);
 
 /* The module's finished record for the stream. */
 MtCursor mt_modules_record(uint32_t id);
+
+void mt_modules_path(uint32_t id, char out[MT_PATH_BYTES]);
 
 void mt_modules_clear(void);

@@ -2,12 +2,19 @@
 
 #include "collector/clock.h"
 #include "common/text.h"
+#include "common/system-log.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 static MtNotice notices[MT_MAX_NOTICES];
 static size_t total;
+static bool logs_too;
+
+void mt_notices_log_too(void)
+{
+    logs_too = true;
+}
 
 void mt_make_printable(char *text)
 {
@@ -50,5 +57,7 @@ const MtNotice *mt_notice(const char *format, ...)
     const MtNotice *notice = mt_notice_keep(text);
     if (notice)
         fprintf(stderr, "memtrace: %s\n", notice->text);
+    if (notice && logs_too)
+        mt_system_log(notice->text);
     return notice;
 }

@@ -16,6 +16,9 @@ typedef struct {
 /* Keeps the text and writes it to standard error. Returns NULL instead if it is a repeat. */
 __attribute__((format(printf, 1, 2))) const MtNotice *mt_notice(const char *format, ...);
 
+/* From now on they go to syslog as well, if there is no terminal. */
+void mt_notices_log_too(void);
+
 /* The same without the writing, for what reaches the user another way. */
 const MtNotice *mt_notice_keep(const char *text);
 

@@ -1,9 +1,9 @@
 #include "collector/options.h"
 
-#include "collector/memory.h"
 #include "collector/notices.h"
 #include "common/format.h"
 #include "common/text.h"
+#include "collector/variables.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -11,27 +11,30 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MIN_MEMORY_BYTES = 1 << 20, RAM_SHARE = 4 };
-
 static const char help[] =
     "Usage: memtraced [OPTION...]                   collect, in the foreground\n"
     "       memtraced run [OPTION...] -- COMMAND... run COMMAND traced; return its status\n"
-    "       memtraced status                        show the collectors that are running\n"
+    "       memtraced status                        show the collectors and snapshots\n"
     "       memtraced scan                          scan their processes for leaks now\n"
     "       memtraced mark [LABEL]                  set a mark in their processes\n"
+    "       memtraced dump [OPTION...] [SNAPSHOT]   write a new snapshot, or a saved one\n"
+    "       memtraced selftest [-- COMMAND...]      say what works on this device\n"
+    "       memtraced --stdio                       serve a viewer on standard input and output\n"
     "\n"
     "Collects what libmemtrace.so records, for memview.\n"
     "\n"
-    "  -o, --output FILE      record to FILE, and don't listen unless told to\n"
+    "  -o, --output FILE      record or dump to FILE, and don't listen unless told to\n"
     "      --listen ADDRESS   [IP-ADDRESS][:PORT] or off (default: every address, port 7734)\n"
+    "      --listen-early     listen on that address even if it is not up yet\n"
     "      --allow-user USER  also serve this user's programs: a name, an id or all\n"
+    "      --base64           dump as text, for a serial console\n"
     "  -h, --help             show this\n"
     "      --version          show the version\n"
     "\n"
     "MEMTRACE_OUTPUT and MEMTRACE_LISTEN stand in for the first two. MEMTRACE_KEY sets the key\n"
-    "that viewers need, MEMTRACE_STATE the folder that keeps it, and MEMTRACE_MEMORY the most\n"
-    "memory to use. Given an output or an address, status, scan and mark go to that collector\n"
-    "alone.\n";
+    "that viewers need, MEMTRACE_STATE the folder that keeps it and the snapshots, and\n"
+    "MEMTRACE_MEMORY the most memory to use. Given an output or an address, a command goes to\n"
+    "that collector alone.\n";
 
 __attribute__((format(printf, 1, 2), noreturn)) static void refuse(const char *format, ...)
 {
@@ -94,43 +97,49 @@ static void set_output(const char *path, MtOptions *out)
     mt_text_add(&text, path);
 }
 
-static void set_memory_limit(void)
-{
-    uint64_t bytes = mt_memory_installed() / RAM_SHARE;
-    const char *text = getenv("MEMTRACE_MEMORY");
-    uint64_t given;
-    if (text && mt_text_parse_size(text, &given) && given >= MIN_MEMORY_BYTES)
-        bytes = given;
-    else if (text && *text)
-        mt_notice("MEMTRACE_MEMORY=%s is ignored: expected a size of at least 1M", text);
-    mt_memory_set_limit(bytes < SIZE_MAX / 2 ? (size_t)bytes : SIZE_MAX / 2);
-}
-
 static void parse_flags(int argc, char **argv, const char **output, MtOptions *out)
 {
     static const struct option flags[] = {
         { "output", required_argument, NULL, 'o' },
         { "listen", required_argument, NULL, 'l' },
         { "allow-user", required_argument, NULL, 'u' },
+        { "listen-early", no_argument, NULL, 'e' },
+        { "base64", no_argument, NULL, 'b' },
+        { "stdio", no_argument, NULL, 'i' },
         { "started-by-shim", no_argument, NULL, 's' },
         { "help", no_argument, NULL, 'h' },
         { "version", no_argument, NULL, 'v' },
         { 0 },
     };
+    const char *letters = out->mode == MT_MODE_DUMP ? ":o:h" : "+:o:h";
     opterr = 0;
-    for (int flag, at = optind; (flag = getopt_long(argc, argv, "+:o:h", flags, NULL)) != -1;
+    for (int flag, at = optind; (flag = getopt_long(argc, argv, letters, flags, NULL)) != -1;
          at = optind) {
         switch (flag) {
         case 'o':
             if (!*optarg)
                 refuse("the output file's name is empty");
-            *output = optarg;
+            *(out->mode == MT_MODE_DUMP ? &out->dump_path : output) = optarg;
             break;
         case 'l':
             out->listen_text = optarg;
             break;
         case 'u':
             allow_user(optarg, out);
+            break;
+        case 'e':
+            out->listens_early = true;
+            break;
+        case 'b':
+            if (out->mode != MT_MODE_DUMP)
+                refuse("--base64 goes with memtraced dump");
+            out->dumps_text = true;
+            break;
+        case 'i':
+            if (out->mode != MT_MODE_FOREGROUND)
+                refuse("--stdio goes with no command");
+            out->mode = MT_MODE_STDIO;
+            out->ask = MT_ASK_TO_VIEW;
             break;
         case 's':
             out->mode = MT_MODE_STARTED_BY_SHIM;
@@ -158,6 +167,8 @@ static void parse_command_word(const char *word, MtOptions *out)
         { "status", MT_MODE_ASK, MT_ASK_FOR_STATUS },
         { "scan", MT_MODE_ASK, MT_ASK_FOR_SCAN },
         { "mark", MT_MODE_ASK, MT_ASK_FOR_MARK },
+        { "dump", MT_MODE_DUMP, MT_ASK_FOR_DUMP },
+        { "selftest", MT_MODE_SELFTEST, 0 },
     };
     for (size_t i = 0; word && i < sizeof commands / sizeof *commands; i++) {
         if (strcmp(word, commands[i].word) == 0) {
@@ -170,14 +181,14 @@ static void parse_command_word(const char *word, MtOptions *out)
 
 static void parse_operands(char **words, MtOptions *out)
 {
-    if (out->ask == MT_ASK_FOR_MARK && *words)
-        out->label = *words++;
-    if (out->label && strlen(out->label) > MT_MAX_LABEL_BYTES)
+    if ((out->ask == MT_ASK_FOR_MARK || out->ask == MT_ASK_FOR_DUMP) && *words)
+        out->operand = *words++;
+    if (out->ask == MT_ASK_FOR_MARK && out->operand && strlen(out->operand) > MT_MAX_LABEL_BYTES)
         refuse("a label can have %d bytes at most", MT_MAX_LABEL_BYTES);
     out->command = words;
     if (out->mode == MT_MODE_RUN && !*words)
         refuse("run needs a command: memtraced run [-o FILE] -- COMMAND...");
-    if (out->mode != MT_MODE_RUN && *words)
+    if (out->mode != MT_MODE_RUN && out->mode != MT_MODE_SELFTEST && *words)
         refuse("%s is not expected here; try memtraced --help", *words);
 }
 
@@ -185,6 +196,8 @@ void mt_options_parse(int argc, char **argv, MtOptions *out)
 {
     *out = (MtOptions){ .listen_text = getenv("MEMTRACE_LISTEN") };
     parse_command_word(argc > 1 ? argv[1] : NULL, out);
+    if (out->mode == MT_MODE_FOREGROUND || out->mode == MT_MODE_RUN)
+        mt_notices_log_too();
     const char *output = getenv("MEMTRACE_OUTPUT");
     parse_flags(argc, argv, &output, out);
     parse_operands(&argv[optind], out);
@@ -197,9 +210,6 @@ void mt_options_parse(int argc, char **argv, MtOptions *out)
         out->listen.off = true;
     }
     out->names_collector = *out->output || (out->listen_text && *out->listen_text);
-    if (out->mode == MT_MODE_ASK)
-        return;
-    if (out->listen.off && !*out->output)
-        refuse("nowhere to record to: listening is off and there is no output file");
-    set_memory_limit();
+    if (!out->ask)
+        mt_variables_read(out);
 }

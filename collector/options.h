@@ -11,22 +11,37 @@ typedef enum {
     MT_MODE_STARTED_BY_SHIM,
     MT_MODE_RUN,
     MT_MODE_ASK,
+    MT_MODE_DUMP,
+    MT_MODE_STDIO,
+    MT_MODE_SELFTEST,
 } MtMode;
 
 enum { MT_MAX_ALLOWED_USERS = 16, MT_EXIT_USAGE = 2 };
 
 typedef struct {
+    uint64_t period_ms; /* 0: none is saved. */
+    uint64_t space_bytes;
+    uint64_t daily_bytes;
+} MtSnapshotOptions;
+
+typedef struct {
     MtMode mode;
     char output[PATH_MAX]; /* Absolute, or "". */
+    uint64_t output_limit_bytes; /* 0: none. */
     const char *listen_text;
     MtListen listen;
+    bool listens_early;
+    MtSnapshotOptions snapshots;
+    bool watches_system;
     uid_t allowed_users[MT_MAX_ALLOWED_USERS];
     unsigned allowed_count;
     bool allows_everyone;
     char **command;
 
     MtAsk ask;
-    const char *label;
+    const char *operand; /* A mark's label, or the snapshot to dump. */
+    const char *dump_path;
+    bool dumps_text;
     bool names_collector; /* By its output and address; otherwise all are asked. */
 } MtOptions;
 

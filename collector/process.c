@@ -2,6 +2,7 @@
 
 #include "collector/clock.h"
 #include "collector/forks.h"
+#include "collector/sampling.h"
 
 #define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
 
@@ -28,6 +29,9 @@ MtProcess *mt_process_new(const MtGreeting *greeting, uint32_t serial, uint32_t 
         identity->command_bytes = sizeof identity->command;
     if (identity->command_bytes && !identity->command[identity->command_bytes - 1])
         identity->command_bytes--;
+    if (identity->sample_bytes > MT_MAX_SAMPLE_BYTES)
+        identity->sample_bytes = MT_MAX_SAMPLE_BYTES;
+    process->sample_bytes = identity->sample_bytes;
     return process;
 }
 
@@ -94,11 +98,33 @@ void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t availabl
         .mapped_bytes = process->mapped_bytes,
         .rss_bytes = rss_bytes,
         .available_bytes = available_bytes,
+        .profiler_kib = (uint32_t)(mt_memory_used() / 1024),
         .epoch = mt_clock.epoch,
     };
     if (mt_history_add(&process->history, &sample))
         process->epoch = mt_clock.epoch;
     process->recent_max_bytes = process->heap_bytes;
+}
+
+void mt_process_note_cap(MtProcess *process, uint8_t sampling)
+{
+    uint32_t gap = mt_sampling_gap(process, sampling);
+    if (gap <= process->sample_bytes)
+        return;
+    process->sample_bytes = gap;
+    process->epoch = process->identity_epoch = mt_clock.epoch;
+    if (!process->capped_tick)
+        process->capped_tick = mt_clock.tick;
+}
+
+uint32_t mt_process_site(MtProcess *process, uint32_t node, uint16_t thread, MtSiteKind kind)
+{
+    uint32_t id = mt_sites_intern(&process->sites, node, thread, kind);
+    process->epoch = mt_clock.epoch;
+    if (id != MT_NO_SITE && kind == MT_SITE_HEAP && process->identity.sample_bytes &&
+        !process->sites.all.items[id].sampling)
+        process->sites.all.items[id].sampling = MT_SAMPLED_BY_SHIM;
+    return id;
 }
 
 void mt_process_lose(MtProcess *process, uint64_t count)

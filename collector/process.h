@@ -91,11 +91,16 @@ struct MtProcess {
     uint32_t parent;
     MtOrigin origin;
     uint32_t flags; /* MT_PROCESS_FLAG_* */
+    uint32_t state_flags; /* MT_STATE_FLAG_* */
     uint32_t folded_count;
+    uint32_t sample_bytes; /* The widest gap of any site; 0 while it keeps every block. */
+    uint64_t capped_tick;
     uint64_t start_tick;
     MtEnd end;
     int end_code; /* -1 if unknown. */
     uint64_t end_tick;
+    int fatal_signal; /* Reported by the kernel, perhaps before the end was noticed. */
+    bool end_is_noted; /* For a snapshot. */
     bool awaits_next_image;
     MtGreeting identity; /* With its strings terminated. */
 
@@ -118,7 +123,35 @@ void mt_process_free(MtProcess *process);
 /* Adds a point to its history, if anything has changed. A figure of 0 is as it was before. */
 void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t available_bytes);
 
+/* Notes that the memory cap has left a site with this MtSite.sampling. */
+void mt_process_note_cap(MtProcess *process, uint8_t sampling);
+
+/* Returns the site's id, or MT_NO_SITE past a limit. */
+uint32_t mt_process_site(MtProcess *process, uint32_t node, uint16_t thread, MtSiteKind kind);
+
 /* Counts events that the collector itself could not keep. */
 void mt_process_lose(MtProcess *process, uint64_t count);
 
 void mt_process_set_end(MtProcess *process, MtEnd end, int code);
+
+static inline bool mt_process_has_died(const MtProcess *process)
+{
+    return process->end == MT_END_SIGNAL || process->end == MT_END_VANISHED;
+}
+
+/* A program that finds no memory may also exit by itself. */
+static inline bool mt_process_has_failed(const MtProcess *process)
+{
+    return mt_process_has_died(process) ||
+           (process->end == MT_END_EXIT && !process->folded_count &&
+            (process->end_code > 0 || (process->end_code < 0 && process->failed_calls)));
+}
+
+/* Whether it holds less than `light_bytes`, and did at the peak. */
+static inline bool mt_process_site_is_light(const MtProcess *process, uint32_t id,
+                                            uint64_t light_bytes)
+{
+    const MtSite *site = &process->sites.all.items[id];
+    return site->live_bytes < light_bytes &&
+           mt_site_bytes_at_peak(site, process->peak_bytes) < light_bytes;
+}

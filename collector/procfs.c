@@ -135,8 +135,7 @@ uint32_t mt_procfs_find_living_task(uint32_t pid)
     return living;
 }
 
-/* The number that follows `label` in `text`. */
-static bool find_number(const char *text, const char *label, unsigned base, uint64_t *out)
+bool mt_procfs_find_number(const char *text, const char *label, unsigned base, uint64_t *out)
 {
     if (!(text = strstr(text, label)))
         return false;
@@ -158,7 +157,7 @@ void mt_procfs_visit_epoll_data(uint32_t pid, void (*visit)(void *context, uint6
         snprintf(text, sizeof text, "/proc/%u/fdinfo/%u", pid, (unsigned)number);
         FILE *info = fopen(text, "re");
         while (info && fgets(text, sizeof text, info)) {
-            if (find_number(text, " data:", 16, &number))
+            if (mt_procfs_find_number(text, " data:", 16, &number))
                 visit(context, number);
         }
         if (info)
@@ -168,19 +167,60 @@ void mt_procfs_visit_epoll_data(uint32_t pid, void (*visit)(void *context, uint6
         closedir(folder);
 }
 
-uint64_t mt_procfs_available_bytes(void)
+bool mt_procfs_read_status(uint32_t pid, MtTaskStatus *out)
 {
-    mt_autoclose int fd = open("/proc/meminfo", O_RDONLY | O_CLOEXEC);
-    char text[512] = "";
-    if (fd < 0 || read(fd, text, sizeof text - 1) <= 0)
-        return 0;
-    uint64_t available_kib;
-    if (find_number(text, "MemAvailable:", 10, &available_kib))
-        return available_kib * 1024;
-    /* Before Linux 3.14. */
-    uint64_t free_kib = 0;
-    uint64_t cached_kib = 0;
-    find_number(text, "MemFree:", 10, &free_kib);
-    find_number(text, "\nCached:", 10, &cached_kib);
-    return (free_kib + cached_kib) * 1024;
+    enum { FIRST_AFTER_NAME = 3, START_TIME = 22, RSS = 24, EXIT_CODE = 52 };
+    mt_autoclose int fd = mt_procfs_open(pid, "stat");
+    char line[1024] = "";
+    if (fd < 0 || read(fd, line, sizeof line - 1) <= 0)
+        return false;
+    /* The name may hold anything, brackets too. */
+    const char *name = strchr(line, '(');
+    char *text = strrchr(line, ')');
+    if (!name || !text || text < name || !text[1])
+        return false;
+    *text++ = '\0';
+    *out = (MtTaskStatus){ .pid = pid };
+    mt_text_copy(out->name, sizeof out->name, name + 1);
+    for (unsigned field = FIRST_AFTER_NAME; text; field++, text = strchr(text + 1, ' ')) {
+        uint64_t value = 0;
+        mt_text_read_number(&(const char *){ text + 1 }, 10, &value);
+        if (field == START_TIME)
+            out->started = value;
+        else if (field == RSS)
+            out->rss_kib = (uint32_t)(value * ((uint64_t)sysconf(_SC_PAGESIZE) / 1024));
+        else if (field == EXIT_CODE)
+            out->exit_status = (int)value;
+    }
+    return true;
+}
+
+void mt_procfs_visit_processes(void (*visit)(const MtTaskStatus *status))
+{
+    DIR *folder = opendir("/proc");
+    MtTaskStatus status;
+    for (uint64_t pid; folder && next_number(folder, &pid);) {
+        if (mt_procfs_read_status((uint32_t)pid, &status))
+            visit(&status);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void mt_procfs_close_all_but(int kept_fd)
+{
+    DIR *folder = open_folder((uint32_t)getpid(), "fd");
+    for (uint64_t fd; folder && next_number(folder, &fd);) {
+        if (fd > STDERR_FILENO && (int)fd != kept_fd && (int)fd != dirfd(folder))
+            close((int)fd);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+bool mt_procfs_resist_oom_killer(void)
+{
+    static const char score[] = "-900";
+    mt_autoclose int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    return fd >= 0 && write(fd, score, strlen(score)) > 0;
 }

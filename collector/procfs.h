@@ -33,5 +33,20 @@ int mt_procfs_search_maps(uint32_t pid, uint64_t address, MtMapsSearch *search);
 void mt_procfs_visit_epoll_data(uint32_t pid, void (*visit)(void *context, uint64_t data),
                                 void *context);
 
-/* What the device could still give to programs; 0 if unknown. */
-uint64_t mt_procfs_available_bytes(void);
+/* The number that follows `label` in `text`. */
+bool mt_procfs_find_number(const char *text, const char *label, unsigned base, uint64_t *out);
+
+typedef struct {
+    uint32_t pid;
+    uint32_t rss_kib;
+    uint64_t started; /* In the kernel's ticks since boot. */
+    int exit_status;  /* As wait() has it, of a zombie. */
+    char name[16];
+} MtTaskStatus;
+
+bool mt_procfs_read_status(uint32_t pid, MtTaskStatus *out);
+void mt_procfs_visit_processes(void (*visit)(const MtTaskStatus *status));
+
+/* These two concern the collector itself. The standard streams stay open. */
+void mt_procfs_close_all_but(int kept_fd);
+bool mt_procfs_resist_oom_killer(void); /* Only root may. */

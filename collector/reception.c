@@ -10,6 +10,7 @@
 #include "collector/sockets.h"
 #include "collector/viewers.h"
 #include "common/text.h"
+#include "common/system-log.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -73,21 +74,8 @@ static void send_welcome(int fd, MtWelcome *welcome, int ring_fd)
 {
     welcome->magic = MT_GREETING_MAGIC;
     welcome->layout = MT_LAYOUT_VERSION;
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(2 * sizeof(int))];
-    } control = { .header = { .cmsg_len = CMSG_LEN(2 * sizeof(int)),
-                              .cmsg_level = SOL_SOCKET,
-                              .cmsg_type = SCM_RIGHTS } };
     const int fds[] = { ring_fd, mt_doorbell_fd() };
-    memcpy(&control.bytes[CMSG_LEN(0)], fds, sizeof fds);
-    struct iovec part = { welcome, sizeof *welcome };
-    struct msghdr packet = { .msg_iov = &part, .msg_iovlen = 1 };
-    if (ring_fd >= 0) {
-        packet.msg_control = &control;
-        packet.msg_controllen = sizeof control;
-    }
-    if (sendmsg(fd, &packet, MSG_NOSIGNAL) < 0 && ring_fd >= 0)
+    if (!mt_socket_send(fd, welcome, sizeof *welcome, fds, ring_fd >= 0 ? 2 : 0) && ring_fd >= 0)
         mt_notice("a process gave up waiting for the collector and ran untraced");
 }
 
@@ -117,8 +105,10 @@ static void write_message(const Caller *caller, MtGreeting *greeting, MtWriter *
     }
     greeting->complaint[sizeof greeting->complaint - 1] = '\0';
     const MtNotice *notice = *greeting->complaint ? mt_notice_keep(greeting->complaint) : NULL;
-    if (notice)
+    if (notice) {
         mt_text_add(text, notice->text);
+        mt_system_log(notice->text);
+    }
 }
 
 static bool belongs_to_next_run(const Caller *caller, const MtGreeting *greeting)

@@ -1,12 +1,15 @@
 #include "collector/registry.h"
 
 #include "collector/apply.h"
+#include "collector/cap.h"
 #include "collector/clock.h"
 #include "collector/doorbell.h"
 #include "collector/forks.h"
 #include "collector/notices.h"
 #include "collector/procfs.h"
 #include "collector/shared-memory.h"
+#include "collector/death.h"
+#include "collector/meminfo.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -68,6 +71,8 @@ static void end_image(MtProcess *process, bool is_replaced)
     if (!process->end) {
         process->awaits_next_image = is_replaced;
         mt_process_set_end(process, is_replaced ? MT_END_EXEC : MT_END_VANISHED, -1);
+        if (!is_replaced)
+            mt_death_explain(process);
     }
     if (running->origin_fork && !is_replaced)
         mt_forks_settle(process);
@@ -174,7 +179,7 @@ void mt_registry_tend(void)
     bool shrinks = mt_clock.now_ms - shrunk_ms >= SHRINK_MS;
     if (shrinks)
         shrunk_ms = mt_clock.now_ms;
-    uint64_t available_bytes = mt_procfs_available_bytes();
+    uint64_t available_bytes = mt_meminfo_available_bytes();
     for (MtProcess *process = mt_processes; process; process = process->next) {
         mt_forks_age(process);
         if (!process->running || process->running->has_exited)
@@ -185,6 +190,7 @@ void mt_registry_tend(void)
         if (shrinks)
             mt_blocks_shrink(&process->running->blocks);
     }
+    mt_cap_tend();
     if (mt_memory_take_refusal())
         mt_notice("the collector has reached its memory limit of %zu KiB and drops events; "
                   "MEMTRACE_MEMORY raises it",
@@ -239,6 +245,15 @@ void mt_registry_mark(const void *label, size_t label_bytes)
 {
     mt_registry_read_rings();
     mt_marks_add(&mt_common_marks, label, label_bytes);
+}
+
+void mt_registry_pause(uint32_t serial, bool is_paused)
+{
+    FOR_EACH_RUNNING (process) {
+        if (!serial || process->serial == serial)
+            atomic_store(&process->running->reader.ring->paused, is_paused);
+    }
+    mt_registry_read_rings();
 }
 
 void mt_registry_count_generations(void)

@@ -42,6 +42,9 @@ void mt_registry_confirm_exits(void);
 /* Sets a mark for every process. */
 void mt_registry_mark(const void *label, size_t label_bytes);
 
+/* Pauses or resumes the recording of stacks. Serial 0 is every process. */
+void mt_registry_pause(uint32_t serial, bool is_paused);
+
 void mt_registry_count_generations(void);
 
 /* Lets the processes go that wait for a viewer. */

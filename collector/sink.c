@@ -35,7 +35,7 @@ static bool make_room(MtSink *sink, size_t size, MtWriter *out)
 
 void mt_sink_init(MtSink *sink, int fd, bool is_file)
 {
-    *sink = (MtSink){ .fd = fd, .is_file = is_file, .progress.is_opening = true };
+    *sink = (MtSink){ .fd = fd, .is_file = is_file, .progress.is_opening = true, .total_bytes = MT_STREAM_HEADER_BYTES, .limit_bytes = UINT64_MAX, };
     MtWriter writer;
     if (make_room(sink, MT_STREAM_HEADER_BYTES, &writer)) {
         mt_stream_write_header(&writer);
@@ -52,16 +52,22 @@ void mt_sink_clear(MtSink *sink)
 
 void mt_sink_add(MtSink *sink, const MtChunk *chunk)
 {
+    uint64_t most_bytes = MT_MAX_CHUNK_HEADER_BYTES + chunk->payload_bytes + END_CHUNK_BYTES;
+    if (chunk->kind != MT_CHUNK_END &&
+        (sink->is_full |= sink->total_bytes + most_bytes > sink->limit_bytes))
+        return;
     /* An end in the middle would make a file that is cut just there look complete. */
     if (sink->has_end && sink->is_file) {
         mt_sink_write(sink);
         lseek(sink->fd, -END_CHUNK_BYTES, SEEK_CUR);
+        sink->total_bytes -= END_CHUNK_BYTES;
     }
     sink->has_end = false;
     MtWriter writer;
     if (sink->error || !make_room(sink, MT_MAX_CHUNK_HEADER_BYTES + chunk->payload_bytes, &writer))
         return;
     mt_chunk_write(&writer, chunk);
+    sink->total_bytes += writer.size;
     sink->queue_end += writer.size;
     if (mt_sink_backlog(sink) > KEPT_CAPACITY / 8)
         mt_sink_write(sink);
@@ -76,7 +82,7 @@ void mt_sink_add_end(MtSink *sink)
 
 void mt_sink_write(MtSink *sink)
 {
-    while (!sink->error && mt_sink_backlog(sink)) {
+    while (!sink->error && sink->fd >= 0 && mt_sink_backlog(sink)) {
         ssize_t written = write(sink->fd, &sink->queue[sink->queue_start], mt_sink_backlog(sink));
         if (written < 0 && errno == EAGAIN)
             return;

@@ -25,6 +25,10 @@ typedef struct MtSink {
     int error;    /* A negative errno, after which nothing is kept. */
     MtProgress progress;
 
+    uint64_t total_bytes;
+    uint64_t limit_bytes; /* From the first chunk that would pass it, only an end is taken. */
+    bool is_full;
+
     uint8_t *queue;
     size_t queue_start;
     size_t queue_end;
@@ -33,7 +37,7 @@ typedef struct MtSink {
     uint64_t moved_at_ms;
 } MtSink;
 
-/* Borrows `fd`, and queues the stream's header. */
+/* Borrows `fd`, and queues the stream's header. With -1, bytes are only counted. */
 void mt_sink_init(MtSink *sink, int fd, bool is_file);
 void mt_sink_clear(MtSink *sink);
 

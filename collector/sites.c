@@ -33,3 +33,14 @@ void mt_sites_clear(MtSites *sites)
     mt_array_clear(&sites->all);
     mt_index_clear(&sites->index);
 }
+
+void mt_site_add(MtSite *sum, const MtSite *site)
+{
+    sum->allocations += site->allocations;
+    sum->allocated_bytes += site->allocated_bytes;
+    sum->unfreed += site->unfreed;
+    sum->temporary += site->temporary;
+    sum->live_blocks += site->live_blocks;
+    if (__builtin_add_overflow(sum->live_bytes, site->live_bytes, &sum->live_bytes))
+        sum->live_bytes = SIZE_MAX;
+}

@@ -8,13 +8,16 @@
 #include "collector/notices.h"
 #include "collector/registry.h"
 #include "collector/stacks.h"
+#include "collector/snapshots/store.h"
+#include "collector/system.h"
 
-enum { MAX_LIVE_BACKLOG_BYTES = 1 << 20, MAX_LIVE_DELAY_MS = 2000 };
+enum { MAX_LIVE_BACKLOG_BYTES = sizeof(void *) == 4 ? 320 << 10 : 1 << 20, MAX_LIVE_DELAY_MS = 2000 };
 
 static MtSink *sinks;
 static uint64_t stream_id;
 static uint32_t modules_sent;
 static uint32_t nodes_sent;
+static MtStoredList announced;
 
 static void update_demand(void)
 {
@@ -33,6 +36,8 @@ bool mt_stream_has_news(void)
 {
     const MtMarks *marks = &mt_common_marks;
     if (marks->count && marks->items[marks->count - 1].epoch == mt_clock.epoch)
+        return true;
+    if (mt_system_has_news(mt_clock.epoch))
         return true;
     const MtNotice *notice;
     for (size_t i = 0; (notice = mt_notice_at(i)); i++) {
@@ -66,19 +71,13 @@ static void send_news(const uint8_t *events, size_t events_bytes)
             mt_describe_findings(&encoder, process, mt_clock.epoch);
         }
     }
+    mt_system_describe(&encoder, mt_clock.epoch);
     mt_describe_notices(&encoder, mt_clock.epoch);
     mt_encoder_flush(&encoder);
 }
 
-static void stop_events_if_slow(MtSink *sink)
+static void stop_events(MtSink *sink)
 {
-    if (sink->is_file || !sink->is_live || !mt_sink_backlog(sink))
-        return;
-    mt_sink_write(sink);
-    size_t backlog = mt_sink_backlog(sink);
-    if (backlog <= MAX_LIVE_BACKLOG_BYTES &&
-        (!backlog || mt_clock.now_ms - sink->empty_at_ms <= MAX_LIVE_DELAY_MS))
-        return;
     sink->is_live = false;
     sink->progress = (MtProgress){
         .since_epoch = mt_clock.epoch,
@@ -88,6 +87,17 @@ static void stop_events_if_slow(MtSink *sink)
     MtEncoder encoder = mt_encoder_for(sink);
     mt_describe_moment(&encoder, MT_RECORD_GAP);
     mt_encoder_flush(&encoder);
+}
+
+static void stop_events_if_slow(MtSink *sink)
+{
+    if (sink->is_file || !sink->is_live || !mt_sink_backlog(sink))
+        return;
+    mt_sink_write(sink);
+    size_t backlog = mt_sink_backlog(sink);
+    if (backlog > MAX_LIVE_BACKLOG_BYTES ||
+        (backlog && mt_clock.now_ms - sink->empty_at_ms > MAX_LIVE_DELAY_MS))
+        stop_events(sink);
 }
 
 void mt_stream_flush(void)
@@ -118,7 +128,7 @@ void mt_stream_serve(MtSink *sink)
     mt_sink_write(sink);
     bool is_due = sink->wants_end || sink->progress.pass_epoch ||
                   mt_clock.now_ms >= sink->progress.next_pass_ms;
-    if (!sink->is_live && !sink->has_end && !mt_sink_backlog(sink) && is_due) {
+    if (!sink->is_live && (sink->is_file || !sink->has_end) && !mt_sink_backlog(sink) && is_due) {
         mt_stream_flush();
         sink->is_live = mt_catch_up(sink) || (sink->wants_end && mt_catch_up(sink));
     } else if (sink->is_live && sink->wants_end) {
@@ -132,11 +142,49 @@ void mt_stream_serve(MtSink *sink)
     mt_sink_write(sink);
 }
 
+void mt_stream_interrupt(void)
+{
+    mt_stream_flush();
+    for (MtSink *sink = sinks; sink; sink = sink->next) {
+        if (sink->is_live)
+            stop_events(sink);
+    }
+    update_demand();
+}
+
+void mt_stream_resume(void)
+{
+    for (MtSink *sink = sinks; sink; sink = sink->next) {
+        mt_stream_serve(sink);
+    }
+}
+
+uint64_t mt_stream_id(void)
+{
+    return stream_id;
+}
+
+void mt_stream_announce_snapshots(void)
+{
+    static MtStoredList now;
+    mt_store_list(&now);
+    for (MtSink *sink = sinks; sink; sink = sink->next) {
+        MtEncoder encoder = mt_encoder_for(sink);
+        if (!sink->is_file && !sink->has_end)
+            mt_store_describe(&encoder, &announced, &now);
+    }
+    announced = now;
+}
+
 void mt_stream_attach(MtSink *sink)
 {
     MtEncoder encoder = mt_encoder_for(sink);
-    mt_describe_segment(&encoder, stream_id);
+    mt_describe_segment(&encoder, stream_id, MT_REASON_NONE);
     mt_encoder_flush(&encoder);
+    if (!sink->is_file) {
+        mt_stream_announce_snapshots();
+        mt_store_describe(&encoder, NULL, &announced);
+    }
     sink->next = sinks;
     sinks = sink;
     mt_stream_serve(sink);

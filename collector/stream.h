@@ -6,6 +6,10 @@
 
 /* `collector_id` tells this collector's streams from another's. */
 void mt_stream_init(uint64_t collector_id);
+uint64_t mt_stream_id(void);
+
+/* Tells viewers what is in the state folder now. */
+void mt_stream_announce_snapshots(void);
 
 /* The sink stays the caller's. A file is live at once. */
 void mt_stream_attach(MtSink *sink);
@@ -13,6 +17,10 @@ void mt_stream_detach(MtSink *sink);
 
 /* Queues everything that has happened for the live sinks. */
 void mt_stream_flush(void);
+
+/* Between these two, totals may change without events. */
+void mt_stream_interrupt(void);
+void mt_stream_resume(void);
 
 /* Whether mt_stream_flush() has anything to do. */
 bool mt_stream_has_news(void);

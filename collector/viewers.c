@@ -10,6 +10,8 @@
 #include "collector/scan/scan.h"
 #include "collector/sockets.h"
 #include "collector/stream.h"
+#include "collector/pieces.h"
+#include "common/system-log.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -26,6 +28,7 @@ enum {
     MAX_GUESS_PAUSE_MS = 1000,
     CLOSING_LIMIT_MS = 3000,
     SEND_BUFFER_BYTES = 128 << 10,
+    RELAY_BUFFER_BYTES = 16 << 10, /* More buffers lie behind a relay. */
 };
 
 typedef enum { UNUSED, SILENT, OFFERING_KEY, VIEWING } Stage;
@@ -50,10 +53,10 @@ static bool has_more_to_accept;
 static uint64_t next_guess_ms;
 static unsigned guess_pause_ms = FIRST_GUESS_PAUSE_MS;
 
-bool mt_viewers_listen(const MtListen *address)
+bool mt_viewers_listen(const MtListen *address, bool is_early)
 {
     MtListen bound = *address;
-    mt_autoclose int fd = mt_socket_listen_tcp(&bound);
+    mt_autoclose int fd = mt_socket_listen_tcp(&bound, is_early);
     char name[80];
     mt_listen_format(&bound, name, sizeof name);
     if (fd < 0)
@@ -65,6 +68,8 @@ bool mt_viewers_listen(const MtListen *address)
     local_listener = mt_socket_listen_local(SOCK_STREAM, MT_SOCKET_PORT, bound.port);
     if (local_listener >= 0)
         mt_doorbell_watch(local_listener);
+    snprintf(banner, sizeof banner, "listening on %s; memtraced status has the key", name);
+    mt_system_log(banner);
     snprintf(banner, sizeof banner, "listening on %s, key %s", name, mt_key_describe());
     return true;
 }
@@ -128,6 +133,11 @@ static void obey(Connection *connection, const MtRecord *request)
         mt_scan_on_request((uint32_t)request->number[MT_ASK_SCAN_PROCESS]);
     } else if (request->type == MT_RECORD_ASK_MARK) {
         mt_registry_mark(label.next ? (const void *)label.next : "", mt_cursor_left(&label));
+    } else if (request->type == MT_RECORD_ASK_PIECE) {
+        mt_pieces_answer(&connection->sink, request);
+    } else if (request->type == MT_RECORD_ASK_PAUSE) {
+        mt_registry_pause((uint32_t)request->number[MT_ASK_PAUSE_PROCESS],
+                          request->number[MT_ASK_PAUSE_IS_PAUSED]);
     } else if (request->type == MT_RECORD_FINISH && !connection->sink.wants_end) {
         mt_registry_read_rings();
         mt_registry_count_generations();
@@ -213,6 +223,24 @@ static bool serve(Connection *connection)
                                  : !sink->has_end;
 }
 
+/* Takes `fd`. */
+static Connection *add_connection(int fd, bool is_trusted)
+{
+    Connection *connection = make_place();
+    /* A large kernel buffer would hide a slow link for minutes. */
+    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_BYTES }, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){ STUCK_LIMIT_MS }, sizeof(int));
+    mt_doorbell_watch(fd);
+    *connection = (Connection){
+        .stage = SILENT,
+        .fd = fd,
+        .is_trusted = is_trusted,
+        .opened_ms = mt_clock.now_ms,
+    };
+    return connection;
+}
+
 static void accept_from(int listener)
 {
     bool is_local = listener == local_listener;
@@ -226,23 +254,22 @@ static void accept_from(int listener)
         if (fd < 0)
             break;
         bool is_trusted = is_local && (peer.uid == geteuid() || peer.uid == 0);
-        Connection *connection = is_trusted || !is_local ? make_place() : NULL;
-        if (!connection)
-            continue;
-        /* A large kernel buffer would hide a slow link for minutes. */
-        setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_BYTES }, sizeof(int));
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-        setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){ STUCK_LIMIT_MS }, sizeof(int));
-        mt_doorbell_watch(fd);
-        *connection = (Connection){
-            .stage = SILENT,
-            .fd = mt_steal_fd(&fd),
-            .is_trusted = is_trusted,
-            .opened_ms = mt_clock.now_ms,
-        };
-        if (!serve(connection))
+        Connection *connection =
+            is_trusted || !is_local ? add_connection(mt_steal_fd(&fd), is_trusted) : NULL;
+        if (connection && !serve(connection))
             hang_up(connection);
     }
+}
+
+void mt_viewers_adopt(int fd)
+{
+    add_connection(fd, true);
+    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ RELAY_BUFFER_BYTES }, sizeof(int));
+}
+
+bool mt_viewers_has_connections(void)
+{
+    return count_at(UNUSED) < MAX_CONNECTIONS;
 }
 
 void mt_viewers_serve(void)

@@ -5,7 +5,12 @@
 #include "common/session.h"
 
 /* Returns false, with a notice, if it cannot. */
-bool mt_viewers_listen(const MtListen *address);
+bool mt_viewers_listen(const MtListen *address, bool is_early);
+
+/* Takes a connection from the collector's own user, who needs no key. */
+void mt_viewers_adopt(int fd);
+
+bool mt_viewers_has_connections(void);
 
 /* "listening on ADDRESS, key KEY", or NULL if not listening. */
 const char *mt_viewers_banner(void);

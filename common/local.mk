@@ -13,11 +13,14 @@ libcommon_a_SOURCES = \
 	common/mailbox.h \
 	common/maps.c \
 	common/maps.h \
+	common/perf-format.h \
 	common/record.c \
 	common/record.h \
 	common/ring.h \
 	common/session.c \
 	common/session.h \
+	common/system-log.c \
+	common/system-log.h \
 	common/text.c \
 	common/text.h \
 	common/writer.h

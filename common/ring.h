@@ -23,8 +23,8 @@ enum {
 /* The comments name the fields that each message uses. Thread 0 is "no thread". */
 typedef enum {
     MT_MESSAGE_ALLOCATE = 1, /* thread, node, address, size, extra: MT_FROM_MALLOC */
-    MT_MESSAGE_FREE,         /* address */
-    MT_MESSAGE_RESIZE_BEGIN, /* thread, address: realloc may release this block */
+    MT_MESSAGE_FREE,         /* address, extra: MT_FOLLOWS_UNSAMPLED */
+    MT_MESSAGE_RESIZE_BEGIN, /* thread, and as FREE: realloc may release this block */
     MT_MESSAGE_RESIZE_END,   /* as ALLOCATE, and the old block is gone; address 0: only that */
     MT_MESSAGE_FAILED,       /* thread: a call failed, and released nothing */
     MT_MESSAGE_MAP,          /* thread, node, address, size */
@@ -44,6 +44,7 @@ typedef enum {
 } MtMessageType;
 
 enum { MT_FROM_MALLOC = 1 };
+enum { MT_FOLLOWS_UNSAMPLED = 1 }; /* The thread has allocated since its latest sample. */
 enum { MT_EXIT_HAS_STATUS = 1 << 0, MT_EXIT_HAS_CHILDREN = 1 << 1, MT_EXIT_WANTS_SCAN = 1 << 2 };
 
 /* Node ids below MT_FIRST_NODE are roots: the id is 1 + MtMarker. */
@@ -84,6 +85,7 @@ typedef struct {
     _Atomic uint32_t wake_at; /* Whoever takes this ticket rings the doorbell. */
     _Atomic uint32_t held_count;
     _Atomic uint32_t stalled; /* Set by a writer that gave up waiting; cleared by the collector. */
+    _Atomic uint32_t paused;  /* Events go without stacks. Either side sets it. */
 
     alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t waiting; /* A writer sleeps on `tail`. */
     _Atomic uint32_t lost_events;

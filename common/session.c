@@ -10,12 +10,13 @@ bool mt_session_parse(const char *text, MtSession *out)
     return mt_text_read_number(&text, 16, &out->settings) && *text++ == ':' &&
            mt_text_read_number(&text, 16, &out->uid) && *text++ == ':' &&
            mt_text_read_number(&text, 16, &out->name) && *text++ == ':' &&
-           mt_text_read_number(&text, 16, &out->token) && *text == '\0';
+           mt_text_read_number(&text, 16, &out->token) && *text++ == ':' &&
+           mt_text_read_number(&text, 16, &out->only_pid) && *text == '\0';
 }
 
 void mt_session_format(MtWriter *text, const MtSession *session)
 {
-    const uint64_t fields[] = { session->settings, session->uid, session->name, session->token };
+    const uint64_t fields[] = { session->settings, session->uid, session->name, session->token, session->only_pid };
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         mt_text_add(text, i ? ":" : "");
         mt_text_number(text, fields[i], 16);

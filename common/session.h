@@ -17,9 +17,10 @@ typedef struct {
     uint64_t uid;      /* The collector's. */
     uint64_t name;     /* 0: there is no collector to be had, and the user has been told. */
     uint64_t token;    /* Admits descendants that have become another user. */
+    uint64_t only_pid; /* Under MEMTRACE_CHILDREN=0, the process that is traced; otherwise 0. */
 } MtSession;
 
-enum { MT_SESSION_TEXT_BYTES = 4 * 17 };
+enum { MT_SESSION_TEXT_BYTES = 5 * 17 };
 
 bool mt_session_parse(const char *text, MtSession *out);
 void mt_session_format(MtWriter *text, const MtSession *session);
@@ -49,13 +50,24 @@ socklen_t mt_session_address(uint64_t uid, const char *kind, uint64_t number,
 
 enum { MT_GREETING_MAGIC = 0x6d747263, MT_GREETING_TEXT_BYTES = 512 };
 
-typedef enum { MT_ASK_TO_JOIN = 1, MT_ASK_FOR_STATUS, MT_ASK_FOR_SCAN, MT_ASK_FOR_MARK } MtAsk;
+/* The answer to the last two is a stream socket, passed as a descriptor. */
+typedef enum {
+    MT_ASK_TO_JOIN = 1,
+    MT_ASK_FOR_STATUS,
+    MT_ASK_FOR_SCAN,
+    MT_ASK_FOR_MARK,
+    MT_ASK_FOR_DUMP,
+    MT_ASK_TO_VIEW,
+} MtAsk;
 
 enum {
     MT_JOIN_MALLOC_IS_NOT_OURS = 1 << 0,
     MT_JOIN_NO_SYSCALLS = 1 << 1, /* It cannot ring the doorbell. */
     MT_JOIN_ALLOWS_PREVIEWS = 1 << 2,
+    MT_JOIN_NO_SCANS = 1 << 3, /* But for those that a user asks for. */
 };
+
+enum { MT_MAX_SAMPLE_BYTES = 1 << 28 };
 
 /* One packet from the shim. */
 typedef struct {
@@ -73,6 +85,8 @@ typedef struct {
     uint32_t forked_from; /* The parent's serial, or 0 after an exec. */
     uint32_t fork_id;     /* 0 if the parent did not see the fork. */
     uint32_t command_bytes;
+    uint32_t sample_bytes; /* The mean gap between samples; 0: every block is sent. */
+    uint32_t unused;
     char arch[16];
     char name[64]; /* Or the label of a mark. */
     char executable[MT_PATH_BYTES];

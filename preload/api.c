@@ -17,3 +17,12 @@ MT_HOOK(void, memtrace_shim_mark, (const char *label))
         mt_send_count_lost();
     mt_call_leave();
 }
+
+MT_HOOK(void, memtrace_shim_pause, (int is_paused))
+{
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return;
+    atomic_store(&mt_channel.ring->paused, is_paused != 0);
+    mt_call_leave();
+}

@@ -1,6 +1,8 @@
 #include "preload/call.h"
 
 #include "preload/libunwind.h"
+#include "preload/nodes.h"
+#include "preload/sampling.h"
 #include "preload/settings.h"
 #include "preload/step.h"
 #include "preload/walk.h"
@@ -90,10 +92,15 @@ void mt_call_send_with_stack(MtCall *call, MtMessageType type, uint32_t extra, c
     MtThread *thread = thread_to_record();
     if (MT_UNLIKELY(!thread))
         return;
-    uint32_t node =
-        MT_UNLIKELY(mt_settings.unwind == MT_UNWIND_LIBUNWIND) && mt_libunwind_is_loaded()
-            ? mt_libunwind_walk(thread)
-            : mt_walk(thread, &call->registers);
+    if (MT_UNLIKELY(mt_sampling_filter) && type != MT_MESSAGE_MAP)
+        mt_sampling_remember(address);
+    uint32_t node;
+    if (MT_UNLIKELY(atomic_load_explicit(&mt_channel.ring->paused, memory_order_relaxed)))
+        node = mt_node_of_marker(MT_MARKER_NOT_RECORDED);
+    else if (MT_UNLIKELY(mt_settings.unwind == MT_UNWIND_LIBUNWIND) && mt_libunwind_is_loaded())
+        node = mt_libunwind_walk(thread);
+    else
+        node = mt_walk(thread, &call->registers);
     if (!mt_send_inline(type, thread->slot, node, extra, (uintptr_t)address, size))
         mt_send_count_lost();
 }
@@ -105,9 +112,27 @@ void mt_call_send(MtMessageType type, const void *address, size_t size)
         mt_send_count_lost();
 }
 
+MT_INLINE uint32_t release_flags(void)
+{
+    return mt_local.bytes_to_sample != mt_local.drawn_bytes ? MT_FOLLOWS_UNSAMPLED : 0;
+}
+
 void mt_call_freed(const void *block)
 {
     mt_local.last_block = 0;
-    if (!mt_send_inline(MT_MESSAGE_FREE, 0, 0, 0, (uintptr_t)block, 0))
+    if (MT_UNLIKELY(mt_sampling_filter) && !mt_sampling_forget(block))
+        return;
+    if (!mt_send_inline(MT_MESSAGE_FREE, 0, 0, release_flags(), (uintptr_t)block, 0))
         mt_send_count_lost();
+}
+
+bool mt_call_resizes(const void *block)
+{
+    if (MT_UNLIKELY(mt_sampling_filter) && !mt_sampling_forget(block))
+        return false;
+    MtThread *thread = thread_to_record();
+    if (thread && !mt_send_inline(MT_MESSAGE_RESIZE_BEGIN, thread->slot, 0, release_flags(),
+                                  (uintptr_t)block, 0))
+        mt_send_count_lost();
+    return true;
 }

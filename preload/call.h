@@ -54,3 +54,6 @@ MT_INLINE void mt_call_acquired(MtCall *call, MtMessageType type, uint32_t extra
 void mt_call_send(MtMessageType type, const void *address, size_t size);
 
 void mt_call_freed(const void *block);
+
+/* Begins a realloc. Returns false if the collector does not know the block. */
+bool mt_call_resizes(const void *block);

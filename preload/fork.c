@@ -3,6 +3,7 @@
 #include "preload/call.h"
 #include "preload/join.h"
 #include "preload/nodes.h"
+#include "preload/settings.h"
 #include "preload/system.h"
 #include "preload/threads.h"
 
@@ -26,7 +27,8 @@ bool mt_fork_is_recorded_process(void)
 
 void mt_fork_mark(void)
 {
-    mt_send(MT_MESSAGE_FORK, 0, 0, mt_local.fork_id, 0, 0);
+    if (mt_settings.follows_children)
+        mt_send(MT_MESSAGE_FORK, 0, 0, mt_local.fork_id, 0, 0);
 }
 
 void mt_fork_before(void)

@@ -6,6 +6,7 @@
 #include "preload/call.h"
 #include "preload/modules.h"
 #include "preload/next.h"
+#include "preload/sampling.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -71,12 +72,20 @@ static bool belongs_to_allocator(const void *function)
     return mt_code_range_has(&mt_modules.allocator, function);
 }
 
-/* Records `block` unless a hook further in already has. */
-static MT_NOINLINE void *record_once(void *block, size_t size)
+/* Returns what record_once() needs to tell whether a hook further in saw the block. */
+MT_INLINE size_t watch_inner_hooks(void)
+{
+    mt_local.last_block = 0;
+    return mt_local.bytes_to_sample;
+}
+
+static MT_NOINLINE void *record_once(void *block, size_t size, size_t watched)
 {
     MtCall call;
-    if (block && ~(uintptr_t)block != mt_local.last_block && mt_call_enter(&call)) {
-        mt_call_acquired(&call, MT_MESSAGE_ALLOCATE, 0, block, size);
+    if (block && ~(uintptr_t)block != mt_local.last_block && watched == mt_local.bytes_to_sample &&
+        mt_call_enter(&call)) {
+        if (mt_sampling_takes(size))
+            mt_call_acquired(&call, MT_MESSAGE_ALLOCATE, 0, block, size);
         mt_call_leave();
     }
     return block;
@@ -108,8 +117,8 @@ static MT_NOINLINE void *new_without_runtime(Operator which, size_t alignment, c
 static MT_NOINLINE void *new_from_allocator(NewFunction *next, size_t size, uintptr_t second,
                                             uintptr_t third)
 {
-    mt_local.last_block = 0;
-    return record_once(next(size, second, third), size);
+    size_t watched = watch_inner_hooks();
+    return record_once(next(size, second, third), size, watched);
 }
 
 static MT_NOINLINE void *any_new(size_t size, uintptr_t second, uintptr_t third, Operator which,
@@ -160,9 +169,9 @@ static MT_NOINLINE void any_delete(void *block, uintptr_t second, uintptr_t thir
 NEW_OPERATORS(DEFINE_NEW)
 DELETE_OPERATORS(DEFINE_DELETE)
 
-static char *record_string_once(char *copy)
+static char *record_string_once(char *copy, size_t watched)
 {
-    return record_once(copy, copy ? strlen(copy) + 1 : 0);
+    return record_once(copy, copy ? strlen(copy) + 1 : 0, watched);
 }
 
 MT_HOOK(char *, strdup, (const char *string))
@@ -171,8 +180,8 @@ MT_HOOK(char *, strdup, (const char *string))
         mt_lifecycle_is_recording();
     if (!belongs_to_allocator(mt_next.strdup))
         return mt_next.strdup(string);
-    mt_local.last_block = 0;
-    return record_string_once(mt_next.strdup(string));
+    size_t watched = watch_inner_hooks();
+    return record_string_once(mt_next.strdup(string), watched);
 }
 
 MT_HOOK(char *, strndup, (const char *string, size_t limit))
@@ -181,6 +190,6 @@ MT_HOOK(char *, strndup, (const char *string, size_t limit))
         mt_lifecycle_is_recording();
     if (!belongs_to_allocator(mt_next.strndup))
         return mt_next.strndup(string, limit);
-    mt_local.last_block = 0;
-    return record_string_once(mt_next.strndup(string, limit));
+    size_t watched = watch_inner_hooks();
+    return record_string_once(mt_next.strndup(string, limit), watched);
 }

@@ -46,6 +46,9 @@ const char *mt_join_describe_process(void)
         greeting.flags |= MT_JOIN_NO_SYSCALLS;
     if (mt_settings.allows_previews)
         greeting.flags |= MT_JOIN_ALLOWS_PREVIEWS;
+    if (!mt_settings.scans_at_exit)
+        greeting.flags |= MT_JOIN_NO_SCANS;
+    greeting.sample_bytes = mt_settings.sample_bytes;
     greeting.scan_period_ms = mt_settings.scan_period_ms;
     greeting.pause_limit_ms = mt_settings.pause_limit_ms;
     mt_text_copy(greeting.arch, sizeof greeting.arch, MT_ARCH_NAME);
@@ -163,16 +166,11 @@ static int join(MtWriter *why)
     if (mt_settings.has_session) {
         int error = join_running();
         /* A new collector would overwrite the file that the old one wrote. */
-        if (!means_nobody_there(error) || *mt_settings.output || mt_settings.listen.off)
+        if (!means_nobody_there(error) || *mt_settings.output)
             return error;
     }
     session_is_new = true;
-    if (*mt_settings.output || !mt_settings.listen.off)
-        return join_by_settings(why);
-    mt_text_add(why, *mt_settings.complaint
-                         ? mt_settings.complaint
-                         : "MEMTRACE_LISTEN is off and MEMTRACE_OUTPUT is not set");
-    return -EINVAL;
+    return join_by_settings(why);
 }
 
 static void wait_for_viewer(void)
@@ -190,10 +188,14 @@ static void wait_for_viewer(void)
     atomic_store(&mt_channel.ring->stalled, 0);
 }
 
+bool mt_join_is_wanted(void)
+{
+    return (!mt_settings.has_session || mt_settings.session.name) &&
+           mt_settings_select(greeting.name, greeting.executable);
+}
+
 bool mt_join_start(void)
 {
-    if (mt_settings.has_session && !mt_settings.session.name)
-        return false;
     if (!mt_code_range_has(&mt_modules.shim, dlsym(RTLD_DEFAULT, "malloc")))
         greeting.flags |= MT_JOIN_MALLOC_IS_NOT_OURS;
     static char reason[MT_GREETING_TEXT_BYTES + 32];
@@ -205,6 +207,10 @@ bool mt_join_start(void)
     greeting.complaint[0] = '\0';
 
     if (!error) {
+        if (!mt_settings.follows_children) {
+            mt_settings.session.only_pid = (uint64_t)mt_syscall(SYS_getpid);
+            session_is_new = true;
+        }
         if (*welcome.message)
             mt_say(welcome.message);
         if (mt_settings.wait_for_viewer)
@@ -218,7 +224,7 @@ bool mt_join_start(void)
     if (!why.size)
         mt_text_add(&why, error == -EPERM ? welcome.message : explain(error));
     mt_text_add(&why, "; running untraced");
-    mt_say(reason);
+    mt_say_and_log(reason);
     mt_settings.session = (MtSession){ .settings = mt_settings.session.settings };
     session_is_new = true;
     return false;
@@ -229,17 +235,20 @@ bool mt_join_as_child(uint32_t fork_id)
     MtRing *ring = mt_channel.ring;
     greeting.forked_from = mt_channel.serial;
     greeting.fork_id = fork_id;
+    uint32_t paused = atomic_load(&ring->paused);
     int error = -ECANCELED;
-    if (!mt_syscalls_forbidden && !mt_send_is_stalled()) {
+    if (mt_settings.follows_children && !mt_syscalls_forbidden && !mt_send_is_stalled()) {
         sigset_t signals;
         mt_signals_block(&signals);
         error = join_running();
         mt_signals_restore(&signals);
     }
-    if (!error)
+    if (!error) {
+        atomic_store(&ring->paused, paused);
         return true;
+    }
 
-    atomic_fetch_add(&ring->untraced_children, 1);
+    atomic_fetch_add(&ring->untraced_children, mt_settings.follows_children);
     if (error == -ETIMEDOUT)
         atomic_store(&ring->stalled, 1);
     /* While the parent's ring is mapped here, the parent would seem to be alive. */

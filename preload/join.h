@@ -10,6 +10,9 @@ const char *mt_join_describe_process(void);
 /* Fills in mt_channel, or says why not and returns false. */
 bool mt_join_start(void);
 
+/* Whether the settings, and the ancestors' luck with a collector, let this process be traced. */
+bool mt_join_is_wanted(void);
+
 /* Replaces the parent's ring. On failure it tells the parent's collector, and not the user. */
 bool mt_join_as_child(uint32_t fork_id);
 

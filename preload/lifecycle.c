@@ -9,6 +9,7 @@
 #include "preload/libunwind.h"
 #include "preload/next.h"
 #include "preload/nodes.h"
+#include "preload/sampling.h"
 #include "preload/settings.h"
 #include "preload/system.h"
 
@@ -85,15 +86,18 @@ static bool begin_recording(void)
         return false;
     mt_page_bytes = getauxval(AT_PAGESZ);
     mt_settings_read();
+    const char *executable = mt_join_describe_process();
+    if (!mt_join_is_wanted())
+        return false;
     if (mt_settings.no_syscalls)
         mt_arena_reserve(RESERVED_BYTES);
     bool *flag = mt_map(NULL, mt_page_bytes, -1);
-    if (!flag || !mt_nodes_reset()) {
-        mt_say("no memory to start with; running untraced");
+    if (!flag || !mt_nodes_reset() || (mt_settings.sample_bytes && !mt_sampling_start())) {
+        mt_say_and_log("no memory to start with; running untraced");
         return false;
     }
     mt_bounds_start();
-    mt_modules_start(mt_join_describe_process());
+    mt_modules_start(executable);
     if (!mt_join_start())
         return false;
     mt_syscall(SYS_madvise, flag, mt_page_bytes, ADVICE_WIPE_ON_FORK);
@@ -140,7 +144,7 @@ static void record_exit(int status, bool scans)
     /* A child may be about to join, so the collector should not leave yet. */
     uint32_t flags =
         (status >= 0 ? MT_EXIT_HAS_STATUS : 0) | (has_children() ? MT_EXIT_HAS_CHILDREN : 0);
-    bool is_heard = scans && !mt_syscalls_forbidden && !mt_send_is_stalled()
+    bool is_heard = scans && !mt_settings.sample_bytes && !mt_syscalls_forbidden && !mt_send_is_stalled()
                         ? mt_exit_scan(flags, status & 0xff)
                         : mt_send(MT_MESSAGE_EXIT, 0, 0, flags, 0, status & 0xff);
     if (is_heard && mt_join_waits_at_exit() && !mt_send_is_stalled()) {

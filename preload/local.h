@@ -4,6 +4,7 @@
 #include "preload/compiler.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct MtThread MtThread;
@@ -15,9 +16,13 @@ typedef struct {
     uintptr_t last_block;  /* The latest allocation, inverted so that a leak scan ignores it. */
     uintptr_t stack_low;   /* This thread's stack is known to reach down to here; 0: unknown. */
     uintptr_t stack_floor; /* Nothing below here is this thread's stack. */
+    size_t bytes_to_sample;
+    size_t drawn_bytes; /* What that was just after the latest sample. */
+    uint32_t random;
     volatile uint32_t ticket;
     uint32_t fork_id; /* Not 0 between the handlers before and after a fork. */
     bool is_starting; /* This thread is starting the shim. */
+    bool has_drawn;
     volatile bool holds_ticket;
 } MtLocal;
 

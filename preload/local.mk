@@ -65,6 +65,8 @@ libmemtrace_so_SOURCES = \
 	preload/next.h \
 	preload/nodes.c \
 	preload/nodes.h \
+	preload/sampling.c \
+	preload/sampling.h \
 	preload/send.c \
 	preload/send.h \
 	preload/settings.c \

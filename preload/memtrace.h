@@ -14,6 +14,24 @@ extern "C" {
 
 #pragma weak dlsym
 void memtrace_shim_mark(const char *label) __attribute__((weak, visibility("default")));
+void memtrace_shim_pause(int is_paused) __attribute__((weak, visibility("default")));
+
+/* In a program that is not position-independent, the linker makes those null for good. */
+static __inline__ void *memtrace_find_(const char *name)
+{
+    void *(*look_up)(void *, const char *) = dlsym;
+    return look_up && getenv("MEMTRACE_SESSION") && getenv("LD_PRELOAD") ? look_up(NULL, name)
+                                                                         : NULL;
+}
+
+static __inline__ void memtrace_set_paused_(int is_paused)
+{
+    void (*set)(int) = memtrace_shim_pause;
+    if (!set)
+        *(void **)&set = memtrace_find_("memtrace_shim_pause");
+    if (set)
+        set(is_paused);
+}
 
 /* Sets a mark in this process. What is allocated between two marks is a generation, and memview
  * shows how much of each still lives. `label` may be NULL; its first 63 bytes are kept. Any thread
@@ -21,12 +39,22 @@ void memtrace_shim_mark(const char *label) __attribute__((weak, visibility("defa
 static __inline__ void memtrace_mark(const char *label)
 {
     void (*mark)(const char *) = memtrace_shim_mark;
-    /* In a program that is not position-independent, the linker makes that null for good. */
-    void *(*look_up)(void *, const char *) = dlsym;
-    if (!mark && look_up && getenv("MEMTRACE_SESSION") && getenv("LD_PRELOAD"))
-        *(void **)&mark = look_up(NULL, "memtrace_shim_mark");
+    if (!mark)
+        *(void **)&mark = memtrace_find_("memtrace_shim_mark");
     if (mark)
         mark(label);
+}
+
+/* Stops recording stacks in this process, which is most of the cost. Blocks are still counted, so
+ * totals stay exact and leak scans work. The calls do not nest. */
+static __inline__ void memtrace_pause(void)
+{
+    memtrace_set_paused_(1);
+}
+
+static __inline__ void memtrace_resume(void)
+{
+    memtrace_set_paused_(0);
 }
 
 #ifdef __cplusplus

@@ -209,6 +209,10 @@ void mt_modules_start(const char *executable)
     MtCodeRange allocator = range_around(mt_next.malloc);
     if (!mt_code_range_has(&allocator, mt_next._exit))
         mt_modules.allocator = allocator;
+#ifdef __GLIBC__
+    mt_modules.realloc_stands_alone =
+        !mt_modules.allocator.size && mt_code_range_has(&allocator, mt_next.realloc);
+#endif
 }
 
 bool mt_modules_announce(MtLoaded *module, unsigned thread)

@@ -1,5 +1,6 @@
 #include "preload/send.h"
 
+#include "preload/settings.h"
 #include "preload/system.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ static bool wait_for_room(MtRing *ring)
     if (atomic_load(&ring->head) - tail < MT_RING_SLOTS)
         return true;
     mt_send_ring_doorbell();
-    if (mt_futex_wait(&ring->tail, tail, PATIENCE_MS))
+    if (mt_futex_wait(&ring->tail, tail, mt_settings.never_waits ? 0 : PATIENCE_MS))
         return true;
     atomic_store(&ring->stalled, 1);
     return false;

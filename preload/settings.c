@@ -14,7 +14,7 @@ MtSettings mt_settings;
 static const char *const known_names[] = {
     "COLLECTOR", "CPU",    "DEPTH",   "EVENTS",  "KEY",   "LISTEN",   "MEMORY",
     "NODES",     "OUTPUT", "SAMPLE",  "SESSION", "STATE", "SYSCALLS", "UNWIND",
-    "WAIT",      "PAUSE",  "PREVIEW", "SCAN",    "ZERO",
+    "WAIT",      "PAUSE",  "PREVIEW", "SCAN",    "ZERO", "ONLY", "CHILDREN", "OVERFLOW", "SNAPSHOT", "SNAPSHOT_SPACE", "SNAPSHOT_WRITES", "SYSTEM", "OUTPUT_SIZE",
 };
 
 void mt_text_add_absolute(MtWriter *text, const char *path)
@@ -130,6 +130,8 @@ void mt_settings_read(void)
     static const char *const unwinders[] = { "auto", "libunwind", "fp", "scan", NULL };
     static const char *const switches[] = { "0", "1", NULL };
     static const char *const syscalls[] = { "auto", "none", NULL };
+    static const char *const overflows[] = { "wait", "drop", NULL };
+    static const char *const on_first[] = { "1", "0", NULL };
     static const char *const only_off[] = { "0", NULL };
 
     mt_environment_capture();
@@ -146,7 +148,36 @@ void mt_settings_read(void)
     read_scan_times();
     mt_settings.allows_previews = read_choice("MEMTRACE_PREVIEW", switches, "expected 0 or 1");
     mt_settings.zero_fills = read_choice("MEMTRACE_ZERO", switches, "expected 0 or 1");
-    read_choice("MEMTRACE_SAMPLE", only_off, "this version records every allocation");
+    mt_settings.sample_bytes =
+        read_count("MEMTRACE_SAMPLE", 0, 0, MT_MAX_SAMPLE_BYTES, "expected a size up to 256M");
+    mt_settings.never_waits = read_choice("MEMTRACE_OVERFLOW", overflows, "expected wait or drop");
+    mt_settings.follows_children = !read_choice("MEMTRACE_CHILDREN", on_first, "expected 0 or 1");
     read_choice("MEMTRACE_CPU", only_off, "this version takes no CPU samples");
     read_choice("MEMTRACE_EVENTS", only_off, "this version samples no perf events");
+}
+
+/* `names` are separated by commas or spaces, and one that ends in * is a prefix. */
+static bool is_among(const char *names, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    for (size_t length; *names; names += length + (names[length] != '\0')) {
+        length = strcspn(names, ", ");
+        const char *candidate = *names == '/' ? path : name;
+        bool is_prefix = length && names[length - 1] == '*';
+        if (length && strncmp(names, candidate, length - is_prefix) == 0 &&
+            (is_prefix || !candidate[length]))
+            return true;
+    }
+    return false;
+}
+
+bool mt_settings_select(const char *name, const char *executable)
+{
+    const char *names = mt_environment_get("MEMTRACE_ONLY");
+    if (names && !is_among(names, name) && !is_among(names, executable))
+        return false;
+    uint64_t only_pid = mt_settings.session.only_pid;
+    return mt_settings.follows_children || !only_pid ||
+           only_pid == (uint64_t)mt_syscall(SYS_getpid);
 }

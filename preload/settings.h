@@ -12,6 +12,9 @@ typedef struct {
     MtUnwindMode unwind;
     uint32_t max_depth;
     uint32_t max_nodes;
+    uint32_t sample_bytes;
+    bool follows_children;
+    bool never_waits;
     bool wait_for_viewer;
     bool no_syscalls;
     bool scans_at_exit;
@@ -29,6 +32,9 @@ typedef struct {
 extern MT_HIDDEN MtSettings mt_settings;
 
 void mt_settings_read(void);
+
+/* Applies MEMTRACE_ONLY and MEMTRACE_CHILDREN to this process, which has both of these names. */
+bool mt_settings_select(const char *name, const char *executable);
 
 /* Appends `path`, with the current folder in front if it is relative. */
 void mt_text_add_absolute(MtWriter *text, const char *path);

@@ -1,5 +1,6 @@
 #include "preload/system.h"
 
+#include "common/system-log.h"
 #include "preload/next.h"
 
 #include <errno.h>
@@ -129,4 +130,10 @@ void mt_say(const char *text)
         text += length + (text[length] == '\n');
     }
     mt_signals_restore(&saved);
+}
+
+void mt_say_and_log(const char *line)
+{
+    mt_say(line);
+    mt_system_log(line);
 }

@@ -45,3 +45,6 @@ void mt_signal_discard(int signal_number);
 
 /* Writes "memtrace: LINE" to standard error for each line of `text`. */
 void mt_say(const char *text);
+
+/* The same for one line, which goes to syslog too if there is no terminal. Changes errno. */
+void mt_say_and_log(const char *line);

@@ -21,26 +21,26 @@ static void resolve_pointers(MtGraph *graph)
 {
     for (uint32_t i = 0; i < graph->pointers.count; i++) {
         uintptr_t *pointer = &graph->pointers.items[i];
-        uint32_t block = mt_snapshot_block_at(graph->snapshot, *pointer);
+        uint32_t block = mt_inventory_block_at(graph->inventory, *pointer);
         if (block == MT_NO_BLOCK)
             *pointer = NOWHERE;
         else
             *pointer =
-                (uintptr_t)block << 1 | (*pointer != graph->snapshot->blocks.items[block].address);
+                (uintptr_t)block << 1 | (*pointer != graph->inventory->blocks.items[block].address);
         mt_deadline_step(i);
     }
 }
 
 static void count(Search *search, uint32_t index, MtLeakClass class, uint32_t owner)
 {
-    const MtScanBlock *block = &search->graph->snapshot->blocks.items[index];
+    const MtScanBlock *block = &search->graph->inventory->blocks.items[index];
     const MtBlocks *live = search->still_live;
     if (live && (!live->count || !mt_blocks_probe(live, block->address)->address))
         return;
     const MtTallyRow row = {
         .site = block->site,
         .kind = class,
-        .detail = class == MT_LEAK_INDIRECT ? search->graph->snapshot->blocks.items[owner].site : 0,
+        .detail = class == MT_LEAK_INDIRECT ? search->graph->inventory->blocks.items[owner].site : 0,
         .bytes = block->size,
         .blocks = 1,
         .first_address = block->address,
@@ -52,11 +52,11 @@ static void count(Search *search, uint32_t index, MtLeakClass class, uint32_t ow
 static void spread(Search *search, uint32_t origin, unsigned open, uint8_t mark)
 {
     MtGraph *graph = search->graph;
-    const MtScanBlock *blocks = graph->snapshot->blocks.items;
+    const MtScanBlock *blocks = graph->inventory->blocks.items;
     search->pending.items[search->pending.count++] = origin;
     while (search->pending.count) {
         uint32_t from = search->pending.items[--search->pending.count];
-        uint32_t end = from + 1 < graph->snapshot->blocks.count ? blocks[from + 1].first_pointer
+        uint32_t end = from + 1 < graph->inventory->blocks.count ? blocks[from + 1].first_pointer
                                                                 : graph->pointers.count;
         for (uint32_t i = blocks[from].first_pointer; i < end; i++) {
             uintptr_t pointer = graph->pointers.items[i];
@@ -110,7 +110,7 @@ static void find_owners(Search *search, uint32_t block_count)
 
 bool mt_classify(MtGraph *graph, const MtBlocks *still_live, MtTally *out)
 {
-    uint32_t block_count = graph->snapshot->blocks.count;
+    uint32_t block_count = graph->inventory->blocks.count;
     Search search = { .graph = graph, .still_live = still_live, .tally = out };
     if (!mt_array_reserve(&search.pending, block_count + 1) || !search.pending.items)
         return false;

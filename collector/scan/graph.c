@@ -6,10 +6,10 @@ enum { WINDOW_BYTES = 64 << 10, SMALLEST_PAGE_BYTES = 4096 };
 
 static uint8_t window[WINDOW_BYTES];
 
-bool mt_graph_init(MtGraph *graph, MtSnapshot *snapshot, unsigned word_bytes)
+bool mt_graph_init(MtGraph *graph, MtInventory *inventory, unsigned word_bytes)
 {
-    *graph = (MtGraph){ .snapshot = snapshot, .word_bytes = word_bytes };
-    return mt_array_reserve(&graph->reach, snapshot->blocks.count);
+    *graph = (MtGraph){ .inventory = inventory, .word_bytes = word_bytes };
+    return mt_array_reserve(&graph->reach, inventory->blocks.count);
 }
 
 void mt_graph_clear(MtGraph *graph)
@@ -24,13 +24,13 @@ static uintptr_t align_up(const MtGraph *graph, uintptr_t address)
 }
 
 /* How far one read from `start`, in block `first`, may go. A gap of a page could be a device. */
-static size_t plan_read(const MtSnapshot *snapshot, uint32_t first, uintptr_t start)
+static size_t plan_read(const MtInventory *inventory, uint32_t first, uintptr_t start)
 {
-    uintptr_t end = mt_scan_block_end(&snapshot->blocks.items[first]);
-    for (uint32_t i = first + 1; i < snapshot->blocks.count && end - start < WINDOW_BYTES &&
-                                 snapshot->blocks.items[i].address - end < SMALLEST_PAGE_BYTES;
+    uintptr_t end = mt_scan_block_end(&inventory->blocks.items[first]);
+    for (uint32_t i = first + 1; i < inventory->blocks.count && end - start < WINDOW_BYTES &&
+                                 inventory->blocks.items[i].address - end < SMALLEST_PAGE_BYTES;
          i++)
-        end = mt_scan_block_end(&snapshot->blocks.items[i]);
+        end = mt_scan_block_end(&inventory->blocks.items[i]);
     return end - start < WINDOW_BYTES ? end - start : WINDOW_BYTES;
 }
 
@@ -40,7 +40,7 @@ static bool keep_pointers(MtGraph *graph, const uint8_t *bytes, size_t size)
         return false;
     for (size_t offset = 0; offset < size; offset += graph->word_bytes) {
         uintptr_t word = mt_graph_word(graph, &bytes[offset]);
-        if (mt_snapshot_may_hold(graph->snapshot, word))
+        if (mt_inventory_may_hold(graph->inventory, word))
             graph->pointers.items[graph->pointers.count++] = word;
     }
     return true;
@@ -51,13 +51,13 @@ bool mt_graph_read_blocks(MtGraph *graph, MtAccess *access)
     uintptr_t window_start = 0;
     uintptr_t window_end = 0;
     bool has_content = false;
-    for (uint32_t i = 0; i < graph->snapshot->blocks.count; i++) {
-        MtScanBlock *block = &graph->snapshot->blocks.items[i];
+    for (uint32_t i = 0; i < graph->inventory->blocks.count; i++) {
+        MtScanBlock *block = &graph->inventory->blocks.items[i];
         block->first_pointer = graph->pointers.count;
         uintptr_t end = (block->address + block->size) & -(uintptr_t)graph->word_bytes;
         for (uintptr_t next = align_up(graph, block->address); next < end && next;) {
             if (next >= window_end) {
-                size_t size = plan_read(graph->snapshot, i, next) & -(size_t)graph->word_bytes;
+                size_t size = plan_read(graph->inventory, i, next) & -(size_t)graph->word_bytes;
                 has_content = mt_access_read(access, next, window, size, true);
                 window_start = next;
                 window_end = next + size;
@@ -86,12 +86,12 @@ void mt_graph_add_root_words(MtGraph *graph, const void *bytes, size_t size, MtR
     graph->root_bytes += size;
     for (size_t offset = 0; offset + graph->word_bytes <= size; offset += graph->word_bytes) {
         uintptr_t word = mt_graph_word(graph, (const uint8_t *)bytes + offset);
-        if (!mt_snapshot_may_hold(graph->snapshot, word))
+        if (!mt_inventory_may_hold(graph->inventory, word))
             continue;
-        uint32_t index = mt_snapshot_block_at(graph->snapshot, word);
+        uint32_t index = mt_inventory_block_at(graph->inventory, word);
         if (index == MT_NO_BLOCK)
             continue;
-        const MtScanBlock *block = &graph->snapshot->blocks.items[index];
+        const MtScanBlock *block = &graph->inventory->blocks.items[index];
         MtReach reach = word == block->address ? MT_REACHED : MT_REACHED_INSIDE;
         if (reach > graph->reach.items[index] &&
             !(kind == MT_ROOT_ALLOCATOR_TRACES && may_be_next_chunk(graph, block, word)))
@@ -102,13 +102,13 @@ void mt_graph_add_root_words(MtGraph *graph, const void *bytes, size_t size, MtR
 bool mt_graph_read_root(MtGraph *graph, MtAccess *access, uintptr_t start, uintptr_t end,
                         MtRootKind kind)
 {
-    const MtSnapshot *snapshot = graph->snapshot;
+    const MtInventory *inventory = graph->inventory;
     while ((start = align_up(graph, start)) < end && start) {
-        uint32_t index = mt_snapshot_block_from(snapshot, start);
+        uint32_t index = mt_inventory_block_from(inventory, start);
         uintptr_t stop =
-            index < snapshot->blocks.count ? snapshot->blocks.items[index].address : end;
+            index < inventory->blocks.count ? inventory->blocks.items[index].address : end;
         if (stop <= start) {
-            start = mt_scan_block_end(&snapshot->blocks.items[index]);
+            start = mt_scan_block_end(&inventory->blocks.items[index]);
             continue;
         }
         stop = stop < end ? stop : end;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collector/scan/layout.h"
-#include "collector/scan/snapshot.h"
+#include "collector/scan/inventory.h"
 
 /* Replaces the process's residency. `access` is NULL if it cannot be read directly. */
-void mt_residency_measure(MtProcess *process, const MtSnapshot *snapshot, MtAccess *access,
+void mt_residency_measure(MtProcess *process, const MtInventory *inventory, MtAccess *access,
                           const MtLayout *layout);

@@ -86,9 +86,9 @@ static void keep_loader_blocks(const MtRoots *roots)
         if (process->loads.items[i].bias == bias)
             loader = process->loads.items[i].module;
     }
-    const MtSnapshot *snapshot = roots->graph->snapshot;
-    for (uint32_t i = 0; loader && i < snapshot->blocks.count; i++) {
-        const MtSite *site = &process->sites.all.items[snapshot->blocks.items[i].site];
+    const MtInventory *inventory = roots->graph->inventory;
+    for (uint32_t i = 0; loader && i < inventory->blocks.count; i++) {
+        const MtSite *site = &process->sites.all.items[inventory->blocks.items[i].site];
         if (mt_stacks_node(site->node)->module == loader)
             roots->graph->reach.items[i] = MT_REACHED;
     }

@@ -10,6 +10,7 @@
 #include "collector/scan/residency.h"
 #include "collector/scan/roots.h"
 #include "common/text.h"
+#include "collector/meminfo.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -28,10 +29,11 @@ typedef struct {
     uint64_t started_us;
     MtAccess access;
     bool is_direct;
+    bool is_short_of_ram;
     MtLayout layout;
     MtFreeze freeze;
-    MtSnapshot snapshot;
-    bool has_snapshot;
+    MtInventory inventory;
+    bool has_inventory;
     MtGraph graph;
 } Scan;
 
@@ -46,7 +48,8 @@ static bool refuse_for_limit(Scan *scan)
     if (mt_deadline_now_us() - scan->started_us < scan->limit_ms * 1000ULL)
         return refuse(scan, scan->access.has_failed || !mt_access_is_sound(&scan->access)
                                 ? "the process ended during the scan"
-                                : "the scan does not fit in the collector's memory; "
+                                : scan->is_short_of_ram ? "the device has too little memory left for a scan"
+ : "the scan does not fit in the collector's memory; "
                                   "MEMTRACE_MEMORY raises the limit");
     snprintf(
         scan->result.refusal, sizeof scan->result.refusal,
@@ -73,6 +76,11 @@ static bool knows_every_block(Scan *scan)
 {
     if (scan->process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR)
         return refuse(scan, "cannot see this allocator");
+    if (scan->process->sample_bytes)
+        return refuse(scan, scan->process->identity.sample_bytes
+                                ? "MEMTRACE_SAMPLE is set, and a scan needs every block"
+                                : "the collector keeps only a sample since it reached its memory "
+                                  "limit, and a scan needs every block");
     return !scan->process->lost_events ||
            refuse(scan, "events were lost, and a scan needs every block");
 }
@@ -118,13 +126,13 @@ static bool stop_process(Scan *scan)
     return !error || at_exit || refuse_for_ptrace(scan, error);
 }
 
-static bool take_snapshot(Scan *scan)
+static bool take_inventory(Scan *scan)
 {
     mt_apply_ring(scan->process);
     if (scan->process->running->origin_fork)
         mt_forks_settle(scan->process);
-    mt_snapshot_clear(&scan->snapshot);
-    return scan->has_snapshot = mt_snapshot_take(&scan->snapshot, &scan->process->running->blocks);
+    mt_inventory_clear(&scan->inventory);
+    return scan->has_inventory = mt_inventory_take(&scan->inventory, &scan->process->running->blocks);
 }
 
 static bool read_process(Scan *scan)
@@ -140,19 +148,19 @@ static bool read_process(Scan *scan)
         .exiting_tid = at_exit ? mailbox->tid : 0,
         .exiting_sp = (uintptr_t)mailbox->sp,
     };
-    if (!take_snapshot(scan))
+    if (!take_inventory(scan))
         return refuse_for_limit(scan);
     if (!mt_layout_read_areas(&scan->layout, &scan->access) && mt_deadline_breathe())
         return refuse(scan, "the process's memory map cannot be read; is /proc mounted?");
     if (!mt_layout_read_segments(&scan->layout, &scan->access) ||
-        !mt_graph_init(&scan->graph, &scan->snapshot, scan->process->identity.pointer_bytes) ||
+        !mt_graph_init(&scan->graph, &scan->inventory, scan->process->identity.pointer_bytes) ||
         !mt_roots_read(&roots) || !mt_graph_read_blocks(&scan->graph, &scan->access) ||
         !mt_access_is_sound(&scan->access) || !mt_deadline_breathe())
         return refuse_for_limit(scan);
     if (at_exit && !atomic_load(&mailbox->is_served))
         return refuse(scan, "the process did not wait for the scan");
     scan->result.flags = roots.threads_ran ? MT_SCAN_FLAG_THREADS_RAN : 0;
-    scan->result.blocks = scan->snapshot.blocks.count;
+    scan->result.blocks = scan->inventory.blocks.count;
     scan->result.root_bytes = scan->graph.root_bytes;
     return knows_every_block(scan);
 }
@@ -166,8 +174,8 @@ static void read_previews(Scan *scan)
         return;
     for (uint32_t i = 0; i < result->leaks.rows.count; i++) {
         const MtTallyRow *row = &result->leaks.rows.items[i];
-        uint32_t block = mt_snapshot_block_at(&scan->snapshot, row->first_address);
-        size_t size = scan->snapshot.blocks.items[block].size;
+        uint32_t block = mt_inventory_block_at(&scan->inventory, row->first_address);
+        size_t size = scan->inventory.blocks.items[block].size;
         MtPreview *preview = &result->previews.items[result->previews.count++];
         size = size < sizeof preview->bytes ? size : sizeof preview->bytes;
         if (row->kind != MT_LEAK_INTERIOR &&
@@ -204,11 +212,11 @@ static void find_leaks(Scan *scan)
 static void measure_residency(Scan *scan)
 {
     mt_deadline_set(mt_deadline_now_us() + SURVEY_LIMIT_US);
-    if (scan->has_snapshot || take_snapshot(scan)) {
+    if (scan->has_inventory || take_inventory(scan)) {
         bool has_layout =
             scan->is_direct &&
             (scan->layout.segments.count || mt_layout_read_segments(&scan->layout, &scan->access));
-        mt_residency_measure(scan->process, &scan->snapshot, has_layout ? &scan->access : NULL,
+        mt_residency_measure(scan->process, &scan->inventory, has_layout ? &scan->access : NULL,
                              &scan->layout);
     }
     mt_deadline_set(0);
@@ -238,17 +246,25 @@ static void run_scan(MtProcess *process, MtScanCause cause)
         .result = { .id = ++process->scans.count, .tick = mt_clock.tick, .cause = cause },
         .limit_ms = process->identity.pause_limit_ms ? process->identity.pause_limit_ms : usual_ms,
     };
+    /* A scan must not be what exhausts the device. */
+    size_t limit_bytes = mt_memory_limit();
+    uint64_t spare_bytes = mt_meminfo_available_bytes() / 2;
+    scan.is_short_of_ram = spare_bytes && mt_memory_used() + spare_bytes < limit_bytes;
+    if (scan.is_short_of_ram)
+        mt_memory_set_limit(mt_memory_used() + (size_t)spare_bytes);
     mt_deadline_set_subject(process->pid);
     find_leaks(&scan);
     mt_graph_clear(&scan.graph);
-    measure_residency(&scan);
+    if (!process->sample_bytes)
+        measure_residency(&scan);
     mt_deadline_set_subject(0);
+    mt_memory_set_limit(limit_bytes);
     keep_result(process, &scan.result);
 
     mt_access_close(&scan.access);
     mt_layout_clear(&scan.layout);
     mt_array_clear(&scan.freeze.threads);
-    mt_snapshot_clear(&scan.snapshot);
+    mt_inventory_clear(&scan.inventory);
     /* The refusal has said it, and nothing was dropped. */
     if (*scan.result.refusal)
         mt_memory_take_refusal();
@@ -264,6 +280,12 @@ void mt_scan_on_request(uint32_t serial)
             (!process->scans.count || mt_clock.now_ms - running->scanned_ms >= MIN_REST_MS))
             run_scan(process, MT_CAUSE_REQUEST);
     }
+}
+
+void mt_scan_for_low_memory(MtProcess *process)
+{
+    if (!(process->identity.flags & MT_JOIN_NO_SCANS))
+        run_scan(process, MT_CAUSE_LOW_MEMORY);
 }
 
 void mt_scan_those_due(void)

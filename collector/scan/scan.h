@@ -6,5 +6,8 @@
 /* Scans the running process with this serial, or all of them for 0. */
 void mt_scan_on_request(uint32_t serial);
 
+/* Scans a running process, unless its settings forbid scans that nobody asked for. */
+void mt_scan_for_low_memory(MtProcess *process);
+
 /* Scans those that wait at their exit, and those whose timer has run out. */
 void mt_scan_those_due(void);

@@ -29,7 +29,7 @@ static bool remove_task(MtTasks *tasks, uint32_t tid)
 static bool read_live_stack(Search *search, uint32_t tid, uintptr_t sp)
 {
     const MtRoots *roots = search->roots;
-    uint32_t block = mt_snapshot_block_at(roots->graph->snapshot, sp);
+    uint32_t block = mt_inventory_block_at(roots->graph->inventory, sp);
     if (block != MT_NO_BLOCK) {
         roots->graph->reach.items[block] = MT_REACHED;
         return true;
@@ -63,7 +63,7 @@ static bool holds_unplaced_tid(Search *search, const MtArea *area)
             }
         }
         /* The kernel may have merged other memory into the area, but only live blocks. */
-        if (is_blank && mt_snapshot_block_at(search->roots->graph->snapshot, at) == MT_NO_BLOCK &&
+        if (is_blank && mt_inventory_block_at(search->roots->graph->inventory, at) == MT_NO_BLOCK &&
             area->end - at > search->roots->layout->tls_bytes + 4 * sizeof words)
             break;
     }
@@ -103,11 +103,11 @@ static bool read_moving_contents(const MtRoots *roots, const uint8_t *words, siz
         const MtArea *area = mt_layout_area_at(roots->layout, start);
         if (!area || area->file || !area->writable || area->is_main_stack || area->follows_guard)
             continue;
-        uint32_t next = mt_snapshot_block_from(graph->snapshot, start);
+        uint32_t next = mt_inventory_block_from(graph->inventory, start);
         uintptr_t end = area->end - start > length ? start + length : area->end;
-        if (next < graph->snapshot->blocks.count &&
-            graph->snapshot->blocks.items[next].address < end)
-            end = graph->snapshot->blocks.items[next].address;
+        if (next < graph->inventory->blocks.count &&
+            graph->inventory->blocks.items[next].address < end)
+            end = graph->inventory->blocks.items[next].address;
         if (!read_private(roots, start, end))
             return false;
     }

@@ -37,9 +37,9 @@ def unchanged(target: Target, command: Command, env: Environment | None = None) 
 def unchanged_in(target: Target, circumstance: str, command: Command,
                  env: Environment | None = None) -> Result:
     """The same in one of launch.c's circumstances."""
-    launch = [build(target, "launch.c"), circumstance, *command]
+    launch: Command = [build(target, "launch.c"), circumstance, *command]
     plain = target.run(launch, env, timeout=60).check()
-    variables = {**(env or {}), "LD_PRELOAD": None, "NEXT_PRELOAD": target.shim}
+    variables: Environment = {**(env or {}), "LD_PRELOAD": None, "NEXT_PRELOAD": target.shim}
     traced = target.trace(launch, variables, timeout=60)
     assert traced.behaviour == plain.behaviour
     return traced

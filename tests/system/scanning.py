@@ -68,7 +68,7 @@ class Running:
             words = [*collector_prefix, target.memtraced]
             self.settings["MEMTRACE_COLLECTOR"] = " ".join(map(str, words))
         # An emulated board on a busy machine can take any time.
-        variables = {**self.settings, "MEMTRACE_PAUSE": "60s", **(env or {})}
+        variables: Environment = {**self.settings, "MEMTRACE_PAUSE": "60s", **(env or {})}
         self.job: Job = target.start_traced(command, variables)
         self.job.expect(ready)
         self._count = 0
@@ -77,7 +77,7 @@ class Running:
         self._count += 1
         path = self.desktop.folder / f"{self._count}.memtrace"
         self.desktop.run([MEMVIEW, "record", "--connect", self.address, "--key", KEY, "-o", path,
-                          "--duration", 0.11, *options]).check()
+                          "--duration", "0.11", *options]).check()
         return self.target.open(path)
 
     def scan(self) -> Capture:

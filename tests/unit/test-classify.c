@@ -30,19 +30,19 @@ static void close_over(Link weakest)
     }
 }
 
-static bool build(uint64_t *seed, MtSnapshot *snapshot, MtGraph *graph)
+static bool build(uint64_t *seed, MtInventory *inventory, MtGraph *graph)
 {
     MtBlocks blocks = { 0 };
     MtBlock replaced;
     for (unsigned i = 0; i < BLOCKS; i++)
         mt_blocks_put(&blocks, &(MtBlock){ address_of(i), BLOCK_BYTES, mt_birth(i, 1) }, &replaced);
-    bool is_built = mt_snapshot_take(snapshot, &blocks) &&
-                    mt_graph_init(graph, snapshot, sizeof(uintptr_t)) &&
+    bool is_built = mt_inventory_take(inventory, &blocks) &&
+                    mt_graph_init(graph, inventory, sizeof(uintptr_t)) &&
                     mt_array_reserve(&graph->pointers, BLOCKS * BLOCKS);
     mt_blocks_clear(&blocks);
     for (unsigned from = 0; is_built && from <= BLOCKS; from++) {
         if (from < BLOCKS)
-            snapshot->blocks.items[from].first_pointer = graph->pointers.count;
+            inventory->blocks.items[from].first_pointer = graph->pointers.count;
         for (unsigned to = 0; to < BLOCKS; to++) {
             uint32_t dice = tap_random(seed) % (from < BLOCKS ? 4 * BLOCKS : BLOCKS);
             links[from][to] = dice < 3 ? START : dice == 3 ? INSIDE : NONE;
@@ -83,14 +83,14 @@ static void check_classes(const MtTally *tally)
 static void test_random_graphs(uint64_t seed)
 {
     for (unsigned round = 0; round < 300 && !tap_current_failed; round++) {
-        MtSnapshot snapshot = { 0 };
+        MtInventory inventory = { 0 };
         MtGraph graph;
         MtTally tally = { 0 };
-        CHECK(build(&seed, &snapshot, &graph) && mt_classify(&graph, NULL, &tally));
+        CHECK(build(&seed, &inventory, &graph) && mt_classify(&graph, NULL, &tally));
         check_classes(&tally);
         mt_tally_clear(&tally);
         mt_graph_clear(&graph);
-        mt_snapshot_clear(&snapshot);
+        mt_inventory_clear(&inventory);
     }
     CHECK(mt_memory_used() == 0);
 }

@@ -23,13 +23,13 @@ typedef struct {
     MT_ARRAY(MtRegion) regions;
     MT_ARRAY(uint32_t) granules; /* The first block that ends after each one's start. */
     unsigned granule_bits;
-} MtSnapshot;
+} MtInventory;
 
 #define MT_NO_BLOCK UINT32_MAX
 
-/* `snapshot` starts as zeros. Returns false past the limit of memory or time. */
-bool mt_snapshot_take(MtSnapshot *snapshot, const MtBlocks *blocks);
-void mt_snapshot_clear(MtSnapshot *snapshot);
+/* `inventory` starts as zeros. Returns false past the limit of memory or time. */
+bool mt_inventory_take(MtInventory *inventory, const MtBlocks *blocks);
+void mt_inventory_clear(MtInventory *inventory);
 
 /* A pointer to an empty block counts as pointing into it. */
 static inline uintptr_t mt_scan_block_end(const MtScanBlock *block)
@@ -38,29 +38,29 @@ static inline uintptr_t mt_scan_block_end(const MtScanBlock *block)
 }
 
 /* The first region that ends after `address`, or NULL. */
-static inline const MtRegion *mt_snapshot_region_from(const MtSnapshot *snapshot, uintptr_t address)
+static inline const MtRegion *mt_inventory_region_from(const MtInventory *inventory, uintptr_t address)
 {
     uint32_t low = 0;
-    for (uint32_t high = snapshot->regions.count; low < high;) {
+    for (uint32_t high = inventory->regions.count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        if (snapshot->regions.items[middle].end > address)
+        if (inventory->regions.items[middle].end > address)
             high = middle;
         else
             low = middle + 1;
     }
-    return low < snapshot->regions.count ? &snapshot->regions.items[low] : NULL;
+    return low < inventory->regions.count ? &inventory->regions.items[low] : NULL;
 }
 
-static inline bool mt_snapshot_may_hold(const MtSnapshot *snapshot, uintptr_t address)
+static inline bool mt_inventory_may_hold(const MtInventory *inventory, uintptr_t address)
 {
-    if (!snapshot->regions.count || address < snapshot->regions.items[0].start)
+    if (!inventory->regions.count || address < inventory->regions.items[0].start)
         return false;
-    const MtRegion *region = mt_snapshot_region_from(snapshot, address);
+    const MtRegion *region = mt_inventory_region_from(inventory, address);
     return region && region->start <= address;
 }
 
 /* The first block that ends after `address`; the number of blocks if there is none. */
-uint32_t mt_snapshot_block_from(const MtSnapshot *snapshot, uintptr_t address);
+uint32_t mt_inventory_block_from(const MtInventory *inventory, uintptr_t address);
 
 /* The block that holds it, or MT_NO_BLOCK. */
-uint32_t mt_snapshot_block_at(const MtSnapshot *snapshot, uintptr_t address);
+uint32_t mt_inventory_block_at(const MtInventory *inventory, uintptr_t address);

@@ -1,0 +1,155 @@
+#include "collector/snapshots/content.h"
+
+#include "collector/describe-findings.h"
+#include "collector/describe.h"
+#include "collector/registry.h"
+#include "collector/stacks.h"
+#include "collector/stream.h"
+#include "collector/system.h"
+#include "common/record.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The nodes that the heavy sites need, 32 at a time. Their ids in the snapshot are dense. */
+typedef struct {
+    uint32_t needed;
+    uint32_t needed_before;
+} NodeGroup;
+
+static uint32_t new_id(const NodeGroup *groups, uint32_t id)
+{
+    const NodeGroup *group = &groups[id / 32];
+    return group->needed_before + (uint32_t)__builtin_popcount(group->needed << (31 - id % 32));
+}
+
+static bool is_needed(const NodeGroup *groups, uint32_t id)
+{
+    return groups[id / 32].needed >> id % 32 & 1;
+}
+
+static void choose_nodes(NodeGroup *groups, size_t group_count, uint64_t light_bytes)
+{
+    memset(groups, 0, group_count * sizeof *groups);
+    for (const MtProcess *process = mt_processes; process; process = process->next) {
+        for (uint32_t i = 0; i < process->sites.all.count; i++) {
+            uint32_t id = process->sites.all.items[i].node;
+            if (mt_process_site_is_light(process, i, light_bytes))
+                continue;
+            for (; id && !is_needed(groups, id); id = mt_stacks_node(id)->parent)
+                groups[id / 32].needed |= 1U << id % 32;
+        }
+    }
+    for (size_t i = 1; i < group_count; i++)
+        groups[i].needed_before = new_id(groups, (uint32_t)i * 32 - 1);
+}
+
+/* Returns the node that stands for all light stacks. */
+static uint32_t describe_nodes(MtEncoder *encoder, const NodeGroup *groups)
+{
+    uint32_t count = 0;
+    for (uint32_t id = 1; id <= mt_stacks_count() && !encoder->only->is_full; id++) {
+        MtStackNode node = *mt_stacks_node(id);
+        node.parent = new_id(groups, node.parent);
+        if (is_needed(groups, id))
+            mt_describe_node(encoder, ++count, &node);
+    }
+    mt_describe_node(encoder, count + 1, &(MtStackNode){ .address = MT_MARKER_NOT_RECORDED });
+    mt_describe_node(encoder, count + 2,
+                     &(MtStackNode){ .address = MT_MARKER_TABLE_FULL, .parent = count + 1 });
+    return count + 2;
+}
+
+static void describe_totals(MtEncoder *encoder, const MtProcess *process, const NodeGroup *groups,
+                            uint32_t light_node)
+{
+    MtSite light[] = { { .kind = MT_SITE_HEAP }, { .kind = MT_SITE_MAPPING } };
+    for (uint32_t id = 0; id < process->sites.all.count && !encoder->only->is_full; id++) {
+        MtSite site = process->sites.all.items[id];
+        site.node = new_id(groups, site.node);
+        if (!mt_process_site_is_light(process, id, encoder->light_bytes)) {
+            mt_describe_total(encoder, process, id, &site);
+            continue;
+        }
+        MtSite *sum = &light[site.kind == MT_SITE_MAPPING];
+        mt_site_add(sum, &site);
+        sum->node = light_node;
+        sum->saved_at_peak = (size_t)process->peak_bytes;
+        sum->bytes_at_peak += mt_site_bytes_at_peak(&site, process->peak_bytes);
+    }
+    for (uint32_t i = 0; i < sizeof light / sizeof *light; i++) {
+        if (light[i].node)
+            mt_describe_total(encoder, process, process->sites.all.count + i, &light[i]);
+    }
+    mt_encoder_flush(encoder);
+}
+
+static void describe_cut(MtEncoder *encoder)
+{
+    char text[128];
+    snprintf(text, sizeof text,
+             "to keep this snapshot small, stacks that hold under %" PRIu64
+             " bytes are summed as one",
+             encoder->light_bytes);
+    mt_describe_notice(encoder, 0, text);
+}
+
+static void describe_all(MtSink *sink, MtReason reason, const NodeGroup *groups,
+                         uint64_t light_bytes)
+{
+    MtEncoder encoder = mt_encoder_for(sink);
+    encoder.light_bytes = light_bytes;
+    mt_describe_segment(&encoder, mt_stream_id(), reason);
+    mt_encoder_flush(&encoder);
+    mt_describe_modules(&encoder, &(uint32_t){ 0 });
+    mt_describe_marks(&encoder, &mt_common_marks, 0, 0);
+    uint32_t light_node = describe_nodes(&encoder, groups);
+    for (const MtProcess *process = mt_processes; process; process = process->next) {
+        bool is_brief = light_bytes > 1 && process->end && !mt_process_has_failed(process);
+        mt_describe_process(&encoder, process, 0);
+        mt_describe_progress(&encoder, process, is_brief ? UINT32_MAX : 0);
+        describe_totals(&encoder, process, groups, light_node);
+        if (!is_brief)
+            mt_describe_findings(&encoder, process, 0);
+    }
+    mt_system_describe(&encoder, 0);
+    mt_describe_notices(&encoder, 0);
+    if (light_bytes)
+        describe_cut(&encoder);
+    mt_describe_moment(&encoder, MT_RECORD_SYNC);
+    mt_encoder_flush(&encoder);
+    mt_sink_add_end(sink);
+}
+
+static int64_t write_to(int fd, MtReason reason, const NodeGroup *groups, uint64_t light_bytes,
+                        uint64_t limit_bytes)
+{
+    MtSink sink;
+    mt_sink_init(&sink, fd, true);
+    sink.limit_bytes = limit_bytes;
+    describe_all(&sink, reason, groups, light_bytes);
+    mt_sink_write(&sink);
+    int error = sink.is_full ? -EFBIG : mt_sink_backlog(&sink) && !sink.error ? -EAGAIN : sink.error;
+    mt_sink_clear(&sink);
+    return error ? error : (int64_t)sink.total_bytes;
+}
+
+int64_t mt_content_write(int fd, MtReason reason, uint64_t limit_bytes)
+{
+    /* The wall clock and its compression can differ between the trial and the real thing. */
+    const uint64_t margin_bytes = 64;
+    size_t group_count = mt_stacks_count() / 32 + 1;
+    NodeGroup *groups = malloc(group_count * sizeof *groups);
+    int64_t size = groups ? -EFBIG : -ENOMEM;
+    for (uint64_t light_bytes = 0; size == -EFBIG && light_bytes <= UINT32_MAX;
+         light_bytes = light_bytes > 1 ? light_bytes * 4 : light_bytes * 63 + 1) {
+        choose_nodes(groups, group_count, light_bytes);
+        size = write_to(-1, reason, groups, light_bytes, limit_bytes - margin_bytes);
+        if (size >= 0 && fd >= 0)
+            size = write_to(fd, reason, groups, light_bytes, limit_bytes);
+    }
+    free(groups);
+    return size;
+}

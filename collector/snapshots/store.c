@@ -1,0 +1,252 @@
+#include "collector/snapshots/store.h"
+
+#include "collector/autoclose.h"
+#include "collector/snapshots/content.h"
+#include "collector/snapshots/module-list.h"
+#include "collector/state-folder.h"
+#include "common/record.h"
+#include "common/text.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#define SUFFIX ".memtrace"
+#define DRAFT "draft"
+
+/* Two runs and a draft always fit. */
+enum { MAX_IN_RUN = 8, SNAPSHOTS_IN_RUN_SPACE = 2, MAX_KEPT = MT_MAX_STORED - MAX_IN_RUN };
+
+/* What is worth least goes first when room is needed. */
+static const struct {
+    const char *word;
+    unsigned worth;
+} reasons[] = {
+    [MT_REASON_TIMER] = { "timer", 0 },       [MT_REASON_SHUTDOWN] = { "shutdown", 1 },
+    [MT_REASON_DUMP] = { "dump", 1 },         [MT_REASON_LOW_MEMORY] = { "low", 2 },
+    [MT_REASON_DEATH] = { "death", 3 },
+};
+
+/* `*subject` is what follows the reason. */
+static bool parse_name(const char *name, MtStored *out, MtCursor *subject)
+{
+    uint64_t run;
+    uint64_t number;
+    size_t length = strlen(name);
+    const char *text = name;
+    if (length >= sizeof out->name || !mt_text_read_number(&text, 10, &run) || *text++ != '-' ||
+        !mt_text_read_number(&text, 10, &number) || *text++ != '-' || run >= INT32_MAX ||
+        number >= INT32_MAX || strlen(text) < strlen(SUFFIX))
+        return false;
+    const char *end = &name[length - strlen(SUFFIX)];
+    *out = (MtStored){ .run = (uint32_t)run, .number = (uint32_t)number };
+    mt_text_copy(out->name, sizeof out->name, name);
+    for (MtReason reason = 1; reason < sizeof reasons / sizeof *reasons; reason++) {
+        size_t word_bytes = strlen(reasons[reason].word);
+        if (strcmp(end, SUFFIX) == 0 && strncmp(text, reasons[reason].word, word_bytes) == 0) {
+            text += word_bytes + (text[word_bytes] == '-');
+            *subject = mt_cursor(text, (size_t)(end - text));
+            out->reason = reason;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_older(const MtStored *first, const MtStored *second)
+{
+    return first->run != second->run ? first->run < second->run : first->number < second->number;
+}
+
+static void remove_at(MtStoredList *list, unsigned position)
+{
+    list->count--;
+    memmove(&list->items[position], &list->items[position + 1],
+            (list->count - position) * sizeof *list->items);
+}
+
+static void insert(MtStoredList *list, const MtStored *stored)
+{
+    if (list->count == MT_MAX_STORED && is_older(stored, &list->items[0]))
+        return;
+    if (list->count == MT_MAX_STORED)
+        remove_at(list, 0);
+    unsigned position = list->count++;
+    for (; position && is_older(stored, &list->items[position - 1]); position--)
+        list->items[position] = list->items[position - 1];
+    list->items[position] = *stored;
+}
+
+void mt_store_list(MtStoredList *out)
+{
+    out->count = 0;
+    mt_autoclose int fd = mt_state_folder_open(false);
+    DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
+    if (!folder)
+        return;
+    mt_steal_fd(&fd);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        MtStored stored;
+        MtCursor subject;
+        struct stat status;
+        if (!parse_name(entry->d_name, &stored, &subject) ||
+            fstatat(dirfd(folder), stored.name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            !S_ISREG(status.st_mode))
+            continue;
+        stored.bytes = (uint64_t)status.st_size;
+        stored.wall_ms = (uint64_t)status.st_mtime * 1000;
+        insert(out, &stored);
+    }
+    closedir(folder);
+}
+
+int mt_store_open(const char *name)
+{
+    MtStored stored;
+    MtCursor subject;
+    if (strchr(name, '/') || !parse_name(name, &stored, &subject))
+        return -ENOENT;
+    mt_autoclose int folder = mt_state_folder_open(false);
+    int fd = folder < 0 ? -1 : openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    return folder < 0 ? folder : fd < 0 ? -errno : fd;
+}
+
+static void describe(MtEncoder *encoder, const MtStored *stored, bool is_there)
+{
+    MtStored parsed;
+    MtCursor subject = { 0 };
+    parse_name(stored->name, &parsed, &subject);
+    MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_SNAPSHOT);
+    mt_record_string(writer, MT_SNAPSHOT_NAME, stored->name);
+    mt_record_number(writer, MT_SNAPSHOT_BYTES, is_there ? stored->bytes : 0);
+    mt_record_number(writer, MT_SNAPSHOT_WALL_MS, stored->wall_ms);
+    mt_record_number(writer, MT_SNAPSHOT_REASON, stored->reason);
+    mt_record_bytes(writer, MT_SNAPSHOT_SUBJECT, subject.next, mt_cursor_left(&subject));
+    mt_record_number(writer, MT_SNAPSHOT_RUN, stored->run);
+    mt_record_end(writer);
+}
+
+void mt_store_describe(MtEncoder *encoder, const MtStoredList *before, const MtStoredList *now)
+{
+    for (unsigned i = 0; before && i < before->count; i++) {
+        unsigned j = 0;
+        while (j < now->count && strcmp(now->items[j].name, before->items[i].name) != 0)
+            j++;
+        if (j == now->count)
+            describe(encoder, &before->items[i], false);
+    }
+    for (unsigned i = 0; i < now->count; i++)
+        describe(encoder, &now->items[i], true);
+    mt_encoder_flush(encoder);
+}
+
+/* Deletes from the runs in [first, last] until they fit, but never the latest `spared`. */
+static void trim(int folder, MtStoredList *list, uint32_t first, uint32_t last, uint64_t bytes,
+                 unsigned count, unsigned spared)
+{
+    for (;;) {
+        uint64_t total_bytes = 0;
+        unsigned total = 0;
+        const MtStored *least = NULL;
+        for (unsigned i = list->count; i-- > 0;) {
+            const MtStored *stored = &list->items[i];
+            if (stored->run < first || stored->run > last)
+                continue;
+            total_bytes += stored->bytes;
+            if (++total > spared &&
+                (!least || reasons[stored->reason].worth <= reasons[least->reason].worth))
+                least = stored;
+        }
+        /* A later snapshot of its run has all that a timer's has. */
+        bool is_superseded = least && spared && least->reason == MT_REASON_TIMER;
+        if (!least || (total_bytes <= bytes && total <= count && !is_superseded))
+            return;
+        unlinkat(folder, least->name, 0);
+        remove_at(list, (unsigned)(least - list->items));
+    }
+}
+
+static void trim_old_runs(int folder, MtStoredList *list, uint32_t run, uint64_t space_bytes)
+{
+    uint32_t previous = 0;
+    for (unsigned i = 0; i < list->count && list->items[i].run < run; i++)
+        previous = list->items[i].run;
+    unsigned count = MAX_KEPT;
+    for (unsigned i = 0; i < list->count; i++) {
+        if (list->items[i].run >= previous) {
+            space_bytes -= list->items[i].bytes < space_bytes ? list->items[i].bytes : space_bytes;
+            count -= count > 0;
+        }
+    }
+    if (previous)
+        trim(folder, list, 0, previous - 1, space_bytes, count, 0);
+}
+
+static void make_name(const MtStoreOrder *order, const MtStoredList *list, char *out)
+{
+    uint32_t number = 1;
+    for (unsigned i = 0; i < list->count; i++) {
+        if (list->items[i].run == order->run)
+            number = list->items[i].number + 1;
+    }
+    char subject[sizeof order->subject];
+    for (size_t i = 0; i < sizeof subject; i++) {
+        unsigned char letter = (unsigned char)order->subject[i];
+        subject[i] = (char)(!letter || isalnum(letter) || strchr("._-", letter) ? letter : '_');
+    }
+    snprintf(out, MT_STORED_NAME_BYTES, "%04u-%04u-%s%s%s" SUFFIX, order->run, number,
+             reasons[order->reason].word, *subject ? "-" : "", subject);
+}
+
+static int64_t write_draft(int folder, const MtStoreOrder *order)
+{
+    unlinkat(folder, DRAFT, 0);
+    mt_autoclose int fd = openat(folder, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return -errno;
+    int64_t size = mt_content_write(fd, order->reason, order->space_bytes / MT_SNAPSHOTS_IN_SPACE);
+    if (size >= 0 && fsync(fd) != 0 && errno != EINVAL)
+        size = -errno;
+    if (size < 0)
+        unlinkat(folder, DRAFT, 0);
+    return size;
+}
+
+int64_t mt_store_save(MtStoreOrder *order)
+{
+    mt_autoclose int folder = mt_state_folder_open(true);
+    if (folder < 0)
+        return folder;
+    flock(folder, LOCK_EX); /* Several collectors may share it. */
+    static MtStoredList list;
+    mt_store_list(&list);
+    MtStoreOrder own = *order;
+    if (!own.run)
+        own.run = list.count ? list.items[list.count - 1].run + 1 : 1;
+
+    uint64_t limit_bytes = own.space_bytes / MT_SNAPSHOTS_IN_SPACE;
+    int64_t size = mt_content_write(-1, own.reason, limit_bytes);
+    if (size < 0)
+        return size;
+    trim_old_runs(folder, &list, own.run, own.space_bytes - (uint64_t)size);
+    if ((size = write_draft(folder, &own)) == -ENOSPC) {
+        trim_old_runs(folder, &list, own.run, 0);
+        trim(folder, &list, own.run, own.run, 0, 0, 1);
+        size = write_draft(folder, &own);
+    }
+    char name[MT_STORED_NAME_BYTES];
+    make_name(&own, &list, name);
+    if (size < 0 || renameat(folder, DRAFT, folder, name) != 0)
+        return size < 0 ? size : -errno;
+    /* The new name must be on the flash before an old one goes. */
+    fsync(folder);
+    order->run = own.run;
+    mt_store_list(&list);
+    trim(folder, &list, own.run, own.run, SNAPSHOTS_IN_RUN_SPACE * limit_bytes, MAX_IN_RUN, 1);
+    mt_module_list_update(folder);
+    return size;
+}
