@@ -3,7 +3,7 @@ VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(VIEWER_CFLAGS) -DLOCALEDIR='"$(localedir)"'
 include viewer/symbols/local.mk
 
 # Everything but the command line and the window, which is what the tests link.
-MVCORE_LIBS = libmvcore.a libmvsymbols.a libcommon.a $(VIEWER_LIBS)
+MVCORE_LIBS = libmvcore.a libmvsymbols.a libmtunwind.a libcommon.a $(VIEWER_LIBS)
 noinst_LIBRARIES += libmvcore.a
 libmvcore_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 libmvcore_a_SOURCES = \
@@ -50,6 +50,8 @@ libmvcore_a_SOURCES = \
 	viewer/analysis/query.h \
 	viewer/analysis/replay.c \
 	viewer/analysis/replay.h \
+	viewer/analysis/resolver-modules.c \
+	viewer/analysis/resolver-private.h \
 	viewer/analysis/resolver.c \
 	viewer/analysis/resolver.h \
 	viewer/analysis/sieve.c \
@@ -80,8 +82,12 @@ libmvcore_a_SOURCES = \
 	viewer/capture/capture-file.c \
 	viewer/capture/capture.c \
 	viewer/capture/capture.h \
+	viewer/capture/channel.c \
+	viewer/capture/channel.h \
 	viewer/capture/connection.c \
 	viewer/capture/connection.h \
+	viewer/capture/console-log.c \
+	viewer/capture/console-log.h \
 	viewer/capture/decode-events.c \
 	viewer/capture/decode-findings.c \
 	viewer/capture/decode-floors.c \
@@ -91,32 +97,54 @@ libmvcore_a_SOURCES = \
 	viewer/capture/decode-samples.c \
 	viewer/capture/decode-tables.c \
 	viewer/capture/decode.h \
+	viewer/capture/dump-line.c \
+	viewer/capture/dump-line.h \
 	viewer/capture/epochs.c \
 	viewer/capture/epochs.h \
 	viewer/capture/events.h \
+	viewer/capture/fetcher.c \
+	viewer/capture/fetcher.h \
 	viewer/capture/files.c \
 	viewer/capture/files.h \
 	viewer/capture/findings.c \
 	viewer/capture/findings.h \
 	viewer/capture/gaps.c \
+	viewer/capture/inventory.c \
+	viewer/capture/inventory.h \
 	viewer/capture/keys.c \
 	viewer/capture/keys.h \
 	viewer/capture/launch.c \
 	viewer/capture/launch.h \
 	viewer/capture/ledger.h \
+	viewer/capture/link-private.h \
+	viewer/capture/link-record.c \
 	viewer/capture/link.c \
 	viewer/capture/link.h \
+	viewer/capture/log-lines.c \
+	viewer/capture/log-lines.h \
 	viewer/capture/nodes.c \
 	viewer/capture/nodes.h \
+	viewer/capture/pack.c \
+	viewer/capture/pack.h \
+	viewer/capture/packed-names.c \
+	viewer/capture/packed-names.h \
 	viewer/capture/perf.c \
 	viewer/capture/perf.h \
 	viewer/capture/process.c \
 	viewer/capture/process.h \
+	viewer/capture/requests.c \
+	viewer/capture/requests.h \
 	viewer/capture/samples.h \
+	viewer/capture/snapshots.c \
+	viewer/capture/snapshots.h \
 	viewer/capture/source.c \
 	viewer/capture/source.h \
+	viewer/capture/ssh.c \
+	viewer/capture/ssh.h \
 	viewer/capture/system.c \
 	viewer/capture/system.h \
+	viewer/capture/transfers.c \
+	viewer/capture/transfers.h \
 	viewer/capture/visit.c \
 	viewer/capture/visit.h \
 	viewer/export/csv.c \
@@ -153,11 +181,17 @@ memview_SOURCES = \
 	viewer/cli/command-check.c \
 	viewer/cli/command-diff.c \
 	viewer/cli/command-mark.c \
+	viewer/cli/command-modules.c \
+	viewer/cli/command-pack.c \
 	viewer/cli/command-record.c \
 	viewer/cli/command-report.c \
+	viewer/cli/command-snapshots.c \
 	viewer/cli/command-window.c \
 	viewer/cli/commands.c \
 	viewer/cli/commands.h \
+	viewer/cli/device.c \
+	viewer/cli/device.h \
+	viewer/cli/input-commands.h \
 	viewer/cli/input-options.c \
 	viewer/cli/input-options.h \
 	viewer/cli/main.c \

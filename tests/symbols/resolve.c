@@ -87,7 +87,7 @@ int main(int argc, char **argv)
         g_array_append_val(addresses, address);
     }
 
-    MvSymbolPaths paths = { sysroot, (const char *const *)debug_dirs };
+    MvSymbolPaths paths = { .sysroot = sysroot, .debug_dirs = (const char *const *)debug_dirs };
     g_autoptr(MvSymbolizer) symbolizer = mv_symbolizer_new(&paths);
     module = load(symbolizer);
     const char *warning = mv_module_symbols_warning(module);

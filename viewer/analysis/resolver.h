@@ -13,6 +13,8 @@ typedef struct {
     guint line;
     gboolean is_inlined;
     gboolean has_symbol;
+    guint32 module_id;
+    guint64 unnamed_start; /* With no symbol: the function's start, which OFFSET is then; or 0. */
 } MvFrame;
 
 /* The frames of one node, innermost first. */
@@ -31,6 +33,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResolver, mv_resolver_unref)
 /* The entry marker has no frames, other markers have "[cut]", and node 0 has "[unknown]". */
 MvFrames mv_resolver_frames(MvResolver *self, guint32 node);
 
+/* `module` is 0 or one of the capture's. */
+MvFrames mv_resolver_frames_at(MvResolver *self, guint32 module, guint64 address,
+                               gboolean is_return_address);
+
 typedef struct {
     const MvFrame *frame;
     gboolean is_guessed;
@@ -44,6 +50,28 @@ guint32 mv_resolver_leaf(const MvResolver *self, guint32 node);
 
 /* Lines about the modules that were needed so far and lack symbols. Free the array. */
 GPtrArray *mv_resolver_list_warnings(MvResolver *self);
+
+/* MvModuleStatus for each module, by id. Those in no stack are not looked for. Blocks. */
+GPtrArray *mv_resolver_list_modules(MvResolver *self);
+
+/* These block. The first returns the path of the frame's source file, to free, or NULL. */
+char *mv_resolver_find_source(MvResolver *self, const MvFrame *frame);
+gboolean mv_resolver_find_code(MvResolver *self, guint32 module, guint64 address, MvCode *out);
+
+/* Copies `paths`. Names change at the next refresh. */
+void mv_resolver_set_paths(MvResolver *self, const MvSymbolPaths *paths);
+
+/* For the thread that updates the capture, between queries. The first takes in new paths and
+ * fetched modules, and returns whether names may have changed; earlier frames stay valid. The second
+ * resolves all nodes, so that there is progress to show. */
+gboolean mv_resolver_refresh(MvResolver *self);
+void mv_resolver_prepare(MvResolver *self, GCancellable *cancellable);
+
+/* A printable line to free, or NULL when it is idle. `fraction` is below 0 if it is unknown. */
+char *mv_resolver_describe_progress(MvResolver *self, double *fraction);
+
+/* Stops scans and downloads, for good. */
+void mv_resolver_cancel(MvResolver *self);
 
 /* The printable path of a module, whether or not there are names. Free it. */
 char *mv_describe_module(MvCapture *capture, guint32 module);

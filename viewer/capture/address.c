@@ -1,34 +1,57 @@
 #include "viewer/capture/address.h"
 
 #include "common/format.h"
+#include "viewer/capture/ssh.h"
 
 #include <gio/gunixsocketaddress.h>
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+static gboolean parse_host(MvAddress *self, const char *text)
+{
+    g_autoptr(GSocketConnectable) parsed =
+        strpbrk(text, "/@ \t\r\n") ? NULL : g_network_address_parse(text, MT_DEFAULT_PORT, NULL);
+    if (!parsed)
+        return FALSE;
+    self->host = g_strdup(g_network_address_get_hostname(G_NETWORK_ADDRESS(parsed)));
+    self->port = g_network_address_get_port(G_NETWORK_ADDRESS(parsed));
+    self->name =
+        g_strdup_printf(strchr(self->host, ':') ? "[%s]:%u" : "%s:%u", self->host, self->port);
+    return *self->host && self->port;
+}
+
+static gboolean parse(MvAddress *self, const char *text)
+{
+    self->is_ssh = g_str_has_prefix(text, MV_SSH_PREFIX);
+    if (self->is_ssh) {
+        self->command = mv_ssh_arguments(text + strlen(MV_SSH_PREFIX));
+    } else if (g_str_has_prefix(text, MV_COMMAND_PREFIX)) {
+        const char *line = text + strlen(MV_COMMAND_PREFIX);
+        const char *words[] = { "/bin/sh", "-c", line, NULL };
+        self->command = line[strspn(line, " \t\n")] ? g_strdupv((GStrv)words) : NULL;
+    } else {
+        return parse_host(self, text);
+    }
+    self->name = g_strdup(text);
+    return self->command != NULL;
+}
+
 MvAddress *mv_address_parse(const char *text, GError **error)
 {
-    g_autoptr(GSocketConnectable) parsed = NULL;
-    if (g_utf8_validate(text, -1, NULL) && !strpbrk(text, "/ \t\r\n"))
-        parsed = g_network_address_parse(text, MT_DEFAULT_PORT, NULL);
-    const char *host = parsed ? g_network_address_get_hostname(G_NETWORK_ADDRESS(parsed)) : "";
-    guint16 port = parsed ? g_network_address_get_port(G_NETWORK_ADDRESS(parsed)) : 0;
-    if (!*host || !port) {
-        g_autofree char *shown = g_utf8_make_valid(text, -1);
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                    _("“%s” is not an address; use HOST, HOST:PORT or [IPV6]:PORT"), shown);
-        return NULL;
-    }
-    MvAddress *self = g_new0(MvAddress, 1);
-    self->host = g_strdup(host);
-    self->port = port;
-    self->name = g_strdup_printf(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
-    return self;
+    g_autoptr(MvAddress) self = g_new0(MvAddress, 1);
+    if (g_utf8_validate(text, -1, NULL) && parse(self, text))
+        return g_steal_pointer(&self);
+    g_autofree char *shown = g_utf8_make_valid(text, -1);
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                _("“%s” is not an address; use HOST, HOST:PORT, [IPV6]:PORT or ssh://USER@HOST"),
+                shown);
+    return NULL;
 }
 
 void mv_address_free(MvAddress *self)
 {
     g_free(self->host);
+    g_strfreev(self->command);
     g_free(self->name);
     g_free(self);
 }
@@ -66,7 +89,7 @@ static gboolean is_loopback(const char *host)
 
 GSocketConnection *mv_address_connect_locally(const MvAddress *self)
 {
-    if (!is_loopback(self->host))
+    if (!self->host || !is_loopback(self->host))
         return NULL;
     g_autofree char *name = g_strdup_printf("memtrace/%u/port/%u", geteuid(), self->port);
     g_autoptr(GSocketAddress) target =

@@ -1,31 +1,81 @@
 /* Opens and saves captures by path. */
 #include "viewer/capture/capture.h"
+#include "viewer/capture/console-log.h"
 #include "viewer/capture/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
-#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { COPY_BYTES = 64 * 1024, END_WAIT_US = G_USEC_PER_SEC, END_POLL_US = 10 * 1000 };
+
+/* How much of what is not a capture is searched for a dump. A pipe may never end. */
+enum { MAX_LOG_BYTES = 1 << 30, MAX_PIPED_LOG_BYTES = 64 << 20 };
+
+static gboolean may_be_capture(const guint8 *start, gssize count)
+{
+    MtCursor input = mt_cursor(start, MAX(count, 0));
+    return mt_stream_read_header(&input) != -EPROTO;
+}
 
 static int copy_pipe(int pipe_fd, const char *path, GError **error)
 {
     int fd = mv_create_scratch_file(NULL, error);
     g_autofree guint8 *buffer = g_malloc(COPY_BYTES);
-    for (gboolean is_first = TRUE; fd >= 0; is_first = FALSE) {
+    for (guint64 copied = 0, limit = G_MAXUINT64; fd >= 0 && copied < limit;) {
         gssize count = TEMP_FAILURE_RETRY(read(pipe_fd, buffer, COPY_BYTES));
         if (count < 0 || !mv_write_all(fd, buffer, count)) {
             mv_set_file_error(error, _("Could not read “%s”: %s"), path);
             close(fd);
             return -1;
         }
-        MtCursor start = mt_cursor(buffer, count);
-        if (count == 0 || (is_first && mt_stream_read_header(&start) == -EPROTO))
+        if (count == 0)
             break;
+        if (copied == 0 && !may_be_capture(buffer, count))
+            limit = MAX_PIPED_LOG_BYTES;
+        copied += count;
     }
     return fd;
+}
+
+/* Returns NULL, with no error, unless the file is a log with a dump. */
+static GBytes *read_dump(int fd, GError **error)
+{
+    struct stat status;
+    g_autofree guint8 *buffer = g_malloc(COPY_BYTES);
+    if (may_be_capture(buffer, pread(fd, buffer, MT_STREAM_HEADER_BYTES, 0)) ||
+        fstat(fd, &status) < 0 || status.st_size > MAX_LOG_BYTES)
+        return NULL;
+    g_autoptr(MvConsoleLog) log = mv_console_log_new();
+    for (off_t offset = 0, count;
+         offset < status.st_size && (count = pread(fd, buffer, COPY_BYTES, offset)) > 0;
+         offset += count)
+        mv_console_log_feed(log, buffer, count);
+    return mv_console_log_finish(log, error);
+}
+
+/* Takes `fd`, and returns it unless it is a log. */
+static int replace_log(int fd, const char *path, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GBytes) dump = read_dump(fd, &failure);
+    if (!dump && !failure)
+        return fd;
+    close(fd);
+    if (failure) {
+        g_autofree char *name = g_filename_display_name(path);
+        g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                                   _("Could not read the dump in “%s”: "), name);
+        return -1;
+    }
+    fd = mv_create_scratch_file(NULL, error);
+    if (fd < 0 || mv_write_all(fd, g_bytes_get_data(dump, NULL), g_bytes_get_size(dump)))
+        return fd;
+    mv_set_file_error(error, _("Could not read “%s”: %s"), path);
+    close(fd);
+    return -1;
 }
 
 MvCapture *mv_capture_new_for_path(const char *path, GError **error)
@@ -40,6 +90,8 @@ MvCapture *mv_capture_new_for_path(const char *path, GError **error)
         fd = copy_pipe(pipe_fd, path, error);
         close(pipe_fd);
     }
+    if (fd >= 0)
+        fd = replace_log(fd, path, error);
     return fd < 0 ? NULL : mv_capture_new(fd, path);
 }
 
@@ -67,20 +119,6 @@ MvCapture *mv_capture_open(const char *path, GError **error)
     return g_steal_pointer(&self);
 }
 
-static gboolean copy_start(int from_fd, guint64 size, int to_fd)
-{
-    g_autofree guint8 *buffer = g_malloc(COPY_BYTES);
-    for (guint64 offset = 0; offset < size;) {
-        gssize count = pread(from_fd, buffer, MIN(COPY_BYTES, size - offset), (off_t)offset);
-        if (count == 0)
-            errno = ENODATA;
-        if (count <= 0 || !mv_write_all(to_fd, buffer, count))
-            return FALSE;
-        offset += count;
-    }
-    return TRUE;
-}
-
 static gboolean write_end(int fd)
 {
     guint8 bytes[MT_MAX_CHUNK_HEADER_BYTES];
@@ -92,16 +130,11 @@ static gboolean write_end(int fd)
 gboolean mv_capture_save(const MvCapture *self, guint64 size, gboolean adds_end, const char *path,
                          GError **error)
 {
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd < 0)
+    g_auto(MvDraft) draft = { 0 };
+    if (!mv_draft_open(&draft, path, error))
+        return FALSE;
+    if (!mv_copy_range(mv_source_fd(self->source), 0, size, draft.fd) ||
+        (adds_end && !write_end(draft.fd)))
         return mv_set_file_error(error, _("Could not write “%s”: %s"), path);
-    gboolean is_saved = copy_start(mv_source_fd(self->source), size, fd) &&
-                        (!adds_end || write_end(fd)) && fsync(fd) == 0 && rename(draft, path) == 0;
-    if (!is_saved) {
-        mv_set_file_error(error, _("Could not write “%s”: %s"), path);
-        unlink(draft);
-    }
-    close(fd);
-    return is_saved;
+    return mv_draft_commit(&draft, error);
 }

@@ -14,3 +14,18 @@ int mv_create_scratch_file(char **path_out, GError **error);
 
 /* Opens `path` for a recording, and holds its lock as a collector does. Does not empty it. */
 int mv_open_recording(const char *path, GError **error);
+
+/* Copies `bytes` from `offset` in one file to the end of another. Sets errno on failure. */
+gboolean mv_copy_range(int from_fd, guint64 offset, guint64 bytes, int to_fd);
+
+/* A private file that replaces `path` only when it is committed. Starts zeroed. */
+typedef struct {
+    const char *path; /* Borrowed. */
+    char *temporary;
+    int fd;
+} MvDraft;
+
+gboolean mv_draft_open(MvDraft *self, const char *path, GError **error);
+gboolean mv_draft_commit(MvDraft *self, GError **error);
+void mv_draft_clear(MvDraft *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvDraft, mv_draft_clear)

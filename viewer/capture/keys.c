@@ -2,36 +2,47 @@
 
 #include "viewer/capture/files.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
+/* Each names a file and its one group. */
+#define KEYS "keys"
+#define DEVICES "devices"
 
-static const char group[] = "keys";
+enum { MAX_DEVICES = 10 };
 
-static char *get_path(void)
+static char *get_path(const char *name)
 {
-    return g_build_filename(g_get_user_config_dir(), "memtrace", "keys", NULL);
+    return g_build_filename(g_get_user_config_dir(), "memtrace", name, NULL);
 }
 
-static GKeyFile *load(void)
+static GKeyFile *load(const char *name)
 {
-    g_autofree char *path = get_path();
+    g_autofree char *path = get_path(name);
     GKeyFile *file = g_key_file_new();
     g_key_file_load_from_file(file, path, G_KEY_FILE_KEEP_COMMENTS, NULL);
     return file;
 }
 
-/* Brackets mean something in a key file. */
-static char *get_entry_name(const MvAddress *address)
+static void save(const char *name, GKeyFile *file)
 {
-    return g_uri_escape_string(address->name, ":", FALSE);
+    g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
+    g_autofree char *path = get_path(name);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_mkdir_with_parents(folder, 0700);
+    g_auto(MvDraft) draft = { 0 };
+    if (mv_draft_open(&draft, path, NULL) && mv_write_all(draft.fd, text, strlen(text)))
+        mv_draft_commit(&draft, NULL);
+}
+
+/* Brackets mean something in a key file. */
+static char *get_entry_name(const char *device)
+{
+    return g_uri_escape_string(device, ":", FALSE);
 }
 
 char *mv_keys_look_up(const MvAddress *address)
 {
-    g_autoptr(GKeyFile) file = load();
-    g_autofree char *name = get_entry_name(address);
-    return g_key_file_get_string(file, group, name, NULL);
+    g_autoptr(GKeyFile) file = load(KEYS);
+    g_autofree char *name = get_entry_name(address->name);
+    return g_key_file_get_string(file, KEYS, name, NULL);
 }
 
 void mv_keys_remember(const MvAddress *address, const char *key)
@@ -39,19 +50,45 @@ void mv_keys_remember(const MvAddress *address, const char *key)
     g_autofree char *known = mv_keys_look_up(address);
     if (g_strcmp0(known, key) == 0 || !g_utf8_validate(key, -1, NULL))
         return;
-    g_autoptr(GKeyFile) file = load();
-    g_autofree char *name = get_entry_name(address);
-    g_key_file_set_string(file, group, name, key);
-    g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
+    g_autoptr(GKeyFile) file = load(KEYS);
+    g_autofree char *name = get_entry_name(address->name);
+    g_key_file_set_string(file, KEYS, name, key);
+    save(KEYS, file);
+}
 
-    g_autofree char *path = get_path();
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    g_mkdir_with_parents(folder, 0700);
-    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd < 0)
+GStrv mv_devices_list(void)
+{
+    g_autoptr(GKeyFile) file = load(DEVICES);
+    GStrv names = g_key_file_get_string_list(file, DEVICES, "recent", NULL, NULL);
+    return names ? names : g_new0(char *, 1);
+}
+
+static void change_devices(const char *name, gboolean puts_first)
+{
+    g_auto(GStrv) old = mv_devices_list();
+    if (puts_first && g_strcmp0(old[0], name) == 0)
         return;
-    if (!mv_write_all(fd, text, strlen(text)) || fsync(fd) < 0 || rename(draft, path) < 0)
-        unlink(draft);
-    close(fd);
+    const char *names[MAX_DEVICES] = { name };
+    gsize count = puts_first;
+    for (GStrv other = old; *other && count < MAX_DEVICES; other++) {
+        if (!g_str_equal(*other, name))
+            names[count++] = *other;
+    }
+    g_autoptr(GKeyFile) file = load(DEVICES);
+    g_key_file_set_string_list(file, DEVICES, "recent", names, count);
+    save(DEVICES, file);
+}
+
+void mv_devices_remember(const MvAddress *address)
+{
+    change_devices(address->name, TRUE);
+}
+
+void mv_devices_forget(const char *name)
+{
+    change_devices(name, FALSE);
+    g_autoptr(GKeyFile) file = load(KEYS);
+    g_autofree char *entry = get_entry_name(name);
+    if (g_key_file_remove_key(file, KEYS, entry, NULL))
+        save(KEYS, file);
 }

@@ -1,13 +1,9 @@
 #include "viewer/analysis/generations.h"
 #include "viewer/analysis/text.h"
-#include "viewer/capture/files.h"
 #include "viewer/cli/commands.h"
+#include "viewer/cli/device.h"
 
 #include <glib/gi18n.h>
-
-static void ignore_link_change(G_GNUC_UNUSED const char *problem, G_GNUC_UNUSED gpointer data)
-{
-}
 
 /* The mark comes back in the stream, which shows that it was set. */
 static gboolean print_mark(const MvCapture *capture, const char *label, GError **error)
@@ -32,15 +28,13 @@ int mv_command_mark(const MvOptions *options, char **operands, GError **error)
     if (strlen(label) > MT_MAX_LABEL_BYTES)
         return mv_usage_error(error, _("A label can have at most 63 bytes"));
     g_autoptr(MvLink) link = mv_link_new(options->connect, error);
-    int fd = link && mv_connect(link, options, error) ? mv_create_scratch_file(NULL, error) : -1;
-    if (fd < 0)
+    if (!link || !mv_connect(link, options, error))
         return MV_EXIT_BAD_INPUT;
 
-    g_autoptr(MvCapture) capture = mv_capture_new(fd, mv_link_address(link)->name);
+    g_autoptr(MvCapture) capture = NULL;
     mv_link_request_mark(link, label);
     mv_link_finish(link);
-    if (mv_link_record(link, fd, _("the temporary recording"), ignore_link_change, NULL, error) &&
-        mv_capture_update(capture, G_MAXINT64, error) != MV_UPDATE_FAILED)
+    if (mv_device_watch(link, options, &capture, 0, NULL, NULL, error))
         print_mark(capture, label, error);
     return 0;
 }

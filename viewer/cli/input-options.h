@@ -5,8 +5,12 @@
 
 typedef struct {
     char *sysroot;
-    GPtrArray *debug_dirs; /* Ends with NULL. */
+    GPtrArray *debug_dirs; /* Ends with NULL, like the next. */
+    GPtrArray *source_maps;
+    char *vmlinux;
     char *key;
+    char *snapshot;
+    gboolean forbids_fetching;
 } MvInputOptions;
 
 void mv_input_options_init(MvInputOptions *self);

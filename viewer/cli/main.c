@@ -1,4 +1,5 @@
 #include "viewer/cli/commands.h"
+#include "viewer/cli/input-commands.h"
 
 #include <glib/gi18n.h>
 #include <locale.h>
@@ -6,25 +7,28 @@
 
 enum { QUERY_OPTIONS = MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS | MV_OPTIONS_MOMENT };
 
-static const MvCommand commands[] = {
-    { "run", N_("[-o FILE] -- COMMAND…"),
+static const MvCommand *const commands[] = {
+    &(const MvCommand){ "run", N_("[-o FILE] -- COMMAND…"),
       N_("Trace a program on this machine, to a file or in the window"), MV_OPTIONS_OUTPUT,
       .run = mv_command_run },
-    { "record", N_("--connect HOST -o FILE"), N_("Save what a device’s collector sends"),
+    &(const MvCommand){ "record", N_("--connect HOST -o FILE"), N_("Save what a device’s collector sends"),
       MV_OPTIONS_CONNECT | MV_OPTIONS_OUTPUT | MV_OPTIONS_DURATION | MV_OPTIONS_SCAN,
       .run = mv_command_record },
-    { "mark", N_("--connect HOST [LABEL]"), N_("Start a new generation on a device"),
+    &(const MvCommand){ "mark", N_("--connect HOST [LABEL]"), N_("Start a new generation on a device"),
       MV_OPTIONS_CONNECT, .run = mv_command_mark },
-    { "report", N_("FILE"), N_("Print a capture’s leaks, growth, totals and heaviest stacks"),
+    &(const MvCommand){ "report", N_("FILE"), N_("Print a capture’s leaks, growth, totals and heaviest stacks"),
       MV_OPTIONS_JSON | QUERY_OPTIONS | MV_OPTIONS_TABLE | MV_OPTIONS_ROWS,
       .run = mv_command_report },
-    { "export", N_("--format FORMAT FILE"),
+    &(const MvCommand){ "export", N_("--format FORMAT FILE"),
       N_("Write a capture’s stacks or timeline for another tool"),
       MV_OPTIONS_EXPORT | QUERY_OPTIONS | MV_OPTIONS_OUTPUT, .run = mv_command_export },
-    { "check", N_("FILE"), N_("Fail if a capture passes a limit on leaks, peak or growth"),
+    &(const MvCommand){ "check", N_("FILE"), N_("Fail if a capture passes a limit on leaks, peak or growth"),
       MV_OPTIONS_LIMITS, .run = mv_command_check },
-    { "diff", N_("BEFORE AFTER"), N_("Compare two captures, even of different builds"),
+    &(const MvCommand){ "diff", N_("BEFORE AFTER"), N_("Compare two captures, even of different builds"),
       MV_OPTIONS_JSON | MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS, .run = mv_command_diff },
+    &mv_modules_command,
+    &mv_pack_command,
+    &mv_snapshots_command,
 };
 
 static const MvCommand window_command = {
@@ -51,8 +55,8 @@ static gboolean parse(const MvCommand *command, MvOptions *options, GStrv *argum
     if (!command->name) {
         g_string_append_printf(summary, "\n\n%s", _("Commands, each with its own --help:"));
         for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-            g_string_append_printf(summary, "\n  %-8s %s", commands[i].name,
-                                   _(commands[i].summary));
+            g_string_append_printf(summary, "\n  %-10s %s", commands[i]->name,
+                                   _(commands[i]->summary));
     }
     g_option_context_set_summary(context, summary->str);
     g_option_context_set_strict_posix(context, stops_at_operand);
@@ -62,8 +66,8 @@ static gboolean parse(const MvCommand *command, MvOptions *options, GStrv *argum
 static const MvCommand *find_command(const char *name)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (g_strcmp0(name, commands[i].name) == 0)
-            return &commands[i];
+        if (g_strcmp0(name, commands[i]->name) == 0)
+            return commands[i];
     }
     return &window_command;
 }
@@ -85,7 +89,7 @@ static int run(MvOptions *options, char **argv, GError **error)
     g_set_prgname(name);
     gboolean is_parsed = parse(command, options, &arguments, command->run == mv_command_run, error);
     g_set_prgname("memview");
-    if (!is_parsed || !mv_options_complete(options, error))
+    if (!is_parsed || !mv_options_complete(options, error) || !mv_take_snapshot_operand(options, command, &arguments, error))
         return MV_EXIT_BAD_INPUT;
     if (options->connect && !(command->options & MV_OPTIONS_CONNECT))
         return mv_usage_error(error, _("“%s” does not take --connect"), name);

@@ -1,8 +1,7 @@
-/* The ELF files under some folders. They are scanned once, at the first look-up, from any thread.
- */
+/* The ELF files in a folder or package. It is scanned at the first look-up, from any thread. */
 #pragma once
 
-#include <glib.h>
+#include "viewer/symbols/activity.h"
 
 typedef enum {
     MV_INDEX_BUILD_ID, /* In hexadecimal. */
@@ -13,9 +12,15 @@ typedef enum {
 
 typedef struct MvDirIndex MvDirIndex;
 
-/* Copies `folders`, which may be NULL. */
-MvDirIndex *mv_dir_index_new(const char *const *folders);
+/* `path` may also be one ELF file. Borrows `activity`. */
+MvDirIndex *mv_dir_index_new(const char *path, gboolean is_recursive, MvActivity *activity);
 void mv_dir_index_free(MvDirIndex *self);
 
-/* Returns paths that the index owns, or NULL if there are none. */
-const GPtrArray *mv_dir_index_find(MvDirIndex *self, MvIndexKind kind, const char *key);
+const char *mv_dir_index_path(const MvDirIndex *self);
+
+/* Returns an array to free, of paths that the index owns. A debug package in the folder is unpacked
+ * when one of its build ids is asked for. */
+GPtrArray *mv_dir_index_find(MvDirIndex *self, MvIndexKind kind, const char *key);
+
+/* Appends an MvAttempt for each package that could not be unpacked. */
+void mv_dir_index_add_problems(MvDirIndex *self, GPtrArray *attempts);

@@ -132,6 +132,11 @@ Elf_Scn *mv_elf_file_section(const MvElfFile *self, const char *name)
     return NULL;
 }
 
+gboolean mv_elf_file_has_code(const MvElfFile *self)
+{
+    return !elf_nextscn(self->elf, NULL) || mv_elf_file_section(self, ".text");
+}
+
 gboolean mv_elf_file_has_dwarf(const MvElfFile *self)
 {
     return mv_elf_file_section(self, ".debug_info") || mv_elf_file_section(self, ".zdebug_info");
@@ -163,6 +168,20 @@ char *mv_elf_file_dup_build_id(const MvElfFile *self)
     const void *id;
     ssize_t bytes = dwelf_elf_gnu_build_id(self->elf, &id);
     return bytes > 0 ? mv_build_id_to_hex(id, bytes) : NULL;
+}
+
+GBytes *mv_elf_file_read(const MvElfFile *self, guint64 offset, guint64 bytes)
+{
+    if (offset > self->bytes || bytes > self->bytes - offset)
+        return NULL;
+    g_autofree guint8 *data = g_try_malloc(bytes);
+    for (guint64 done = 0; data && done < bytes;) {
+        ssize_t got = pread(self->fd, data + done, bytes - done, (off_t)(offset + done));
+        if (got <= 0)
+            return NULL;
+        done += got;
+    }
+    return data ? g_bytes_new_take(g_steal_pointer(&data), bytes) : NULL;
 }
 
 gboolean mv_elf_file_crc(const MvElfFile *self, guint64 offset, guint64 bytes, guint32 *crc)

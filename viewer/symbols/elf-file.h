@@ -34,6 +34,7 @@ void mv_elf_file_finish_reading(MvElfFile *self);
 /* Returns NULL if the section is absent or has no bytes in this file. */
 Elf_Scn *mv_elf_file_section(const MvElfFile *self, const char *name);
 
+gboolean mv_elf_file_has_code(const MvElfFile *self);
 gboolean mv_elf_file_has_dwarf(const MvElfFile *self);
 gboolean mv_elf_file_is_cut_short(const MvElfFile *self);
 
@@ -43,6 +44,9 @@ gboolean mv_elf_file_has_mode_bit(const MvElfFile *self);
 /* In hexadecimal; NULL if there is none. */
 char *mv_elf_file_dup_build_id(const MvElfFile *self);
 char *mv_build_id_to_hex(const void *id, gsize bytes);
+
+/* Returns NULL if that part of the file cannot be read. */
+GBytes *mv_elf_file_read(const MvElfFile *self, guint64 offset, guint64 bytes);
 
 /* Continues a CRC-32 over a part of the file. Returns FALSE if that cannot be read. */
 gboolean mv_elf_file_crc(const MvElfFile *self, guint64 offset, guint64 bytes, guint32 *crc);

@@ -58,11 +58,6 @@ static const GElf_Phdr *load_at(const MvElfFile *file, guint index)
     return &g_array_index(file->loads, GElf_Phdr, index);
 }
 
-static gboolean has_code(const MvElfFile *file)
-{
-    return !elf_nextscn(file->elf, NULL) || mv_elf_file_section(file, ".text");
-}
-
 static const char *check_fingerprint(guint32 fingerprint, const MvElfFile *file)
 {
     const GElf_Ehdr *header = &file->header;
@@ -77,7 +72,7 @@ static const char *check_fingerprint(guint32 fingerprint, const MvElfFile *file)
     }
     if (whole && crc == fingerprint)
         return NULL;
-    if (!has_code(file))
+    if (!mv_elf_file_has_code(file))
         return _("holds no code to compare, and the module has no build id");
     return whole ? _("is from another build: its code differs") : _("is damaged: it is cut short");
 }
@@ -121,6 +116,8 @@ const char *mv_identity_check_module(const MvModuleInfo *module, const MvElfFile
         mismatch = mv_identity_check_build_id(hex, file);
     } else if (module->has_fingerprint) {
         mismatch = check_fingerprint(module->fingerprint, file);
+    } else if (g_str_equal(module->path, MV_KERNEL_MODULE)) {
+        return NULL; /* Only the file that the user named is offered. */
     } else {
         return segments_match(module, file) ? NULL
                                             : _("is from another build: its segments differ");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "viewer/symbols/elf-file.h"
-#include "viewer/symbols/symbolizer.h"
+#include "viewer/symbols/module-info.h"
 
 /* Each of these returns NULL for a match, or a translated predicate to follow the file's path. */
 

@@ -1,6 +1,12 @@
 noinst_LIBRARIES += libmvsymbols.a
 libmvsymbols_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 libmvsymbols_a_SOURCES = \
+	viewer/symbols/activity.c \
+	viewer/symbols/activity.h \
+	viewer/symbols/cache.c \
+	viewer/symbols/cache.h \
+	viewer/symbols/code.c \
+	viewer/symbols/code.h \
 	viewer/symbols/compression.c \
 	viewer/symbols/compression.h \
 	viewer/symbols/debug-info.c \
@@ -22,17 +28,34 @@ libmvsymbols_a_SOURCES = \
 	viewer/symbols/line-table.h \
 	viewer/symbols/locator.c \
 	viewer/symbols/locator.h \
+	viewer/symbols/module-info.c \
+	viewer/symbols/module-info.h \
+	viewer/symbols/module-symbols.c \
+	viewer/symbols/module-symbols.h \
 	viewer/symbols/names.c \
 	viewer/symbols/names.h \
+	viewer/symbols/package.c \
+	viewer/symbols/package.h \
+	viewer/symbols/paths.c \
+	viewer/symbols/paths.h \
 	viewer/symbols/range-map.c \
 	viewer/symbols/range-map.h \
 	viewer/symbols/scopes.c \
 	viewer/symbols/scopes.h \
+	viewer/symbols/search.c \
+	viewer/symbols/search.h \
+	viewer/symbols/servers.c \
+	viewer/symbols/servers.h \
+	viewer/symbols/sources.c \
+	viewer/symbols/sources.h \
 	viewer/symbols/split-dwarf.c \
 	viewer/symbols/split-dwarf.h \
+	viewer/symbols/status.c \
+	viewer/symbols/status.h \
 	viewer/symbols/symbol-table.c \
 	viewer/symbols/symbol-table.h \
 	viewer/symbols/symbolizer.c \
 	viewer/symbols/symbolizer.h \
 	viewer/symbols/sysroot.c \
-	viewer/symbols/sysroot.h
+	viewer/symbols/sysroot.h \
+	viewer/symbols/warning.c

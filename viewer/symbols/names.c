@@ -51,7 +51,8 @@ static void drop_suffixes(char *name)
                                             ".localalias", ".llvm.",      ".__uniq." };
     for (gsize i = 0; i < G_N_ELEMENTS(suffixes) && *name; i++) {
         char *suffix = strstr(name + 1, suffixes[i]);
-        if (suffix)
+        /* Rust's older mangling writes ".." for "::". */
+        if (suffix && suffix[-1] != '.')
             *suffix = '\0';
     }
 }

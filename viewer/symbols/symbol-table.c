@@ -5,11 +5,13 @@
 #include "viewer/symbols/range-map.h"
 
 #define VERSION_HIDDEN 0x8000
+#define MIPS_COMPACT 0x80 /* In st_other, for both MIPS16 and microMIPS. */
 
 struct MvSymbolTable {
     GArray *symbols;
     MvRangeMap ranges;
     GPtrArray *embedded; /* MvElfFile, from MiniDebugInfo. */
+    MvSymbolLevel level;
 };
 
 MvSymbolTable *mv_symbol_table_new(void)
@@ -32,6 +34,7 @@ static void insert(MvSymbolTable *self, const MvSymbol *symbol, guint64 end)
 {
     mv_range_map_add(&self->ranges, symbol->start, end, self->symbols->len);
     g_array_append_vals(self->symbols, symbol, 1);
+    self->level = MAX(self->level, symbol->is_public ? MV_SYMBOLS_EXPORTED : MV_SYMBOLS_FUNCTIONS);
 }
 
 /* Mapping symbols, such as ARM's $t, $a and $d, have no type and so are left out. */
@@ -48,6 +51,12 @@ static gboolean is_obsolete(const MvSymbolData *data, int index, const char *nam
         return (version & VERSION_HIDDEN) != 0;
     const char *at = strchr(name, '@');
     return at && at[1] != '@';
+}
+
+static gboolean is_compact(const MvElfFile *file, const GElf_Sym *entry)
+{
+    return (mv_elf_file_has_mode_bit(file) && (entry->st_value & 1)) ||
+           (file->header.e_machine == EM_MIPS && (entry->st_other & MIPS_COMPACT));
 }
 
 static guint64 section_end(const MvElfFile *file, const GElf_Sym *entry)
@@ -82,9 +91,10 @@ static gboolean add_symbols(MvSymbolTable *self, const MvElfFile *file, const Mv
             .start = entry.st_value & address_mask,
             .is_public = GELF_ST_BIND(entry.st_info) != STB_LOCAL,
             .is_obsolete = is_obsolete(data, i, names + entry.st_name),
-            .has_size = entry.st_size > 0,
+            .bytes = entry.st_size,
+            .is_compact = is_compact(file, &entry),
         };
-        if (*symbol.name && symbol.has_size)
+        if (*symbol.name && symbol.bytes)
             insert(self, &symbol, symbol.start + entry.st_size);
         else if (*symbol.name && is_complete)
             insert(self, &symbol, section_end(file, &entry));
@@ -149,11 +159,16 @@ gboolean mv_symbol_table_add(MvSymbolTable *self, const MvElfFile *file)
     return !data.symbols || add_symbols(self, file, &data, FALSE);
 }
 
+MvSymbolLevel mv_symbol_table_level(const MvSymbolTable *self)
+{
+    return self->level;
+}
+
 /* Among aliases, the name that callers write: malloc and not __libc_malloc, free and not cfree. */
 static gboolean is_better_name(const MvSymbol *a, const MvSymbol *b)
 {
-    if (a->has_size != b->has_size)
-        return a->has_size;
+    if (!a->bytes != !b->bytes)
+        return a->bytes > 0;
     if (a->is_public != b->is_public)
         return a->is_public;
     if (a->is_obsolete != b->is_obsolete)
@@ -175,7 +190,25 @@ const MvSymbol *mv_symbol_table_find(MvSymbolTable *self, guint64 address)
         if (!best || is_better_name(symbol, best))
             best = symbol;
     }
-    if (best && !best->has_size && mv_range_map_latest_start(&self->ranges, address) > best->start)
+    if (best && !best->bytes && mv_range_map_latest_start(&self->ranges, address) > best->start)
         return NULL;
     return best;
+}
+
+gboolean mv_symbol_table_has_start_in(MvSymbolTable *self, guint64 first, guint64 last)
+{
+    return mv_range_map_latest_start(&self->ranges, last) >= first;
+}
+
+guint64 mv_symbol_find_address(const MvElfFile *file, const char *name)
+{
+    Elf_Scn *section = mv_elf_file_section(file, ".symtab");
+    Elf_Data *symbols = elf_getdata(section, NULL);
+    GElf_Shdr header;
+    GElf_Sym entry;
+    for (int i = 0; gelf_getshdr(section, &header) && gelf_getsym(symbols, i, &entry); i++) {
+        if (g_strcmp0(elf_strptr(file->elf, header.sh_link, entry.st_name), name) == 0)
+            return entry.st_value;
+    }
+    return 0;
 }

@@ -1,0 +1,20 @@
+"""Lets these tests use the others' helpers, and keeps them from the user's settings and servers."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parent.parent
+sys.path += [str(TESTS / "system"), str(TESTS / "viewer")]
+
+
+@pytest.fixture(autouse=True)
+def own_settings(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> None:
+    for name in [name for name in os.environ if name.startswith(("MEMTRACE_", "DEBUGINFOD_"))]:
+        monkeypatch.delenv(name)
+    for name in "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "MEMTRACE_STATE", "DEBUGINFOD_CACHE_PATH":
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp(name)))
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.setenv("TZ", "UTC")

@@ -1,0 +1,37 @@
+/* What a device has that can be fetched, as its stream tells: modules and snapshots.
+ * The link's thread adds to it, and any thread may read it. */
+#pragma once
+
+#include "common/record.h"
+#include "viewer/symbols/module-info.h"
+
+typedef struct {
+    char *name; /* The device's bytes: neither printable nor fit for a path. */
+    guint64 bytes;
+    guint64 wall_ms;
+    guint64 reason; /* MtReason */
+    char *subject;  /* Printable. */
+    guint64 run;
+} MvSnapshot;
+
+MvSnapshot *mv_snapshot_copy(const MvSnapshot *self);
+void mv_snapshot_free(MvSnapshot *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvSnapshot, mv_snapshot_free)
+
+typedef struct MvInventory MvInventory;
+
+MvInventory *mv_inventory_new(void);
+void mv_inventory_free(MvInventory *self);
+
+void mv_inventory_note_record(MvInventory *self, const MtRecord *record);
+
+/* For the link's thread. Returns a copy of the module the first time, and then NULL. */
+MvModuleInfo *mv_inventory_claim_module(MvInventory *self, guint64 id);
+
+/* The collector's id for the same file as `module`, or 0. */
+guint64 mv_inventory_find_module(MvInventory *self, const MvModuleInfo *module);
+
+/* Whether the collector has named all its snapshots. */
+gboolean mv_inventory_is_complete(MvInventory *self);
+/* MvSnapshot, latest first. Free the array. */
+GPtrArray *mv_inventory_list_snapshots(MvInventory *self);

@@ -1,0 +1,15 @@
+/* Names for a device's snapshots. */
+#pragma once
+
+#include "viewer/capture/inventory.h"
+
+/* For people, translated; and for scripts. */
+const char *mv_snapshot_describe_reason(const MvSnapshot *self);
+const char *mv_snapshot_name_reason(const MvSnapshot *self);
+
+/* In local time, or NULL if the device's clock was absurd. */
+GDateTime *mv_snapshot_dup_time(const MvSnapshot *self);
+
+/* A name to save it under, such as "run3-20261225-031205-death-5be1.memtrace". It has none of the
+ * device's text. */
+char *mv_snapshot_dup_file_name(const MvSnapshot *self);

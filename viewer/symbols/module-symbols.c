@@ -1,0 +1,116 @@
+#include "viewer/symbols/module-symbols.h"
+
+#define MIPS_ARCH_32R6 0x90000000u /* In e_flags; only 64R6 is higher. */
+
+enum { UNSIZED_FUNCTION_BYTES = 256 }; /* What is shown past an address if the end is unknown. */
+
+gboolean mv_module_symbols_place_in_kernel(MvModuleSymbols *self, gboolean is_relative,
+                                           guint64 *address)
+{
+    if (!self->kernel_start)
+        return FALSE;
+    const GElf_Ehdr *header = &((const MvElfFile *)self->found->files->pdata[0])->header;
+    gboolean is_32_bit = header->e_ident[EI_CLASS] == ELFCLASS32;
+    /* Other kernels are usually moved to a random address. */
+    if (!is_relative)
+        return is_32_bit && (header->e_machine == EM_ARM || header->e_machine == EM_MIPS);
+    *address = (self->kernel_start + (guint64)(gint32)*address) &
+               (is_32_bit ? G_MAXUINT32 : G_MAXUINT64);
+    return TRUE;
+}
+
+/* Returns an address inside the call that returns to `address`. A mode bit needs no clearing in
+ * other addresses: it stays inside the instruction, and MIPS16 line tables even have it set. */
+static guint64 step_back(const MvElfFile *file, guint64 address)
+{
+    if (mv_elf_file_has_mode_bit(file) && (address & 1))
+        return address - 2;
+    /* Skip the delay slot, which may come from another line. Release 6 has calls without one. */
+    if (file->header.e_machine == EM_MIPS && (file->header.e_flags & EF_MIPS_ARCH) < MIPS_ARCH_32R6)
+        return address - 8;
+    return address - 1;
+}
+
+/* A mangled symbol adds the parameters, and a public one replaces libc's inner name. */
+static gboolean is_better_than_dwarf(const MvSymbol *symbol, const char *shown,
+                                     const char *function)
+{
+    if (!function)
+        return TRUE;
+    if (mv_name_is_mangled(symbol->name))
+        return !mv_name_is_mangled(shown);
+    return symbol->is_public && *function == '_';
+}
+
+static MvCodeFile *get_code(MvModuleSymbols *self, MvSearchGoal goal)
+{
+    if (self->code || self->found->files->len == 0 ||
+        (self->has_sought_code && goal == MV_SEARCH_LOCAL_CODE))
+        return self->code;
+    /* The file may have been rebuilt since it was found, so it is verified again. */
+    g_autoptr(MvModuleFiles) found = mv_locator_find(self->locator, self->module, goal);
+    mv_activity_set(mv_symbolizer_activity(self->symbolizer), NULL, NULL, 0);
+    self->code = found->code ? mv_code_file_open(found->code->path) : NULL;
+    self->has_sought_code = TRUE;
+    return self->code;
+}
+
+static guint64 without_mode_bit(const MvModuleSymbols *self, guint64 address)
+{
+    return mv_elf_file_has_mode_bit(self->found->files->pdata[0]) ? address & ~(guint64)1 : address;
+}
+
+static guint64 find_start(MvModuleSymbols *self, guint64 address, gboolean is_return_address)
+{
+    MvCodeFile *code = get_code(self, MV_SEARCH_LOCAL_CODE);
+    guint64 start, bytes;
+    if (!code || !mv_code_file_find_function(code, address, is_return_address, &start, &bytes))
+        return 0;
+    start = without_mode_bit(self, start);
+    /* A search for a prologue may have run into the named function before. */
+    return mv_symbol_table_has_start_in(self->symbols, start, without_mode_bit(self, address) - 1)
+               ? 0
+               : start;
+}
+
+void mv_module_symbols_resolve(MvModuleSymbols *self, guint64 address, gboolean is_return_address,
+                               GArray *out)
+{
+    guint64 inside = is_return_address && self->found->files->len > 0
+                         ? step_back(self->found->files->pdata[0], address)
+                         : address;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    (void)locker;
+    if (!self->debug_info)
+        g_array_append_vals(out, &(MvLocation){ 0 }, 1);
+    else if (mv_debug_info_resolve(self->debug_info, inside, out))
+        return;
+    MvLocation *outermost = &g_array_index(out, MvLocation, out->len - 1);
+    const MvSymbol *symbol = mv_symbol_table_find(self->symbols, inside);
+    const char *shown = symbol ? mv_names_demangle(self->names, symbol->name) : NULL;
+    if (symbol && is_better_than_dwarf(symbol, shown, outermost->function))
+        outermost->function = shown;
+    if (!outermost->function && mv_module_symbols_level(self) < MV_SYMBOLS_FUNCTIONS)
+        outermost->start = find_start(self, address, is_return_address);
+}
+
+gboolean mv_module_symbols_find_code(MvModuleSymbols *self, guint64 address, MvCode *out)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    (void)locker;
+    MvCodeFile *code = get_code(self, MV_SEARCH_CODE);
+    const MvSymbol *symbol = mv_symbol_table_find(self->symbols, address);
+    guint64 start, bytes;
+    if (code && symbol) {
+        *out = (MvCode){ .start = symbol->start, .is_compact = symbol->is_compact };
+        bytes = symbol->bytes;
+    } else if (code && mv_code_file_find_function(code, address, FALSE, &start, &bytes)) {
+        *out = (MvCode){ .start = without_mode_bit(self, start) };
+        out->is_compact = out->start != start;
+    } else {
+        return FALSE;
+    }
+    if (!bytes)
+        bytes = MAX(address, out->start) - out->start + UNSIZED_FUNCTION_BYTES;
+    return mv_code_file_read(code, bytes, out);
+}
