@@ -122,6 +122,8 @@ libmvcore_a_SOURCES = \
 	viewer/capture/link.h \
 	viewer/capture/log-lines.c \
 	viewer/capture/log-lines.h \
+	viewer/capture/names-writer.c \
+	viewer/capture/names-writer.h \
 	viewer/capture/nodes.c \
 	viewer/capture/nodes.h \
 	viewer/capture/pack.c \

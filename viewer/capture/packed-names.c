@@ -9,9 +9,7 @@
 enum { FREE_ALLOWANCE_BYTES = 64 << 20, ALLOWANCE_PER_FILE_BYTE = 256 };
 
 typedef struct {
-    guint64 address;
-    guint32 module;
-    gboolean is_return_address;
+    MvCodeAddress at;
     guint first, count; /* In `locations`. */
 } Row;
 
@@ -44,9 +42,9 @@ static const char *take_string(MvPackedNames *self, MtCursor *input)
 
 static void read_row(MvPackedNames *self, guint32 module, MtCursor *input)
 {
-    Row row = { .module = module, .first = self->locations->len };
-    row.address = mt_cursor_varint(input);
-    row.is_return_address = (mt_cursor_varint(input) & 1) != 0;
+    Row row = { .at.module = module, .first = self->locations->len };
+    row.at.address = mt_cursor_varint(input);
+    row.at.is_return_address = (mt_cursor_varint(input) & 1) != 0;
     guint64 start = mt_cursor_varint(input), count = mt_cursor_varint(input);
     if (count == 0 || count > MV_MAX_PACKED_LOCATIONS)
         mt_cursor_fail(input);
@@ -75,9 +73,9 @@ static void read_names(MvPackedNames *self, MtCursor *input)
         read_row(self, id, input);
 }
 
-static int compare_rows(gconstpointer a, gconstpointer b)
+int mv_code_address_compare(gconstpointer a, gconstpointer b)
 {
-    const Row *left = a, *right = b;
+    const MvCodeAddress *left = a, *right = b;
     if (left->module != right->module)
         return left->module < right->module ? -1 : 1;
     if (left->address != right->address)
@@ -118,7 +116,7 @@ MvPackedNames *mv_packed_names_read(int fd)
     MvSource *source = mv_source_new(fcntl(fd, F_DUPFD_CLOEXEC, 0));
     read_chunks(self, source);
     mv_source_free(source);
-    g_array_sort(self->rows, compare_rows);
+    g_array_sort(self->rows, mv_code_address_compare);
     return self;
 }
 
@@ -145,9 +143,9 @@ const MvPackedModule *mv_packed_names_module(const MvPackedNames *self, guint32 
 gboolean mv_packed_names_find(const MvPackedNames *self, guint32 module, guint64 address,
                               gboolean is_return_address, GArray *out)
 {
-    Row key = { .address = address, .module = module, .is_return_address = is_return_address };
+    MvCodeAddress key = { address, module, is_return_address };
     guint index;
-    if (!g_array_binary_search(self->rows, &key, compare_rows, &index))
+    if (!g_array_binary_search(self->rows, &key, mv_code_address_compare, &index))
         return FALSE;
     const Row *row = &g_array_index(self->rows, Row, index);
     g_array_append_vals(out, &g_array_index(self->locations, MvLocation, row->first), row->count);

@@ -7,6 +7,14 @@
 enum { MV_CHUNK_STRINGS = 24, MV_CHUNK_NAMES = 25 };
 enum { MV_MAX_PACKED_LOCATIONS = 1024, MV_MAX_PACKED_STRING_BYTES = 256 << 10 };
 
+typedef struct {
+    guint64 address;
+    guint32 module;
+    gboolean is_return_address;
+} MvCodeAddress;
+
+int mv_code_address_compare(gconstpointer a, gconstpointer b);
+
 /* Never changes, so any thread may read it. */
 typedef struct MvPackedNames MvPackedNames;
 
