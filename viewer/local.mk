@@ -7,6 +7,8 @@ MVCORE_LIBS = libmvcore.a libmvsymbols.a libmtunwind.a libcommon.a $(VIEWER_LIBS
 noinst_LIBRARIES += libmvcore.a
 libmvcore_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 libmvcore_a_SOURCES = \
+	viewer/analysis/annotation.c \
+	viewer/analysis/annotation.h \
 	viewer/analysis/catalog.c \
 	viewer/analysis/catalog.h \
 	viewer/analysis/describe-device.c \
@@ -20,6 +22,8 @@ libmvcore_a_SOURCES = \
 	viewer/analysis/device-growth.h \
 	viewer/analysis/diff.c \
 	viewer/analysis/diff.h \
+	viewer/analysis/disassembly.c \
+	viewer/analysis/disassembly.h \
 	viewer/analysis/frame-names.c \
 	viewer/analysis/frame-names.h \
 	viewer/analysis/generations.c \
@@ -126,6 +130,8 @@ libmvcore_a_SOURCES = \
 	viewer/capture/names-writer.h \
 	viewer/capture/nodes.c \
 	viewer/capture/nodes.h \
+	viewer/capture/offers.c \
+	viewer/capture/offers.h \
 	viewer/capture/pack.c \
 	viewer/capture/pack.h \
 	viewer/capture/packed-names.c \
@@ -149,6 +155,8 @@ libmvcore_a_SOURCES = \
 	viewer/capture/transfers.h \
 	viewer/capture/visit.c \
 	viewer/capture/visit.h \
+	viewer/export/annotate.c \
+	viewer/export/annotate.h \
 	viewer/export/csv.c \
 	viewer/export/device.c \
 	viewer/export/device.h \
@@ -174,20 +182,26 @@ libmvcore_a_SOURCES = \
 	viewer/export/report-text.c \
 	viewer/export/residency-text.c \
 	viewer/export/table.c \
-	viewer/export/table.h
+	viewer/export/table.h \
+	viewer/export/top.c \
+	viewer/export/top.h
 
 bin_PROGRAMS += memview
 memview_CPPFLAGS = $(VIEWER_CPPFLAGS)
 memview_LDADD = $(MVUI_LIB) $(MVCORE_LIBS) $(LIBINTL)
 memview_SOURCES = \
+	viewer/cli/command-annotate.c \
 	viewer/cli/command-check.c \
 	viewer/cli/command-diff.c \
+	viewer/cli/command-events.c \
 	viewer/cli/command-mark.c \
 	viewer/cli/command-modules.c \
 	viewer/cli/command-pack.c \
 	viewer/cli/command-record.c \
 	viewer/cli/command-report.c \
 	viewer/cli/command-snapshots.c \
+	viewer/cli/command-stat.c \
+	viewer/cli/command-top.c \
 	viewer/cli/command-window.c \
 	viewer/cli/commands.c \
 	viewer/cli/commands.h \
@@ -199,8 +213,13 @@ memview_SOURCES = \
 	viewer/cli/main.c \
 	viewer/cli/options.c \
 	viewer/cli/options.h \
+	viewer/cli/perf-commands.h \
 	viewer/cli/query-options.c \
 	viewer/cli/query-options.h \
+	viewer/cli/sampling.c \
+	viewer/cli/sampling.h \
+	viewer/cli/screen.c \
+	viewer/cli/screen.h \
 	viewer/cli/size.c \
 	viewer/cli/size.h
 

@@ -3,6 +3,7 @@
  */
 #include "tests/viewer/builder.h"
 #include "tests/viewer/exercise.h"
+#include "viewer/capture/offers.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 
@@ -12,7 +13,7 @@ static void add_framing(Builder *builder, MtCursor input)
         const guint8 *head = mt_cursor_take(&input, 2).next;
         MtCursor payload = mt_cursor_take(&input, MIN(head[1], mt_cursor_left(&input)));
         builder->compresses = head[0] >= 0x80;
-        builder_put(builder, MAX(head[0] & 15, 1), NULL, 0);
+        builder_put(builder, MAX(head[0] & 31, 1), NULL, 0);
         g_byte_array_append(builder->payload, payload.next, mt_cursor_left(&payload));
         builder_flush(builder);
     }
@@ -20,6 +21,7 @@ static void add_framing(Builder *builder, MtCursor input)
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
 {
+    g_autoptr(GArray) offers = mv_offers_parse(data, size);
     g_autoptr(Builder) builder = builder_new();
     if (size && data[0] != (guint8)MT_STREAM_MAGIC[0]) {
         add_framing(builder, mt_cursor(data, size));

@@ -3,7 +3,8 @@
  * Writes a capture in which random blocks are replaced from random sites, which suits neither the
  * compressor nor the index, or measures opening and querying any capture. */
 #include "tests/viewer/builder.h"
-#include "viewer/analysis/query.h"
+#include "viewer/analysis/timeline.h"
+#include "viewer/analysis/tree.h"
 
 #include <stdio.h>
 #include <sys/resource.h>
@@ -60,26 +61,44 @@ static double cpu_ms(void)
     return 1000.0 * (double)clock() / CLOCKS_PER_SEC;
 }
 
+/* What the window needs for a new range. */
+static void show_range(MvCapture *capture, const MvQuery *query, MvMetric metric)
+{
+    g_autoptr(MvResult) result = mv_query_run(query, capture, NULL, NULL);
+    g_autoptr(MvProfile) profile = mv_profile_new(result, metric, NULL, MV_BY_FUNCTION);
+    mv_tree_unref(mv_tree_new_for_profile(profile, MV_TREE_TOP_DOWN, NULL));
+    g_free(mv_timeline_new(query, capture));
+}
+
 static gboolean read_capture(const char *path)
 {
+    static const MvMetric metrics[] = { MV_METRIC_LIVE, MV_METRIC_PEAK, MV_METRIC_ALLOCATED };
     g_autoptr(MvCapture) capture = mv_capture_open(path, NULL);
     if (!capture || !mv_capture_is_complete(capture))
         return FALSE;
-    double open_ms = cpu_ms(), slowest_ms = 0;
+    double open_ms = cpu_ms(), sum_ms = 0, slowest_ms = 0;
+    g_autoptr(MvResolver) resolver = mv_resolver_new(capture, &(MvSymbolPaths){ 0 });
+    mv_resolver_prepare(resolver, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < RANGES; i++) {
         guint64 a = g_rand_int(random) % capture->last_tick;
         guint64 b = g_rand_int(random) % capture->last_tick;
-        MvQuery query = { 0, 0, MIN(a, b), MAX(a, b) + 1, 1 << MV_METRIC_LIVE };
+        MvMetric metric = metrics[i % G_N_ELEMENTS(metrics)];
+        MvQuery query = { .from_tick = MIN(a, b),
+                          .to_tick = MAX(a, b) + 1,
+                          .stack_metrics = 1U << metric,
+                          .folds_wrappers = TRUE,
+                          .resolver = resolver };
         double start_ms = cpu_ms();
-        mv_result_unref(mv_query_run(&query, capture, NULL, NULL));
-        slowest_ms = MAX(slowest_ms, cpu_ms() - start_ms);
+        show_range(capture, &query, metric);
+        double taken_ms = cpu_ms() - start_ms;
+        sum_ms += taken_ms;
+        slowest_ms = MAX(slowest_ms, taken_ms);
     }
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     printf("%u nodes; open %.0f ms; range mean %.0f ms, slowest %.0f ms; peak RSS %ld MiB\n",
-           capture->nodes->count, open_ms, (cpu_ms() - open_ms) / RANGES, slowest_ms,
-           usage.ru_maxrss / 1024);
+           capture->nodes->count, open_ms, sum_ms / RANGES, slowest_ms, usage.ru_maxrss / 1024);
     return TRUE;
 }
 

@@ -149,3 +149,27 @@ def small_capture() -> bytes:
             + sample(1, 2000, 5100, 4096, 14000)
             + events(1, 3000, free(1, 5000, 1000)) + sample(1, 3000, 100, 4096, 14000)
             + state(1, 4000, peak=5100, peak_tick=2000, end=1, code=3) + END)
+
+
+def text(value: str) -> bytes:
+    return varints(len(value.encode())) + value.encode()
+
+
+def system(start: int, width: int, *rows: tuple[int, int, str, list[int]]) -> bytes:
+    """Each row is kind, pid, name and values in KiB."""
+    payload = varints(start, width, len(rows[0][3]))
+    for kind, pid, name, values in rows:
+        payload += varints(kind, pid, 0) + text(name)
+        payload += signed(*(b - a for a, b in zip([0, *values], values)))
+    return chunk(11, payload)
+
+
+def table(kind: int, *rows: tuple[int, ...], head: tuple[int, ...] = ()) -> bytes:
+    """A chunk whose rows are all numbers."""
+    return chunk(kind, varints(*head) + b"".join(varints(*row) for row in rows))
+
+
+def perf_event(number: int, name: str, *, unit: str = "", hz: int = 0, flags: int = 0,
+               field: str = "", form: int = 0, remark: str = "") -> bytes:
+    return record(24, number, name, name, 0, 0, flags, hz, 0 if hz else 1, unit, None, field, form,
+                  1, 0, remark)

@@ -101,6 +101,24 @@ static void add_event_problems(GPtrArray *problems, const MvEventResult *event)
     }
 }
 
+GPtrArray *mv_describe_event_problems(const MvResult *result)
+{
+    GPtrArray *problems = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < result->events->len && problems->len < MT_PERF_MAX_RUNNING_EVENTS; i++)
+        add_event_problems(problems, &g_array_index(result->events, MvEventResult, i));
+    return problems;
+}
+
+static gboolean repeats_remark(const MvResult *result, const char *notice)
+{
+    for (guint i = 0; i < MIN(result->events->len, MT_PERF_MAX_RUNNING_EVENTS); i++) {
+        const char *remark = g_array_index(result->events, MvEventResult, i).info.remark;
+        if (*remark && g_str_has_suffix(notice, remark))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 char *mv_describe_missed(const MvResult *result)
 {
     guint64 count = result->missed_processes;
@@ -147,8 +165,10 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
               result->lost_events);
     add_process_problems(problems, result);
     add_named(problems, result, mv_describe_refusal);
-    for (guint i = 0; i < result->notices->len; i++)
-        g_ptr_array_add(problems, mv_make_printable(result->notices->pdata[i]));
+    for (guint i = 0; i < result->notices->len; i++) {
+        if (!repeats_remark(result, result->notices->pdata[i]))
+            g_ptr_array_add(problems, mv_make_printable(result->notices->pdata[i]));
+    }
     if (result->is_widened) {
         g_autofree char *range = mv_describe_range(result);
         g_ptr_array_add(problems, g_strdup_printf(_("Only totals exist for a part of this range, "
@@ -161,7 +181,6 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
     add_named(problems, result, describe_sampling);
     add_named(problems, result, describe_pause);
     add_filter_problems(problems, result);
-    for (guint i = 0; i < MIN(result->events->len, MT_PERF_MAX_RUNNING_EVENTS); i++)
-        add_event_problems(problems, &g_array_index(result->events, MvEventResult, i));
+    g_ptr_array_extend_and_steal(problems, mv_describe_event_problems(result));
     return problems;
 }

@@ -16,6 +16,8 @@ char *mv_describe_total(const MvResult *result, MvMetric metric);
 /* Everything that makes the figures less than the whole truth, the gravest first.
  * `is_live` leaves out that the capture has no end yet. */
 GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live);
+/* The part of that which is about perf events. */
+GPtrArray *mv_describe_event_problems(const MvResult *result);
 
 /* When a scan ran, and for how long it paused the program. */
 char *mv_describe_scan(const MvScan *scan);

@@ -80,11 +80,16 @@ static gboolean is_function(const char *pattern, const char *name)
            (name[length] == '(' || mv_function_name_length(name) == length);
 }
 
+gboolean mv_function_matches(const char *pattern, const MvFrame *frame)
+{
+    return (frame->has_symbol && is_function(pattern, frame->name)) ||
+           mv_name_matches(pattern, frame->name);
+}
+
 gboolean mv_frame_matches(const char *pattern, const MvFrame *frame)
 {
     return *pattern &&
-           ((frame->has_symbol && is_function(pattern, frame->name)) ||
-            mv_name_matches(pattern, frame->name) || mv_name_matches(pattern, frame->module) ||
+           (mv_function_matches(pattern, frame) || mv_name_matches(pattern, frame->module) ||
             g_strcmp0(pattern, frame->file) == 0);
 }
 

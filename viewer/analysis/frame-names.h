@@ -6,7 +6,9 @@
 /* All of `text`. A `*` stands for any characters, unless the pattern has a parameter list. */
 gboolean mv_name_matches(const char *pattern, const char *text);
 
-/* By its function, with or without parameters, by its module, or by its source file. */
+/* With or without its parameters. */
+gboolean mv_function_matches(const char *pattern, const MvFrame *frame);
+/* By its function, its module or its source file. */
 gboolean mv_frame_matches(const char *pattern, const MvFrame *frame);
 
 /* A well-known function that only allocates for its caller. */

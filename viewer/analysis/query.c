@@ -112,7 +112,8 @@ static gboolean is_wanted(const MvQuery *query, const MvProcess *process, MvRang
     const MvProcessInfo *info = &process->info;
     return mv_query_selects(query, process) && info->start_tick < range.to &&
            mv_sieve_takes_any_thread(query, process) &&
-           (info->end == MT_END_RUNNING || mv_process_last_tick(process) >= range.from);
+           (info->end == MT_END_RUNNING ||
+            (!query->only_running && mv_process_last_tick(process) >= range.from));
 }
 
 MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *cancellable,
@@ -150,12 +151,12 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
 
 double mv_figures_complete_share(const MvFigures *figures)
 {
-    guint64 all = figures->metrics[MV_METRIC_ALLOCATIONS];
+    guint64 all = figures->metrics[MV_METRIC_ALLOCATIONS] - figures->paused_allocations;
     return all ? (double)figures->complete_allocations / (double)all : 1;
 }
 
 double mv_figures_guessed_share(const MvFigures *figures)
 {
-    guint64 all = figures->metrics[MV_METRIC_ALLOCATIONS];
+    guint64 all = figures->metrics[MV_METRIC_ALLOCATIONS] - figures->paused_allocations;
     return all ? (double)figures->guessed_allocations / (double)all : 0;
 }

@@ -20,6 +20,8 @@ typedef struct {
     guint64 to_tick;     /* Not included. */
     guint stack_metrics; /* Bit n: metric n is wanted by stack. */
 
+    gboolean only_running;   /* Leaves out the processes that have ended. */
+    const GArray *event_ids; /* The perf events to cover, as guint32; NULL for all. */
     gboolean wants_histograms;
     gboolean is_instant; /* See mv_query_set_instant(). */
 
@@ -73,6 +75,7 @@ typedef struct {
     guint64 live_blocks;
     guint64 complete_allocations;
     guint64 guessed_allocations;
+    guint64 paused_allocations; /* They have no stack, because recording was paused. */
 } MvFigures;
 
 typedef struct {
@@ -160,6 +163,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResult, mv_result_unref)
  * It is 0 if there is no telling. */
 guint64 mv_result_ticks_left(const MvResult *self);
 
-/* Of the heap allocations. With none, all stacks are complete. */
+/* Of the heap allocations outside pauses. With none, all stacks are complete. */
 double mv_figures_complete_share(const MvFigures *figures);
 double mv_figures_guessed_share(const MvFigures *figures);

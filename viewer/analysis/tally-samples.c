@@ -41,12 +41,21 @@ static guint64 estimate_count(const MvPerfEvent *event, const MvResult *result)
     return (guint64)CLAMP(round(count), 0, 0x1p62);
 }
 
+static gboolean is_covered(const GArray *ids, guint32 id)
+{
+    for (guint i = 0; ids && i < ids->len; i++) {
+        if (g_array_index(ids, guint32, i) == id)
+            return TRUE;
+    }
+    return !ids;
+}
+
 static void list_events(MvResult *result)
 {
     const MvPerf *perf = result->capture->perf;
     for (guint id = 0; id < perf->events->len; id++) {
         const MvPerfEvent *event = perf->events->pdata[id];
-        if (!event)
+        if (!event || !is_covered(result->query.event_ids, id))
             continue;
         MvEventResult out = { event->info, mv_make_printable(event->info.name),
                               .count = estimate_count(event, result) };
@@ -70,7 +79,7 @@ static Meter *prepare_meters(MvResult *result)
     const char *names[] = { mv_find_event_name(perf, "cpu"),
                             result->query.event ? mv_find_event_name(perf, result->query.event)
                                                 : NULL };
-    Meter *meters = g_new0(Meter, perf->events->len);
+    Meter *meters = g_new0(Meter, perf->events->len + 1);
     double shortest[] = { G_MAXDOUBLE, G_MAXDOUBLE };
     for (guint i = 0; i < result->events->len; i++) {
         MvEventResult *event = &g_array_index(result->events, MvEventResult, i);
@@ -184,7 +193,7 @@ static void add_process(MvResult *result, guint index, const Meter *meters, Sum 
                                       : NULL;
     for (guint id = 0; id < count; id++) {
         Sum sum = sums ? sums[id] : (Sum){ sites[id].count, sites[id].weight };
-        if (sites[id].event && (gint64)sum.count > 0 && (!chosen || chosen[id]))
+        if (meters[sites[id].event].out && (gint64)sum.count > 0 && (!chosen || chosen[id]))
             add_site(result, index, &meters[sites[id].event], &sites[id], sum);
     }
 }

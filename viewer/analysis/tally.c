@@ -45,6 +45,7 @@ static void add_figures(MvFigures *sum, const MvFigures *part)
     sum->frees += part->frees;
     sum->live_blocks += part->live_blocks;
     sum->complete_allocations += part->complete_allocations;
+    sum->paused_allocations += part->paused_allocations;
     sum->guessed_allocations += part->guessed_allocations;
 }
 
@@ -126,6 +127,10 @@ void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult
         if (allocations) {
             const MvNode *leaf = mv_nodes_get(result->capture->nodes, site->node);
             figures.complete_allocations = mv_node_is_complete(leaf) ? allocations : 0;
+            figures.paused_allocations =
+                out.was_paused && !leaf->frames && leaf->root == MT_MARKER_NOT_RECORDED
+                    ? allocations
+                    : 0;
             figures.guessed_allocations = leaf->has_guess ? allocations : 0;
             if (mv_node_is_broken(leaf))
                 add_break(out.breaks, break_positions, leaf->break_module, allocations);

@@ -70,7 +70,7 @@ MvResult *mv_query_operand(const MvOptions *options, char **operands, guint stac
 void mv_finish_output(FILE *out, const char *path, GError **error)
 {
     gboolean is_written = fflush(out) == 0 && !ferror(out);
-    if (out != stdout && fclose(out) != 0)
+    if (out != stdout && out != stderr && fclose(out) != 0)
         is_written = FALSE;
     if (!is_written)
         mv_set_file_error(error, _("Could not write “%s”: %s"), path ? path : "/dev/stdout");

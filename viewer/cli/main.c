@@ -1,5 +1,7 @@
 #include "viewer/cli/commands.h"
 #include "viewer/cli/input-commands.h"
+#include "viewer/cli/perf-commands.h"
+#include "viewer/cli/sampling.h"
 
 #include <glib/gi18n.h>
 #include <locale.h>
@@ -9,23 +11,34 @@ enum { QUERY_OPTIONS = MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS | MV_OPTIONS_MOMEN
 
 static const MvCommand *const commands[] = {
     &(const MvCommand){ "run", N_("[-o FILE] -- COMMAND…"),
-      N_("Trace a program on this machine, to a file or in the window"), MV_OPTIONS_OUTPUT,
-      .run = mv_command_run },
-    &(const MvCommand){ "record", N_("--connect HOST -o FILE"), N_("Save what a device’s collector sends"),
-      MV_OPTIONS_CONNECT | MV_OPTIONS_OUTPUT | MV_OPTIONS_DURATION | MV_OPTIONS_SCAN,
-      .run = mv_command_record },
-    &(const MvCommand){ "mark", N_("--connect HOST [LABEL]"), N_("Start a new generation on a device"),
-      MV_OPTIONS_CONNECT, .run = mv_command_mark },
-    &(const MvCommand){ "report", N_("FILE"), N_("Print a capture’s leaks, growth, totals and heaviest stacks"),
-      MV_OPTIONS_JSON | QUERY_OPTIONS | MV_OPTIONS_TABLE | MV_OPTIONS_ROWS,
-      .run = mv_command_report },
+                        N_("Trace a program on this machine, to a file or in the window"),
+                        MV_OPTIONS_OUTPUT | MV_OPTIONS_EVENTS, .run = mv_command_run },
+    &(const MvCommand){
+        "record", N_("--connect HOST -o FILE"), N_("Save what a device’s collector sends"),
+        MV_OPTIONS_CONNECT | MV_OPTIONS_OUTPUT | MV_OPTIONS_DURATION | MV_OPTIONS_SCAN,
+        .run = mv_command_record },
+    &(const MvCommand){ "mark", N_("--connect HOST [LABEL]"),
+                        N_("Start a new generation on a device"), MV_OPTIONS_CONNECT,
+                        .run = mv_command_mark },
+    &(const MvCommand){ "report", N_("FILE"),
+                        N_("Print a capture’s leaks, growth, totals and heaviest stacks"),
+                        MV_OPTIONS_JSON | QUERY_OPTIONS | MV_OPTIONS_GROUPING |
+                            MV_OPTIONS_HISTOGRAMS | MV_OPTIONS_ROWS,
+                        .run = mv_command_report },
     &(const MvCommand){ "export", N_("--format FORMAT FILE"),
-      N_("Write a capture’s stacks or timeline for another tool"),
-      MV_OPTIONS_EXPORT | QUERY_OPTIONS | MV_OPTIONS_OUTPUT, .run = mv_command_export },
-    &(const MvCommand){ "check", N_("FILE"), N_("Fail if a capture passes a limit on leaks, peak or growth"),
-      MV_OPTIONS_LIMITS, .run = mv_command_check },
-    &(const MvCommand){ "diff", N_("BEFORE AFTER"), N_("Compare two captures, even of different builds"),
-      MV_OPTIONS_JSON | MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS, .run = mv_command_diff },
+                        N_("Write a capture’s stacks or timeline for another tool"),
+                        MV_OPTIONS_EXPORT | QUERY_OPTIONS | MV_OPTIONS_OUTPUT,
+                        .run = mv_command_export },
+    &(const MvCommand){ "check", N_("FILE"),
+                        N_("Fail if a capture passes a limit on leaks, peak or growth"),
+                        MV_OPTIONS_LIMITS, .run = mv_command_check },
+    &(const MvCommand){
+        "diff", N_("BEFORE AFTER"), N_("Compare two captures, even of different builds"),
+        MV_OPTIONS_JSON | MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS, .run = mv_command_diff },
+    &mv_top_command,
+    &mv_stat_command,
+    &mv_events_command,
+    &mv_annotate_command,
     &mv_modules_command,
     &mv_pack_command,
     &mv_snapshots_command,
@@ -34,7 +47,7 @@ static const MvCommand *const commands[] = {
 static const MvCommand window_command = {
     .usage = N_("[FILE | --connect HOST | COMMAND …]"),
     .summary = N_("Show where a program’s memory goes, from a capture or live from a device"),
-    .options = MV_OPTIONS_CONNECT | MV_OPTIONS_VERSION,
+    .options = MV_OPTIONS_CONNECT | MV_OPTIONS_VERSION | MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS,
     .run = mv_command_window,
 };
 
@@ -89,10 +102,13 @@ static int run(MvOptions *options, char **argv, GError **error)
     g_set_prgname(name);
     gboolean is_parsed = parse(command, options, &arguments, command->run == mv_command_run, error);
     g_set_prgname("memview");
-    if (!is_parsed || !mv_options_complete(options, error) || !mv_take_snapshot_operand(options, command, &arguments, error))
+    if (!is_parsed || !mv_options_complete(options, error) ||
+        !mv_take_snapshot_operand(options, command, &arguments, error))
         return MV_EXIT_BAD_INPUT;
     if (options->connect && !(command->options & MV_OPTIONS_CONNECT))
         return mv_usage_error(error, _("“%s” does not take --connect"), name);
+    if (command->run == mv_command_run)
+        mv_sampling_set_environment(options);
     return command->run(options, arguments + 1 + (g_strcmp0(arguments[1], "--") == 0), error);
 }
 

@@ -1,6 +1,7 @@
 #include "viewer/cli/options.h"
 
 #include "viewer/capture/events.h"
+#include "viewer/cli/sampling.h"
 #include "viewer/cli/size.h"
 
 #include <glib/gi18n.h>
@@ -111,6 +112,7 @@ GOptionContext *mv_options_context_new(MvOptions *self, const char *usage, MvOpt
     g_option_group_set_translation_domain(group, PACKAGE);
     add_entries(self, group, sets);
     mv_query_options_add(self, group, sets);
+    mv_sampling_options_add(group, sets);
     mv_input_options_add(&self->input, group, sets & MV_OPTIONS_CONNECT);
     g_option_context_set_main_group(context, group);
     return context;

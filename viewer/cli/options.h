@@ -1,6 +1,7 @@
 /* The command line's options. Each command takes the shared ones, and some of the rest. */
 #pragma once
 
+#include "viewer/capture/link.h"
 #include "viewer/cli/input-options.h"
 #include "viewer/cli/query-options.h"
 
@@ -22,14 +23,18 @@ typedef enum {
     MV_OPTIONS_METRIC = 1 << 8,
     MV_OPTIONS_FILTERS = 1 << 9,
     MV_OPTIONS_MOMENT = 1 << 10, /* A generation, an instant, or a baseline. */
-    MV_OPTIONS_TABLE = 1 << 11,
+    MV_OPTIONS_GROUPING = 1 << 11,
     MV_OPTIONS_ROWS = 1 << 12,
+    MV_OPTIONS_HISTOGRAMS = 1 << 13,
+    MV_OPTIONS_EVENTS = 1 << 14,
+    MV_OPTIONS_TARGET = 1 << 15, /* Of those events. */
 } MvOptionSets;
 
 typedef struct {
     MvInputOptions input;
     MvQuery query; /* Its strings are interned. */
     MvQueryOptions asked;
+    MvSampling sampling;
     gboolean has_no_built_in_suppressions;
 
     char *connect;
@@ -67,6 +72,11 @@ gboolean mv_options_complete(MvOptions *self, GError **error);
 /* The parts of those two that concern queries. */
 void mv_query_options_add(MvOptions *self, GOptionGroup *group, MvOptionSets sets);
 gboolean mv_query_options_complete(MvOptions *self, GError **error);
+
+static inline gboolean mv_options_ask_for_events(const MvOptions *self)
+{
+    return self->sampling.events || self->sampling.hz || self->sampling.target != MT_TARGET_TRACED;
+}
 
 /* Of a table; 0 is none. */
 guint mv_options_row_limit(const MvOptions *self);

@@ -3,7 +3,7 @@
 enum { MAX_LEAKS = 100, MAX_HELD = 10, MAX_GROWERS = 100, MAX_GENERATION_STACKS = 10 };
 
 static const char *const classes[] = { "direct", "indirect", "interior" };
-static const char *const causes[] = { "request", "timer", "exit" };
+static const char *const causes[] = { "request", "timer", "exit", "low_memory" };
 static const char *const kinds[] = { "heap", "mapping" };
 static const char *const confidences[] = { "low", "medium", "high" };
 

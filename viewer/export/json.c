@@ -89,6 +89,13 @@ static void write_text(const char *text, const char *newline, FILE *out)
     }
 }
 
+void mv_json_write(JsonObject *document, FILE *out)
+{
+    g_autofree char *text = format_object(document);
+    write_text(text, "\n", out);
+    putc('\n', out);
+}
+
 void mv_json_write_head(JsonObject *head, const char *array_name, FILE *out)
 {
     g_autofree char *text = format_object(head);

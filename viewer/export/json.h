@@ -20,8 +20,10 @@ JsonArray *mv_json_set_array(JsonObject *object, const char *name);
 JsonObject *mv_json_set_object(JsonObject *object, const char *name);
 JsonObject *mv_json_add_object(JsonArray *array);
 
-/* A document is the members of `head`, which has some, and then one array. That is written item by
- * item, so that it is never all in memory. */
+void mv_json_write(JsonObject *document, FILE *out);
+
+/* A long document is the members of `head`, which has some, and then one array. That is written
+ * item by item, so that it is never all in memory. */
 void mv_json_write_head(JsonObject *head, const char *array_name, FILE *out);
 void mv_json_write_item(JsonObject *item, guint index, FILE *out);
 void mv_json_write_tail(FILE *out);

@@ -58,7 +58,7 @@ void mv_write_frame(const MvStackFrame *line, FILE *out)
     fputs(name, out);
     if (frame->file && frame->line)
         fprintf(out, "  %s:%u", frame->file, frame->line);
-    else if (frame->has_symbol)
+    else if (frame->has_symbol && !g_str_equal(frame->name, frame->module))
         fprintf(out, "  (%s)", frame->module);
     if (frame->is_inlined)
         fprintf(out, "  %s", _("[inlined]"));

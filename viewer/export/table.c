@@ -24,6 +24,11 @@ const char *mv_grouping_name(MvGrouping grouping)
     return groupings[grouping].name;
 }
 
+const char *mv_grouping_title(MvGrouping grouping)
+{
+    return _(groupings[grouping].title);
+}
+
 static guint64 measure_change(const guint64 *values)
 {
     return mv_change_size((guint64[]){ values[MV_COLUMN_BASELINE], values[MV_COLUMN_VALUE] });
@@ -114,7 +119,7 @@ static void write_heading(const MvProfile *profile, MvGrouping grouping, FILE *o
                       VALUE_COLUMNS, out);
     if (shows_cpu(profile))
         mv_write_cell(_("CPU"), SHARE_COLUMNS, out);
-    fprintf(out, "  %s\n", _(groupings[grouping].title));
+    fprintf(out, "  %s\n", mv_grouping_title(grouping));
 }
 
 void mv_write_table(const MvProfile *profile, MvGrouping grouping, guint limit, FILE *out)

@@ -12,8 +12,8 @@ void mv_write_table(const MvProfile *profile, MvGrouping grouping, guint limit, 
 void mv_json_set_table(JsonObject *report, const MvProfile *profile, MvGrouping grouping,
                        guint limit);
 
-/* As typed. */
-const char *mv_grouping_name(MvGrouping grouping);
+const char *mv_grouping_name(MvGrouping grouping);  /* As typed. */
+const char *mv_grouping_title(MvGrouping grouping); /* Translated. */
 
 /* Right-aligned in `columns`, however many bytes its characters take, and a space before it. */
 void mv_write_cell(const char *text, int columns, FILE *out);
