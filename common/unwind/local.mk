@@ -79,3 +79,7 @@ libmtunwind_a_SOURCES = \
 	common/unwind/x86/parse.h \
 	common/unwind/x86/ties.c \
 	common/unwind/x86/ties.h
+
+# A rule is derived once, so on a small device size counts for more than speed.
+unwind_level = $(if $(filter arm% mips%,$(host_cpu)),-Os,-O2)
+$(libmtunwind_a_OBJECTS): override CFLAGS := $(patsubst -O2,$(unwind_level),$(CFLAGS))

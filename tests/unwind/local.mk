@@ -1,4 +1,5 @@
-check_PROGRAMS += tests/unwind/derive-rules tests/unwind/paths.test tests/unwind/rules.test
+check_PROGRAMS += tests/unwind/derive-rules tests/unwind/paths.test tests/unwind/rules.test \
+	tests/unwind/walk-samples
 TESTS += tests/unwind/paths.test tests/unwind/rules.test
 
 tests_unwind_derive_rules_SOURCES = tests/unwind/abis.h tests/unwind/derive-rules.c
@@ -16,6 +17,9 @@ tests_unwind_paths_test_LDADD = libmtunwind.a -lpthread
 tests_unwind_rules_test_SOURCES = tests/unwind/fake-program.h tests/unwind/test-rules.c
 tests_unwind_rules_test_LDADD = libmtunwind.a
 
+tests_unwind_walk_samples_SOURCES = tests/unwind/sampler.h tests/unwind/walk-samples.c
+tests_unwind_walk_samples_LDADD = libmtunwind.a libcommon.a
+
 slow_unwind_tests = \
 	tests/unwind/test_footprint.py \
 	tests/unwind/test_oracle.py \
@@ -30,6 +34,7 @@ EXTRA_DIST += \
 	tests/unwind/corpus.py \
 	tests/unwind/libc-tour.c \
 	tests/unwind/oracle.py \
+	tests/unwind/sampler.c \
 	tests/unwind/software.py \
 	tests/unwind/steady.c \
 	tests/unwind/survey.py \
@@ -43,12 +48,12 @@ unwind-oracle: tests/unwind/derive-rules
 	$(AM_TESTS_ENVIRONMENT) MT_ORACLE=full \
 		$(PYTHON) -B -m pytest -p no:cacheprovider -qs $(srcdir)/tests/unwind/test_oracle.py
 
-unwind-shares unwind-costs: all
+unwind-shares unwind-costs unwind-instructions: all
 	$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/system' \
 		$(PYTHON) -B $(srcdir)/tests/unwind/survey.py $(@:unwind-%=%)
 endif
 
-PHONY_TARGETS += check-unwind unwind-costs unwind-oracle unwind-shares
+PHONY_TARGETS += check-unwind unwind-costs unwind-instructions unwind-oracle unwind-shares
 
 EXTRA_PROGRAMS += tests/fuzz/decoders.fuzz tests/fuzz/eh-frame.fuzz tests/fuzz/exidx.fuzz
 FUZZ_TARGETS += tests/fuzz/decoders.fuzz tests/fuzz/eh-frame.fuzz tests/fuzz/exidx.fuzz

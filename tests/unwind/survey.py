@@ -1,6 +1,7 @@
 """Prints the manual's tables: complete stacks by MEMTRACE_UNWIND, and an allocation's cost."""
 
 import argparse
+import re
 
 from harness.paths import Command, Environment
 from harness.target import Target
@@ -11,6 +12,8 @@ MODES = ["auto", "libunwind", "fp", "scan"]
 SURVEYED = ["sqlite3", "lua5.4", "jq"]
 # Left to itself, libunwind on ARM tries other methods too, and is far slower.
 EXIDX_ONLY = {"UNW_ARM_UNWIND_METHOD": "4"}
+LIBUNWIND = {**EXIDX_ONLY, "MEMTRACE_UNWIND": "libunwind"}
+TABLES = ["-fasynchronous-unwind-tables"]
 
 
 def share_cell(target: Target, flags: list[str] | None, mode: str) -> str:
@@ -46,18 +49,57 @@ def cost_cell(target: Target, flags: list[str], env: Environment | None, rounds:
 def print_costs() -> None:
     print("| ABI | Untraced | `auto`, no tables | `auto`, tables | `libunwind`, tables |")
     print("|---" * 5 + "|")
-    tables = ["-fasynchronous-unwind-tables"]
     for name in STOCK_TARGETS:
         with open_target(name) as target:
             cells = [cost_cell(target, NO_TABLES, None, 20_000),
                      cost_cell(target, NO_TABLES, {}, 20_000),
-                     cost_cell(target, tables, {}, 20_000),
-                     cost_cell(target, tables, {**EXIDX_ONLY, "MEMTRACE_UNWIND": "libunwind"},
-                               200)]
+                     cost_cell(target, TABLES, {}, 20_000),
+                     cost_cell(target, TABLES, LIBUNWIND, 200)]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def count_steps(target: Target, flags: list[str], env: Environment | None) -> tuple[float, float]:
+    """Instructions and system calls for each round, from qemu's log of single steps."""
+    rounds, log = 32, target.folder / "log"
+    command: Command = [target.compile(HERE / "steady.c", *flags), rounds, "marked"]
+    # qemu takes its options from these variables, and the collector's qemu must not.
+    logging = {"QEMU_SINGLESTEP": "1", "QEMU_LOG": "exec,nochain,strace", "QEMU_LOG_FILENAME": log}
+    collector = ["/usr/bin/env", *(f"-u{name}" for name in logging), *target.emulator,
+                 str(target.memtraced)]
+    done = (target.run(command, logging) if env is None else
+            target.trace(command, {**logging, **env, "MEMTRACE_COLLECTOR": " ".join(collector)}))
+    if done.status != 0 or done.messages:
+        return 0, 0
+    stretches = [[0, 0]]
+    with log.open("rb") as lines:
+        for line in lines:
+            if line.startswith(b"Trace "):
+                stretches[-1][0] += 1
+            elif b" getppid(" in line:
+                stretches.append([0, 0])
+            elif re.match(rb"\d+ \w+\(", line):
+                stretches[-1][1] += 1
+    instructions, calls = stretches[-2]
+    return instructions / rounds, calls / rounds
+
+
+def print_instructions() -> None:
+    print("| ABI | Untraced | Added: no tables | Added: tables | Added: `libunwind`, tables |")
+    print("|---" * 5 + "|")
+    for name in STOCK_TARGETS:
+        with open_target(name) as target:
+            plain, _ = count_steps(target, NO_TABLES, None)
+            cells = [f"{plain:,.0f}"]
+            for flags, env in [(NO_TABLES, {}), (TABLES, {}), (TABLES, LIBUNWIND)]:
+                instructions, calls = count_steps(target, flags, env)
+                cell = f"{instructions - plain:,.0f}" if instructions else "-"
+                cells.append(cell + (f" and {calls:.0f} system calls" if calls >= 0.5 else ""))
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
+    TABLE_PRINTERS = {"shares": print_shares, "costs": print_costs,
+                      "instructions": print_instructions}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["shares", "costs"])
-    {"shares": print_shares, "costs": print_costs}[parser.parse_args().table]()
+    parser.add_argument("table", choices=TABLE_PRINTERS)
+    TABLE_PRINTERS[parser.parse_args().table]()

@@ -197,6 +197,9 @@ static OWN_FRAME void add_unconfirmed_rules(MtAnalysis *self)
     /* A path from further back has probably strayed through data, and this is a switch's case. */
     if (self->nearest_has_table && !self->interrupted)
         add_pair(self, &self->nearest);
+    /* A path that has saved the return address too early is likely from the function before. */
+    if (epilogue->saves_ra && !exists(&epilogue->rule) && self->reached.rule.kind == MT_RULE_PLAIN)
+        add_frameless_rule(self);
     add_pair(self, &self->reached);
     if (self->site_was_reached || self->interrupted)
         add_rule(self, &epilogue->rule);

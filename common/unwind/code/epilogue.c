@@ -94,7 +94,12 @@ void mt_epilogue_find(MtWalk *walk, MtAddress pc, bool interrupted, MtEpilogue *
     for (MtEvent event; (event = mt_walk_next(walk)) != MT_EVENT_DONE;) {
         out->saves_ra |= mt_path_has_saved(&walk->path, MT_BASE_RA);
         if (event != MT_EVENT_CALL && try_exit(walk, event, out)) {
-            out->is_certain = !walk->path.called || out->rule.form == MT_FORM_LINK_REGISTER;
+            bool is_in_link = out->rule.form == MT_FORM_LINK_REGISTER;
+            /* A slot that is written by way of sp and read by way of fp is not yet filled. */
+            if (out->saves_ra && !is_in_link && out->rule.base != MT_BASE_SP)
+                out->rule.kind = MT_RULE_NONE;
+            else
+                out->is_certain = !walk->path.called || is_in_link;
             return;
         }
     }

@@ -110,8 +110,10 @@ static void store(const MtIsa *isa, const MtOp *op, MtValue sp_before, MtPath *p
 
     MtSave *save = &path->saves[base];
     bool on_stack = address.kind == MT_VALUE_SUM && address.base == sp_before.base;
-    if (on_stack && (save->address.kind == MT_VALUE_UNKNOWN || is_popped(save->address, sp_before)))
+    if (on_stack && (save->address.kind == MT_VALUE_UNKNOWN || path->popped >> base & 1)) {
         *save = (MtSave){ address, content };
+        path->popped &= ~(1U << base);
+    }
 }
 
 bool mt_machine_execute(const MtMachine *machine, const MtInstruction *instruction, MtPath *path)
@@ -131,7 +133,12 @@ bool mt_machine_execute(const MtMachine *machine, const MtInstruction *instructi
             path->registers[op->dst] = compute(machine, instruction, op, path);
         }
     }
-    return !(stores_ra && path->called) || mt_value_equal(sp_before, path->registers[isa->sp]);
+    MtValue sp = path->registers[isa->sp];
+    if (mt_value_equal(sp_before, sp))
+        return true;
+    for (unsigned i = 0; i < MT_BASES; i++)
+        path->popped |= is_popped(path->saves[i].address, sp) << i;
+    return !(stores_ra && path->called);
 }
 
 void mt_machine_return_from_call(const MtMachine *machine, MtPath *path)

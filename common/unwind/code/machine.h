@@ -17,6 +17,7 @@ typedef struct {
     MtSave saves[MT_BASES]; /* That of MT_BASE_SP is not used. */
     uint8_t it_state;
     uint8_t assumed; /* A condition that is taken to hold, or MT_ALWAYS. */
+    uint8_t popped;  /* A bit for each save that sp has risen above. */
     bool called;
     bool sp_from_fp;
 } MtPath;

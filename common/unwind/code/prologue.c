@@ -102,15 +102,21 @@ void mt_prologue_flood(MtWalk *walk, MtAddress start, MtAddress site, bool inter
     start_at(walk, start, max_steps, out);
     if (interrupted)
         walk->watched = site;
+    bool is_first = true;
     for (MtEvent event; (event = mt_walk_next(walk)) != MT_EVENT_DONE;) {
         bool returns_to_site = event == MT_EVENT_CALL && !interrupted && walk->path.pc == site &&
                                mt_path_has_saved(&walk->path, MT_BASE_RA);
         if (event == MT_EVENT_WATCHED || (returns_to_site && !out->site.pc))
             take_snapshot(walk, &out->site);
+        /* The head of a PLT saves the return address and jumps, but with no test before it. */
+        bool may_be_plt = is_first && interrupted && walk->instruction.condition == MT_ALWAYS;
+        is_first &= event == MT_EVENT_WATCHED;
         if (event == MT_EVENT_CALL)
             note_call(walk, site, out);
         else if (event != MT_EVENT_WATCHED)
             note_branch(walk, event, site, out);
+        if (may_be_plt)
+            out->table.pc = 0;
     }
 }
 

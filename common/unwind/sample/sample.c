@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* A rule is chosen by whether it works on one stack, so another stack can show it to be wrong. */
-enum { MAX_ATTEMPTS = 3 };
+enum { MAX_ATTEMPTS = 4 };
 
 MtSampleWalker *mt_sample_walker_new(void)
 {
@@ -72,12 +72,6 @@ static bool step(MtSampleWalker *self, const MtRule *rule, const MtRegisters *fr
            is_plausible(self, caller);
 }
 
-static bool works(MtSampleWalker *self, const MtRule *rule, const MtRegisters *frame)
-{
-    MtRegisters caller;
-    return rule->kind == MT_RULE_ENTRY || step(self, rule, frame, &caller);
-}
-
 /* Whether the frame seems sound, but ends where the copy of the stack does not reach. */
 static bool is_cut_off(const MtCpuSample *sample, const MtRule *rule, const MtRegisters *frame)
 {
@@ -90,44 +84,39 @@ static bool is_cut_off(const MtCpuSample *sample, const MtRule *rule, const MtRe
            top - sample->stack.start > sample->stack.size;
 }
 
-static void derive_in_mode(MtSampleWalker *self, const MtRegisters *frame, MtRule *out)
+static void begin_deriving(MtSampleWalker *self, const MtPlace *place)
+{
+    self->deriving = *place;
+    mt_unwind_file_place(place->file, place->bias, &self->deriving_module);
+}
+
+static bool derive_from_sections(MtSampleWalker *self, const MtRegisters *frame, MtRule *out)
 {
     MtUnwindFile *file = self->deriving.file;
-    MtRegisters linked = *frame;
+    MtRegisters linked = *frame, caller;
     linked.pc -= self->deriving.bias;
     MtFrameIndex *indexes[] = { &file->debug_frame, &file->eh_frame };
     for (unsigned i = 0; i < sizeof indexes / sizeof(MtFrameIndex *); i++) {
         if (mt_frame_index_open(indexes[i], file->arch, &linked, &self->work.cfi) &&
-            mt_fde_find_rule(file->arch, &linked, &self->work.cfi, out) && works(self, out, frame))
-            return;
+            mt_fde_find_rule(file->arch, &linked, &self->work.cfi, out) &&
+            (out->kind == MT_RULE_ENTRY || step(self, out, frame, &caller)))
+            return true;
     }
-    mt_unwind_find_rule(&self->unwinder, frame, out);
+    return false;
 }
 
-/* Derives the rule, and with `lacks_mode` also whether the code is Thumb. */
 static void derive(MtSampleWalker *self, const MtPlace *place, MtRegisters frame, bool lacks_mode,
                    MtCachedRule *out)
 {
-    self->deriving = *place;
-    mt_unwind_file_place(place->file, place->bias, &self->deriving_module);
+    begin_deriving(self, place);
     MtImage code;
-    if (lacks_mode && mt_image_find(self->sample->arch, &self->deriving_module, frame.pc, &code))
-        frame.pc |= mt_looks_like_thumb(&code, frame.pc);
-    derive_in_mode(self, &frame, &out->rule);
-
-    if (lacks_mode && !(frame.pc & 2) && !works(self, &out->rule, &frame) &&
-        !is_cut_off(self->sample, &out->rule, &frame)) {
-        MtRule other;
-        frame.pc ^= 1;
-        derive_in_mode(self, &frame, &other);
-        if (works(self, &other, &frame))
-            out->rule = other;
-        else
-            frame.pc ^= 1;
-    }
-    out->mode = lacks_mode ? frame.pc & 1 : 0;
+    out->mode = lacks_mode &&
+                mt_image_find(self->sample->arch, &self->deriving_module, frame.pc, &code) &&
+                mt_looks_like_thumb(&code, frame.pc);
+    frame.pc |= out->mode;
+    if (!derive_from_sections(self, &frame, &out->rule))
+        mt_unwind_find_rule(&self->unwinder, &frame, &out->rule);
     out->attempts++;
-    self->deriving.file = NULL;
 }
 
 static MtHow how_of(unsigned source)
@@ -179,6 +168,85 @@ static bool step_by_rule(MtSampleWalker *self, MtRegisters *frame, bool lacks_mo
     return stepped;
 }
 
+typedef struct {
+    MtSampleFrame *frames;
+    unsigned max_frames, count;
+    MtMarker end;
+} Stack;
+
+/* Adds `frame` and its callers. Without `may_guess` it ends where no rule works. */
+static void follow(MtSampleWalker *self, MtRegisters frame, MtHow how, bool may_guess, Stack *out)
+{
+    const MtCpuSample *sample = self->sample;
+    for (MtRegisters caller; out->count < out->max_frames; frame = caller) {
+        MtRule rule;
+        bool lacks_mode = !out->count && mt_lacks_thumb_bit(sample->arch, frame.pc);
+        bool stepped = step_by_rule(self, &frame, lacks_mode, &rule, &caller);
+        out->frames[out->count++] = (MtSampleFrame){ frame.pc, how };
+        if (stepped) {
+            how = caller.interrupted ? MT_HOW_INTERRUPTED : how_of(rule.source);
+            continue;
+        }
+        out->end = rule.kind == MT_RULE_ENTRY          ? MT_MARKER_ENTRY
+                   : is_cut_off(sample, &rule, &frame) ? MT_MARKER_UNREADABLE
+                                                       : MT_MARKER_NO_CALLER;
+        unsigned source = out->end == MT_MARKER_NO_CALLER && may_guess
+                              ? mt_unwind_guess(&self->unwinder, &frame, &caller)
+                              : 0;
+        if (!source)
+            return;
+        how = how_of(source);
+    }
+    out->end = MT_MARKER_TOO_DEEP;
+}
+
+/* Returns the first rule from the code at `frame` that leads a long way, or NULL. */
+static const MtRule *find_better_rule(MtSampleWalker *self, const MtPlace *place,
+                                      const MtRegisters *frame, Stack *scratch)
+{
+    enum { CONVINCING_FRAMES = 6 };
+    const MtArch *arch = self->sample->arch;
+    begin_deriving(self, place);
+    if (!mt_image_find(arch, &self->deriving_module, frame->pc, &self->work.code))
+        return NULL;
+    arch->analyse(arch, &self->work.code, frame, &self->work.analyser, &self->alternatives);
+    for (unsigned i = 0; i < self->alternatives.count; i++) {
+        MtRegisters caller;
+        if (!step(self, &self->alternatives.rules[i], frame, &caller))
+            continue;
+        scratch->count = 1;
+        follow(self, caller, MT_HOW_CODE, false, scratch);
+        if (scratch->end == MT_MARKER_ENTRY ||
+            (scratch->end != MT_MARKER_NO_CALLER && scratch->count >= CONVINCING_FRAMES))
+            return &self->alternatives.rules[i];
+    }
+    return NULL;
+}
+
+/* A stale address in the link register or on the stack can make a wrong rule for the first frame
+ * work for a step or two. So can taking Thumb code for ARM. */
+static void reconsider_first_frame(MtSampleWalker *self, const MtRegisters *first, Stack *scratch)
+{
+    MtPlace place;
+    MtCachedRule *cached =
+        locate_frame(self->sample, first, &place) ? find_cached(&place, first) : NULL;
+    if (!cached || cached->attempts >= MAX_ATTEMPTS)
+        return;
+    cached->attempts++;
+    unsigned likely_mode = cached->mode;
+    bool has_other_mode = mt_lacks_thumb_bit(self->sample->arch, first->pc) && !(first->pc & 2);
+    for (unsigned flip = 0; flip <= has_other_mode; flip++) {
+        MtRegisters frame = *first;
+        frame.pc |= likely_mode ^ flip;
+        const MtRule *rule = find_better_rule(self, &place, &frame, scratch);
+        if (rule && (cached = find_cached(&place, first))) {
+            cached->rule = *rule;
+            cached->mode = (uint8_t)(likely_mode ^ flip);
+            return;
+        }
+    }
+}
+
 unsigned mt_sample_walk(MtSampleWalker *walker, const MtCpuSample *sample, MtSampleFrame *frames,
                         unsigned max_frames, MtMarker *end)
 {
@@ -192,27 +260,15 @@ unsigned mt_sample_walk(MtSampleWalker *walker, const MtCpuSample *sample, MtSam
         .context = walker,
         .work = &walker->work,
     };
-    MtRegisters frame = sample->registers, caller;
-    frame.interrupted = true;
-    MtHow how = MT_HOW_INTERRUPTED;
-    for (unsigned count = 0; count < max_frames; frame = caller) {
-        MtRule rule;
-        bool lacks_mode = !count && mt_lacks_thumb_bit(sample->arch, frame.pc);
-        bool stepped = step_by_rule(walker, &frame, lacks_mode, &rule, &caller);
-        frames[count++] = (MtSampleFrame){ frame.pc, how };
-        if (stepped) {
-            how = caller.interrupted ? MT_HOW_INTERRUPTED : how_of(rule.source);
-            continue;
-        }
-        *end = rule.kind == MT_RULE_ENTRY          ? MT_MARKER_ENTRY
-               : is_cut_off(sample, &rule, &frame) ? MT_MARKER_UNREADABLE
-                                                   : MT_MARKER_NO_CALLER;
-        unsigned source =
-            *end == MT_MARKER_NO_CALLER ? mt_unwind_guess(&walker->unwinder, &frame, &caller) : 0;
-        if (!source)
-            return count;
-        how = how_of(source);
+    MtRegisters first = sample->registers;
+    first.interrupted = true;
+    Stack stack = { frames, .max_frames = max_frames };
+    follow(walker, first, MT_HOW_INTERRUPTED, false, &stack);
+    if (stack.end == MT_MARKER_NO_CALLER) {
+        reconsider_first_frame(walker, &first, &stack);
+        stack.count = 0;
+        follow(walker, first, MT_HOW_INTERRUPTED, true, &stack);
     }
-    *end = MT_MARKER_TOO_DEEP;
-    return max_frames;
+    *end = stack.end;
+    return stack.count;
 }

@@ -5,7 +5,24 @@ enum { WINDOW_WORDS = 8 };
 /* Above 0 if a word is more common in ARM code than in Thumb, and below if it is less. */
 static int evidence_of_arm(uint32_t word)
 {
-    return word >> 28 == 0xe ? 2 : -1;
+    switch (word >> 24) {
+    case 0xe1 ... 0xe3: /* Unconditional arithmetic, loads and stores. */
+    case 0xe5:
+        return 4;
+    case 0xe6 ... 0xe7: /* Rare in ARM, and Thumb's short branch backwards. */
+        return -1;
+    case 0x04 ... 0x05: /* The usual ones under "eq" and "ne". */
+    case 0x0a:
+    case 0x11 ... 0x15:
+    case 0x1a:
+    case 0xe0:
+    case 0xe4:
+    case 0xe8 ... 0xef:
+    case 0xf4 ... 0xf5: /* Vector transfers and prefetches. */
+        return 1;
+    default:
+        return -2;
+    }
 }
 
 bool mt_looks_like_thumb(const MtImage *code, MtAddress address)

@@ -15,5 +15,6 @@ struct MtSampleWalker {
     /* The module whose rule is being derived has to outlast the look-ups of possible callers. */
     MtPlace deriving;
     MtModule deriving_module, other_module;
+    MtRules alternatives;
     MtWork work;
 };
