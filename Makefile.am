@@ -23,6 +23,7 @@ include common/unwind/local.mk
 include preload/local.mk
 include collector/local.mk
 include data/local.mk
+include data/services/local.mk
 include tests/local.mk
 if VIEWER
 include viewer/local.mk

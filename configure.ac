@@ -24,6 +24,9 @@ AC_ARG_ENABLE([viewer],
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])],
     [], [enable_werror=no])
+AC_ARG_ENABLE([static-collector],
+    [AS_HELP_STRING([--enable-static-collector], [link memtraced statically])],
+    [AS_IF([test "$enableval" = yes], [AC_SUBST([COLLECTOR_LDFLAGS], [-static])])])
 AC_ARG_WITH([gtk],
     [AS_HELP_STRING([--without-gtk], [build a memview with no window])],
     [], [with_gtk=$enable_viewer])
@@ -43,8 +46,11 @@ AC_SUBST([DEVICE_LIBS], [$LIBS])
 LIBS=$saved_LIBS
 
 have_zstd=no
+saved_LDFLAGS=$LDFLAGS
+LDFLAGS="$LDFLAGS $COLLECTOR_LDFLAGS"
 AS_IF([test "$with_zstd" != no],
     [AC_CHECK_HEADER([zstd.h], [AC_CHECK_LIB([zstd], [ZSTD_compressCCtx], [have_zstd=yes])])])
+LDFLAGS=$saved_LDFLAGS
 AS_IF([test "$have_zstd" = yes],
     [AC_DEFINE([HAVE_ZSTD], [1], [Define if memtraced compresses its stream.])
      AC_SUBST([COLLECTOR_ZSTD_LIBS], [-lzstd])],

@@ -44,21 +44,16 @@ static uint8_t new_sampling(const Thinning *thinning, const MtSite *site)
 {
     if (blocks_kept(thinning->process, site) <= thinning->quota)
         return site->sampling;
-    uint8_t shift = site->sampling > MT_SAMPLED_BY_SHIM ? site->sampling : MT_SAMPLED_BY_SHIM + 1;
-    /* A block counts one byte more than its size. */
-    uint64_t bytes = (uint64_t)site->live_bytes + site->live_blocks;
-    while (1U << shift < MT_MAX_SAMPLE_BYTES && bytes >> shift > thinning->quota)
-        shift++;
-    return shift;
+    uint8_t sampling =
+        mt_sampling_for_quota((uint64_t)site->live_bytes + site->live_blocks, thinning->quota);
+    return sampling > site->sampling ? sampling : site->sampling;
 }
 
 static bool survives(const MtBlock *block, void *context)
 {
     const Thinning *thinning = context;
     const MtSite *site = &thinning->process->sites.all.items[mt_birth_site(block->birth)];
-    uint8_t sampling = new_sampling(thinning, site);
-    return sampling == site->sampling ||
-           mt_sampling_keeps(thinning->process, site->sampling, sampling, block->size);
+    return mt_sampling_keeps(thinning->process, site->sampling, new_sampling(thinning, site), block->size);
 }
 
 /* Starts each sampled site from nothing, at its new rate. */

@@ -7,6 +7,8 @@ enum {
     FORGET_AFTER_MS = 5000,
     MIN_LOG_LIMIT = 4096,
     MAX_PENDING_FORKS = 4096,
+    SAMPLED_COPY_BLOCKS = 2048,
+    COPY_STRIDE = 64,
 };
 
 struct MtFork {
@@ -18,6 +20,7 @@ struct MtFork {
     uint32_t log_start;
     bool has_copy;
     bool is_lossy;
+    uint8_t sampling; /* The least that the copy has, if a whole one did not fit. */
     MtBlocks blocks; /* These two refer to the parent's sites. */
     MtRanges mappings;
 };
@@ -57,20 +60,55 @@ static MtFork *find_unclaimed(const MtProcess *parent, uint32_t id)
     return fork;
 }
 
+static uint8_t sampling_of_copy(const MtFork *fork, uint32_t site_id)
+{
+    const MtSite *site = &fork->parent->sites.all.items[site_id];
+    return site->kind == MT_SITE_HEAP && fork->sampling > site->sampling ? fork->sampling
+                                                                         : site->sampling;
+}
+
+static bool copy_block(MtFork *fork, const MtBlock *block)
+{
+    uint32_t id = mt_birth_site(block->birth);
+    MtBlock unused;
+    return !mt_sampling_keeps(fork->parent, fork->parent->sites.all.items[id].sampling,
+                              sampling_of_copy(fork, id), block->size) ||
+           mt_blocks_put(&fork->blocks, block, &unused);
+}
+
+static bool copy_a_sample(MtFork *fork)
+{
+    const MtProcess *parent = fork->parent;
+    const MtBlocks *blocks = &parent->running->blocks;
+    fork->sampling = mt_sampling_for_quota(parent->heap_bytes + blocks->count, SAMPLED_COPY_BLOCKS);
+    /* With a stride, since a small table that is filled in the order of the hash is one cluster. */
+    for (uint32_t start = 0; start < COPY_STRIDE; start++) {
+        for (uint32_t i = start; i < blocks->capacity; i += COPY_STRIDE) {
+            if (blocks->slots[i].address && !copy_block(fork, &blocks->slots[i]))
+                return false;
+        }
+    }
+    return true;
+}
+
 static void take_copy(MtFork *fork)
 {
     if (fork->has_copy)
         return;
     fork->has_copy = true;
     const MtRunning *running = fork->parent->running;
-    bool copied = mt_blocks_copy(&running->blocks, &fork->blocks);
+    bool fits = mt_memory_used() + running->blocks.capacity * sizeof(MtBlock) <=
+                mt_memory_limit() / 8 * 7;
+    bool copied = fits || running->blocks.count <= SAMPLED_COPY_BLOCKS
+                      ? mt_blocks_copy(&running->blocks, &fork->blocks)
+                      : copy_a_sample(fork);
     for (uint32_t i = running->undo_log.count; copied && i-- > fork->log_start;) {
         const MtChange *change = &running->undo_log.items[i];
         MtBlock unused;
         if (change->was_added)
             mt_blocks_take(&fork->blocks, change->block.address, &unused);
         else
-            copied = mt_blocks_put(&fork->blocks, &change->block, &unused);
+            copied = copy_block(fork, &change->block);
     }
     fork->is_lossy |= !copied;
 }
@@ -151,7 +189,7 @@ typedef struct {
 
 /* The parent's threads become one, so several of its sites may too, at the sparsest rate. */
 typedef struct {
-    const MtProcess *parent;
+    const MtFork *fork;
     MtProcess *child;
     uint32_t *sites_plus_one; /* The child's, by the parent's. */
     Balance *balances;        /* By the child's. */
@@ -163,14 +201,14 @@ static bool find_sites(const Heritage *heritage, const MtBlock *blocks, uint32_t
         uint32_t id = mt_birth_site(blocks[i].birth);
         if (!blocks[i].address || heritage->sites_plus_one[id])
             continue;
-        const MtSite *site = &heritage->parent->sites.all.items[id];
+        const MtSite *site = &heritage->fork->parent->sites.all.items[id];
         uint32_t own_id = mt_process_site(heritage->child, site->node, 0, site->kind);
-        if (own_id >= heritage->parent->sites.all.count)
+        if (own_id >= heritage->fork->parent->sites.all.count)
             return false;
         heritage->sites_plus_one[id] = own_id + 1;
         MtSite *own = &heritage->child->sites.all.items[own_id];
-        if (own->sampling < site->sampling) {
-            own->sampling = site->sampling;
+        if (own->sampling < sampling_of_copy(heritage->fork, id)) {
+            own->sampling = sampling_of_copy(heritage->fork, id);
             mt_process_note_cap(heritage->child, own->sampling);
         }
     }
@@ -181,9 +219,9 @@ static bool is_inherited(const MtBlock *block, void *context)
 {
     const Heritage *heritage = context;
     uint32_t id = mt_birth_site(block->birth);
-    uint8_t from = heritage->parent->sites.all.items[id].sampling;
+    uint8_t from = sampling_of_copy(heritage->fork, id);
     uint8_t to = heritage->child->sites.all.items[heritage->sites_plus_one[id] - 1].sampling;
-    return from == to || mt_sampling_keeps(heritage->child, from, to, block->size);
+    return mt_sampling_keeps(heritage->child, from, to, block->size);
 }
 
 static void hand_over(const Heritage *heritage, MtBlock *blocks, uint32_t count)
@@ -226,7 +264,7 @@ void mt_forks_settle(MtProcess *child)
     MtFork *fork = child->running->origin_fork;
     take_copy(fork);
     uint32_t site_count = fork->parent->sites.all.count;
-    Heritage heritage = { fork->parent, child, mt_memory_take(site_count * sizeof(uint32_t)),
+    Heritage heritage = { fork, child, mt_memory_take(site_count * sizeof(uint32_t)),
                           mt_memory_take(site_count * sizeof(Balance)) };
     child->epoch = mt_clock.epoch;
     if (!inherit(fork, &heritage) || fork->is_lossy)

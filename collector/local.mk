@@ -1,11 +1,12 @@
 # The tests link all of it but main().
 noinst_LIBRARIES += libcollector.a
+libcollector_a_CFLAGS = $(AM_CFLAGS) -ffunction-sections -fdata-sections
 libcollector_a_CPPFLAGS = $(AM_CPPFLAGS) -D_FILE_OFFSET_BITS=64 -DLIBDIR='"$(libdir)"'
 COLLECTOR_LIBS = libcollector.a libcommon.a $(COLLECTOR_ZSTD_LIBS) $(DEVICE_LIBS)
 
 bin_PROGRAMS += memtraced
 memtraced_SOURCES = collector/main.c
-memtraced_LDFLAGS = -Wl,--gc-sections
+memtraced_LDFLAGS = -Wl,--gc-sections $(COLLECTOR_LDFLAGS)
 memtraced_LDADD = $(COLLECTOR_LIBS)
 memtraced_DEPENDENCIES = libcollector.a libcommon.a
 

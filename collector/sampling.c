@@ -25,8 +25,18 @@ MtShare mt_sampling_share(const MtProcess *process, uint8_t sampling, const MtBl
 bool mt_sampling_keeps(const MtProcess *process, uint8_t from, uint8_t to, size_t size)
 {
     static uint64_t state;
+    if (from == to)
+        return true;
     state = state * 6364136223846793005ULL + 1442695040888963407ULL;
     uint64_t chance = state >> 37; /* 27 bits, and a weight has at most 37. */
     return chance * mt_weight(size, mt_sampling_gap(process, to)) >> 27 <
            mt_weight(size, mt_sampling_gap(process, from));
+}
+
+uint8_t mt_sampling_for_quota(uint64_t bytes, uint32_t quota)
+{
+    uint8_t shift = MT_SAMPLED_BY_SHIM + 1;
+    while (1U << shift < MT_MAX_SAMPLE_BYTES && bytes >> shift > quota)
+        shift++;
+    return shift;
 }

@@ -25,3 +25,6 @@ uint32_t mt_sampling_gap(const MtProcess *process, uint8_t sampling);
 
 /* Draws whether a block that was kept at one rate is kept at a sparser one. */
 bool mt_sampling_keeps(const MtProcess *process, uint8_t from, uint8_t to, size_t size);
+
+/* The rate at which about `quota` blocks at most are kept. A block counts one byte extra. */
+uint8_t mt_sampling_for_quota(uint64_t bytes, uint32_t quota);

@@ -106,6 +106,8 @@ static bool check_tracing(const MtOptions *options, int (*run)(const MtOptions *
     uint64_t complete = 0;
     for (uint32_t i = 0; i < process->sites.all.count; i++) {
         const MtSite *site = &process->sites.all.items[i];
+        if (site->kind != MT_SITE_HEAP)
+            continue;
         count += site->allocations;
         complete += is_complete(site->node) ? site->allocations : 0;
     }

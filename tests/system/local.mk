@@ -32,10 +32,16 @@ slow_tests = \
 check-workloads:
 	$(MAKE) check TESTS='$(slow_tests)'
 
+# These mostly wait, for a leak to fill a board's memory.
+POWER_CUTS = 1
+check-power:
+	MT_POWER_CUTS=$(POWER_CUTS) $(MAKE) check \
+		TESTS='tests/system/slow/test_oom_armhf.py tests/system/slow/test_oom_mipsel.py'
+
 SOAK_SECONDS = 1800
 soak: all
 	$(AM_TESTS_ENVIRONMENT) MT_SOAK_SECONDS=$(SOAK_SECONDS) \
 		$(PYTHON) -B -m pytest -p no:cacheprovider -s $(srcdir)/tests/system/slow/test_soak.py
 
-PHONY_TARGETS += check-boards check-cross check-workloads soak
+PHONY_TARGETS += check-boards check-cross check-power check-workloads soak
 endif

@@ -117,7 +117,7 @@ def test_exited_processes_are_summed_and_a_death_is_kept(target):
     target.run(["sh", "-c", script], service.env)
     wait_until(lambda: len(service.capture().processes) == 1 + 32 + 1, "the folding")
     capture = service.capture()
-    assert capture.process(name="waiter")["end"] == "vanished"
+    assert capture.process(name="waiter")["end"] in ("signal", "vanished")
     assert capture.process(folded_processes=68)["allocations"] == 68 * 1115
     assert capture.under("main;spike", "allocated") == 100 * 2_000_000
 

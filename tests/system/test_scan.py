@@ -167,11 +167,11 @@ def test_scan_past_the_pause_budget_is_abandoned(target, desktop, busy):
 
 
 @pytest.mark.on("native glibc")
-def test_scan_after_loss_is_refused(target, desktop, busy):
+def test_scan_of_a_sample_is_refused(target, desktop, busy):
     running = Running(target, desktop, [busy, "million"], {"MEMTRACE_MEMORY": "2M"})
     process = running.scan().process()
-    assert process["lost_events"] > 0 and process["leaked_bytes"] is None
-    assert "events were lost" in process["scan_refusal"]
+    assert process["lost_events"] == 0 and process["leaked_bytes"] is None
+    assert "only a sample" in process["scan_refusal"]
 
 
 @pytest.mark.on("native")

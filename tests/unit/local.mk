@@ -1,5 +1,6 @@
 unit_tests = \
 	tests/unit/classify.test \
+	tests/unit/month.test \
 	tests/unit/ring.test \
 	tests/unit/tables.test \
 	tests/unit/texts.test \
@@ -10,6 +11,8 @@ TESTS += $(unit_tests)
 
 tests_unit_classify_test_SOURCES = tests/unit/test-classify.c
 tests_unit_classify_test_LDADD = $(COLLECTOR_LIBS)
+tests_unit_month_test_SOURCES = tests/unit/test-month.c
+tests_unit_month_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_ring_test_SOURCES = tests/unit/test-ring.c
 tests_unit_ring_test_LDADD = libcollector.a -lpthread
 tests_unit_tables_test_SOURCES = tests/unit/test-tables.c
