@@ -166,6 +166,9 @@ const MtModule *mt_modules_find(void *workspace, MtAddress address, bool likely)
     /* A scan follows stale words too, into code that may be going away. */
     if (module && !likely && !module->permanent && (!module->id || atomic_load(&closing_count)))
         return NULL;
+    /* Our own frames are left out of a stack, and the mark of a guess would go with them. */
+    if (!likely && mt_code_range_has(&mt_modules.shim, (const void *)address))
+        return NULL;
     return module ? &module->code : NULL;
 }
 
