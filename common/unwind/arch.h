@@ -1,7 +1,8 @@
 /* What the unwinder knows about one ABI.
  *
  * To port it, write arch-NAME.c with an MtArch, a decoder for each instruction set (see
- * code/instruction.h), add it to native.c and to the tests' list of ABIs, and run the oracle. */
+ * code/instruction.h), add it to native.c, sample/abi.c and the tests' list of ABIs, and run the
+ * oracle. */
 #pragma once
 
 #include "common/unwind/memory.h"

@@ -4,7 +4,8 @@
 #include "common/unwind/unwind.h"
 
 /* Returns the `size` bytes at `address`, or NULL unless all of them are in the span. */
-static inline const uint8_t *mt_span_at(const MtSpan *span, MtAddress address, size_t size)
+static inline __attribute__((always_inline)) const uint8_t *
+mt_span_at(const MtSpan *span, MtAddress address, size_t size)
 {
     MtAddress offset = address - span->start;
     if (offset >= span->size || size > span->size - offset)

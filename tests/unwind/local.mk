@@ -24,6 +24,7 @@ slow_unwind_tests = \
 	tests/unwind/test_footprint.py \
 	tests/unwind/test_oracle.py \
 	tests/unwind/test_paths.py \
+	tests/unwind/test_samples.py \
 	tests/unwind/test_software.py
 
 EXTRA_DIST += \
@@ -33,6 +34,7 @@ EXTRA_DIST += \
 	tests/unwind/conftest.py \
 	tests/unwind/corpus.py \
 	tests/unwind/libc-tour.c \
+	tests/unwind/opaque-frame.c \
 	tests/unwind/oracle.py \
 	tests/unwind/sampler.c \
 	tests/unwind/software.py \
@@ -55,8 +57,10 @@ endif
 
 PHONY_TARGETS += check-unwind unwind-costs unwind-instructions unwind-oracle unwind-shares
 
-EXTRA_PROGRAMS += tests/fuzz/decoders.fuzz tests/fuzz/eh-frame.fuzz tests/fuzz/exidx.fuzz
-FUZZ_TARGETS += tests/fuzz/decoders.fuzz tests/fuzz/eh-frame.fuzz tests/fuzz/exidx.fuzz
+unwind_fuzzers = tests/fuzz/decoders.fuzz tests/fuzz/eh-frame.fuzz tests/fuzz/exidx.fuzz \
+	tests/fuzz/sample.fuzz
+EXTRA_PROGRAMS += $(unwind_fuzzers)
+FUZZ_TARGETS += $(unwind_fuzzers)
 
 tests_fuzz_decoders_fuzz_SOURCES = tests/fuzz/fuzz-decoders.c
 tests_fuzz_decoders_fuzz_LDFLAGS = -fsanitize=fuzzer
@@ -69,3 +73,7 @@ tests_fuzz_eh_frame_fuzz_LDADD = libmtunwind.a
 tests_fuzz_exidx_fuzz_SOURCES = tests/fuzz/fuzz-exidx.c
 tests_fuzz_exidx_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_exidx_fuzz_LDADD = libmtunwind.a
+
+tests_fuzz_sample_fuzz_SOURCES = tests/fuzz/fuzz-sample.c
+tests_fuzz_sample_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_sample_fuzz_LDADD = libmtunwind.a

@@ -25,9 +25,9 @@ LIBCS = {
     "mips64el": ("mips64el", 0.999, 0.99),
     "aarch64": ("aarch64", 0.999, 0.99),
     "x86_64": ("x86_64", 0.999, 0.99),
-    "i686": ("i686", 0.975, 0.95),
+    "i686": ("i686", 0.999, 0.99),
 }
-LEAST_IN_CORPUS = {"armhf": 0.9999, "armel": 0.9999, "mipsel": 0.9999, "x86_64": 0.97, "i686": 0.85}
+LEAST_IN_CORPUS = {"armhf": 0.9999, "armel": 0.9999, "mipsel": 0.9999}
 
 
 def require(label, score, least_share, least_count):

@@ -12,6 +12,8 @@ enum {
 
 /* Inlined, these would swell the frames that stay on the stack during a walk. */
 #define OWN_FRAME __attribute__((noinline))
+/* And this would add one, at -Os. */
+#define NO_FRAME inline __attribute__((always_inline))
 
 static bool exists(const MtRule *rule)
 {
@@ -104,7 +106,7 @@ static OWN_FRAME bool nearest_prologue_agrees(MtAnalysis *self)
     return false;
 }
 
-static void flood_from(MtAnalysis *self, MtAddress start)
+static NO_FRAME void flood_from(MtAnalysis *self, MtAddress start)
 {
     uint32_t steps = self->steps_left < MAX_FLOOD_STEPS ? self->steps_left : MAX_FLOOD_STEPS;
     mt_prologue_flood(&self->walk, start, self->site, self->interrupted, steps, &self->flood);

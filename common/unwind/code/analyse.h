@@ -1,4 +1,5 @@
-/* Derives unwind rules from machine code alone, with no symbols and no section headers.
+/* Derives unwind rules from machine code alone, with no symbols and no section headers, for
+ * instruction sets that have a link register.
  *
  * Two independent witnesses know a frame's shape: the epilogue that the code leads to, and the
  * prologue that it came from. Either can be the wrong function's, so they are made to agree where

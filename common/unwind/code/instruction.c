@@ -1,31 +1,22 @@
 #include "common/unwind/code/instruction.h"
 
-void mt_decode(const MtArch *arch, const MtIsa *isa, const MtImage *code, MtAddress address,
-               MtInstruction *out)
+/* MIPS PIC has no tail calls, so a call to this would take another frame. */
+static inline __attribute__((always_inline)) void add_op(MtInstruction *out, MtOp op)
 {
-    out->address = address;
-    out->target = 0;
-    out->size = isa->alignment;
-    out->flow = MT_FLOW_NEXT;
-    out->condition = MT_ALWAYS;
-    out->it_state = 0;
-    out->op_count = 0;
-    isa->decode(arch, code, out);
-    if (address & (isa->alignment - 1U) || !mt_span_at(&code->span, address, out->size))
+    if (out->op_count < MT_MAX_OPS)
+        out->ops[out->op_count++] = op;
+    else
         out->flow = MT_FLOW_STOP;
 }
 
 void mt_emit(MtInstruction *out, MtOpKind kind, unsigned dst, unsigned src, int32_t operand)
 {
-    if (out->op_count < MT_MAX_OPS)
-        out->ops[out->op_count++] = (MtOp){ kind, (uint8_t)dst, (uint8_t)src, operand };
-    else
-        out->flow = MT_FLOW_STOP;
+    add_op(out, (MtOp){ kind, (uint8_t)dst, (uint8_t)src, operand });
 }
 
 void mt_emit_unknown(MtInstruction *out, unsigned dst)
 {
-    mt_emit(out, MT_OP_UNKNOWN, dst, MT_REG_ZERO, 0);
+    add_op(out, (MtOp){ MT_OP_UNKNOWN, (uint8_t)dst, MT_REG_ZERO, 0 });
 }
 
 void mt_emit_branch(MtInstruction *out, MtFlow flow, int32_t distance)

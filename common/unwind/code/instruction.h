@@ -85,10 +85,6 @@ struct MtIsa {
 
 extern const MtIsa mt_isa_arm, mt_isa_thumb, mt_isa_aarch64, mt_isa_mips, mt_isa_mips16;
 
-/* Always yields an instruction of at least one byte: MT_FLOW_STOP where there is none. */
-void mt_decode(const MtArch *arch, const MtIsa *isa, const MtImage *code, MtAddress address,
-               MtInstruction *out);
-
 void mt_emit(MtInstruction *out, MtOpKind kind, unsigned dst, unsigned src, int32_t operand);
 void mt_emit_unknown(MtInstruction *out, unsigned dst);
 void mt_emit_branch(MtInstruction *out, MtFlow flow, int32_t distance);

@@ -30,8 +30,19 @@ void mt_walk_end_path(MtWalk *walk)
 const MtInstruction *mt_walk_decode(MtWalk *walk, MtAddress address)
 {
     const MtMachine *machine = &walk->machine;
-    mt_decode(machine->arch, machine->isa, &machine->code, address, &walk->instruction);
-    return &walk->instruction;
+    MtInstruction *out = &walk->instruction;
+    out->address = address;
+    out->target = 0;
+    out->size = machine->isa->alignment;
+    out->flow = MT_FLOW_NEXT;
+    out->condition = MT_ALWAYS;
+    out->it_state = 0;
+    out->op_count = 0;
+    machine->isa->decode(machine->arch, &machine->code, out);
+    if (address & (machine->isa->alignment - 1U) ||
+        !mt_span_at(&machine->code.span, address, out->size))
+        out->flow = MT_FLOW_STOP;
+    return out;
 }
 
 static uint16_t *bucket_of(MtWalk *walk, uint32_t key)

@@ -56,5 +56,6 @@ MtEvent mt_walk_next(MtWalk *walk);
 /* Gives up the path of the latest event. */
 void mt_walk_end_path(MtWalk *walk);
 
-/* Decodes into `walk->instruction`. */
+/* Decodes into `walk->instruction`, which has at least one byte: MT_FLOW_STOP where there is none.
+ */
 const MtInstruction *mt_walk_decode(MtWalk *walk, MtAddress address);

@@ -4,6 +4,9 @@
 
 enum { FIRST_REACH_BYTES = 1024, MAX_HOPS = 4, MIN_FAR_BYTES = 512, MAX_SEARCH_BYTES = 64 << 20 };
 
+/* Inlined, these would swell the frames that stay on the stack during a survey. */
+#define OWN_FRAME __attribute__((noinline))
+
 /* The frame at one instruction. */
 typedef struct {
     bool has_depth;
@@ -99,7 +102,7 @@ static void find_leaving_blocks(MtX86Survey *self)
 /* Code that never returns may have been mistaken for the end of the function before it. Returns
  * the first block at which its own function may enter, which is past `site` if there is no doubt.
  */
-static unsigned first_doubtful_block(MtX86Survey *self, unsigned site, const Frame *frame)
+static OWN_FRAME unsigned first_doubtful_block(MtX86Survey *self, unsigned site, const Frame *frame)
 {
     const MtX86Block *blocks = self->blocks;
     find_leaving_blocks(self);
@@ -116,7 +119,8 @@ static unsigned first_doubtful_block(MtX86Survey *self, unsigned site, const Fra
 
 /* GCC moves a function's unlikely code far away from it. Searches the whole segment for the long
  * branch that enters nearest before `site`, and returns its address, or 0. */
-static MtAddress find_far_entry(MtX86Survey *self, unsigned first, unsigned site, int32_t *deeper)
+static OWN_FRAME MtAddress find_far_entry(MtX86Survey *self, unsigned first, unsigned site,
+                                          int32_t *deeper)
 {
     const MtSpan *span = &self->code.image.span;
     MtAddress found = 0, highest = self->start + self->blocks[site].start;

@@ -150,11 +150,22 @@ unsigned mt_x86_block_at(const MtX86Survey *self, MtAddress address)
     return 0;
 }
 
+static bool is_plt_stub(const MtX86Code *code, MtAddress address)
+{
+    if (MT_IMAGE_MATCHES(&code->image, address, "\xf3\x0f\x1e")) /* endbr */
+        address += 4;
+    MtX86Instruction instruction;
+    mt_x86_decode(code, address, &instruction);
+    return instruction.flow == MT_X86_JUMP && instruction.size >= 6;
+}
+
 static void connect_blocks(MtX86Survey *self)
 {
     for (unsigned i = 1; i < self->count; i++) {
         MtX86Block *block = &self->blocks[i];
         unsigned target = mt_x86_block_at(self, mt_x86_target_of(self, block));
+        block->goes_to_stub = (block->has_callee || block->flow == MT_X86_BRANCH) &&
+                              is_plt_stub(&self->code, mt_x86_target_of(self, block));
         if (target && block->flow == MT_X86_CALL) {
             self->blocks[target].is_called = true;
         } else if (target == i && block->growth) {

@@ -26,8 +26,9 @@ typedef struct {
     bool opens_record : 1; /* It starts by pushing bp, and points bp at that. */
     bool uses_record : 1;  /* It sets sp from bp. */
     bool moves_sp : 1;
-    bool pops_first : 1; /* The first thing that it does to sp. */
-    bool has_callee : 1; /* It ends in a direct call. */
+    bool pops_first : 1;   /* The first thing that it does to sp. */
+    bool has_callee : 1;   /* It ends in a direct call. */
+    bool goes_to_stub : 1; /* Its call or jump is to the PLT. */
 
     /* The rest starts as zeros, for those who work on the survey. */
     bool is_returned_to : 1; /* The call before it comes back. */

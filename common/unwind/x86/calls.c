@@ -4,26 +4,12 @@
 
 enum { MAX_CALLEE_STEPS = 1024 };
 
-bool mt_x86_is_plt_stub(const MtX86Code *code, MtAddress address)
-{
-    if (MT_IMAGE_MATCHES(&code->image, address, "\xf3\x0f\x1e")) /* endbr */
-        address += 4;
-    MtX86Instruction instruction;
-    mt_x86_decode(code, address, &instruction);
-    return instruction.flow == MT_X86_JUMP && instruction.size >= 6;
-}
-
-bool mt_x86_calls_own_code(const MtX86Survey *self, const MtX86Block *block)
-{
-    return block->has_callee && !mt_x86_is_plt_stub(&self->code, mt_x86_target_of(self, block));
-}
-
 typedef enum { EXIT_UNKNOWN, EXIT_PLAIN, EXIT_POPS, EXIT_NONE } Exit;
 
 /* Reads a callee up to its first return, or to a call that seems to end it. */
 static Exit exit_of_callee(const MtX86Survey *self, const MtX86Block *call)
 {
-    if (!mt_x86_calls_own_code(self, call))
+    if (!mt_x86_calls_own_code(call))
         return EXIT_UNKNOWN;
     MtAddress next = mt_x86_target_of(self, call), furthest = next;
     MtX86Instruction instruction = { 0 };

@@ -6,8 +6,10 @@
 /* The ABI aligns the stack at calls. Compilers depart from that only for callees of their own. */
 enum { MT_X86_ALIGNMENT = 16 };
 
-bool mt_x86_is_plt_stub(const MtX86Code *code, MtAddress address);
-bool mt_x86_calls_own_code(const MtX86Survey *self, const MtX86Block *block);
+static inline bool mt_x86_calls_own_code(const MtX86Block *block)
+{
+    return block->has_callee && !block->goes_to_stub;
+}
 
 /* A 32-bit function that returns a structure pops its address. */
 bool mt_x86_may_pop_result(const MtX86Survey *self, const MtX86Block *call);

@@ -129,9 +129,9 @@ void mt_x86_decode(const MtX86Code *code, MtAddress address, MtX86Instruction *o
 {
     MtX86Fields f;
     *out = (MtX86Instruction){ .size = 1, .flow = MT_X86_STOP };
-    if (is_gap(&code->image, address))
-        return;
     bool is_valid = mt_x86_parse(&code->image, address, code->word == 8, &f);
+    if (!f.opcode && is_gap(&code->image, address))
+        return;
     out->size = f.size;
     if (!is_valid)
         return;

@@ -22,9 +22,7 @@ static void tie_certainties(MtX86Survey *self)
         uint32_t growth = (uint32_t)block->growth;
         if (block->is_called)
             mt_x86_tie(self, 0, i, word);
-        if (block->flow == MT_X86_RETURN ||
-            (block->flow == MT_X86_BRANCH &&
-             mt_x86_is_plt_stub(&self->code, mt_x86_target_of(self, block))))
+        if (block->flow == MT_X86_RETURN || (block->flow == MT_X86_BRANCH && block->goes_to_stub))
             mt_x86_tie(self, 0, i, word - growth);
         if ((block->flow == MT_X86_NEXT || block->flow == MT_X86_FORK) && i + 1 < self->count)
             mt_x86_tie(self, i, i + 1, growth);
@@ -43,7 +41,7 @@ static void find_phases(MtX86Survey *self)
         const MtX86Block *block = &self->blocks[i];
         MtX86Block *root = &self->blocks[mt_x86_root_of(self, i, &below)];
         if (block->flow == MT_X86_CALL &&
-            (root->phase == NO_PHASE || !mt_x86_calls_own_code(self, block)))
+            (root->phase == NO_PHASE || !mt_x86_calls_own_code(block)))
             root->phase = -(below + (uint32_t)block->growth) % MT_X86_ALIGNMENT;
     }
     for (unsigned i = 1; i < self->count; i++) {
@@ -130,40 +128,62 @@ static bool may_be_landing_pad(MtX86Survey *self, unsigned index)
 
 typedef enum { ADOPT_CLEAR_CASES, ADOPT_CASES, ADOPT_ALL } Adoption;
 
+/* The latest blocks of a function that end in a jump table, and anywhere in its body; or 0. */
+typedef struct {
+    unsigned table, body;
+} Parents;
+
+static void note_parent(MtX86Survey *self, unsigned index, Parents *parents)
+{
+    const MtX86Block *block = &self->blocks[index];
+    int32_t depth;
+    if (mt_x86_depth_from(self, 0, index, &depth) &&
+        (uint32_t)depth + (uint32_t)block->growth == (uint32_t)self->code.word)
+        return;
+    if (block->flow == MT_X86_FORK || (block->flow == MT_X86_CALL && !parents->body))
+        parents->body = index;
+    if (block->flow != MT_X86_JUMP)
+        return;
+    /* Any other jump is a tail call. */
+    if (mt_x86_is_orphan(self, index) ? block->growth >= 0 && parents->body
+                                      : block->growth >= 0 || phase_of(self, index) != NO_PHASE)
+        parents->table = index;
+}
+
+static bool tie_to_end(MtX86Survey *self, unsigned parent, unsigned index)
+{
+    return mt_x86_tie(self, parent, index, (uint32_t)self->blocks[parent].growth);
+}
+
+static void adopt(MtX86Survey *self, unsigned index, const Parents *parents, Adoption which)
+{
+    const MtX86Block *block = &self->blocks[index];
+    bool follows_call = block[-1].flow == MT_X86_CALL;
+    if (which == ADOPT_CLEAR_CASES && (block->phase || (follows_call && !block[-1].ends_in_doubt)))
+        return;
+    unsigned parent = parents->table;
+    if (!parent && which == ADOPT_ALL && may_be_landing_pad(self, index))
+        parent = parents->body;
+    /* After alloca(), depths can disagree within one frame. */
+    if (parent && (tie_to_end(self, parent, index) || (which == ADOPT_ALL && !follows_call)))
+        mt_x86_share_frame(self, parent, index);
+}
+
 /* Other code that nothing leads to is a case of the latest jump table, or else a landing pad. */
 static void adopt_orphans(MtX86Survey *self, Adoption which)
 {
-    unsigned table = 0, body = 0;
+    Parents parents = { 0 };
     for (unsigned i = 1; i < self->count; i++) {
-        const MtX86Block *block = &self->blocks[i];
-        bool is_clear = (block[-1].flow != MT_X86_CALL || block[-1].ends_in_doubt) && !block->phase;
-        if (mt_x86_starts_function(self, i)) {
-            table = body = 0;
-        } else if (mt_x86_is_orphan(self, i) && (which != ADOPT_CLEAR_CASES || is_clear)) {
-            unsigned source = table                                               ? table
-                              : which == ADOPT_ALL && may_be_landing_pad(self, i) ? body
-                                                                                  : 0;
-            /* After alloca(), depths can disagree within one frame. */
-            if (source && (mt_x86_tie(self, source, i, (uint32_t)self->blocks[source].growth) ||
-                           (which == ADOPT_ALL && block[-1].flow != MT_X86_CALL)))
-                mt_x86_share_frame(self, source, i);
-        }
+        const MtX86Block *before = &self->blocks[i - 1];
+        if (mt_x86_starts_function(self, i))
+            parents = (Parents){ 0 };
+        else if (mt_x86_is_orphan(self, i))
+            adopt(self, i, &parents, which);
         /* GCC can keep sp in a register while it pushes a large argument. */
-        if (which == ADOPT_ALL && body && block[-1].flow == MT_X86_LOSES_SP &&
-            !block[-1].uses_record && !mt_x86_is_frameless(self, i))
-            mt_x86_tie(self, body, i, (uint32_t)self->blocks[body].growth);
-        int32_t depth;
-        if (mt_x86_depth_from(self, 0, i, &depth) &&
-            (uint32_t)depth + (uint32_t)block->growth == (uint32_t)self->code.word)
-            continue;
-        if (block->flow == MT_X86_JUMP && block->growth >= 0 &&
-            (body || !mt_x86_is_orphan(self, i)))
-            table = i;
-        else if (block->flow == MT_X86_JUMP && !mt_x86_is_orphan(self, i) &&
-                 phase_of(self, i) != NO_PHASE)
-            table = i;
-        else if (block->flow == MT_X86_FORK || (block->flow == MT_X86_CALL && !body))
-            body = i;
+        if (which == ADOPT_ALL && parents.body && before->flow == MT_X86_LOSES_SP &&
+            !before->uses_record && !mt_x86_is_frameless(self, i))
+            tie_to_end(self, parents.body, i);
+        note_parent(self, i, &parents);
     }
 }
 

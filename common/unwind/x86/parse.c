@@ -47,16 +47,18 @@ typedef struct {
     bool is_16; /* There is an operand-size prefix. */
 } Parser;
 
-static int32_t take(Parser *parser, unsigned size)
-{
-    uint32_t value = mt_image_read(parser->code, parser->next, size);
-    parser->next += size;
-    return mt_sign_extend(value, 8 * size);
-}
-
 static unsigned take_byte(Parser *parser)
 {
-    return (uint8_t)take(parser, 1);
+    const uint8_t *byte = mt_span_at(&parser->code->span, parser->next++, 1);
+    return byte ? *byte : 0;
+}
+
+static int32_t take(Parser *parser, unsigned size)
+{
+    uint32_t value = 0;
+    for (unsigned i = 0; i < size; i++)
+        value |= take_byte(parser) << 8 * i;
+    return mt_sign_extend(value, 8 * size);
 }
 
 static char take_vector_opcode(Parser *parser, unsigned map, MtX86Fields *out)
