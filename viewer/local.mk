@@ -58,6 +58,8 @@ libmvcore_a_SOURCES = \
 	viewer/analysis/resolver-private.h \
 	viewer/analysis/resolver.c \
 	viewer/analysis/resolver.h \
+	viewer/analysis/result-text.c \
+	viewer/analysis/result-text.h \
 	viewer/analysis/sieve.c \
 	viewer/analysis/sieve.h \
 	viewer/analysis/suppressions-match.c \

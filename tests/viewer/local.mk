@@ -11,8 +11,7 @@ VIEWER_PYTESTS = tests/viewer/test_commands.py tests/viewer/test_findings.py \
 	tests/viewer/test_check.py tests/viewer/test_growth_reports.py tests/viewer/test_record.py
 TESTS += $(VIEWER_TESTS) $(VIEWER_PYTESTS)
 EXTRA_DIST += $(VIEWER_PYTESTS) tests/viewer/commands.py tests/viewer/conftest.py \
-	tests/viewer/desktop.py tests/viewer/fake_collector.py tests/viewer/stream.py \
-	tests/viewer/test_window.py
+	tests/viewer/fake_collector.py tests/viewer/stream.py
 
 tests_viewer_damage_test_SOURCES = tests/viewer/test-damage.c $(STREAM_MODEL) $(STREAM_EXERCISE)
 tests_viewer_damage_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
@@ -68,6 +67,5 @@ bench-viewer: tests/viewer/bench-capture
 	done; rm bench.memtrace
 
 if GTK
-check-window:
-	$(MAKE) check TESTS=tests/viewer/test_window.py
+include tests/window/local.mk
 endif

@@ -17,6 +17,8 @@ static int show_window(const MvOptions *options, const char *path, char **comman
         .command = command,
         .symbol_paths = mv_options_symbol_paths(options),
         .query = options->query,
+        .has_metric = options->has_metric,
+        .metric = options->metric,
     };
     return mv_application_run(&startup, error);
 }

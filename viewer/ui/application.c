@@ -1,3 +1,5 @@
+#include "viewer/ui/model/settings.h"
+#include "viewer/ui/model/worker.h"
 #include "viewer/ui/window.h"
 
 #include <glib-unix.h>
@@ -10,18 +12,55 @@ typedef struct {
     MvFeed *feed;
 } Opening;
 
-static void on_activate(GtkApplication *application, const Opening *opening)
+static gboolean desktop_is_dark;
+
+static void add_shortcuts(GtkApplication *application)
 {
     static const char *const shortcuts[][2] = {
-        { "win.open", "<Control>o" }, { "win.connect", "<Control>n" },
-        { "win.save", "<Control>s" }, { "win.clear-range", "Escape" },
-        { "win.mark", "<Control>m" }, { "win.find-leaks", "<Control>l" },
+        { "win.open", "<Control>o" },
+        { "win.connect", "<Control>n" },
+        { "win.run", "<Control>r" },
+        { "win.save", "<Control>s" },
+        { "win.compare", "<Control>d" },
+        { "view.set-baseline", "<Control>b" },
+        { "win.mark", "<Control>m" },
+        { "win.find-leaks", "<Control>l" },
+        { "win.sample", "<Control>u" },
+        { "win.pause", "<Control>p" },
+        { "win.search", "<Control>f" },
+        { "win.side-pane", "F9" },
+        { "win.menu", "F10" },
+        { "view.back", "<Alt>Left" },
+        { "view.forward", "<Alt>Right" },
+        { "win.preferences", "<Control>comma" },
+        { "win.shortcuts", "<Control>question" },
+        { "win.close", "<Control>w" },
         { "win.quit", "<Control>q" },
     };
     for (gsize i = 0; i < G_N_ELEMENTS(shortcuts); i++) {
         gtk_application_set_accels_for_action(application, shortcuts[i][0],
                                               (const char *[]){ shortcuts[i][1], NULL });
     }
+    for (MvPage page = 0; page < MV_PAGES; page++) {
+        g_autofree char *action = g_strconcat("view.page::", mv_page_name(page), NULL);
+        g_autofree char *key = g_strdup_printf("<Alt>%d", page + 1);
+        gtk_application_set_accels_for_action(application, action, (const char *[]){ key, NULL });
+    }
+}
+
+static void follow_dark_preference(GSettings *settings)
+{
+    g_object_set(gtk_settings_get_default(), "gtk-application-prefer-dark-theme",
+                 desktop_is_dark || g_settings_get_boolean(settings, "dark"), NULL);
+}
+
+static void on_activate(GtkApplication *application, const Opening *opening)
+{
+    add_shortcuts(application);
+    g_object_get(gtk_settings_get_default(), "gtk-application-prefer-dark-theme", &desktop_is_dark,
+                 NULL);
+    g_signal_connect(mv_settings(), "changed::dark", G_CALLBACK(follow_dark_preference), NULL);
+    follow_dark_preference(mv_settings());
     g_autoptr(GtkCssProvider) style = gtk_css_provider_new();
     gtk_css_provider_load_from_resource(style, "/memview/style.css");
     gtk_style_context_add_provider_for_screen(gdk_screen_get_default(), GTK_STYLE_PROVIDER(style),
@@ -29,7 +68,7 @@ static void on_activate(GtkApplication *application, const Opening *opening)
 
     MvWindow *window = mv_window_new(application, opening->startup);
     if (opening->capture)
-        mv_window_show_capture(window, opening->capture);
+        mv_window_show_capture(window, opening->capture, NULL);
     else if (opening->feed)
         mv_window_show_feed(window, opening->feed);
     gtk_widget_show(GTK_WIDGET(window));
@@ -37,9 +76,8 @@ static void on_activate(GtkApplication *application, const Opening *opening)
 
 static gboolean on_signal(gpointer application)
 {
-    GtkWindow *window = gtk_application_get_active_window(application);
-    if (window)
-        gtk_window_close(window);
+    while (gtk_application_get_windows(application))
+        gtk_widget_destroy(gtk_application_get_windows(application)->data);
     return G_SOURCE_CONTINUE;
 }
 
@@ -49,23 +87,17 @@ static void run_window(Opening *opening)
     g_autoptr(GtkApplication) application = gtk_application_new(NULL, G_APPLICATION_NON_UNIQUE);
     g_signal_connect(application, "activate", G_CALLBACK(on_activate), opening);
     /* A program's temporary capture has a name, which closing the window removes. */
-    gboolean has_command = opening->startup->command != NULL;
-    guint interrupt = has_command ? g_unix_signal_add(SIGINT, on_signal, application) : 0;
-    guint terminate = has_command ? g_unix_signal_add(SIGTERM, on_signal, application) : 0;
+    guint interrupt = g_unix_signal_add(SIGINT, on_signal, application);
+    guint terminate = g_unix_signal_add(SIGTERM, on_signal, application);
     g_application_run(G_APPLICATION(application), 0, NULL);
     g_clear_handle_id(&interrupt, g_source_remove);
     g_clear_handle_id(&terminate, g_source_remove);
 }
 
-static MvCapture *open_header(const char *path, GError **error)
-{
-    g_autoptr(MvCapture) capture = mv_capture_new_for_path(path, error);
-    return capture && mv_capture_update(capture, 0, error) ? g_steal_pointer(&capture) : NULL;
-}
-
 int mv_application_run(const MvStartup *startup, GError **error)
 {
-    g_autoptr(MvCapture) capture = startup->path ? open_header(startup->path, error) : NULL;
+    g_autoptr(MvCapture) capture =
+        startup->path ? mv_capture_open_header(startup->path, error) : NULL;
     if (startup->path && !capture)
         return 0;
     gtk_disable_setlocale();
@@ -75,6 +107,8 @@ int mv_application_run(const MvStartup *startup, GError **error)
                       "or “memview run -o FILE”"));
         return 0;
     }
+    if (!mv_settings_load(error))
+        return 0;
     g_autoptr(MvFeed) feed = NULL;
     if (startup->address)
         feed = mv_feed_new_for_device(startup->address, startup->key, error);

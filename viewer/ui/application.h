@@ -10,7 +10,9 @@ typedef struct {
     const char *key;
     char *const *command;
     MvSymbolPaths symbol_paths;
-    MvQuery query;
+    MvQuery query; /* Its strings are interned. */
+    gboolean has_metric;
+    MvMetric metric;
 } MvStartup;
 
 /* Returns once the window is closed, with the command's exit status or 0. Sets `error` if there is

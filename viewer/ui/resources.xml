@@ -1,12 +1,32 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/memview">
-    <file>call-tree.ui</file>
     <file>capture-page.ui</file>
-    <file>connect-dialog.ui</file>
-    <file>problem-bar.ui</file>
+    <file>dialogs/connect-dialog.ui</file>
+    <file>dialogs/places-editor.ui</file>
+    <file>dialogs/preferences.ui</file>
+    <file>dialogs/run-dialog.ui</file>
+    <file>dialogs/shortcuts.ui</file>
+    <file>dialogs/symbols-dialog.ui</file>
+    <file>gschemas.compiled</file>
+    <file>menus.ui</file>
+    <file>pages/flame-page.ui</file>
+    <file>pages/functions-page.ui</file>
+    <file>pages/heap-page.ui</file>
+    <file>pages/leaks-page.ui</file>
+    <file>pages/overview-page.ui</file>
+    <file>pages/tree-page.ui</file>
     <file>status-page.ui</file>
-    <file>window.ui</file>
     <file>style.css</file>
+    <file>widgets/function-menu.ui</file>
+    <file>widgets/link-row.ui</file>
+    <file>widgets/problem-bar.ui</file>
+    <file>widgets/process-chooser.ui</file>
+    <file>widgets/query-bar.ui</file>
+    <file>widgets/side-pane.ui</file>
+    <file>widgets/snapshot-list.ui</file>
+    <file>widgets/source-view.ui</file>
+    <file>widgets/tile.ui</file>
+    <file>window.ui</file>
   </gresource>
 </gresources>

@@ -12,9 +12,9 @@ typedef enum {
     MV_STATUS_FAILED,
 } MvStatus;
 
-G_DECLARE_FINAL_TYPE(MvStatusPage, mv_status_page, MV, STATUS_PAGE, GtkBox)
+G_DECLARE_FINAL_TYPE(MvStatusPage, mv_status_page, MV, STATUS_PAGE, GtkScrolledWindow)
 
-/* `detail` need not be printable. `progress` counts while loading. */
+/* `detail` need not be printable. `progress` counts while loading, and is negative if unknown. */
 void mv_status_page_show(MvStatusPage *self, MvStatus status, const char *detail, double progress);
 
 const char *mv_status_page_get_key(MvStatusPage *self);

@@ -2,26 +2,58 @@
 #pragma once
 
 #include "viewer/ui/capture-page.h"
+#include "viewer/ui/model/settings.h"
 #include "viewer/ui/status-page.h"
 #include "viewer/ui/window.h"
 
 struct _MvWindow {
     GtkApplicationWindow parent;
     GtkHeaderBar *header;
+    GtkMenuButton *recent_button;
+    GtkMenuButton *menu_button;
     GtkWidget *device_buttons;
     GtkStack *content;
     MvStatusPage *status_page;
     MvCapturePage *capture_page;
 
     const MvStartup *startup;
-    MvQuery next_query;
+    gboolean uses_startup_query;
     char *file_name;
+    char *file_folder;
     char *last_address;
+    char *device; /* Whose symbol paths are in use; empty for files. */
+    MvPlaces places;
     MvFeed *feed;
     MvSession *session;
+    guint work_timer;
+    gboolean was_behind;
 };
 
+typedef struct {
+    const char *name;
+    GCallback run; /* Takes the window and the parameter. */
+    const char *parameter;
+} MvWindowCommand;
+
+void mv_window_add_commands(MvWindow *self, const MvWindowCommand *commands, gsize count);
+void mv_window_add_behaviour(MvWindow *self);
+void mv_window_show_refusal(MvWindow *self, const char *reason);
 void mv_window_add_actions(MvWindow *self);
+void mv_window_add_device_actions(MvWindow *self);
+void mv_window_update_device_actions(MvWindow *self, const MvView *view);
+void mv_window_add_menus(MvWindow *self);
+void mv_window_enable(MvWindow *self, const char *action, gboolean is_enabled);
 
 /* Drops the capture, and shows `error` or else the start page. */
 void mv_window_reset(MvWindow *self, const GError *error);
+
+/* This window, or a new one if this one has a recording that would be lost. */
+MvWindow *mv_window_find_room(MvWindow *self);
+
+void mv_window_open_path(MvWindow *self, const char *path, const char *device);
+
+/* These borrow from the window. */
+MvSymbolPaths mv_window_get_symbol_paths(MvWindow *self);
+void mv_window_load_places(MvWindow *self, const char *device);
+
+char *mv_window_describe_view(const MvView *view, gboolean is_link_lost);

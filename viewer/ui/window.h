@@ -1,14 +1,15 @@
-/* The main window. It holds one capture at a time, which a feed may be filling. */
 #pragma once
 
 #include "viewer/ui/application.h"
-#include "viewer/ui/feed.h"
+#include "viewer/ui/model/feed.h"
 
 #include <gtk/gtk.h>
 
 G_DECLARE_FINAL_TYPE(MvWindow, mv_window, MV, WINDOW, GtkApplicationWindow)
 
-/* `startup` outlives the window. Its query applies to the first capture alone. */
+/* `startup` outlives it. Its query applies to the first thing that the first window shows. */
 MvWindow *mv_window_new(GtkApplication *application, const MvStartup *startup);
-void mv_window_show_capture(MvWindow *self, MvCapture *capture);
+
+/* `device` is where a snapshot comes from, for its symbol paths; otherwise NULL. */
+void mv_window_show_capture(MvWindow *self, MvCapture *capture, const char *device);
 void mv_window_show_feed(MvWindow *self, MvFeed *feed);

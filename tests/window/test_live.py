@@ -1,0 +1,161 @@
+"""The window on a collector that misbehaves, on real ones, and on a board."""
+
+import json
+import re
+
+from harness.board import Board
+from harness.capture import memview
+from harness.job import wait_until
+from harness.target import Target
+from harness.toolchain import toolchain
+
+import stream as s
+from fake_collector import FakeCollector, expect
+from relay import Relay
+
+
+def plotted(window):
+    return window.find("Memory over time", "drawing area").get_description()
+
+
+def plotted_heap(window):
+    number, unit = re.search(r"Heap: ([\d.]+) (\w+)", plotted(window)).groups()
+    return float(number) * 1024 ** ["B", "KiB", "MiB"].index(unit)
+
+
+def start_sensord(target, **settings):
+    listen, address = target.listen_address()
+    settings = {"MEMTRACE_LISTEN": listen, "MEMTRACE_KEY": "sesame", **settings}
+    job = target.start_traced([target.compile("sensord.c")], settings)
+    wait_until(lambda: target.run([target.memtraced, "status"], settings).status == 0,
+               "the collector")
+    return address, job
+
+
+def test_from_nothing_to_a_key_a_lost_link_and_back(launch):
+    collector = FakeCollector()
+    window = launch()
+    window.click("Connect to a Device")
+    window.fill("Address", "[oops")
+    window.find("[oops")
+    window.fill("Address", collector.address)
+    with collector.accept():
+        window.find("Connecting…")
+    window.find("Enter the Device’s Key")
+    window.fill("Key", "sesame")
+    with collector.accept("sesame") as link:
+        link.sendall(s.opening() + s.events(1, 10, s.allocate(0, 8), s.allocate(1, 5)))
+        window.find("13 B allocated")
+        window.click("Call Tree")
+        window.click_row("Call tree", 2)
+        window.find("app+0x30")
+    window.find("is lost")
+    with collector.accept("sesame") as link:
+        link.sendall(s.HEADER + s.segment(tick=900) + s.process(1) + s.totals(1, 900, 3, 10, 8)
+                     + s.sync(900))
+        window.find("85 B allocated")
+        assert not window.shows("is lost")
+        assert window.shows("app+0x30"), "the selection outlives an update"
+        window.click_row("Call tree", 0)
+        window.press("minus")
+        link.sendall(s.events(1, 950, s.allocate(1, 100)))
+        window.expect_rows("Call tree", "Function Total", [("app+0x10", "185 B")])
+    collector.close()
+
+    window = launch()
+    window.click(collector.address, "list item")
+    window.find("Connection refused")
+    window.click("Cancel")
+    window.click("Forget")
+    wait_until(lambda: not window.shows(collector.address), "the device to go")
+
+
+def test_mark_find_leaks_a_refusal_and_growth(launch):
+    collector = FakeCollector()
+    window = launch("--connect", collector.address, "--key", "k", "--no-fetch")
+    with collector.accept("k") as link:
+        link.sendall(s.opening() + s.floors(1, 0, 1000, {1: [64 * second for second in range(30)]})
+                     + s.system(0, 1000, (0, 88, "dnsmasq", [100 + second for second in range(30)]))
+                     + s.record(7, 1, 30000, 1920, 1920, 0, 0, 230400 * 5))
+        window.find("app+0x30 grows 225.0 KiB an hour")
+        window.find("dnsmasq (pid 88), which is not traced")
+        window.find("runs out in about")
+        window.click("Mark")
+        expect(link, s.record(67, ""))
+        link.sendall(s.record(12, 0, 20000, "<b>"))
+        wait_until(lambda: "Marks: 1" in plotted(window), "the mark")
+
+        window.click("Find Leaks")
+        expect(link, s.record(66))
+        link.sendall(s.scan(1, 1, 30000, "a debugger is attached"))
+        window.find("did not run: a debugger is attached")
+        window.find("No leak scan has run")
+        window.press("ctrl+l")
+        expect(link, s.record(66))
+        link.sendall(s.leaks(1, 2, s.leak(s.DIRECT, 0, 2, 64), s.leak(s.INDIRECT, 1, 3, 30))
+                     + s.scan(1, 2, 30001))
+        window.find("paused the program for 2.5 ms")
+        window.expect_rows("Leaks", "Function Leaked Blocks",
+                           [("app+0x20", "94 B", "2"), ("app+0x30", "30 B", "3")])
+        window.expect_rows("Growers", "Function Rate", [("app+0x30", "225.0 KiB/h")])
+        assert not window.shows("did not run")
+        link.sendall(s.END)
+        wait_until(lambda: not window.shows("Find Leaks", "button"), "the buttons to go")
+    collector.close()
+
+
+def test_pause_cpu_and_the_snapshot_of_a_death(native, launch, tmp_path):
+    address, job = start_sensord(native, MEMTRACE_STATE=tmp_path / "MEMTRACE_STATE",
+                                 MEMTRACE_SAMPLE="1k")
+    window = launch("--connect", address)
+    window.find("Not Freed: ≈", "button")
+    window.click("Pause")
+    window.find("· paused")
+    window.click("Pause")
+    wait_until(lambda: not window.shows("· paused"), "recording to resume")
+    window.click("CPU")
+    wait_until(lambda: "CPU: " in plotted(window), "the CPU's track")
+    window.choose("CPU")
+    window.find(" sample")
+
+    job.kill()
+    window.find("ended at")
+    window.click("sensord", "list item", within="Snapshots")
+    window.find("because a process died")
+
+
+def test_a_board_from_connecting_to_the_leaking_line(launch, tmp_path):
+    board = Board("armhf")
+    try:
+        board.enter(tmp_path)
+        target = Target("board-armhf", toolchain("armhf"), board, tmp_path)
+        relay = Relay(start_sensord(target)[0])
+        window = launch("--connect", relay.address, "--key", "sesame", *target.symbol_options)
+        window.find("armhf")
+        heap = plotted_heap(window)
+        wait_until(lambda: plotted_heap(window) > heap, "the curve to rise")
+        window.click("Find Leaks")
+        wait_until(lambda: "malloc(512)" in "".join(window.selected("Source")), "the line")
+
+        relay.unplug()
+        window.find("link lost")
+        heap = plotted_heap(window)
+        relay.plug()
+        window.find("· live")
+        wait_until(lambda: plotted_heap(window) > heap, "the curve to rise again")
+        window.click("Stop")
+        wait_until(lambda: not window.shows("· live"), "the end")
+        relay.close()
+    finally:
+        board.switch_off()
+
+    saved = tmp_path / "saved"
+    window.press("ctrl+s")
+    window.choose_file(saved)
+    wait_until(saved.exists, "the saved capture")
+    report = json.loads(memview("report", "--json", *target.symbol_options, saved).stdout)
+    assert report["complete"]
+    assert window.selected("Leaks")[1] == f"{report['processes'][0]['leaks'][0]['blocks']:,}"
+    window.click("Overview")
+    window.find(f"Allocations: {report['processes'][0]['allocations']:,},", "button")
+    assert window.text("not freed") in memview("report", saved).stdout

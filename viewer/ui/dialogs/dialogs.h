@@ -1,0 +1,21 @@
+/* The window's dialogs. Those that ask block, and return NULL if they are cancelled. */
+#pragma once
+
+#include "viewer/ui/model/session.h"
+
+#include <gtk/gtk.h>
+
+char *mv_ask_for_path(GtkWindow *parent, const char *title, GtkFileChooserAction action,
+                      const char *suggested_name);
+
+/* Stores the symbol paths for the address. `key` is NULL if none was typed. */
+char *mv_ask_for_device(GtkWindow *parent, const char *suggestion, char **key);
+
+GStrv mv_ask_for_command(GtkWindow *parent);
+
+void mv_edit_preferences(GtkWindow *parent);
+
+/* Does not block. `message` need not be printable. `widget` is in the window, and may be NULL. */
+void mv_show_error(GtkWidget *widget, const char *title, const char *message);
+
+void mv_open_in_editor(GtkWidget *widget, const char *path, guint line);

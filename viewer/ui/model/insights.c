@@ -1,0 +1,237 @@
+#include "viewer/ui/model/insights.h"
+
+#include "viewer/analysis/describe.h"
+#include "viewer/analysis/text.h"
+#include "viewer/ui/model/ranking.h"
+#include "viewer/ui/model/suspects.h"
+
+#include <glib/gi18n.h>
+
+enum { MAX_OF_A_KIND = 3, MAX_NAME_CHARACTERS = 70, NOTABLE_PERCENT = 10 };
+enum { LEAST_NOTABLE_TEMPORARIES = 1000 };
+
+typedef struct {
+    const MvView *view;
+    const MvResult *result;
+    GPtrArray *list;
+} Author;
+
+static void insight_free(gpointer data)
+{
+    MvInsight *self = data;
+    g_clear_pointer(&self->selection, mv_selection_unref);
+    g_free(self->markup);
+    g_free(self->place);
+    g_free(self);
+}
+
+/* Takes `markup`. */
+static MvInsight *add(Author *self, MvTone tone, char *markup)
+{
+    MvInsight *insight = g_new(MvInsight, 1);
+    *insight = (MvInsight){ tone, markup, .link = self->view->request };
+    g_ptr_array_add(self->list, insight);
+    return insight;
+}
+
+/* Takes `text`. */
+static MvInsight *add_plain(Author *self, MvTone tone, char *text)
+{
+    g_autofree char *owned = text;
+    return add(self, tone, g_markup_escape_text(owned, -1));
+}
+
+/* Takes `selection`, which may be NULL. */
+static void link_to(MvInsight *insight, MvPage page, MvSelection *selection)
+{
+    const MvFrame *frame = selection ? mv_selection_frame(selection) : NULL;
+    insight->has_link = TRUE;
+    insight->link.page = page;
+    insight->link.search = NULL;
+    insight->link.grouping = MV_BY_FUNCTION;
+    insight->selection = selection;
+    if (frame && frame->file && frame->line) {
+        g_autofree char *file = g_path_get_basename(frame->file);
+        insight->place = g_strdup_printf("%s:%u", file, frame->line);
+    }
+}
+
+static char *abridge(const MvFrame *frame)
+{
+    g_autofree char *name = mv_shorten_function(frame->name);
+    if (g_utf8_strlen(name, -1) <= MAX_NAME_CHARACTERS)
+        return g_steal_pointer(&name);
+    g_autofree char *start = g_utf8_substring(name, 0, MAX_NAME_CHARACTERS);
+    return g_strconcat(start, "…", NULL);
+}
+
+static void add_deaths(Author *self)
+{
+    const GArray *processes = self->result->processes;
+    for (guint i = processes->len, count = 0; i-- && count < MAX_OF_A_KIND;) {
+        const MvProcessInfo *info = &g_array_index(processes, MvProcessResult, i).info;
+        if (info->end != MT_END_SIGNAL && info->end != MT_END_VANISHED && !info->ran_out_of_memory)
+            continue;
+        g_autofree char *name = mv_describe_process(info);
+        g_autofree char *end = mv_describe_end(info);
+        g_autofree char *time = mv_format_time(info->end_tick, MT_TICKS_PER_SECOND);
+        MvInsight *insight =
+            add(self, info->ran_out_of_memory ? MV_TONE_GRAVE : MV_TONE_WARNING,
+                g_markup_printf_escaped(_("<b>%s</b> ended at %s: %s"), name, time, end));
+        link_to(insight, MV_PAGE_CALL_TREE, NULL);
+        mv_request_set_metric(&insight->link, MV_METRIC_LIVE, NULL);
+        insight->link.query.serial = processes->len > 1 ? info->serial : insight->link.query.serial;
+        count++;
+    }
+}
+
+static void add_suspects(Author *self, const GArray *suspects)
+{
+    for (guint i = 0, count = 0; i < suspects->len && count < MAX_OF_A_KIND; i++) {
+        const MvSuspect *suspect = &g_array_index(suspects, MvSuspect, i);
+        if (mv_suspect_is_held(suspect) || !suspect->value)
+            continue;
+        const MvLeak *leak = suspect->leak;
+        g_autofree char *name = abridge(suspect->frame);
+        g_autofree char *amount =
+            leak ? mv_format_blocks(suspect->value, leak->blocks + leak->held_blocks)
+                 : mv_result_format(self->view->result, MV_METRIC_LIVE, suspect->value);
+        const char *format = leak ? _("<b>%s</b> leaked %s") : _("<b>%s</b> grows %s an hour");
+        link_to(add(self, leak ? MV_TONE_GRAVE : MV_TONE_WARNING,
+                    g_markup_printf_escaped(format, name, amount)),
+                MV_PAGE_LEAKS, mv_suspect_select(suspect));
+        count++;
+    }
+}
+
+static void add_growth(Author *self)
+{
+    char *outlook = mv_describe_outlook(self->result);
+    add_suspects(self, self->view->growers);
+    if (outlook)
+        link_to(add_plain(self, MV_TONE_WARNING, outlook), MV_PAGE_LEAKS, NULL);
+    const GArray *growers = self->result->device_growth.list;
+    for (guint i = 0; i < MIN(growers->len, MAX_OF_A_KIND); i++) {
+        const MvDeviceGrower *grower = &g_array_index(growers, MvDeviceGrower, i);
+        g_autofree char *who = mv_describe_device_grower(grower);
+        g_autofree char *rate = mv_format_bytes(grower->trend.bytes_per_hour);
+        const char *format = _("On the whole device, %s an hour goes to <b>%s</b>");
+        MvInsight *insight = add(self, MV_TONE_WARNING, g_markup_printf_escaped(format, rate, who));
+        if (grower->serial) {
+            link_to(insight, MV_PAGE_LEAKS, NULL);
+            insight->link.query.serial = grower->serial;
+        }
+    }
+}
+
+static void add_changes(Author *self)
+{
+    const MvView *view = self->view;
+    g_autoptr(GPtrArray) entries = mv_rank_changes(view->profile);
+    for (guint i = 0; i < MIN(entries->len, MAX_OF_A_KIND); i++) {
+        const MvEntry *entry = entries->pdata[i];
+        const guint64 *own = entry->cost.self;
+        g_autofree char *name = abridge(entry->frame);
+        g_autofree char *change =
+            mv_format_change(view->request.metric, own[MV_COLUMN_BASELINE], own[MV_COLUMN_VALUE]);
+        link_to(add(self,
+                    own[MV_COLUMN_VALUE] > own[MV_COLUMN_BASELINE] ? MV_TONE_WARNING : MV_TONE_GOOD,
+                    g_markup_printf_escaped(_("<b>%s</b>: %s against the baseline"), name, change)),
+                MV_PAGE_FUNCTIONS, mv_selection_new_for_entry(entry, view->request.metric, NULL));
+    }
+}
+
+static void add_heaviest(Author *self, MvColumn column, MvMetric metric)
+{
+    const MvProfile *profile = self->view->profile;
+    const MvEntry *best = profile->entries;
+    if (!profile->total[column] || !profile->entry_count)
+        return;
+    for (guint i = 1; i < profile->entry_count; i++) {
+        if (profile->entries[i].cost.self[column] > best->cost.self[column])
+            best = &profile->entries[i];
+    }
+    g_autofree char *name = abridge(best->frame);
+    g_autofree char *value = mv_result_format(self->view->result, metric, best->cost.self[column]);
+    g_autofree char *share =
+        mv_format_share((double)best->cost.self[column] / (double)profile->total[column]);
+    MvInsight *insight =
+        add(self, MV_TONE_PLAIN,
+            g_markup_printf_escaped(_("<b>%s</b> has the largest part of “%s”: %s (%s)"), name,
+                                    mv_result_metric_title(self->result, metric), value, share));
+    link_to(insight, MV_PAGE_FUNCTIONS, mv_selection_new_for_entry(best, metric, NULL));
+    mv_request_set_metric(&insight->link, metric, insight->link.query.event);
+}
+
+static void add_generations(Author *self)
+{
+    const GArray *marks = self->result->marks, *processes = self->result->processes;
+    for (guint number = marks->len, count = 0; number && count < MAX_OF_A_KIND; number--) {
+        guint64 bytes = 0, blocks = 0;
+        for (guint i = 0; i < processes->len; i++) {
+            const GArray *list = g_array_index(processes, MvProcessResult, i).generations.list;
+            for (guint j = 0; j < list->len; j++) {
+                const MvGeneration *generation = &g_array_index(list, MvGeneration, j);
+                bytes += generation->number == number ? generation->live_bytes : 0;
+                blocks += generation->number == number ? generation->live_blocks : 0;
+            }
+        }
+        count++;
+        if (!bytes)
+            continue;
+        g_autofree char *amount = mv_format_blocks(bytes, blocks);
+        g_autofree char *when = mv_describe_generation(marks, number);
+        MvInsight *insight =
+            add_plain(self, MV_TONE_PLAIN,
+                      g_strdup_printf(_("%s that were allocated %s are still held"), amount, when));
+        link_to(insight, MV_PAGE_CALL_TREE, NULL);
+        mv_request_set_generation(&insight->link, number);
+    }
+}
+
+static void add_waste(Author *self)
+{
+    const guint64 *metrics = self->result->figures.metrics;
+    double share =
+        (double)metrics[MV_METRIC_TEMPORARY] / (double)MAX(metrics[MV_METRIC_ALLOCATIONS], 1);
+    if (metrics[MV_METRIC_TEMPORARY] >= LEAST_NOTABLE_TEMPORARIES &&
+        share * 100 >= NOTABLE_PERCENT) {
+        g_autofree char *percent = mv_format_share(share);
+        MvInsight *insight = add_plain(
+            self, MV_TONE_PLAIN,
+            g_strdup_printf(_("%s of the allocations are freed before their thread’s next one"),
+                            percent));
+        link_to(insight, MV_PAGE_FUNCTIONS, NULL);
+        mv_request_set_metric(&insight->link, MV_METRIC_TEMPORARY, NULL);
+    }
+    const MvProcessResult *process = mv_find_largest_residency(self->result);
+    const char *advice = process && process->residency->known_parts
+                             ? mv_describe_rss_advice(process->residency)
+                             : NULL;
+    if (advice)
+        link_to(add_plain(self, MV_TONE_PLAIN, g_strdup(advice)), MV_PAGE_HEAP, NULL);
+}
+
+GPtrArray *mv_list_insights(const MvView *view)
+{
+    const MvResult *result = view->result;
+    Author self = { view, result, g_ptr_array_new_with_free_func(insight_free) };
+    char *snapshot = mv_describe_snapshot(result);
+    if (snapshot)
+        add_plain(&self, MV_TONE_PLAIN, snapshot);
+    if (view->baseline)
+        add_changes(&self);
+    add_deaths(&self);
+    add_suspects(&self, view->leaks);
+    add_growth(&self);
+    if (result->has_scan && !result->figures.metrics[MV_METRIC_LEAKED])
+        add_plain(&self, MV_TONE_GOOD, g_strdup(_("The latest scan found no leak")));
+    if (result->knows_growth && !result->figures.metrics[MV_METRIC_GROWTH])
+        add_plain(&self, MV_TONE_GOOD, g_strdup(_("No stack keeps growing")));
+    add_generations(&self);
+    add_heaviest(&self, MV_COLUMN_VALUE, view->request.metric);
+    if (view->request.metric != MV_METRIC_CPU)
+        add_heaviest(&self, MV_COLUMN_CPU, MV_METRIC_CPU);
+    add_waste(&self);
+    return self.list;
+}

@@ -1,0 +1,22 @@
+/* A source file with the cost of each line. */
+#pragma once
+
+#include "viewer/ui/model/view.h"
+
+enum { MV_MAX_SOURCE_BYTES = 16 << 20 };
+
+typedef struct {
+    char *path;       /* On this machine. */
+    GPtrArray *lines; /* Printable, with spaces for tabs. */
+    guint64 *costs;   /* For each line. */
+    guint64 highest_cost;
+    guint longest_line; /* In characters. */
+    MvMetric metric;
+} MvListing;
+
+/* Looks for the frame's file on a thread. `result` has stacks for `metric`, or else there are no
+ * costs. `owner` is the result that keeps `frame` alive. */
+void mv_listing_load(MvResult *owner, const MvFrame *frame, MvResult *result, MvMetric metric,
+                     gpointer source_object, GAsyncReadyCallback callback, gpointer data);
+MvListing *mv_listing_load_finish(GAsyncResult *task, GError **error);
+void mv_listing_free(MvListing *self);

@@ -1,0 +1,42 @@
+/* The frame that the user is looking at, as a place in one whole stack. Each page finds its own row
+ * from that, so the selection survives a new result and a change of page. It never changes. */
+#pragma once
+
+#include "viewer/analysis/tree.h"
+
+typedef struct {
+    MvResult *result; /* Keeps the frames alive. */
+    GArray *stack;    /* MvStackFrame, innermost first. Never empty. */
+    guint index;
+    MvMetric metric;    /* What its source is annotated with. */
+    gboolean is_chosen; /* By the user, rather than for being the heaviest. */
+    char *summary;      /* Its cost, in words. May be NULL. */
+} MvSelection;
+
+/* These take `summary`. The first selects the innermost frame that is not the system's. */
+MvSelection *mv_selection_new_for_stack(MvResult *result, guint32 node, MvMetric metric,
+                                        char *summary);
+MvSelection *mv_selection_new_for_row(const MvRow *row, gboolean is_bottom_up, MvMetric metric,
+                                      char *summary);
+MvSelection *mv_selection_new_for_entry(const MvEntry *entry, MvMetric metric, char *summary);
+
+MvSelection *mv_selection_ref(MvSelection *self);
+void mv_selection_unref(MvSelection *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvSelection, mv_selection_unref)
+
+const MvFrame *mv_selection_frame(const MvSelection *self);
+
+/* The selection's row if the user chose it and the tree has it, or else the end of the heaviest
+ * path. `self` may be NULL. Returns NULL for an empty tree. */
+MvRow *mv_selection_find_row(const MvSelection *self, MvTree *tree, gboolean is_bottom_up,
+                             gboolean *is_chosen);
+
+/* The frames, one a line, for the clipboard. */
+char *mv_selection_to_text(const MvSelection *self);
+
+/* The child with this name, or NULL. Expands `row`. */
+MvRow *mv_row_find_child(MvTree *tree, MvRow *row, const char *name);
+
+/* Numbers that stand for a path of names, in every result and capture. */
+guint64 mv_path_id(guint64 parent_id, const char *name);
+guint64 mv_stack_id(const GArray *stack);

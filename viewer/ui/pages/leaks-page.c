@@ -1,0 +1,223 @@
+/* What a scan found unreachable, and below it what keeps growing. */
+#include "viewer/analysis/describe.h"
+#include "viewer/analysis/text.h"
+#include "viewer/ui/model/suspects.h"
+#include "viewer/ui/pages/cost-cells.h"
+#include "viewer/ui/pages/pages.h"
+#include "viewer/ui/widgets/helpers.h"
+
+#include <glib/gi18n.h>
+
+enum { HELD_INDENT_PIXELS = 18 };
+enum { COLUMN_CURVE = MV_FIELD_PLACE + 1, COLUMN_HELD };
+
+struct _MvLeaksPage {
+    GtkBox parent;
+    GtkLabel *scan_note;
+    GtkLabel *no_leaks;
+    GtkWidget *no_leaks_box;
+    GtkWidget *find_button;
+    MvTable *leaks;
+    GtkLabel *growth_note;
+    MvTable *growers;
+    MvShown shown;
+};
+
+G_DEFINE_TYPE(MvLeaksPage, mv_leaks_page, GTK_TYPE_BOX)
+
+static void fill_name(const MvView *view, const MvSuspect *row, MvCellContent *out)
+{
+    mv_fill_name_cell(row->frame, FALSE, out);
+    g_autofree char *process = mv_describe_process(&row->process->info);
+    const char *nature = mv_suspect_is_held(row) ? _("held by the leak above")
+                         : row->grower           ? mv_describe_nature(row->grower, row->process)
+                                                 : NULL;
+    g_free(out->note);
+    out->note = view->result->processes->len > 1 && !mv_suspect_is_held(row)
+                    ? g_strjoin(", ", process, nature, NULL)
+                    : g_strdup(nature);
+    out->indent_pixels = mv_suspect_is_held(row) ? HELD_INDENT_PIXELS : 0;
+}
+
+static void fill_suspect(const MvView *view, const MvSuspect *row, int column, MvCellContent *out)
+{
+    MvMetric metric = row->leak ? MV_METRIC_LEAKED : MV_METRIC_GROWTH;
+    if (column == MV_FIELD_TOTAL) {
+        out->text = mv_result_format(view->result, metric, row->value);
+        out->is_faint = mv_suspect_is_held(row);
+        out->bar = (double)row->value / (double)MAX(view->result->figures.metrics[metric], 1);
+        out->bar_colour = view->baseline || out->is_faint ? MV_GREY : MV_ORANGE;
+    } else if (column == MV_FIELD_CHANGE && view->baseline && !mv_suspect_is_held(row)) {
+        mv_fill_change_cell(view, metric, row->baseline_value, row->value, out);
+    } else if (column == MV_FIELD_BLOCKS && row->leak && row->value) {
+        out->text = mv_format_count(row->leak->blocks);
+    } else if (column == COLUMN_HELD && row->grower && row->value) {
+        out->text = mv_result_format(view->result, MV_METRIC_LIVE, row->grower->bytes);
+    } else if (column == COLUMN_CURVE && row->grower && row->value) {
+        out->text = g_strdup(mv_describe_confidence(row->grower->confidence));
+        out->curve = row->grower->curve;
+        out->curve_points = MV_CURVE_POINTS;
+        out->bar_colour = MV_ORANGE;
+    } else if (column == MV_FIELD_NAME) {
+        fill_name(view, row, out);
+    } else if (column == MV_FIELD_PLACE) {
+        mv_fill_place_cell(row->frame, out);
+    }
+}
+
+static void fill_leak(gpointer page, guint index, int column, MvCellContent *out)
+{
+    const MvView *view = MV_LEAKS_PAGE(page)->shown.view;
+    fill_suspect(view, &g_array_index(view->leaks, MvSuspect, index), column, out);
+}
+
+static void fill_grower(gpointer page, guint index, int column, MvCellContent *out)
+{
+    const MvView *view = MV_LEAKS_PAGE(page)->shown.view;
+    fill_suspect(view, &g_array_index(view->growers, MvSuspect, index), column, out);
+}
+
+static void select_row(MvLeaksPage *self, gboolean is_leak, guint index, gboolean is_chosen)
+{
+    const MvView *view = self->shown.view;
+    const GArray *list = is_leak ? view->leaks : view->growers;
+    mv_table_refresh(self->leaks, view->leaks->len, is_leak ? index : MV_NO_ROW);
+    mv_table_refresh(self->growers, view->growers->len, is_leak ? MV_NO_ROW : index);
+    mv_session_select(self->shown.session,
+                      index < list->len ? mv_suspect_select(&g_array_index(list, MvSuspect, index))
+                                        : NULL,
+                      is_chosen);
+}
+
+static void on_row_selected(MvLeaksPage *self, guint index, MvTable *table)
+{
+    select_row(self, table == self->leaks, index, TRUE);
+}
+
+/* Several rows can have one stack, so the one that is selected now is tried first. */
+static guint find_stack(const GArray *list, guint64 id, guint likely)
+{
+    if (likely < list->len && g_array_index(list, MvSuspect, likely).id == id)
+        return likely;
+    for (guint i = 0; i < list->len; i++) {
+        if (g_array_index(list, MvSuspect, i).id == id)
+            return i;
+    }
+    return MV_NO_ROW;
+}
+
+static void restore_selection(MvLeaksPage *self, gboolean reveals)
+{
+    const MvView *view = self->shown.view;
+    const MvSelection *old = mv_session_get_selection(self->shown.session);
+    gboolean is_leak = old && old->metric != MV_METRIC_GROWTH;
+    guint index = !old || !old->is_chosen
+                      ? MV_NO_ROW
+                      : find_stack(is_leak ? view->leaks : view->growers, mv_stack_id(old->stack),
+                                   mv_table_get_selected(is_leak ? self->leaks : self->growers));
+    gboolean is_chosen = index != MV_NO_ROW;
+    is_leak = is_chosen ? is_leak : view->leaks->len > 0;
+    select_row(self, is_leak, is_chosen ? index : 0, is_chosen);
+    if (reveals)
+        mv_table_reveal(is_leak ? self->leaks : self->growers, is_chosen ? index : 0, 0.5F);
+}
+
+static char *describe_scans(const MvResult *result)
+{
+    const MvScan *latest = NULL;
+    guint64 bytes = 0, blocks = 0;
+    for (guint i = 0; i < result->processes->len; i++) {
+        const MvLeaks *leaks = &g_array_index(result->processes, MvProcessResult, i).leaks;
+        if (leaks->scan && (!latest || leaks->scan->tick > latest->tick))
+            latest = leaks->scan;
+        bytes += leaks->bytes[MT_LEAK_INTERIOR];
+        blocks += leaks->blocks[MT_LEAK_INTERIOR];
+    }
+    g_autofree char *scan = latest ? mv_describe_scan(latest) : NULL;
+    g_autofree char *interior = mv_format_blocks(bytes, blocks);
+    return blocks ? g_strdup_printf(
+                        _("%s Reached only through interior pointers, and not counted: %s."), scan,
+                        interior)
+                  : g_steal_pointer(&scan);
+}
+
+static void show_notes(MvLeaksPage *self, const MvView *view)
+{
+    const MvResult *result = view->result;
+    g_autofree char *growth = mv_describe_total(result, MV_METRIC_GROWTH);
+    g_autofree char *outlook = mv_describe_outlook(result);
+    mv_label_take(self->scan_note, describe_scans(result));
+    mv_label_take(self->growth_note, g_strdup(outlook ? outlook : growth));
+    g_object_set(self->scan_note, "tooltip-text", gtk_label_get_text(self->scan_note), NULL);
+    g_object_set(self->growth_note, "tooltip-text", gtk_label_get_text(self->growth_note), NULL);
+    mv_label_show(
+        self->no_leaks,
+        result->has_scan ? _("Nothing is leaked: every block can still be reached.")
+        : result->is_sampled
+            ? _("A scan needs every block, so there is none while allocations are sampled.")
+            : _("A scan pauses the program briefly, and finds the blocks that nothing points to."));
+    gtk_widget_set_visible(self->no_leaks_box, !view->leaks->len);
+    gtk_widget_set_visible(self->find_button,
+                           !result->has_scan && gtk_widget_get_sensitive(self->find_button));
+    gtk_widget_set_visible(GTK_WIDGET(self->leaks), view->leaks->len > 0);
+    gtk_widget_set_visible(GTK_WIDGET(self->growers), view->growers->len > 0);
+    mv_table_show_column(self->leaks, MV_FIELD_CHANGE, view->baseline != NULL);
+    mv_table_show_column(self->growers, MV_FIELD_CHANGE, view->baseline != NULL);
+}
+
+void mv_leaks_page_show(GtkWidget *page, MvSession *session)
+{
+    MvLeaksPage *self = MV_LEAKS_PAGE(page);
+    MvNews news = mv_shown_update(&self->shown, session);
+    if (news == MV_NEWS_CLEARED) {
+        mv_table_refresh(self->leaks, 0, MV_NO_ROW);
+        mv_table_refresh(self->growers, 0, MV_NO_ROW);
+    }
+    if (news <= MV_NEWS_CLEARED)
+        return;
+    restore_selection(self, news == MV_NEWS_QUESTION);
+    show_notes(self, self->shown.view);
+}
+
+static void mv_leaks_page_finalize(GObject *object)
+{
+    mv_shown_update(&MV_LEAKS_PAGE(object)->shown, NULL);
+    G_OBJECT_CLASS(mv_leaks_page_parent_class)->finalize(object);
+}
+
+static void mv_leaks_page_class_init(MvLeaksPageClass *class)
+{
+    GtkWidgetClass *widget = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->finalize = mv_leaks_page_finalize;
+    gtk_widget_class_set_template_from_resource(widget, "/memview/pages/leaks-page.ui");
+    gtk_widget_class_bind_template_child(widget, MvLeaksPage, scan_note);
+    gtk_widget_class_bind_template_child(widget, MvLeaksPage, no_leaks);
+    gtk_widget_class_bind_template_child(widget, MvLeaksPage, no_leaks_box);
+    gtk_widget_class_bind_template_child(widget, MvLeaksPage, find_button);
+    gtk_widget_class_bind_template_child(widget, MvLeaksPage, leaks);
+    gtk_widget_class_bind_template_child(widget, MvLeaksPage, growth_note);
+    gtk_widget_class_bind_template_child(widget, MvLeaksPage, growers);
+    gtk_widget_class_bind_template_callback(widget, on_row_selected);
+}
+
+static void mv_leaks_page_init(MvLeaksPage *self)
+{
+    static const MvTableColumn leak_columns[] = {
+        { MV_FIELD_TOTAL, N_("Leaked"), 12, TRUE },    { MV_FIELD_CHANGE, N_("Change"), 12, TRUE },
+        { MV_FIELD_BLOCKS, N_("Blocks"), 9, TRUE },    { MV_FIELD_NAME, N_("Function"), 0, FALSE },
+        { MV_FIELD_PLACE, N_("Location"), 14, FALSE },
+    };
+    static const MvTableColumn grower_columns[] = {
+        { MV_FIELD_TOTAL, N_("Rate"), 12, TRUE },    { MV_FIELD_CHANGE, N_("Change"), 12, TRUE },
+        { COLUMN_HELD, N_("Holds"), 9, TRUE },       { COLUMN_CURVE, N_("Trend"), 8, FALSE },
+        { MV_FIELD_NAME, N_("Function"), 0, FALSE }, { MV_FIELD_PLACE, N_("Location"), 14, FALSE },
+    };
+    static const MvTableSpec leaks = { N_("Leaks"), leak_columns, G_N_ELEMENTS(leak_columns),
+                                       fill_leak, .has_function_menu = TRUE };
+    static const MvTableSpec growers = { N_("Growers"), grower_columns,
+                                         G_N_ELEMENTS(grower_columns), fill_grower,
+                                         .has_function_menu = TRUE };
+    gtk_widget_init_template(GTK_WIDGET(self));
+    mv_table_set_up(self->leaks, &leaks, self);
+    mv_table_set_up(self->growers, &growers, self);
+}

@@ -1,0 +1,127 @@
+#include "viewer/ui/widgets/helpers.h"
+
+static MvColour look_up_colour(GtkStyleContext *style, const char *name, MvColour fallback)
+{
+    GdkRGBA colour;
+    return gtk_style_context_lookup_color(style, name, &colour)
+               ? (MvColour){ colour.red, colour.green, colour.blue }
+               : fallback;
+}
+
+MvCanvas mv_widget_canvas(GtkWidget *widget, cairo_t *cr)
+{
+    GtkStyleContext *style = gtk_widget_get_style_context(widget);
+    return (MvCanvas){
+        .cr = cr,
+        .layout = gtk_widget_create_pango_layout(widget, NULL),
+        .width = gtk_widget_get_allocated_width(widget),
+        .height = gtk_widget_get_allocated_height(widget),
+        .ink = look_up_colour(style, "theme_fg_color", (MvColour){ 0, 0, 0 }),
+        .paper = look_up_colour(style, "theme_base_color", (MvColour){ 1, 1, 1 }),
+        .accent = look_up_colour(style, "theme_selected_bg_color", MV_BLUE),
+    };
+}
+
+void mv_widget_canvas_clear(MvCanvas *canvas)
+{
+    g_clear_object(&canvas->layout);
+}
+
+void mv_picture_show(MvPicture *self, GtkWidget *widget, const MvCanvas *canvas, MvPainter paint)
+{
+    const MvCanvas *old = &self->made_for;
+    double scale = 0;
+    if (self->surface)
+        cairo_surface_get_device_scale(self->surface, &scale, NULL);
+    if (old->width != canvas->width || old->height != canvas->height ||
+        old->paper.red != canvas->paper.red || scale != gtk_widget_get_scale_factor(widget))
+        mv_picture_drop(self);
+    if (!self->surface) {
+        int factor = gtk_widget_get_scale_factor(widget);
+        self->surface = gdk_window_create_similar_image_surface(
+            gtk_widget_get_window(widget), CAIRO_FORMAT_RGB24, canvas->width * factor,
+            canvas->height * factor, factor);
+        self->made_for = *canvas;
+        self->made_for.cr = cairo_create(self->surface);
+        mv_canvas_fill(old, old->paper, 1, 0, 0, old->width, old->height);
+        paint(old, widget);
+        cairo_destroy(old->cr);
+    }
+    cairo_set_source_surface(canvas->cr, self->surface, 0, 0);
+    cairo_paint(canvas->cr);
+}
+
+void mv_picture_drop(MvPicture *self)
+{
+    g_clear_pointer(&self->surface, cairo_surface_destroy);
+}
+
+void mv_label_show(GtkLabel *label, const char *text)
+{
+    if (!g_str_equal(gtk_label_get_text(label), text ? text : ""))
+        gtk_label_set_text(label, text ? text : "");
+    gtk_widget_set_visible(GTK_WIDGET(label), text && *text);
+}
+
+void mv_label_take(GtkLabel *label, char *text)
+{
+    mv_label_show(label, text);
+    g_free(text);
+}
+
+void mv_widget_set_accessible_name(gpointer widget, const char *name)
+{
+    AtkObject *accessible = gtk_widget_get_accessible(widget);
+    if (g_strcmp0(atk_object_get_name(accessible), name) != 0)
+        atk_object_set_name(accessible, name);
+}
+
+void mv_widget_set_accessible_description(gpointer widget, const char *description)
+{
+    AtkObject *accessible = gtk_widget_get_accessible(widget);
+    if (g_strcmp0(atk_object_get_description(accessible), description) != 0)
+        atk_object_set_description(accessible, description);
+}
+
+void mv_widget_add_class(gpointer widget, const char *name)
+{
+    gtk_style_context_add_class(gtk_widget_get_style_context(widget), name);
+}
+
+void mv_widget_set_class(gpointer widget, const char *name, gboolean is_set)
+{
+    if (is_set)
+        mv_widget_add_class(widget, name);
+    else
+        gtk_style_context_remove_class(gtk_widget_get_style_context(widget), name);
+}
+
+void mv_container_empty(gpointer container)
+{
+    g_list_free_full(gtk_container_get_children(container), (GDestroyNotify)gtk_widget_destroy);
+}
+
+GMenuModel *mv_function_menu(void)
+{
+    static GMenuModel *menu;
+    if (!menu) {
+        g_autoptr(GtkBuilder) builder =
+            gtk_builder_new_from_resource("/memview/widgets/function-menu.ui");
+        menu = G_MENU_MODEL(g_object_ref(gtk_builder_get_object(builder, "menu")));
+    }
+    return menu;
+}
+
+void mv_widget_pop_up_function_menu(GtkWidget *widget, const GdkEvent *event)
+{
+    GList *attached = gtk_menu_get_for_attach_widget(widget);
+    GtkMenu *menu = attached ? attached->data : NULL;
+    if (!menu) {
+        menu = GTK_MENU(gtk_menu_new_from_model(mv_function_menu()));
+        gtk_menu_attach_to_widget(menu, widget, NULL);
+    }
+    if (event)
+        gtk_menu_popup_at_pointer(menu, event);
+    else
+        gtk_menu_popup_at_widget(menu, widget, GDK_GRAVITY_CENTER, GDK_GRAVITY_NORTH_WEST, NULL);
+}
