@@ -151,6 +151,8 @@ libmvcore_a_SOURCES = \
 	viewer/capture/source.h \
 	viewer/capture/ssh.c \
 	viewer/capture/ssh.h \
+	viewer/capture/summary.c \
+	viewer/capture/summary.h \
 	viewer/capture/system.c \
 	viewer/capture/system.h \
 	viewer/capture/transfers.c \

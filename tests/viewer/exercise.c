@@ -2,7 +2,9 @@
 
 #include "viewer/analysis/timeline.h"
 #include "viewer/analysis/tree.h"
+#include "viewer/export/annotate.h"
 #include "viewer/export/export.h"
+#include "viewer/export/top.h"
 
 static void exercise_trees(MvResult *result, MvResult *baseline)
 {
@@ -13,6 +15,14 @@ static void exercise_trees(MvResult *result, MvResult *baseline)
         for (MvRow *row = mv_tree_root(tree); row; row = row->children)
             mv_tree_expand(tree, row);
     }
+}
+
+static void exercise_commands(MvResult *result, FILE *out)
+{
+    mv_write_top(&(MvTop){ result, result, .sampled = MV_METRIC_CPU }, out);
+    g_autoptr(GPtrArray) functions = mv_annotate(result, MV_METRIC_LIVE, "*");
+    if (functions->len)
+        mv_write_annotation(result, MV_METRIC_LIVE, functions->pdata[0], FALSE, out);
 }
 
 static MvResult *exercise_query(MvCapture *capture, MvQuery query, MvResult *baseline, FILE *out)
@@ -35,6 +45,8 @@ static MvResult *exercise_query(MvCapture *capture, MvQuery query, MvResult *bas
     mv_write_folded(&what, out, NULL);
     if (baseline)
         mv_write_text_diff(&what, out);
+    else
+        exercise_commands(result, out);
     exercise_trees(result, baseline);
     return result;
 }
@@ -46,7 +58,7 @@ void exercise_capture(MvCapture *capture)
     guint64 third = capture->last_tick / 3;
     g_autoptr(MvResult) whole = exercise_query(capture, MV_QUERY_EVERYTHING, NULL, out);
     MvQuery part = {
-        .from_tick = third, .to_tick = 2 * third + 1, .wants_histograms = TRUE, .event = "a"
+        .from_tick = third, .to_tick = 2 * third + 1, .wants_histograms = TRUE, .event = "calls"
     };
     if (capture->offset % 2) {
         part.focus = "*1*";

@@ -60,6 +60,12 @@ tests_viewer_bench_capture_SOURCES = tests/viewer/bench-capture.c $(STREAM_BUILD
 tests_viewer_bench_capture_CPPFLAGS = $(VIEWER_CPPFLAGS)
 tests_viewer_bench_capture_LDADD = $(MVCORE_LIBS)
 
+EXTRA_DIST += tests/viewer/bench_report.py
+bench-report: all tests/viewer/bench-capture
+	@$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/system' \
+		$(PYTHON) -B $(srcdir)/tests/viewer/bench_report.py $(BENCH_FLAGS)
+PHONY_TARGETS += bench-report
+
 # Events in millions, sites, and live blocks.
 bench-viewer: tests/viewer/bench-capture
 	@for shape in '100 1000 1000' '100 1000 1000000' '100 100000 100000'; do \

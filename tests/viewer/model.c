@@ -177,6 +177,7 @@ Model *model_new(GRand *random, guint steps, gboolean has_gaps)
     self->builder = builder_new();
     self->builder->compresses = g_rand_boolean(random);
     self->tick = 1;
+    self->has_gaps = has_gaps;
     g_autoptr(GArray) blocks = g_array_new(FALSE, FALSE, sizeof(ModelEvent));
     Run run = { self, random, blocks, .in_gap = has_gaps && g_rand_boolean(random) };
 

@@ -22,6 +22,7 @@ typedef struct {
     guint64 start_ticks[MODEL_PROCESSES + 1];
     guint64 process_count;
     guint64 tick;
+    gboolean has_gaps;
     Builder *builder;
 } Model;
 

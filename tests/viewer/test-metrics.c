@@ -69,6 +69,66 @@ static guint64 check_row(MvTree *tree, MvRow *row, gboolean is_top_down)
     return self_sum;
 }
 
+/* What a query's sizes and lifetimes leave of the model, in all its processes. */
+typedef struct {
+    MvHistogram sizes, lifetimes;
+    guint64 allocated_bytes, live_bytes;
+} Blocks;
+
+static void count_block(const MvResult *result, const ModelEvent *event, Blocks *out)
+{
+    const MvQuery *query = &result->query;
+    gboolean is_free = event->type == MT_EVENT_FREE || event->type == MT_EVENT_FREE_TEMPORARY;
+    gboolean by_lifetime = mv_bounds_are_set(query->lifetimes);
+    guint64 age = event->tick - event->birth_tick, bytes = event->weight * event->size;
+    if (event->site == MODEL_SITES - 1 || (query->serial && query->serial != event->process) ||
+        event->tick < result->from_tick || event->tick >= result->to_tick ||
+        !mv_bounds_have(query->sizes, event->size) ||
+        (is_free && !mv_bounds_have(query->lifetimes, age)))
+        return;
+    if (by_lifetime ? is_free : event->type == MT_EVENT_ALLOCATE) {
+        out->sizes.blocks[mv_bucket_of(event->size)] += event->weight;
+        out->sizes.bytes[mv_bucket_of(event->size)] += bytes;
+        out->allocated_bytes += bytes;
+        out->live_bytes += by_lifetime ? 0 : bytes;
+    }
+    if (is_free) {
+        out->lifetimes.blocks[mv_bucket_of(age)] += event->weight;
+        out->lifetimes.bytes[mv_bucket_of(age)] += bytes;
+        out->live_bytes -= !by_lifetime && event->birth_tick >= result->from_tick ? bytes : 0;
+    }
+}
+
+static void check_blocks(const Model *model, MvCapture *capture, MvQuery query, GRand *random)
+{
+    query.wants_histograms = TRUE;
+    if (g_rand_boolean(random))
+        query.sizes =
+            (MvBounds){ g_rand_int_range(random, 0, 20), g_rand_int_range(random, 20, 300) };
+    if (!g_rand_int_range(random, 0, 3))
+        query.lifetimes = mv_bucket_bounds(g_rand_int_range(random, 0, 8));
+    g_autoptr(MvResult) result = mv_query_run(&query, capture, NULL, NULL);
+    Blocks expected = { 0 };
+    for (guint i = 0; i < model->events->len; i++)
+        count_block(result, &g_array_index(model->events, ModelEvent, i), &expected);
+    g_assert_cmpmem(&result->sizes, sizeof(MvHistogram), &expected.sizes, sizeof(MvHistogram));
+    g_assert_cmpmem(&result->lifetimes, sizeof(MvHistogram), &expected.lifetimes,
+                    sizeof(MvHistogram));
+    g_assert_cmpuint(result->figures.metrics[MV_METRIC_ALLOCATED], ==, expected.allocated_bytes);
+    if (mv_query_sifts_blocks(&query))
+        g_assert_cmpuint(result->figures.metrics[MV_METRIC_LIVE], ==, expected.live_bytes);
+}
+
+/* A function's total in a table is what focusing on it leaves. */
+static void check_entry(MvCapture *capture, const MvProfile *profile, const MvEntry *entry)
+{
+    MvQuery query = profile->result->query;
+    query.focus = entry->name;
+    g_autoptr(MvResult) focused = mv_query_run(&query, capture, NULL, NULL);
+    g_assert_cmpuint(focused->figures.metrics[profile->metric], ==,
+                     entry->cost.total[MV_COLUMN_VALUE]);
+}
+
 static void check_query(const Model *model, MvCapture *capture, MvResolver *resolver, GRand *random)
 {
     gint32 end = (gint32)model->tick + 2;
@@ -101,6 +161,15 @@ static void check_query(const Model *model, MvCapture *capture, MvResolver *reso
     g_autoptr(MvTree) tree = mv_tree_new_for_profile(profile, flags, NULL);
     g_assert_cmpuint(check_row(tree, mv_tree_root(tree), flags == MV_TREE_TOP_DOWN), ==,
                      result->figures.metrics[metric]);
+    if (profile->entry_count) {
+        const MvEntry *entry = &profile->entries[g_rand_int(random) % profile->entry_count];
+        g_autoptr(MvTree) around = mv_tree_new_for_profile(profile, flags, entry);
+        g_assert_cmpuint(mv_tree_root(around)->total, ==, entry->cost.total[MV_COLUMN_VALUE]);
+        check_row(around, mv_tree_root(around), flags == MV_TREE_TOP_DOWN);
+        check_entry(capture, profile, entry);
+    }
+    if (!model->has_gaps)
+        check_blocks(model, capture, query, random);
 }
 
 static void test_against_model(gconstpointer data)

@@ -32,6 +32,8 @@ static void test_function_names(void)
           "out& operator<< <…>(out&)" },
         { "ptr<std::vector<int, std::allocator<int> > >::operator->() const",
           "ptr<…>::operator->() const" },
+        { "<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop",
+          "<alloc::vec::Vec<…> as core::ops::drop::Drop>::drop" },
         { "a_name_that_is_long_enough_to_shorten<but_is<not_balanced>",
           "a_name_that_is_long_enough_to_shorten<but_is<not_balanced>" },
     };
@@ -42,10 +44,17 @@ static void test_function_names(void)
 static void test_addresses(void)
 {
     static const char *const cases[][2] = {
-        { "board", "board:7734" }, { "board:99", "board:99" }, { "::1", "[::1]:7734" },
-        { "[::1]", "[::1]:7734" }, { "[::1]:99", "[::1]:99" }, { "", NULL },
-        { ":99", NULL },           { "board:0", NULL },        { "board:65536", NULL },
-        { "[::1", NULL },          { "ssh://board", NULL },
+        { "board", "board:7734" },
+        { "board:99", "board:99" },
+        { "::1", "[::1]:7734" },
+        { "[::1]", "[::1]:7734" },
+        { "[::1]:99", "[::1]:99" },
+        { "", NULL },
+        { ":99", NULL },
+        { "board:0", NULL },
+        { "board:65536", NULL },
+        { "[::1", NULL },
+        { "ssh://board", "ssh://board" },
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(MvAddress) address = mv_address_parse(cases[i][0], NULL);

@@ -32,7 +32,9 @@ def test_json_has_every_field(memview):
             "hidden_allocator": False, "complete_stack_share": 1, "guessed_stack_share": 0,
             "stack_breaks": [], "scan": None, "scan_refusal": None, "leaks": [], "rss": None,
             "heap_map": None, "growth_bytes_per_hour": None, "growers": [], "generations": [],
-            "oom_killed": False, "traced": True, "cpu": 0, "paused": False, "sampling": None,
+            "oom_killed": False, "traced": True, "cpu": 0,
+            "pool_bytes": 0, "pool_blocks": 0,
+            "paused": False, "sampling": None,
             "threads": [{"tid": 101, "name": "main", "count": 1, "allocations": 3}]}]}
 
 

@@ -112,3 +112,16 @@ def test_processes_that_came_and_went_while_the_link_was_down(memview, folded, m
         not missed, missed, bool(missed))
     text = memview("report", "file", capture=capture)
     assert ("while the link was down" in text) == bool(missed) and "cut off" not in text
+
+
+def test_a_pool_s_blocks_are_ranked_but_are_no_further_memory(memview):
+    capture = (s.opening() + s.table(3, (1, 3, 1, 4 << 1, 0, 2))
+               + s.events(1, 500, s.allocate(0, 900), s.allocate(3, 48), s.allocate(3, 16))
+               + s.events(1, 600, s.free(3, 16, 100)) + s.floors(1, 0, MINUTE, {3: RISING})
+               + s.record(7, 1, END_TICK, 0, 0, 0, 0, 4096) + s.END)
+    whole = report(memview, capture)
+    process = whole["processes"][0]
+    assert [process[name] for name in ("pool_bytes", "pool_blocks", "peak_bytes")] == [48, 1, 900]
+    assert [grower["kind"] for grower in process["growers"]] == ["pool"]
+    assert whole["seconds_to_exhaustion"] is None
+    assert "In Pools: 48 B" in memview("report", "file", capture=capture)

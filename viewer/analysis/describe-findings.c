@@ -33,6 +33,8 @@ const char *mv_describe_nature(const MvGrower *grower, const MvProcessResult *pr
     const MvLeaks *leaks = &process->leaks;
     if (grower->kind == MT_SITE_MAPPING)
         return _("mappings");
+    if (grower->kind == MT_SITE_POOL)
+        return _("blocks of a pool");
     for (guint i = 0; i < leaks->list->len; i++) {
         const MvLeak *leak = &g_array_index(leaks->list, MvLeak, i);
         if (leak->node == grower->node && leak->class != MT_LEAK_INTERIOR)

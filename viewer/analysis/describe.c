@@ -136,6 +136,12 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
     case MV_METRIC_GROWTH:
         return total ? _("%s, over the stacks that keep growing")
                      : _("%s, since no stack keeps growing");
+    case MV_METRIC_POOL:
+        if (result->is_net_change)
+            return _("%s net change, over the stacks that took more from pools in this range");
+        return result->query.from_tick ? _("%s taken from the program’s pools in this range and "
+                                           "not given back by its end")
+                                       : _("%s taken from the program’s pools and not given back");
     case MV_METRIC_LEAKED:
         return _("%s that the latest scan found unreachable");
     default:
@@ -237,7 +243,7 @@ const char *mv_describe_lack(const MvResult *result, MvMetric metric)
             "Only a freed block has a lifetime, so choose allocated, allocations or temporary");
     if (mv_bounds_are_set(result->query.sizes) && !counts_calls && metric != MV_METRIC_PEAK &&
         metric != MV_METRIC_LIVE)
-        return _("Mappings, leaks and growth cannot be split by size");
+        return _("Mappings, pools, leaks and growth cannot be split by size");
     if (metric == MV_METRIC_LEAKED && !result->has_scan)
         return _("No leak scan has run");
     if (metric == MV_METRIC_GROWTH && !result->knows_growth)

@@ -33,8 +33,7 @@ static GArray *list_members(const MvProcess *process, const guint8 *chosen)
     for (gpointer key, floors; g_hash_table_iter_next(&iterator, &key, &floors);) {
         guint site = GPOINTER_TO_UINT(key);
         Member member = { process->sites[site].node, process->ledger.accounts[site].kind, floors };
-        if (member.floors->len && (!chosen || chosen[site]) &&
-            (member.kind == MT_SITE_HEAP || member.kind == MT_SITE_MAPPING))
+        if (member.floors->len && (!chosen || chosen[site]) && member.kind <= MT_SITE_POOL)
             g_array_append_val(members, member);
     }
     g_array_sort(members, compare_members);

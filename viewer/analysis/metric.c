@@ -17,6 +17,7 @@ static const struct {
     [MV_METRIC_MAPPED] = { "mapped", N_("Mapped"), FALSE },
     [MV_METRIC_LEAKED] = { "leaked", N_("Leaked"), FALSE },
     [MV_METRIC_GROWTH] = { "growth", N_("Growth"), FALSE },
+    [MV_METRIC_POOL] = { "pool", N_("In Pools"), FALSE },
     [MV_METRIC_CPU] = { "cpu", N_("CPU"), TRUE },
     [MV_METRIC_EVENT] = { "event", N_("Event"), TRUE },
 };

@@ -12,6 +12,7 @@ typedef enum {
     MV_METRIC_MAPPED,
     MV_METRIC_LEAKED,
     MV_METRIC_GROWTH,
+    MV_METRIC_POOL,
     MV_METRIC_CPU,
     MV_METRIC_EVENT, /* The perf event that a query names. */
     MV_METRICS,
@@ -26,7 +27,7 @@ static inline gboolean mv_metric_is_sampled(MvMetric metric)
 static inline gboolean mv_metric_has_blocks(MvMetric metric)
 {
     return metric == MV_METRIC_LIVE || metric == MV_METRIC_ALLOCATED ||
-           metric == MV_METRIC_LEAKED || mv_metric_is_sampled(metric);
+           metric == MV_METRIC_LEAKED || metric == MV_METRIC_POOL || mv_metric_is_sampled(metric);
 }
 
 const char *mv_metric_name(MvMetric metric);  /* As typed. */

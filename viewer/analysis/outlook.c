@@ -30,13 +30,24 @@ void mv_tally_available_memory(MvResult *result)
     }
 }
 
+/* A pool's blocks lie in memory that is counted already. */
+static double sum_growth(const MvProcessResult *process)
+{
+    double bytes_per_hour = 0;
+    for (guint i = 0; i < process->growth.list->len; i++) {
+        const MvGrower *grower = &g_array_index(process->growth.list, MvGrower, i);
+        bytes_per_hour += grower->kind == MT_SITE_POOL ? 0 : (double)grower->bytes_per_hour;
+    }
+    return bytes_per_hour;
+}
+
 /* Stacks say more about a traced process than its RSS does, unless none of them grows. */
 static gboolean is_counted_by_stack(const MvResult *self, guint64 serial)
 {
     for (guint i = 0; serial && i < self->processes->len; i++) {
         const MvProcessResult *process = &g_array_index(self->processes, MvProcessResult, i);
         if (process->info.serial == serial)
-            return process->figures.metrics[MV_METRIC_GROWTH] > 0;
+            return sum_growth(process) > 0;
     }
     return FALSE;
 }
@@ -50,7 +61,7 @@ guint64 mv_result_ticks_left(const MvResult *self)
         if (info->end == MT_END_RUNNING ||
             (info->end_tick >= self->available_tick &&
              (!info->ran_out_of_memory || info->end_tick >= self->query.to_tick)))
-            bytes_per_hour += (double)process->figures.metrics[MV_METRIC_GROWTH];
+            bytes_per_hour += sum_growth(process);
     }
     for (guint i = 0; i < self->device_growth.list->len; i++) {
         const MvDeviceGrower *grower = &g_array_index(self->device_growth.list, MvDeviceGrower, i);

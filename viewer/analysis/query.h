@@ -73,6 +73,7 @@ typedef struct {
     guint64 metrics[MV_METRICS];
     guint64 frees;
     guint64 live_blocks;
+    guint64 pool_blocks;
     guint64 complete_allocations;
     guint64 guessed_allocations;
     guint64 paused_allocations; /* They have no stack, because recording was paused. */

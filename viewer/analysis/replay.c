@@ -120,33 +120,38 @@ static gboolean replay_chunk(Walk *walk, const MvEventChunk *indexed, MtCursor i
     guint64 tick = indexed->floor_tick;
     MvEventReader reader = { .input = input };
     MvReplay *replay = NULL;
-    for (guint32 left = indexed->event_count; left; left--) {
-        MvEvent event;
-        if (!mv_event_read(&reader, &event))
+    MvBatch batch = { 0 };
+    for (guint32 left = indexed->event_count; left;) {
+        guint count = mv_batch_read(&batch, &reader, left);
+        if (!count)
             return FALSE;
-        if (event.type == MT_EVENT_TICK) {
-            tick = MAX(indexed->floor_tick, reader.tick);
-            if (!reach_tick(walk, tick))
-                break;
-        } else if (event.type == MT_EVENT_PROCESS) {
-            const MvProcess *process = mv_capture_get_process(walk->capture, event.operand);
-            replay = process ? walk->replays[process->index] : NULL;
-            if (replay) /* Totals may have raised it. */
-                mv_ledger_check_peak(&replay->ledger, tick);
-        } else if (replay) {
-            if (event.operand >= replay->ledger.site_count)
-                return FALSE;
-            replay_event(walk, replay, &event, tick);
+        left -= count;
+        for (const MvEvent *event = batch.events; count; count--, event++) {
+            if (event->type == MT_EVENT_TICK) {
+                tick = MAX(indexed->floor_tick, event->operand);
+                if (!reach_tick(walk, tick))
+                    return TRUE;
+            } else if (event->type == MT_EVENT_PROCESS) {
+                const MvProcess *process = mv_capture_get_process(walk->capture, event->operand);
+                replay = process ? walk->replays[process->index] : NULL;
+                if (replay) /* Totals may have raised it. */
+                    mv_ledger_check_peak(&replay->ledger, tick);
+            } else if (replay) {
+                if (event->operand >= replay->ledger.site_count)
+                    return FALSE;
+                mv_batch_fetch_ahead(event, replay->ledger.accounts, sizeof(MvAccount));
+                replay_event(walk, replay, event, tick);
+            }
         }
     }
     return TRUE;
 }
 
-static void apply_summary(Walk *walk, const MvEpoch *epoch)
+static void apply_changes(Walk *walk, const MvEpoch *epoch, const GByteArray *changes)
 {
     reach_tick(walk, epoch->first_tick);
-    MtCursor input = mt_cursor(epoch->changes->data, epoch->changes->len);
-    for (MvSiteChange change; mv_site_change_read(&input, &change);) {
+    MvChanges input = mv_site_changes_open(changes);
+    for (MvSiteChange change = { 0 }; mv_site_change_read(&input, &change);) {
         MvReplay *replay = walk->replays[change.process];
         if (!replay)
             continue;
@@ -155,9 +160,13 @@ static void apply_summary(Walk *walk, const MvEpoch *epoch)
             mv_ledger_add(&replay->ledger, walk->sifter ? &replay->rest : account, change.counters);
         replay->met_totals |= walk->has_entered && !epoch->chunk_count && !walk->sifter;
     }
+}
+
+static void apply_old_blocks(const Walk *walk, const MvEpoch *epoch)
+{
     if (!walk->has_entered || !walk->needs_ages || epoch->oldest_tick >= walk->range.from)
         return;
-    input = mt_cursor(epoch->old_blocks->data, epoch->old_blocks->len);
+    MtCursor input = mt_cursor(epoch->old_blocks->data, epoch->old_blocks->len);
     for (MvOldBlocks old; mv_old_blocks_read(&input, &old);) {
         MvReplay *replay = walk->replays[old.process];
         if (replay && old.birth_tick < walk->range.from) {
@@ -206,8 +215,10 @@ static gboolean walk_epoch(Walk *walk, guint index, GCancellable *cancellable, G
     if (epoch->last_tick < needed_from || epoch->first_tick >= walk->range.to)
         return TRUE;
     if (!needs_events(walk, epoch, index)) {
-        if (epoch->changes)
-            apply_summary(walk, epoch);
+        if (epoch->changes) {
+            apply_changes(walk, epoch, epoch->changes);
+            apply_old_blocks(walk, epoch);
+        }
         return TRUE;
     }
     for (guint i = 0; i < epoch->chunk_count; i++) {
@@ -224,6 +235,26 @@ static gboolean walk_epoch(Walk *walk, guint index, GCancellable *cancellable, G
     return TRUE;
 }
 
+/* Applies the sum of the group that starts at `index`, if that will do. */
+static gboolean walk_group(Walk *walk, guint index)
+{
+    const MvEpoch *first = &g_array_index(walk->capture->epochs->list, MvEpoch, index);
+    if (!first->group)
+        return FALSE;
+    MvEpoch whole = { first->first_tick, .last_tick = first[MV_GROUP_EPOCHS - 1].last_tick };
+    gboolean is_before = walk->needs_heights && whole.last_tick < walk->range.from;
+    if (!is_before && !mv_epoch_lies_within(&whole, walk->range))
+        return FALSE;
+    for (guint i = 0; i < MV_GROUP_EPOCHS; i++) {
+        if (needs_events(walk, first + i, index + i))
+            return FALSE;
+    }
+    apply_changes(walk, first, first->group);
+    for (guint i = 0; i < MV_GROUP_EPOCHS; i++)
+        apply_old_blocks(walk, first + i);
+    return TRUE;
+}
+
 gboolean mv_replay_run(MvCapture *capture, const MvQuery *query, MvRange range, GPtrArray *replays,
                        GCancellable *cancellable, GError **error)
 {
@@ -236,7 +267,9 @@ gboolean mv_replay_run(MvCapture *capture, const MvQuery *query, MvRange range, 
     }
     find_highest_epochs(&walk, capture->epochs->list);
     for (guint index = 0; index < capture->epochs->list->len; index++) {
-        if (!walk_epoch(&walk, index, cancellable, error))
+        if (walk_group(&walk, index))
+            index += MV_GROUP_EPOCHS - 1;
+        else if (!walk_epoch(&walk, index, cancellable, error))
             return FALSE;
     }
     enter_range(&walk);

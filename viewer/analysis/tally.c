@@ -24,6 +24,10 @@ static MvFigures measure_site(const MvProcess *process, const MvReplay *replay,
     MvFigures figures = { 0 };
     if (account->kind == MT_SITE_MAPPING)
         figures.metrics[MV_METRIC_MAPPED] = at_least_zero(live_bytes);
+    if (account->kind == MT_SITE_POOL) {
+        figures.metrics[MV_METRIC_POOL] = at_least_zero(live_bytes);
+        figures.pool_blocks = mv_whole_count(live_blocks);
+    }
     if (account->kind != MT_SITE_HEAP)
         return figures;
     const MvLedger *peak = replay && replay->seeks_peak ? &replay->ledger : &process->ledger;
@@ -43,6 +47,7 @@ static void add_figures(MvFigures *sum, const MvFigures *part)
     for (MvMetric metric = 0; metric < MV_METRICS; metric++)
         sum->metrics[metric] += part->metrics[metric];
     sum->frees += part->frees;
+    sum->pool_blocks += part->pool_blocks;
     sum->live_blocks += part->live_blocks;
     sum->complete_allocations += part->complete_allocations;
     sum->paused_allocations += part->paused_allocations;
@@ -56,6 +61,8 @@ static void add_stack(MvResult *result, guint32 node, const MvFigures *figures)
             MvStackValue stack = { node, result->processes->len, figures->metrics[metric], 0 };
             if (metric == MV_METRIC_LIVE)
                 stack.blocks = figures->live_blocks;
+            else if (metric == MV_METRIC_POOL)
+                stack.blocks = figures->pool_blocks;
             else if (metric == MV_METRIC_ALLOCATED)
                 stack.blocks = figures->metrics[MV_METRIC_ALLOCATIONS];
             g_array_append_val(result->stacks[metric], stack);
@@ -122,7 +129,7 @@ void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult
         MvFigures figures = measure_site(process, replay, out.is_net_change, id);
         if (result->query.generation)
             figures.metrics[MV_METRIC_LIVE] = figures.metrics[MV_METRIC_MAPPED] =
-                figures.live_blocks = 0;
+                figures.metrics[MV_METRIC_POOL] = figures.pool_blocks = figures.live_blocks = 0;
         guint64 allocations = figures.metrics[MV_METRIC_ALLOCATIONS];
         if (allocations) {
             const MvNode *leaf = mv_nodes_get(result->capture->nodes, site->node);

@@ -81,9 +81,15 @@ char *mv_shorten_function(const char *name)
 {
     enum { SHORT_NAME_BYTES = 50 };
     g_autoptr(GString) out = g_string_new(NULL);
-    int depth = 0;
+    int depth = 0, paths = 0;
     for (const char *next = name; *next && depth >= 0;) {
         gsize length = measure_operator(next);
+        /* Rust's "<Type as Trait>::method" has brackets that hold no arguments. */
+        gboolean opens_path = *next == '<' && (next == name || g_str_has_prefix(next, "<impl "));
+        if (!length && !depth && (opens_path || (paths && *next == '>'))) {
+            paths += opens_path ? 1 : -1;
+            length = 1;
+        }
         if (!length && *next == '<' && depth++ == 0)
             g_string_append(out, "<…");
         depth -= !length && *next == '>';

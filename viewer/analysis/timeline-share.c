@@ -43,8 +43,8 @@ static void add_event(const MvProcess *process, const MvEvent *event, guint64 ti
 static void add_summary(Curve *self, const MvEpoch *epoch)
 {
     guint64 sum = 0;
-    MtCursor input = mt_cursor(epoch->changes->data, epoch->changes->len);
-    for (MvSiteChange change; mv_site_change_read(&input, &change);) {
+    MvChanges input = mv_site_changes_open(epoch->changes);
+    for (MvSiteChange change = { 0 }; mv_site_change_read(&input, &change);) {
         const guint8 *chosen = self->chosen->pdata[change.process];
         guint64 bytes = chosen && chosen[change.site] ? change.counters[MV_COUNTER_LIVE_BYTES] : 0;
         self->held[change.process] += bytes;

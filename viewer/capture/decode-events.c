@@ -39,22 +39,26 @@ static gboolean read_events(MvCapture *self, const MtCursor *input, MvEventChunk
     MvEventReader reader = { .input = *input };
     MvProcess *process = NULL;
     guint64 *high = NULL;
-    for (MvEvent event; mv_event_read(&reader, &event); chunk->event_count++) {
-        if (event.type == MT_EVENT_TICK) {
-            chunk->last_tick = MAX(chunk->floor_tick, reader.tick);
-            continue;
-        }
-        if (event.type == MT_EVENT_PROCESS) {
-            process = mv_capture_get_process(self, event.operand);
-            if (!process)
+    MvBatch batch = { 0 };
+    for (guint count; (count = mv_batch_read(&batch, &reader, MV_BATCH_EVENTS));) {
+        for (const MvEvent *event = batch.events; count; count--, event++, chunk->event_count++) {
+            if (event->type == MT_EVENT_TICK) {
+                chunk->last_tick = MAX(chunk->floor_tick, event->operand);
+                continue;
+            }
+            if (event->type == MT_EVENT_PROCESS) {
+                process = mv_capture_get_process(self, event->operand);
+                if (!process)
+                    return FALSE;
+                high = mv_epochs_high(self->epochs, process);
+            } else if (process && event->operand < process->ledger.site_count) {
+                mv_batch_fetch_ahead(event, process->ledger.accounts, sizeof(MvAccount));
+                apply(self->epochs, process, event, chunk->last_tick);
+            } else {
                 return FALSE;
-            high = mv_epochs_high(self->epochs, process);
-        } else if (process && event.operand < process->ledger.site_count) {
-            apply(self->epochs, process, &event, chunk->last_tick);
-        } else {
-            return FALSE;
+            }
+            raise_high(high, &process->ledger);
         }
-        raise_high(high, &process->ledger);
     }
     return !reader.input.failed;
 }

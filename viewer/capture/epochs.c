@@ -1,16 +1,15 @@
 #include "viewer/capture/epochs.h"
 
-#include "common/writer.h"
-#include "viewer/capture/events.h"
-
 #include <stdlib.h>
 
-enum { MAX_TOUCHED_SITES = 1 << 19, MEDIAN_SAMPLES = 31, MAX_ENTRY_BYTES = 96 };
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { MAX_TOUCHED_SITES = 1 << 19, MEDIAN_SAMPLES = 31 };
 
 static void clear_epoch(gpointer data)
 {
     MvEpoch *epoch = data;
     g_clear_pointer(&epoch->changes, g_byte_array_unref);
+    g_clear_pointer(&epoch->group, g_byte_array_unref);
     g_clear_pointer(&epoch->old_blocks, g_byte_array_unref);
     g_clear_pointer(&epoch->histograms, g_bytes_unref);
     g_array_unref(epoch->highs);
@@ -19,7 +18,7 @@ static void clear_epoch(gpointer data)
 MvEpochs *mv_epochs_new(void)
 {
     MvEpochs *self = g_new0(MvEpochs, 1);
-    self->limits = (MvEpochLimits){ 1 << 19, 16, 32768 };
+    self->limits = (MvEpochLimits){ 1 << 19, 8, 32768 };
     self->chunks = g_array_new(FALSE, FALSE, sizeof(MvEventChunk));
     self->list = g_array_new(FALSE, FALSE, sizeof(MvEpoch));
     g_array_set_clear_func(self->list, clear_epoch);
@@ -131,36 +130,74 @@ void mv_epochs_add_old_blocks(MvEpochs *self, const MvOldBlocks *blocks)
         drop_younger_half(self);
 }
 
-static void pack(GByteArray *out, guint32 process, guint32 site, const guint64 *values, int count)
-{
-    guint8 bytes[MAX_ENTRY_BYTES];
-    MtWriter writer = mt_writer(bytes, sizeof bytes);
-    mt_writer_varint(&writer, process);
-    mt_writer_varint(&writer, site);
-    for (int i = 0; i < count; i++)
-        mt_writer_signed(&writer, (gint64)values[i]);
-    g_byte_array_append(out, bytes, writer.size);
-}
+typedef struct {
+    guint64 key;
+    const MvSiteChange *change;
+} Sorted;
 
-static int compare_sites(gconstpointer a, gconstpointer b)
+/* By process and site. A radix sort is several times as fast here as one that compares. */
+static Sorted *sort_changes(const GArray *touched)
 {
-    const MvSiteChange *left = a, *right = b;
-    return (left->site > right->site) - (left->site < right->site);
-}
-
-static GByteArray *pack_changes(GArray *touched, GPtrArray *processes)
-{
-    g_array_sort(touched, compare_sites); /* A query then goes through its memory in order. */
-    GByteArray *packed = g_byte_array_new();
+    Sorted *order = g_new(Sorted, touched->len);
+    g_autofree Sorted *spare = g_new(Sorted, touched->len);
+    guint64 used_bits = 0;
     for (guint i = 0; i < touched->len; i++) {
-        MvSiteChange change = g_array_index(touched, MvSiteChange, i);
+        const MvSiteChange *change = &g_array_index(touched, MvSiteChange, i);
+        order[i] = (Sorted){ (guint64)change->process << 32 | change->site, change };
+        used_bits |= order[i].key ^ order[0].key;
+    }
+    for (guint shift = 0; shift < 64; shift += DIGIT_BITS) {
+        if ((used_bits >> shift) % DIGITS == 0)
+            continue;
+        guint32 starts[DIGITS + 1] = { 0 };
+        for (guint i = 0; i < touched->len; i++)
+            starts[(order[i].key >> shift) % DIGITS + 1]++;
+        for (guint digit = 0; digit < DIGITS; digit++)
+            starts[digit + 1] += starts[digit];
+        Sorted *sorted = spare;
+        for (guint i = 0; i < touched->len; i++)
+            sorted[starts[(order[i].key >> shift) % DIGITS]++] = order[i];
+        spare = order;
+        order = sorted;
+    }
+    return order;
+}
+
+static GByteArray *pack_changes(const GArray *touched, GPtrArray *processes)
+{
+    g_autofree Sorted *order = sort_changes(touched);
+    GByteArray *packed = g_byte_array_new();
+    MvSiteChange last = { 0 };
+    for (guint i = 0; i < touched->len; i++) {
+        __builtin_prefetch(order[MIN(i + MV_EVENTS_AHEAD, touched->len - 1)].change->counters);
+        MvSiteChange change = *order[i].change;
         const MvProcess *process = processes->pdata[change.process];
         const guint64 *now = process->ledger.accounts[change.site].counters;
         for (int counter = 0; counter < MV_COUNTERS; counter++)
             change.counters[counter] = now[counter] - change.counters[counter];
-        pack(packed, change.process, change.site, change.counters, MV_COUNTERS);
+        mv_site_change_write(packed, &change, &last);
+        last = change;
     }
-    return packed;
+    return mv_site_changes_end(packed);
+}
+
+/* Sums up the group that has just ended, if that is much shorter than its parts. */
+static void close_group(MvEpochs *self)
+{
+    MvEpoch *first = last_epoch(self) - (MV_GROUP_EPOCHS - 1);
+    GByteArray *lists[MV_GROUP_EPOCHS];
+    gsize bytes = 0;
+    for (guint i = 0; i < MV_GROUP_EPOCHS; i++) {
+        if (!first[i].changes || !first[i].chunk_count)
+            return;
+        lists[i] = first[i].changes;
+        bytes += lists[i]->len;
+    }
+    g_autoptr(GByteArray) sum = mv_site_changes_merge(lists, MV_GROUP_EPOCHS);
+    if (sum->len < bytes / 2) {
+        self->summary_bytes += sum->len;
+        first->group = g_steal_pointer(&sum);
+    }
 }
 
 static GByteArray *pack_old_blocks(const GArray *entries, guint64 *oldest_tick)
@@ -170,8 +207,7 @@ static GByteArray *pack_old_blocks(const GArray *entries, guint64 *oldest_tick)
     for (guint i = 0; i < entries->len; i++) {
         const MvOldBlocks *entry = &g_array_index(entries, MvOldBlocks, i);
         *oldest_tick = MIN(*oldest_tick, entry->birth_tick);
-        const guint64 values[] = { entry->birth_tick, entry->bytes, entry->blocks };
-        pack(packed, entry->process, entry->site, values, G_N_ELEMENTS(values));
+        mv_old_blocks_write(packed, entry);
     }
     return packed;
 }
@@ -188,33 +224,10 @@ void mv_epochs_close(MvEpochs *self, GPtrArray *processes)
         epoch->old_limit = self->old_limit;
         self->summary_bytes += epoch->changes->len + epoch->old_blocks->len;
     }
+    if (self->list->len % MV_GROUP_EPOCHS == 0)
+        close_group(self);
     self->summary_bytes += sizeof(MvEpoch) + epoch->highs->len * sizeof(MvEpochHigh);
     g_array_set_size(self->touched, 0);
     g_array_set_size(self->old_blocks, 0);
     self->is_open = FALSE;
-}
-
-static inline guint64 read_signed(MtCursor *input)
-{
-    guint64 zigzag = mv_event_varint(input);
-    return (zigzag >> 1) ^ -(zigzag & 1);
-}
-
-gboolean mv_site_change_read(MtCursor *input, MvSiteChange *out)
-{
-    out->process = mv_event_varint(input);
-    out->site = mv_event_varint(input);
-    for (int counter = 0; counter < MV_COUNTERS; counter++)
-        out->counters[counter] = read_signed(input);
-    return !input->failed;
-}
-
-gboolean mv_old_blocks_read(MtCursor *input, MvOldBlocks *out)
-{
-    out->process = mv_event_varint(input);
-    out->site = mv_event_varint(input);
-    out->birth_tick = read_signed(input);
-    out->bytes = read_signed(input);
-    out->blocks = read_signed(input);
-    return !input->failed;
 }

@@ -4,11 +4,14 @@
  * "Allocated in the range and not freed" is the net change plus the frees of older blocks. So a
  * summary also lists the epoch's frees of the oldest blocks: every one born before `old_limit`.
  *
+ * Each run of MV_GROUP_EPOCHS epochs with many changes also has their sum, which spares a query
+ * most of the summaries.
+ *
  * A chunk of totals that changes something is an epoch with a summary and no events. */
 #pragma once
 
-#include "common/cursor.h"
 #include "viewer/capture/process.h"
+#include "viewer/capture/summary.h"
 
 typedef struct {
     guint64 offset;
@@ -28,27 +31,13 @@ typedef struct {
     guint first_chunk;
     guint chunk_count;
     GByteArray *changes;    /* MvSiteChange, packed. NULL: there is no summary. */
+    GByteArray *group;      /* The same for the whole group that starts here; or NULL. */
     GByteArray *old_blocks; /* MvOldBlocks, packed. */
     guint64 old_limit;
     guint64 oldest_tick; /* Of birth, in `old_blocks`. */
     GArray *highs;       /* MvEpochHigh, for each process with events. */
     GBytes *histograms;  /* NULL until a query has counted its blocks. */
 } MvEpoch;
-
-typedef struct {
-    guint32 process;
-    guint32 site;
-    guint64 counters[MV_COUNTERS];
-} MvSiteChange;
-
-/* What blocks born at one tick added to a site's live counters: negative for frees. */
-typedef struct {
-    guint32 process;
-    guint32 site;
-    guint64 birth_tick;
-    guint64 bytes;
-    guint64 blocks;
-} MvOldBlocks;
 
 /* Tests shrink these, to get many epochs from few events. */
 typedef struct {
@@ -57,7 +46,7 @@ typedef struct {
     guint max_old_blocks;
 } MvEpochLimits;
 
-enum { MV_OLD_BLOCKS_SLOTS = 4096 };
+enum { MV_OLD_BLOCKS_SLOTS = 4096, MV_GROUP_EPOCHS = 8 };
 
 typedef struct {
     MvEpochLimits limits;
@@ -93,7 +82,3 @@ static inline void mv_epochs_touch(MvEpochs *self, MvProcess *process, guint32 s
     if (G_UNLIKELY(process->ledger.accounts[site].epoch != self->list->len))
         mv_epochs_touch_slowly(self, process, site);
 }
-
-/* Each unpacks the next entry of a summary, or returns FALSE at its end. */
-gboolean mv_site_change_read(MtCursor *input, MvSiteChange *out);
-gboolean mv_old_blocks_read(MtCursor *input, MvOldBlocks *out);

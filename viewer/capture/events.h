@@ -75,6 +75,36 @@ __attribute__((always_inline)) static inline gboolean mv_event_read(MvEventReade
     return !input->failed;
 }
 
+/* With many sites, most of an event's time goes on waiting for its account. So events are decoded
+ * in batches, and accounts are fetched ahead. */
+enum { MV_BATCH_EVENTS = 256, MV_EVENTS_AHEAD = 16 };
+
+typedef struct {
+    MvEvent events[MV_BATCH_EVENTS + MV_EVENTS_AHEAD];
+} MvBatch;
+
+/* Returns how many it has read. The operand of a tick becomes the chunk's time. */
+static inline guint mv_batch_read(MvBatch *self, MvEventReader *shared, guint most)
+{
+    MvEventReader reader = *shared;
+    guint count = 0;
+    for (most = MIN(most, MV_BATCH_EVENTS);
+         count < most && mv_event_read(&reader, &self->events[count]); count++) {
+        if (self->events[count].type == MT_EVENT_TICK)
+            self->events[count].operand = reader.tick;
+    }
+    *shared = reader;
+    return count;
+}
+
+/* The later event's operand may be no site at all, which does no harm. */
+static inline void mv_batch_fetch_ahead(const MvEvent *event, const void *by_site, gsize size)
+{
+    guintptr address = (guintptr)by_site + event[MV_EVENTS_AHEAD].operand * size;
+    __builtin_prefetch((const void *)address, 1);
+    __builtin_prefetch((const void *)(address + size - 1), 1);
+}
+
 /* When the block was allocated. Inherited ones date from the start of their process. */
 static inline guint64 mv_event_birth(const MvEvent *event, guint64 tick, guint64 start_tick)
 {

@@ -9,7 +9,7 @@
 enum {
     MV_REPORT_STACK_METRICS = 1 << MV_METRIC_PEAK | 1 << MV_METRIC_LIVE |
                               1 << MV_METRIC_ALLOCATIONS | 1 << MV_METRIC_TEMPORARY |
-                              1 << MV_METRIC_MAPPED | 1 << MV_METRIC_CPU,
+                              1 << MV_METRIC_MAPPED | 1 << MV_METRIC_POOL | 1 << MV_METRIC_CPU,
 };
 
 /* What to write. Each result has a lens, and stacks for the metric. */

@@ -4,7 +4,7 @@ enum { MAX_LEAKS = 100, MAX_HELD = 10, MAX_GROWERS = 100, MAX_GENERATION_STACKS 
 
 static const char *const classes[] = { "direct", "indirect", "interior" };
 static const char *const causes[] = { "request", "timer", "exit", "low_memory" };
-static const char *const kinds[] = { "heap", "mapping" };
+static const char *const kinds[] = { "heap", "mapping", "pool" };
 static const char *const confidences[] = { "low", "medium", "high" };
 
 static void set_scan(JsonObject *process, const MvLeaks *leaks)

@@ -95,6 +95,10 @@ static void write_process(const MvProcessResult *process, const MvResult *result
         write_heap(process, result, out);
     if (!mv_describe_lack(result, MV_METRIC_MAPPED))
         write_field(out, _("Mapped"), mv_format_bytes(process->figures.metrics[MV_METRIC_MAPPED]));
+    if (process->figures.metrics[MV_METRIC_POOL])
+        write_field(out, _("In pools"),
+                    mv_format_blocks(process->figures.metrics[MV_METRIC_POOL],
+                                     process->figures.pool_blocks));
     write_stack_quality(process, result->capture, out);
     write_if_any(out, _("Lost events"), info->lost_events);
     write_if_any(out, _("Unmatched frees"), info->unmatched_frees);

@@ -46,6 +46,8 @@ static void set_figures(JsonObject *object, const MvProcessResult *process)
     mv_json_set_number(object, "peak_bytes", figures->metrics[MV_METRIC_PEAK]);
     mv_json_set_number(object, "live_bytes", figures->metrics[MV_METRIC_LIVE]);
     mv_json_set_number(object, "live_blocks", figures->live_blocks);
+    mv_json_set_number(object, "pool_bytes", figures->metrics[MV_METRIC_POOL]);
+    mv_json_set_number(object, "pool_blocks", figures->pool_blocks);
     mv_json_set_number(object, "mapped_bytes", figures->metrics[MV_METRIC_MAPPED]);
     mv_json_set_number_or_null(object, "leaked_bytes", process->leaks.scan != NULL,
                                figures->metrics[MV_METRIC_LEAKED]);

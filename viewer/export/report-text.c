@@ -79,6 +79,7 @@ static void write_everything(const MvExport *what, FILE *out)
     mv_write_heaviest_stacks(result, MV_METRIC_ALLOCATIONS, 3, out);
     mv_write_heaviest_stacks(result, MV_METRIC_TEMPORARY, 3, out);
     mv_write_heaviest_stacks(result, MV_METRIC_MAPPED, 3, out);
+    mv_write_heaviest_stacks(result, MV_METRIC_POOL, 5, out);
     if (result->figures.metrics[MV_METRIC_CPU]) {
         g_autoptr(MvProfile) profile = mv_profile_new(result, MV_METRIC_CPU, NULL, MV_BY_FUNCTION);
         mv_write_total(result, MV_METRIC_CPU, out);
