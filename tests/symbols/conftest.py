@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from sample import Sample, build_for_device
 
 TESTS = Path(__file__).resolve().parent.parent
 sys.path += [str(TESTS / "system"), str(TESTS / "viewer")]
@@ -18,3 +19,8 @@ def own_settings(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.M
         monkeypatch.setenv(name, str(tmp_path_factory.mktemp(name)))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.setenv("TZ", "UTC")
+
+
+@pytest.fixture(scope="session")
+def app(tmp_path_factory: pytest.TempPathFactory) -> Sample:
+    return build_for_device(tmp_path_factory.mktemp("app"))

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 static char *sysroot, *path, *arch, *build_id, *fingerprint;
-static GStrv debug_dirs, segments;
-static gboolean are_return_addresses;
+static GStrv debug_dirs, source_maps, segments;
+static gboolean are_return_addresses, shows_starts, finds_sources;
 static int thread_count = 1;
 
 static const GOptionEntry options[] = {
@@ -20,14 +20,19 @@ static const GOptionEntry options[] = {
     { "fingerprint", 0, 0, G_OPTION_ARG_STRING, &fingerprint, NULL, "DECIMAL" },
     { "segment", 0, 0, G_OPTION_ARG_STRING_ARRAY, &segments, NULL, "ADDRESS,OFFSET,BYTES,FLAGS" },
     { "return", 0, 0, G_OPTION_ARG_NONE, &are_return_addresses, NULL, NULL },
+    { "starts", 0, 0, G_OPTION_ARG_NONE, &shows_starts, "A line is an unnamed function's start", NULL },
+    { "sources", 0, 0, G_OPTION_ARG_NONE, &finds_sources, "A file is the desktop's copy", NULL },
+    { "source-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &source_maps, NULL, NULL },
     { "threads", 0, 0, G_OPTION_ARG_INT, &thread_count, "Each prints every address", NULL },
     { 0 },
 };
 
+static MvSymbolizer *symbolizer;
+static MvModuleInfo *module_info;
 static MvModuleSymbols *module;
 static GArray *addresses;
 
-static MvModuleSymbols *load(MvSymbolizer *symbolizer)
+static MvModuleInfo *describe_module(void)
 {
     g_autoptr(GByteArray) id = g_byte_array_new();
     for (const char *hex = build_id; hex && hex[0] && hex[1]; hex += 2) {
@@ -53,7 +58,7 @@ static MvModuleSymbols *load(MvSymbolizer *symbolizer)
         .segments = loads,
         .segment_count = count,
     };
-    return mv_symbolizer_load(symbolizer, &info);
+    return mv_module_info_copy(&info);
 }
 
 static gpointer resolve_all(G_GNUC_UNUSED gpointer data)
@@ -66,9 +71,11 @@ static gpointer resolve_all(G_GNUC_UNUSED gpointer data)
                                   are_return_addresses, locations);
         for (guint j = 0; j < locations->len; j++) {
             const MvLocation *location = &g_array_index(locations, MvLocation, j);
+            g_autofree char *source = finds_sources && location->file ? mv_symbolizer_find_source(symbolizer, module_info, location->file) : NULL;
+            const char *file = finds_sources ? source : location->file;
             g_string_append_printf(text, "%s\t%s\t%u%c",
                                    location->function ? location->function : "",
-                                   location->file ? location->file : "", location->line,
+                                   file ? file : "", shows_starts ? (guint)location->start : location->line,
                                    location->inlined ? '\t' : '\n');
         }
     }
@@ -87,9 +94,10 @@ int main(int argc, char **argv)
         g_array_append_val(addresses, address);
     }
 
-    MvSymbolPaths paths = { .sysroot = sysroot, .debug_dirs = (const char *const *)debug_dirs };
-    g_autoptr(MvSymbolizer) symbolizer = mv_symbolizer_new(&paths);
-    module = load(symbolizer);
+    MvSymbolPaths paths = { .sysroot = sysroot, .debug_dirs = (const char *const *)debug_dirs, .source_maps = (const char *const *)source_maps };
+    symbolizer = mv_symbolizer_new(&paths);
+    module_info = describe_module();
+    module = mv_symbolizer_load(symbolizer, module_info);
     const char *warning = mv_module_symbols_warning(module);
     printf("%s\n", warning ? warning : "");
 
@@ -100,5 +108,7 @@ int main(int argc, char **argv)
         g_autofree char *text = g_thread_join(threads->pdata[i]);
         printf("%s", text);
     }
+    mv_symbolizer_free(symbolizer);
+    mv_module_info_free(module_info);
     return 0;
 }

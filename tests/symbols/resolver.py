@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterable, NamedTuple, Sequence
@@ -67,3 +68,25 @@ def resolve_with_llvm(file: Path, addresses: Sequence[int]) -> list[Chain]:
          for frame in json.loads(row)["Symbol"]]
         for row in output.splitlines()
     ]
+
+
+def list_differences(file: Path, addresses: Sequence[int],
+                     chains: Sequence[Chain]) -> list[tuple[str, Chain, Chain]]:
+    """Where llvm-symbolizer disagrees with `chains`. `file` has the symbols and the DWARF."""
+    starts: dict[str, set[str]] = {}
+    for address, name in re.findall(r"(\w+) [tTWi] ([^@.\n]+)", run("llvm-nm", "-C", file)):
+        starts.setdefault(name, set()).add(address)
+
+    def agree(ours: Location, theirs: Location) -> bool:
+        # LLVM takes any alias, keeps suffixes such as .cold, repeats a relative folder, and has
+        # no name for assembly past a function's declared end.
+        name = re.split(r" \(\.|[.@]", theirs.function)[0]
+        return (ours.line == theirs.line
+                and (not ours.line or os.path.normpath(theirs.file).endswith(ours.file))
+                and (ours.function == name or name.startswith("__GI_")
+                     or (not name and ours.file.endswith(".S"))
+                     or bool(starts.get(ours.function, set()) & starts.get(name, set()))))
+
+    return [(hex(address), ours, theirs) for address, ours, theirs
+            in zip(addresses, chains, resolve_with_llvm(file, addresses), strict=True)
+            if len(ours) != len(theirs) or not all(map(agree, ours, theirs))]

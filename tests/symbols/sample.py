@@ -8,6 +8,7 @@ from elf import run
 from resolver import Chain, Location, Module, resolve, resolve_with_llvm
 
 SAMPLES = Path(__file__).resolve().parent / "samples"
+DEVICE_PATH = "/usr/bin/sample-app"
 
 # Each mark's functions, innermost first, with the text that identifies each one's line.
 CALLS = {
@@ -60,3 +61,12 @@ def build(folder: Path, compiler: str, source: str = "calls.c", arch: str = "x86
     file = folder / "app"
     rows = [row.split() for row in run(*emulator.split(), file).splitlines()]
     return Sample(file, Module.of(file, arch), {name: int(address, 16) for name, address in rows})
+
+
+def build_for_device(folder: Path, flags: str = "") -> Sample:
+    """Leaves app, app.debug, and stripped, which has a debug link to app.debug."""
+    sample = build(folder, f"gcc -rdynamic {flags}")
+    run("objcopy", "--only-keep-debug", "app", "app.debug", cwd=folder)
+    run("objcopy", "-S", "--add-gnu-debuglink=app.debug", "app", "stripped", cwd=folder)
+    sample.module = Module.of(folder / "stripped", path=DEVICE_PATH)
+    return sample

@@ -1,13 +1,13 @@
 """Programs for the devices, run under qemu-user, and a whole C library against llvm-symbolizer."""
 
-import os
 import re
 from pathlib import Path
 
 import pytest
 from elf import Elf, run
-from resolver import Module, resolve, resolve_with_llvm
+from resolver import Module, list_differences, resolve
 from sample import EXPECTED, EXPORTED_ONLY, NAMES_ONLY, build
+from starts import measure_starts
 
 # Name: architecture, GNU triplet, emulator, flags, and whether addresses have a mode bit.
 TARGETS = {
@@ -108,31 +108,22 @@ def test_mapping_symbols_are_not_names(tmp_path, target):
     assert {"exported", "hidden"} <= names and not any("$" in name for name in names)
 
 
+@pytest.mark.parametrize("target", ["thumb", "arm", "mips", "aarch64"])
+def test_calls_in_a_stripped_static_program_group_by_function(tmp_path, target):
+    arch, triplet, *_ = TARGETS[target]
+    file = tmp_path / "app"
+    run(f"{triplet}-gcc", "-static", "-xc", "-", "-o", file, stdin="int main(void) { return 0; }")
+    outcomes = measure_starts(arch, triplet, file, file)
+    assert outcomes["grouped"] > 0.95 * outcomes.total() > 1000, outcomes
+    assert outcomes["merged"] < 0.002 * outcomes.total(), outcomes
+
+
 def test_llvm_agrees_on_every_call_in_libc():
     libc = Path("/lib/x86_64-linux-gnu/libc.so.6")
     code = run("objdump", "-d", "--no-show-raw-insn", libc)
     calls = [int(address, 16) for address in re.findall(r"(\w+):\tcall ", code)]
     module = Module.of(libc)
     debug = f"/usr/lib/debug/.build-id/{module.build_id[:2]}/{module.build_id[2:]}.debug"
-    starts = {}
-    for address, name in re.findall(r"(\w+) [tTWi] ([^@.\s]+)", run("nm", debug)):
-        starts.setdefault(name, set()).add(address)
-
-    def agree(ours, theirs):
-        # LLVM takes any alias, keeps suffixes such as .cold, repeats a relative folder, and
-        # reads no symbols from the debug file, which alone names the static parts of libgcc.
-        name = re.split("[.@]", theirs.function)[0]
-        return (ours.line == theirs.line
-                and os.path.normpath(theirs.file or ".").endswith(ours.file)
-                and (ours.function == name or name.startswith("__GI_")
-                     or not (name or ours.line)
-                     or starts.get(ours.function, set()) & starts.get(name, set())))
-
     warning, chains = resolve(module, calls)
     assert warning == "" and sum(len(chain) > 1 for chain in chains) > 1000
-    differences = [
-        (hex(call), ours, theirs)
-        for call, ours, theirs in zip(calls, chains, resolve_with_llvm(libc, calls), strict=True)
-        if len(ours) != len(theirs) or not all(map(agree, ours, theirs))
-    ]
-    assert differences == []
+    assert list_differences(Path(debug), calls, chains) == []

@@ -76,11 +76,13 @@ def test_dwarf_names_what_the_demangler_cannot(tmp_path):
     assert resolve(Module.of(tmp_path / "lib.so"), [start])[1][0][0].function == "ns::f"
 
 
-def test_dwz(tmp_path):
+@pytest.mark.parametrize("options", [[], ["--dwarf-5"]])
+def test_dwz(tmp_path, options):
     sample = build(tmp_path, "gcc", "classes.cpp")
     before = sample.resolve()
     shutil.copy(sample.file, tmp_path / "twin")
-    run("dwz", "-m", "common", "-M", "/usr/lib/debug/.dwz/common", "app", "twin", cwd=tmp_path)
+    run("dwz", *options, "-m", "common", "-M", "/usr/lib/debug/.dwz/common", "app", "twin",
+        cwd=tmp_path)
     assert sample.resolve("--debug-dir", tmp_path) == before
 
     root = tmp_path / "root"
@@ -167,6 +169,16 @@ def test_public_names_win_among_aliases(tmp_path, has_debug_file):
     warning, chains = resolve(Module.of(file), starts)
     assert (warning, [chain[-1].function for chain in chains]) == ("", names)
     assert all(bool(chain[-1].line) == has_debug_file for chain in chains)
+
+
+def test_assembly_outside_any_function(tmp_path):
+    """As in the loader's start-up, and in ARM's clone(). A label inside a function is no name."""
+    (tmp_path / "lib.s").write_text(
+        ".type whole, @function\nwhole: nop\ninner: nop\n.size whole, 2\nnop\nlabel: nop\n")
+    run("gcc", "-shared", "-nostdlib", "-g", "lib.s", "-o", "lib.so", cwd=tmp_path)
+    start = Elf(tmp_path / "lib.so").sections()[".text"].address
+    chains = resolve(Module.of(tmp_path / "lib.so"), range(start, start + 4))[1]
+    assert [chain[0].function for chain in chains] == ["whole", "whole", "whole", "label"]
 
 
 def test_threads_share_a_module():

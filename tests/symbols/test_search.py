@@ -8,18 +8,7 @@ import shutil
 import pytest
 from elf import Elf, run
 from resolver import UNKNOWN, Module, resolve
-from sample import EXPECTED, EXPORTED_ONLY, NAMES_ONLY, NOTHING, build
-
-DEVICE_PATH = "/usr/bin/sample-app"
-
-
-def build_for_device(folder, flags):
-    """Leaves app, app.debug, and stripped, which has a debug link to app.debug."""
-    sample = build(folder, f"gcc -rdynamic {flags}")
-    run("objcopy", "--only-keep-debug", "app", "app.debug", cwd=folder)
-    run("objcopy", "-S", "--add-gnu-debuglink=app.debug", "app", "stripped", cwd=folder)
-    sample.module = Module.of(folder / "stripped", path=DEVICE_PATH)
-    return sample
+from sample import DEVICE_PATH, EXPECTED, EXPORTED_ONLY, NAMES_ONLY, NOTHING, build_for_device
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 #include "viewer/capture/files.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/device.h"
+#include "viewer/cli/sampling.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -45,6 +46,7 @@ int mv_command_record(const MvOptions *options, char **operands, GError **error)
     } else {
         if (options->scan)
             mv_link_scan_at_finish(link);
+        g_autoptr(MvSampler) sampler = mv_sampler_start(link, options, NULL, 0, FALSE);
         mv_device_record(link, options, fd, options->output, error);
     }
     if (close(fd) < 0 && !*error)

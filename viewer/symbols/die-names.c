@@ -27,10 +27,31 @@ void mv_die_names_free(MvDieNames *self)
     g_free(self);
 }
 
+static gboolean move_to_origin(Dwarf_Die *die)
+{
+    Dwarf_Attribute reference;
+    Dwarf_Die target;
+    if (!dwarf_attr(die, DW_AT_abstract_origin, &reference) &&
+        !dwarf_attr(die, DW_AT_specification, &reference))
+        return FALSE;
+    /* libdw 0.188 looks up DWARF 5's form in the wrong file. GNU's has the same bytes. */
+    if (reference.form == DW_FORM_ref_sup4)
+        reference.form = DW_FORM_GNU_ref_alt;
+    if (reference.form == DW_FORM_ref_sup8 || !dwarf_formref_die(&reference, &target))
+        return FALSE;
+    *die = target;
+    return TRUE;
+}
+
 const char *mv_die_string(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+    Dwarf_Die holder = *die;
+    for (int i = 0; !dwarf_attr(&holder, name, &attribute); i++) {
+        if (i == MAX_REFERENCES || !move_to_origin(&holder))
+            return NULL;
+    }
+    return dwarf_formstring(&attribute);
 }
 
 const char *mv_die_names_demangled(MvDieNames *self, Dwarf_Die *function)
@@ -46,16 +67,8 @@ const char *mv_die_names_demangled(MvDieNames *self, Dwarf_Die *function)
 
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
-    for (int i = 0; i < MAX_REFERENCES; i++) {
-        Dwarf_Attribute reference;
-        Dwarf_Die target;
-        if (!dwarf_attr(&die, DW_AT_abstract_origin, &reference) &&
-            !dwarf_attr(&die, DW_AT_specification, &reference))
-            break;
-        if (!dwarf_formref_die(&reference, &target))
-            break;
-        die = target;
-    }
+    for (int i = 0; i < MAX_REFERENCES && move_to_origin(&die); i++)
+        continue;
     return die;
 }
 

@@ -1,5 +1,7 @@
 #include "viewer/symbols/elf-file.h"
 
+#include "viewer/symbols/dwarf-cursor.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -163,11 +165,43 @@ char *mv_build_id_to_hex(const void *id, gsize bytes)
     return g_string_free(hex, FALSE);
 }
 
+static MtCursor read_section(const MvElfFile *self, const char *name)
+{
+    const Elf_Data *data = elf_getdata(mv_elf_file_section(self, name), NULL);
+    return data && data->d_buf ? mt_cursor(data->d_buf, data->d_size) : mt_cursor(NULL, 0);
+}
+
+static char *dup_hex(MtCursor id)
+{
+    return mt_cursor_left(&id) ? mv_build_id_to_hex(id.next, mt_cursor_left(&id)) : NULL;
+}
+
+/* DWARF 5, section 7.3.6: a version, which of the two files this is, a path and a checksum. */
+static char *read_debug_sup(const MvElfFile *self, gboolean is_supplement, const char **path)
+{
+    MtCursor input = read_section(self, ".debug_sup");
+    mt_cursor_take(&input, 2);
+    if (mv_cursor_byte(&input) != is_supplement)
+        return NULL;
+    *path = mv_cursor_string(&input);
+    return dup_hex(mt_cursor_take(&input, mt_cursor_varint(&input)));
+}
+
 char *mv_elf_file_dup_build_id(const MvElfFile *self)
 {
     const void *id;
+    const char *path;
     ssize_t bytes = dwelf_elf_gnu_build_id(self->elf, &id);
-    return bytes > 0 ? mv_build_id_to_hex(id, bytes) : NULL;
+    if (bytes > 0)
+        return mv_build_id_to_hex(id, bytes);
+    return self->loads->len ? NULL : read_debug_sup(self, TRUE, &path);
+}
+
+char *mv_elf_file_dup_supplement_id(const MvElfFile *self, const char **path)
+{
+    MtCursor link = read_section(self, ".gnu_debugaltlink");
+    *path = mv_cursor_string(&link);
+    return link.failed ? read_debug_sup(self, FALSE, path) : dup_hex(link);
 }
 
 GBytes *mv_elf_file_read(const MvElfFile *self, guint64 offset, guint64 bytes)

@@ -41,8 +41,10 @@ gboolean mv_elf_file_is_cut_short(const MvElfFile *self);
 /* Whether the lowest bit of a code address selects Thumb, MIPS16 or microMIPS. */
 gboolean mv_elf_file_has_mode_bit(const MvElfFile *self);
 
-/* In hexadecimal; NULL if there is none. */
+/* In hexadecimal; NULL if there is none. The checksum of a DWARF 5 supplement counts as one. */
 char *mv_elf_file_dup_build_id(const MvElfFile *self);
+/* The same for the file that dwz split from this one, which also has a `path`. */
+char *mv_elf_file_dup_supplement_id(const MvElfFile *self, const char **path);
 char *mv_build_id_to_hex(const void *id, gsize bytes);
 
 /* Returns NULL if that part of the file cannot be read. */

@@ -23,6 +23,17 @@ static void add_index(MvLocator *self, const char *path, gboolean is_recursive)
     free(real);
 }
 
+static gboolean looks_like_root(const char *folder)
+{
+    static const char *const signs[] = { "usr", "lib", "bin", "opt", ".build-id" };
+    for (gsize i = 0; folder && !g_str_equal(folder, "/") && i < G_N_ELEMENTS(signs); i++) {
+        g_autofree char *path = g_build_filename(folder, signs[i], NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 MvLocator *mv_locator_new(const MvSymbolPaths *paths, MvActivity *activity)
 {
     MvLocator *self = g_new0(MvLocator, 1);
@@ -38,7 +49,7 @@ MvLocator *mv_locator_new(const MvSymbolPaths *paths, MvActivity *activity)
     }
     /* It may well be the home folder, which is too large to scan in depth. */
     add_index(self, paths->capture_folder, FALSE);
-    if (g_strcmp0(paths->capture_folder, "/") != 0)
+    if (looks_like_root(paths->capture_folder))
         add_root(self, paths->capture_folder);
     add_root(self, "/");
     return self;
@@ -64,7 +75,9 @@ static void offer_device_path(MvSearch *search, const char *prefix, const char *
     const char *below_usr = mv_sysroot_strip("/usr", path);
     g_autofree char *twin = below_usr ? g_strdup(below_usr) : g_build_filename("/usr", path, NULL);
     mv_search_offer_in_roots(search, prefix, path);
-    mv_search_offer_in_roots(search, prefix, twin);
+    const char *top = below_usr ? below_usr : path;
+    if (g_str_has_prefix(top, "/lib") || mv_sysroot_strip("/bin", top) || mv_sysroot_strip("/sbin", top))
+        mv_search_offer_in_roots(search, prefix, twin);
 }
 
 static void offer_build_id_paths(MvSearch *search)
@@ -152,18 +165,13 @@ static void find_module(MvSearch *search, const char *path)
     mv_search_note_indexes(search);
 }
 
-/* The section holds a path, a NUL and a build id. */
 static void find_supplement(MvSearch search)
 {
     const MvElfFile *debug = search.found->debug;
-    Elf_Data *link = elf_getdata(mv_elf_file_section(debug, ".gnu_debugaltlink"), NULL);
-    if (!link || !link->d_buf)
+    const char *path;
+    g_autofree char *build_id = mv_elf_file_dup_supplement_id(debug, &path);
+    if (!build_id)
         return;
-    const char *path = link->d_buf;
-    gsize skip = strnlen(path, link->d_size) + 1;
-    if (skip >= link->d_size)
-        return;
-    g_autofree char *build_id = mv_build_id_to_hex(path + skip, link->d_size - skip);
     g_autofree char *relative = sibling_path(debug->path, "", path);
     search.goal = &search.found->supplement;
     search.build_id = build_id;

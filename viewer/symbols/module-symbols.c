@@ -73,6 +73,17 @@ static guint64 find_start(MvModuleSymbols *self, guint64 address, gboolean is_re
                : start;
 }
 
+/* Assembly may go on past the end that it declares, as ARM's clone() does for the new thread. */
+static const MvSymbol *find_overrun(MvModuleSymbols *self, guint64 address, const char *file)
+{
+    const MvSymbol *before = mv_symbol_table_find_before(self->symbols, address);
+    if (!before || !file || !(g_str_has_suffix(file, ".S") || g_str_has_suffix(file, ".s")))
+        return NULL;
+    g_autoptr(GArray) start = g_array_new(FALSE, FALSE, sizeof(MvLocation));
+    mv_debug_info_resolve(self->debug_info, before->start, start);
+    return g_strcmp0(g_array_index(start, MvLocation, 0).file, file) == 0 ? before : NULL;
+}
+
 void mv_module_symbols_resolve(MvModuleSymbols *self, guint64 address, gboolean is_return_address,
                                GArray *out)
 {
@@ -87,6 +98,8 @@ void mv_module_symbols_resolve(MvModuleSymbols *self, guint64 address, gboolean 
         return;
     MvLocation *outermost = &g_array_index(out, MvLocation, out->len - 1);
     const MvSymbol *symbol = mv_symbol_table_find(self->symbols, inside);
+    if (!symbol && !outermost->function && mv_module_symbols_level(self) == MV_SYMBOLS_LINES)
+        symbol = find_overrun(self, inside, outermost->file);
     const char *shown = symbol ? mv_names_demangle(self->names, symbol->name) : NULL;
     if (symbol && is_better_than_dwarf(symbol, shown, outermost->function))
         outermost->function = shown;

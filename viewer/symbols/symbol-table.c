@@ -10,6 +10,7 @@
 struct MvSymbolTable {
     GArray *symbols;
     MvRangeMap ranges;
+    MvRangeMap labels; /* From assembly, for code that is in no function. */
     GPtrArray *embedded; /* MvElfFile, from MiniDebugInfo. */
     MvSymbolLevel level;
 };
@@ -25,23 +26,31 @@ MvSymbolTable *mv_symbol_table_new(void)
 void mv_symbol_table_free(MvSymbolTable *self)
 {
     mv_range_map_clear(&self->ranges);
+    mv_range_map_clear(&self->labels);
     g_array_unref(self->symbols);
     g_ptr_array_unref(self->embedded);
     g_free(self);
 }
 
-static void insert(MvSymbolTable *self, const MvSymbol *symbol, guint64 end)
+static void insert(MvSymbolTable *self, MvRangeMap *map, const MvSymbol *symbol, guint64 end)
 {
-    mv_range_map_add(&self->ranges, symbol->start, end, self->symbols->len);
+    mv_range_map_add(map, symbol->start, end, self->symbols->len);
     g_array_append_vals(self->symbols, symbol, 1);
     self->level = MAX(self->level, symbol->is_public ? MV_SYMBOLS_EXPORTED : MV_SYMBOLS_FUNCTIONS);
 }
 
-/* Mapping symbols, such as ARM's $t, $a and $d, have no type and so are left out. */
 static gboolean is_function(const GElf_Sym *entry)
 {
     int type = GELF_ST_TYPE(entry->st_info);
     return (type == STT_FUNC || type == STT_GNU_IFUNC) && entry->st_shndx != SHN_UNDEF;
+}
+
+static gboolean is_label(const MvElfFile *file, const GElf_Sym *entry)
+{
+    GElf_Shdr header;
+    return GELF_ST_TYPE(entry->st_info) == STT_NOTYPE &&
+           gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &header) &&
+           (header.sh_flags & SHF_EXECINSTR) && entry->st_value >= header.sh_addr;
 }
 
 static gboolean is_obsolete(const MvSymbolData *data, int index, const char *name)
@@ -80,7 +89,7 @@ static gboolean add_symbols(MvSymbolTable *self, const MvElfFile *file, const Mv
     gboolean is_sound = TRUE;
     GElf_Sym entry;
     for (int i = 0; gelf_getsym(data->symbols, i, &entry); i++) {
-        if (!is_function(&entry))
+        if (!is_function(&entry) && !(is_complete && is_label(file, &entry)))
             continue;
         if (!last_nul || entry.st_name > (gsize)(last_nul - names)) {
             is_sound = FALSE;
@@ -94,10 +103,12 @@ static gboolean add_symbols(MvSymbolTable *self, const MvElfFile *file, const Mv
             .bytes = entry.st_size,
             .is_compact = is_compact(file, &entry),
         };
-        if (*symbol.name && symbol.bytes)
-            insert(self, &symbol, symbol.start + entry.st_size);
-        else if (*symbol.name && is_complete)
-            insert(self, &symbol, section_end(file, &entry));
+        /* ARM's mapping symbols, such as $t, and local labels are no names. */
+        if (!*symbol.name || (!is_function(&entry) && strchr("$.", *symbol.name)))
+            continue;
+        if (symbol.bytes || is_complete)
+            insert(self, is_function(&entry) ? &self->ranges : &self->labels, &symbol,
+                   symbol.bytes ? symbol.start + symbol.bytes : section_end(file, &entry));
     }
     return is_sound;
 }
@@ -180,19 +191,35 @@ static gboolean is_better_name(const MvSymbol *a, const MvSymbol *b)
     return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
 }
 
-const MvSymbol *mv_symbol_table_find(MvSymbolTable *self, guint64 address)
+static const MvSymbol *find_in(MvSymbolTable *self, MvRangeMap *map, guint64 address)
 {
     const MvSymbol *best = NULL;
-    for (const MvRange *range = mv_range_map_first(&self->ranges, address);
+    for (const MvRange *range = mv_range_map_first(map, address);
          range && (!best || range->start == best->start);
-         range = mv_range_map_next(&self->ranges, range, address)) {
+         range = mv_range_map_next(map, range, address)) {
         const MvSymbol *symbol = &g_array_index(self->symbols, MvSymbol, range->value);
         if (!best || is_better_name(symbol, best))
             best = symbol;
     }
-    if (best && !best->bytes && mv_range_map_latest_start(&self->ranges, address) > best->start)
-        return NULL;
     return best;
+}
+
+const MvSymbol *mv_symbol_table_find(MvSymbolTable *self, guint64 address)
+{
+    guint64 latest = mv_range_map_latest_start(&self->ranges, address);
+    const MvSymbol *function = find_in(self, &self->ranges, address);
+    if (function && (function->bytes || function->start == latest))
+        return function;
+    const MvSymbol *label = find_in(self, &self->labels, address);
+    if (!label || label->start <= latest)
+        return NULL;
+    function = find_in(self, &self->ranges, label->start);
+    return function && function->bytes ? NULL : label;
+}
+
+const MvSymbol *mv_symbol_table_find_before(MvSymbolTable *self, guint64 address)
+{
+    return find_in(self, &self->ranges, mv_range_map_latest_start(&self->ranges, address));
 }
 
 gboolean mv_symbol_table_has_start_in(MvSymbolTable *self, guint64 first, guint64 last)

@@ -27,6 +27,9 @@ MvSymbolLevel mv_symbol_table_level(const MvSymbolTable *self);
 /* Returns the best-known name of the function that holds `address`, or NULL. */
 const MvSymbol *mv_symbol_table_find(MvSymbolTable *self, guint64 address);
 
+/* The function that starts last at or before `address`, wherever it ends; or NULL. */
+const MvSymbol *mv_symbol_table_find_before(MvSymbolTable *self, guint64 address);
+
 /* Whether a function starts at `first`, at `last` or between them. */
 gboolean mv_symbol_table_has_start_in(MvSymbolTable *self, guint64 first, guint64 last);
 
