@@ -67,7 +67,7 @@ class FakeDevice:
         if request[0] != 68:
             return {64: s.HEADER + self.opening, 65: s.END}.get(int(request[0]), b"")
         number, offset = int(request[1]), int(request[4])
-        file = self.files.get(request[2] or request.get(3) or request.get(5, 0))
+        file = self.files.get(request[2] or request.get(3, 0) or request.get(5, 0))
         if file is None:
             return piece(number, 0, offset, b"", b"no such file")
         return piece(number, len(file), offset, file[offset:offset + self.piece_bytes])

@@ -57,7 +57,7 @@ def measure_starts(arch: str, triplet: str, file: Path, debug: Path) -> Counter[
         owner = starts[bisect.bisect_left(starts, address & mask) - 1]
         if not location.function and 0 < (address & mask) - owner <= functions[owner][0]:
             calls.append((owner, location.line))
-    found_for = defaultdict(Counter[int])
+    found_for: dict[int, Counter[int]] = defaultdict(Counter)
     for owner, start in calls:
         found_for[owner][start] += bool(start)
 

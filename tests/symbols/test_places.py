@@ -27,6 +27,10 @@ def put(source, target):
     shutil.copy(source, target)
 
 
+def address_of(name, file):
+    return next(int(row[:16], 16) for row in run("nm", file).splitlines() if row[19:] == name)
+
+
 def make_deb(app, path, compression="xz"):
     build_id = app.module.build_id
     put(app.file.parent / "app.debug",
@@ -101,7 +105,7 @@ def test_a_pack_opens_with_no_files_and_can_be_packed_again(app, capture):
 def test_better_files_win_over_a_pack(app, capture):
     put(app.file.parent / "stripped", "files/stripped")
     output_of("pack", "--debug-dir", "files", "-o", "packed", capture)
-    start = int(next(row for row in run("nm", app.file).splitlines() if " hidden" in row)[:16], 16)
+    start = address_of("hidden", app.file)
     assert functions_in(app, "packed")["hidden"] == f"sample-app+{start:#x}"
     assert functions_in(app, "--debug-dir", app.file, "packed") == fold(EXPECTED)
 
@@ -145,7 +149,7 @@ def test_rust_and_cxx_symbols_are_demangled():
 
 def test_kernel_frames_get_lines_from_vmlinux(app):
     kernel = build(Path("kernel").resolve(), "gcc -Wl,--defsym=_stext=exported")
-    start = int(next(row for row in run("nm", kernel.file).splitlines() if "_stext" in row)[:16], 16)
+    start = address_of("_stext", kernel.file)
     offsets = [(address - start) % 2**32 for address in kernel.marks.values()]
     module = Module("[kernel]", "i686", kernel.module.build_id, None, [])
     sent = s.chunk(20, s.varints(1, offsets[0] - 1, 1, 4) + b"sent" + s.varints(0))
