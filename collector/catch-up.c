@@ -3,6 +3,7 @@
 #include "collector/clock.h"
 #include "collector/describe-findings.h"
 #include "collector/describe.h"
+#include "collector/perf/perf.h"
 #include "collector/registry.h"
 #include "collector/stacks.h"
 #include "collector/system.h"
@@ -20,7 +21,7 @@ static bool send_process(MtEncoder *encoder, MtSink *sink, const MtProcess *proc
     MtProgress *progress = &sink->progress;
     if (process->serial != progress->process) {
         progress->process = process->serial;
-        progress->site = 0;
+        progress->site = progress->sample_site = 0;
     }
     mt_describe_process(encoder, process, progress->since_epoch);
     mt_describe_progress(encoder, process, progress->since_epoch);
@@ -29,9 +30,14 @@ static bool send_process(MtEncoder *encoder, MtSink *sink, const MtProcess *proc
             mt_describe_totals(encoder, process, progress->since_epoch, progress->site);
     if (progress->site < process->sites.all.count)
         return false;
+    while (
+        !mt_perf_describe_totals(encoder, process, progress->since_epoch, &progress->sample_site)) {
+        if (!has_room(sink))
+            return false;
+    }
     mt_describe_findings(encoder, process, progress->since_epoch);
     progress->process++;
-    progress->site = 0;
+    progress->site = progress->sample_site = 0;
     return has_room(sink);
 }
 
@@ -45,6 +51,7 @@ static bool continue_pass(MtEncoder *encoder, MtSink *sink)
             return false;
         mt_describe_nodes(encoder, &progress->nodes_sent, NODES_PER_CHUNK);
     }
+    mt_perf_describe(encoder, progress->process ? progress->pass_epoch : progress->since_epoch);
     for (const MtProcess *process = mt_processes; process; process = process->next) {
         bool is_due = process->serial >= progress->process &&
                       process->epoch >= progress->since_epoch &&

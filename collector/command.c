@@ -1,10 +1,11 @@
 #include "collector/command.h"
 
 #include "collector/autoclose.h"
+#include "collector/death.h"
 #include "collector/notices.h"
+#include "collector/perf/perf.h"
 #include "collector/registry.h"
 #include "common/text.h"
-#include "collector/death.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -133,11 +134,13 @@ void mt_command_signal(int signal_number)
 }
 
 /* So that the capture does not read as a program that allocated nothing. */
-static MtProcess *add_unseen_command(void)
+static MtProcess *add_unseen_command(MtProcess *sampled)
 {
     const char *program = options->command[0];
     mt_notice("cannot see this allocator: %s did not load libmemtrace.so (is it static or setuid?)",
               program);
+    if (sampled)
+        return sampled;
     MtGreeting identity = { .flags = MT_JOIN_MALLOC_IS_NOT_OURS };
     const char *slash = strrchr(program, '/');
     mt_text_copy(identity.name, sizeof identity.name, slash ? slash + 1 : program);
@@ -149,12 +152,13 @@ static void record_end(int status)
 {
     mt_registry_read_rings();
     mt_registry_notice_ends(true);
+    mt_perf_finish();
     MtProcess *process = mt_registry_find_pid((uint32_t)child);
     const char *names = getenv("MEMTRACE_ONLY");
     if (!mt_registry_census().has_served && names && *names)
         mt_notice("nothing was traced: no program matched MEMTRACE_ONLY=%s", names);
     else if (!mt_registry_census().has_served)
-        process = add_unseen_command();
+        process = add_unseen_command(process);
     if (process && process->end != MT_END_EXEC) {
         if (WIFSIGNALED(status))
             mt_process_set_end(process, MT_END_SIGNAL, mt_portable_signal(WTERMSIG(status)));

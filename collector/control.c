@@ -1,14 +1,15 @@
 #include "collector/control.h"
 
+#include "collector/autoclose.h"
 #include "collector/notices.h"
+#include "collector/perf/perf.h"
 #include "collector/registry.h"
 #include "collector/scan/scan.h"
-#include "collector/viewers.h"
-#include "common/text.h"
-#include "collector/autoclose.h"
 #include "collector/snapshots/schedule.h"
 #include "collector/sockets.h"
 #include "collector/state-folder.h"
+#include "collector/viewers.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -28,6 +29,11 @@ __attribute__((format(printf, 2, 3))) static void add_line(MtWriter *text, const
     mt_text_join(text, line, "\n", NULL);
 }
 
+static void add_indented(void *text, const char *line)
+{
+    add_line(text, "  %s", line);
+}
+
 static void describe_collector(MtWriter *text, const MtOptions *options)
 {
     if (mt_viewers_banner()) {
@@ -41,6 +47,8 @@ static void describe_collector(MtWriter *text, const MtOptions *options)
                  mt_state_folder_is_volatile() ? ", which is in RAM: a reboot loses them" : "");
     for (size_t i = 0; mt_notice_at(i); i++)
         add_line(text, "  notice: %s", mt_notice_at(i)->text);
+
+    mt_perf_list_running(add_indented, text);
 
     unsigned count = 0;
     for (const MtProcess *process = mt_processes; process; process = process->next) {

@@ -1,6 +1,7 @@
 #include "collector/fold.h"
 
 #include "collector/notices.h"
+#include "collector/perf/perf.h"
 #include "collector/registry.h"
 #include "common/text.h"
 
@@ -9,8 +10,8 @@ enum { KEPT_EXITS = 32, KEPT_DEATHS = 8, MAX_WAITING = 1024, MAX_SUMS = 128, KEP
 
 static bool is_gone(const MtProcess *process)
 {
-    return !process->running && !process->folded_count && !process->awaits_next_image &&
-           !process->forks;
+    return !process->running && process->end && !process->folded_count &&
+           !process->awaits_next_image && !process->forks;
 }
 
 static MtProcess *find_sum(const MtProcess *process)
@@ -122,6 +123,7 @@ void mt_fold_exited(uint32_t unsent_epoch)
             MtProcess *sum = find_sum(process);
             if (sum)
                 merge(sum, process);
+            mt_perf_fold(sum, process);
             mt_process_free(process);
         }
     }

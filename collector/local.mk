@@ -2,13 +2,13 @@
 noinst_LIBRARIES += libcollector.a
 libcollector_a_CFLAGS = $(AM_CFLAGS) -ffunction-sections -fdata-sections
 libcollector_a_CPPFLAGS = $(AM_CPPFLAGS) -D_FILE_OFFSET_BITS=64 -DLIBDIR='"$(libdir)"'
-COLLECTOR_LIBS = libcollector.a libcommon.a $(COLLECTOR_ZSTD_LIBS) $(DEVICE_LIBS)
+COLLECTOR_LIBS = libcollector.a libmtunwind.a libcommon.a $(COLLECTOR_ZSTD_LIBS) $(DEVICE_LIBS)
 
 bin_PROGRAMS += memtraced
 memtraced_SOURCES = collector/main.c
 memtraced_LDFLAGS = -Wl,--gc-sections $(COLLECTOR_LDFLAGS)
 memtraced_LDADD = $(COLLECTOR_LIBS)
-memtraced_DEPENDENCIES = libcollector.a libcommon.a
+memtraced_DEPENDENCIES = libcollector.a libmtunwind.a libcommon.a
 
 libcollector_a_SOURCES = \
 	collector/announcements.c \
@@ -77,6 +77,61 @@ libcollector_a_SOURCES = \
 	collector/options.h \
 	collector/output.c \
 	collector/output.h \
+	collector/perf/abi.h \
+	collector/perf/buffers.c \
+	collector/perf/buffers.h \
+	collector/perf/control.c \
+	collector/perf/control.h \
+	collector/perf/descriptors.c \
+	collector/perf/descriptors.h \
+	collector/perf/elf-module.c \
+	collector/perf/elf-module.h \
+	collector/perf/event.c \
+	collector/perf/event.h \
+	collector/perf/files.c \
+	collector/perf/files.h \
+	collector/perf/image-threads.c \
+	collector/perf/image-threads.h \
+	collector/perf/images.c \
+	collector/perf/images.h \
+	collector/perf/kallsyms.c \
+	collector/perf/kallsyms.h \
+	collector/perf/keys.c \
+	collector/perf/keys.h \
+	collector/perf/kprobes.c \
+	collector/perf/kprobes.h \
+	collector/perf/names.c \
+	collector/perf/names.h \
+	collector/perf/offers.c \
+	collector/perf/offers.h \
+	collector/perf/perf.c \
+	collector/perf/perf.h \
+	collector/perf/pmu.c \
+	collector/perf/pmu.h \
+	collector/perf/profile.c \
+	collector/perf/profile.h \
+	collector/perf/records.c \
+	collector/perf/records.h \
+	collector/perf/registers.c \
+	collector/perf/registers.h \
+	collector/perf/requests.c \
+	collector/perf/requests.h \
+	collector/perf/series.c \
+	collector/perf/series.h \
+	collector/perf/settings.c \
+	collector/perf/settings.h \
+	collector/perf/source.c \
+	collector/perf/source.h \
+	collector/perf/space.c \
+	collector/perf/space.h \
+	collector/perf/spec.c \
+	collector/perf/spec.h \
+	collector/perf/stack.c \
+	collector/perf/stack.h \
+	collector/perf/support.c \
+	collector/perf/support.h \
+	collector/perf/tracepoints.c \
+	collector/perf/tracepoints.h \
 	collector/pieces.c \
 	collector/pieces.h \
 	collector/process.c \

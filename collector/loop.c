@@ -2,17 +2,18 @@
 
 #include "collector/clock.h"
 #include "collector/command.h"
+#include "collector/death.h"
 #include "collector/doorbell.h"
 #include "collector/fold.h"
 #include "collector/output.h"
+#include "collector/perf/perf.h"
 #include "collector/reception.h"
 #include "collector/registry.h"
 #include "collector/scan/scan.h"
-#include "collector/stream.h"
-#include "collector/viewers.h"
-#include "collector/death.h"
 #include "collector/snapshots/schedule.h"
+#include "collector/stream.h"
 #include "collector/system.h"
+#include "collector/viewers.h"
 
 #include <signal.h>
 
@@ -32,6 +33,7 @@ typedef struct {
     uint64_t flushed_ms;
     uint64_t clock_sent_ms;
     uint64_t generations_ms;
+    unsigned perf_limit_ms;
     uint64_t needed_ms; /* When there last was a process or a viewer. */
 } Loop;
 
@@ -49,8 +51,8 @@ static void send_news(Loop *loop)
     /* `memtraced run` returns only when the file is complete, so nobody needs it sooner. */
     bool others_wait = mt_output_is_open() && loop->options->mode != MT_MODE_RUN;
     bool is_complete = others_wait && census->has_served && census->all_exited;
-    bool is_urgent = mt_output_is_full() ||
-        is_complete || mt_output_looks_complete() || (others_wait && census->unsaved_exit);
+    bool is_urgent = mt_output_is_full() || is_complete || mt_output_looks_complete() ||
+                     (others_wait && census->unsaved_exit);
     if (is_due(&loop->flushed_ms, mt_viewers_count() ? TEND_MS : FILE_FLUSH_MS) || is_urgent) {
         if (mt_stream_has_news())
             mt_stream_flush();
@@ -93,7 +95,7 @@ static bool is_finished(Loop *loop)
     case MT_MODE_STDIO:
         return !mt_viewers_has_connections();
     default:
-        return false;
+        return mt_perf_has_lost_target() && !has_work && !mt_viewers_banner();
     }
 }
 
@@ -118,7 +120,10 @@ static bool work(Loop *loop, bool was_polling)
     if (mt_viewers_count() && is_due(&loop->generations_ms, GENERATIONS_MS))
         mt_registry_count_generations();
     mt_scan_those_due();
+    loop->perf_limit_ms = mt_perf_work();
     loop->census = mt_registry_census();
+    if (loop->census.unsaved_exit)
+        mt_perf_settle();
     send_news(loop);
     return is_busy;
 }
@@ -137,6 +142,8 @@ void mt_loop_run(const MtOptions *options)
         unsigned limit_ms = mt_viewers_count() && mt_stream_has_news() ? TEND_MS : IDLE_MS;
         if (is_busy || polls || loop.census.needs_polling)
             limit_ms = MT_TICK_STEP_MS;
+        if (limit_ms > loop.perf_limit_ms)
+            limit_ms = loop.perf_limit_ms;
         if (mt_registry_arm(limit_ms > MT_TICK_STEP_MS))
             mt_doorbell_wait(rings, limit_ms);
     }
@@ -145,6 +152,7 @@ void mt_loop_run(const MtOptions *options)
     mt_death_tend();
     mt_registry_tend();
     mt_registry_count_generations();
+    mt_perf_stop();
     mt_snapshots_finish();
     mt_output_close();
     mt_viewers_close();

@@ -1,33 +1,34 @@
 #include "collector/ask.h"
+#include "collector/autoclose.h"
 #include "collector/command.h"
+#include "collector/death.h"
 #include "collector/doorbell.h"
+#include "collector/dump.h"
 #include "collector/key.h"
 #include "collector/loop.h"
 #include "collector/notices.h"
 #include "collector/output.h"
-#include "collector/reception.h"
-#include "collector/sockets.h"
-#include "collector/stream.h"
-#include "collector/viewers.h"
-#include "collector/death.h"
-#include "collector/dump.h"
+#include "collector/perf/perf.h"
 #include "collector/pieces.h"
 #include "collector/procfs.h"
+#include "collector/reception.h"
 #include "collector/relay.h"
 #include "collector/selftest.h"
 #include "collector/snapshots/schedule.h"
 #include "collector/snapshots/store.h"
+#include "collector/sockets.h"
 #include "collector/state-folder.h"
+#include "collector/stream.h"
 #include "collector/system.h"
-#include "collector/autoclose.h"
+#include "collector/viewers.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Drawn at random. */
 typedef struct {
@@ -59,7 +60,8 @@ static bool set_up(Numbers *numbers)
 /* Returns how many of the destinations that were asked for have failed. */
 static unsigned open_destinations(const MtOptions *options)
 {
-    unsigned failures = !options->listen.off && !mt_viewers_listen(&options->listen, options->listens_early);
+    unsigned failures =
+        !options->listen.off && !mt_viewers_listen(&options->listen, options->listens_early);
     failures += *options->output && !mt_output_open(options->output, options->output_limit_bytes);
     /* An init system's pipe or socket leads to a log, where the key does not belong. */
     struct stat errors;
@@ -112,6 +114,7 @@ static int collect_for_shim(const MtOptions *options)
     if (chdir("/") != 0)
         mt_notice("cannot change to /: %s", strerror(errno));
     start_work(options, numbers.token);
+    mt_perf_start(&options->perf, false);
     mt_reception_add_socket(MT_SESSION_FD);
     mt_loop_run(options);
     return EXIT_SUCCESS;
@@ -136,6 +139,12 @@ static int collect_in_foreground(const MtOptions *options)
     if (open_destinations(options))
         return MT_EXIT_USAGE;
     start_work(options, numbers.token);
+    /* With a target of its own, it has nothing else to do. */
+    if (!mt_perf_start(&options->perf, false) &&
+        (options->perf.pid || options->perf.is_system_wide)) {
+        mt_output_close();
+        return MT_EXIT_USAGE;
+    }
     mt_loop_run(options);
     return mt_output_has_failed() ? MT_EXIT_USAGE : EXIT_SUCCESS;
 }
@@ -149,6 +158,8 @@ static int run_command(const MtOptions *options)
     const MtSession session = { .uid = geteuid(),
                                 .name = numbers.private_name | 1,
                                 .token = numbers.token };
+    if (is_ready && has_destination(options))
+        mt_perf_start(&options->perf, true);
     if (is_ready && has_destination(options) && mt_command_start(options, &session)) {
         start_work(options, numbers.token);
         mt_loop_run(options);

@@ -7,6 +7,8 @@
 #include "common/ring.h"
 #include "common/text.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -72,7 +74,6 @@ static uint16_t add(uint64_t identity, const MtRecord *record, const char *path,
 
 uint16_t mt_modules_intern(MtCursor description, const char *arch)
 {
-    uint64_t identity = mt_hash_bytes(0, description.next, mt_cursor_left(&description));
     MtRecord record;
     if (mt_record_read(&description, &record) != 0 || !is_sound(&record))
         return 0;
@@ -80,6 +81,13 @@ uint16_t mt_modules_intern(MtCursor description, const char *arch)
     MtWriter path_writer = mt_writer(path, sizeof path);
     mt_writer_bytes(&path_writer, record.bytes[MT_MODULE_PATH].next,
                     mt_cursor_left(&record.bytes[MT_MODULE_PATH]));
+    /* The loader names a library by a link, and the kernel by the file itself. */
+    char real_path[PATH_MAX];
+    const char *name = *path == '/' && realpath(path, real_path) ? real_path : path;
+    uint64_t identity = mt_hash_bytes(0, name, strlen(name) + 1);
+    for (unsigned field = MT_MODULE_BUILD_ID; field <= MT_MODULE_SEGMENTS; field++)
+        identity =
+            mt_hash_bytes(identity, record.bytes[field].next, mt_cursor_left(&record.bytes[field]));
     if (!mt_cursor_left(&record.bytes[MT_MODULE_BUILD_ID]))
         identity = hash_file_version(identity, path);
 

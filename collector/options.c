@@ -1,9 +1,9 @@
 #include "collector/options.h"
 
 #include "collector/notices.h"
+#include "collector/variables.h"
 #include "common/format.h"
 #include "common/text.h"
-#include "collector/variables.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -27,7 +27,7 @@ static const char help[] =
     "      --listen ADDRESS   [IP-ADDRESS][:PORT] or off (default: every address, port 7734)\n"
     "      --listen-early     listen on that address even if it is not up yet\n"
     "      --allow-user USER  also serve this user's programs: a name, an id or all\n"
-    "      --base64           dump as text, for a serial console\n"
+    "      --base64           dump as text, for a serial console\n" MT_PERF_HELP
     "  -h, --help             show this\n"
     "      --version          show the version\n"
     "\n"
@@ -45,6 +45,12 @@ __attribute__((format(printf, 1, 2), noreturn)) static void refuse(const char *f
     va_end(arguments);
     mt_notice("%s", text);
     exit(MT_EXIT_USAGE);
+}
+
+static void refuse_if(const char *problem)
+{
+    if (problem)
+        refuse("%s", problem);
 }
 
 static bool parse_id(const char *text, char terminator, uid_t *out)
@@ -107,6 +113,7 @@ static void parse_flags(int argc, char **argv, const char **output, MtOptions *o
         { "base64", no_argument, NULL, 'b' },
         { "stdio", no_argument, NULL, 'i' },
         { "started-by-shim", no_argument, NULL, 's' },
+        MT_PERF_OPTIONS,
         { "help", no_argument, NULL, 'h' },
         { "version", no_argument, NULL, 'v' },
         { 0 },
@@ -140,6 +147,9 @@ static void parse_flags(int argc, char **argv, const char **output, MtOptions *o
                 refuse("--stdio goes with no command");
             out->mode = MT_MODE_STDIO;
             out->ask = MT_ASK_TO_VIEW;
+            break;
+        case MT_OPTION_CPU ... MT_OPTION_ALLOW_EVENTS:
+            refuse_if(mt_perf_settings_set(&out->perf, flag, optarg));
             break;
         case 's':
             out->mode = MT_MODE_STARTED_BY_SHIM;
@@ -210,6 +220,12 @@ void mt_options_parse(int argc, char **argv, MtOptions *out)
         out->listen.off = true;
     }
     out->names_collector = *out->output || (out->listen_text && *out->listen_text);
-    if (!out->ask)
-        mt_variables_read(out);
+    if (out->ask)
+        return;
+    mt_variables_read(out);
+    const char *problem = mt_perf_settings_finish(&out->perf, out->mode == MT_MODE_STARTED_BY_SHIM);
+    if (problem && out->mode == MT_MODE_STARTED_BY_SHIM)
+        mt_notice("%s", problem);
+    else
+        refuse_if(problem);
 }

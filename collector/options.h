@@ -1,6 +1,7 @@
 /* The command line, and the variables that stand in for it. */
 #pragma once
 
+#include "collector/perf/settings.h"
 #include "common/session.h"
 
 #include <limits.h>
@@ -26,7 +27,7 @@ typedef struct {
 
 typedef struct {
     MtMode mode;
-    char output[PATH_MAX]; /* Absolute, or "". */
+    char output[PATH_MAX];       /* Absolute, or "". */
     uint64_t output_limit_bytes; /* 0: none. */
     const char *listen_text;
     MtListen listen;
@@ -37,6 +38,7 @@ typedef struct {
     unsigned allowed_count;
     bool allows_everyone;
     char **command;
+    MtPerfSettings perf;
 
     MtAsk ask;
     const char *operand; /* A mark's label, or the snapshot to dump. */

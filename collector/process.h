@@ -12,6 +12,7 @@
 #include "common/session.h"
 
 typedef struct MtFork MtFork;
+typedef struct MtPerfProfile MtPerfProfile;
 
 /* What the shim's thread number stands for, and the call that this thread is in the middle of. */
 typedef struct {
@@ -84,13 +85,14 @@ struct MtProcess {
     MtGenerations generations;
     MtScans scans;
     MtFork *forks;
+    MtPerfProfile *profile; /* Its samples of perf events, or NULL. */
 
     uint32_t serial;
     uint32_t pid;
     uint32_t uid;
     uint32_t parent;
     MtOrigin origin;
-    uint32_t flags; /* MT_PROCESS_FLAG_* */
+    uint32_t flags;       /* MT_PROCESS_FLAG_* */
     uint32_t state_flags; /* MT_STATE_FLAG_* */
     uint32_t folded_count;
     uint32_t sample_bytes; /* The widest gap of any site; 0 while it keeps every block. */
@@ -99,7 +101,7 @@ struct MtProcess {
     MtEnd end;
     int end_code; /* -1 if unknown. */
     uint64_t end_tick;
-    int fatal_signal; /* Reported by the kernel, perhaps before the end was noticed. */
+    int fatal_signal;  /* Reported by the kernel, perhaps before the end was noticed. */
     bool end_is_noted; /* For a snapshot. */
     bool awaits_next_image;
     MtGreeting identity; /* With its strings terminated. */

@@ -6,11 +6,12 @@
 #include "collector/doorbell.h"
 #include "collector/notices.h"
 #include "collector/output.h"
+#include "collector/perf/perf.h"
 #include "collector/registry.h"
 #include "collector/sockets.h"
 #include "collector/viewers.h"
-#include "common/text.h"
 #include "common/system-log.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -132,6 +133,7 @@ static void admit(const Caller *caller, MtGreeting *greeting)
         return;
     }
     process->uid = caller->peer.uid;
+    mt_perf_join(process, is_owner(caller->peer.uid));
     MtWelcome welcome = {
         .serial = process->serial,
         .token = session_token,

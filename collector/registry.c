@@ -3,13 +3,13 @@
 #include "collector/apply.h"
 #include "collector/cap.h"
 #include "collector/clock.h"
+#include "collector/death.h"
 #include "collector/doorbell.h"
 #include "collector/forks.h"
+#include "collector/meminfo.h"
 #include "collector/notices.h"
 #include "collector/procfs.h"
 #include "collector/shared-memory.h"
-#include "collector/death.h"
-#include "collector/meminfo.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -19,6 +19,7 @@ enum { EXEC_WAIT_MS = 10000, CHILD_WAIT_MS = 1000, EXIT_POLL_MS = 1000, SHRINK_M
 
 MtProcess *mt_processes;
 static uint32_t serial_count;
+static bool has_served;
 static uint64_t child_expected_until_ms;
 
 #define FOR_EACH_RUNNING(process)                                                      \
@@ -143,6 +144,7 @@ int mt_registry_join(const MtGreeting *greeting, uint32_t pid, MtProcess **out)
         release_ring(shared.memory, shared.own_fd);
         return -ENOMEM;
     }
+    has_served = true;
     process->running->lock_fd = shared.own_fd;
     link_to_parent(process, predecessor);
     if (!greeting->forked_from)
@@ -208,7 +210,7 @@ bool mt_registry_arm(bool at_next_message)
 MtCensus mt_registry_census(void)
 {
     bool expects_child = mt_clock.now_ms < child_expected_until_ms;
-    MtCensus census = { serial_count > 0, .all_exited = true, .all_gone = !expects_child };
+    MtCensus census = { has_served, .all_exited = true, .all_gone = !expects_child };
     for (const MtProcess *process = mt_processes; process; process = process->next) {
         const MtRunning *running = process->running;
         bool is_active = running && (!running->has_exited || running->wants_exit_scan);

@@ -4,6 +4,7 @@
 #include "collector/death.h"
 #include "collector/elf-headers.h"
 #include "collector/meminfo.h"
+#include "collector/perf/perf.h"
 #include "collector/registry.h"
 #include "collector/scan/freeze.h"
 #include "collector/sockets.h"
@@ -46,7 +47,8 @@ static bool is_dynamic(const char *path)
 {
     mt_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
     static MtElfHeaders elf;
-    for (unsigned i = 0; fd >= 0 && mt_elf_headers_read(read_file, &fd, &elf) && i < elf.count; i++) {
+    for (unsigned i = 0; fd >= 0 && mt_elf_headers_read(read_file, &fd, &elf) && i < elf.count;
+         i++) {
         if (elf.headers[i].p_type == PT_INTERP)
             return true;
     }
@@ -113,7 +115,8 @@ static bool check_tracing(const MtOptions *options, int (*run)(const MtOptions *
     }
     say(count, "tracing", "%" PRIu64 " allocations of %s (%s)", count, trial.command[0],
         process->identity.arch);
-    say(count && complete >= count - count / 100, "stacks", "%" PRIu64 " of them complete", complete);
+    say(count && complete >= count - count / 100, "stacks", "%" PRIu64 " of them complete",
+        complete);
     const MtScans *scans = &process->scans;
     say(scans->finished.id, "scan at exit", "%s",
         scans->finished.id  ? "it ran"
@@ -181,6 +184,8 @@ static void check_kernel(void)
     say(works, "OOM kills", works ? "named, from the kernel's log" : "run as root to tell them");
     works = mt_death_listen();
     say(works, "fatal signals", works ? "named" : "need root and CONFIG_PROC_EVENTS");
+    const char *problem = mt_perf_check();
+    say(!problem, "CPU samples", "%s", problem ? problem : "with user and kernel stacks");
     works = access("/dev/log", W_OK) == 0;
     say(works, "syslog", works ? "/dev/log" : "no /dev/log; memtraced status has the messages");
 #ifdef HAVE_ZSTD

@@ -6,12 +6,16 @@
 #include "collector/events.h"
 #include "collector/modules.h"
 #include "collector/notices.h"
+#include "collector/perf/perf.h"
 #include "collector/registry.h"
-#include "collector/stacks.h"
 #include "collector/snapshots/store.h"
+#include "collector/stacks.h"
 #include "collector/system.h"
 
-enum { MAX_LIVE_BACKLOG_BYTES = sizeof(void *) == 4 ? 320 << 10 : 1 << 20, MAX_LIVE_DELAY_MS = 2000 };
+enum {
+    MAX_LIVE_BACKLOG_BYTES = sizeof(void *) == 4 ? 320 << 10 : 1 << 20,
+    MAX_LIVE_DELAY_MS = 2000
+};
 
 static MtSink *sinks;
 static uint64_t stream_id;
@@ -47,7 +51,7 @@ bool mt_stream_has_news(void)
     const MtProcess *process = mt_processes;
     while (process && !has_news(process))
         process = process->next;
-    return process;
+    return process || mt_perf_has_news();
 }
 
 static void send_news(const uint8_t *events, size_t events_bytes)
@@ -65,6 +69,7 @@ static void send_news(const uint8_t *events, size_t events_bytes)
             mt_describe_sites(&encoder, process, process->announced_sites);
     }
     mt_encoder_send(&encoder, MT_CHUNK_EVENTS, events, events_bytes);
+    mt_perf_describe_news(&encoder);
     for (const MtProcess *process = mt_processes; process; process = process->next) {
         if (has_news(process)) {
             mt_describe_progress(&encoder, process, mt_clock.epoch);

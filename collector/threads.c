@@ -28,12 +28,21 @@ static MtThreadEntry *find_entry(MtThreads *threads, const char *name)
 
 int mt_threads_start(MtThreads *threads, uint32_t tid, const char name[MT_MESSAGE_TEXT_BYTES])
 {
+    for (uint32_t i = 0; tid && i < threads->count; i++) {
+        MtThreadEntry *sampled = &threads->items[i];
+        if (sampled->awaits_shim && sampled->tid == tid) {
+            sampled->awaits_shim = false;
+            sampled->running++;
+            return (int)i;
+        }
+    }
     MtThreadEntry *entry = find_entry(threads, name);
     if (!entry)
         return -1;
     int position = (int)(entry - threads->items);
     set_name(entry, position == MAX_ENTRIES - 1 ? overflow_name : name);
     entry->tid = tid ? tid : entry->tid;
+    entry->awaits_shim = false;
     entry->count++;
     entry->running++;
     entry->last_allocation = 0;

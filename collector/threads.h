@@ -11,6 +11,7 @@ typedef struct {
     uint32_t count;
     uint32_t epoch;
     uint32_t running;
+    bool awaits_shim; /* Only samples have told of the latest so far. */
     char name[MT_MESSAGE_TEXT_BYTES];
 } MtThreadEntry;
 

@@ -5,12 +5,13 @@
 #include "collector/doorbell.h"
 #include "collector/key.h"
 #include "collector/notices.h"
+#include "collector/perf/perf.h"
+#include "collector/pieces.h"
 #include "collector/registry.h"
 #include "collector/requests.h"
 #include "collector/scan/scan.h"
 #include "collector/sockets.h"
 #include "collector/stream.h"
-#include "collector/pieces.h"
 #include "common/system-log.h"
 
 #include <errno.h>
@@ -102,6 +103,7 @@ static void hang_up(Connection *connection)
     if (connection->stage == VIEWING) {
         mt_stream_detach(&connection->sink);
         mt_sink_clear(&connection->sink);
+        mt_perf_viewer_left(&connection->sink);
     }
     close(connection->fd);
     connection->stage = UNUSED;
@@ -141,7 +143,10 @@ static void obey(Connection *connection, const MtRecord *request)
     } else if (request->type == MT_RECORD_FINISH && !connection->sink.wants_end) {
         mt_registry_read_rings();
         mt_registry_count_generations();
+        mt_perf_finish();
         connection->sink.wants_end = true;
+    } else {
+        mt_perf_obey(&connection->sink, connection->is_trusted, request);
     }
 }
 

@@ -86,7 +86,8 @@ typedef struct {
     uint32_t fork_id;     /* 0 if the parent did not see the fork. */
     uint32_t command_bytes;
     uint32_t sample_bytes; /* The mean gap between samples; 0: every block is sent. */
-    uint32_t unused;
+    uint32_t cpu_hz;       /* MEMTRACE_CPU */
+    char events[512];      /* MEMTRACE_EVENTS */
     char arch[16];
     char name[64]; /* Or the label of a mark. */
     char executable[MT_PATH_BYTES];

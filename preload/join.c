@@ -51,6 +51,8 @@ const char *mt_join_describe_process(void)
     greeting.sample_bytes = mt_settings.sample_bytes;
     greeting.scan_period_ms = mt_settings.scan_period_ms;
     greeting.pause_limit_ms = mt_settings.pause_limit_ms;
+    greeting.cpu_hz = mt_settings.cpu_hz;
+    mt_text_copy(greeting.events, sizeof greeting.events, mt_settings.events);
     mt_text_copy(greeting.arch, sizeof greeting.arch, MT_ARCH_NAME);
     mt_text_copy(greeting.complaint, sizeof greeting.complaint, mt_settings.complaint);
 

@@ -12,9 +12,12 @@ enum { DEFAULT_DEPTH = 1024, DEFAULT_NODES = sizeof(void *) == 4 ? 1 << 20 : 1 <
 MtSettings mt_settings;
 
 static const char *const known_names[] = {
-    "COLLECTOR", "CPU",    "DEPTH",   "EVENTS",  "KEY",   "LISTEN",   "MEMORY",
-    "NODES",     "OUTPUT", "SAMPLE",  "SESSION", "STATE", "SYSCALLS", "UNWIND",
-    "WAIT",      "PAUSE",  "PREVIEW", "SCAN",    "ZERO", "ONLY", "CHILDREN", "OVERFLOW", "SNAPSHOT", "SNAPSHOT_SPACE", "SNAPSHOT_WRITES", "SYSTEM", "OUTPUT_SIZE",
+    "COLLECTOR", "CPU",         "DEPTH",        "EVENTS",         "KEY",
+    "LISTEN",    "MEMORY",      "NODES",        "OUTPUT",         "SAMPLE",
+    "SESSION",   "STATE",       "SYSCALLS",     "UNWIND",         "WAIT",
+    "PAUSE",     "PREVIEW",     "SCAN",         "ZERO",           "ONLY",
+    "CHILDREN",  "OVERFLOW",    "SNAPSHOT",     "SNAPSHOT_SPACE", "SNAPSHOT_WRITES",
+    "SYSTEM",    "OUTPUT_SIZE", "ALLOW_EVENTS",
 };
 
 void mt_text_add_absolute(MtWriter *text, const char *path)
@@ -103,6 +106,17 @@ static void read_scan_times(void)
         read_duration_ms("MEMTRACE_PAUSE", "expected a time such as 500ms");
 }
 
+static void read_perf_events(void)
+{
+    mt_settings.cpu_hz =
+        read_count("MEMTRACE_CPU", 0, 0, 100000, "expected 0 to 100000 samples a second");
+    const char *events = mt_environment_get("MEMTRACE_EVENTS");
+    if (events && strlen(events) >= sizeof mt_settings.events)
+        complain("MEMTRACE_EVENTS", "it can have 511 bytes at most");
+    else if (events)
+        mt_text_copy(mt_settings.events, sizeof mt_settings.events, events);
+}
+
 static void read_destination(void)
 {
     const char *output = mt_environment_get("MEMTRACE_OUTPUT");
@@ -132,7 +146,6 @@ void mt_settings_read(void)
     static const char *const syscalls[] = { "auto", "none", NULL };
     static const char *const overflows[] = { "wait", "drop", NULL };
     static const char *const on_first[] = { "1", "0", NULL };
-    static const char *const only_off[] = { "0", NULL };
 
     mt_environment_capture();
     read_destination();
@@ -152,8 +165,7 @@ void mt_settings_read(void)
         read_count("MEMTRACE_SAMPLE", 0, 0, MT_MAX_SAMPLE_BYTES, "expected a size up to 256M");
     mt_settings.never_waits = read_choice("MEMTRACE_OVERFLOW", overflows, "expected wait or drop");
     mt_settings.follows_children = !read_choice("MEMTRACE_CHILDREN", on_first, "expected 0 or 1");
-    read_choice("MEMTRACE_CPU", only_off, "this version takes no CPU samples");
-    read_choice("MEMTRACE_EVENTS", only_off, "this version samples no perf events");
+    read_perf_events();
 }
 
 /* `names` are separated by commas or spaces, and one that ends in * is a prefix. */

@@ -22,6 +22,8 @@ typedef struct {
     bool zero_fills;
     uint32_t scan_period_ms;
     uint32_t pause_limit_ms;
+    uint32_t cpu_hz;
+    char events[sizeof((MtGreeting *)0)->events];
     bool has_session;
     MtSession session;
     MtListen listen;

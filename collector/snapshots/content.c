@@ -2,6 +2,7 @@
 
 #include "collector/describe-findings.h"
 #include "collector/describe.h"
+#include "collector/perf/perf.h"
 #include "collector/registry.h"
 #include "collector/stacks.h"
 #include "collector/stream.h"
@@ -30,17 +31,34 @@ static bool is_needed(const NodeGroup *groups, uint32_t id)
     return groups[id / 32].needed >> id % 32 & 1;
 }
 
+static void need_node(void *context, uint32_t id)
+{
+    NodeGroup *groups = context;
+    for (; id && !is_needed(groups, id); id = mt_stacks_node(id)->parent)
+        groups[id / 32].needed |= 1U << id % 32;
+}
+
+static uint32_t renumber(const void *groups, uint32_t id)
+{
+    return new_id(groups, id);
+}
+
+/* The heap comes first: samples of perf events are left out before any live byte is. */
+static bool has_room_for_samples(uint64_t light_bytes)
+{
+    return light_bytes <= 1;
+}
+
 static void choose_nodes(NodeGroup *groups, size_t group_count, uint64_t light_bytes)
 {
     memset(groups, 0, group_count * sizeof *groups);
     for (const MtProcess *process = mt_processes; process; process = process->next) {
         for (uint32_t i = 0; i < process->sites.all.count; i++) {
-            uint32_t id = process->sites.all.items[i].node;
-            if (mt_process_site_is_light(process, i, light_bytes))
-                continue;
-            for (; id && !is_needed(groups, id); id = mt_stacks_node(id)->parent)
-                groups[id / 32].needed |= 1U << id % 32;
+            if (!mt_process_site_is_light(process, i, light_bytes))
+                need_node(groups, process->sites.all.items[i].node);
         }
+        if (has_room_for_samples(light_bytes))
+            mt_perf_visit_nodes(process, need_node, groups);
     }
     for (size_t i = 1; i < group_count; i++)
         groups[i].needed_before = new_id(groups, (uint32_t)i * 32 - 1);
@@ -114,6 +132,8 @@ static void describe_all(MtSink *sink, MtReason reason, const NodeGroup *groups,
         if (!is_brief)
             mt_describe_findings(&encoder, process, 0);
     }
+    if (has_room_for_samples(light_bytes))
+        mt_perf_describe_snapshot(&encoder, renumber, groups);
     mt_system_describe(&encoder, 0);
     mt_describe_notices(&encoder, 0);
     if (light_bytes)
@@ -131,7 +151,9 @@ static int64_t write_to(int fd, MtReason reason, const NodeGroup *groups, uint64
     sink.limit_bytes = limit_bytes;
     describe_all(&sink, reason, groups, light_bytes);
     mt_sink_write(&sink);
-    int error = sink.is_full ? -EFBIG : mt_sink_backlog(&sink) && !sink.error ? -EAGAIN : sink.error;
+    int error = sink.is_full                            ? -EFBIG
+                : mt_sink_backlog(&sink) && !sink.error ? -EAGAIN
+                                                        : sink.error;
     mt_sink_clear(&sink);
     return error ? error : (int64_t)sink.total_bytes;
 }

@@ -1,0 +1,26 @@
+/* Starts and stops events, and puts them on processes. */
+#pragma once
+
+#include "collector/perf/event.h"
+#include "collector/process.h"
+
+/* Starts it on its target. A traced target means all that run now or join later, unless `only` is
+ * given. If it runs already, `*is_new` is false. */
+const char *mt_perf_control_start(const MtPerfSpec *spec, const MtPerfWish *wish, MtProcess *only,
+                                  MtPerfEvent **out, bool *is_new);
+
+/* The next start with a traced target also covers the command that the collector is about to run.
+ */
+void mt_perf_control_expect_command(bool is_expected);
+
+/* `never_ran` is as for mt_perf_event_end(). */
+void mt_perf_control_stop(MtPerfEvent *event, bool never_ran);
+
+/* Gives a process that has just joined its earlier samples, and the events that are for all. */
+void mt_perf_control_welcome(MtProcess *process);
+
+/* Whether the process has an event of this name. */
+bool mt_perf_control_has(const MtProcess *process, const char *name);
+
+/* Reads the buffers and the counters, and lets go of what has ended. */
+void mt_perf_control_tend(bool releases_all);

@@ -1,0 +1,157 @@
+#include "collector/perf/descriptors.h"
+
+#include "collector/autoclose.h"
+#include "collector/clock.h"
+#include "collector/perf/buffers.h"
+#include "collector/perf/support.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+static MT_ARRAY(MtPerfDescriptor) descriptors; /* The kernel's ids rise, so these are in order. */
+static bool are_ringing;
+
+static bool read_one(int fd, MtPerfReading *out)
+{
+    *out = (MtPerfReading){ 0 };
+    return read(fd, out, sizeof *out) >= (ssize_t)offsetof(MtPerfReading, lost);
+}
+
+static int open_one(MtPerfEvent *event, int tid, unsigned cpu, uint32_t root)
+{
+    MtPerfAttr attr = event->source.attr;
+    attr.enable_on_exec = tid == MT_NEXT_COMMAND;
+    mt_autoclose int fd = mt_perf_open(&attr, tid, (int)cpu);
+    if (fd < 0)
+        return fd;
+    if (!mt_array_reserve(&descriptors, descriptors.count + 1))
+        return -ENOMEM;
+    MtPerfReading reading;
+    if (!read_one(fd, &reading) || (attr.task && !mt_perf_buffers_connect(fd, cpu)) ||
+        (!attr.enable_on_exec && ioctl(fd, MT_PERF_IOCTL_ENABLE, 0) != 0))
+        return -EIO;
+    fcntl(fd, F_SETOWN, getpid());
+    descriptors.items[descriptors.count++] =
+        (MtPerfDescriptor){ reading.id, event, root, mt_steal_fd(&fd) };
+    return 0;
+}
+
+int mt_perf_descriptors_open(MtPerfEvent *event, int tid, uint32_t root)
+{
+    mt_perf_descriptors_ring(false);
+    const char *cpus = *event->source.cpus ? event->source.cpus : mt_perf_online_cpus();
+    int result = -ENODEV;
+    for (uint64_t cpu, last; mt_perf_read_range(&cpus, &cpu, &last);) {
+        for (; cpu <= last; cpu++) {
+            int error = open_one(event, tid, (unsigned)cpu, root);
+            /* Those are for a CPU that has gone offline, or belongs to another PMU. */
+            if (error && error != -ENODEV && error != -ENOENT)
+                return error;
+            result = result ? error : 0;
+        }
+    }
+    return result;
+}
+
+const MtPerfDescriptor *mt_perf_descriptor_find(uint64_t id)
+{
+    for (uint32_t first = 0, end = descriptors.count; first < end;) {
+        uint32_t middle = first + (end - first) / 2;
+        if (descriptors.items[middle].id == id)
+            return &descriptors.items[middle];
+        if (descriptors.items[middle].id < id)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return NULL;
+}
+
+void mt_perf_descriptors_disable(const MtPerfEvent *event)
+{
+    for (uint32_t i = 0; i < descriptors.count; i++) {
+        if (descriptors.items[i].event == event)
+            ioctl(descriptors.items[i].fd, MT_PERF_IOCTL_DISABLE, 0);
+    }
+}
+
+static void add_reading(const MtPerfDescriptor *descriptor, MtPerfReading *sum)
+{
+    MtPerfReading reading;
+    if (!read_one(descriptor->fd, &reading))
+        return;
+    sum->count += reading.count;
+    sum->enabled_ns += reading.enabled_ns;
+    sum->running_ns += reading.running_ns;
+    sum->lost += reading.lost;
+}
+
+unsigned mt_perf_descriptors_close(MtPerfEvent *event,
+                                   bool (*is_needed)(const MtPerfEvent *event, uint32_t root))
+{
+    uint32_t kept = 0;
+    unsigned left = 0;
+    uint32_t needed_root = MT_LASTING_ROOT;
+    for (uint32_t i = 0; i < descriptors.count; i++) {
+        const MtPerfDescriptor *each = &descriptors.items[i];
+        if (each->event != event) {
+            descriptors.items[kept++] = *each;
+        } else if (is_needed && (each->root == needed_root || each->root == MT_LASTING_ROOT ||
+                                 is_needed(event, each->root))) {
+            needed_root = each->root;
+            descriptors.items[kept++] = *each;
+            left++;
+        } else {
+            add_reading(each, &event->closed);
+            close(each->fd);
+        }
+    }
+    if (!(descriptors.count = kept))
+        mt_array_clear(&descriptors);
+    return left;
+}
+
+/* In steps of 1/65536, since floating point would pull in an emulator on many devices. */
+static uint64_t estimate(const MtPerfReading *total)
+{
+    if (total->running_ns >> 16 == 0 || total->enabled_ns == total->running_ns)
+        return total->count;
+    uint64_t factor = total->enabled_ns / (total->running_ns >> 16);
+    return (total->count >> 16) * factor + ((total->count & 0xffff) * factor >> 16);
+}
+
+void mt_perf_descriptors_read(MtPerfEvent *event, uint64_t quiet_tick)
+{
+    MtPerfReading total = event->closed;
+    for (uint32_t i = 0; i < descriptors.count; i++) {
+        if (descriptors.items[i].event == event)
+            add_reading(&descriptors.items[i], &total);
+    }
+    const MtPerfAttr *attr = &event->source.attr;
+    /* While a thread runs on one CPU, its descriptors for all of them are enabled. */
+    if (attr->inherit)
+        total.enabled_ns /= mt_perf_cpu_count();
+    if (attr->type == MT_TYPE_SOFTWARE || attr->type == MT_TYPE_TRACEPOINT ||
+        total.enabled_ns < total.running_ns)
+        total.enabled_ns = total.running_ns;
+    /* The clock of a CPU also runs while it is idle. */
+    if (attr->exclude_idle)
+        total.count = event->weight;
+    if (!attr->period)
+        total.lost = 0;
+    bool has_risen = mt_perf_series_add(
+        &event->series, quiet_tick > event->start_tick ? quiet_tick : event->start_tick,
+        estimate(&total));
+    if (has_risen || total.count != event->total.count || total.lost != event->total.lost)
+        event->counter_epoch = mt_clock.epoch;
+    event->total = total;
+}
+
+void mt_perf_descriptors_ring(bool rings)
+{
+    for (uint32_t i = 0; rings != are_ringing && i < descriptors.count; i++) {
+        if (descriptors.items[i].event->source.attr.period)
+            fcntl(descriptors.items[i].fd, F_SETFL, rings ? O_ASYNC : 0);
+    }
+    are_ringing = rings;
+}

@@ -1,0 +1,24 @@
+/* Makes the stream's modules for code that samples land in, with no help from a shim. */
+#pragma once
+
+#include "collector/elf-headers.h"
+#include "collector/encoder.h"
+#include "common/cursor.h"
+
+/* Reads the program headers of an ELF file in memory. */
+bool mt_elf_headers_from(MtCursor file, MtElfHeaders *out);
+
+/* The stream's name for its architecture, or "". `file` must have headers. */
+const char *mt_elf_arch_name(MtCursor file);
+
+/* Finds the GNU build id among ELF notes. It is empty if there is none. */
+MtCursor mt_elf_build_id(MtCursor notes, size_t alignment);
+
+/* Each returns the module's id, or 0. A file gets the id that it has in the shim's stacks. */
+uint16_t mt_elf_module(const char *path, MtCursor file, const MtElfHeaders *elf);
+uint16_t mt_elf_module_without_file(const char *path, MtCursor build_id);
+
+/* Writes a row of a symbols chunk. `is_first` starts a chunk. */
+void mt_elf_module_describe_symbol(MtEncoder *encoder, bool is_first, uint16_t module,
+                                   uint32_t address, uint32_t size, const char *name,
+                                   const char *owner);

@@ -1,0 +1,59 @@
+/* The events that run or have run. */
+#pragma once
+
+#include "collector/perf/series.h"
+#include "collector/perf/source.h"
+
+enum { MT_MAX_EVENT_USERS = 12 };
+
+typedef struct MtPerfEvent {
+    struct MtPerfEvent *next;
+    uint16_t id;
+    int slot; /* Its place among those that run, or -1. */
+    MtPerfSpec spec;
+    MtPerfSource source;
+    MtPerfWish wish;
+    bool is_for_all;    /* Every traced process gets it, not only those that asked. */
+    bool is_restricted; /* A viewer needs the device's consent to start or stop it. */
+    bool is_kept;       /* It runs on without viewers. */
+    const void *users[MT_MAX_EVENT_USERS];
+    uint64_t start_tick;
+    uint64_t end_tick;
+    uint32_t epoch;
+
+    MtPerfReading closed; /* The sums of the descriptors that it no longer has. */
+    MtPerfReading total;
+    uint64_t samples;
+    uint64_t weight;
+    uint64_t dropped; /* By the collector, or by a kernel that does not count them itself. */
+    uint64_t throttles;
+    uint32_t added_keys;
+    uint32_t counter_epoch;
+    MtPerfSeries series;
+} MtPerfEvent;
+
+/* In the order of their ids. */
+extern MtPerfEvent *mt_perf_events;
+
+/* By slot; some are NULL. */
+extern MtPerfEvent *mt_perf_running[MT_PERF_MAX_RUNNING_EVENTS];
+extern unsigned mt_perf_running_count;
+
+/* Whether it would show more than the traced programs' own code. */
+bool mt_perf_is_restricted(const MtPerfSpec *spec, MtPerfTarget target);
+
+/* Returns the sampled event that already serves this wish, or NULL. */
+MtPerfEvent *mt_perf_event_find(const MtPerfSpec *spec, const MtPerfWish *wish, bool is_for_all);
+
+/* Gives it a slot. It has no descriptors yet. */
+const char *mt_perf_event_start(const MtPerfSpec *spec, const MtPerfWish *wish, bool is_for_all,
+                                MtPerfEvent **out);
+
+/* Its descriptors must be closed. With `never_ran`, viewers don't hear of a new event at all. */
+void mt_perf_event_end(MtPerfEvent *event, bool never_ran);
+
+/* Tells viewers of an event that could not start. */
+void mt_perf_event_refuse(const MtPerfSpec *spec, const MtPerfWish *wish, const char *problem);
+
+bool mt_perf_events_have_news(void);
+void mt_perf_events_describe(MtEncoder *encoder, uint32_t since);

@@ -1,0 +1,89 @@
+#include "collector/perf/image-threads.h"
+
+#include "collector/clock.h"
+#include "collector/perf/support.h"
+#include "common/text.h"
+
+/* An exit can be lost, or be followed by a last sample, so the list must not rely on exits. */
+enum { MAX_THREADS = 4096 };
+
+MtPerfThread *mt_perf_thread_find(const MtPerfImage *image, uint32_t tid)
+{
+    for (uint32_t i = 0; i < image->threads.count; i++) {
+        if (image->threads.items[i].tid == tid)
+            return &image->threads.items[i];
+    }
+    return NULL;
+}
+
+MtPerfThread *mt_perf_thread_get(MtPerfImage *image, uint32_t tid)
+{
+    MtPerfThread *thread = mt_perf_thread_find(image, tid);
+    if (thread)
+        return thread;
+    if (image->threads.count == MAX_THREADS) {
+        mt_perf_threads_release(image);
+        image->threads.count = 0;
+    }
+    if ((thread = mt_array_push(&image->threads)))
+        *thread = (MtPerfThread){ .tid = tid, .entry = -1 };
+    return thread;
+}
+
+static void release(MtPerfImage *image, MtPerfThread *thread)
+{
+    if (thread->owns_entry)
+        mt_threads_end(&image->process->threads, (uint16_t)thread->entry);
+    thread->owns_entry = false;
+    thread->entry = -1;
+}
+
+void mt_perf_thread_rename(MtPerfImage *image, uint32_t tid, const char *name)
+{
+    MtPerfThread *thread = mt_perf_thread_get(image, tid);
+    if (!thread)
+        return;
+    mt_text_copy(thread->name, sizeof thread->name, name);
+    MtThreadEntry *entry =
+        thread->owns_entry ? &image->process->threads.items[thread->entry] : NULL;
+    /* Once the shim knows a thread, it does the renaming. */
+    if (entry && entry->awaits_shim && entry->count == 1) {
+        memcpy(entry->name, thread->name, sizeof entry->name);
+        image->process->epoch = entry->epoch = mt_clock.epoch;
+    }
+}
+
+void mt_perf_thread_exit(MtPerfImage *image, uint32_t tid)
+{
+    MtPerfThread *thread = mt_perf_thread_find(image, tid);
+    if (!thread || image->held.count)
+        return;
+    release(image, thread);
+    *thread = image->threads.items[--image->threads.count];
+}
+
+int mt_perf_thread_entry(MtPerfImage *image, uint32_t tid)
+{
+    MtPerfThread *thread = mt_perf_thread_get(image, tid);
+    if (!thread || thread->entry >= 0)
+        return thread ? thread->entry : -1;
+    MtThreads *threads = &image->process->threads;
+    for (uint32_t i = threads->count; i-- > 0;) {
+        if (threads->items[i].tid == tid && threads->items[i].count)
+            return thread->entry = (int32_t)i;
+    }
+    if (!*thread->name && mt_perf_read_text(thread->name, sizeof thread->name,
+                                            "/proc/%u/task/%u/comm", image->pid, tid) <= 0)
+        mt_text_copy(thread->name, sizeof thread->name,
+                     *image->name ? image->name : image->process->identity.name);
+    thread->entry = mt_threads_start(threads, tid, thread->name);
+    if ((thread->owns_entry = thread->entry >= 0))
+        threads->items[thread->entry].awaits_shim = true;
+    return thread->entry;
+}
+
+void mt_perf_threads_release(MtPerfImage *image)
+{
+    for (uint32_t i = 0; i < image->threads.count; i++)
+        release(image, &image->threads.items[i]);
+}

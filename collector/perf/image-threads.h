@@ -1,0 +1,18 @@
+/* Matches the kernel's threads with the entries that viewers see. */
+#pragma once
+
+#include "collector/perf/images.h"
+
+MtPerfThread *mt_perf_thread_find(const MtPerfImage *image, uint32_t tid);
+
+/* The same, but adds it if need be. NULL past the memory limit. */
+MtPerfThread *mt_perf_thread_get(MtPerfImage *image, uint32_t tid);
+
+void mt_perf_thread_rename(MtPerfImage *image, uint32_t tid, const char *name);
+void mt_perf_thread_exit(MtPerfImage *image, uint32_t tid);
+
+/* Its entry in the image's process, or -1 past the memory limit. */
+int mt_perf_thread_entry(MtPerfImage *image, uint32_t tid);
+
+/* Gives up the entries, before the image parts from its process. */
+void mt_perf_threads_release(MtPerfImage *image);

@@ -1,0 +1,208 @@
+#include "collector/perf/perf.h"
+
+#include "collector/clock.h"
+#include "collector/notices.h"
+#include "collector/perf/control.h"
+#include "collector/perf/descriptors.h"
+#include "collector/perf/kallsyms.h"
+#include "collector/perf/keys.h"
+#include "collector/perf/records.h"
+#include "collector/perf/requests.h"
+#include "collector/perf/stack.h"
+#include "collector/registry.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+enum { HURRY_MS = 1, HURRY_LASTS_MS = 100, TEND_MS = 250, QUIET_MS = 1000, UNWATCHED_MS = 10000 };
+
+static uint32_t target_pid;
+static uint64_t tended_ms;
+static uint64_t used_ms; /* When the buffers last had something. */
+static uint64_t filling_ms;
+
+static bool start_one(const char **list, const MtPerfWish *wish, MtProcess *only, bool is_owner)
+{
+    MtPerfSpec spec;
+    const char *problem = mt_perf_spec_read(list, &spec);
+    if (!problem && only && mt_perf_control_has(only, spec.name))
+        return true;
+    if (!problem && !is_owner)
+        problem = mt_perf_requests_forbid(mt_perf_is_restricted(&spec, wish->target));
+    MtPerfEvent *event = NULL;
+    bool is_new = false;
+    if (!problem)
+        problem = mt_perf_control_start(&spec, wish, only, &event, &is_new);
+    if (problem) {
+        mt_notice("the event %s is off: %s", spec.text, problem);
+        mt_perf_event_refuse(&spec, wish, problem);
+        return false;
+    }
+    event->is_kept = true;
+    if (is_new && *event->source.remark)
+        mt_notice("%s: %s", spec.text, event->source.remark);
+    return true;
+}
+
+/* Each stands by itself. Returns false if there were some and none started. */
+static bool start_list(const char *list, const MtPerfWish *wish, MtProcess *only, bool is_owner)
+{
+    bool has_any = !wish->hz && !*list;
+    if (wish->hz)
+        has_any = start_one(&(const char *){ "cpu" }, wish, only, is_owner);
+    while (*list)
+        has_any |= start_one(&list, wish, only, is_owner);
+    used_ms = mt_clock.now_ms;
+    return has_any;
+}
+
+bool mt_perf_start(const MtPerfSettings *settings, bool runs_command)
+{
+    mt_perf_requests_set_consent(settings->consent);
+    MtPerfWish wish = { .pid = target_pid = settings->pid,
+                        .hz = settings->cpu_hz,
+                        .only_counts = settings->only_counts };
+    if (settings->pid || settings->is_system_wide)
+        wish.target = settings->pid ? MT_TARGET_PID : MT_TARGET_SYSTEM;
+    mt_clock_update();
+    mt_perf_control_expect_command(runs_command);
+    bool has_started = start_list(settings->events, &wish, NULL, true);
+    mt_perf_control_expect_command(false);
+    return has_started;
+}
+
+void mt_perf_join(MtProcess *process, bool is_owner)
+{
+    mt_perf_control_welcome(process);
+    MtGreeting *greeting = &process->identity;
+    greeting->events[sizeof greeting->events - 1] = '\0';
+    const MtPerfWish wish = { .hz = greeting->cpu_hz < MT_MAX_HZ ? greeting->cpu_hz : MT_MAX_HZ };
+    start_list(greeting->events, &wish, process, is_owner);
+}
+
+unsigned mt_perf_work(void)
+{
+    static uint64_t unwatched_ms;
+    if (mt_perf_events && mt_clock.now_ms - unwatched_ms >= UNWATCHED_MS) {
+        unwatched_ms = mt_clock.now_ms;
+        mt_perf_images_end_unwatched();
+    }
+    if (!mt_perf_running_count)
+        return UINT_MAX;
+    MtBuffersState state = mt_perf_records_read();
+    used_ms = state == MT_BUFFERS_EMPTY ? used_ms : mt_clock.now_ms;
+    filling_ms = state == MT_BUFFERS_FILLING ? mt_clock.now_ms : filling_ms;
+    if (mt_clock.now_ms - tended_ms >= TEND_MS)
+        mt_perf_settle();
+    bool is_reading = mt_kallsyms_work(false);
+
+    /* Polling costs less than a signal for each sample, but a first sample must wake us. */
+    bool is_quiet = mt_clock.now_ms - used_ms >= QUIET_MS;
+    mt_perf_descriptors_ring(is_quiet);
+    if (is_reading || (filling_ms && mt_clock.now_ms - filling_ms < HURRY_LASTS_MS))
+        return HURRY_MS;
+    return is_quiet ? TEND_MS : MT_TICK_STEP_MS;
+}
+
+void mt_perf_settle(void)
+{
+    tended_ms = mt_clock.now_ms;
+    if (mt_perf_running_count)
+        mt_perf_control_tend(false);
+}
+
+void mt_perf_finish(void)
+{
+    if (!mt_perf_running_count)
+        return;
+    mt_perf_control_tend(true);
+    mt_kallsyms_work(true);
+}
+
+void mt_perf_stop(void)
+{
+    mt_perf_finish();
+    for (int slot = 0; slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
+        if (mt_perf_running[slot])
+            mt_perf_control_stop(mt_perf_running[slot], false);
+    }
+}
+
+bool mt_perf_has_lost_target(void)
+{
+    return target_pid && !mt_perf_running_count;
+}
+
+void mt_perf_fold(MtProcess *sum, MtProcess *process)
+{
+    mt_perf_images_forget(process);
+    mt_perf_profile_fold(sum, process);
+}
+
+bool mt_perf_has_news(void)
+{
+    return mt_perf_events_have_news() || mt_kallsyms_has_news();
+}
+
+void mt_perf_describe(MtEncoder *encoder, uint32_t since)
+{
+    mt_perf_events_describe(encoder, since);
+    mt_perf_keys_describe(encoder, since);
+    mt_kallsyms_describe(encoder, since);
+    mt_perf_stack_describe(encoder, since);
+}
+
+void mt_perf_describe_news(MtEncoder *encoder)
+{
+    if (!mt_perf_events)
+        return;
+    mt_perf_describe(encoder, mt_clock.epoch);
+    mt_perf_profiles_describe_news(encoder);
+}
+
+bool mt_perf_describe_totals(MtEncoder *encoder, const MtProcess *process, uint32_t since,
+                             uint32_t *site)
+{
+    return mt_perf_profile_describe(encoder, process, since, site, NULL, NULL);
+}
+
+void mt_perf_visit_nodes(const MtProcess *process, void (*visit)(void *context, uint32_t node),
+                         void *context)
+{
+    const MtPerfSite *site;
+    for (uint32_t id = 0; (site = mt_perf_profile_site(process, id)); id++)
+        visit(context, site->node);
+}
+
+void mt_perf_describe_snapshot(MtEncoder *encoder, MtRenumber *renumber, const void *context)
+{
+    mt_perf_describe(encoder, 0);
+    for (const MtProcess *process = mt_processes; process; process = process->next) {
+        uint32_t site = 0;
+        while (!mt_perf_profile_describe(encoder, process, 0, &site, renumber, context)) {
+        }
+    }
+}
+
+const char *mt_perf_check(void)
+{
+    MtPerfSpec spec;
+    mt_perf_spec_read(&(const char *){ "cpu" }, &spec);
+    MtPerfSource source;
+    const char *problem = mt_perf_source_prepare(&spec, &(MtPerfWish){ 0 }, &source);
+    mt_perf_buffers_close();
+    return problem || !*source.remark ? problem : mt_perf_problem("%s", source.remark);
+}
+
+void mt_perf_list_running(void (*add_line)(void *context, const char *line), void *context)
+{
+    for (const MtPerfEvent *event = mt_perf_events; event; event = event->next) {
+        char line[MT_NOTICE_BYTES];
+        snprintf(line, sizeof line, "event %s: count %llu, %llu samples, %llu lost",
+                 event->spec.name, (unsigned long long)event->total.count,
+                 (unsigned long long)event->samples,
+                 (unsigned long long)(event->total.lost + event->dropped));
+        if (event->slot >= 0)
+            add_line(context, line);
+    }
+}

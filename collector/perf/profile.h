@@ -1,0 +1,41 @@
+/* The samples of one process: totals by site, and each event's history. */
+#pragma once
+
+#include "collector/encoder.h"
+#include "collector/process.h"
+
+/* Samples that have everything in common. */
+typedef struct {
+    uint32_t node;
+    uint32_t key;
+    uint16_t thread;
+    uint16_t event;
+    uint32_t epoch;
+    uint64_t count;
+    uint64_t weight;
+} MtPerfSite;
+
+/* Adds them to the totals, and to the news. Returns false past the memory limit. */
+bool mt_perf_profile_add(MtProcess *process, const MtPerfSite *samples);
+
+/* Adds a point to each history that has risen since `quiet_tick`. */
+void mt_perf_profile_tend(MtProcess *process, uint64_t quiet_tick);
+
+/* Gives the samples so far the present tick. Call it before the clock moves on. */
+void mt_perf_profiles_stamp(void);
+
+/* The new sites, samples and points of this epoch. */
+void mt_perf_profiles_describe_news(MtEncoder *encoder);
+
+typedef uint32_t MtRenumber(const void *context, uint32_t node);
+
+/* `renumber` may be NULL. Returns false when there is more to come: about one chunk is written at a
+ * time, from `*site`. */
+bool mt_perf_profile_describe(MtEncoder *encoder, const MtProcess *process, uint32_t since,
+                              uint32_t *site, MtRenumber *renumber, const void *context);
+
+/* Its sites, one after another; NULL past the last. */
+const MtPerfSite *mt_perf_profile_site(const MtProcess *process, uint32_t id);
+
+/* Frees the samples of `process`, after adding them to `sum` unless that is NULL. */
+void mt_perf_profile_fold(MtProcess *sum, MtProcess *process);

@@ -1,0 +1,243 @@
+#include "collector/perf/records.h"
+
+#include "collector/clock.h"
+#include "collector/perf/descriptors.h"
+#include "collector/perf/image-threads.h"
+#include "collector/perf/keys.h"
+#include "collector/perf/registers.h"
+#include "collector/perf/stack.h"
+#include "common/text.h"
+
+enum { LOSS_MEMORY_MS = 5000 };
+
+static uint64_t lost_ms;
+
+/* Zeros past the end. */
+static void take(MtCursor *body, void *out, size_t size)
+{
+    MtCursor part = mt_cursor_take(body, size);
+    if (body->failed)
+        memset(out, 0, size);
+    else
+        memcpy(out, part.next, size);
+}
+
+static uint64_t take_word(MtCursor *body)
+{
+    uint64_t word;
+    take(body, &word, sizeof word);
+    return word;
+}
+
+static uint32_t take_half(MtCursor *body)
+{
+    uint32_t half;
+    take(body, &half, sizeof half);
+    return half;
+}
+
+static MtCursor take_words(MtCursor *body, uint64_t count)
+{
+    return mt_cursor_take(body, count > UINT16_MAX ? UINT64_MAX : count * sizeof(uint64_t));
+}
+
+static const char *take_text(const MtCursor *body)
+{
+    size_t size = mt_cursor_left(body);
+    return size && memchr(body->next, 0, size) ? (const char *)body->next : "";
+}
+
+static MtPerfIdentity identity_of(const MtPerfHeader *header, MtCursor body)
+{
+    MtPerfIdentity identity;
+    mt_cursor_take(&body, header->type == MT_PERF_SAMPLE ? sizeof(uint64_t)
+                                                         : mt_cursor_left(&body) - sizeof identity);
+    take(&body, &identity, sizeof identity);
+    return identity;
+}
+
+/* Any record of a process shows that it has the event. */
+static MtPerfImage *image_with(const MtPerfEvent *event, uint32_t root, uint32_t pid)
+{
+    /* A task that is nearly gone has no number. */
+    MtPerfImage *image = pid == UINT32_MAX ? NULL : mt_perf_image_get(pid);
+    if (image && !image->roots[event->slot])
+        image->roots[event->slot] = root;
+    return image;
+}
+
+/* Of the events with one name, a process's samples count for one: the system's, or the first. */
+static bool is_shadowed(const MtPerfEvent *event, const MtPerfImage *image)
+{
+    for (int slot = 0, seen = 0; seen < (int)mt_perf_running_count; slot++) {
+        const MtPerfEvent *other = mt_perf_running[slot];
+        seen += other != NULL;
+        if (!other || other == event || !other->source.attr.period)
+            continue;
+        bool is_wide = other->wish.target == MT_TARGET_SYSTEM;
+        bool comes_first =
+            is_wide == (event->wish.target == MT_TARGET_SYSTEM) ? other->id < event->id : is_wide;
+        if (comes_first && (is_wide || image->roots[slot]) &&
+            strcmp(other->spec.name, event->spec.name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void take_user_state(MtCursor *body, const MtPerfAttr *attr, MtPerfState *state)
+{
+    if ((state->abi = take_word(body)) != MT_REGISTERS_NONE)
+        state->registers = take_words(body, (uint64_t)__builtin_popcountll(attr->register_mask));
+    uint64_t room = take_word(body);
+    MtCursor copy = mt_cursor_take(body, room);
+    uint64_t size = room ? take_word(body) : 0;
+    state->stack = mt_cursor_take(&copy, size);
+    state->is_stack_cut = size && size == room;
+}
+
+static void apply_sample(MtPerfEvent *event, uint32_t root, const MtPerfHeader *header,
+                         MtCursor body)
+{
+    const MtPerfAttr *attr = &event->source.attr;
+    MtPerfState state = { .ip = take_word(&body),
+                          .is_in_user = (header->misc & MT_MISC_MODE) == MT_MISC_USER,
+                          .wants_frames = attr->mmap,
+                          .is_flat = !(attr->sample_type & MT_WITH_REGISTERS) };
+    MtPerfIdentity identity;
+    take(&body, &identity, sizeof identity);
+    MtPerfSite samples = { .event = event->id, .count = 1, .weight = attr->period };
+    if (attr->sample_type & MT_WITH_PERIOD)
+        samples.weight = take_word(&body);
+    if (attr->sample_type & MT_WITH_CALLCHAIN)
+        state.chain = take_words(&body, take_word(&body));
+    MtCursor raw = mt_cursor_take(&body, attr->sample_type & MT_WITH_RAW ? take_half(&body) : 0);
+    if (!state.is_flat)
+        take_user_state(&body, attr, &state);
+
+    MtPerfImage *image = image_with(event, root, identity.pid);
+    if (image && is_shadowed(event, image))
+        return;
+    if (image && !body.failed) {
+        mt_perf_image_know_space(image);
+        samples.node = mt_perf_stack_intern(&state, &image->space);
+    }
+    if (!samples.node) {
+        event->dropped++;
+        event->counter_epoch = mt_clock.epoch;
+        return;
+    }
+    if (event->source.field.form)
+        samples.key = mt_perf_key_of(&event->source.field, raw, &event->added_keys);
+    mt_perf_image_add(image, event, identity.tid, &samples);
+}
+
+static void apply_mapping(MtPerfImage *image, MtCursor body)
+{
+    MtMapsLine mapping = { .start = take_word(&body) };
+    mapping.end = mapping.start + take_word(&body);
+    mapping.offset = take_word(&body);
+    mapping.path = take_text(&body);
+    /* Some kernels give these their address as an offset. */
+    if (*mapping.path == '[')
+        mapping.offset = 0;
+    mt_perf_space_map(&image->space, image->pid, &mapping);
+}
+
+static void apply_name(const MtPerfEvent *event, MtPerfImage *image, uint32_t tid, bool is_exec,
+                       const char *name)
+{
+    if (is_exec) {
+        mt_perf_image_exec(image);
+        image->knows_space = event->source.attr.mmap;
+    }
+    if (tid == image->pid && (is_exec || !image->process))
+        mt_text_copy(image->name, sizeof image->name, name);
+    mt_perf_thread_rename(image, tid, name);
+}
+
+static void apply_fork(const MtPerfEvent *event, uint32_t root, uint32_t pid, uint32_t parent_pid,
+                       uint32_t tid)
+{
+    MtPerfImage *parent = mt_perf_image_get(parent_pid);
+    MtPerfImage *image = mt_perf_image_get(pid);
+    if (!parent || !image)
+        return;
+    if (image != parent) {
+        if (event->source.attr.period)
+            mt_perf_image_know_space(parent);
+        mt_perf_image_fork(image, parent);
+    }
+    image_with(event, root, pid);
+    mt_perf_thread_get(image, tid);
+}
+
+static void apply_loss(MtPerfEvent *event, uint64_t count)
+{
+    lost_ms = mt_clock.now_ms;
+    for (MtPerfImage *image = mt_perf_images; image; image = image->next)
+        image->knows_space = false;
+    /* The event that writes next gets the blame for all that share its buffer. */
+    if (!(event->source.attr.read_format & MT_READ_LOST))
+        event->dropped += count;
+    event->counter_epoch = mt_clock.epoch;
+}
+
+void mt_perf_record_apply(MtPerfEvent *event, uint32_t root, const MtPerfHeader *header,
+                          MtCursor body)
+{
+    if (header->type == MT_PERF_SAMPLE) {
+        apply_sample(event, root, header, body);
+        return;
+    }
+    uint32_t pid = take_half(&body);
+    uint32_t second = take_half(&body); /* The thread, but for a fork or exit the parent. */
+    MtPerfImage *image;
+    switch (header->type) {
+    case MT_PERF_MMAP:
+        if ((image = image_with(event, root, pid)))
+            apply_mapping(image, body);
+        break;
+    case MT_PERF_COMM:
+        if ((image = image_with(event, root, pid)))
+            apply_name(event, image, second, header->misc & MT_MISC_EXEC, take_text(&body));
+        break;
+    case MT_PERF_FORK:
+        apply_fork(event, root, pid, second, take_half(&body));
+        break;
+    case MT_PERF_EXIT:
+        if ((image = mt_perf_image_find(pid))) {
+            uint32_t tid = take_half(&body);
+            image->leader_has_exited |= tid == pid;
+            mt_perf_thread_exit(image, tid);
+        }
+        break;
+    case MT_PERF_LOST:
+        apply_loss(event, take_word(&body));
+        break;
+    case MT_PERF_THROTTLE:
+        event->throttles++;
+        event->counter_epoch = mt_clock.epoch;
+        break;
+    default:
+        break;
+    }
+}
+
+static void visit(const MtPerfHeader *header, MtCursor body)
+{
+    const MtPerfDescriptor *descriptor = mt_perf_descriptor_find(identity_of(header, body).id);
+    if (descriptor)
+        mt_perf_record_apply(descriptor->event, descriptor->root, header, body);
+}
+
+MtBuffersState mt_perf_records_read(void)
+{
+    MtBuffersState state = mt_perf_buffers_read(visit);
+    mt_perf_profiles_stamp();
+    return state;
+}
+
+bool mt_perf_records_were_lost(void)
+{
+    return lost_ms && mt_clock.now_ms - lost_ms < LOSS_MEMORY_MS;
+}

@@ -1,0 +1,15 @@
+/* Acts on the records that the kernel writes. */
+#pragma once
+
+#include "collector/perf/buffers.h"
+#include "collector/perf/images.h"
+
+/* Empties the buffers. */
+MtBuffersState mt_perf_records_read(void);
+
+/* Acts on one record of `event`. `root` is that of its descriptor. */
+void mt_perf_record_apply(MtPerfEvent *event, uint32_t root, const MtPerfHeader *header,
+                          MtCursor body);
+
+/* Whether the kernel has dropped records in the last few seconds. */
+bool mt_perf_records_were_lost(void);
