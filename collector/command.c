@@ -89,7 +89,8 @@ static void become_command(const char *shim, const MtSession *session, int error
     for (int number = 1; number < CLASSIC_SIGNALS; number++)
         sigaction(number, &original_actions[number], NULL);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
-    if (session)
+    /* The shim's own work would be in the counts. */
+    if (session && !options->perf.only_counts)
         export_settings(shim, *session);
     execvp(options->command[0], options->command);
     int error = errno;
@@ -102,7 +103,7 @@ bool mt_command_start(const MtOptions *given, const MtSession *session)
     options = given;
     char shim[PATH_MAX];
     int errors[2];
-    if (session && !find_shim(shim))
+    if (session && !options->perf.only_counts && !find_shim(shim))
         return false;
     if (pipe2(errors, O_CLOEXEC) != 0 || (child = fork()) < 0) {
         mt_notice("cannot run %s: %s", options->command[0], strerror(errno));
@@ -137,15 +138,21 @@ void mt_command_signal(int signal_number)
 static MtProcess *add_unseen_command(MtProcess *sampled)
 {
     const char *program = options->command[0];
-    mt_notice("cannot see this allocator: %s did not load libmemtrace.so (is it static or setuid?)",
-              program);
+    bool only_counts = options->perf.only_counts;
+    if (!only_counts)
+        mt_notice(
+            "cannot see this allocator: %s did not load libmemtrace.so (is it static or setuid?)",
+            program);
     if (sampled)
         return sampled;
     MtGreeting identity = { .flags = MT_JOIN_MALLOC_IS_NOT_OURS };
     const char *slash = strrchr(program, '/');
     mt_text_copy(identity.name, sizeof identity.name, slash ? slash + 1 : program);
     mt_text_copy(identity.executable, sizeof identity.executable, program);
-    return mt_registry_add(&identity, (uint32_t)child);
+    MtProcess *process = mt_registry_add(&identity, (uint32_t)child);
+    if (process && only_counts)
+        process->flags = MT_PROCESS_FLAG_NO_SHIM;
+    return process;
 }
 
 static void record_end(int status)

@@ -11,6 +11,7 @@ EXTRA_DIST += tests/conftest.py tests/fuzz tests/programs tests/system tests/uni
 	tests/workloads
 
 include tests/bench/local.mk
+include tests/perf/local.mk
 include tests/system/local.mk
 include tests/unit/local.mk
 include tests/unwind/local.mk

@@ -106,7 +106,7 @@ const char *mt_perf_event_start(const MtPerfSpec *spec, const MtPerfWish *wish, 
     }
     mt_perf_running[event->slot] = event;
     mt_perf_running_count++;
-    if ((source.attr.mmap && !source.attr.exclude_kernel) ||
+    if ((source.has_frames && !source.attr.exclude_kernel) ||
         source.field.form == MT_KEY_KERNEL_ADDRESS)
         mt_kallsyms_start();
     *out = event;

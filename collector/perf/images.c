@@ -14,8 +14,9 @@
 #include <stdio.h>
 
 enum {
-    HOLD_TICKS = 200,
-    HOLD_FOR_SHIM_TICKS = 5000, /* The loader of a large program on a slow device. */
+    HOLD_TICKS = 200, /* For the exec that follows most forks. */
+    HOLD_FOR_SHIM_TICKS = 10000, /* The loader of a large program on a slow device. */
+    HOLD_FOR_LOADER_TICKS = 2000,
     MAX_HELD = 4096,
     SPACE_PAUSE_MS = 1000,
     LIVENESS_MS = 2000,
@@ -201,9 +202,15 @@ static bool hold(MtPerfImage *image, MtPerfEvent *event, uint32_t tid, const MtP
 
 static bool may_get_shim(const MtPerfImage *image)
 {
-    bool is_loading_shim = image->space.has_shim && image->origin == MT_ORIGIN_EXEC;
-    return image->origin != MT_ORIGIN_START &&
-           mt_clock.tick < image->start_tick + (is_loading_shim ? HOLD_FOR_SHIM_TICKS : HOLD_TICKS);
+    const MtPerfSpace *space = &image->space;
+    uint64_t age_ticks = mt_clock.tick - image->start_tick;
+    if (image->origin == MT_ORIGIN_START)
+        return false;
+    if (space->has_shim)
+        return age_ticks < HOLD_FOR_SHIM_TICKS;
+    if (image->origin == MT_ORIGIN_FORK)
+        return age_ticks < HOLD_TICKS;
+    return !space->has_started && age_ticks < HOLD_FOR_LOADER_TICKS;
 }
 
 void mt_perf_image_add(MtPerfImage *image, MtPerfEvent *event, uint32_t tid,

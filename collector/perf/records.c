@@ -101,7 +101,7 @@ static void apply_sample(MtPerfEvent *event, uint32_t root, const MtPerfHeader *
     const MtPerfAttr *attr = &event->source.attr;
     MtPerfState state = { .ip = take_word(&body),
                           .is_in_user = (header->misc & MT_MISC_MODE) == MT_MISC_USER,
-                          .wants_frames = attr->mmap,
+                          .wants_frames = event->source.has_frames,
                           .is_flat = !(attr->sample_type & MT_WITH_REGISTERS) };
     MtPerfIdentity identity;
     take(&body, &identity, sizeof identity);

@@ -117,7 +117,8 @@ static void choose_contents(const MtPerfSpec *spec, MtPerfSource *source)
     if (*spec->field)
         attr->sample_type |= MT_WITH_RAW;
     bool has_stacks = spec->stacks ? spec->stacks == MT_STACKS_ON : !*spec->field;
-    attr->mmap = has_stacks || !*spec->field;
+    attr->mmap = true;
+    source->has_frames = has_stacks || !*spec->field;
     if (has_stacks)
         attr->sample_type |= MT_WITH_CALLCHAIN;
     if (has_stacks && (attr->register_mask = mt_perf_register_mask())) {
@@ -144,6 +145,7 @@ static void count_only(MtPerfSource *source)
                                  .disabled = true,
                                  .exclude_user = attr->exclude_user,
                                  .exclude_kernel = attr->exclude_kernel };
+    source->has_frames = false;
     source->flags = (source->flags & MT_PERF_FLAG_USER_ONLY) | MT_PERF_FLAG_COUNTS_ONLY;
 }
 
@@ -206,10 +208,14 @@ static const char *prepare(const MtPerfSpec *spec, const MtPerfWish *wish, MtPer
         choose_rate(spec, wish, out);
         choose_contents(spec, out);
     }
-    for (int error; (error = try_open(out, wish->target));) {
-        if (!fall_back(error, spec, wish->target, out))
-            return mt_perf_explain(error, attr, wish->target);
-    }
+    int error;
+    do {
+        /* The chain is for the kernel's frames, and asking for those can take a right too. */
+        if (attr->exclude_kernel)
+            attr->sample_type &= ~(uint64_t)MT_WITH_CALLCHAIN;
+    } while ((error = try_open(out, wish->target)) && fall_back(error, spec, wish->target, out));
+    if (error)
+        return mt_perf_explain(error, attr, wish->target);
     if (attr->type == MT_TYPE_SOFTWARE && attr->config <= MT_SOFTWARE_TASK_CLOCK) {
         mt_text_copy(out->unit, sizeof out->unit, "ns");
         attr->exclude_idle = attr->period && wish->target == MT_TARGET_SYSTEM;

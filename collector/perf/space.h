@@ -15,6 +15,7 @@ typedef struct {
     MT_ARRAY(MtPerfMapping) mappings; /* By address, and apart. */
     MtPerfFile *program;              /* The first that was mapped. */
     bool has_shim;
+    bool has_started; /* A sample was in the program's own code, so the loader is done. */
 } MtPerfSpace;
 
 /* It replaces whatever was there. The kernel never tells of an unmapping. */

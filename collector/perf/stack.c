@@ -75,12 +75,13 @@ static uint32_t add_profiler(uint32_t node)
 }
 
 /* Leaves out a frame of the shim, and says so. */
-static uint32_t add_user_frame(uint32_t node, const MtPerfSpace *space, uint64_t pc, MtHow how,
+static uint32_t add_user_frame(uint32_t node, MtPerfSpace *space, uint64_t pc, MtHow how,
                                bool *is_shim)
 {
     unsigned back = how != MT_HOW_INTERRUPTED;
     uint64_t offset;
     const MtPerfFile *file = mt_perf_space_find(space, pc - back, &offset);
+    space->has_started |= file && file == space->program;
     if ((*is_shim = file && file->is_shim))
         return node;
     if (!file || !file->module)

@@ -23,7 +23,7 @@ def quote(path: Path) -> str:
 
 
 class Board(Machine):
-    def __init__(self, arch: str) -> None:
+    def __init__(self, arch: str, *options: str) -> None:
         ports: set[int] = set()
         while len(ports) <= FORWARDED_PORTS:
             ports.add(free_port())
@@ -41,8 +41,8 @@ class Board(Machine):
                  f"exec nc -ll -p {self._agent_port} -e /app/board-agent")
         with open(self._folder / "log", "wb") as log:
             self._emulator = subprocess.Popen(
-                [SCRIPTS / "boards/board", arch, "--add", self._folder / "app", *forwards,
-                 "--timeout", str(LIFETIME_SECONDS), "--", "sh", "-c", serve],
+                [SCRIPTS / "boards/board", arch, *options, "--add", self._folder / "app",
+                 *forwards, "--timeout", str(LIFETIME_SECONDS), "--", "sh", "-c", serve],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
             wait_until(self._answers, f"the {arch} board to boot", timeout=400)

@@ -1,0 +1,32 @@
+EXTRA_DIST += tests/perf
+
+check_PROGRAMS += tests/perf/parsers.test
+TESTS += tests/perf/parsers.test
+tests_perf_parsers_test_SOURCES = tests/perf/test-parsers.c
+tests_perf_parsers_test_LDADD = $(COLLECTOR_LIBS)
+
+EXTRA_PROGRAMS += tests/fuzz/perf.fuzz
+FUZZ_TARGETS += tests/fuzz/perf.fuzz
+tests_fuzz_perf_fuzz_SOURCES = tests/fuzz/fuzz-perf.c
+tests_fuzz_perf_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_perf_fuzz_LDADD = $(COLLECTOR_LIBS)
+
+if VIEWER
+perf_pytest = $(PYTHON) -B -m pytest -p no:cacheprovider $(srcdir)/tests/perf
+
+check-perf:
+	$(MAKE) check TESTS='tests/perf/test_events.py tests/perf/test_samples.py \
+		tests/perf/test_viewers.py'
+
+# These print the figures in docs/cpu.md.
+perf-boards: all
+	$(AM_TESTS_ENVIRONMENT) \
+	MT_TARGETS='board-armhf board-aarch64 board-mipsel board-mips64el' $(perf_pytest) -s && \
+	MT_TARGETS='board-armhf board-mipsel' MT_COMPAT=1 $(perf_pytest) -s
+
+bench-perf: all
+	$(AM_TESTS_ENVIRONMENT) PYTHONPATH=$(srcdir)/tests/system \
+		$(PYTHON) -B $(srcdir)/tests/perf/compare.py
+
+PHONY_TARGETS += bench-perf check-perf perf-boards
+endif
