@@ -5,15 +5,15 @@
 
 enum { MAX_POINTS = 256 };
 
-/* Leaves about half, spread evenly. The ends stay. */
+/* Leaves at most about half. The ends stay, also those of a long pause. */
 static void thin(MtPerfSeries *series)
 {
     MtPerfPoint *points = series->items;
     const MtPerfPoint last = points[series->count - 1];
-    uint64_t spacing = (last.tick - points[0].tick) / (MAX_POINTS / 2) + 1;
+    uint64_t spacing = (last.tick - points[0].tick) / (MAX_POINTS / 4) + 1;
     uint32_t kept = 1;
     for (uint32_t i = 1; i + 1 < series->count; i++) {
-        if (points[i].tick - points[kept - 1].tick >= spacing)
+        if (points[i + 1].tick - points[kept - 1].tick > spacing)
             points[kept++] = points[i];
     }
     points[kept] = last;

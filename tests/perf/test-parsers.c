@@ -162,7 +162,8 @@ static void test_field(const FieldCase *row)
                     "\tfield:unsigned long args[6];\toffset:40;\tsize:48;\tsigned:0;\n";
     MtPerfSpec spec;
     MtPerfField field;
-    CHECK(!parse(row->text, &spec) && says(mt_perf_field_find(format, &spec, &field), row->problem));
+    CHECK(!parse(row->text, &spec) &&
+          says(mt_perf_field_find(format, &spec, &field), row->problem));
     CHECK(row->problem || (field.form == row->form && field.offset == row->offset));
 }
 
@@ -193,7 +194,7 @@ static void test_series_of_nine_days(void)
         mt_perf_series_add(&series, mt_clock.tick - step, mt_clock.tick - step);
     CHECK(series.count <= 256 && series.items[series.count - 1].tick == end);
     for (uint32_t i = 1; i < series.count; i++) {
-        CHECK(series.items[i].tick - series.items[i - 1].tick < end / 40);
+        CHECK(series.items[i].tick - series.items[i - 1].tick < end / 60);
         CHECK(series.items[i].value == series.items[i].tick - step);
     }
     mt_array_clear(&series);
@@ -222,8 +223,8 @@ static void test_overlapping_mappings(void)
             }
             const MtPerfFile *file = mt_perf_space_find(&space, address, &offset);
             CHECK(!file == !model[address].path);
-            CHECK(!file ||
-                  (strcmp(file->path, model[address].path) == 0 && offset == model[address].offset));
+            CHECK(!file || (strcmp(file->path, model[address].path) == 0 &&
+                            offset == model[address].offset));
         }
     }
     mt_perf_space_clear(&space);

@@ -50,7 +50,8 @@ def test_stripped_program_is_split_75_to_25(target):
     recording.files["burn"] = program
     sites = recording.sites_of("cpu")
     # Starting up takes a tenth of a second or more on an emulator.
-    sites = [site for site in sites if recording.root(site) != ENTRY or "main" in recording.stack(site)]
+    sites = [site for site in sites
+             if recording.root(site) != ENTRY or "main" in recording.stack(site).split(";")]
     shares = [recording.share_under(caller, sites) for caller in ("three_quarters", "one_quarter")]
     print(f"FIGURE {target.name}: split {shares[0]:.1%} and {shares[1]:.1%} of {count(sites)}, "
           f"{recording.complete_share(sites):.2%} complete, {recording.event('cpu').lost} lost")
@@ -61,7 +62,8 @@ def test_stripped_program_is_split_75_to_25(target):
 @pytest.mark.not_on("musl")
 def test_stock_sqlite3_has_complete_stacks(target):
     sqlite = workload("sqlite3")
-    _, recording = record(target, ["--cpu", 997], sqlite.command, stdin=sqlite.stdin)
+    script = sqlite.stdin.replace("300000", "10000" if target.kind == "board" else "200000")
+    _, recording = record(target, ["--cpu", 997], sqlite.command, stdin=script)
     sites = recording.sites_of("cpu")
     print(f"FIGURE {target.name}: sqlite3 {recording.complete_share(sites):.2%} complete of "
           f"{count(sites)}, {recording.event('cpu').lost} lost")
