@@ -6,3 +6,21 @@ check-window:
 	$(MAKE) check TESTS='$(WINDOW_TESTS)'
 
 PHONY_TARGETS += check-window
+
+EXTRA_PROGRAMS += tests/window/bench-window
+CLEANFILES += tests/window/bench-window
+tests_window_bench_window_SOURCES = tests/window/bench-window.c
+nodist_tests_window_bench_window_SOURCES = viewer/ui/resources.c
+tests_window_bench_window_CPPFLAGS = $(VIEWER_CPPFLAGS) $(GTK_CFLAGS)
+tests_window_bench_window_LDADD = $(memview_LDADD)
+
+# The python workload's capture, and one of 100 million events.
+bench-window: tests/window/bench-window tests/viewer/bench-capture memtraced libmemtrace.so
+	PYTHONMALLOC=malloc ./memtraced run -o python.memtrace -- \
+		$(PYTHON) $(srcdir)/tests/workloads/parse.py
+	tests/viewer/bench-capture write long.memtrace 100 1000 1000
+	@for run in python.memtrace 'python.memtrace live' long.memtrace 'long.memtrace live'; do \
+		echo "$$run"; xvfb-run -a -s '-screen 0 1280x850x24' $< $$run || exit; \
+	done; rm python.memtrace long.memtrace
+
+PHONY_TARGETS += bench-window

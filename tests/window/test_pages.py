@@ -79,7 +79,7 @@ def test_range_by_keyboard_as_a_baseline(launch, small):
     window.press("ctrl+b", "alt+5")
     window.find("Baseline: 0.", "button")
     window.expect_rows("Functions", "Function Change",
-                       [("app+0x30", "+4.9 KiB"), ("app+0x20", "0"), ("app+0x10", "+4.9 KiB")])
+                       [("app+0x30", "+4.9 KiB"), ("app+0x20", "±0"), ("app+0x10", "+4.9 KiB")])
 
 
 def test_flame_graph_selects_zooms_searches_and_inverts(launch, small):
@@ -159,9 +159,12 @@ def test_process_tree_and_names_that_look_like_markup(launch, tmp_path):
 
 
 def test_comparing_two_captures_on_every_page(launch, tmp_path):
+    one_build = s.record(2, 1, "/absent/app", b"\1" * 20, None, None, "mipsel")
+
     def write(name, first, second, leak):
         (tmp_path / name).write_bytes(
-            s.opening() + s.events(1, 10, s.allocate(0, first), s.allocate(1, second))
+            s.opening().replace(s.module(1, "/absent/app"), one_build)
+            + s.events(1, 10, s.allocate(0, first), s.allocate(1, second))
             + s.leaks(1, 1, leak) + s.scan(1, 1, 20) + s.END)
         return tmp_path / name
 

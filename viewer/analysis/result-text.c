@@ -11,5 +11,5 @@ char *mv_result_format(const MvResult *self, MvMetric metric, guint64 value)
 char *mv_format_change(MvMetric metric, guint64 before, guint64 after)
 {
     g_autofree char *size = mv_metric_format(metric, MAX(before, after) - MIN(before, after));
-    return before == after ? g_strdup("0") : g_strconcat(after > before ? "+" : "−", size, NULL);
+    return before == after ? g_strdup("±0") : g_strconcat(after > before ? "+" : "−", size, NULL);
 }

@@ -6,5 +6,5 @@
 /* With "≈" if allocations were sampled. */
 char *mv_result_format(const MvResult *self, MvMetric metric, guint64 value);
 
-/* "+1.2 MiB", "−40" or "0". */
+/* "+1.2 MiB", "−40" or "±0". */
 char *mv_format_change(MvMetric metric, guint64 before, guint64 after);

@@ -54,7 +54,7 @@ static void follow_dark_preference(GSettings *settings)
                  desktop_is_dark || g_settings_get_boolean(settings, "dark"), NULL);
 }
 
-static void on_activate(GtkApplication *application, const Opening *opening)
+void mv_application_dress(GtkApplication *application)
 {
     add_shortcuts(application);
     g_object_get(gtk_settings_get_default(), "gtk-application-prefer-dark-theme", &desktop_is_dark,
@@ -65,7 +65,11 @@ static void on_activate(GtkApplication *application, const Opening *opening)
     gtk_css_provider_load_from_resource(style, "/memview/style.css");
     gtk_style_context_add_provider_for_screen(gdk_screen_get_default(), GTK_STYLE_PROVIDER(style),
                                               GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+}
 
+static void on_activate(GtkApplication *application, const Opening *opening)
+{
+    mv_application_dress(application);
     MvWindow *window = mv_window_new(application, opening->startup);
     if (opening->capture)
         mv_window_show_capture(window, opening->capture, NULL);

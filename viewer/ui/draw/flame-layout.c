@@ -95,6 +95,16 @@ const MvFlameBox *mv_flame_box_of(const MvFlameLayout *self, const MvRow *row)
     return NULL;
 }
 
+guint mv_flame_trunk_levels(const MvFlameLayout *self)
+{
+    guint levels = 0;
+    for (guint i = 0; i < self->boxes->len; i++) {
+        const MvFlameBox *box = &g_array_index(self->boxes, MvFlameBox, i);
+        levels += box->width > 0.9;
+    }
+    return levels;
+}
+
 char *mv_flame_zoom_for(const MvRow *row)
 {
     GString *zoom = g_string_new(NULL);

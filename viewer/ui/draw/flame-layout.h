@@ -31,5 +31,8 @@ static inline guint mv_flame_level_count(const MvFlameLayout *self)
 const MvFlameBox *mv_flame_box_at(const MvFlameLayout *self, guint level, double fraction);
 const MvFlameBox *mv_flame_box_of(const MvFlameLayout *self, const MvRow *row);
 
+/* How many levels at the top are one box of nearly the whole width. */
+guint mv_flame_trunk_levels(const MvFlameLayout *self);
+
 /* The zoom that puts `row` at the top. */
 char *mv_flame_zoom_for(const MvRow *row);

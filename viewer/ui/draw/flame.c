@@ -6,19 +6,24 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-enum { LEVEL_PADDING = 4, TEXT_PADDING = 4, LEAST_LABEL_PIXELS = 36, VALUE_SPACE = 16 };
+enum { LEVEL_PADDING = 4, TEXT_PADDING = 4, LEAST_LABEL_PIXELS = 36, VALUE_SPACE = 16, TINTS = 7 };
 
 int mv_flame_level_height(const MvCanvas *canvas)
 {
     return mv_canvas_line_height(canvas) + LEVEL_PADDING;
 }
 
-MvColour mv_module_colour(const MvFrame *frame)
+/* Programs are warm, libraries cool, and the system's grey. Neighbours differ a little in hue. */
+static MvColour colour_of_module(const MvFrame *frame)
 {
-    const MvColour colours[] = { MV_BLUE, MV_TEAL, MV_ORANGE, MV_PURPLE, MV_BROWN };
+    const MvColour libraries[] = { MV_BLUE, MV_TEAL, MV_PURPLE, MV_GREEN };
     if (!frame || !*frame->module || mv_frame_is_runtime(frame))
         return MV_GREY;
-    return colours[g_str_hash(frame->module) % G_N_ELEMENTS(colours)];
+    double tint = (double)(g_str_hash(frame->name) % TINTS) / (TINTS - 1);
+    if (!strstr(frame->module, ".so") && *frame->module != '[')
+        return mv_colour_mix(MV_YELLOW, MV_ORANGE, 0.8 * tint);
+    return mv_colour_mix(MV_GREY, libraries[g_str_hash(frame->module) % G_N_ELEMENTS(libraries)],
+                         0.3 * tint);
 }
 
 static MvColour colour_of_change(const MvRow *row, MvColour paper)
@@ -32,13 +37,10 @@ static MvColour colour_of_change(const MvRow *row, MvColour paper)
 static MvColour colour_of(const MvFlame *self, const MvRow *row, MvColour paper)
 {
     if (self->search && row->frame && strcasestr(row->frame->name, self->search))
-        return mv_colour_mix(MV_YELLOW, paper, paper.green > 0.5 ? 0.9 : 0.55);
-    /* Neighbours differ a little in shade. */
-    double shade = row->frame ? g_str_hash(row->frame->name) % 5 * 0.035 : 0;
-    MvColour colour = self->compares
-                          ? colour_of_change(row, paper)
-                          : mv_colour_mix(mv_module_colour(row->frame), paper, 0.36 + shade);
-    return self->search ? mv_colour_mix(colour, paper, 0.4) : colour;
+        return mv_colour_mix(MV_PINK, paper, 0.65);
+    MvColour colour = self->compares ? colour_of_change(row, paper)
+                                     : mv_colour_mix(colour_of_module(row->frame), paper, 0.45);
+    return self->search ? mv_colour_mix(colour, paper, 0.35) : colour;
 }
 
 static cairo_rectangle_t place_box(const MvFlame *self, const MvCanvas *canvas,
@@ -53,7 +55,7 @@ static cairo_rectangle_t place_box(const MvFlame *self, const MvCanvas *canvas,
 static void draw_label(const MvFlame *self, const MvCanvas *canvas, const MvRow *row,
                        cairo_rectangle_t place)
 {
-    g_autofree char *name = mv_shorten_function(row->frame ? row->frame->name : _("All"));
+    g_autofree char *name = mv_shorten_function(row->entry ? row->entry->name : _("All"));
     double middle = place.y + place.height / 2, room = place.width - 2 * TEXT_PADDING;
     room -=
         mv_canvas_text(canvas, name, (MvTextPlace){ place.x + TEXT_PADDING, middle, 0, room, 0 });

@@ -17,6 +17,3 @@ void mv_flame_outline(const MvFlame *self, const MvCanvas *canvas, const MvFlame
                       double thickness);
 
 int mv_flame_level_height(const MvCanvas *canvas);
-
-/* The same for a module in every view. The system's libraries are grey. */
-MvColour mv_module_colour(const MvFrame *frame);

@@ -54,9 +54,7 @@ static void draw_series(const MvPlotFrame *frame, const MvCurve *series, Scale s
         if (heights[x] >= 0 && !is_level)
             cairo_line_to(cr, frame->left + x + 0.5, scale.bottom - heights[x]);
     }
-    cairo_set_antialias(cr, CAIRO_ANTIALIAS_FAST);
     mv_curve_stroke(series, frame->canvas);
-    cairo_set_antialias(cr, CAIRO_ANTIALIAS_DEFAULT);
     cairo_new_path(cr);
 }
 

@@ -56,9 +56,9 @@ static void link_to(MvInsight *insight, MvPage page, MvSelection *selection)
     }
 }
 
-static char *abridge(const MvFrame *frame)
+static char *abridge(const char *function)
 {
-    g_autofree char *name = mv_shorten_function(frame->name);
+    g_autofree char *name = mv_shorten_function(function);
     if (g_utf8_strlen(name, -1) <= MAX_NAME_CHARACTERS)
         return g_steal_pointer(&name);
     g_autofree char *start = g_utf8_substring(name, 0, MAX_NAME_CHARACTERS);
@@ -92,7 +92,7 @@ static void add_suspects(Author *self, const GArray *suspects)
         if (mv_suspect_is_held(suspect) || !suspect->value)
             continue;
         const MvLeak *leak = suspect->leak;
-        g_autofree char *name = abridge(suspect->frame);
+        g_autofree char *name = abridge(suspect->frame->name);
         g_autofree char *amount =
             leak ? mv_format_blocks(suspect->value, leak->blocks + leak->held_blocks)
                  : mv_result_format(self->view->result, MV_METRIC_LIVE, suspect->value);
@@ -131,7 +131,7 @@ static void add_changes(Author *self)
     for (guint i = 0; i < MIN(entries->len, MAX_OF_A_KIND); i++) {
         const MvEntry *entry = entries->pdata[i];
         const guint64 *own = entry->cost.self;
-        g_autofree char *name = abridge(entry->frame);
+        g_autofree char *name = abridge(entry->name);
         g_autofree char *change =
             mv_format_change(view->request.metric, own[MV_COLUMN_BASELINE], own[MV_COLUMN_VALUE]);
         link_to(add(self,
@@ -151,7 +151,7 @@ static void add_heaviest(Author *self, MvColumn column, MvMetric metric)
         if (profile->entries[i].cost.self[column] > best->cost.self[column])
             best = &profile->entries[i];
     }
-    g_autofree char *name = abridge(best->frame);
+    g_autofree char *name = abridge(best->name);
     g_autofree char *value = mv_result_format(self->view->result, metric, best->cost.self[column]);
     g_autofree char *share =
         mv_format_share((double)best->cost.self[column] / (double)profile->total[column]);
@@ -183,7 +183,7 @@ static void add_generations(Author *self)
         g_autofree char *when = mv_describe_generation(marks, number);
         MvInsight *insight =
             add_plain(self, MV_TONE_PLAIN,
-                      g_strdup_printf(_("%s that were allocated %s are still held"), amount, when));
+                      g_strdup_printf(_("Allocated %s, and still held: %s"), when, amount));
         link_to(insight, MV_PAGE_CALL_TREE, NULL);
         mv_request_set_generation(&insight->link, number);
     }

@@ -8,6 +8,8 @@
 
 #include <glib/gi18n.h>
 
+#define NOTABLE_UNNAMED_SHARE 0.05
+
 static void add_rule(MvSuppressions *rules, const char *pattern, const char *origin)
 {
     g_autofree char *line = g_strconcat("leak:", pattern, NULL);
@@ -114,15 +116,23 @@ static void add_timeline(MvView *self, MvCapture *capture)
         mv_timeline_new_for_span(&request->query, capture, span.from_tick, span.to_tick);
 }
 
-static double find_unnamed_share(const MvProfile *profile)
+static void count_unnamed(MvView *self)
 {
+    const MvProfile *profile = self->profile;
+    g_autoptr(GHashTable) modules = g_hash_table_new(g_str_hash, g_str_equal);
     double unnamed = 0;
     for (guint i = 0; i < profile->entry_count; i++) {
         const MvEntry *entry = &profile->entries[i];
-        if (!entry->frame->has_symbol && entry->frame->module_path)
-            unnamed += (double)entry->cost.self[MV_COLUMN_VALUE];
+        guint64 own = entry->cost.self[MV_COLUMN_VALUE];
+        if (own && !entry->frame->has_symbol && entry->frame->module_path) {
+            unnamed += (double)own;
+            g_hash_table_add(modules, (gpointer)entry->frame->module_path);
+        }
     }
-    return unnamed / (double)MAX(profile->total[MV_COLUMN_VALUE], 1);
+    self->unnamed_share = unnamed / (double)MAX(profile->total[MV_COLUMN_VALUE], 1);
+    self->unnamed_modules =
+        MAX(self->symbol_warnings->len,
+            self->unnamed_share >= NOTABLE_UNNAMED_SHARE ? g_hash_table_size(modules) : 0);
 }
 
 static void add_tree(MvView *self, const MvViewSources *sources, gboolean is_bottom_up)
@@ -171,7 +181,7 @@ MvView *mv_view_new(const MvRequest *request, const MvViewSources *sources,
     self->family = mv_list_family(capture);
     self->threads = mv_list_threads(self->result);
     self->symbol_warnings = mv_resolver_list_warnings(sources->resolver);
-    self->unnamed_share = find_unnamed_share(self->profile);
+    count_unnamed(self);
     self->indexed_bytes = capture->offset;
     self->is_in_sync = !capture->in_gap && !capture->damage;
     self->has_cpu = self->result->figures.metrics[MV_METRIC_CPU] > 0;

@@ -18,7 +18,8 @@ typedef struct {
     GArray *family;
     GArray *threads;
     GPtrArray *symbol_warnings;
-    double unnamed_share; /* Of the metric: what functions with no name allocated. */
+    guint unnamed_modules; /* Those whose symbols are worth looking for. */
+    double unnamed_share;  /* Of the metric: what functions with no name allocated. */
     guint64 indexed_bytes;
     gboolean is_in_sync; /* The indexed part is exact, and could end here. */
     gboolean is_live;

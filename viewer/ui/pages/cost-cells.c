@@ -54,6 +54,14 @@ void mv_fill_name_cell(const MvFrame *frame, gboolean is_guessed, MvCellContent 
     out->is_faint = mv_frame_is_runtime(frame);
 }
 
+void mv_fill_entry_cell(const MvEntry *entry, const MvFrame *frame, gboolean is_guessed,
+                        MvCellContent *out)
+{
+    MvFrame named = *frame;
+    named.name = entry->name;
+    mv_fill_name_cell(&named, is_guessed, out);
+}
+
 void mv_fill_place_cell(const MvFrame *frame, MvCellContent *out)
 {
     gboolean has_line = frame->file && frame->line;

@@ -32,7 +32,7 @@ static gboolean lists_functions(MvFunctionsPage *self)
 static void fill_entry_name(MvFunctionsPage *self, const MvEntry *entry, MvCellContent *out)
 {
     if (lists_functions(self)) {
-        mv_fill_name_cell(entry->frame, FALSE, out);
+        mv_fill_entry_cell(entry, entry->frame, FALSE, out);
         return;
     }
     out->text = g_path_get_basename(entry->name);
@@ -152,8 +152,9 @@ static guint find_chosen(MvFunctionsPage *self)
     guint found = MV_NO_ROW;
     for (guint i = ranking->len; i--;) {
         const MvEntry *entry = ranking->pdata[i];
-        if (g_strcmp0(entry->name, lists_functions(self) ? frame->name : self->chosen_group) == 0 &&
-            (found == MV_NO_ROW || g_str_equal(entry->frame->module, frame->module)))
+        gboolean is_named = lists_functions(self) ? g_str_equal(entry->frame->name, frame->name)
+                                                  : g_strcmp0(entry->name, self->chosen_group) == 0;
+        if (is_named && (found == MV_NO_ROW || g_str_equal(entry->frame->module, frame->module)))
             found = i;
     }
     return found;

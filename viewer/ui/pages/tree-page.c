@@ -34,7 +34,7 @@ static void fill_cell(gpointer page, guint index, int field, MvCellContent *out)
     MvTreePage *self = page;
     const MvOutlineRow *line = line_at(self, index);
     if (field == MV_FIELD_NAME) {
-        mv_fill_name_cell(line->row->frame, line->row->is_guessed, out);
+        mv_fill_entry_cell(line->row->entry, line->row->frame, line->row->is_guessed, out);
         out->indent_pixels = indent_of(self, line);
         out->expander = line->is_open             ? MV_EXPANDER_OPEN
                         : line->row->has_children ? MV_EXPANDER_SHUT

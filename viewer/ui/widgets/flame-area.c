@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-enum { WHEEL_LEVELS = 3, MAX_TOOLTIP_CHARACTERS = 300 };
+enum { WHEEL_LEVELS = 3, KEPT_TRUNK_LEVELS = 4, MAX_TOOLTIP_CHARACTERS = 300 };
 enum { ROW_SELECTED, ROW_OPENED, SIGNALS };
 
 struct _MvFlameArea {
@@ -15,6 +15,7 @@ struct _MvFlameArea {
     MvView *view;
     MvPicture picture;
     int level_height;
+    gboolean skips_trunk; /* At the next frame: a tall graph opens where it starts to branch. */
     const MvFlameBox *selected;
     const MvFlameBox *hovered;
 };
@@ -41,6 +42,13 @@ static gboolean mv_flame_area_draw(GtkWidget *widget, cairo_t *cr)
     if (!self->view)
         return GDK_EVENT_PROPAGATE;
     g_auto(MvCanvas) canvas = mv_widget_canvas(widget, cr);
+    if (self->skips_trunk) {
+        int trunk = (int)mv_flame_trunk_levels(self->view->flame);
+        int skipped =
+            trunk * self->level_height > canvas.height / 2 ? trunk - KEPT_TRUNK_LEVELS : 0;
+        gtk_adjustment_set_value(self->scroll, skipped * self->level_height);
+        self->skips_trunk = FALSE;
+    }
     MvFlame flame = make_flame(self);
     mv_picture_show(&self->picture, widget, &canvas, paint_boxes);
     if (self->hovered)
@@ -187,10 +195,10 @@ static void on_size_allocate(MvFlameArea *self)
 void mv_flame_area_show(MvFlameArea *self, MvView *view, const MvRow *selected)
 {
     if (view != self->view) {
-        if (view && self->view &&
-            (view->request.flame_zoom != self->view->request.flame_zoom ||
-             view->request.is_flame_inverted != self->view->request.is_flame_inverted))
-            gtk_adjustment_set_value(self->scroll, 0);
+        self->skips_trunk |=
+            view && (!self->view || view->request.flame_zoom != self->view->request.flame_zoom ||
+                     view->request.is_flame_inverted != self->view->request.is_flame_inverted ||
+                     view->request.metric != self->view->request.metric);
         mv_view_keep(&self->view, view);
         fit_adjustment(self);
         redraw(self);

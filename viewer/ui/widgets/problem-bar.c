@@ -36,7 +36,7 @@ static char *join_lines(const GPtrArray *lines)
 
 static char *describe_missing_symbols(const MvView *view)
 {
-    guint files = view->symbol_warnings->len;
+    guint files = view->unnamed_modules;
     g_autofree char *share = mv_format_share(view->unnamed_share);
     return g_strdup_printf(
         view->unnamed_share > 0
@@ -62,11 +62,16 @@ void mv_problem_bar_show(MvProblemBar *self, const MvView *view, const char *lin
     for (guint i = 0; i < files; i++)
         g_ptr_array_add(problems, g_strdup(view->symbol_warnings->pdata[i]));
 
+    if (view->unnamed_modules && !files)
+        g_ptr_array_add(
+            problems,
+            g_strdup(_("Some functions have no name, since their modules are stripped.")));
+
     g_autofree char *details = join_lines(problems);
     mv_label_show(self->details, details);
     mv_widget_set_class(self, "worrying", affects_figures);
     gtk_widget_set_visible(self->details_button, affects_figures);
-    gtk_widget_set_visible(self->locate_button, files > 0);
+    gtk_widget_set_visible(self->locate_button, view->unnamed_modules > 0);
     if (!problems->len)
         g_clear_pointer(&self->dismissed, g_free);
     gtk_widget_set_visible(GTK_WIDGET(self), problems->len && g_strcmp0(details, self->dismissed));

@@ -26,7 +26,7 @@ static void show_snapshot(MvLinkRow *row, const MvSnapshot *snapshot)
     const char *reason = mv_snapshot_describe_reason(snapshot);
     g_autofree char *markup =
         *snapshot->subject ? g_markup_printf_escaped("<b>%s</b>: %s", snapshot->subject, reason)
-                           : g_markup_escape_text(reason, -1);
+                           : g_markup_printf_escaped(_("All processes: %s"), reason);
     gboolean is_grave =
         snapshot->reason == MT_REASON_DEATH || snapshot->reason == MT_REASON_LOW_MEMORY;
     mv_link_row_show(row, is_grave ? "dialog-error-symbolic" : "document-open-recent-symbolic",

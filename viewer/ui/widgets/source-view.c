@@ -65,9 +65,9 @@ static void set_listing(MvSourceView *self, MvListing *listing, const char *prob
                                              (int)(listing->longest_line + 4) *
                                                  (mv_canvas_measure(&canvas, "0") + 1));
         g_autofree char *last = g_strdup_printf("%u", listing->lines->len);
-        gtk_tree_view_column_set_fixed_width(mv_table_get_column(self->table, COLUMN_NUMBER),
-                                             ((int)strlen(last)) * mv_canvas_measure(&canvas, "0") +
-                                                 2 * MV_CELL_PADDING + 2);
+        gtk_tree_view_column_set_fixed_width(
+            mv_table_get_column(self->table, COLUMN_NUMBER),
+            ((int)strlen(last) + 1) * mv_canvas_measure(&canvas, "0") + 2 * MV_CELL_PADDING);
         mv_table_reveal(self->table, self->line - 1, 0.4F);
         mv_label_take(self->path, mv_make_printable(listing->path));
     }
