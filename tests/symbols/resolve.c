@@ -20,7 +20,8 @@ static const GOptionEntry options[] = {
     { "fingerprint", 0, 0, G_OPTION_ARG_STRING, &fingerprint, NULL, "DECIMAL" },
     { "segment", 0, 0, G_OPTION_ARG_STRING_ARRAY, &segments, NULL, "ADDRESS,OFFSET,BYTES,FLAGS" },
     { "return", 0, 0, G_OPTION_ARG_NONE, &are_return_addresses, NULL, NULL },
-    { "starts", 0, 0, G_OPTION_ARG_NONE, &shows_starts, "A line is an unnamed function's start", NULL },
+    { "starts", 0, 0, G_OPTION_ARG_NONE, &shows_starts, "A line is an unnamed function's start",
+      NULL },
     { "sources", 0, 0, G_OPTION_ARG_NONE, &finds_sources, "A file is the desktop's copy", NULL },
     { "source-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &source_maps, NULL, NULL },
     { "threads", 0, 0, G_OPTION_ARG_INT, &thread_count, "Each prints every address", NULL },
@@ -71,11 +72,14 @@ static gpointer resolve_all(G_GNUC_UNUSED gpointer data)
                                   are_return_addresses, locations);
         for (guint j = 0; j < locations->len; j++) {
             const MvLocation *location = &g_array_index(locations, MvLocation, j);
-            g_autofree char *source = finds_sources && location->file ? mv_symbolizer_find_source(symbolizer, module_info, location->file) : NULL;
+            g_autofree char *source =
+                finds_sources && location->file
+                    ? mv_symbolizer_find_source(symbolizer, module_info, location->file)
+                    : NULL;
             const char *file = finds_sources ? source : location->file;
             g_string_append_printf(text, "%s\t%s\t%u%c",
-                                   location->function ? location->function : "",
-                                   file ? file : "", shows_starts ? (guint)location->start : location->line,
+                                   location->function ? location->function : "", file ? file : "",
+                                   shows_starts ? (guint)location->start : location->line,
                                    location->inlined ? '\t' : '\n');
         }
     }
@@ -94,7 +98,9 @@ int main(int argc, char **argv)
         g_array_append_val(addresses, address);
     }
 
-    MvSymbolPaths paths = { .sysroot = sysroot, .debug_dirs = (const char *const *)debug_dirs, .source_maps = (const char *const *)source_maps };
+    MvSymbolPaths paths = { .sysroot = sysroot,
+                            .debug_dirs = (const char *const *)debug_dirs,
+                            .source_maps = (const char *const *)source_maps };
     symbolizer = mv_symbolizer_new(&paths);
     module_info = describe_module();
     module = mv_symbolizer_load(symbolizer, module_info);

@@ -108,6 +108,19 @@ def test_a_slow_module_does_not_hold_up_the_end_of_the_recording(app, device):
     assert functions_in(app, "out") == fold(EXPECTED)
 
 
+def test_sampling_starts_again_after_a_lost_link_and_its_answers_are_not_recorded(device):
+    def answer(request):
+        if request[0] == 73:
+            return s.chunk(21, b"\0\1a\0") + s.record(28, request[1], None, s.varints(1))
+        if request[0] == 65 and device.connections == 1:
+            raise OSError
+    device.interfere = answer
+    record("--connect", device.address, "--no-fetch", "-e", "cpu")
+    assert [request[2] for request in device.requests if request[0] == 73] == [b"cpu", b"cpu"]
+    assert not any(kind == 21 or (kind, payload[:1]) == (1, b"\x1c")
+                   for kind, _, payload in chunks_of(Path("out").read_bytes()))
+
+
 @pytest.fixture
 def rebooted(app, device):
     """No process runs, and the names of the snapshots are hostile."""

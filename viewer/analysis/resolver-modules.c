@@ -81,7 +81,8 @@ void mv_resolver_locate(MvResolver *self, guint32 module, guint64 address,
                         gboolean is_return_address, GArray *out)
 {
     MvSymbol sent;
-    gboolean was_sent = mv_resolver_find_sent_symbol(self, module, address, is_return_address, &sent);
+    gboolean was_sent =
+        mv_resolver_find_sent_symbol(self, module, address, is_return_address, &sent);
     if (!module || (was_sent && *sent.owner))
         g_array_set_size(out, 1);
     else if (!mv_resolver_get_packed(self, module) ||

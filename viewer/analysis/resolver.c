@@ -92,9 +92,11 @@ static const char *intern(MvResolver *self, const char *text)
 static Entry *add_entry(MvResolver *self, const Entry *key, const GArray *locations)
 {
     MvSymbol sent;
-    gboolean is_in_kernel_module =
-        mv_resolver_find_sent_symbol(self, key->module, key->address, key->is_return_address, &sent) && *sent.owner;
-    g_autofree char *path = is_in_kernel_module ? g_strdup_printf("[%s]", sent.owner) : mv_describe_module(self->capture, key->module);
+    gboolean is_in_kernel_module = mv_resolver_find_sent_symbol(self, key->module, key->address,
+                                                                key->is_return_address, &sent) &&
+                                   *sent.owner;
+    g_autofree char *path = is_in_kernel_module ? g_strdup_printf("[%s]", sent.owner)
+                                                : mv_describe_module(self->capture, key->module);
     g_autofree char *module = g_path_get_basename(path);
     Entry *entry = g_malloc(sizeof *entry + locations->len * sizeof(MvFrame));
     *entry = *key;
@@ -147,7 +149,8 @@ MvFrames mv_resolver_frames(MvResolver *self, guint32 id)
         return (MvFrames){ 1, &unknown_frame };
     if (node->how == MT_HOW_MARKER)
         return (MvFrames){ node->parent || node->root != MT_MARKER_ENTRY, &cut_frame };
-    return mv_resolver_frames_at(self, node->module, node->address, node->how != MT_HOW_INTERRUPTED);
+    return mv_resolver_frames_at(self, node->module, node->address,
+                                 node->how != MT_HOW_INTERRUPTED);
 }
 
 GArray *mv_resolver_stack(MvResolver *self, guint32 id)
@@ -183,8 +186,10 @@ static gboolean retire_if_outdated(gpointer key, G_GNUC_UNUSED gpointer value, g
     Entry *entry = key;
     MvSymbol sent;
     gboolean has_new_name = !entry->frames[entry->count - 1].has_symbol &&
-        mv_resolver_find_sent_symbol(self, entry->module, entry->address, entry->is_return_address, &sent);
-    if (!has_new_name && (!entry->module || g_hash_table_contains(self->symbols, GUINT_TO_POINTER(entry->module))))
+                            mv_resolver_find_sent_symbol(self, entry->module, entry->address,
+                                                         entry->is_return_address, &sent);
+    if (!has_new_name &&
+        (!entry->module || g_hash_table_contains(self->symbols, GUINT_TO_POINTER(entry->module))))
         return FALSE;
     g_ptr_array_add(self->retired, entry);
     return TRUE;

@@ -62,8 +62,8 @@ gboolean mv_resolver_find_code(MvResolver *self, guint32 module, guint64 address
 void mv_resolver_set_paths(MvResolver *self, const MvSymbolPaths *paths);
 
 /* For the thread that updates the capture, between queries. The first takes in new paths and
- * fetched modules, and returns whether names may have changed; earlier frames stay valid. The second
- * resolves all nodes, so that there is progress to show. */
+ * fetched modules, and returns whether names may have changed; earlier frames stay valid. The
+ * second resolves all nodes, so that there is progress to show. */
 gboolean mv_resolver_refresh(MvResolver *self);
 void mv_resolver_prepare(MvResolver *self, GCancellable *cancellable);
 

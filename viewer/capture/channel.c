@@ -23,10 +23,9 @@ struct MvChannel {
 static MvChannel *channel_new(int fd, int stderr_fd)
 {
     MvChannel *self = g_new(MvChannel, 1);
-    *self = (MvChannel){ .fd = fd,
-                         .stderr_fd = stderr_fd,
-                         .errors = g_string_new(NULL),
-                         .banner = g_string_new(NULL) };
+    *self = (MvChannel){
+        .fd = fd, .stderr_fd = stderr_fd, .errors = g_string_new(NULL), .banner = g_string_new(NULL)
+    };
     return self;
 }
 
@@ -58,10 +57,9 @@ MvChannel *mv_channel_spawn(GStrv command, GError **error)
     }
     MvChannel *self = channel_new(ends[0], errors[0]);
     fcntl(self->stderr_fd, F_SETFL, O_NONBLOCK);
-    if (!g_spawn_async_with_fds(NULL, command, NULL,
-                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, set_up_child,
-                                GINT_TO_POINTER(gettid() == getpid()), &self->pid, ends[1], ends[1],
-                                errors[1], error))
+    if (!g_spawn_async_with_fds(
+            NULL, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, set_up_child,
+            GINT_TO_POINTER(gettid() == getpid()), &self->pid, ends[1], ends[1], errors[1], error))
         g_clear_pointer(&self, mv_channel_free);
     close(ends[1]);
     close(errors[1]);

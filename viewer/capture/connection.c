@@ -47,7 +47,8 @@ void mv_connection_send(MvConnection *self, const void *record, gsize bytes)
     mv_channel_send(self->channel, message, out.size);
 }
 
-void mv_connection_ask_for_piece(MvConnection *self, guint64 id, const MvRemoteFile *file, guint64 offset)
+void mv_connection_ask_for_piece(MvConnection *self, guint64 id, const MvRemoteFile *file,
+                                 guint64 offset)
 {
     guint8 bytes[MV_MAX_RECORD_BYTES];
     MtWriter record = mt_writer(bytes, sizeof bytes);

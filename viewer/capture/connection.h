@@ -39,7 +39,8 @@ void mv_connection_send(MvConnection *self, const void *record, gsize bytes);
 
 enum { MV_MAX_REMOTE_PATH_BYTES = 900 };
 
-/* One of the first three names it. With none, a request is refused, which shows that it was read. */
+/* One of the first three names it. With none, a request is refused, which shows that it was read.
+ */
 typedef struct {
     guint64 module;
     const char *snapshot;

@@ -239,7 +239,8 @@ GBytes *mv_console_log_finish(MvConsoleLog *self, GError **error)
         place = &line->place;
     }
     /* Without its first line, the capture's own checksums and end have to vouch for it. */
-    if (dump->bytes && (bytes->len != dump->bytes || mt_crc32(0, bytes->data, bytes->len) != dump->crc))
+    if (dump->bytes &&
+        (bytes->len != dump->bytes || mt_crc32(0, bytes->data, bytes->len) != dump->crc))
         return fail_at(_("the dump does not have the size and checksum that line %s states"),
                        dump->place.line, error);
     return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));

@@ -28,8 +28,7 @@ typedef struct {
 
 static gboolean is_wanted(MvFetcher *self, const MvModuleInfo *module, const char *cached)
 {
-    if (!cached || *module->path == '[' ||
-        g_cancellable_is_cancelled(self->activity.cancellable))
+    if (!cached || *module->path == '[' || g_cancellable_is_cancelled(self->activity.cancellable))
         return FALSE;
     MvModuleFiles *found = mv_locator_find(self->locator, module, MV_SEARCH_CODE);
     gboolean lacks_code = !found->code;

@@ -128,7 +128,8 @@ void mv_transfers_send(MvTransfers *self, MvConnection *connection)
            transfer->next_offset < MAX(transfer->bytes, 1)) {
         self->asked[self->asked_count++] =
             (Asked){ ++self->last_id, transfer, g_get_monotonic_time() };
-        mv_connection_ask_for_piece(connection, self->last_id, transfer->file, transfer->next_offset);
+        mv_connection_ask_for_piece(connection, self->last_id, transfer->file,
+                                    transfer->next_offset);
         transfer->next_offset += transfer->step_bytes;
     }
     g_mutex_unlock(&self->lock);

@@ -46,7 +46,8 @@ int mv_command_record(const MvOptions *options, char **operands, GError **error)
     } else {
         if (options->scan)
             mv_link_scan_at_finish(link);
-        g_autoptr(MvSampler) sampler = mv_sampler_start(link, options, NULL, 0, FALSE);
+        G_GNUC_UNUSED g_autoptr(MvSampler) sampler =
+            mv_sampler_start(link, options, NULL, 0, FALSE);
         mv_device_record(link, options, fd, options->output, error);
     }
     if (close(fd) < 0 && !*error)

@@ -46,11 +46,18 @@ gboolean mv_take_snapshot_operand(MvOptions *options, const MvCommand *command, 
                                   GError **error)
 {
     Job job = { .wanted = options->input.snapshot };
+    gboolean reads_file =
+        !(command->options & MV_OPTIONS_CONNECT) && command->run != mv_command_run;
+    if (!job.wanted && options->connect && reads_file)
+        return mv_usage_error(error,
+                              _("“%s” does not take --connect without --snapshot; “memview record” "
+                                "saves a live capture"),
+                              command->name);
     if (!job.wanted)
         return TRUE;
     if (!options->connect)
         return mv_usage_error(error, _("--snapshot needs --connect"));
-    if (command->name && ((command->options & MV_OPTIONS_CONNECT) || command->run == mv_command_run))
+    if (command->name && !reads_file)
         return mv_usage_error(error, _("“%s” does not take --snapshot"), command->name);
     if (!mv_device_visit(options, fetch_operand, &job, error))
         return FALSE;
@@ -88,7 +95,8 @@ static void save_all(MvLink *link, const GPtrArray *snapshots, GCancellable *can
         if (*error)
             mv_print_message((*error)->message);
         g_autoptr(GError) earlier = g_steal_pointer(error);
-        if (save_into(link, snapshots->pdata[i], folder ? folder : ".", cancellable, error) && earlier)
+        if (save_into(link, snapshots->pdata[i], folder ? folder : ".", cancellable, error) &&
+            earlier)
             mv_usage_error(error, _("Not every snapshot was saved"));
     }
 }
@@ -179,7 +187,8 @@ const MvCommand mv_snapshots_command = {
     .run = run,
     .entries =
         (const GOptionEntry[]){
-            { "all", 0, MV_OPTION_FLAG, &saves_all, N_("Save all, in the folder that -o names"), NULL },
+            { "all", 0, MV_OPTION_FLAG, &saves_all, N_("Save all, in the folder that -o names"),
+              NULL },
             { 0 },
         },
 };

@@ -177,8 +177,13 @@ gboolean mv_device_watch(MvLink *link, const MvOptions *options, MvCapture **out
     *out = fd < 0 ? NULL : mv_capture_new(fd, mv_link_address(link)->name);
     if (!*out)
         return FALSE;
-    Run self = { link,           fd, _("the temporary recording"), .capture = *out,
-                 .watcher = watcher, .interval_ms = interval_ms, .data = data };
+    Run self = { link,
+                 fd,
+                 _("the temporary recording"),
+                 .capture = *out,
+                 .watcher = watcher,
+                 .interval_ms = interval_ms,
+                 .data = data };
     gboolean is_done = run(&self, options->duration_ms, error);
     return mv_capture_update(*out, G_MAXINT64, is_done ? error : NULL) != MV_UPDATE_FAILED &&
            is_done;

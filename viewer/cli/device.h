@@ -19,7 +19,8 @@ typedef gboolean (*MvWatcher)(MvCapture *capture, gpointer data);
 gboolean mv_device_watch(MvLink *link, const MvOptions *options, MvCapture **out, guint interval_ms,
                          MvWatcher watcher, gpointer data, GError **error);
 
-/* Runs on another thread, and sets `error` if it fails. `snapshots` has MvSnapshot, latest first. */
+/* Runs on another thread, and sets `error` if it fails. `snapshots` has MvSnapshot, latest first.
+ */
 typedef void (*MvSnapshotTask)(MvLink *link, const GPtrArray *snapshots, GCancellable *cancellable,
                                gpointer data, GError **error);
 

@@ -13,10 +13,11 @@ static const MvCommand *const commands[] = {
     &(const MvCommand){ "run", N_("[-o FILE] -- COMMAND…"),
                         N_("Trace a program on this machine, to a file or in the window"),
                         MV_OPTIONS_OUTPUT | MV_OPTIONS_EVENTS, .run = mv_command_run },
-    &(const MvCommand){
-        "record", N_("--connect HOST -o FILE"), N_("Save what a device’s collector sends"),
-        MV_OPTIONS_CONNECT | MV_OPTIONS_OUTPUT | MV_OPTIONS_DURATION | MV_OPTIONS_SCAN | MV_OPTIONS_EVENTS | MV_OPTIONS_TARGET,
-        .run = mv_command_record },
+    &(const MvCommand){ "record", N_("--connect HOST -o FILE"),
+                        N_("Save what a device’s collector sends"),
+                        MV_OPTIONS_CONNECT | MV_OPTIONS_OUTPUT | MV_OPTIONS_DURATION |
+                            MV_OPTIONS_SCAN | MV_OPTIONS_EVENTS | MV_OPTIONS_TARGET,
+                        .run = mv_command_record },
     &(const MvCommand){ "mark", N_("--connect HOST [LABEL]"),
                         N_("Start a new generation on a device"), MV_OPTIONS_CONNECT,
                         .run = mv_command_mark },

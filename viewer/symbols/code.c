@@ -68,7 +68,8 @@ gboolean mv_code_file_read(MvCodeFile *self, guint64 bytes, MvCode *code)
         guint64 skip = code->start - load->p_vaddr, offset = load->p_offset + skip;
         if (skip >= load->p_filesz || offset >= file->bytes)
             continue;
-        bytes = MIN(MIN(bytes, MAX_FUNCTION_BYTES), MIN(load->p_filesz - skip, file->bytes - offset));
+        bytes =
+            MIN(MIN(bytes, MAX_FUNCTION_BYTES), MIN(load->p_filesz - skip, file->bytes - offset));
         code->path = file->path;
         code->bytes = self->whole ? g_bytes_new_from_bytes(self->whole, offset, bytes)
                                   : mv_elf_file_read(file, offset, bytes);

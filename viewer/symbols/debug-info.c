@@ -156,7 +156,8 @@ MvDebugInfo *mv_debug_info_new(MvElfFile *file, MvElfFile *supplement, MvNames *
                                char **problem)
 {
     /* Left to itself, libdw would take whatever is at the link's path, unverified. */
-    if (!supplement && (mv_elf_file_section(file, ".gnu_debugaltlink") || mv_elf_file_section(file, ".debug_sup"))) {
+    if (!supplement && (mv_elf_file_section(file, ".gnu_debugaltlink") ||
+                        mv_elf_file_section(file, ".debug_sup"))) {
         *problem = g_strdup(_("gives no lines without the file that dwz split from it"));
         return NULL;
     }

@@ -112,7 +112,8 @@ static void scan_folder(MvDirIndex *self, char *folder, gboolean is_recursive)
         return;
     mv_activity_set(self->activity, _("Searching %s"), self->path, -1);
     for (FTSENT *entry; !mv_activity_is_cancelled(self->activity) && (entry = fts_read(walk));) {
-        if (entry->fts_info == FTS_D && entry->fts_level > 0 && !is_recursive && !g_str_equal(entry->fts_name, ".debug"))
+        if (entry->fts_info == FTS_D && entry->fts_level > 0 && !is_recursive &&
+            !g_str_equal(entry->fts_name, ".debug"))
             fts_set(walk, entry, FTS_SKIP);
         if (entry->fts_info != FTS_F && entry->fts_info != FTS_SL)
             continue;

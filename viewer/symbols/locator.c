@@ -76,7 +76,8 @@ static void offer_device_path(MvSearch *search, const char *prefix, const char *
     g_autofree char *twin = below_usr ? g_strdup(below_usr) : g_build_filename("/usr", path, NULL);
     mv_search_offer_in_roots(search, prefix, path);
     const char *top = below_usr ? below_usr : path;
-    if (g_str_has_prefix(top, "/lib") || mv_sysroot_strip("/bin", top) || mv_sysroot_strip("/sbin", top))
+    if (g_str_has_prefix(top, "/lib") || mv_sysroot_strip("/bin", top) ||
+        mv_sysroot_strip("/sbin", top))
         mv_search_offer_in_roots(search, prefix, twin);
 }
 

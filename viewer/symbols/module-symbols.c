@@ -14,8 +14,8 @@ gboolean mv_module_symbols_place_in_kernel(MvModuleSymbols *self, gboolean is_re
     /* Other kernels are usually moved to a random address. */
     if (!is_relative)
         return is_32_bit && (header->e_machine == EM_ARM || header->e_machine == EM_MIPS);
-    *address = (self->kernel_start + (guint64)(gint32)*address) &
-               (is_32_bit ? G_MAXUINT32 : G_MAXUINT64);
+    *address =
+        (self->kernel_start + (guint64)(gint32)*address) & (is_32_bit ? G_MAXUINT32 : G_MAXUINT64);
     return TRUE;
 }
 

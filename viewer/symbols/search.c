@@ -100,10 +100,8 @@ void mv_search_offer_indexed(MvSearch *self, MvIndexKind kind, const char *key)
     const GPtrArray *indexes = self->locator->indexes;
     for (guint i = 0; i < indexes->len && !*self->goal; i++) {
         g_autoptr(GPtrArray) paths = mv_dir_index_find(indexes->pdata[i], kind, key);
-        for (guint j = 0; j < paths->len; j++) {
-            g_autofree char *path = g_canonicalize_filename(paths->pdata[j], NULL);
-            mv_search_offer(self, path, FALSE);
-        }
+        for (guint j = 0; j < paths->len; j++)
+            mv_search_offer(self, paths->pdata[j], FALSE);
     }
 }
 

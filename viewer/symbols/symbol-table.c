@@ -10,7 +10,7 @@
 struct MvSymbolTable {
     GArray *symbols;
     MvRangeMap ranges;
-    MvRangeMap labels; /* From assembly, for code that is in no function. */
+    MvRangeMap labels;   /* From assembly, for code that is in no function. */
     GPtrArray *embedded; /* MvElfFile, from MiniDebugInfo. */
     MvSymbolLevel level;
 };

@@ -7,7 +7,7 @@
 typedef struct {
     const char *name; /* As in the file: mangled, and perhaps with a version or a clone's suffix. */
     guint64 start;
-    guint64 bytes; /* 0 if unknown. */
+    guint64 bytes;       /* 0 if unknown. */
     gboolean is_compact; /* Thumb, MIPS16 or microMIPS. */
     gboolean is_public;
     gboolean is_obsolete; /* Not the default version of its name. */

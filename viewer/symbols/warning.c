@@ -47,9 +47,11 @@ static char *word(const MvModuleSymbols *self, GString *problems)
     if (files->len == 0)
         return g_strdup_printf(_("No symbols for “%s”: %s"), path, problems->str);
     if (module->build_id_bytes == 0 && !module->has_fingerprint) {
-        add_problem(problems, ((const MvElfFile *)files->pdata[0])->path,
-                    is_kernel ? _("cannot be checked: the kernel has no build id")
-                              : _("has the same segments, but there is no build id or fingerprint to check"));
+        add_problem(
+            problems, ((const MvElfFile *)files->pdata[0])->path,
+            is_kernel
+                ? _("cannot be checked: the kernel has no build id")
+                : _("has the same segments, but there is no build id or fingerprint to check"));
         return g_strdup_printf(_("Symbols for “%s” may be wrong: %s"), path, problems->str);
     }
     if (problems->len > 0)
