@@ -21,7 +21,9 @@ static void add_framing(Builder *builder, MtCursor input)
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
 {
-    g_autoptr(GArray) offers = mv_offers_parse(data, size);
+    GArray *offers = mv_offers_parse(data, size);
+    if (offers)
+        g_array_unref(offers);
     g_autoptr(Builder) builder = builder_new();
     if (size && data[0] != (guint8)MT_STREAM_MAGIC[0]) {
         add_framing(builder, mt_cursor(data, size));

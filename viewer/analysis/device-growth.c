@@ -3,6 +3,8 @@
 #include "viewer/analysis/grid.h"
 #include "viewer/analysis/order.h"
 
+enum { MAX_GROWERS = 100 };
+
 /* The page cache gives way to others, and the profiler's memory has a cap. */
 static gboolean can_exhaust(const MvSeries *series)
 {
@@ -10,21 +12,24 @@ static gboolean can_exhaust(const MvSeries *series)
            series->kind != MT_SERIES_PROFILER && !g_str_equal(series->name, "memtraced");
 }
 
-/* The latest image with this pid that ran while the series had readings. */
-static guint64 find_serial(const MvCapture *capture, guint64 pid, const MvGrid *grid)
+/* Finds the latest image with the grower's pid that ran while it grew. */
+static void find_traced(MvDeviceGrower *grower, const MvCapture *capture, guint64 to_tick)
 {
     for (guint i = capture->processes->len; i--;) {
         const MvProcessInfo *info = &((const MvProcess *)capture->processes->pdata[i])->info;
-        if (info->name && info->pid == pid && !info->lacks_shim &&
-            info->start_tick < grid->start_tick + grid->count * grid->width &&
-            (info->end == MT_END_RUNNING || info->end_tick > grid->start_tick + grid->width))
-            return info->serial;
+        gboolean is_running = info->end == MT_END_RUNNING;
+        if (info->name && info->pid == grower->pid && !info->lacks_shim &&
+            info->start_tick < grower->end_tick &&
+            (is_running || info->end_tick > grower->trend.since_tick)) {
+            grower->serial = info->serial;
+            grower->has_ended |=
+                !is_running && info->end != MT_END_EXEC && info->end_tick < to_tick;
+            return;
+        }
     }
-    return 0;
 }
 
-static void judge_series(MvDeviceGrowth *self, const MvCapture *capture, const MvSeries *series,
-                         const MvGrid *whole)
+static void judge_series(MvDeviceGrowth *self, const MvSeries *series, const MvGrid *whole)
 {
     double values[MV_TREND_MAX_POINTS] = { 0 };
     mv_grid_add(whole, series->floors, values);
@@ -40,14 +45,10 @@ static void judge_series(MvDeviceGrowth *self, const MvCapture *capture, const M
     gboolean is_process = series->kind == MT_SERIES_PROCESS;
     MvDeviceGrower grower = { series->kind, series->pid, series->name,
                               .has_ended = is_process && end < whole->count };
-    if (!mv_grid_is_long_enough(&grid) ||
-        !mv_grid_judge(&grid, values + first, is_process, &grower.trend))
-        return;
-    grower.serial = is_process ? find_serial(capture, series->pid, &grid) : 0;
-    const MvProcess *traced = mv_capture_get_process(capture, grower.serial);
-    grower.has_ended |= traced && traced->info.end != MT_END_RUNNING &&
-                        traced->info.end_tick < self->tick + whole->width;
-    g_array_append_val(self->list, grower);
+    grower.end_tick = grid.start_tick + grid.count * grid.width;
+    if (mv_grid_is_long_enough(&grid) &&
+        mv_grid_judge(&grid, values + first, is_process, &grower.trend))
+        g_array_append_val(self->list, grower);
 }
 
 /* The anonymous pages of all processes are news only if no single process explains them. */
@@ -97,10 +98,16 @@ void mv_device_growth_init(MvDeviceGrowth *self, const MvCapture *capture, guint
     note_levels(self, system, to_tick);
     for (guint i = 0; self->is_known && i < system->list->len; i++) {
         if (can_exhaust(system->list->pdata[i]))
-            judge_series(self, capture, system->list->pdata[i], &grid);
+            judge_series(self, system->list->pdata[i], &grid);
     }
     drop_explained(self->list);
     g_array_sort(self->list, compare_rates);
+    g_array_set_size(self->list, MIN(self->list->len, MAX_GROWERS));
+    for (guint i = 0; i < self->list->len; i++) {
+        MvDeviceGrower *grower = &g_array_index(self->list, MvDeviceGrower, i);
+        if (grower->kind == MT_SERIES_PROCESS)
+            find_traced(grower, capture, to_tick);
+    }
 }
 
 void mv_device_growth_clear(MvDeviceGrowth *self)

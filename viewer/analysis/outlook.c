@@ -52,7 +52,8 @@ static gboolean is_counted_by_stack(const MvResult *self, guint64 serial)
     return FALSE;
 }
 
-guint64 mv_result_ticks_left(const MvResult *self)
+/* In bytes per hour, of what goes on. */
+static double sum_stacks(const MvResult *self)
 {
     double bytes_per_hour = 0;
     for (guint i = 0; i < self->processes->len; i++) {
@@ -63,12 +64,29 @@ guint64 mv_result_ticks_left(const MvResult *self)
              (!info->ran_out_of_memory || info->end_tick >= self->query.to_tick)))
             bytes_per_hour += sum_growth(process);
     }
+    return bytes_per_hour;
+}
+
+static double sum_rest_of_device(const MvResult *self)
+{
+    double bytes_per_hour = 0;
     for (guint i = 0; i < self->device_growth.list->len; i++) {
         const MvDeviceGrower *grower = &g_array_index(self->device_growth.list, MvDeviceGrower, i);
         if (!grower->has_ended && grower->kind != MT_SERIES_SWAP &&
             !is_counted_by_stack(self, grower->serial))
             bytes_per_hour += (double)grower->trend.bytes_per_hour;
     }
+    return bytes_per_hour;
+}
+
+gboolean mv_result_blames_stacks(const MvResult *self)
+{
+    return sum_stacks(self) >= sum_rest_of_device(self);
+}
+
+guint64 mv_result_ticks_left(const MvResult *self)
+{
+    double bytes_per_hour = sum_stacks(self) + sum_rest_of_device(self);
     if (!self->available_bytes || bytes_per_hour <= 0)
         return 0;
     double bytes = (double)self->available_bytes + (double)self->profiler_bytes;

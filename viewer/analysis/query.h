@@ -163,6 +163,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResult, mv_result_unref)
 /* From `available_tick` until growth has used up the device's memory, had the profiler taken none.
  * It is 0 if there is no telling. */
 guint64 mv_result_ticks_left(const MvResult *self);
+/* Whether traced stacks do more towards that than the rest of the device. */
+gboolean mv_result_blames_stacks(const MvResult *self);
 
 /* Of the heap allocations outside pauses. With none, all stacks are complete. */
 double mv_figures_complete_share(const MvFigures *figures);

@@ -185,13 +185,6 @@ MvTree *mv_tree_new_for_profile(MvProfile *profile, MvTreeFlags flags, const MvE
     return self;
 }
 
-MvTree *mv_tree_new(MvResult *result, MvMetric metric, G_GNUC_UNUSED MvResolver *resolver,
-                    MvTreeFlags flags)
-{
-    g_autoptr(MvProfile) profile = mv_profile_new(result, metric, NULL, MV_BY_FUNCTION);
-    return mv_tree_new_for_profile(profile, flags, NULL);
-}
-
 static void clear_tree(gpointer data)
 {
     MvTree *self = data;

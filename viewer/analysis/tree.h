@@ -34,8 +34,6 @@ typedef struct MvTree MvTree;
 /* With one of the profile's entries as `root`, it shows what that calls, or bottom-up its callers.
  * `root` may be NULL. The root row comes expanded. */
 MvTree *mv_tree_new_for_profile(MvProfile *profile, MvTreeFlags flags, const MvEntry *root);
-/* The whole of a result's metric, by function. */
-MvTree *mv_tree_new(MvResult *result, MvMetric metric, MvResolver *resolver, MvTreeFlags flags);
 MvTree *mv_tree_ref(MvTree *self);
 void mv_tree_unref(MvTree *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvTree, mv_tree_unref)

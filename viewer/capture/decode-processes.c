@@ -62,7 +62,7 @@ gboolean mv_decode_process(MvCapture *self, const MtRecord *record)
 static void note_troubles(MvProcess *process, const guint64 *state)
 {
     MvProcessInfo *info = &process->info;
-    guint64 tick = state[MT_STATE_TICK];
+    guint64 tick = process->trouble_tick = MAX(state[MT_STATE_TICK], process->trouble_tick);
     if (state[MT_STATE_LOST_EVENTS] > info->lost_events)
         g_array_append_vals(process->troubles, &(MvTrouble){ MV_TROUBLE_LOSS, tick, tick }, 1);
     gboolean is_paused = (state[MT_STATE_FLAGS] & MT_STATE_FLAG_PAUSED) != 0;

@@ -92,7 +92,8 @@ typedef struct {
     guint segment;       /* The last one that defined the process. */
     gboolean is_ignored; /* A sum that repeats processes which the capture already has. */
     guint64 latest_folded;
-    guint pause; /* The one of `troubles` that lasts. */
+    guint64 trouble_tick; /* Keeps `troubles` in order. */
+    guint pause;          /* The one of `troubles` that lasts. */
     gboolean awaits_sync;
     guint32 epoch;
     guint32 epoch_high_index;

@@ -5,7 +5,7 @@
 
 #include <glib/gi18n.h>
 
-enum { MAX_DEATHS = 5, MAX_TEXT_GROWERS = 10, MAX_JSON_GROWERS = 100 };
+enum { MAX_DEATHS = 5, MAX_TEXT_GROWERS = 10 };
 
 static const char *const kinds[MT_SERIES_COUNT] = {
     [MT_SERIES_PROCESS] = "process",       [MT_SERIES_AVAILABLE] = "available",
@@ -47,7 +47,7 @@ void mv_write_device_growth(const MvResult *result, FILE *out)
     }
     fprintf(out, "\n%s\n", _("Growth on the whole device"));
     g_autofree char *outlook = mv_describe_outlook(result);
-    if (outlook && !result->figures.metrics[MV_METRIC_GROWTH])
+    if (outlook && !mv_result_blames_stacks(result))
         fprintf(out, "  %s\n", outlook);
     gboolean has_untraced = FALSE;
     for (guint i = 0; i < MIN(list->len, MAX_TEXT_GROWERS); i++) {
@@ -89,7 +89,7 @@ static void set_growers(JsonObject *device, const MvDeviceGrowth *growth)
         return;
     }
     JsonArray *array = mv_json_set_array(device, "growers");
-    for (guint i = 0; i < MIN(growth->list->len, MAX_JSON_GROWERS); i++) {
+    for (guint i = 0; i < growth->list->len; i++) {
         const MvDeviceGrower *grower = &g_array_index(growth->list, MvDeviceGrower, i);
         JsonObject *object = mv_json_add_object(array);
         json_object_set_string_member(object, "kind", kinds[grower->kind]);

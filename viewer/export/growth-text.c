@@ -52,7 +52,7 @@ void mv_write_growth(const MvResult *result, FILE *out)
     else if (result->processes->len)
         fprintf(out, "\n%s.\n", total);
     g_autofree char *outlook = mv_describe_outlook(result);
-    if (outlook && ranking->len)
+    if (outlook && mv_result_blames_stacks(result))
         fprintf(out, "  %s\n", outlook);
     for (guint i = 0; i < MIN(ranking->len, MAX_GROWERS); i++)
         write_grower(result, &g_array_index(ranking, Ranked, i), i + 1, result->lens, out);

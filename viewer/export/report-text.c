@@ -121,13 +121,16 @@ static void write_generation(const MvResult *result, FILE *out)
     mv_write_heaviest_stacks(result, MV_METRIC_MAPPED, 5, out);
 }
 
-static void write_heading(const MvResult *result, FILE *out)
+static void write_heading(const MvExport *what, FILE *out)
 {
+    const MvResult *result = what->result;
     g_autofree char *range = mv_describe_range(result);
     g_autofree char *host = mv_make_printable(result->device.host);
     g_autofree char *filters = mv_describe_filters(&result->query);
     gboolean is_instant = result->query.is_instant && !result->is_widened;
-    if (*host)
+    if (what->has_table && mv_metric_is_sampled(what->metric) && *host)
+        fprintf(out, _("Samples on %s, from %s\n"), host, range);
+    else if (*host)
         fprintf(out, is_instant ? _("Memory on %s, at %s\n") : _("Memory on %s, from %s\n"), host,
                 range);
     else
@@ -148,7 +151,7 @@ static void write_heading(const MvResult *result, FILE *out)
 void mv_write_text_report(const MvExport *what, FILE *out)
 {
     const MvResult *result = what->result;
-    write_heading(result, out);
+    write_heading(what, out);
     if (what->has_table)
         write_metric(what, out);
     else if (result->query.generation)
