@@ -16,7 +16,7 @@ BUILT_SOURCES =
 CLEANFILES =
 PHONY_TARGETS =
 TESTS =
-EXTRA_DIST = LICENSE README.md docs scripts
+EXTRA_DIST = CONTRIBUTING.md LICENSE README.md docs scripts
 
 include common/local.mk
 include common/unwind/local.mk
@@ -24,6 +24,7 @@ include preload/local.mk
 include collector/local.mk
 include data/local.mk
 include data/services/local.mk
+include man/local.mk
 include tests/local.mk
 if VIEWER
 include viewer/local.mk

@@ -57,11 +57,18 @@ AS_IF([test "$have_zstd" = yes],
     [test "$with_zstd" = yes], [AC_MSG_ERROR([--with-zstd was given, but libzstd is missing])])
 
 # The desktop side.
+have_pictures=no
 AS_IF([test "$enable_viewer" = yes], [
     PKG_CHECK_MODULES([VIEWER],
-        [gio-unix-2.0 >= 2.64 capstone json-glib-1.0 libarchive libdebuginfod libdw libelf liblzma libseccomp libzstd])
+        [gio-unix-2.0 >= 2.64 capstone json-glib-1.0 libarchive libdebuginfod libdw libelf liblzma libmicrohttpd >= 0.9.71 libseccomp libzstd])
     AC_CHECK_LIB([iberty], [cplus_demangle], [VIEWER_LIBS="$VIEWER_LIBS -liberty -lm"],
         [AC_MSG_ERROR([memview needs libiberty to demangle names (Debian: libiberty-dev)])])
+    PKG_CHECK_MODULES([CAIRO], [cairo-svg >= 1.16 pangocairo], [
+        have_pictures=yes
+        VIEWER_CFLAGS="$VIEWER_CFLAGS $CAIRO_CFLAGS"
+        VIEWER_LIBS="$VIEWER_LIBS $CAIRO_LIBS"
+        AC_DEFINE([HAVE_CAIRO], [1], [Define if memview exports pictures.])
+    ], [AS_IF([test "$with_gtk" = yes], [AC_MSG_ERROR([$CAIRO_PKG_ERRORS])])])
     AS_IF([test "$with_gtk" = yes], [
         PKG_CHECK_MODULES([GTK], [gtk+-3.0 >= 3.24])
         PKG_CHECK_VAR([GLIB_COMPILE_RESOURCES], [gio-2.0], [glib_compile_resources])
@@ -69,6 +76,7 @@ AS_IF([test "$enable_viewer" = yes], [
     ])
 ], [with_gtk=no enable_nls=no])
 AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])
+AM_CONDITIONAL([PICTURES], [test "$have_pictures" = yes])
 AM_CONDITIONAL([GTK], [test "$with_gtk" = yes])
 
 AM_GNU_GETTEXT([external])
@@ -89,5 +97,5 @@ AC_MSG_NOTICE([memtrace $VERSION for $host
 
   libmemtrace.so  yes
   memtraced       yes (zstd: $have_zstd)
-  memview         $enable_viewer (window: $with_gtk)
+  memview         $enable_viewer (window: $with_gtk, pictures: $have_pictures)
 ])

@@ -16,6 +16,8 @@ include tests/system/local.mk
 include tests/unit/local.mk
 include tests/unwind/local.mk
 if VIEWER
+include tests/formats/local.mk
+include tests/packaging/local.mk
 include tests/symbols/local.mk
 include tests/viewer/local.mk
 endif

@@ -62,6 +62,8 @@ libmvcore_a_SOURCES = \
 	viewer/analysis/result-text.h \
 	viewer/analysis/sieve.c \
 	viewer/analysis/sieve.h \
+	viewer/analysis/suggest.c \
+	viewer/analysis/suggest.h \
 	viewer/analysis/suppressions-match.c \
 	viewer/analysis/suppressions.c \
 	viewer/analysis/suppressions.h \
@@ -142,6 +144,8 @@ libmvcore_a_SOURCES = \
 	viewer/capture/perf.h \
 	viewer/capture/process.c \
 	viewer/capture/process.h \
+	viewer/capture/progress.c \
+	viewer/capture/progress.h \
 	viewer/capture/requests.c \
 	viewer/capture/requests.h \
 	viewer/capture/samples.h \
@@ -172,7 +176,6 @@ libmvcore_a_SOURCES = \
 	viewer/export/findings-json.h \
 	viewer/export/findings-text.h \
 	viewer/export/folded.c \
-	viewer/export/formats.c \
 	viewer/export/growth-text.c \
 	viewer/export/histograms.c \
 	viewer/export/histograms.h \
@@ -188,7 +191,36 @@ libmvcore_a_SOURCES = \
 	viewer/export/table.c \
 	viewer/export/table.h \
 	viewer/export/top.c \
-	viewer/export/top.h
+	viewer/export/top.h \
+	viewer/formats/callgrind.c \
+	viewer/formats/chrome-trace.c \
+	viewer/formats/common.c \
+	viewer/formats/common.h \
+	viewer/formats/massif.c \
+	viewer/formats/pprof.c \
+	viewer/formats/pprof.h \
+	viewer/formats/speedscope.c \
+	viewer/formats/table.c \
+	viewer/formats/table.h \
+	viewer/formats/writers.h \
+	viewer/import/chunks.c \
+	viewer/import/chunks.h \
+	viewer/import/heap.c \
+	viewer/import/heap.h \
+	viewer/import/heaptrack.c \
+	viewer/import/heaptrack.h \
+	viewer/import/lines.c \
+	viewer/import/lines.h \
+	viewer/import/places.c \
+	viewer/import/places.h \
+	viewer/serve/exposition.c \
+	viewer/serve/exposition.h \
+	viewer/serve/follower.c \
+	viewer/serve/follower.h \
+	viewer/serve/reading.c \
+	viewer/serve/reading.h \
+	viewer/serve/server.c \
+	viewer/serve/server.h
 
 bin_PROGRAMS += memview
 memview_CPPFLAGS = $(VIEWER_CPPFLAGS)
@@ -203,6 +235,8 @@ memview_SOURCES = \
 	viewer/cli/command-pack.c \
 	viewer/cli/command-record.c \
 	viewer/cli/command-report.c \
+	viewer/cli/command-serve.c \
+	viewer/cli/command-serve.h \
 	viewer/cli/command-snapshots.c \
 	viewer/cli/command-stat.c \
 	viewer/cli/command-top.c \
@@ -211,6 +245,8 @@ memview_SOURCES = \
 	viewer/cli/commands.h \
 	viewer/cli/device.c \
 	viewer/cli/device.h \
+	viewer/cli/duration.c \
+	viewer/cli/duration.h \
 	viewer/cli/input-commands.h \
 	viewer/cli/input-options.c \
 	viewer/cli/input-options.h \
@@ -227,6 +263,9 @@ memview_SOURCES = \
 	viewer/cli/size.c \
 	viewer/cli/size.h
 
+if PICTURES
+include viewer/ui/pictures/local.mk
+endif
 if GTK
 include viewer/ui/local.mk
 endif

@@ -1,5 +1,6 @@
 /* Finds the mistakes in a query that a user typed. */
 #include "viewer/analysis/sieve.h"
+#include "viewer/analysis/suggest.h"
 
 #include <glib/gi18n.h>
 
@@ -34,6 +35,7 @@ static gboolean check_event(const char *name, const MvCapture *capture, GError *
     }
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
                 _("Unknown metric “%s”; the metrics are %s"), name, known->str);
+    mv_suggest(error, name, known->str);
     return FALSE;
 }
 

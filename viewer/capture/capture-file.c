@@ -2,6 +2,8 @@
 #include "viewer/capture/capture.h"
 #include "viewer/capture/console-log.h"
 #include "viewer/capture/files.h"
+#include "viewer/capture/progress.h"
+#include "viewer/import/heaptrack.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +12,8 @@
 #include <unistd.h>
 
 enum { COPY_BYTES = 64 * 1024, END_WAIT_US = G_USEC_PER_SEC, END_POLL_US = 10 * 1000 };
+
+enum { PROGRESS_US = 100 * 1000 };
 
 /* How much of what is not a capture is searched for a dump. A pipe may never end. */
 enum { MAX_LOG_BYTES = 1 << 30, MAX_PIPED_LOG_BYTES = 64 << 20 };
@@ -22,6 +26,7 @@ static gboolean may_be_capture(const guint8 *start, gssize count)
 
 static int copy_pipe(int pipe_fd, const char *path, GError **error)
 {
+    MV_PROGRESS_SCOPE(_("Reading %s"), path);
     int fd = mv_create_scratch_file(NULL, error);
     g_autofree guint8 *buffer = g_malloc(COPY_BYTES);
     for (guint64 copied = 0, limit = G_MAXUINT64; fd >= 0 && copied < limit;) {
@@ -33,7 +38,7 @@ static int copy_pipe(int pipe_fd, const char *path, GError **error)
         }
         if (count == 0)
             break;
-        if (copied == 0 && !may_be_capture(buffer, count))
+        if (copied == 0 && !may_be_capture(buffer, count) && !mv_heaptrack_detect(fd))
             limit = MAX_PIPED_LOG_BYTES;
         copied += count;
     }
@@ -90,9 +95,24 @@ MvCapture *mv_capture_new_for_path(const char *path, GError **error)
         fd = copy_pipe(pipe_fd, path, error);
         close(pipe_fd);
     }
-    if (fd >= 0)
+    if (fd >= 0 && mv_heaptrack_detect(fd)) {
+        int foreign_fd = fd;
+        fd = mv_heaptrack_convert(foreign_fd, path, error);
+        close(foreign_fd);
+    } else if (fd >= 0) {
         fd = replace_log(fd, path, error);
+    }
     return fd < 0 ? NULL : mv_capture_new(fd, path);
+}
+
+static gboolean index_all(MvCapture *self, GError **error)
+{
+    g_autoptr(MvProgress) progress = mv_progress_begin(_("Reading %s"), self->path);
+    MvUpdate state;
+    while ((state = mv_capture_update(self, g_get_monotonic_time() + PROGRESS_US, error)) ==
+           MV_UPDATE_HAS_MORE)
+        mv_progress_set(progress, self->offset, mv_source_size(self->source));
+    return state != MV_UPDATE_FAILED;
 }
 
 MvCapture *mv_capture_open(const char *path, GError **error)
@@ -103,7 +123,7 @@ MvCapture *mv_capture_open(const char *path, GError **error)
     /* A program that has just died leaves its collector a moment of work. */
     for (gint64 give_up_us = 0;; g_usleep(END_POLL_US)) {
         gboolean may_grow = mv_capture_is_being_written(self);
-        if (!mv_capture_update(self, G_MAXINT64, error))
+        if (!index_all(self, error))
             return NULL;
         if (!give_up_us)
             give_up_us = g_get_monotonic_time() + END_WAIT_US;

@@ -17,6 +17,7 @@ struct MvLink {
     MvTransfers *transfers;
     MvFetcher *fetcher; /* May be NULL. */
     gboolean scans_at_finish;
+    gboolean leaves_no_trace;
     gint64 last_piece_us;
 };
 

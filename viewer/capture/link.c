@@ -190,6 +190,11 @@ gboolean mv_link_dial(MvLink *self, guint timeout_seconds, GError **error)
     return socket && greet(self, mv_channel_new(socket), error);
 }
 
+void mv_link_leave_no_trace(MvLink *self)
+{
+    self->leaves_no_trace = TRUE;
+}
+
 gboolean mv_link_connect(MvLink *self, const char *key, GError **error)
 {
     if (self->address->is_ssh)
@@ -209,6 +214,8 @@ gboolean mv_link_connect(MvLink *self, const char *key, GError **error)
             return FALSE;
     }
     self->collector = mv_connection_collector(self->connection);
+    if (self->leaves_no_trace)
+        return TRUE;
     if (key && *key && !g_str_equal(key, "none"))
         mv_keys_remember(self->address, key);
     mv_devices_remember(self->address);

@@ -2,10 +2,11 @@
 #include "viewer/analysis/describe.h"
 #include "viewer/capture/files.h"
 #include "viewer/cli/commands.h"
-#include "viewer/export/export.h"
+#include "viewer/formats/table.h"
 
 #include <glib/gi18n.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void clear_export(MvExport *what)
 {
@@ -90,30 +91,24 @@ static FILE *open_output(const char *path, const MvExport *what, GError **error)
     return out;
 }
 
-static const MvFormat *find_format(const char *name, GError **error)
+static const MvFormat *choose_format(const MvOptions *options, GError **error)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (const MvFormat *format = mv_formats; format->name; format++) {
-        if (g_strcmp0(name, format->name) == 0)
-            return format;
-        g_string_append_printf(known, "%s%s", known->len ? ", " : "", format->name);
+    const char *path = options->output;
+    const MvFormat *format = mv_format_find(options->format, path, error);
+    if (!format || !mv_format_check(format, &options->query, options->metric,
+                                    options->asked.has_baseline, error))
+        return NULL;
+    if ((format->traits & MV_FORMAT_IS_BINARY) && !path && isatty(STDOUT_FILENO)) {
+        mv_usage_error(error, _("This format is not text; name a file with -o"));
+        return NULL;
     }
-    if (name)
-        mv_usage_error(error, _("Unknown format “%s”; the formats are %s"), name, known->str);
-    else
-        mv_usage_error(error, _("Choose a format with --format; the formats are %s"), known->str);
-    return NULL;
+    return format;
 }
 
 int mv_command_export(const MvOptions *options, char **operands, GError **error)
 {
-    const MvFormat *format = find_format(options->format, error);
-    g_auto(MvExport) what = { 0 };
-    if (format && format->write == mv_write_csv &&
-        (options->asked.has_baseline || options->query.generation ||
-         mv_query_sifts_blocks(&options->query)))
-        return mv_usage_error(error,
-                              _("The timeline has no baseline, generation, size or lifetime"));
+    const MvFormat *format = choose_format(options, error);
+    g_auto(MvExport) what = { .picture_width = options->picture_width };
     if (!format || !prepare(options, operands, 1U << options->metric, &what, error))
         return MV_EXIT_BAD_INPUT;
     FILE *out = open_output(options->output, &what, error);

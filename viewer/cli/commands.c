@@ -4,6 +4,7 @@
 #include "viewer/analysis/describe.h"
 #include "viewer/analysis/text.h"
 #include "viewer/capture/files.h"
+#include "viewer/capture/progress.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
@@ -47,6 +48,7 @@ MvResult *mv_query_path(const MvOptions *options, const MvQuery *asked, const ch
     g_autoptr(MvResolver) resolver = mv_resolver_new(capture, &paths);
     MvQuery query = *asked;
     query.resolver = resolver;
+    MV_PROGRESS_SCOPE(_("Analysing %s"), path);
     return mv_query_run(&query, capture, NULL, error);
 }
 

@@ -1,7 +1,11 @@
+#include "viewer/analysis/suggest.h"
+#include "viewer/capture/progress.h"
+#include "viewer/cli/command-serve.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/input-commands.h"
 #include "viewer/cli/perf-commands.h"
 #include "viewer/cli/sampling.h"
+#include "viewer/symbols/activity.h"
 
 #include <glib/gi18n.h>
 #include <locale.h>
@@ -43,6 +47,7 @@ static const MvCommand *const commands[] = {
     &mv_modules_command,
     &mv_pack_command,
     &mv_snapshots_command,
+    &mv_serve_command,
 };
 
 static const MvCommand window_command = {
@@ -74,7 +79,10 @@ static gboolean parse(const MvCommand *command, MvOptions *options, GStrv *argum
     }
     g_option_context_set_summary(context, summary->str);
     g_option_context_set_strict_posix(context, stops_at_operand);
-    return g_option_context_parse_strv(context, arguments, error);
+    if (g_option_context_parse_strv(context, arguments, error))
+        return TRUE;
+    mv_suggest_option(error, context);
+    return FALSE;
 }
 
 static const MvCommand *find_command(const char *name)
@@ -86,11 +94,25 @@ static const MvCommand *find_command(const char *name)
     return &window_command;
 }
 
+/* A first word that is neither a command nor a file. */
+static gboolean check_spelling(const char *word, GError **error)
+{
+    if (!word || find_command(word)->name || g_file_test(word, G_FILE_TEST_EXISTS))
+        return TRUE;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", commands[i]->name);
+    g_autofree char *nearest = strpbrk(word, "./") ? NULL : mv_nearest_word(word, names->str);
+    return !nearest ||
+           mv_usage_error(error, _("Unknown command “%s”. Did you mean “%s”?"), word, nearest);
+}
+
 static int run(MvOptions *options, char **argv, GError **error)
 {
     g_auto(GStrv) leading = g_strdupv(argv);
     g_set_prgname("memview");
-    if (!parse(&window_command, options, &leading, TRUE, error))
+    if (!parse(&window_command, options, &leading, TRUE, error) ||
+        !check_spelling(leading[1], error))
         return MV_EXIT_BAD_INPUT;
     if (options->version) {
         printf("memview %s\n", PACKAGE_VERSION);
@@ -120,6 +142,8 @@ int main(int argc, char **argv)
     bind_textdomain_codeset(PACKAGE, "UTF-8");
     textdomain(PACKAGE);
     g_set_print_handler(print_unconverted);
+    mv_progress_enable();
+    mv_activity_observer = mv_progress_show_activity;
 
     g_auto(MvOptions) options;
     mv_options_init(&options);

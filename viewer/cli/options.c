@@ -1,6 +1,7 @@
 #include "viewer/cli/options.h"
 
 #include "viewer/capture/events.h"
+#include "viewer/cli/duration.h"
 #include "viewer/cli/sampling.h"
 #include "viewer/cli/size.h"
 
@@ -18,20 +19,8 @@ gboolean mv_usage_error(GError **error, const char *format, ...)
 
 gboolean mv_parse_time(const char *option, const char *text, guint64 *out_ms, GError **error)
 {
-    static const struct {
-        const char *suffix;
-        double ms;
-    } units[] = { { "", 1e3 },  { "ms", 1 },    { "s", 1e3 },
-                  { "m", 6e4 }, { "h", 3.6e6 }, { "d", 8.64e7 } };
-    char *suffix;
-    double number = g_ascii_strtod(text, &suffix);
-    for (gsize i = 0; suffix != text && number >= 0 && i < G_N_ELEMENTS(units); i++) {
-        if (g_str_equal(suffix, units[i].suffix) && number * units[i].ms < (double)MV_MAX_TICK) {
-            *out_ms = (guint64)(number * units[i].ms + 0.5); // NOLINT(bugprone-incorrect-roundings)
-            return TRUE;
-        }
-    }
-    return mv_usage_error(error, _("%s needs a time in seconds, such as 2.5, not “%s”"), option,
+    return mv_parse_duration(text, MV_MAX_TICK, out_ms) ||
+           mv_usage_error(error, _("%s needs a time in seconds, such as 2.5, not “%s”"), option,
                           text);
 }
 
@@ -40,6 +29,13 @@ static gboolean take_duration(const char *option, const char *text, gpointer dat
     MvOptions *self = data;
     return mv_parse_time(option, text, &self->duration_ms, error) &&
            (self->duration_ms || mv_usage_error(error, _("--duration must be more than zero")));
+}
+
+static gboolean take_width(const char *option, const char *text, gpointer data, GError **error)
+{
+    return g_ascii_string_to_unsigned(text, 10, 300, 8000, &((MvOptions *)data)->picture_width,
+                                      NULL) ||
+           mv_usage_error(error, _("%s needs a number from 300 to 8000, not “%s”"), option, text);
 }
 
 static gboolean take_limit(const char *option, const char *text, gpointer data, GError **error)
@@ -80,7 +76,12 @@ static void add_entries(MvOptions *self, GOptionGroup *group, MvOptionSets sets)
         { MV_OPTIONS_JSON, { "json", 0, MV_OPTION_FLAG, &self->json, N_("Write JSON"), NULL } },
         { MV_OPTIONS_EXPORT,
           { "format", 0, MV_OPTION_TEXT, &self->format,
-            N_("The format: folded, or csv for the timeline"), N_("FORMAT") } },
+            N_("html, svg, png, timeline-svg, timeline-png, folded, csv, pprof, callgrind, massif, "
+               "speedscope or chrome"),
+            N_("FORMAT") } },
+        { MV_OPTIONS_EXPORT,
+          { "width", 0, MV_OPTION_PARSED, take_width, N_("The width of a picture (default: 1200)"),
+            N_("PIXELS") } },
         { MV_OPTIONS_LIMITS,
           { "max-leaked", 0, MV_OPTION_PARSED, take_limit, N_("The most that may be leaked"),
             N_("SIZE") } },

@@ -43,6 +43,7 @@ typedef struct {
     gboolean scan;
     gboolean json;
     char *format;
+    guint64 picture_width;
     MvMetric metric;
     gboolean has_metric;
     guint limited_metrics; /* Bit n: metric n has a limit. */

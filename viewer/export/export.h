@@ -22,7 +22,15 @@ typedef struct {
     gboolean has_table; /* Of the metric, in place of the text report's usual parts. */
     MvGrouping grouping;
     guint limit; /* Of a table's rows; 0 is none. */
+
+    guint picture_width; /* In pixels; 0 is the usual one. */
 } MvExport;
+
+typedef enum {
+    MV_FORMAT_COMPARES = 1 << 0, /* It can show a baseline. */
+    MV_FORMAT_IS_TIMELINE = 1 << 1,
+    MV_FORMAT_IS_BINARY = 1 << 2,
+} MvFormatTraits;
 
 typedef struct {
     const char *name;
@@ -30,6 +38,7 @@ typedef struct {
     const char *extension;
     /* Reads the capture, so call it on the thread that runs queries. */
     gboolean (*write)(const MvExport *what, FILE *out, GError **error);
+    MvFormatTraits traits;
 } MvFormat;
 
 /* Ends with one that has no name. */

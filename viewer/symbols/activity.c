@@ -1,5 +1,7 @@
 #include "viewer/symbols/activity.h"
 
+void (*mv_activity_observer)(const char *text, double fraction);
+
 void mv_activity_init(MvActivity *self)
 {
     *self = (MvActivity){ .cancellable = g_cancellable_new() };
@@ -19,6 +21,8 @@ void mv_activity_set(MvActivity *self, const char *format, const char *subject, 
     g_free(self->text);
     self->text = format ? g_strdup_printf(format, subject) : NULL;
     self->fraction = fraction;
+    if (mv_activity_observer)
+        mv_activity_observer(self->text, fraction);
     g_mutex_unlock(&self->lock);
 }
 

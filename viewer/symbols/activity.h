@@ -10,6 +10,9 @@ typedef struct {
     double fraction;
 } MvActivity;
 
+/* May be NULL. It is told of each change, on the thread that makes it. */
+extern void (*mv_activity_observer)(const char *text, double fraction);
+
 void mv_activity_init(MvActivity *self);
 void mv_activity_clear(MvActivity *self);
 

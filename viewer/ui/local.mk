@@ -1,5 +1,3 @@
-include viewer/ui/draw/local.mk
-
 UI_RESOURCES = \
 	viewer/ui/capture-page.ui \
 	viewer/ui/dialogs/connect-dialog.ui \
@@ -48,7 +46,7 @@ MVUI_LIB = libmvui.a
 
 noinst_LIBRARIES += libmvui.a
 libmvui_a_CPPFLAGS = $(VIEWER_CPPFLAGS) $(GTK_CFLAGS)
-libmvui_a_SOURCES = $(UI_SOURCES) $(DRAW_SOURCES)
+libmvui_a_SOURCES = $(UI_SOURCES)
 UI_SOURCES = \
 	viewer/ui/application.c \
 	viewer/ui/application.h \

@@ -1,0 +1,1 @@
+include $(BR2_EXTERNAL_MEMTRACE_PATH)/package/memtrace/memtrace.mk

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "viewer/cli/options.h"
+
+extern const MvCommand mv_serve_command;

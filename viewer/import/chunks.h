@@ -1,0 +1,32 @@
+/* Writes the chunks of a capture. Each queue fills by itself, and all are flushed in their order,
+ * so that what a later one refers to is defined by then. */
+#pragma once
+
+#include "common/record.h"
+
+#include <glib.h>
+
+typedef enum {
+    MV_QUEUE_DEFINITIONS,
+    MV_QUEUE_NODES,
+    MV_QUEUE_SITES,
+    MV_QUEUE_EVENTS,
+    MV_QUEUE_FLOORS,
+    MV_QUEUE_STATES,
+    MV_QUEUES,
+} MvQueue;
+
+typedef struct {
+    int fd;
+    int failure; /* An errno. */
+    MtWriter queues[MV_QUEUES];
+} MvChunks;
+
+void mv_chunks_init(MvChunks *self, int fd);
+void mv_chunks_clear(MvChunks *self);
+
+/* Has room for 64 KiB. It is empty if a new chunk begins, which then needs its heading. */
+MtWriter *mv_chunks_queue(MvChunks *self, MvQueue queue);
+
+void mv_chunks_flush(MvChunks *self);
+void mv_chunks_write_end(MvChunks *self);
