@@ -2,6 +2,8 @@
 
 import dataclasses
 import shutil
+import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
@@ -108,6 +110,21 @@ def test_better_files_win_over_a_pack(app, capture):
     start = address_of("hidden", app.file)
     assert functions_in(app, "packed")["hidden"] == f"sample-app+{start:#x}"
     assert functions_in(app, "--debug-dir", app.file, "packed") == fold(EXPECTED)
+
+
+def test_a_pack_with_megabytes_of_long_names_is_read_whole(app):
+    name = b"f" * 1000
+    filler = subprocess.run(["zstd"], input=(s.varints(1000) + name) * 1000, check=True,
+                            capture_output=True).stdout
+    chunk = s.varints(24, 1, 1002 * 1000, len(filler)) + filler
+    rows = b"".join(s.varints(address, 1, 0, 1, 20_000, 0, 0) for address in app.marks.values())
+    head = s.HEADER + (chunk + zlib.crc32(chunk).to_bytes(4, "little")) * 20
+    body = capture_of(app)[len(s.HEADER):]
+    Path("packed").write_bytes(head + s.chunk(25, s.varints(1, 3, 0) + rows) + body)
+    folded = output_of("export", "--format", "folded", "--metric", "live", "packed")
+    assert folded.split() == [name.decode(), "10"]
+    Path("packed").write_bytes(head + s.chunk(25, s.varints(1, 3, 0) + rows[:-1]) + body)
+    assert "damaged" in modules_in("packed")[0]["warning"]
 
 
 def test_a_pack_keeps_a_warning(app):

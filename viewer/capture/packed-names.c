@@ -4,6 +4,7 @@
 #include "viewer/capture/source.h"
 
 #include <fcntl.h>
+#include <glib/gi18n.h>
 
 /* Keeps a tiny file from costing gigabytes. */
 enum { FREE_ALLOWANCE_BYTES = 64 << 20, ALLOWANCE_PER_FILE_BYTE = 256 };
@@ -83,24 +84,41 @@ int mv_code_address_compare(gconstpointer a, gconstpointer b)
     return left->is_return_address - right->is_return_address;
 }
 
-static void read_chunks(MvPackedNames *self, MvSource *source)
+static gboolean is_affordable(const MvPackedNames *self, guint64 text_bytes)
 {
-    enum { MOST_BYTES_PER_PLAIN_BYTE = sizeof(MvLocation) / 3 + 1 };
-    guint64 spent_bytes = 0;
+    guint64 bytes = text_bytes + self->strings->len * sizeof(char *) +
+                    self->rows->len * sizeof(Row) + self->locations->len * sizeof(MvLocation);
+    return bytes <= FREE_ALLOWANCE_BYTES + self->end * ALLOWANCE_PER_FILE_BYTE;
+}
+
+/* Returns FALSE if some had to be passed over. */
+static gboolean read_chunks(MvPackedNames *self, MvSource *source)
+{
+    guint64 text_bytes = 0;
+    gboolean is_whole = TRUE;
     MtChunk chunk;
     MtCursor input;
     for (guint64 next = self->end; mv_source_read_chunk(source, &next, &chunk) == 0 &&
                                    (chunk.kind == MV_CHUNK_STRINGS || chunk.kind == MV_CHUNK_NAMES);
          self->end = next) {
-        spent_bytes += chunk.plain_bytes * MOST_BYTES_PER_PLAIN_BYTE;
-        if (spent_bytes > FREE_ALLOWANCE_BYTES + next * ALLOWANCE_PER_FILE_BYTE ||
-            !mv_source_unpack(source, &chunk, &input))
-            return;
+        is_whole =
+            is_whole && is_affordable(self, text_bytes) && mv_source_unpack(source, &chunk, &input);
+        if (!is_whole)
+            continue;
+        text_bytes += chunk.plain_bytes;
         if (chunk.kind == MV_CHUNK_STRINGS)
             read_strings(self, &input);
         else
             read_names(self, &input);
+        is_whole = !input.failed;
     }
+    return is_whole;
+}
+
+static void add_warning(G_GNUC_UNUSED gpointer id, gpointer module, G_GNUC_UNUSED gpointer data)
+{
+    ((MvPackedModule *)module)->warning =
+        _("Some of the names packed in the capture are damaged, or far too large for its size");
 }
 
 MvPackedNames *mv_packed_names_read(int fd)
@@ -114,7 +132,8 @@ MvPackedNames *mv_packed_names_read(int fd)
     self->locations = g_array_new(FALSE, FALSE, sizeof(MvLocation));
     self->end = MT_STREAM_HEADER_BYTES;
     MvSource *source = mv_source_new(fcntl(fd, F_DUPFD_CLOEXEC, 0));
-    read_chunks(self, source);
+    if (!read_chunks(self, source))
+        g_hash_table_foreach(self->modules, add_warning, NULL);
     mv_source_free(source);
     g_array_sort(self->rows, mv_code_address_compare);
     return self;
