@@ -24,6 +24,8 @@ libmvcore_a_SOURCES = \
 	viewer/analysis/diff.h \
 	viewer/analysis/disassembly.c \
 	viewer/analysis/disassembly.h \
+	viewer/analysis/frame-looks.c \
+	viewer/analysis/frame-looks.h \
 	viewer/analysis/frame-names.c \
 	viewer/analysis/frame-names.h \
 	viewer/analysis/generations.c \

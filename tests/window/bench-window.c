@@ -14,6 +14,7 @@
 enum { RANGES = 12, LIVE_PIECES = 200, PIECE_MS = 100, PAGE_PIECES = LIVE_PIECES / MV_PAGES };
 
 static GArray *frames_ms;
+static gboolean has_drawn;
 static double frame_start_ms, turn_start_ms, longest_turn_ms;
 
 static double read_ms(clockid_t clock)
@@ -37,10 +38,18 @@ static void on_frame_start(void)
     frame_start_ms = read_ms(CLOCK_THREAD_CPUTIME_ID);
 }
 
+static gboolean on_draw(void)
+{
+    has_drawn = TRUE;
+    return GDK_EVENT_PROPAGATE;
+}
+
 static void on_frame_end(void)
 {
     double spent_ms = read_ms(CLOCK_THREAD_CPUTIME_ID) - frame_start_ms;
-    g_array_append_val(frames_ms, spent_ms);
+    if (has_drawn)
+        g_array_append_val(frames_ms, spent_ms);
+    has_drawn = FALSE;
 }
 
 static int compare_times(gconstpointer a, gconstpointer b)
@@ -59,12 +68,9 @@ static void print_spread(const char *title, GArray *times)
     g_array_set_size(times, 0);
 }
 
-static void print_line(const char *title, GArray *ranges_ms)
+static void end_line(void)
 {
-    printf("%-12s", title);
-    if (ranges_ms)
-        print_spread("range", ranges_ms);
-    print_spread("frame", frames_ms);
+    print_spread("any frame", frames_ms);
     printf("  longest turn %5.1f ms\n", longest_turn_ms);
     longest_turn_ms = 0;
 }
@@ -106,8 +112,13 @@ static void measure_page(MvWindow *window, MvPage page)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GArray) ranges_ms = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) whole_frames_ms = g_array_new(FALSE, FALSE, sizeof(double));
     show_page(window, page);
     wait_until_shown(window);
+    g_array_sort(frames_ms, compare_times);
+    printf("%-12s  first frame %5.1f;", mv_page_name(page),
+           g_array_index(frames_ms, double, frames_ms->len - 1));
+    g_array_set_size(frames_ms, 0);
     for (int i = 0; i < RANGES; i++) {
         idle_for(PIECE_MS);
         guint64 end = mv_session_get_view(window->session)->whole.to_tick;
@@ -119,8 +130,11 @@ static void measure_page(MvWindow *window, MvPage page)
         wait_until_shown(window);
         spent_ms += read_ms(CLOCK_PROCESS_CPUTIME_ID);
         g_array_append_val(ranges_ms, spent_ms);
+        g_array_append_val(whole_frames_ms, g_array_index(frames_ms, double, frames_ms->len - 1));
     }
-    print_line(mv_page_name(page), ranges_ms);
+    print_spread("range", ranges_ms);
+    print_spread("whole frame", whole_frames_ms);
+    end_line();
 }
 
 static void measure_file(MvWindow *window, const char *path)
@@ -129,7 +143,8 @@ static void measure_file(MvWindow *window, const char *path)
     if (!window->session)
         g_error("Could not open %s", path);
     wait_until_shown(window);
-    print_line("loading", NULL);
+    printf("%-12s", "loading");
+    end_line();
     for (MvPage page = 0; page < MV_PAGES; page++)
         measure_page(window, page);
 }
@@ -156,7 +171,8 @@ static void measure_live(MvWindow *window, const char *path)
     unlink(copy);
     close(fd);
     wait_until_shown(window);
-    print_line("live", NULL);
+    printf("%-12s", "live");
+    end_line();
 }
 
 int main(int argc, char **argv)
@@ -179,6 +195,7 @@ int main(int argc, char **argv)
     GdkFrameClock *clock = gtk_widget_get_frame_clock(GTK_WIDGET(window));
     g_signal_connect(clock, "before-paint", on_frame_start, NULL);
     g_signal_connect(clock, "after-paint", on_frame_end, NULL);
+    g_signal_connect(window, "draw", G_CALLBACK(on_draw), NULL);
     g_main_context_set_poll_func(NULL, measuring_poll);
     (argc > 2 ? measure_live : measure_file)(window, argv[1]);
     struct rusage usage;

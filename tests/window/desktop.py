@@ -32,6 +32,8 @@ class Desktop:
             *f"Xvfb -displayfd 1 -screen 0 {size}x24 -nolisten tcp -noreset".split())
         os.environ["DBUS_SESSION_BUS_ADDRESS"] = self._serve(
             "dbus-daemon", "--session", "--nofork", "--print-address")
+        # Starts the accessibility bus now: what starts during a test is killed with it.
+        Atspi.get_desktop(0).get_child_count()
 
     def _serve(self, *command: str) -> str:
         server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
@@ -111,7 +113,7 @@ class Window:
     def find(self, text: str, role: str = "label", within: str = "") -> Widget:
         """Waits for a widget whose name contains `text`, and prefers the shortest such name.
         `within` is the name or role of one around it."""
-        found = wait_until(lambda: self._look_for(text, role, within), f"{role} {text!r}", 12)
+        found = wait_until(lambda: self._look_for(text, role, within), f"{role} {text!r}")
         return min(found, key=lambda widget: len(widget.get_name() or ""))
 
     def shows(self, text: str, role: str = "label") -> bool:
@@ -211,7 +213,7 @@ class Window:
 
     def expect_rows(self, name: str, columns: str, rows: list[tuple[str, ...]]) -> None:
         with contextlib.suppress(Exception):
-            wait_until(lambda: self.rows(name, *columns.split()) == rows, "the rows", 8)
+            wait_until(lambda: self.rows(name, *columns.split()) == rows, "the rows")
         assert self.rows(name, *columns.split()) == rows
 
     def selected(self, name: str) -> list[str]:

@@ -24,3 +24,9 @@ bench-window: tests/window/bench-window tests/viewer/bench-capture memtraced lib
 	done; rm python.memtrace long.memtrace
 
 PHONY_TARGETS += bench-window
+
+check_PROGRAMS += tests/window/names.test
+TESTS += tests/window/names.test
+tests_window_names_test_SOURCES = tests/window/test-names.c
+tests_window_names_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_window_names_test_LDADD = $(MVCORE_LIBS)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -109,3 +110,17 @@ def test_from_a_stripped_program_to_its_source_in_an_editor(native, launch, tmp_
     window.click("Suppress Its Leaks")
     window.find("Suppressed: reject_reading", "button")
     window.find("Nothing is leaked")
+
+
+def test_a_local_program_is_scanned_while_it_runs(native, launch, tmp_path):
+    window = launch("run", "--", "sh", "-c", f'echo $$ >{tmp_path}/pid; exec "$0"',
+                    native.compile("sensord.c"))
+    try:
+        window.find("reject_reading has the largest part")
+        window.click("Find Leaks")
+        wait_until(lambda: "malloc(512)" in "".join(window.selected("Source")), "the line")
+        window.find("· live")
+    finally:
+        os.kill(int((tmp_path / "pid").read_text()), signal.SIGTERM)
+    assert window.close() == 128 + signal.SIGTERM
+    assert not launch().shows("127.0.0.1"), "it is no device to remember"

@@ -110,11 +110,13 @@ static void focus_search(MvCapturePage *self, MvPage page)
 void mv_capture_page_show(MvCapturePage *self, MvSession *session, MvFeed *feed)
 {
     const MvView *view = session ? mv_session_get_view(session) : NULL;
-    MvRemote *remote = feed ? mv_feed_get_remote(feed) : NULL;
+    MvRemote *remote = feed && mv_feed_is_device(feed) ? mv_feed_get_remote(feed) : NULL;
     const GPtrArray *snapshots = remote ? mv_remote_get_snapshots(remote) : NULL;
     if (session != self->session)
         set_session(self, session);
-    mv_problem_bar_show(self->problem_bar, view, feed ? mv_feed_get_problem(feed) : NULL);
+    const char *problem = session ? mv_worker_get_error(mv_session_get_worker(session)) : NULL;
+    mv_problem_bar_show(self->problem_bar, view,
+                        problem || !feed ? problem : mv_feed_get_problem(feed));
     mv_query_bar_show(self->query_bar, session);
     mv_snapshot_list_show(MV_SNAPSHOT_LIST(mv_overview_page_get_snapshots(
                               MV_OVERVIEW_PAGE(self->pages[MV_PAGE_OVERVIEW]))),

@@ -85,7 +85,7 @@ void mv_window_update_device_actions(MvWindow *self, const MvView *view)
                             : MV_FEED_ENDED;
     gboolean is_linked = state == MV_FEED_RECORDING || state == MV_FEED_LINK_LOST;
     gtk_widget_set_visible(self->device_buttons, is_linked);
-    mv_window_enable(self, "stop", is_linked);
+    mv_window_enable(self, "stop", is_linked && mv_feed_is_device(self->feed));
     for (gsize i = 0; i < G_N_ELEMENTS(requests); i++)
         mv_window_enable(self, requests[i], state == MV_FEED_RECORDING);
     set_switch(self, "pause", view && mv_view_is_paused(view));

@@ -72,6 +72,8 @@ UI_SOURCES = \
 	viewer/ui/model/job.h \
 	viewer/ui/model/listing.c \
 	viewer/ui/model/listing.h \
+	viewer/ui/model/local-run.c \
+	viewer/ui/model/local-run.h \
 	viewer/ui/model/outline.c \
 	viewer/ui/model/outline.h \
 	viewer/ui/model/output.c \

@@ -48,9 +48,9 @@ static void refresh(MvWindow *self)
     } else if (state == MV_FEED_NEEDS_KEY) {
         show_status(self, MV_STATUS_NEEDS_KEY, problem, 0);
     } else if (state == MV_FEED_FAILED) {
-        show_status(self, mv_feed_get_remote(self->feed) ? MV_STATUS_UNREACHABLE : MV_STATUS_FAILED,
+        show_status(self, mv_feed_is_device(self->feed) ? MV_STATUS_UNREACHABLE : MV_STATUS_FAILED,
                     problem, 0);
-    } else if (mv_worker_get_error(worker)) {
+    } else if (mv_worker_get_error(worker) && !mv_worker_get_view(worker)) {
         show_status(self, MV_STATUS_FAILED, mv_worker_get_error(worker), 0);
     } else if (!mv_worker_get_view(worker)) {
         g_autofree char *work = mv_worker_describe_work(worker, &progress);
@@ -196,13 +196,15 @@ void mv_window_show_feed(MvWindow *self, MvFeed *feed)
 {
     drop_capture(self);
     self->feed = g_object_ref(feed);
-    mv_window_load_places(self, mv_feed_get_remote(feed) ? mv_feed_get_name(feed) : NULL);
+    mv_window_load_places(self, mv_feed_is_device(feed) ? mv_feed_get_name(feed) : NULL);
     if (mv_feed_get_remote(feed)) {
+        g_signal_connect_object(mv_feed_get_remote(feed), "refused",
+                                G_CALLBACK(mv_window_show_refusal), self, G_CONNECT_SWAPPED);
+    }
+    if (mv_feed_is_device(feed)) {
         MvSymbolPaths paths = mv_window_get_symbol_paths(self);
         g_free(self->last_address);
         self->last_address = g_strdup(mv_feed_get_name(feed));
-        g_signal_connect_object(mv_feed_get_remote(feed), "refused",
-                                G_CALLBACK(mv_window_show_refusal), self, G_CONNECT_SWAPPED);
         mv_feed_connect(feed, &paths);
     }
     g_signal_connect_swapped(feed, "changed", G_CALLBACK(on_feed_changed), self);

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     cairo_t *cr;
-    PangoLayout *layout; /* Has the font, and is used for every text. */
+    PangoLayout *layout; /* Has the font, and keeps shaped texts: use one for many frames. */
     int width;
     int height;
     MvColour ink;

@@ -1,6 +1,6 @@
 #include "viewer/ui/draw/flame.h"
 
-#include "viewer/analysis/frame-names.h"
+#include "viewer/analysis/frame-looks.h"
 #include "viewer/analysis/text.h"
 
 #include <glib/gi18n.h>
@@ -17,7 +17,7 @@ int mv_flame_level_height(const MvCanvas *canvas)
 static MvColour colour_of_module(const MvFrame *frame)
 {
     const MvColour libraries[] = { MV_BLUE, MV_TEAL, MV_PURPLE, MV_GREEN };
-    if (!frame || !*frame->module || mv_frame_is_runtime(frame))
+    if (!frame || !*frame->module || mv_frame_is_system(frame))
         return MV_GREY;
     double tint = (double)(g_str_hash(frame->name) % TINTS) / (TINTS - 1);
     if (!strstr(frame->module, ".so") && *frame->module != '[')
@@ -55,7 +55,7 @@ static cairo_rectangle_t place_box(const MvFlame *self, const MvCanvas *canvas,
 static void draw_label(const MvFlame *self, const MvCanvas *canvas, const MvRow *row,
                        cairo_rectangle_t place)
 {
-    g_autofree char *name = mv_shorten_function(row->entry ? row->entry->name : _("All"));
+    g_autofree char *name = mv_brief_function(row->entry ? row->entry->name : _("All"));
     double middle = place.y + place.height / 2, room = place.width - 2 * TEXT_PADDING;
     room -=
         mv_canvas_text(canvas, name, (MvTextPlace){ place.x + TEXT_PADDING, middle, 0, room, 0 });

@@ -1,5 +1,6 @@
 /* The part of a plot that follows the pointer: the selection, the cursor, and the legend with the
  * values under it. */
+#include "viewer/analysis/frame-looks.h"
 #include "viewer/analysis/text.h"
 #include "viewer/ui/draw/plot-frame.h"
 
@@ -71,7 +72,7 @@ static void draw_legend(const MvPlot *self, const MvPlotFrame *frame, guint64 ti
     if (self->share && self->share->has_share) {
         g_autofree char *value =
             mv_format_bytes(self->share->share[mv_column_at(self->share, tick)]);
-        g_autofree char *name = mv_shorten_function(self->share_name);
+        g_autofree char *name = mv_brief_function(self->share_name);
         add_patch(&legend, name, value, MV_ORANGE, 0.7);
     }
     for (int i = 1; i < frame->series_count; i++) {

@@ -1,7 +1,7 @@
 #include "viewer/ui/model/feed.h"
 
 #include "viewer/capture/files.h"
-#include "viewer/capture/launch.h"
+#include "viewer/ui/model/local-run.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
@@ -100,6 +100,8 @@ static void on_command_ended(GObject *collector, GAsyncResult *result, gpointer 
 {
     g_autoptr(MvFeed) self = data;
     g_subprocess_wait_finish(G_SUBPROCESS(collector), result, NULL);
+    if (self->remote)
+        mv_remote_close(self->remote);
     if (mv_source_size(self->capture->source))
         announce(self, MV_FEED_ENDED, NULL);
     else
@@ -114,12 +116,7 @@ MvFeed *mv_feed_new_for_command(char *const *command, GError **error)
         return NULL;
     self->name = g_filename_display_basename(command[0]);
     self->capture = mv_capture_new(fd, self->name);
-    g_auto(GStrv) arguments = mv_launch_arguments(self->scratch_path, command, error);
-    if (arguments) {
-        self->collector = g_subprocess_newv(
-            (const char *const *)arguments,
-            G_SUBPROCESS_FLAGS_STDIN_INHERIT | G_SUBPROCESS_FLAGS_INHERIT_FDS, error);
-    }
+    self->collector = mv_local_run(command, self->scratch_path, &self->remote, error);
     if (!self->collector)
         return NULL;
     self->state = MV_FEED_RECORDING;
@@ -140,6 +137,11 @@ const char *mv_feed_get_problem(MvFeed *self)
 const char *mv_feed_get_name(MvFeed *self)
 {
     return self->name;
+}
+
+gboolean mv_feed_is_device(MvFeed *self)
+{
+    return !self->collector;
 }
 
 MvRemote *mv_feed_get_remote(MvFeed *self)

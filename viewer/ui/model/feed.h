@@ -23,7 +23,8 @@ MvFeed *mv_feed_new_for_command(char *const *command, GError **error);
 MvFeedState mv_feed_get_state(MvFeed *self);
 const char *mv_feed_get_problem(MvFeed *self); /* May be NULL. */
 const char *mv_feed_get_name(MvFeed *self);    /* The address, or the program. */
-MvRemote *mv_feed_get_remote(MvFeed *self);    /* NULL for a local program. */
+gboolean mv_feed_is_device(MvFeed *self);
+MvRemote *mv_feed_get_remote(MvFeed *self); /* May be NULL for a local program. */
 MvCapture *mv_feed_get_capture(MvFeed *self);
 
 /* Starts a device's feed. The modules that `paths` lacks are fetched. */

@@ -1,6 +1,7 @@
 #include "viewer/ui/model/filters.h"
 
 #include "viewer/analysis/describe.h"
+#include "viewer/analysis/frame-looks.h"
 #include "viewer/analysis/text.h"
 #include "viewer/ui/draw/histogram.h"
 #include "viewer/ui/model/family.h"
@@ -24,7 +25,7 @@ static char *list_names(const char *lines)
         g_autofree char *printable = mv_make_printable(old + (*old == '^'));
         if (g_str_has_suffix(printable, "$"))
             printable[strlen(printable) - 1] = '\0';
-        *name = mv_shorten_function(printable);
+        *name = mv_brief_function(printable);
     }
     return g_strjoinv(", ", names);
 }

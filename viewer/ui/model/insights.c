@@ -1,6 +1,7 @@
 #include "viewer/ui/model/insights.h"
 
 #include "viewer/analysis/describe.h"
+#include "viewer/analysis/frame-looks.h"
 #include "viewer/analysis/text.h"
 #include "viewer/ui/model/ranking.h"
 #include "viewer/ui/model/suspects.h"
@@ -58,7 +59,7 @@ static void link_to(MvInsight *insight, MvPage page, MvSelection *selection)
 
 static char *abridge(const char *function)
 {
-    g_autofree char *name = mv_shorten_function(function);
+    g_autofree char *name = mv_brief_function(function);
     if (g_utf8_strlen(name, -1) <= MAX_NAME_CHARACTERS)
         return g_steal_pointer(&name);
     g_autofree char *start = g_utf8_substring(name, 0, MAX_NAME_CHARACTERS);
@@ -155,11 +156,19 @@ static void add_heaviest(Author *self, MvColumn column, MvMetric metric)
     g_autofree char *value = mv_result_format(self->view->result, metric, best->cost.self[column]);
     g_autofree char *share =
         mv_format_share((double)best->cost.self[column] / (double)profile->total[column]);
-    MvInsight *insight =
-        add(self, MV_TONE_PLAIN,
-            g_markup_printf_escaped(_("<b>%s</b> has the largest part of “%s”: %s (%s)"), name,
-                                    mv_result_metric_title(self->result, metric), value, share));
-    link_to(insight, MV_PAGE_FUNCTIONS, mv_selection_new_for_entry(best, metric, NULL));
+    MvSelection *own = mv_selection_new_for_stack(best->result, best->node, metric, NULL);
+    g_autofree char *caller = abridge(mv_selection_frame(own)->name);
+    const char *title = mv_result_metric_title(self->result, metric);
+    gboolean has_caller =
+        mv_frame_is_system(best->frame) && !mv_frame_is_system(mv_selection_frame(own));
+    MvInsight *insight = add(
+        self, MV_TONE_PLAIN,
+        has_caller ? g_markup_printf_escaped(_("%s has the largest part of “%s”: %s (%s). Its "
+                                               "heaviest stack comes from <b>%s</b>"),
+                                             name, title, value, share, caller)
+                   : g_markup_printf_escaped(_("<b>%s</b> has the largest part of “%s”: %s (%s)"),
+                                             name, title, value, share));
+    link_to(insight, MV_PAGE_CALL_TREE, own);
     mv_request_set_metric(&insight->link, metric, insight->link.query.event);
 }
 

@@ -1,8 +1,8 @@
 #include "viewer/ui/model/selection.h"
 
-#include "viewer/analysis/frame-names.h"
+#include "viewer/analysis/frame-looks.h"
 
-enum { LEAST_FOLLOWED_PERCENT = 5, MAX_FOLLOWED_CALLERS = 8 };
+enum { LEAST_FOLLOWED_PERCENT = 5, MAX_FOLLOWED_CALLERS = 32 };
 
 static const MvFrame *frame_at(const GArray *stack, guint index)
 {
@@ -24,7 +24,7 @@ MvSelection *mv_selection_new_for_stack(MvResult *result, guint32 node, MvMetric
 {
     MvSelection *self = selection_new(result, node, metric, summary);
     for (guint i = self->stack->len; i--;) {
-        if (!mv_frame_is_runtime(frame_at(self->stack, i)) && *frame_at(self->stack, i)->module)
+        if (!mv_frame_is_system(frame_at(self->stack, i)) && *frame_at(self->stack, i)->module)
             self->index = i;
     }
     return self;
@@ -107,7 +107,7 @@ static MvRow *follow_heaviest(MvTree *tree, gboolean is_bottom_up)
         if (depth && (is_crumb || (!is_bottom_up && total < (double)row->self)))
             break;
         row = row->children;
-        chosen = mv_frame_is_runtime(row->frame) ? chosen : row;
+        chosen = mv_frame_is_system(row->frame) ? chosen : row;
     }
     return chosen ? chosen : row != root ? row : NULL;
 }

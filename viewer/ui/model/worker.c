@@ -223,6 +223,7 @@ void mv_worker_ask(MvWorker *self, const MvRequest *request, gboolean interrupts
     if (!self->suppressions)
         self->suppressions = mv_suppressions_ref(request->query.suppressions);
     self->request = *request;
+    g_clear_pointer(&self->error, g_free);
     want_view(self, interrupts);
 }
 

@@ -30,7 +30,7 @@ void mv_worker_write(MvWorker *self, const MvFormat *format, const char *path,
 MvResolver *mv_worker_get_resolver(MvWorker *self);
 GHashTable *mv_worker_get_open_rows(MvWorker *self); /* For the call tree to change. */
 MvView *mv_worker_get_view(MvWorker *self);          /* NULL while it loads. */
-const char *mv_worker_get_error(MvWorker *self);     /* NULL unless it has failed for good. */
+const char *mv_worker_get_error(MvWorker *self);     /* Why the latest request failed, or NULL. */
 
 /* A timeline with the selected function's share, or NULL. It may be older than the view. */
 const MvTimeline *mv_worker_get_share(MvWorker *self);

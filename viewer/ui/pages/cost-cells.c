@@ -1,6 +1,6 @@
 #include "viewer/ui/pages/cost-cells.h"
 
-#include "viewer/analysis/frame-names.h"
+#include "viewer/analysis/frame-looks.h"
 #include "viewer/analysis/text.h"
 
 #include <glib/gi18n.h>
@@ -49,9 +49,9 @@ void mv_fill_cost_cell(const MvView *view, const MvCost *cost, MvField field, Mv
 
 void mv_fill_name_cell(const MvFrame *frame, gboolean is_guessed, MvCellContent *out)
 {
-    out->text = mv_shorten_function(frame->name);
+    out->text = mv_brief_function(frame->name);
     out->note = g_strdup(is_guessed ? _("guessed") : frame->is_inlined ? _("inlined") : NULL);
-    out->is_faint = mv_frame_is_runtime(frame);
+    out->is_faint = mv_frame_is_system(frame);
 }
 
 void mv_fill_entry_cell(const MvEntry *entry, const MvFrame *frame, gboolean is_guessed,
@@ -67,7 +67,7 @@ void mv_fill_place_cell(const MvFrame *frame, MvCellContent *out)
     gboolean has_line = frame->file && frame->line;
     g_autofree char *file = has_line ? g_path_get_basename(frame->file) : NULL;
     out->text = has_line ? g_strdup_printf("%s:%u", file, frame->line) : g_strdup(frame->module);
-    out->is_faint = !has_line || mv_frame_is_runtime(frame);
+    out->is_faint = !has_line || mv_frame_is_system(frame);
 }
 
 void mv_table_show_cost_columns(MvTable *table, const MvView *view)

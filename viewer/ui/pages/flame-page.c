@@ -1,4 +1,5 @@
 /* The flame graph, with its breadcrumbs and search. */
+#include "viewer/analysis/frame-looks.h"
 #include "viewer/analysis/text.h"
 #include "viewer/ui/pages/pages.h"
 #include "viewer/ui/widgets/flame-area.h"
@@ -37,7 +38,7 @@ static void on_crumb_clicked(MvFlamePage *self, GObject *button)
 
 static void add_crumb(MvFlamePage *self, const MvRow *row, gboolean stands_for_many)
 {
-    g_autofree char *name = mv_shorten_function(row->frame ? row->frame->name : _("All"));
+    g_autofree char *name = mv_brief_function(row->frame ? row->frame->name : _("All"));
     GtkWidget *button = gtk_button_new();
     gtk_container_add(GTK_CONTAINER(button),
                       g_object_new(GTK_TYPE_LABEL, "label", stands_for_many ? "…" : name,

@@ -41,7 +41,7 @@ static void on_bucket_chosen(MvHeapPage *self, guint bucket, MvHistogramArea *ar
 
 static gboolean on_draw_parts(MvHeapPage *self, cairo_t *cr)
 {
-    g_auto(MvCanvas) canvas = mv_widget_canvas(self->parts, cr);
+    MvCanvas canvas = mv_widget_canvas(self->parts, cr);
     if (self->residency)
         mv_draw_rss_parts(self->residency, self->baseline_residency, &canvas);
     return GDK_EVENT_PROPAGATE;
@@ -56,7 +56,7 @@ static void paint_map(const MvCanvas *canvas, gpointer map)
 
 static gboolean on_draw_map(MvHeapPage *self, cairo_t *cr)
 {
-    g_auto(MvCanvas) canvas = mv_widget_canvas(self->map, cr);
+    MvCanvas canvas = mv_widget_canvas(self->map, cr);
     mv_picture_show(&self->map_picture, self->map, &canvas, paint_map);
     return GDK_EVENT_PROPAGATE;
 }
@@ -108,7 +108,7 @@ void mv_heap_page_show(GtkWidget *page, MvSession *session)
     mv_label_take(self->rss_note, describe_rss(process));
     if (residency)
         describe_parts(self);
-    g_auto(MvCanvas) canvas = mv_widget_canvas(self->parts, NULL);
+    MvCanvas canvas = mv_widget_canvas(self->parts, NULL);
     gtk_widget_set_size_request(self->parts, -1, mv_rss_parts_height(&canvas));
     gtk_widget_set_visible(self->parts, residency && residency->known_parts);
     gtk_widget_set_visible(self->map_card, residency && residency->cells->len);

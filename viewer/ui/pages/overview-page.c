@@ -106,12 +106,17 @@ static void show_findings(MvOverviewPage *self, const GPtrArray *insights)
         [MV_TONE_WARNING] = { "dialog-warning-symbolic", "worrying" },
         [MV_TONE_GRAVE] = { "dialog-error-symbolic", "grave" },
     };
+    gboolean is_alarming = FALSE;
     for (guint i = 0; i < insights->len; i++) {
         const MvInsight *insight = insights->pdata[i];
+        is_alarming |= insight->tone >= MV_TONE_WARNING;
         mv_link_row_show(mv_link_list_get_row(self->findings, i), looks[insight->tone][0],
                          looks[insight->tone][1], insight->markup, insight->place,
                          insight->has_link);
     }
+    /* After a reboot there is little to find, and the answer is in a snapshot. */
+    gtk_box_reorder_child(GTK_BOX(gtk_widget_get_parent(self->snapshots)), self->snapshots,
+                          is_alarming ? 2 : 1);
     mv_link_list_truncate(self->findings, insights->len);
     gtk_widget_set_visible(self->findings_box, insights->len > 0);
 }

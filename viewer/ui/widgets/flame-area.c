@@ -1,5 +1,6 @@
 #include "viewer/ui/widgets/flame-area.h"
 
+#include "viewer/analysis/frame-looks.h"
 #include "viewer/analysis/text.h"
 #include "viewer/ui/draw/flame.h"
 #include "viewer/ui/widgets/helpers.h"
@@ -41,7 +42,7 @@ static gboolean mv_flame_area_draw(GtkWidget *widget, cairo_t *cr)
     MvFlameArea *self = MV_FLAME_AREA(widget);
     if (!self->view)
         return GDK_EVENT_PROPAGATE;
-    g_auto(MvCanvas) canvas = mv_widget_canvas(widget, cr);
+    MvCanvas canvas = mv_widget_canvas(widget, cr);
     if (self->skips_trunk) {
         int trunk = (int)mv_flame_trunk_levels(self->view->flame);
         int skipped =
@@ -70,7 +71,7 @@ static void redraw(MvFlameArea *self)
 
 static void fit_adjustment(MvFlameArea *self)
 {
-    g_auto(MvCanvas) canvas = mv_widget_canvas(GTK_WIDGET(self), NULL);
+    MvCanvas canvas = mv_widget_canvas(GTK_WIDGET(self), NULL);
     self->level_height = mv_flame_level_height(&canvas);
     int height = self->view ? (int)mv_flame_level_count(self->view->flame) * self->level_height : 0;
     gtk_adjustment_configure(self->scroll, gtk_adjustment_get_value(self->scroll), 0,
@@ -172,7 +173,7 @@ static gboolean on_key_press(MvFlameArea *self, GdkEventKey *event)
 static char *describe_row(MvFlameArea *self, const MvRow *row)
 {
     g_autofree char *cost = mv_view_describe_cost(self->view, &row->cost);
-    g_autofree char *name = mv_shorten_function(row->frame ? row->frame->name : _("All"));
+    g_autofree char *name = mv_brief_function(row->frame ? row->frame->name : _("All"));
     g_autofree char *start =
         g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), MAX_TOOLTIP_CHARACTERS));
     return g_strchomp(g_strjoin("\n", start, cost, row->frame ? row->frame->module : "", NULL));

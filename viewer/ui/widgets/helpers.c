@@ -8,23 +8,28 @@ static MvColour look_up_colour(GtkStyleContext *style, const char *name, MvColou
                : fallback;
 }
 
+static PangoLayout *get_layout(GtkWidget *widget)
+{
+    PangoLayout *layout = g_object_get_data(G_OBJECT(widget), "mv-layout");
+    if (!layout || pango_layout_get_context(layout) != gtk_widget_get_pango_context(widget)) {
+        layout = gtk_widget_create_pango_layout(widget, NULL);
+        g_object_set_data_full(G_OBJECT(widget), "mv-layout", layout, g_object_unref);
+    }
+    return layout;
+}
+
 MvCanvas mv_widget_canvas(GtkWidget *widget, cairo_t *cr)
 {
     GtkStyleContext *style = gtk_widget_get_style_context(widget);
     return (MvCanvas){
         .cr = cr,
-        .layout = gtk_widget_create_pango_layout(widget, NULL),
+        .layout = get_layout(widget),
         .width = gtk_widget_get_allocated_width(widget),
         .height = gtk_widget_get_allocated_height(widget),
         .ink = look_up_colour(style, "theme_fg_color", (MvColour){ 0, 0, 0 }),
         .paper = look_up_colour(style, "theme_base_color", (MvColour){ 1, 1, 1 }),
         .accent = look_up_colour(style, "theme_selected_bg_color", MV_BLUE),
     };
-}
-
-void mv_widget_canvas_clear(MvCanvas *canvas)
-{
-    g_clear_object(&canvas->layout);
 }
 
 void mv_picture_show(MvPicture *self, GtkWidget *widget, const MvCanvas *canvas, MvPainter paint)

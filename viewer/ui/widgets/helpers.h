@@ -7,8 +7,6 @@
 
 /* A canvas with the widget's size, font and theme. `cr` may be NULL, for measuring. */
 MvCanvas mv_widget_canvas(GtkWidget *widget, cairo_t *cr);
-void mv_widget_canvas_clear(MvCanvas *canvas);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvCanvas, mv_widget_canvas_clear)
 
 /* A widget's drawing, kept until it is dropped or the widget's size or colours change. */
 typedef struct {

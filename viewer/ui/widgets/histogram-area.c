@@ -17,7 +17,7 @@ static guint chosen_signal;
 
 static gboolean mv_histogram_area_draw(GtkWidget *widget, cairo_t *cr)
 {
-    g_auto(MvCanvas) canvas = mv_widget_canvas(widget, cr);
+    MvCanvas canvas = mv_widget_canvas(widget, cr);
     mv_histogram_draw(&MV_HISTOGRAM_AREA(widget)->chart, &canvas);
     if (gtk_widget_has_visible_focus(widget))
         gtk_render_focus(gtk_widget_get_style_context(widget), cr, 0, 0, canvas.width,

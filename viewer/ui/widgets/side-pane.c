@@ -1,6 +1,6 @@
 #include "viewer/ui/widgets/side-pane.h"
 
-#include "viewer/analysis/text.h"
+#include "viewer/analysis/frame-looks.h"
 #include "viewer/ui/pages/cost-cells.h"
 #include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/widgets/source-view.h"
@@ -83,7 +83,7 @@ static void show_heading(MvSidePane *self)
     const char *whole = mv_selection_frame(self->selection)->name;
     g_autofree char *name =
         g_utf8_substring(whole, 0, MIN(g_utf8_strlen(whole, -1), MAX_NAME_CHARACTERS));
-    mv_label_take(self->name, mv_shorten_function(name));
+    mv_label_take(self->name, mv_brief_function(whole));
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->name), name);
 }
 

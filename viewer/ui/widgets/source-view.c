@@ -60,7 +60,7 @@ static void set_listing(MvSourceView *self, MvListing *listing, const char *prob
                      has_moved ? self->line - 1 : mv_table_get_selected(self->table));
     gtk_stack_set_visible_child_name(GTK_STACK(self), listing ? "listing" : "problem");
     if (has_moved) {
-        g_auto(MvCanvas) canvas = mv_widget_canvas(GTK_WIDGET(self->table), NULL);
+        MvCanvas canvas = mv_widget_canvas(GTK_WIDGET(self->table), NULL);
         gtk_tree_view_column_set_fixed_width(mv_table_get_column(self->table, COLUMN_TEXT),
                                              (int)(listing->longest_line + 4) *
                                                  (mv_canvas_measure(&canvas, "0") + 1));

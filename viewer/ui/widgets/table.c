@@ -69,7 +69,7 @@ static void add_column(MvTable *self, const MvTableColumn *spec, int digit_pixel
 
 void mv_table_set_up(MvTable *self, const MvTableSpec *spec, gpointer owner)
 {
-    g_auto(MvCanvas) canvas = mv_widget_canvas(GTK_WIDGET(self), NULL);
+    MvCanvas canvas = mv_widget_canvas(GTK_WIDGET(self), NULL);
     self->spec = spec;
     self->owner = owner;
     for (guint i = 0; i < spec->column_count; i++)
@@ -254,7 +254,7 @@ static gboolean on_query_tooltip(MvTable *self, int x, int y, gboolean by_key, G
     MvCellContent content = get_content(self, gtk_tree_path_get_indices(path)[0], column);
     g_autofree char *text = content.text;
     g_free(content.note);
-    g_auto(MvCanvas) canvas = mv_widget_canvas(GTK_WIDGET(self->view), NULL);
+    MvCanvas canvas = mv_widget_canvas(GTK_WIDGET(self->view), NULL);
     int room = gtk_tree_view_column_get_width(column) - content.indent_pixels -
                2 * MV_CELL_PADDING - (content.expander ? MV_EXPANDER_PIXELS : 0);
     if (!text || mv_canvas_measure(&canvas, text) <= room)

@@ -65,7 +65,7 @@ static gboolean mv_timeline_area_draw(GtkWidget *widget, cairo_t *cr)
     MvTimelineArea *self = MV_TIMELINE_AREA(widget);
     if (!self->view)
         return GDK_EVENT_PROPAGATE;
-    g_auto(MvCanvas) canvas = mv_widget_canvas(widget, cr);
+    MvCanvas canvas = mv_widget_canvas(widget, cr);
     MvPlot plot = make_plot(self);
     mv_picture_show(&self->picture, widget, &canvas, paint_curves);
     mv_plot_draw_overlay(&plot, &canvas);
@@ -77,7 +77,7 @@ static gboolean mv_timeline_area_draw(GtkWidget *widget, cairo_t *cr)
 
 static guint64 tick_at(MvTimelineArea *self, double x)
 {
-    g_auto(MvCanvas) canvas = mv_widget_canvas(GTK_WIDGET(self), NULL);
+    MvCanvas canvas = mv_widget_canvas(GTK_WIDGET(self), NULL);
     return mv_plot_tick_at(&(MvPlot){ .timeline = self->view->timeline }, &canvas, x);
 }
 
@@ -228,7 +228,7 @@ void mv_timeline_area_show(MvTimelineArea *self, MvSession *session)
     if (!view)
         return;
     describe(self, self->has_cursor ? self->cursor_tick : view->timeline->to_tick);
-    g_auto(MvCanvas) canvas = mv_widget_canvas(GTK_WIDGET(self), NULL);
+    MvCanvas canvas = mv_widget_canvas(GTK_WIDGET(self), NULL);
     int height = mv_plot_natural_height(view->timeline, &canvas);
     if (height != self->natural_height)
         gtk_widget_set_size_request(GTK_WIDGET(self), -1, self->natural_height = height);
