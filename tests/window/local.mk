@@ -1,11 +1,15 @@
 WINDOW_TESTS = tests/window/test_files.py tests/window/test_live.py tests/window/test_pages.py
 EXTRA_DIST += $(WINDOW_TESTS) tests/window/conftest.py tests/window/desktop.py \
-	tests/window/drag_source.py tests/window/relay.py
+	tests/window/drag_source.py tests/window/relay.py tests/window/soak_window.py
 
 check-window:
 	$(MAKE) check TESTS='$(WINDOW_TESTS)'
 
-PHONY_TARGETS += check-window
+soak-window: memview
+	MT_BUILD_DIR=$(abs_top_builddir) $(PYTHON) -B -m pytest -p no:cacheprovider -qs \
+		$(srcdir)/tests/window/soak_window.py
+
+PHONY_TARGETS += check-window soak-window
 
 EXTRA_PROGRAMS += tests/window/bench-window
 CLEANFILES += tests/window/bench-window

@@ -115,6 +115,14 @@ int mv_canvas_text(const MvCanvas *self, const char *text, MvTextPlace place)
     return width;
 }
 
+const char *mv_canvas_fit_name(const MvCanvas *self, const char *name, double room)
+{
+    for (const char *scope; (scope = strstr(name, "::")) && scope < name + strcspn(name, "(") &&
+                            mv_canvas_measure(self, name) > room;)
+        name = scope + strlen("::");
+    return name;
+}
+
 int mv_canvas_measure(const MvCanvas *self, const char *text)
 {
     int width;

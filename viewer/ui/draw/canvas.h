@@ -54,6 +54,9 @@ typedef struct {
 
 #define MV_FAINT 0.35
 
+/* Drops a C++ name's outer scopes until it fits in `room`, if it can. Returns a part of `name`. */
+const char *mv_canvas_fit_name(const MvCanvas *self, const char *name, double room);
+
 /* Keeps the text within the canvas's width, and returns its own. */
 int mv_canvas_text(const MvCanvas *self, const char *text, MvTextPlace place);
 int mv_canvas_measure(const MvCanvas *self, const char *text);

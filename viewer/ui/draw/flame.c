@@ -57,8 +57,8 @@ static void draw_label(const MvFlame *self, const MvCanvas *canvas, const MvRow 
 {
     g_autofree char *name = mv_brief_function(row->entry ? row->entry->name : _("All"));
     double middle = place.y + place.height / 2, room = place.width - 2 * TEXT_PADDING;
-    room -=
-        mv_canvas_text(canvas, name, (MvTextPlace){ place.x + TEXT_PADDING, middle, 0, room, 0 });
+    room -= mv_canvas_text(canvas, mv_canvas_fit_name(canvas, name, room),
+                           (MvTextPlace){ place.x + TEXT_PADDING, middle, 0, room, 0 });
     if (room < 2 * LEAST_LABEL_PIXELS + VALUE_SPACE)
         return;
     g_autofree char *value = mv_metric_format(self->metric, row->total);
@@ -90,8 +90,8 @@ void mv_flame_outline(const MvFlame *self, const MvCanvas *canvas, const MvFlame
                       double thickness)
 {
     cairo_rectangle_t place = place_box(self, canvas, box, mv_flame_level_height(canvas));
-    cairo_rectangle(canvas->cr, place.x + thickness / 2, place.y + thickness / 2,
-                    MAX(place.width - thickness, 1), place.height - thickness);
+    cairo_rectangle(canvas->cr, place.x + thickness / 2 - 1, place.y + thickness / 2 - 1,
+                    MAX(place.width + 2 - thickness, 1), place.height + 2 - thickness);
     cairo_set_line_width(canvas->cr, thickness);
     mv_canvas_use(canvas, canvas->ink, 0.9);
     cairo_stroke(canvas->cr);

@@ -73,7 +73,8 @@ static void draw_legend(const MvPlot *self, const MvPlotFrame *frame, guint64 ti
         g_autofree char *value =
             mv_format_bytes(self->share->share[mv_column_at(self->share, tick)]);
         g_autofree char *name = mv_brief_function(self->share_name);
-        add_patch(&legend, name, value, MV_ORANGE, 0.7);
+        add_patch(&legend, mv_canvas_fit_name(canvas, name, SHARE_NAME_LINES * frame->line_height),
+                  value, MV_ORANGE, 0.7);
     }
     for (int i = 1; i < frame->series_count; i++) {
         const MvCurve *series = &frame->series[i];

@@ -5,6 +5,8 @@
 
 #include <glib/gi18n.h>
 
+enum { ROOMY_PIXELS = 950, FIGURE_PIXELS = 120 };
+
 static double share_of(const MvView *view, guint64 value, MvColumn column)
 {
     return (double)value / (double)MAX(view->profile->total[column], 1);
@@ -51,6 +53,7 @@ void mv_fill_name_cell(const MvFrame *frame, gboolean is_guessed, MvCellContent 
 {
     out->text = mv_brief_function(frame->name);
     out->note = g_strdup(is_guessed ? _("guessed") : frame->is_inlined ? _("inlined") : NULL);
+    out->is_function = TRUE;
     out->is_faint = mv_frame_is_system(frame);
 }
 
@@ -78,4 +81,11 @@ void mv_table_show_cost_columns(MvTable *table, const MvView *view)
     mv_table_show_column(table, MV_FIELD_BLOCKS,
                          mv_metric_counts_blocks(metric) && !view->baseline);
     mv_table_show_column(table, MV_FIELD_CPU, has_cpu);
+    /* In a small window the name needs the room more, and the side pane has the location. */
+    int figures = has_cpu + (view->baseline || mv_metric_counts_blocks(metric));
+    int width = gtk_widget_get_allocated_width(gtk_widget_get_toplevel(GTK_WIDGET(table)));
+    gboolean lists_groups =
+        view->request.page == MV_PAGE_FUNCTIONS && view->request.grouping != MV_BY_FUNCTION;
+    mv_table_show_column(table, MV_FIELD_PLACE,
+                         !lists_groups && width >= ROOMY_PIXELS + figures * FIGURE_PIXELS);
 }

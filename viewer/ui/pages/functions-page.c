@@ -139,7 +139,6 @@ static void show_headings(MvFunctionsPage *self, const MvRequest *request)
                                    request->grouping == MV_BY_FILE     ? _("File")
                                    : request->grouping == MV_BY_MODULE ? _("Module")
                                                                        : _("Function"));
-    mv_table_show_column(self->table, MV_FIELD_PLACE, lists_functions(self));
 }
 
 static guint find_chosen(MvFunctionsPage *self)

@@ -13,6 +13,7 @@ struct _MvHeapPage {
     GtkScrolledWindow parent;
     MvHistogramArea *sizes;
     MvHistogramArea *lifetimes;
+    GtkWidget *gap_note;
     GtkLabel *rss_note;
     GtkWidget *parts;
     GtkWidget *map_card;
@@ -98,6 +99,8 @@ void mv_heap_page_show(GtkWidget *page, MvSession *session)
     mv_histogram_area_show(self->lifetimes, &result->lifetimes,
                            baseline ? &baseline->lifetimes : NULL, TRUE);
 
+    gtk_widget_set_visible(self->gap_note, result->has_gap);
+
     const MvProcessResult *process = mv_find_largest_residency(result);
     const MvProcessResult *earlier = baseline ? mv_find_largest_residency(baseline) : NULL;
     const MvResidency *residency = process ? process->residency : NULL;
@@ -130,6 +133,7 @@ static void mv_heap_page_class_init(MvHeapPageClass *class)
     gtk_widget_class_set_template_from_resource(widget, "/memview/pages/heap-page.ui");
     gtk_widget_class_bind_template_child(widget, MvHeapPage, sizes);
     gtk_widget_class_bind_template_child(widget, MvHeapPage, lifetimes);
+    gtk_widget_class_bind_template_child(widget, MvHeapPage, gap_note);
     gtk_widget_class_bind_template_child(widget, MvHeapPage, rss_note);
     gtk_widget_class_bind_template_child(widget, MvHeapPage, parts);
     gtk_widget_class_bind_template_child(widget, MvHeapPage, map_card);

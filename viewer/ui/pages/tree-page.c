@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-enum { WIDEST_STEP_PIXELS = 14, NARROWEST_STEP_PIXELS = 3, INDENT_PERCENT = 40 };
+enum { WIDEST_STEP_PIXELS = 14, NARROWEST_STEP_PIXELS = 3, INDENT_PERCENT = 40, NAME_PIXELS = 180 };
 
 struct _MvTreePage {
     GtkBox parent;
@@ -55,8 +55,8 @@ static gboolean fit_indentation(MvTreePage *self)
         least = MIN(least, line_at(self, i)->depth);
         most = MAX(most, line_at(self, i)->depth);
     }
-    int room = gtk_tree_view_column_get_width(mv_table_get_column(self->table, MV_FIELD_NAME)) *
-               INDENT_PERCENT / 100;
+    int width = gtk_tree_view_column_get_width(mv_table_get_column(self->table, MV_FIELD_NAME));
+    int room = MAX(MIN(width * INDENT_PERCENT / 100, width - NAME_PIXELS), 2 * WIDEST_STEP_PIXELS);
     int step = CLAMP(room / (int)MAX(most - least, 1), NARROWEST_STEP_PIXELS, WIDEST_STEP_PIXELS);
     least = MAX(least, most - MIN(most, (guint)(room / step)));
     if (least != self->base_depth || step != self->step_pixels)

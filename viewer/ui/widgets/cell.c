@@ -80,7 +80,9 @@ static void draw_texts(const MvCanvas *canvas, const MvCellContent *content,
         return;
     MvTextPlace place = { content->is_number ? right : left, middle, content->is_number,
                           right - left, content->is_faint ? fading : 0 };
-    int used = mv_canvas_text(canvas, content->text, place) + NOTE_SPACE;
+    const char *text = content->is_function ? mv_canvas_fit_name(canvas, content->text, place.room)
+                                            : content->text;
+    int used = mv_canvas_text(canvas, text, place) + NOTE_SPACE;
     if (content->note && right - left - used >= LEAST_NOTE_PIXELS) {
         mv_canvas_text(canvas, content->note,
                        (MvTextPlace){ content->is_number ? left : left + used, middle, 0,

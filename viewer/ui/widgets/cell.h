@@ -15,6 +15,7 @@ typedef struct {
     char *text; /* Owned, like `note`. Each may be NULL. */
     char *note; /* Faint: after a name, or before a number. */
     gboolean is_number;
+    gboolean is_function;
     gboolean is_faint;
     gboolean is_bold;
     gboolean is_code;

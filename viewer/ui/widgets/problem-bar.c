@@ -52,7 +52,10 @@ void mv_problem_bar_show(MvProblemBar *self, const MvView *view, const char *lin
         g_clear_pointer(&self->dismissed, g_free);
         return;
     }
-    g_autoptr(GPtrArray) problems = mv_describe_problems(view->result, view->is_live);
+    /* The Heap page says what its histograms lack, so that going there does not move the tabs. */
+    MvResult result = *view->result;
+    result.query.wants_histograms = FALSE;
+    g_autoptr(GPtrArray) problems = mv_describe_problems(&result, view->is_live);
     if (link_problem)
         g_ptr_array_insert(problems, 0, mv_make_printable(link_problem));
     gboolean affects_figures = problems->len > 0;

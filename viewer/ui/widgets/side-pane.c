@@ -148,5 +148,11 @@ static void mv_side_pane_init(MvSidePane *self)
                                       .hides_headings = TRUE };
     gtk_widget_init_template(GTK_WIDGET(self));
     mv_table_set_up(self->stack, &spec, self);
+#if PANGO_VERSION_CHECK(1, 44, 0)
+    PangoAttrList *attributes = pango_attr_list_new();
+    pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(FALSE));
+    gtk_label_set_attributes(self->name, attributes);
+    pango_attr_list_unref(attributes);
+#endif
     gtk_menu_button_set_menu_model(self->menu_button, mv_function_menu());
 }
