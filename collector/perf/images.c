@@ -182,6 +182,16 @@ void mt_perf_image_exec(MtPerfImage *image)
     begin_anew(image, MT_ORIGIN_EXEC);
 }
 
+void mt_perf_image_rename(MtPerfImage *image, const char *name)
+{
+    mt_text_copy(image->name, sizeof image->name, name);
+    MtProcess *process = image->process;
+    if (process && process->flags & MT_PROCESS_FLAG_NO_SHIM) {
+        mt_text_copy(process->identity.name, sizeof process->identity.name, name);
+        process->epoch = process->identity_epoch = mt_clock.epoch;
+    }
+}
+
 void mt_perf_image_know_space(MtPerfImage *image)
 {
     if (image->knows_space ||

@@ -55,6 +55,8 @@ MtPerfImage *mt_perf_image_get(uint32_t pid);
 void mt_perf_image_fork(MtPerfImage *child, MtPerfImage *parent);
 void mt_perf_image_exec(MtPerfImage *image);
 
+void mt_perf_image_rename(MtPerfImage *image, const char *name);
+
 /* Reads its mappings from /proc if some may be missing. */
 void mt_perf_image_know_space(MtPerfImage *image);
 

@@ -6,7 +6,8 @@
 #include "collector/perf/keys.h"
 #include "collector/perf/registers.h"
 #include "collector/perf/stack.h"
-#include "common/text.h"
+
+#include <string.h>
 
 enum { LOSS_MEMORY_MS = 5000 };
 
@@ -150,8 +151,8 @@ static void apply_name(const MtPerfEvent *event, MtPerfImage *image, uint32_t ti
         mt_perf_image_exec(image);
         image->knows_space = event->source.attr.mmap;
     }
-    if (tid == image->pid && (is_exec || !image->process))
-        mt_text_copy(image->name, sizeof image->name, name);
+    if (tid == image->pid)
+        mt_perf_image_rename(image, name);
     mt_perf_thread_rename(image, tid, name);
 }
 

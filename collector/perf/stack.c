@@ -75,13 +75,12 @@ static uint32_t add_profiler(uint32_t node)
 }
 
 /* Leaves out a frame of the shim, and says so. */
-static uint32_t add_user_frame(uint32_t node, MtPerfSpace *space, uint64_t pc, MtHow how,
+static uint32_t add_user_frame(uint32_t node, const MtPerfSpace *space, uint64_t pc, MtHow how,
                                bool *is_shim)
 {
     unsigned back = how != MT_HOW_INTERRUPTED;
     uint64_t offset;
     const MtPerfFile *file = mt_perf_space_find(space, pc - back, &offset);
-    space->has_started |= file && file == space->program;
     if ((*is_shim = file && file->is_shim))
         return node;
     if (!file || !file->module)
@@ -127,6 +126,9 @@ static uint32_t walk(const MtPerfState *state, MtPerfSpace *space, bool *is_shim
     unsigned count = mt_sample_walk(walker, &sample, frames, MAX_USER_FRAMES, &end);
     if (end == MT_MARKER_UNREADABLE && state->is_stack_cut)
         end = MT_MARKER_TOO_DEEP;
+    /* A program may spend all its time in libraries. */
+    if (state->is_in_user && end == MT_MARKER_ENTRY && !space->has_started)
+        space->has_started = mt_perf_space_find(space, frames[count - 1].pc, &offset) == space->program;
     uint32_t node = mt_stacks_marker(0, end);
     while (count--)
         node = add_user_frame(node, space, frames[count].pc, frames[count].how, is_shim);
@@ -135,6 +137,9 @@ static uint32_t walk(const MtPerfState *state, MtPerfSpace *space, bool *is_shim
 
 uint32_t mt_perf_stack_intern(const MtPerfState *state, MtPerfSpace *space)
 {
+    uint64_t offset;
+    if (state->is_in_user && !space->has_started && space->program)
+        space->has_started = mt_perf_space_find(space, state->ip, &offset) == space->program;
     if (!state->wants_frames)
         return mt_stacks_marker(0, MT_MARKER_NOT_RECORDED);
     Chain chain = split_chain(state->chain);

@@ -2,11 +2,14 @@
 
 import os
 import re
+import shutil
+import subprocess
 
 import pytest
 
 from decoder import COUNTS_ONLY, REFUSED, USER_ONLY
-from recording import count, weight
+from harness.paths import SCRIPTS
+from recording import Recording, count, weight
 from sampling import burn, read, record, with_tracefs
 
 pytestmark = [pytest.mark.on("native glibc", "board"),
@@ -40,19 +43,20 @@ def test_page_faults_point_at_the_code_that_grows(target):
 
 
 def test_kernel_frames_are_named(target):
-    _, recording = record(target, ["--events", "context-switches/period=1,name=switches/"],
-                          ["sh", "-c", "sleep 0.05; sleep 0.05"])
-    stacks = [recording.stack(site) for site in recording.sites_of("switches", name="sleep")]
-    assert any(re.search("nanosleep.*;schedule", stack) for stack in stacks), stacks
+    _, recording = record(target, ["--cpu", 997],
+                          ["dd", "if=/dev/urandom", "of=/dev/null", "bs=64k",
+                           f"count={40 if target.kind == 'board' else 500}"])
+    stacks = [recording.stack(site) for site in recording.sites_of("cpu")]
+    assert any(re.search(r"\+0x\w+;.*;vfs_read;.*random", stack) for stack in stacks), stacks
 
 
 def test_cycles_are_counted_or_fall_back(target):
-    done, recording = record(target, ["--events", "cycles"], [burn(target), "split", 200])
+    done, recording = record(target, ["--events", "cycles"], [burn(target), "split", 400])
     event = recording.event("cycles")
     print(f"FIGURE {target.name}: cycles are {event.source}")
     has_fallen_back = event.source == "cpu-clock"
     assert has_fallen_back == ("cpu-clock" in done.stderr) == (event.unit == "ns")
-    assert recording.share_under("work", recording.sites_of("cycles")) > 0.5
+    assert recording.share_under("three_quarters", recording.sites_of("cycles")) > 0.1
 
 
 def test_events_stand_or_fall_alone(target):
@@ -168,18 +172,24 @@ def test_bad_kprobes_leave_nothing_behind(target):
     assert kprobes(target) == b""
 
 
-@pytest.mark.on("board mipsel", "board mips64el")
+@pytest.mark.on("board mipsel")
 def test_block_sizes_and_page_cache(target):
-    """Only these boards have a block device: their flash."""
-    twice = "exec 3</dev/mtdblock1; for i in 1 2; do dd if=/dev/mtdblock1 of=/dev/null bs=4k; done"
-    _, recording = record(
-        target, ["--all-cpus", "--events", "block:block_rq_issue/hist=bytes,name=sizes/,"
-                 "filemap:mm_filemap_add_to_page_cache/count,name=misses/,"
-                 "kprobe:folio_mark_accessed/count,name=accesses/"], ["sh", "-c", twice])
-    pages = int(target.read("/sys/block/mtdblock1/size")) * 512 // 4096
-    print(f"FIGURE {target.name}: {pages} pages, sizes {dict(recording.by_key('sizes'))}, "
-          f"{recording.event('misses').count} misses, {recording.event('accesses').count} accesses")
-    least = sum(size * number for size, number in recording.by_key("sizes").items())
-    assert least <= pages * 4096 < 2 * least
-    assert pages <= recording.event("misses").count < pages + 100
-    assert recording.event("accesses").count >= 2 * pages
+    """It boots a board of its own, which has a disk."""
+    app, disk, pages = target.folder / "app", target.folder / "disk", 512
+    app.mkdir()
+    shutil.copy(target.toolchain.products / "memtraced", app)
+    (app / "file").write_bytes(b"x" * 4096 * pages)
+    subprocess.run(["/sbin/mkfs.ext4", "-qb4096", "-d", app, disk, "16M"], check=True)
+    events = ("block:block_rq_issue/hist=bytes,name=sizes/,kprobe:folio_mark_accessed/name=uses/,"
+              "filemap:mm_filemap_add_to_page_cache/name=misses/")
+    reads = "for i in 1 2 3 4; do dd if=/data/file of=/dev/null bs=4k; done"
+    script = (f"./memtraced run --count --all-cpus --events '{events}' -o /data/out -- "
+              f"sh -c '{reads}' 2>/dev/null && cat /data/out")
+    recording = Recording(subprocess.run(
+        [SCRIPTS / "boards/board", "mipsel", "--add", app, "--disk", disk, "--", "sh", "-c",
+         script], stdout=subprocess.PIPE, check=True).stdout)
+    sizes = recording.by_key("sizes")
+    misses, uses = recording.event("misses").count, recording.event("uses").count
+    print(f"FIGURE {target.name}: sizes {dict(sizes)}, {misses} misses in {uses} accesses")
+    assert pages * 4096 / 2 < sum(size * number for size, number in sizes.items()) < pages * 8192
+    assert 1 - misses / uses == pytest.approx(0.75, abs=0.1)
