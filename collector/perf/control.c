@@ -31,6 +31,10 @@ static int attach_threads(MtPerfEvent *event, MtPerfImage *image, uint32_t root)
                 continue;
             int error = mt_perf_descriptors_open(event, (int)tasks.items[done], root);
             result = error == -ESRCH ? result : error;
+            /* It may be gone by the time that its first sample is read. */
+            MtPerfThread *thread = error ? NULL : mt_perf_thread_get(image, tasks.items[done]);
+            if (thread)
+                mt_perf_thread_learn_name(image, thread);
         }
         mt_procfs_add_tasks(image->pid, &tasks);
         mt_perf_records_read();

@@ -38,6 +38,12 @@ static void release(MtPerfImage *image, MtPerfThread *thread)
     thread->entry = -1;
 }
 
+bool mt_perf_thread_learn_name(const MtPerfImage *image, MtPerfThread *thread)
+{
+    return *thread->name || mt_perf_read_text(thread->name, sizeof thread->name,
+                                              "/proc/%u/task/%u/comm", image->pid, thread->tid) > 0;
+}
+
 void mt_perf_thread_rename(MtPerfImage *image, uint32_t tid, const char *name)
 {
     MtPerfThread *thread = mt_perf_thread_get(image, tid);
@@ -72,8 +78,7 @@ int mt_perf_thread_entry(MtPerfImage *image, uint32_t tid)
         if (threads->items[i].tid == tid && threads->items[i].count)
             return thread->entry = (int32_t)i;
     }
-    if (!*thread->name && mt_perf_read_text(thread->name, sizeof thread->name,
-                                            "/proc/%u/task/%u/comm", image->pid, tid) <= 0)
+    if (!mt_perf_thread_learn_name(image, thread))
         mt_text_copy(thread->name, sizeof thread->name,
                      *image->name ? image->name : image->process->identity.name);
     thread->entry = mt_threads_start(threads, tid, thread->name);

@@ -8,6 +8,9 @@ MtPerfThread *mt_perf_thread_find(const MtPerfImage *image, uint32_t tid);
 /* The same, but adds it if need be. NULL past the memory limit. */
 MtPerfThread *mt_perf_thread_get(MtPerfImage *image, uint32_t tid);
 
+/* Reads its name from /proc, unless it has one. Returns whether it has one then. */
+bool mt_perf_thread_learn_name(const MtPerfImage *image, MtPerfThread *thread);
+
 void mt_perf_thread_rename(MtPerfImage *image, uint32_t tid, const char *name);
 void mt_perf_thread_exit(MtPerfImage *image, uint32_t tid);
 

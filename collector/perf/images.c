@@ -14,7 +14,7 @@
 #include <stdio.h>
 
 enum {
-    HOLD_TICKS = 200, /* For the exec that follows most forks. */
+    HOLD_TICKS = 200,            /* For the exec that follows most forks. */
     HOLD_FOR_SHIM_TICKS = 10000, /* The loader of a large program on a slow device. */
     HOLD_FOR_LOADER_TICKS = 2000,
     MAX_HELD = 4096,
@@ -154,7 +154,7 @@ static void end_image(MtPerfImage *image, MtEnd end)
     part_from_process(image, end);
 }
 
-void mt_perf_image_fork(MtPerfImage *child, MtPerfImage *parent)
+void mt_perf_image_fork(MtPerfImage *child, MtPerfImage *parent, uint64_t time_ns)
 {
     if (child->origin == MT_ORIGIN_FORK && !child->leader_has_exited && !child->is_gone)
         return;
@@ -166,15 +166,18 @@ void mt_perf_image_fork(MtPerfImage *child, MtPerfImage *parent)
     begin_anew(child, MT_ORIGIN_FORK);
     child->parent = above ? above->serial : 0;
     child->predecessor = 0;
+    child->fork_ns = time_ns;
     mt_perf_space_copy(&child->space, &parent->space);
     child->knows_space = parent->knows_space;
     mt_text_copy(child->name, sizeof child->name, parent->name);
 }
 
-void mt_perf_image_exec(MtPerfImage *image)
+void mt_perf_image_exec(MtPerfImage *image, uint64_t time_ns)
 {
     /* The moment between a fork and its exec counts for the new program. */
-    if (image->origin != MT_ORIGIN_FORK && image->space.mappings.count && image->held.count)
+    bool was_brief =
+        image->origin == MT_ORIGIN_FORK && time_ns - image->fork_ns < HOLD_TICKS * 1000000ULL;
+    if (!was_brief && image->space.mappings.count && image->held.count)
         make_process(image, false);
     if (image->process)
         image->predecessor = image->process->serial;

@@ -38,6 +38,7 @@ typedef struct MtPerfImage {
     uint32_t parent;      /* A serial, or 0. */
     uint32_t predecessor; /* The serial of the image that its exec replaced, or 0. */
     uint64_t start_tick;
+    uint64_t fork_ns; /* By the kernel's clock, since the collector may read of it late. */
     char name[MT_COMM_BYTES];
     bool leader_has_exited;
     bool is_gone; /* It is freed once the buffers have been read again. */
@@ -52,8 +53,8 @@ MtPerfImage *mt_perf_image_find(uint32_t pid);
 MtPerfImage *mt_perf_image_get(uint32_t pid);
 
 /* Each event reports these by itself, so they bear repeating. */
-void mt_perf_image_fork(MtPerfImage *child, MtPerfImage *parent);
-void mt_perf_image_exec(MtPerfImage *image);
+void mt_perf_image_fork(MtPerfImage *child, MtPerfImage *parent, uint64_t time_ns);
+void mt_perf_image_exec(MtPerfImage *image, uint64_t time_ns);
 
 void mt_perf_image_rename(MtPerfImage *image, const char *name);
 

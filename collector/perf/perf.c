@@ -115,6 +115,9 @@ void mt_perf_finish(void)
 {
     if (!mt_perf_running_count)
         return;
+    /* What takes long comes first, so that counts and samples end at nearly the same moment. */
+    mt_kallsyms_work(true);
+    mt_perf_records_read();
     mt_perf_control_tend(true);
     mt_kallsyms_work(true);
 }
@@ -198,10 +201,10 @@ void mt_perf_list_running(void (*add_line)(void *context, const char *line), voi
 {
     for (const MtPerfEvent *event = mt_perf_events; event; event = event->next) {
         char line[MT_NOTICE_BYTES];
+        uint64_t lost = event->total.lost + event->dropped;
         snprintf(line, sizeof line, "event %s: count %llu, %llu samples, %llu lost",
                  event->spec.name, (unsigned long long)event->total.count,
-                 (unsigned long long)event->samples,
-                 (unsigned long long)(event->total.lost + event->dropped));
+                 (unsigned long long)event->samples, (unsigned long long)lost);
         if (event->slot >= 0)
             add_line(context, line);
     }

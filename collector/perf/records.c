@@ -144,11 +144,12 @@ static void apply_mapping(MtPerfImage *image, MtCursor body)
     mt_perf_space_map(&image->space, image->pid, &mapping);
 }
 
-static void apply_name(const MtPerfEvent *event, MtPerfImage *image, uint32_t tid, bool is_exec,
-                       const char *name)
+static void apply_name(const MtPerfEvent *event, MtPerfImage *image, uint32_t tid,
+                       const MtPerfHeader *header, MtCursor body)
 {
-    if (is_exec) {
-        mt_perf_image_exec(image);
+    const char *name = take_text(&body);
+    if (header->misc & MT_MISC_EXEC) {
+        mt_perf_image_exec(image, identity_of(header, body).time_ns);
         image->knows_space = event->source.attr.mmap;
     }
     if (tid == image->pid)
@@ -157,8 +158,10 @@ static void apply_name(const MtPerfEvent *event, MtPerfImage *image, uint32_t ti
 }
 
 static void apply_fork(const MtPerfEvent *event, uint32_t root, uint32_t pid, uint32_t parent_pid,
-                       uint32_t tid)
+                       MtCursor body)
 {
+    uint32_t tid = take_half(&body);
+    take_half(&body); /* The parent's thread. */
     MtPerfImage *parent = mt_perf_image_get(parent_pid);
     MtPerfImage *image = mt_perf_image_get(pid);
     if (!parent || !image)
@@ -166,7 +169,7 @@ static void apply_fork(const MtPerfEvent *event, uint32_t root, uint32_t pid, ui
     if (image != parent) {
         if (event->source.attr.period)
             mt_perf_image_know_space(parent);
-        mt_perf_image_fork(image, parent);
+        mt_perf_image_fork(image, parent, take_word(&body));
     }
     image_with(event, root, pid);
     mt_perf_thread_get(image, tid);
@@ -200,10 +203,10 @@ void mt_perf_record_apply(MtPerfEvent *event, uint32_t root, const MtPerfHeader 
         break;
     case MT_PERF_COMM:
         if ((image = image_with(event, root, pid)))
-            apply_name(event, image, second, header->misc & MT_MISC_EXEC, take_text(&body));
+            apply_name(event, image, second, header, body);
         break;
     case MT_PERF_FORK:
-        apply_fork(event, root, pid, second, take_half(&body));
+        apply_fork(event, root, pid, second, body);
         break;
     case MT_PERF_EXIT:
         if ((image = mt_perf_image_find(pid))) {

@@ -13,9 +13,9 @@ from decoder import ENTRY, INTERRUPTED, Event, Record, Site, Stream, text
 @functools.cache
 def functions_of(path: Path) -> list[tuple[int, int, str]]:
     found = set()
-    for options in ([], ["-D"]):
-        listing = subprocess.run(["nm", "-S", "--defined-only", *options, path], text=True,
-                                 capture_output=True).stdout
+    for table in ("--extern-only --dynamic", "--no-sort"):
+        listing = subprocess.run(["nm", "-S", "--defined-only", *table.split(), path],
+                                 text=True, capture_output=True).stdout
         for words in map(str.split, listing.splitlines()):
             if len(words) == 4 and words[2] in "tTwWi":
                 found.add((int(words[0], 16) & ~1, int(words[1], 16), words[3].split("@")[0]))

@@ -25,7 +25,8 @@ def burn(target: Target, *flags: Word) -> Path:
 def with_tracefs(target: Target) -> list[Word]:
     """Goes before a command. On this machine it leaves the mounts of other processes alone."""
     mount = "mountpoint -q /sys/kernel/tracing || mount -t tracefs nodev /sys/kernel/tracing"
-    return [] if target.kind == "board" else ["unshare", "-m", "sh", "-c", f'{mount}; exec "$@"', ""]
+    script = f'{mount}; exec "$@"'
+    return [] if target.kind == "board" else ["unshare", "-m", "sh", "-c", script, ""]
 
 
 def read(target: Target, name: str | Path, *files: Path) -> Recording:

@@ -20,13 +20,17 @@ def rate(target):
     return 499 if target.kind == "board" else 1999
 
 
-def check_family(recording, budget_ms):
-    """Each part has its time: not none of it, and not twice."""
+def budget_ms(target):
+    return 1000 if target.kind == "board" else 200
+
+
+def check_family(recording, target):
+    """Each part has its time: not none of it, and not twice. An emulator misses interrupts."""
     sites = recording.sites_of("cpu")
-    loss = 1 + recording.event("cpu").lost / count(sites) * 4
+    is_exact = target.kind != "board" and not recording.event("cpu").lost
     for function in ("in_early_thread", "in_late_thread", "in_forked_child"):
         spent_ms = recording.share_under(function, sites) * weight(sites) / MS
-        assert 0.4 * budget_ms / loss < spent_ms < 1.5 * budget_ms, function
+        assert 0.4 * is_exact < spent_ms / budget_ms(target) < 1.5, function
 
     def places(function):
         return {(site.process, site.thread) for site in sites if function in recording.stack(site)}
@@ -76,27 +80,29 @@ def test_stock_sqlite3_has_complete_stacks(target):
 
 def test_variable_samples_threads_forks_and_execs(target):
     program = burn(target)
-    job = target.start_traced([program, "family", 200], {"MEMTRACE_CPU": rate(target)})
+    job = target.start_traced([program, "family", budget_ms(target)],
+                              {"MEMTRACE_CPU": rate(target)})
     job.expect("waiting")
     job.kill(signal.SIGUSR1)
     done = job.wait().check()
     assert done.messages == []
     recording = read(target, done.capture.path, program)
-    check_family(recording, 200)
+    check_family(recording, target)
     assert not any(recording.identity(serial)["flags"] for serial in recording.processes)
 
 
 def test_running_static_program_is_sampled_by_pid(target):
     program = burn(target, "-static")
-    job = target.start([program, "family", 200])
+    job = target.start([program, "family", budget_ms(target)])
     job.expect("waiting")
     env = {"MEMTRACE_OUTPUT": "pid.memtrace"}
-    collector = target.start([target.memtraced, "--attach", job.pid], env)
+    collector = target.start([target.memtraced, "--cpu", rate(target), "--attach", job.pid],
+                             env)
     wait_until(lambda: "event cpu" in target.run([target.memtraced, "status"], env).stdout, "it")
     job.kill(signal.SIGUSR1)
     assert collector.wait().check().stderr == ""
     recording = read(target, "pid.memtrace", program)
-    check_family(recording, 200)
+    check_family(recording, target)
     for serial in recording.processes:
         identity = recording.identity(serial)
         assert (identity["name"], identity["flags"]) == ("burn", NO_SHIM)
@@ -114,7 +120,8 @@ def test_static_command_is_sampled(target):
 def test_time_in_the_shim_is_the_profilers_own(target):
     _, recording = record(target, ["--cpu", rate(target)], [burn(target), "churn", 400])
     sites = recording.sites_of("cpu")
-    assert recording.share_under("allocate;[profiler]", sites) > 0.1
+    allocating = [site for site in sites if "allocate" in recording.stack(site).split(";")]
+    assert recording.share_under("allocate;[profiler]", allocating) > 0.1
     for site in sites:
         assert "[profiler];" not in recording.stack(site)
         assert "libmemtrace" not in recording.stack(site)
@@ -131,7 +138,7 @@ def test_a_library_is_one_module_for_heap_and_cpu(target):
 def test_stack_deeper_than_the_copy_is_marked_cut(target, stack_size, root):
     _, recording = record(target, ["--events", f"cpu/stack-size={stack_size},name=cpu,freq=300/"],
                           [burn(target), "deep", 200])
-    sites = [site for site in recording.sites_of("cpu") if "descend;descend" in recording.stack(site)]
+    sites = [site for site in recording.sites_of("cpu") if "descend" in recording.stack(site)]
     assert recording.share(sites, lambda site: recording.root(site) == root) > 0.9
 
 

@@ -123,7 +123,7 @@ def test_lost_samples_are_counted(target):
 
 
 @pytest.mark.parametrize("request_fields", [
-    ("cpu", 0, SYSTEM), ("cpu", 0, PID, 1), ("kprobe:vfs_read",), ("cpu,sched:sched_switch/by=x/",)])
+    ("cpu", 0, SYSTEM), ("cpu", 0, PID, 1), ("kprobe:vfs_read",), ("cpu,a:b/by=x/",)])
 def test_the_key_alone_opens_only_the_traced_programs(target, request_fields):
     service = Service(target)
     viewer = Viewer(service)
