@@ -7,6 +7,9 @@ endif
 AM_CPPFLAGS = -I$(top_srcdir) -include config.h -D_GNU_SOURCE
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 
+# For code that seldom runs: on a small device, its size counts for more than its speed.
+COLD_CFLAGS = $(if $(filter arm% mips%,$(host_cpu)),$(CFLAGS:-O2=-Os),$(CFLAGS))
+
 bin_PROGRAMS =
 check_PROGRAMS =
 noinst_LIBRARIES =

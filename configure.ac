@@ -45,6 +45,14 @@ AC_SEARCH_LIBS([clock_gettime], [rt])
 AC_SUBST([DEVICE_LIBS], [$LIBS])
 LIBS=$saved_LIBS
 
+# For libmemtrace.a. preload/static/wrapped.c has the same list.
+wrapped="malloc calloc realloc free memalign aligned_alloc posix_memalign valloc mmap munmap mremap"
+wrapped="$wrapped syscall prctl clone _exit"
+AC_CHECK_DECL([__GLIBC__], [wrapped="$wrapped mmap64 pvalloc"], [], [#include <features.h>])
+AC_SUBST([WRAP_OPTIONS], [$(printf ',--wrap=%s' $wrapped)])
+AC_CHECK_DECL([__clang__], [],
+    [AC_SUBST([ONE_SECTION_CFLAGS], ["-fno-reorder-functions -fno-reorder-blocks-and-partition"])])
+
 have_zstd=no
 saved_LDFLAGS=$LDFLAGS
 LDFLAGS="$LDFLAGS $COLLECTOR_LDFLAGS"
@@ -90,12 +98,13 @@ AC_CACHE_CHECK([for a Python with pytest], [ac_cv_path_PYTHON],
         [ac_cv_path_PYTHON=python3], [/usr/bin$PATH_SEPARATOR$PATH])])
 AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 
+AC_CONFIG_FILES([preload/memtrace.pc preload/static/memtrace-static.pc])
 AC_CONFIG_FILES([Makefile po/Makefile.in])
 AC_OUTPUT
 
 AC_MSG_NOTICE([memtrace $VERSION for $host
 
-  libmemtrace.so  yes
+  libmemtrace     yes (.so and .a)
   memtraced       yes (zstd: $have_zstd)
   memview         $enable_viewer (window: $with_gtk, pictures: $have_pictures)
 ])

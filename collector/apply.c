@@ -87,21 +87,21 @@ static inline bool attach(MtProcess *process, const MtBlock *block)
     return true;
 }
 
-static inline bool allocate(MtProcess *process, const MtWriterState *writer,
-                            const MtMessage *message)
+static inline __attribute__((always_inline)) bool allocate(MtProcess *process, const MtWriterState *writer, const MtMessage *message, MtSiteKind kind)
 {
-    uint32_t site = find_site(process, message->node, writer->entry, MT_SITE_HEAP);
+    uint32_t site = find_site(process, message->node, writer->entry, kind);
     const MtBlock block = { (uintptr_t)message->address, (size_t)message->size,
                             mt_birth(site, mt_clock.tick) };
     if (site == MT_NO_SITE || !block.address || !is_range(message))
         return false;
     uint8_t sampling = process->sites.all.items[site].sampling;
-    if (sampling <= MT_SAMPLED_BY_SHIM || mt_sampling_keeps(process, 0, sampling, block.size)) {
+    if (sampling <= MT_SAMPLED_BY_SHIM || mt_sampling_keeps(process, kind == MT_SITE_HEAP ? MT_SAMPLED_BY_SHIM : 0, sampling, block.size)) {
         if (!attach(process, &block))
             return false;
         mt_ledger_allocate(process, &block);
     }
-    process->threads.items[writer->entry].last_allocation = block.address;
+    if (kind == MT_SITE_HEAP)
+        process->threads.items[writer->entry].last_allocation = block.address;
     if (process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR && message->extra == MT_FROM_MALLOC) {
         /* Whatever stands in front of our malloc passes its calls on. */
         process->flags &= ~(uint32_t)MT_PROCESS_FLAG_HIDDEN_ALLOCATOR;
@@ -171,6 +171,8 @@ static __attribute__((noinline)) bool apply_rare(MtProcess *process, MtWriterSta
     case MT_MESSAGE_FAILED:
         undo_failed_call(process, writer);
         return true;
+    case MT_MESSAGE_POOL_BLOCK:
+        return allocate(process, writer, message, MT_SITE_POOL);
     case MT_MESSAGE_MAP:
         return map(process, writer, message);
     case MT_MESSAGE_UNMAP_BEGIN:
@@ -204,7 +206,7 @@ static inline bool apply(MtProcess *process, const MtMessage *message)
     } else if (!writer || message->type != MT_MESSAGE_ALLOCATE) {
         return apply_rare(process, writer, message);
     }
-    return allocate(process, writer, message);
+    return allocate(process, writer, message, MT_SITE_HEAP);
 }
 
 static void apply_batch(MtProcess *process, const MtBatch *batch)

@@ -66,7 +66,7 @@ static void empty_sampled_sites(const Thinning *thinning)
             continue;
         MtSite *site = mt_ledger_open_site(process, id);
         site->sampling = sampling;
-        process->heap_bytes -= site->live_bytes;
+        process->heap_bytes -= site->kind == MT_SITE_HEAP ? site->live_bytes : 0;
         site->live_bytes = site->live_blocks = 0;
         mt_process_note_cap(process, sampling);
     }

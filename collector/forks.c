@@ -63,7 +63,7 @@ static MtFork *find_unclaimed(const MtProcess *parent, uint32_t id)
 static uint8_t sampling_of_copy(const MtFork *fork, uint32_t site_id)
 {
     const MtSite *site = &fork->parent->sites.all.items[site_id];
-    return site->kind == MT_SITE_HEAP && fork->sampling > site->sampling ? fork->sampling
+    return site->kind != MT_SITE_MAPPING && fork->sampling > site->sampling ? fork->sampling
                                                                          : site->sampling;
 }
 
@@ -234,7 +234,7 @@ static void hand_over(const Heritage *heritage, MtBlock *blocks, uint32_t count)
         block->birth = mt_birth(id, MT_TICK_INHERITED);
         MtShare share = mt_share(heritage->child, site, block);
         heritage->balances[id].bytes += share.bytes;
-        heritage->balances[id].blocks += site->kind == MT_SITE_HEAP ? share.blocks : 0;
+        heritage->balances[id].blocks += site->kind == MT_SITE_MAPPING ? 0 : share.blocks;
     }
 }
 

@@ -29,6 +29,8 @@ static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, size_t b
         return;
     }
     site->live_blocks += blocks;
+    if (site->kind == MT_SITE_POOL)
+        return;
     process->heap_bytes += bytes;
     if (process->heap_bytes <= process->recent_max_bytes)
         return;
@@ -78,12 +80,12 @@ static inline void mt_ledger_release(MtProcess *process, const MtBlock *block)
     mt_ledger_open_site(process, id);
     site->unfreed -= share.blocks;
     site->live_bytes -= share.bytes;
-    if (is_heap) {
-        site->live_blocks -= share.blocks;
-        process->heap_bytes -= share.bytes;
-    } else {
+    if (site->kind == MT_SITE_MAPPING)
         process->mapped_bytes -= share.bytes;
-    }
+    else
+        site->live_blocks -= share.blocks;
+    if (is_heap)
+        process->heap_bytes -= share.bytes;
     if (is_temporary) {
         site->temporary += share.blocks;
         thread->last_allocation = 0;

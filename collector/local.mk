@@ -1,8 +1,12 @@
 # The tests link all of it but main().
 noinst_LIBRARIES += libcollector.a
-libcollector_a_CFLAGS = $(AM_CFLAGS) -ffunction-sections -fdata-sections
+libcollector_a_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -ffunction-sections -fdata-sections
 libcollector_a_CPPFLAGS = $(AM_CPPFLAGS) -D_FILE_OFFSET_BITS=64 -DLIBDIR='"$(libdir)"'
 COLLECTOR_LIBS = libcollector.a libmtunwind.a libcommon.a $(COLLECTOR_ZSTD_LIBS) $(DEVICE_LIBS)
+
+collector_hot = apply blocks classify graph inventory ring-reader
+$(filter-out $(addprefix %-,$(collector_hot:=.o)),$(libcollector_a_OBJECTS)): \
+	override CFLAGS := $(COLD_CFLAGS)
 
 bin_PROGRAMS += memtraced
 memtraced_SOURCES = collector/main.c

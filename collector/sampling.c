@@ -5,7 +5,7 @@
 uint32_t mt_sampling_gap(const MtProcess *process, uint8_t sampling)
 {
     uint32_t own = sampling > MT_SAMPLED_BY_SHIM ? 1U << sampling : 0;
-    return own > process->identity.sample_bytes ? own : process->identity.sample_bytes;
+    return sampling && own < process->identity.sample_bytes ? process->identity.sample_bytes : own;
 }
 
 MtShare mt_sampling_share(const MtProcess *process, uint8_t sampling, const MtBlock *block)

@@ -3,6 +3,7 @@ DEVICE_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -ffunction-sections -fdat
 
 noinst_LIBRARIES += libcommon.a
 libcommon_a_CFLAGS = $(DEVICE_CFLAGS)
+$(filter-out %-crc32.o,$(libcommon_a_OBJECTS)): override CFLAGS := $(COLD_CFLAGS)
 libcommon_a_SOURCES = \
 	common/chunk.c \
 	common/chunk.h \

@@ -41,8 +41,11 @@ typedef enum {
     MT_MESSAGE_ABANDON,      /* extra: a ticket that will never be committed */
     MT_MESSAGE_ASK_MAPPING,  /* address, extra: to be echoed in the answer */
     MT_MESSAGE_MARK,         /* thread, size: bytes of the label in the blob */
+    MT_MESSAGE_POOL_BLOCK,   /* as ALLOCATE, with a tagged address. FREE has the same tag */
 } MtMessageType;
 
+/* No heap block has an odd address, and a pool's first block may have that of the pool itself. */
+enum { MT_POOL_TAG = 1 };
 enum { MT_FROM_MALLOC = 1 };
 enum { MT_FOLLOWS_UNSAMPLED = 1 }; /* The thread has allocated since its latest sample. */
 enum { MT_EXIT_HAS_STATUS = 1 << 0, MT_EXIT_HAS_CHILDREN = 1 << 1, MT_EXIT_WANTS_SCAN = 1 << 2 };

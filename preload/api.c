@@ -3,7 +3,7 @@
 #include "preload/call.h"
 #include "preload/threads.h"
 
-MT_HOOK(void, memtrace_shim_mark, (const char *label))
+MT_EXPORTED void memtrace_shim_mark(const char *label)
 {
     MtCall call;
     if (!mt_call_enter(&call))
@@ -18,11 +18,30 @@ MT_HOOK(void, memtrace_shim_mark, (const char *label))
     mt_call_leave();
 }
 
-MT_HOOK(void, memtrace_shim_pause, (int is_paused))
+MT_EXPORTED void memtrace_shim_pause(int is_paused)
 {
     MtCall call;
     if (!mt_call_enter(&call))
         return;
     atomic_store(&mt_channel.ring->paused, is_paused != 0);
+    mt_call_leave();
+}
+
+MT_EXPORTED void memtrace_shim_pool_alloc(const void *block, size_t size)
+{
+    MtCall call;
+    if (!block || !mt_call_enter(&call))
+        return;
+    mt_call_acquired(&call, MT_MESSAGE_POOL_BLOCK, 0, (const void *)((uintptr_t)block | MT_POOL_TAG), size);
+    mt_call_leave();
+}
+
+MT_EXPORTED void memtrace_shim_pool_free(const void *block)
+{
+    MtCall call;
+    if (!block || !mt_call_enter(&call))
+        return;
+    if (!mt_send(MT_MESSAGE_FREE, 0, 0, 0, (uintptr_t)block | MT_POOL_TAG, 0))
+        mt_send_count_lost();
     mt_call_leave();
 }

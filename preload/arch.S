@@ -56,6 +56,7 @@ mt_registers_capture:
         bx      lr
         .fnend
 
+#ifndef MT_IS_LINKED_IN
 /* Unwind tables name these routines only to have them linked in: whoever unwinds brings their own.
  * Defining them keeps libgcc_s out of the shim's imports. */
         .globl  __aeabi_unwind_cpp_pr0, __aeabi_unwind_cpp_pr1, __aeabi_unwind_cpp_pr2
@@ -63,6 +64,7 @@ mt_registers_capture:
         .set    __aeabi_unwind_cpp_pr0, mt_registers_capture
         .set    __aeabi_unwind_cpp_pr1, mt_registers_capture
         .set    __aeabi_unwind_cpp_pr2, mt_registers_capture
+#endif
 
 #elif defined(__mips__)
 

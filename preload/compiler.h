@@ -7,8 +7,18 @@
 #define MT_NOINLINE __attribute__((noinline))
 #define MT_HIDDEN __attribute__((visibility("hidden")))
 
+/* 1 in libmemtrace.a, where the linker's --wrap leads calls to the hooks. */
+#ifdef MT_IS_LINKED_IN
+#define MT_HOOK_PREFIX "__wrap_"
+#else
+#define MT_IS_LINKED_IN 0
+#define MT_HOOK_PREFIX ""
+#endif
+
+#define MT_EXPORTED __attribute__((visibility("default")))
+
 /* Starts the definition of hook_NAME, exported as NAME. Going by the symbol keeps clear of libc's
  * headers, which rename some of these functions depending on the macros in force. */
-#define MT_HOOK(type, name, parameters)                                                \
-    __attribute__((visibility("default"))) type hook_##name parameters __asm__(#name); \
+#define MT_HOOK(type, name, parameters)                                    \
+    MT_EXPORTED type hook_##name parameters __asm__(MT_HOOK_PREFIX #name); \
     type hook_##name parameters

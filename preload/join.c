@@ -198,7 +198,7 @@ bool mt_join_is_wanted(void)
 
 bool mt_join_start(void)
 {
-    if (!mt_code_range_has(&mt_modules.shim, dlsym(RTLD_DEFAULT, "malloc")))
+    if (!MT_IS_LINKED_IN && !mt_code_range_has(&mt_modules.shim, dlsym(RTLD_DEFAULT, "malloc")))
         greeting.flags |= MT_JOIN_MALLOC_IS_NOT_OURS;
     static char reason[MT_GREETING_TEXT_BYTES + 32];
     MtWriter why = mt_writer(reason, sizeof reason);

@@ -18,6 +18,7 @@ uint64_t mt_landmarks_update(void)
         landmarks.main_tls = (uintptr_t)&mt_local;
         landmarks.loader_bias = mt_modules.loader.size ? getauxval(AT_BASE) : 0;
         landmarks.allocator = (uintptr_t)mt_next.malloc;
+        landmarks.is_linked_in = MT_IS_LINKED_IN;
         landmarks.allocator_is_libc = !mt_modules.allocator.size;
         landmarks.bootstrap_heap = (MtRange){ (uintptr_t)mt_bootstrap_heap,
                                               (uintptr_t)mt_bootstrap_heap + MT_BOOTSTRAP_BYTES };

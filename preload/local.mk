@@ -5,8 +5,9 @@ shim_PROGRAMS = libmemtrace.so
 # The shim unwinds its own frames, and exceptions pass through them. Binding at load time keeps the
 # loader's large frames off the program's stack. Vector loads of words that were just stored one by
 # one stall the walk.
-libmemtrace_so_CFLAGS = $(DEVICE_CFLAGS) -fasynchronous-unwind-tables -U_FORTIFY_SOURCE \
-	-fno-builtin-malloc -fno-builtin-realloc -fno-builtin-free -fno-tree-slp-vectorize
+SHIM_CFLAGS = -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -fno-builtin-malloc \
+	-fno-builtin-realloc -fno-builtin-free -fno-tree-slp-vectorize
+libmemtrace_so_CFLAGS = $(DEVICE_CFLAGS) $(SHIM_CFLAGS)
 libmemtrace_so_LDFLAGS = -shared -static-libgcc -Wl,-soname,libmemtrace.so \
 	-Wl,--version-script,$(srcdir)/preload/exports.map \
 	-Wl,--gc-sections,--eh-frame-hdr,-z,now,-z,nodelete,-z,defs
@@ -16,7 +17,21 @@ EXTRA_DIST += preload/exports.map
 
 include_HEADERS = preload/memtrace.h
 
-libmemtrace_so_SOURCES = \
+# On a device, what does not run for each allocation is built for size.
+shim_hot = bounds call hooks-heap nodes sampling send walk
+$(filter-out $(shim_hot:%=preload/libmemtrace_so-%.o),$(libmemtrace_so_OBJECTS)): \
+	override CFLAGS := $(COLD_CFLAGS)
+
+include preload/static/local.mk
+
+libmemtrace_so_SOURCES = $(shim_sources) \
+	preload/hooks-cxx.c \
+	preload/imports.c \
+	preload/imports.h \
+	preload/libunwind.c \
+	preload/next.c
+
+shim_sources = \
 	preload/api.c \
 	preload/arch.S \
 	preload/arch.h \
@@ -39,20 +54,16 @@ libmemtrace_so_SOURCES = \
 	preload/frames.h \
 	preload/greet.c \
 	preload/greet.h \
-	preload/hooks-cxx.c \
 	preload/hooks-cxx.h \
 	preload/hooks-heap.c \
 	preload/hooks-map.c \
 	preload/hooks-process.c \
 	preload/image.c \
 	preload/image.h \
-	preload/imports.c \
-	preload/imports.h \
 	preload/join.c \
 	preload/join.h \
 	preload/landmarks.c \
 	preload/landmarks.h \
-	preload/libunwind.c \
 	preload/libunwind.h \
 	preload/lifecycle.c \
 	preload/lifecycle.h \
@@ -61,7 +72,6 @@ libmemtrace_so_SOURCES = \
 	preload/mapping.h \
 	preload/modules.c \
 	preload/modules.h \
-	preload/next.c \
 	preload/next.h \
 	preload/nodes.c \
 	preload/nodes.h \

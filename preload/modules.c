@@ -208,7 +208,12 @@ void mt_modules_start(const char *executable)
     dl_iterate_phdr(add_initial, (void *)executable);
     const MtLoaded *shim = find_known((uintptr_t)mt_modules_start);
     mt_modules.shim_path = shim ? shim->path : "";
+#if MT_IS_LINKED_IN
+    extern MT_HIDDEN const char mt_code_start[], mt_code_end[];
+    mt_modules.shim = (MtCodeRange){ (uintptr_t)mt_code_start, (uintptr_t)mt_code_end - (uintptr_t)mt_code_start };
+#else
     mt_modules.shim = range_around(mt_modules_start);
+#endif
     MtCodeRange allocator = range_around(mt_next.malloc);
     if (!mt_code_range_has(&allocator, mt_next._exit))
         mt_modules.allocator = allocator;

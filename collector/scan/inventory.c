@@ -1,6 +1,7 @@
 #include "collector/scan/inventory.h"
 
 #include "collector/scan/deadline.h"
+#include "common/ring.h"
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, REGION_GAP_BYTES = 64 << 10 };
 
@@ -88,7 +89,7 @@ bool mt_inventory_take(MtInventory *inventory, const MtBlocks *blocks)
         return false;
     for (uint32_t i = 0; i < blocks->capacity; i++) {
         const MtBlock *block = &blocks->slots[i];
-        if (block->address && block->address != UINTPTR_MAX)
+        if (block->address && !(block->address & MT_POOL_TAG))
             inventory->blocks.items[inventory->blocks.count++] =
                 (MtScanBlock){ block->address, block->size, mt_birth_site(block->birth), 0 };
     }

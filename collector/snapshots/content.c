@@ -83,7 +83,7 @@ static uint32_t describe_nodes(MtEncoder *encoder, const NodeGroup *groups)
 static void describe_totals(MtEncoder *encoder, const MtProcess *process, const NodeGroup *groups,
                             uint32_t light_node)
 {
-    MtSite light[] = { { .kind = MT_SITE_HEAP }, { .kind = MT_SITE_MAPPING } };
+    MtSite light[] = { { .kind = MT_SITE_HEAP }, { .kind = MT_SITE_MAPPING }, { .kind = MT_SITE_POOL } };
     for (uint32_t id = 0; id < process->sites.all.count && !encoder->only->is_full; id++) {
         MtSite site = process->sites.all.items[id];
         site.node = new_id(groups, site.node);
@@ -91,7 +91,7 @@ static void describe_totals(MtEncoder *encoder, const MtProcess *process, const 
             mt_describe_total(encoder, process, id, &site);
             continue;
         }
-        MtSite *sum = &light[site.kind == MT_SITE_MAPPING];
+        MtSite *sum = &light[site.kind];
         mt_site_add(sum, &site);
         sum->node = light_node;
         sum->saved_at_peak = (size_t)process->peak_bytes;

@@ -1,10 +1,11 @@
-/* Usage: mixture [sizes|forks|stacks|pause]
+/* Usage: mixture [sizes|forks|stacks|pause|pool]
  *
  * sizes   Allocates through every function, keeps a part, and exits.
  * forks   Keeps many small blocks, and a child frees half of them.
  * stacks  Keeps one block under each of 16,384 stacks and a million bytes under another, says
  *         "ready" and waits.
- * pause   Allocates before, during and after memtrace_pause(). */
+ * pause   Allocates before, during and after memtrace_pause().
+ * pool    Reports the blocks of a pool, and frees half of them. */
 #include "preload/memtrace.h"
 #include "tests/programs/program.h"
 
@@ -79,6 +80,17 @@ OWN_FRAME static void branch(int depth) /* NOLINT(misc-no-recursion) */
     keep(NULL);
 }
 
+OWN_FRAME static void use_pool(void)
+{
+    static char *pool;
+    pool = keep(malloc(3000));
+    for (size_t at = 0; at < 3000; at += 30)
+        memtrace_pool_alloc(&pool[at], 30);
+    for (size_t at = 0; at < 3000; at += 60)
+        memtrace_pool_free(&pool[at]);
+    keep(pool);
+}
+
 static void fork_and_free_half(void)
 {
     if (fork() == 0) {
@@ -98,6 +110,8 @@ int main(int argc, char **argv)
         keep_large();
         memtrace_resume();
         resized();
+    } else if (strcmp(argv[1], "pool") == 0) {
+        use_pool();
     } else if (strcmp(argv[1], "stacks") == 0) {
         branch(DEPTH);
         keep_large();
