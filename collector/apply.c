@@ -53,13 +53,19 @@ static inline bool is_range(const MtMessage *message)
     return message->size <= max_size && message->address <= UINTPTR_MAX - message->size;
 }
 
+/* Out of line, for all but the common free. */
+static __attribute__((noinline)) void release(MtProcess *process, const MtBlock *block)
+{
+    mt_ledger_release(process, block);
+}
+
 static inline void log_change(MtProcess *process, const MtBlock *block, bool was_added)
 {
     if (process->running->logs_changes)
         mt_forks_log(process, block, was_added);
 }
 
-static inline bool detach(MtProcess *process, const MtMessage *message, MtBlock *out)
+MT_HOT bool detach(MtProcess *process, const MtMessage *message, MtBlock *out)
 {
     if (!mt_blocks_take(&process->running->blocks, (uintptr_t)message->address, out)) {
         process->unmatched_frees += !process->sample_bytes;
@@ -73,21 +79,21 @@ static inline bool detach(MtProcess *process, const MtMessage *message, MtBlock 
     return true;
 }
 
-static inline bool attach(MtProcess *process, const MtBlock *block)
+MT_HOT bool attach(MtProcess *process, const MtBlock *block)
 {
     MtBlock replaced;
     if (!mt_blocks_put(&process->running->blocks, block, &replaced))
         return false;
     if (replaced.address) {
         /* Its free was lost, or went past the hooks. */
-        mt_ledger_release(process, &replaced);
+        release(process, &replaced);
         log_change(process, &replaced, false);
     }
     log_change(process, block, true);
     return true;
 }
 
-static inline __attribute__((always_inline)) bool allocate(MtProcess *process, const MtWriterState *writer, const MtMessage *message, MtSiteKind kind)
+MT_HOT bool allocate(MtProcess *process, const MtWriterState *writer, const MtMessage *message, MtSiteKind kind)
 {
     uint32_t site = find_site(process, message->node, writer->entry, kind);
     const MtBlock block = { (uintptr_t)message->address, (size_t)message->size,
@@ -113,14 +119,14 @@ static inline __attribute__((always_inline)) bool allocate(MtProcess *process, c
 static inline void end_resize(MtProcess *process, MtWriterState *writer)
 {
     if (writer->resizing.address)
-        mt_ledger_release(process, &writer->resizing);
+        release(process, &writer->resizing);
     writer->resizing.address = 0;
 }
 
 static void end_unmap(MtProcess *process, MtRanges *pieces)
 {
     for (uint32_t i = 0; i < pieces->count; i++)
-        mt_ledger_release(process, &pieces->items[i]);
+        release(process, &pieces->items[i]);
     pieces->count = 0;
 }
 
@@ -158,7 +164,7 @@ static void undo_failed_call(MtProcess *process, MtWriterState *writer)
     end_resize(process, writer);
     for (uint32_t i = 0; i < writer->unmapping.count; i++) {
         if (!mt_ranges_insert(&process->running->mappings, &writer->unmapping.items[i]))
-            mt_ledger_release(process, &writer->unmapping.items[i]);
+            release(process, &writer->unmapping.items[i]);
     }
     writer->unmapping.count = 0;
 }
@@ -185,7 +191,7 @@ static __attribute__((noinline)) bool apply_rare(MtProcess *process, MtWriterSta
     }
 }
 
-static inline bool apply(MtProcess *process, const MtMessage *message)
+MT_HOT bool apply(MtProcess *process, const MtMessage *message)
 {
     if (message->type == MT_MESSAGE_FREE) {
         MtBlock block;

@@ -3,13 +3,13 @@
 #include "collector/memory.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     FIRST_CAPACITY = 256,
     SMALL_CAPACITY = 1 << 13,
     LARGE_CAPACITY = 1 << 19,
     MAX_CAPACITY = 1 << 30,
-    RELEASED_AT_ONCE = 1 << 13,
 };
 
 /* A large table on a 32-bit device stays half full, which is 32 bytes a block. */
@@ -37,27 +37,60 @@ void mt_blocks_clear(MtBlocks *blocks)
     *blocks = (MtBlocks){ 0 };
 }
 
-/* Both tables are in the order of the hash, so the old one's pages go as the new one's come, and
- * the two never count together. */
-static bool resize(MtBlocks *blocks, uint32_t capacity)
+static bool move_to_new_table(MtBlocks *blocks, uint32_t capacity)
 {
-    size_t old_bytes = blocks->capacity * sizeof(MtBlock);
     MtBlocks resized;
-    mt_memory_refund(old_bytes);
-    bool is_made = make_empty(capacity, &resized);
-    mt_memory_charge_anyway(old_bytes);
-    if (!is_made)
+    if (!make_empty(capacity, &resized))
         return false;
     for (uint32_t i = 0; i < blocks->capacity; i++) {
         if (blocks->slots[i].address)
             *mt_blocks_probe(&resized, blocks->slots[i].address) = blocks->slots[i];
-        if (IS_TIGHT && (i + 1) % RELEASED_AT_ONCE == 0)
-            mt_memory_release_start(blocks->slots, (i + 1) * sizeof(MtBlock));
     }
     resized.count = blocks->count;
     mt_blocks_clear(blocks);
     *blocks = resized;
     return true;
+}
+
+/* Slots are in the order of the hash, so in a larger table nearly all blocks move up, and can do so
+ * in place, the last first. Those around the two ends wait in `strays` until the rest is done. */
+static void spread(MtBlocks *blocks, uint32_t old_capacity, MtBlock *strays)
+{
+    uint32_t stray_count = 0;
+    for (uint32_t i = old_capacity; i-- > 0;) {
+        const MtBlock block = blocks->slots[i];
+        if (!block.address)
+            continue;
+        blocks->slots[i].address = 0;
+        uint32_t index = mt_blocks_home(blocks, block.address);
+        while (index >= i && index < blocks->capacity && blocks->slots[index].address)
+            index++;
+        if (index >= i && index < blocks->capacity)
+            blocks->slots[index] = block;
+        else
+            strays[stray_count++] = block;
+    }
+    for (uint32_t i = 0; i < stray_count; i++)
+        *mt_blocks_probe(blocks, strays[i].address) = strays[i];
+}
+
+/* Two tables at once would be the collector's peak, and twice the pages to clear. */
+static bool grow_in_place(MtBlocks *blocks, uint32_t capacity)
+{
+    /* Room for the worst case, of which a page or two is ever touched. */
+    size_t stray_bytes = blocks->count * sizeof(MtBlock);
+    MtBlock *strays = mmap(NULL, stray_bytes, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (strays == MAP_FAILED)
+        return false;
+    uint32_t old_capacity = blocks->capacity;
+    bool has_grown = mt_memory_grow(&blocks->slots, &blocks->capacity, capacity, sizeof(MtBlock));
+    if (has_grown) {
+        blocks->full_at = full_at(blocks->capacity);
+        spread(blocks, old_capacity, strays);
+    }
+    munmap(strays, stray_bytes);
+    return has_grown;
 }
 
 static uint32_t next_capacity(uint32_t capacity)
@@ -74,7 +107,10 @@ size_t mt_blocks_growth_bytes(const MtBlocks *blocks)
 
 bool mt_blocks_grow(MtBlocks *blocks)
 {
-    return resize(blocks, next_capacity(blocks->capacity));
+    uint32_t capacity = next_capacity(blocks->capacity);
+    if (blocks->capacity < SMALL_CAPACITY)
+        return move_to_new_table(blocks, capacity);
+    return capacity <= MAX_CAPACITY && grow_in_place(blocks, capacity);
 }
 
 void mt_blocks_fit(MtBlocks *blocks)
@@ -83,7 +119,7 @@ void mt_blocks_fit(MtBlocks *blocks)
     if (capacity < SMALL_CAPACITY)
         capacity = SMALL_CAPACITY;
     if (capacity < blocks->capacity / 8 * 7)
-        resize(blocks, capacity);
+        move_to_new_table(blocks, capacity);
 }
 
 void mt_blocks_shrink(MtBlocks *blocks)

@@ -1,6 +1,8 @@
 /* The live blocks of one process, by address: linear probing, with no tombstones. */
 #pragma once
 
+#include "collector/hot.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -84,7 +86,7 @@ static inline MtBlock *mt_blocks_probe(const MtBlocks *blocks, uintptr_t address
 
 /* Returns false past the memory limit. `replaced` gets the block that had the same address, or an
  * address of 0. */
-static inline bool mt_blocks_put(MtBlocks *blocks, const MtBlock *block, MtBlock *replaced)
+MT_HOT bool mt_blocks_put(MtBlocks *blocks, const MtBlock *block, MtBlock *replaced)
 {
     if (blocks->count >= blocks->full_at && !mt_blocks_grow(blocks))
         return false;
@@ -96,7 +98,7 @@ static inline bool mt_blocks_put(MtBlocks *blocks, const MtBlock *block, MtBlock
 }
 
 /* Removes a block. Returns false if there is none at `address`. */
-static inline bool mt_blocks_take(MtBlocks *blocks, uintptr_t address, MtBlock *out)
+MT_HOT bool mt_blocks_take(MtBlocks *blocks, uintptr_t address, MtBlock *out)
 {
     MtBlock *slot = blocks->count ? mt_blocks_probe(blocks, address) : NULL;
     if (!slot || !slot->address)

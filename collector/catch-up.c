@@ -81,7 +81,7 @@ bool mt_catch_up(MtSink *sink)
     }
     bool is_exact = is_done && starts_now;
     if (is_exact) {
-        mt_describe_moment(&encoder, MT_RECORD_SYNC);
+        mt_describe_moment(&encoder, MT_RECORD_SYNC, mt_clock.tick);
         progress->is_opening = false;
     }
     mt_encoder_flush(&encoder);

@@ -35,7 +35,7 @@ static void add_os_name(MtWriter *writer)
     fclose(file);
 }
 
-void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason reason)
+void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason reason, uint32_t run)
 {
     struct utsname system = { 0 };
     uname(&system);
@@ -49,13 +49,14 @@ void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason rea
     mt_record_string(writer, MT_SEGMENT_WRITER, PACKAGE_VERSION);
     add_os_name(writer);
     add_unless_zero(writer, MT_SEGMENT_REASON, reason);
+    add_unless_zero(writer, MT_SEGMENT_RUN, run);
     mt_record_end(writer);
 }
 
-void mt_describe_moment(MtEncoder *encoder, MtRecordType type)
+void mt_describe_moment(MtEncoder *encoder, MtRecordType type, uint64_t tick)
 {
     MtWriter *writer = mt_encoder_record(encoder, type);
-    mt_record_number(writer, MT_CLOCK_TICK, mt_clock.tick);
+    mt_record_number(writer, MT_CLOCK_TICK, tick);
     mt_record_end(writer);
 }
 

@@ -6,10 +6,10 @@
 #include "collector/process.h"
 #include "collector/stacks.h"
 
-void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason reason);
+void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason reason, uint32_t run);
 
 /* A gap, sync or clock record. */
-void mt_describe_moment(MtEncoder *encoder, MtRecordType type);
+void mt_describe_moment(MtEncoder *encoder, MtRecordType type, uint64_t tick);
 
 void mt_describe_notice(MtEncoder *encoder, uint64_t tick, const char *text);
 void mt_describe_notices(MtEncoder *encoder, uint32_t since);

@@ -37,8 +37,10 @@ static void deliver(const MtEncoder *encoder, MtChunkKind kind, const uint8_t *p
         return;
     MtChunk chunk = { kind, MT_CODEC_NONE, size, payload, size };
     compress(&chunk);
-    if (encoder->only)
+    if (encoder->only) {
+        encoder->only->rewind.position = 0; /* This would not be sent again. */
         mt_sink_add(encoder->only, &chunk);
+    }
     for (MtSink *sink = encoder->sinks; sink; sink = sink->next) {
         if (sink->is_live)
             mt_sink_add(sink, &chunk);

@@ -4,6 +4,7 @@
 #include "collector/clock.h"
 #include "common/format.h"
 #include "common/writer.h"
+#include "collector/hot.h"
 
 enum { MT_EVENTS_BYTES = 256 << 10 };
 
@@ -25,7 +26,7 @@ size_t mt_events_take(const uint8_t **out);
 void mt_events_switch(uint32_t process);
 
 /* `second` is left out for the types that have one number, and `weight` if it is 0. */
-static inline void mt_events_add(uint32_t process, MtEventType type, uint32_t site, uint64_t first,
+MT_HOT void mt_events_add(uint32_t process, MtEventType type, uint32_t site, uint64_t first,
                                  uint64_t second, uint64_t weight)
 {
     if (!mt_events.are_wanted)

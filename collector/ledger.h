@@ -43,7 +43,7 @@ static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, size_t b
 }
 
 /* `block` is a heap block or a mapping. */
-static inline void mt_ledger_allocate(MtProcess *process, const MtBlock *block)
+MT_HOT void mt_ledger_allocate(MtProcess *process, const MtBlock *block)
 {
     uint32_t id = mt_birth_site(block->birth);
     MtShare share = mt_share(process, &process->sites.all.items[id], block);
@@ -62,7 +62,7 @@ static inline void mt_ledger_inherit(MtProcess *process, uint32_t id, size_t byt
 }
 
 /* `block` is a heap block or a piece of a mapping. */
-static inline void mt_ledger_release(MtProcess *process, const MtBlock *block)
+MT_HOT void mt_ledger_release(MtProcess *process, const MtBlock *block)
 {
     uint32_t id = mt_birth_site(block->birth);
     MtSite *site = &process->sites.all.items[id];

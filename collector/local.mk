@@ -60,6 +60,7 @@ libcollector_a_SOURCES = \
 	collector/forks.h \
 	collector/history.c \
 	collector/history.h \
+	collector/hot.h \
 	collector/index.c \
 	collector/index.h \
 	collector/key.c \

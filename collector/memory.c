@@ -50,14 +50,16 @@ bool mt_memory_charge(size_t bytes)
     return true;
 }
 
-void mt_memory_charge_anyway(size_t bytes)
-{
-    used_bytes += bytes;
-}
-
 void mt_memory_refund(size_t bytes)
 {
     used_bytes -= bytes;
+}
+
+static void advise(void *memory, size_t bytes)
+{
+    /* Not on a 32-bit device, where the rounding would cost more than the time is worth. */
+    if (sizeof(void *) == 8 && bytes >= HUGE_FROM_BYTES)
+        madvise(memory, bytes, MADV_HUGEPAGE);
 }
 
 static void *obtain(size_t bytes)
@@ -67,9 +69,7 @@ static void *obtain(size_t bytes)
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
-    /* Not on a 32-bit device, where the rounding would cost more than the time is worth. */
-    if (sizeof(void *) == 8 && bytes >= HUGE_FROM_BYTES)
-        madvise(memory, bytes, MADV_HUGEPAGE);
+    advise(memory, bytes);
     return memory;
 }
 
@@ -94,12 +94,6 @@ void mt_memory_give_back(void *memory, size_t bytes)
         munmap(memory, bytes);
 }
 
-void mt_memory_release_start(void *memory, size_t bytes)
-{
-    if (bytes >= MAPPED_FROM_BYTES)
-        madvise(memory, bytes - bytes % MAPPED_FROM_BYTES, MADV_DONTNEED);
-}
-
 static void *enlarge(void *memory, size_t old_bytes, size_t bytes)
 {
     if (old_bytes < MAPPED_FROM_BYTES) {
@@ -113,10 +107,12 @@ static void *enlarge(void *memory, size_t old_bytes, size_t bytes)
     if (!mt_memory_charge(bytes - old_bytes))
         return NULL;
     void *larger = mremap(memory, old_bytes, bytes, MREMAP_MAYMOVE);
-    if (larger != MAP_FAILED)
-        return larger;
-    mt_memory_refund(bytes - old_bytes);
-    return NULL;
+    if (larger == MAP_FAILED) {
+        mt_memory_refund(bytes - old_bytes);
+        return NULL;
+    }
+    advise(larger, bytes);
+    return larger;
 }
 
 bool mt_memory_grow(void *items_pointer, uint32_t *capacity, uint32_t wanted, size_t item_bytes)

@@ -18,15 +18,11 @@ bool mt_memory_take_refusal(void);
 
 /* For memory that is obtained elsewhere. */
 bool mt_memory_charge(size_t bytes);
-void mt_memory_charge_anyway(size_t bytes);
 void mt_memory_refund(size_t bytes);
 
 /* Returns zeroed memory, or NULL past the limit. */
 void *mt_memory_take(size_t bytes);
 void mt_memory_give_back(void *memory, size_t bytes); /* Accepts NULL. */
-
-/* Lets the kernel have the pages of the first `bytes`, which are not read again. */
-void mt_memory_release_start(void *memory, size_t bytes);
 
 /* A growing array. Items that have never been written are zero. */
 #define MT_ARRAY(Type)                                 \

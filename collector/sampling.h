@@ -16,7 +16,7 @@ MtShare mt_sampling_share(const MtProcess *process, uint8_t sampling, const MtBl
 
 static inline MtShare mt_share(const MtProcess *process, const MtSite *site, const MtBlock *block)
 {
-    return site->sampling ? mt_sampling_share(process, site->sampling, block)
+    return __builtin_expect(site->sampling, 0) ? mt_sampling_share(process, site->sampling, block)
                           : (MtShare){ block->size, 1, 0 };
 }
 

@@ -16,6 +16,13 @@ typedef struct {
     bool is_opening;
 } MtProgress;
 
+/* A place in the queue between two flushes, from which a viewer could be caught up instead. */
+typedef struct {
+    uint64_t position; /* In the whole stream; 0 if there is none. */
+    uint64_t tick;
+    MtProgress progress;
+} MtRewind;
+
 typedef struct MtSink {
     struct MtSink *next;
     int fd;
@@ -25,6 +32,7 @@ typedef struct MtSink {
     bool has_end; /* The last chunk is an end chunk. */
     int error;    /* A negative errno, after which nothing is kept. */
     MtProgress progress;
+    MtRewind rewind;
 
     uint64_t total_bytes;
     uint64_t limit_bytes; /* From the first chunk that would pass it, only an end is taken. */
@@ -53,4 +61,16 @@ void mt_sink_write(MtSink *sink);
 static inline size_t mt_sink_backlog(const MtSink *sink)
 {
     return sink->queue_end - sink->queue_start;
+}
+
+/* Whether nothing after that place has been written. */
+static inline bool mt_sink_can_rewind(const MtSink *sink)
+{
+    return sink->rewind.position && sink->total_bytes - mt_sink_backlog(sink) <= sink->rewind.position;
+}
+
+static inline void mt_sink_rewind(MtSink *sink)
+{
+    sink->queue_end -= (size_t)(sink->total_bytes - sink->rewind.position);
+    sink->total_bytes = sink->rewind.position;
 }

@@ -8,8 +8,8 @@
 #include "collector/notices.h"
 #include "collector/perf/perf.h"
 #include "collector/registry.h"
-#include "collector/snapshots/store.h"
 #include "collector/stacks.h"
+#include "collector/snapshots/schedule.h"
 #include "collector/system.h"
 
 enum {
@@ -21,6 +21,7 @@ static MtSink *sinks;
 static uint64_t stream_id;
 static uint32_t modules_sent;
 static uint32_t nodes_sent;
+static uint64_t flushed_tick;
 static MtStoredList announced;
 
 static void update_demand(void)
@@ -81,16 +82,21 @@ static void send_news(const uint8_t *events, size_t events_bytes)
     mt_encoder_flush(&encoder);
 }
 
+static MtRewind here(const MtSink *sink)
+{
+    return (MtRewind){
+        sink->total_bytes,
+        flushed_tick,
+        { .since_epoch = mt_clock.epoch, .modules_sent = modules_sent, .nodes_sent = nodes_sent },
+    };
+}
+
 static void stop_events(MtSink *sink)
 {
     sink->is_live = false;
-    sink->progress = (MtProgress){
-        .since_epoch = mt_clock.epoch,
-        .modules_sent = modules_sent,
-        .nodes_sent = nodes_sent,
-    };
+    sink->progress = sink->rewind.progress;
     MtEncoder encoder = mt_encoder_for(sink);
-    mt_describe_moment(&encoder, MT_RECORD_GAP);
+    mt_describe_moment(&encoder, MT_RECORD_GAP, sink->rewind.tick);
     mt_encoder_flush(&encoder);
 }
 
@@ -100,15 +106,25 @@ static void stop_events_if_slow(MtSink *sink)
         return;
     mt_sink_write(sink);
     size_t backlog = mt_sink_backlog(sink);
-    if (backlog > MAX_LIVE_BACKLOG_BYTES ||
-        (backlog && mt_clock.now_ms - sink->empty_at_ms > MAX_LIVE_DELAY_MS))
-        stop_events(sink);
+    if (backlog <= MAX_LIVE_BACKLOG_BYTES &&
+        (!backlog || mt_clock.now_ms - sink->empty_at_ms <= MAX_LIVE_DELAY_MS))
+        return;
+    /* On a slow link, the events that are queued would keep the totals waiting for minutes. */
+    if (mt_sink_can_rewind(sink))
+        mt_sink_rewind(sink);
+    else
+        sink->rewind = here(sink);
+    stop_events(sink);
 }
 
 void mt_stream_flush(void)
 {
     const uint8_t *events;
     size_t events_bytes = mt_events_take(&events);
+    for (MtSink *sink = sinks; sink; sink = sink->next) {
+        if (sink->is_live && !sink->is_file && (!mt_sink_can_rewind(sink) || sink->rewind.position == sink->total_bytes))
+            sink->rewind = here(sink);
+    }
     if (mt_events.are_wanted)
         send_news(events, events_bytes);
     modules_sent = mt_modules_count();
@@ -116,6 +132,7 @@ void mt_stream_flush(void)
     for (MtProcess *process = mt_processes; process; process = process->next)
         process->announced_sites = process->sites.all.count;
     mt_clock.epoch++;
+    flushed_tick = mt_clock.tick;
 
     for (MtSink *sink = sinks; sink; sink = sink->next)
         stop_events_if_slow(sink);
@@ -151,8 +168,10 @@ void mt_stream_interrupt(void)
 {
     mt_stream_flush();
     for (MtSink *sink = sinks; sink; sink = sink->next) {
-        if (sink->is_live)
+        if (sink->is_live) {
+            sink->rewind = here(sink);
             stop_events(sink);
+        }
     }
     update_demand();
 }
@@ -183,13 +202,13 @@ void mt_stream_announce_snapshots(void)
 
 void mt_stream_attach(MtSink *sink)
 {
-    MtEncoder encoder = mt_encoder_for(sink);
-    mt_describe_segment(&encoder, stream_id, MT_REASON_NONE);
-    mt_encoder_flush(&encoder);
-    if (!sink->is_file) {
+    if (!sink->is_file)
         mt_stream_announce_snapshots();
+    MtEncoder encoder = mt_encoder_for(sink);
+    mt_describe_segment(&encoder, stream_id, MT_REASON_NONE, sink->is_file ? 0 : mt_snapshots_run(&announced));
+    mt_encoder_flush(&encoder);
+    if (!sink->is_file)
         mt_store_describe(&encoder, NULL, &announced);
-    }
     sink->next = sinks;
     sinks = sink;
     mt_stream_serve(sink);
@@ -207,10 +226,10 @@ void mt_stream_detach(MtSink *sink)
 void mt_stream_send_clock(void)
 {
     for (MtSink *sink = sinks; sink; sink = sink->next) {
-        if (sink->is_file || !sink->is_live)
+        if (sink->is_file || !sink->is_live || mt_sink_backlog(sink))
             continue;
         MtEncoder encoder = mt_encoder_for(sink);
-        mt_describe_moment(&encoder, MT_RECORD_CLOCK);
+        mt_describe_moment(&encoder, MT_RECORD_CLOCK, mt_clock.tick);
         mt_encoder_flush(&encoder);
         mt_sink_write(sink);
     }
@@ -222,7 +241,9 @@ uint32_t mt_stream_unsent_epoch(void)
     for (const MtSink *sink = sinks; sink; sink = sink->next) {
         /* Merging while a segment opens would count a process twice. */
         uint32_t epoch = sink->progress.is_opening ? 0 : sink->progress.since_epoch;
-        if (!sink->is_live && !sink->has_end && epoch < oldest)
+        if (sink->is_live)
+            epoch = mt_sink_can_rewind(sink) && sink->total_bytes > sink->rewind.position ? sink->rewind.progress.since_epoch : oldest;
+        if (!sink->has_end && epoch < oldest)
             oldest = epoch;
     }
     return oldest;

@@ -81,6 +81,7 @@ enum {
     MT_SEGMENT_WRITER,
     MT_SEGMENT_OS,
     MT_SEGMENT_REASON,
+    MT_SEGMENT_RUN,
 };
 enum {
     MT_MODULE_ID = 1,

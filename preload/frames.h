@@ -28,10 +28,10 @@ MT_INLINE MtFrame *mt_frames_search(MtAddress pc, bool interrupted, MtFrame *_At
     *link = &mt_frame_buckets[hash >> (32 - MT_FRAME_BUCKET_BITS)];
     for (hash <<= MT_FRAME_BUCKET_BITS;; hash <<= 1) {
         /* Pairs with the exchange that publishes a frame. */
-        MtFrame *frame = atomic_load_explicit(*link, memory_order_acquire);
+        MtFrame *frame = atomic_load_explicit(*link, MT_DEPENDENT_ORDER);
         if (!frame ||
             MT_LIKELY(frame->pc == pc && frame->interrupted == interrupted &&
-                      !atomic_load_explicit(&frame->module->retired, memory_order_relaxed)))
+                      !mt_module_is_retired(frame->module)))
             return frame;
         *link = &frame->branch[hash >> 31];
     }

@@ -42,6 +42,13 @@ MT_INLINE bool mt_code_range_has(const MtCodeRange *range, const void *address)
     return (uintptr_t)address - range->start < range->size;
 }
 
+/* Most programs never unload anything, which spares the walk a load that it would wait for. */
+MT_INLINE bool mt_module_is_retired(MtLoaded *module)
+{
+    return MT_UNLIKELY(atomic_load_explicit(&mt_modules.unloads, memory_order_relaxed)) &&
+           atomic_load_explicit(&module->retired, memory_order_relaxed);
+}
+
 void mt_modules_start(const char *executable);
 
 /* MtUnwinder's find_module; the context is an MtWorkspace. The result is an MtLoaded. */

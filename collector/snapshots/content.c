@@ -8,6 +8,7 @@
 #include "collector/stream.h"
 #include "collector/system.h"
 #include "common/record.h"
+#include "collector/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -119,7 +120,7 @@ static void describe_all(MtSink *sink, MtReason reason, const NodeGroup *groups,
 {
     MtEncoder encoder = mt_encoder_for(sink);
     encoder.light_bytes = light_bytes;
-    mt_describe_segment(&encoder, mt_stream_id(), reason);
+    mt_describe_segment(&encoder, mt_stream_id(), reason, 0);
     mt_encoder_flush(&encoder);
     mt_describe_modules(&encoder, &(uint32_t){ 0 });
     mt_describe_marks(&encoder, &mt_common_marks, 0, 0);
@@ -138,7 +139,7 @@ static void describe_all(MtSink *sink, MtReason reason, const NodeGroup *groups,
     mt_describe_notices(&encoder, 0);
     if (light_bytes)
         describe_cut(&encoder);
-    mt_describe_moment(&encoder, MT_RECORD_SYNC);
+    mt_describe_moment(&encoder, MT_RECORD_SYNC, mt_clock.tick);
     mt_encoder_flush(&encoder);
     mt_sink_add_end(sink);
 }

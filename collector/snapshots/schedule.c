@@ -187,6 +187,11 @@ void mt_snapshots_tend(void)
         start_pending();
 }
 
+uint32_t mt_snapshots_run(const MtStoredList *stored)
+{
+    return order.run ? order.run : mt_store_next_run(stored);
+}
+
 bool mt_snapshots_dump(int fd)
 {
     want(DUMP, NULL);

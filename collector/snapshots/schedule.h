@@ -3,9 +3,13 @@
 #pragma once
 
 #include "collector/options.h"
+#include "collector/snapshots/store.h"
 
 void mt_snapshots_init(const MtSnapshotOptions *options);
 void mt_snapshots_tend(void);
+
+/* The number that this collector's snapshots have, or will have. */
+uint32_t mt_snapshots_run(const MtStoredList *stored);
 
 /* Sends a snapshot to the socket, and saves one too. Returns false if it is busy with another. */
 bool mt_snapshots_dump(int fd);

@@ -226,7 +226,7 @@ int64_t mt_store_save(MtStoreOrder *order)
     mt_store_list(&list);
     MtStoreOrder own = *order;
     if (!own.run)
-        own.run = list.count ? list.items[list.count - 1].run + 1 : 1;
+        own.run = mt_store_next_run(&list);
 
     uint64_t limit_bytes = own.space_bytes / MT_SNAPSHOTS_IN_SPACE;
     int64_t size = mt_content_write(-1, own.reason, limit_bytes);

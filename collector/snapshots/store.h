@@ -22,6 +22,11 @@ typedef struct {
 
 void mt_store_list(MtStoredList *out);
 
+static inline uint32_t mt_store_next_run(const MtStoredList *list)
+{
+    return list->count ? list->items[list->count - 1].run + 1 : 1;
+}
+
 /* Returns a descriptor or a negative errno. */
 int mt_store_open(const char *name);
 

@@ -1,128 +1,127 @@
-"""Runs each workload plain, under memtrace and under heaptrack, and prints a Markdown table."""
+"""Measures memtrace beside other heap profilers, and prints Markdown tables."""
 
 import argparse
-import contextlib
-import dataclasses
 import math
 import os
-import resource
 import signal
 import statistics
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-from harness import BUILD, Capture
-from harness.local import adopt_orphans, end_descendants
-from harness.workloads import NAMES, Workload, workload
+from footprint import print_footprint
+from harness.local import adopt_orphans
+from running import NAMES, Run, measure
 
-TOOLS = ["plain", "memtrace", "heaptrack"]
-TIME_LIMIT_SECONDS = 600
-
-
-@dataclasses.dataclass
-class Run:
-    cpu_seconds: float
-    capture_bytes: int = 0
-    allocations: int = 0
-    cut_short: bool = False
+PEERS = ["gperftools", "jemalloc", "massif"]
+PEER_LIMIT_SECONDS = 20
+Runs = dict[str, list[Run]]
 
 
-def tree_cpu_seconds(command: list[str], env: dict[str, str], stdin: str, folder: Path,
-                     memory_bytes: int) -> tuple[float, int, str]:
-    """Also returns the status and stderr. Orphans become our children, so the collector counts."""
-    def limit_memory() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (memory_bytes, memory_bytes))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    signal.alarm(TIME_LIMIT_SECONDS)
-    try:
-        done = subprocess.run(command, env=env, input=stdin, text=True, cwd=folder,
-                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
-                              preexec_fn=limit_memory)
-        with contextlib.suppress(ChildProcessError):
-            while True:
-                os.wait()
-    finally:
-        signal.alarm(0)
-        end_descendants()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return seconds, done.returncode, done.stderr
-
-
-def measure(tool: str, work: Workload, folder: Path, memory_bytes: int) -> Run:
-    env = {"PATH": "/usr/bin:/bin", "HOME": str(folder), **work.env}
-    command = work.command
-    if tool == "memtrace":
-        env.update(LD_PRELOAD=str(BUILD / "libmemtrace.so"), MEMTRACE_OUTPUT="capture")
-    elif tool == "heaptrack":
-        command = ["heaptrack", "--output", str(folder / "capture"), *command]
-    seconds, status, errors = tree_cpu_seconds(command, env, work.stdin, folder, memory_bytes)
-
-    if tool == "heaptrack" and "bad_alloc" in errors:
-        return Run(seconds, cut_short=True)
-    if status != 0:
-        sys.exit(f"bench: {work.command[0]} failed with status {status} ({tool}):\n{errors}")
-    run = Run(seconds, sum(path.stat().st_size for path in folder.glob("capture*")))
-    if tool == "memtrace":
-        capture = Capture(folder / "capture")
-        if not capture.report["complete"] or capture.report["lost_events"]:
-            sys.exit(f"bench: memtrace lost events of {work.command[0]}, so its time is void")
-        run.allocations = capture.process()["allocations"]
-    return run
-
-
-def compare(name: str, repeat: int, memory_bytes: int) -> dict[str, list[Run]]:
+def compare(name: str, tools: list[str], repeat: int, one_core: bool = False,
+            reports: bool = False) -> Runs:
     """The tools take turns, so that a change in the machine's load touches them all."""
-    runs: dict[str, list[Run]] = {tool: [] for tool in TOOLS}
-    for _ in range(repeat):
-        for tool in TOOLS:
-            with tempfile.TemporaryDirectory(prefix="memtrace-bench-") as folder:
-                runs[tool].append(measure(tool, workload(name), Path(folder), memory_bytes))
+    runs: Runs = {tool: [] for tool in tools}
+    for turn in range(repeat):
+        for tool in tools:
+            runs[tool].append(measure(tool, name, one_core, reports and turn == 0))
     return runs
 
 
-def print_row(name: str, runs: dict[str, list[Run]]) -> float:
-    """Returns memtrace's added time as a share of heaptrack's."""
-    seconds = {tool: [run.cpu_seconds for run in runs[tool]] for tool in TOOLS}
-    median = {tool: statistics.median(seconds[tool]) for tool in TOOLS}
-    share = (median["memtrace"] - median["plain"]) / (median["heaptrack"] - median["plain"])
-    cut_short = any(run.cut_short for run in runs["heaptrack"])
-    cells = [name, f"{runs['memtrace'][0].allocations:,}"]
-    for tool in TOOLS:
-        at_least = "> " if cut_short and tool == "heaptrack" else ""
-        spread = (max(seconds[tool]) - min(seconds[tool])) / 2
-        cells.append(f"{at_least}{median[tool]:.2f} ± {spread:.2f}")
-    cells.append(f"{'< ' if cut_short else ''}{share:.1%}")
-    for tool in TOOLS[1:]:
-        size = statistics.median(run.capture_bytes for run in runs[tool])
-        cells.append(f"{size / 1024:,.0f}" if size else "out of memory")
+def median(runs: Runs, tool: str) -> float:
+    return statistics.median(run.cpu_seconds for run in runs[tool])
+
+
+def seconds_cell(runs: Runs, tool: str) -> str:
+    return f"{'> ' if any(run.cut_short for run in runs[tool]) else ''}{median(runs, tool):.2f}"
+
+
+def added_share(runs: Runs) -> tuple[float, str]:
+    plain = median(runs, "plain")
+    share = (median(runs, "memtrace") - plain) / (median(runs, "heaptrack") - plain)
+    return share, f"{'< ' if '>' in seconds_cell(runs, 'heaptrack') else ''}{share:.1%}"
+
+
+def print_row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
-    return share
+
+
+def print_head(*cells: str) -> None:
+    print(f"\n| {' | '.join(cells)} |\n|---" + "|--:" * (len(cells) - 1) + "|", flush=True)
+
+
+def mean_cell(shares: list[float]) -> str:
+    return f"{math.prod(shares) ** (1 / len(shares)):.1%}" if min(shares) > 0 else "too noisy"
+
+
+def print_full(names: list[str], repeat: int) -> None:
+    tools = ["plain", "memtrace", "heaptrack"]
+    print_head("Workload", "Allocations", *tools, "Added, of heaptrack's", "On one core")
+    all_runs, shares = {}, []
+    for name in names:
+        runs = all_runs[name] = compare(name, tools, repeat, reports=True)
+        pair = added_share(runs), added_share(compare(name, tools, 1 + repeat // 5, one_core=True))
+        shares.append([share for share, _ in pair])
+        print_row(name, f"{runs['memtrace'][0].allocations:,}",
+                  *(seconds_cell(runs, tool) for tool in tools), *(cell for _, cell in pair))
+    print_row("Geometric mean", *[""] * 4, *(mean_cell(list(column)) for column in zip(*shares)))
+
+    print_head("Workload", *(f"{what}, {tool}" for what in ("KiB", "Report") for tool in tools[1:]))
+    for name, runs in all_runs.items():
+        firsts = [runs[tool][0] for tool in tools[1:]]
+        print_row(name, *(f"{run.capture_bytes / 1024:,.0f}" if run.capture_bytes else "failed"
+                          for run in firsts),
+                  *(f"{run.report_seconds:.2f} s, {run.report_kib / 1024:.0f} MiB"
+                    if run.report_kib else "failed" for run in firsts))
+
+
+def print_sampled(names: list[str], repeat: int) -> None:
+    print_head("Workload", "Forwarding shim", "MEMTRACE_SAMPLE=512k", "Added")
+    for name in names:
+        runs = compare(name, ["forwarding", "sampled"], 2 * repeat + 1)
+        # The difference is below the noise, which only ever adds time.
+        least = [min(run.cpu_seconds for run in each) for each in runs.values()]
+        print_row(name, *(f"{each:.3f}" for each in least), f"{least[1] / least[0] - 1:+.1%}")
+
+
+def print_threads(repeat: int) -> None:
+    print_head("Threads", "Added ns for each allocation")
+    for count in 1, 2, 8, 64:
+        runs = compare(f"threads{count}", ["plain", "memtrace"], repeat)
+        added = median(runs, "memtrace") - median(runs, "plain")
+        print_row(str(count), f"{added / runs['memtrace'][0].allocations * 1e9:.0f}")
+
+
+def print_peers(names: list[str]) -> None:
+    print_head("Workload", *PEERS)
+    for name in names:
+        runs = {tool: [measure(tool, name, cpu_limit=PEER_LIMIT_SECONDS)] for tool in PEERS}
+        print_row(name, *(seconds_cell(runs, tool) for tool in PEERS))
 
 
 def main() -> None:
+    parts = ["full", "sampled", "threads", "peers", "footprint"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=NAMES, help=", ".join(NAMES))
-    parser.add_argument("--repeat", type=int, default=5, help="runs of each (default: 5)")
-    parser.add_argument("--memory-gib", type=int, default=4,
-                        help="address space of each process (default: 4)")
+    parser.add_argument("--repeat", type=int, default=3, help="runs of each (default: 3)")
+    parser.add_argument("--only", action="append", choices=parts, help="just this table")
     options = parser.parse_args()
     if options.repeat < 1 or not set(options.workloads) <= set(NAMES):
         parser.error(f"give a positive --repeat, and workloads among {', '.join(NAMES)}")
     adopt_orphans()
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("bench: a run passed its time limit"))
 
-    print(f"CPU seconds, median of {options.repeat} ± half the range, on {os.cpu_count()} cores\n")
-    print("| Workload | Allocations | Plain | memtrace | heaptrack | Added CPU, of heaptrack's "
-          "| memtrace KiB | heaptrack KiB |\n|---" + "|--:" * 7 + "|", flush=True)
-    shares = [print_row(name, compare(name, options.repeat, options.memory_gib << 30))
-              for name in options.workloads]
-    if min(shares) > 0:
-        print(f"\nGeometric mean of the added CPU: {math.prod(shares) ** (1 / len(shares)):.1%}")
+    print(f"CPU seconds, on {os.cpu_count()} cores")
+    wanted = options.only or parts
+    if "full" in wanted:
+        print_full(options.workloads, options.repeat)
+    if "sampled" in wanted:
+        print_sampled(options.workloads, options.repeat)
+    if "threads" in wanted:
+        print_threads(options.repeat)
+    if "peers" in wanted:
+        print_peers(options.workloads)
+    if "footprint" in wanted:
+        print()
+        print_footprint()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/bench/bench.py tests/bench/pause.c tests/bench/pause.py
+EXTRA_DIST += tests/bench
 
 if VIEWER
 bench: all
