@@ -1,9 +1,10 @@
-/* Usage: mixture [sizes|forks|stacks|pause|pool]
+/* Usage: mixture [sizes|forks|stacks|both|pause|pool]
  *
  * sizes   Allocates through every function, keeps a part, and exits.
  * forks   Keeps many small blocks, and a child frees half of them.
  * stacks  Keeps one block under each of 16,384 stacks and a million bytes under another, says
  *         "ready" and waits.
+ * both    The same, with the small blocks too.
  * pause   Allocates before, during and after memtrace_pause().
  * pool    Reports the blocks of a pool, and frees half of them. */
 #include "preload/memtrace.h"
@@ -112,7 +113,9 @@ int main(int argc, char **argv)
         resized();
     } else if (strcmp(argv[1], "pool") == 0) {
         use_pool();
-    } else if (strcmp(argv[1], "stacks") == 0) {
+    } else if (strcmp(argv[1], "stacks") == 0 || strcmp(argv[1], "both") == 0) {
+        if (*argv[1] == 'b')
+            keep_small();
         branch(DEPTH);
         keep_large();
         require(write(STDOUT_FILENO, "ready\n", 6) == 6);

@@ -137,3 +137,18 @@ def test_service_outlives_a_daemon_of_another_user_and_speaks_to_syslog(target):
     wait_until(lambda: b"running untraced" in target.read("messages"), "the shim's line")
     log = target.read("messages").decode()
     assert "MEMTRACE_WIAT=1 is ignored" in log and "listening on" in log and key not in log
+
+
+@pytest.mark.on("board")
+def test_collector_keeps_to_its_bytes_for_each_block_and_node(target):
+    env = {"MEMTRACE_LISTEN": target.listen_address()[0]}
+    job = target.start_traced([target.compile("mixture.c"), "both"], env)
+    job.expect("ready", timeout=300)
+    live = f"{700 + 16 * 16384 + 1_000_000 + 400_000 * 24} bytes live"
+    wait_until(lambda: live in target.run([target.memtraced, "status"], env).stdout, "the blocks")
+    status = target.read(f"/proc/{target.collector_pid(env)}/status").decode()
+    kib = {name: int(value) for name, value in re.findall(r"(\w+):\s+(\d+) kB", status)}
+    # The peak, less its ring and the libc that it shares, plus its own code.
+    used = (kib["VmHWM"] - kib["RssShmem"] - kib["RssFile"] + kib["VmExe"]) << 10
+    print(f"used {used}")
+    assert used <= (2 << 20) + 32 * (400_000 + 16384) + 64 * 32768
