@@ -93,7 +93,8 @@ MT_HOT bool attach(MtProcess *process, const MtBlock *block)
     return true;
 }
 
-MT_HOT bool allocate(MtProcess *process, const MtWriterState *writer, const MtMessage *message, MtSiteKind kind)
+MT_HOT bool allocate(MtProcess *process, const MtWriterState *writer, const MtMessage *message,
+                     MtSiteKind kind)
 {
     uint32_t site = find_site(process, message->node, writer->entry, kind);
     const MtBlock block = { (uintptr_t)message->address, (size_t)message->size,
@@ -101,7 +102,9 @@ MT_HOT bool allocate(MtProcess *process, const MtWriterState *writer, const MtMe
     if (site == MT_NO_SITE || !block.address || !is_range(message))
         return false;
     uint8_t sampling = process->sites.all.items[site].sampling;
-    if (sampling <= MT_SAMPLED_BY_SHIM || mt_sampling_keeps(process, kind == MT_SITE_HEAP ? MT_SAMPLED_BY_SHIM : 0, sampling, block.size)) {
+    if (sampling <= MT_SAMPLED_BY_SHIM ||
+        mt_sampling_keeps(process, kind == MT_SITE_HEAP ? MT_SAMPLED_BY_SHIM : 0, sampling,
+                          block.size)) {
         if (!attach(process, &block))
             return false;
         mt_ledger_allocate(process, &block);

@@ -3,17 +3,17 @@
 #include "collector/autoclose.h"
 #include "collector/control.h"
 #include "collector/notices.h"
-#include "common/ring.h"
-#include "common/text.h"
 #include "collector/snapshots/store.h"
 #include "collector/sockets.h"
 #include "collector/state-folder.h"
+#include "common/ring.h"
+#include "common/text.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/time.h>
-#include <errno.h>
-#include <inttypes.h>
 
 enum { MAX_COLLECTORS = 256, WAIT_SECONDS = 3, SCAN_WAIT_SECONDS = 120 };
 
@@ -55,7 +55,8 @@ static bool ask(const MtSession *session, MtAsk what, const MtOptions *options)
     struct ucred peer;
     socklen_t peer_size = sizeof peer;
     MtGreeting question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
-    mt_text_copy(question.name, sizeof question.name, what == MT_ASK_FOR_MARK && options->operand ? options->operand : "");
+    mt_text_copy(question.name, sizeof question.name,
+                 what == MT_ASK_FOR_MARK && options->operand ? options->operand : "");
     if (options->names_collector)
         question.token = mt_session_name(options->output, &options->listen);
     if (connect(fd, (struct sockaddr *)&address, length) != 0 ||
@@ -90,6 +91,15 @@ static void print_answer(void)
     }
 }
 
+/* One with another layout answers any question with a refusal, which is not text. */
+static bool is_our_version(const MtOptions *options)
+{
+    bool is_ours = strncmp(answer, MT_CONTROL_ANSWER_START, strlen(MT_CONTROL_ANSWER_START)) == 0;
+    if (!is_ours && !options->names_collector)
+        mt_notice("a collector of another version is running; ask it with its own memtraced");
+    return is_ours;
+}
+
 static bool find_collectors(const MtOptions *options)
 {
     FILE *sockets = fopen("/proc/net/unix", "re");
@@ -103,7 +113,7 @@ static bool find_collectors(const MtOptions *options)
     MtSession session;
     for (char line[512]; fgets(line, sizeof line, sockets);) {
         if (parse_socket(line, &session) && is_new(&names, session.name + session.uid) &&
-            ask(&session, MT_ASK_FOR_STATUS, options) &&
+            ask(&session, MT_ASK_FOR_STATUS, options) && is_our_version(options) &&
             is_new(&pids, mt_hash_bytes(0, answer, strcspn(answer, ","))))
             collectors[collector_count++] = session;
     }

@@ -53,7 +53,8 @@ static bool survives(const MtBlock *block, void *context)
 {
     const Thinning *thinning = context;
     const MtSite *site = &thinning->process->sites.all.items[mt_birth_site(block->birth)];
-    return mt_sampling_keeps(thinning->process, site->sampling, new_sampling(thinning, site), block->size);
+    return mt_sampling_keeps(thinning->process, site->sampling, new_sampling(thinning, site),
+                             block->size);
 }
 
 /* Starts each sampled site from nothing, at its new rate. */

@@ -105,7 +105,7 @@ void mt_control_answer(int fd, const MtGreeting *question, const MtOptions *opti
     }
     static char buffer[MT_CONTROL_ANSWER_BYTES];
     MtWriter text = mt_writer(buffer, sizeof buffer);
-    add_line(&text, "collector: pid %d, using %zu of %zu KiB", (int)getpid(),
+    add_line(&text, MT_CONTROL_ANSWER_START "pid %d, using %zu of %zu KiB", (int)getpid(),
              mt_memory_used() / 1024, mt_memory_limit() / 1024);
     if (question->ask == MT_ASK_FOR_SCAN) {
         mt_scan_on_request(0);

@@ -3,6 +3,8 @@
 
 #include "collector/options.h"
 
+#define MT_CONTROL_ANSWER_START "collector: "
+
 enum { MT_CONTROL_ANSWER_BYTES = 16 << 10 };
 
 /* Does what is asked, and sends one packet of text. Its start, up to a comma, names the collector.

@@ -119,8 +119,7 @@ void mt_death_tend(void)
         /* An exec kills the other threads, so only the first one's end counts. */
         MtProcess *process =
             !sender.port && event.tid == event.pid ? mt_registry_find_pid(event.pid) : NULL;
-        if (process &&
-            (process->running || mt_clock.tick - process->end_tick < REPORT_DELAY_TICKS))
+        if (process && (process->running || mt_clock.tick - process->end_tick < REPORT_DELAY_TICKS))
             take_status(process, (int)event.status);
     }
 }

@@ -80,8 +80,13 @@ static void describe_generations(MtEncoder *encoder, const MtProcess *process)
 static void describe_leak(MtEncoder *encoder, const uint64_t header[2], const MtTallyRow *row,
                           const MtPreview *preview)
 {
-    const uint64_t numbers[] = { row->kind, row->site, row->detail, row->blocks, row->bytes,
-                                 row->first_address, preview ? preview->size : 0 };
+    const uint64_t numbers[] = { row->kind,
+                                 row->site,
+                                 row->detail,
+                                 row->blocks,
+                                 row->bytes,
+                                 row->first_address,
+                                 preview ? preview->size : 0 };
     start_row(encoder, MT_CHUNK_LEAKS, header, 2);
     add_numbers(&encoder->writer, numbers, COUNT(numbers));
     if (preview)
@@ -100,8 +105,12 @@ static void describe_leaks(MtEncoder *encoder, const MtProcess *process, const M
             row.detail = light_site;
         if (mt_process_site_is_light(process, row.site, encoder->light_bytes)) {
             MtTallyRow *sum = &light[row.kind];
-            *sum = (MtTallyRow){ light_site, row.kind, light_site, sum->bytes + row.bytes,
-                                 sum->blocks + row.blocks, row.first_address };
+            *sum = (MtTallyRow){ light_site,
+                                 row.kind,
+                                 light_site,
+                                 sum->bytes + row.bytes,
+                                 sum->blocks + row.blocks,
+                                 row.first_address };
         } else {
             describe_leak(encoder, header, &row,
                           i < scan->previews.count ? &scan->previews.items[i] : NULL);

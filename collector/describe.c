@@ -6,8 +6,8 @@
 #include "collector/stacks.h"
 #include "common/record.h"
 
-#include <sys/utsname.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 
 enum { SITES_PER_GROUP = 1024, MAX_SITE_ROW_BYTES = 10 };
 

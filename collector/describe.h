@@ -17,7 +17,7 @@ void mt_describe_notices(MtEncoder *encoder, uint32_t since);
 /* One row. Consecutive nodes have consecutive ids, and consecutive totals one process. */
 void mt_describe_node(MtEncoder *encoder, uint32_t id, const MtStackNode *node);
 void mt_describe_total(MtEncoder *encoder, const MtProcess *process, uint32_t id,
- const MtSite *site);
+                       const MtSite *site);
 
 /* These two go on from `*sent`, and advance it. Nodes come at most `limit` at a time. */
 void mt_describe_modules(MtEncoder *encoder, uint32_t *sent);

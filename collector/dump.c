@@ -65,7 +65,8 @@ static const char *read_capture(int fd, bool must_be_whole, Bytes *out)
 
 static void print_line(FILE *out, uint32_t number, const uint8_t *bytes, size_t size)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+    static const char digits[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
     char line[16 + LINE_BYTES / 3 * 4];
     int length = snprintf(line, sizeof line, "%" PRIu32 " ", number);
     for (size_t at = 0; at < size; at += 3) {
@@ -116,7 +117,8 @@ int mt_dump(const MtOptions *options)
     const char *problem = read_capture(fd, !options->operand, &capture);
     bool is_written = !problem && write_out(options, &capture);
     if (problem)
-        mt_notice("cannot dump %s: %s", options->operand ? options->operand : "a snapshot", problem);
+        mt_notice("cannot dump %s: %s", options->operand ? options->operand : "a snapshot",
+                  problem);
     else if (!is_written)
         mt_notice("cannot write %s: %s", options->dump_path ? options->dump_path : "the dump",
                   strerror(errno));

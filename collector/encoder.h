@@ -5,8 +5,8 @@
 #include "collector/sink.h"
 
 typedef struct {
-    MtSink *sinks; /* Each live one in this list gets the chunks, ... */
-    MtSink *only;  /* ... unless this is set. */
+    MtSink *sinks;        /* Each live one in this list gets the chunks, ... */
+    MtSink *only;         /* ... unless this is set. */
     uint64_t light_bytes; /* In a snapshot, sites that hold less are summed. */
     MtChunkKind kind;
     MtWriter writer;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "collector/clock.h"
+#include "collector/hot.h"
 #include "common/format.h"
 #include "common/writer.h"
-#include "collector/hot.h"
 
 enum { MT_EVENTS_BYTES = 256 << 10 };
 
@@ -27,7 +27,7 @@ void mt_events_switch(uint32_t process);
 
 /* `second` is left out for the types that have one number, and `weight` if it is 0. */
 MT_HOT void mt_events_add(uint32_t process, MtEventType type, uint32_t site, uint64_t first,
-                                 uint64_t second, uint64_t weight)
+                          uint64_t second, uint64_t weight)
 {
     if (!mt_events.are_wanted)
         return;

@@ -21,7 +21,7 @@ struct MtFork {
     bool has_copy;
     bool is_lossy;
     uint8_t sampling; /* The least that the copy has, if a whole one did not fit. */
-    MtBlocks blocks; /* These two refer to the parent's sites. */
+    MtBlocks blocks;  /* These two refer to the parent's sites. */
     MtRanges mappings;
 };
 
@@ -64,7 +64,7 @@ static uint8_t sampling_of_copy(const MtFork *fork, uint32_t site_id)
 {
     const MtSite *site = &fork->parent->sites.all.items[site_id];
     return site->kind != MT_SITE_MAPPING && fork->sampling > site->sampling ? fork->sampling
-                                                                         : site->sampling;
+                                                                            : site->sampling;
 }
 
 static bool copy_block(MtFork *fork, const MtBlock *block)
@@ -97,8 +97,8 @@ static void take_copy(MtFork *fork)
         return;
     fork->has_copy = true;
     const MtRunning *running = fork->parent->running;
-    bool fits = mt_memory_used() + running->blocks.capacity * sizeof(MtBlock) <=
-                mt_memory_limit() / 8 * 7;
+    bool fits =
+        mt_memory_used() + running->blocks.capacity * sizeof(MtBlock) <= mt_memory_limit() / 8 * 7;
     bool copied = fits || running->blocks.count <= SAMPLED_COPY_BLOCKS
                       ? mt_blocks_copy(&running->blocks, &fork->blocks)
                       : copy_a_sample(fork);

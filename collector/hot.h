@@ -1,4 +1,5 @@
-/* For the few functions that run for every event. Where the compiler builds for size, it decides. */
+/* For the few functions that run for every event. Where the compiler builds for size, it decides.
+ */
 #pragma once
 
 #ifdef __OPTIMIZE_SIZE__

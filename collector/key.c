@@ -2,9 +2,9 @@
 
 #include "collector/autoclose.h"
 #include "collector/notices.h"
+#include "collector/state-folder.h"
 #include "common/format.h"
 #include "common/text.h"
-#include "collector/state-folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,7 +70,8 @@ static bool store(int folder)
     snprintf(draft, sizeof draft, "key.%d", (int)getpid());
     unlinkat(folder, draft, 0);
     mt_autoclose int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0 && dprintf(fd, "%s\n", key) > 0 && (fsync(fd) == 0 || errno == EINVAL) && renameat(folder, draft, folder, "key") == 0)
+    if (fd >= 0 && dprintf(fd, "%s\n", key) > 0 && (fsync(fd) == 0 || errno == EINVAL) &&
+        renameat(folder, draft, folder, "key") == 0)
         return true;
     int error = errno;
     unlinkat(folder, draft, 0);

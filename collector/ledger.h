@@ -21,7 +21,8 @@ static inline MtSite *mt_ledger_open_site(MtProcess *process, uint32_t id)
     return site;
 }
 
-static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, size_t bytes, uint32_t blocks)
+static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, size_t bytes,
+                                      uint32_t blocks)
 {
     site->live_bytes += bytes;
     if (site->kind == MT_SITE_MAPPING) {

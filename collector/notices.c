@@ -1,8 +1,8 @@
 #include "collector/notices.h"
 
 #include "collector/clock.h"
-#include "common/text.h"
 #include "common/system-log.h"
+#include "common/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>

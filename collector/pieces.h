@@ -1,4 +1,5 @@
-/* Serves files to viewers, a piece at a time: snapshots, and the ELF modules of traced processes. */
+/* Serves files to viewers, a piece at a time: snapshots, and the ELF modules of traced processes.
+ */
 #pragma once
 
 #include "collector/sink.h"

@@ -16,7 +16,7 @@ static bool pass_on(int from, int to)
 {
     char buffer[BUFFER_BYTES];
     ssize_t size = read(from, buffer, sizeof buffer);
-    for (ssize_t at = 0, written; at < size; at += written > 0 ? written : 0) {
+    for (ssize_t at = 0, written; at<size; at += written> 0 ? written : 0) {
         written = write(to, &buffer[at], (size_t)(size - at));
         if (written < 0 && errno == EAGAIN)
             poll(&(struct pollfd){ .fd = to, .events = POLLOUT }, 1, -1);

@@ -17,7 +17,7 @@ MtShare mt_sampling_share(const MtProcess *process, uint8_t sampling, const MtBl
 static inline MtShare mt_share(const MtProcess *process, const MtSite *site, const MtBlock *block)
 {
     return __builtin_expect(site->sampling, 0) ? mt_sampling_share(process, site->sampling, block)
-                          : (MtShare){ block->size, 1, 0 };
+                                               : (MtShare){ block->size, 1, 0 };
 }
 
 /* The mean bytes between samples at this MtSite.sampling; 0 if every block is kept. */

@@ -35,7 +35,13 @@ static bool make_room(MtSink *sink, size_t size, MtWriter *out)
 
 void mt_sink_init(MtSink *sink, int fd, bool is_file)
 {
-    *sink = (MtSink){ .fd = fd, .is_file = is_file, .progress.is_opening = true, .total_bytes = MT_STREAM_HEADER_BYTES, .limit_bytes = UINT64_MAX, };
+    *sink = (MtSink){
+        .fd = fd,
+        .is_file = is_file,
+        .progress.is_opening = true,
+        .total_bytes = MT_STREAM_HEADER_BYTES,
+        .limit_bytes = UINT64_MAX,
+    };
     MtWriter writer;
     if (make_room(sink, MT_STREAM_HEADER_BYTES, &writer)) {
         mt_stream_write_header(&writer);

@@ -66,7 +66,8 @@ static inline size_t mt_sink_backlog(const MtSink *sink)
 /* Whether nothing after that place has been written. */
 static inline bool mt_sink_can_rewind(const MtSink *sink)
 {
-    return sink->rewind.position && sink->total_bytes - mt_sink_backlog(sink) <= sink->rewind.position;
+    return sink->rewind.position &&
+           sink->total_bytes - mt_sink_backlog(sink) <= sink->rewind.position;
 }
 
 static inline void mt_sink_rewind(MtSink *sink)

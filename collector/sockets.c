@@ -86,8 +86,9 @@ ssize_t mt_socket_receive(int fd, void *out, size_t capacity, int *out_fd)
 {
     Rights rights = { 0 };
     struct iovec part = { out, capacity };
-    struct msghdr packet = { .msg_iov = &part, .msg_iovlen = 1, .msg_control = &rights,
-                             .msg_controllen = sizeof rights };
+    struct msghdr packet = {
+        .msg_iov = &part, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof rights
+    };
     ssize_t size = recvmsg(fd, &packet, MSG_CMSG_CLOEXEC);
     *out_fd = -1;
     if (size > 0 && rights.header.cmsg_len == CMSG_LEN(sizeof *out_fd))

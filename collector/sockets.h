@@ -3,7 +3,8 @@
 
 #include "common/session.h"
 
-/* Replaces port 0 with the one that the kernel picked. With `is_early`, the address need not be up yet. */
+/* Replaces port 0 with the one that the kernel picked. With `is_early`, the address need not be up
+ * yet. */
 int mt_socket_listen_tcp(MtListen *address, bool is_early);
 
 /* `memtrace/UID/KIND/NUMBER` in the abstract namespace. */

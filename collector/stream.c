@@ -8,8 +8,8 @@
 #include "collector/notices.h"
 #include "collector/perf/perf.h"
 #include "collector/registry.h"
-#include "collector/stacks.h"
 #include "collector/snapshots/schedule.h"
+#include "collector/stacks.h"
 #include "collector/system.h"
 
 enum {
@@ -122,7 +122,8 @@ void mt_stream_flush(void)
     const uint8_t *events;
     size_t events_bytes = mt_events_take(&events);
     for (MtSink *sink = sinks; sink; sink = sink->next) {
-        if (sink->is_live && !sink->is_file && (!mt_sink_can_rewind(sink) || sink->rewind.position == sink->total_bytes))
+        if (sink->is_live && !sink->is_file &&
+            (!mt_sink_can_rewind(sink) || sink->rewind.position == sink->total_bytes))
             sink->rewind = here(sink);
     }
     if (mt_events.are_wanted)
@@ -205,7 +206,8 @@ void mt_stream_attach(MtSink *sink)
     if (!sink->is_file)
         mt_stream_announce_snapshots();
     MtEncoder encoder = mt_encoder_for(sink);
-    mt_describe_segment(&encoder, stream_id, MT_REASON_NONE, sink->is_file ? 0 : mt_snapshots_run(&announced));
+    mt_describe_segment(&encoder, stream_id, MT_REASON_NONE,
+                        sink->is_file ? 0 : mt_snapshots_run(&announced));
     mt_encoder_flush(&encoder);
     if (!sink->is_file)
         mt_store_describe(&encoder, NULL, &announced);
@@ -242,7 +244,9 @@ uint32_t mt_stream_unsent_epoch(void)
         /* Merging while a segment opens would count a process twice. */
         uint32_t epoch = sink->progress.is_opening ? 0 : sink->progress.since_epoch;
         if (sink->is_live)
-            epoch = mt_sink_can_rewind(sink) && sink->total_bytes > sink->rewind.position ? sink->rewind.progress.since_epoch : oldest;
+            epoch = mt_sink_can_rewind(sink) && sink->total_bytes > sink->rewind.position
+                        ? sink->rewind.progress.since_epoch
+                        : oldest;
         if (!sink->has_end && epoch < oldest)
             oldest = epoch;
     }

@@ -66,6 +66,6 @@ void mt_variables_read(MtOptions *options)
         .space_bytes = read_size("MEMTRACE_SNAPSHOT_SPACE", USUAL_SPACE_BYTES, 64),
         .daily_bytes = read_size("MEMTRACE_SNAPSHOT_WRITES", USUAL_DAILY_BYTES, 64),
     };
-    options->watches_system = read_switch(
-        "MEMTRACE_SYSTEM", !*options->output || options->mode == MT_MODE_FOREGROUND);
+    options->watches_system =
+        read_switch("MEMTRACE_SYSTEM", !*options->output || options->mode == MT_MODE_FOREGROUND);
 }

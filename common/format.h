@@ -21,7 +21,7 @@ enum {
     MT_MAX_LABEL_BYTES = 63,
     MT_MAX_PREVIEW_BYTES = 32,
     MT_MAX_PIECE_BYTES = 32 << 10,
-    MT_MAX_OPEN_PIECES = 8, /* Asked for by one viewer, and not yet answered. */
+    MT_MAX_OPEN_PIECES = 8,    /* Asked for by one viewer, and not yet answered. */
     MT_MAX_STACK_DEPTH = 4096, /* Frames; markers come on top. */
     MT_MAX_SITES = 1 << 24,    /* In one process. */
     MT_MAX_THREADS = 1 << 16,  /* In one process. */
@@ -175,7 +175,13 @@ enum {
 enum { MT_HELLO_KEY = 1 };
 enum { MT_ASK_SCAN_PROCESS = 1 };
 enum { MT_ASK_MARK_LABEL = 1 };
-enum { MT_ASK_PIECE_ID = 1, MT_ASK_PIECE_MODULE, MT_ASK_PIECE_SNAPSHOT, MT_ASK_PIECE_OFFSET, MT_ASK_PIECE_PATH, };
+enum {
+    MT_ASK_PIECE_ID = 1,
+    MT_ASK_PIECE_MODULE,
+    MT_ASK_PIECE_SNAPSHOT,
+    MT_ASK_PIECE_OFFSET,
+    MT_ASK_PIECE_PATH,
+};
 enum { MT_ASK_PAUSE_PROCESS = 1, MT_ASK_PAUSE_IS_PAUSED };
 
 /* Why a snapshot was taken. */
@@ -204,7 +210,12 @@ typedef enum {
 
 enum { MT_STATE_FLAG_OUT_OF_MEMORY = 1 << 0, MT_STATE_FLAG_PAUSED = 1 << 1 };
 
-typedef enum { MT_CAUSE_REQUEST = 0, MT_CAUSE_TIMER = 1, MT_CAUSE_EXIT = 2, MT_CAUSE_LOW_MEMORY = 3, } MtScanCause;
+typedef enum {
+    MT_CAUSE_REQUEST = 0,
+    MT_CAUSE_TIMER = 1,
+    MT_CAUSE_EXIT = 2,
+    MT_CAUSE_LOW_MEMORY = 3,
+} MtScanCause;
 
 enum { MT_SCAN_FLAG_THREADS_RAN = 1 << 0 };
 

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t allocator;
     uint64_t pid; /* As the process sees it. */
     uint16_t allocator_is_libc;
-    uint16_t is_linked_in; /* The shim's data is a part of the program's. */
+    uint16_t is_linked_in;      /* The shim's data is a part of the program's. */
     _Atomic uint32_t own_count; /* It may pass the number of `own`. */
     MtRange bootstrap_heap;
     MtRange own[MT_MAX_OWN_RANGES];

@@ -16,7 +16,8 @@ bool mt_session_parse(const char *text, MtSession *out)
 
 void mt_session_format(MtWriter *text, const MtSession *session)
 {
-    const uint64_t fields[] = { session->settings, session->uid, session->name, session->token, session->only_pid };
+    const uint64_t fields[] = { session->settings, session->uid, session->name, session->token,
+                                session->only_pid };
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         mt_text_add(text, i ? ":" : "");
         mt_text_number(text, fields[i], 16);

@@ -14,8 +14,9 @@
 static bool is_heard_already(void)
 {
     struct stat status;
-    return isatty(STDERR_FILENO) || (getenv("JOURNAL_STREAM") && fstat(STDERR_FILENO, &status) == 0 &&
-                                     S_ISSOCK(status.st_mode));
+    return isatty(STDERR_FILENO) ||
+           (getenv("JOURNAL_STREAM") && fstat(STDERR_FILENO, &status) == 0 &&
+            S_ISSOCK(status.st_mode));
 }
 
 /* Returns false if the daemon listens on the other type of socket. */

@@ -32,7 +32,8 @@ MT_EXPORTED void memtrace_shim_pool_alloc(const void *block, size_t size)
     MtCall call;
     if (!block || !mt_call_enter(&call))
         return;
-    mt_call_acquired(&call, MT_MESSAGE_POOL_BLOCK, 0, (const void *)((uintptr_t)block | MT_POOL_TAG), size);
+    mt_call_acquired(&call, MT_MESSAGE_POOL_BLOCK, 0,
+                     (const void *)((uintptr_t)block | MT_POOL_TAG), size);
     mt_call_leave();
 }
 

@@ -7,8 +7,8 @@
 #define MT_NOINLINE __attribute__((noinline))
 #define MT_HIDDEN __attribute__((visibility("hidden")))
 
-/* For a pointer that is only followed. The address dependency orders that on every processor that we
- * run on, while compilers turn "consume" into a barrier. */
+/* For a pointer that is only followed. The address dependency orders that on every processor that
+ * we run on, while compilers turn "consume" into a barrier. */
 #define MT_DEPENDENT_ORDER memory_order_relaxed
 
 /* 1 in libmemtrace.a, where the linker's --wrap leads calls to the hooks. */

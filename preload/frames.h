@@ -29,9 +29,8 @@ MT_INLINE MtFrame *mt_frames_search(MtAddress pc, bool interrupted, MtFrame *_At
     for (hash <<= MT_FRAME_BUCKET_BITS;; hash <<= 1) {
         /* Pairs with the exchange that publishes a frame. */
         MtFrame *frame = atomic_load_explicit(*link, MT_DEPENDENT_ORDER);
-        if (!frame ||
-            MT_LIKELY(frame->pc == pc && frame->interrupted == interrupted &&
-                      !mt_module_is_retired(frame->module)))
+        if (!frame || MT_LIKELY(frame->pc == pc && frame->interrupted == interrupted &&
+                                !mt_module_is_retired(frame->module)))
             return frame;
         *link = &frame->branch[hash >> 31];
     }

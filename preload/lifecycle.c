@@ -144,9 +144,10 @@ static void record_exit(int status, bool scans)
     /* A child may be about to join, so the collector should not leave yet. */
     uint32_t flags =
         (status >= 0 ? MT_EXIT_HAS_STATUS : 0) | (has_children() ? MT_EXIT_HAS_CHILDREN : 0);
-    bool is_heard = scans && !mt_settings.sample_bytes && !mt_syscalls_forbidden && !mt_send_is_stalled()
-                        ? mt_exit_scan(flags, status & 0xff)
-                        : mt_send(MT_MESSAGE_EXIT, 0, 0, flags, 0, status & 0xff);
+    bool is_heard =
+        scans && !mt_settings.sample_bytes && !mt_syscalls_forbidden && !mt_send_is_stalled()
+            ? mt_exit_scan(flags, status & 0xff)
+            : mt_send(MT_MESSAGE_EXIT, 0, 0, flags, 0, status & 0xff);
     if (is_heard && mt_join_waits_at_exit() && !mt_send_is_stalled()) {
         mt_send_ring_doorbell();
         mt_futex_wait(&mt_channel.ring->saved, 0, EXIT_WAIT_MS);

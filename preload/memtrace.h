@@ -39,12 +39,12 @@ static __inline__ memtrace_function_ memtrace_find_(const char *name, void **cac
     return found.address == (void *)cache ? NULL : found.function;
 }
 
-#define MEMTRACE_CALL_(name, arguments)                                     \
-    static void *cache;                                                     \
-    __typeof__(&(name)) function = name;                                    \
-    if (!function)                                                          \
-        function = (__typeof__(&(name)))memtrace_find_(#name, &cache);      \
-    if (function)                                                           \
+#define MEMTRACE_CALL_(name, arguments)                                \
+    static void *cache;                                                \
+    __typeof__(&(name)) function = name;                               \
+    if (!function)                                                     \
+        function = (__typeof__(&(name)))memtrace_find_(#name, &cache); \
+    if (function)                                                      \
     function arguments
 
 /* Sets a mark in this process. What is allocated between two marks is a generation, and memview

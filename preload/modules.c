@@ -210,7 +210,8 @@ void mt_modules_start(const char *executable)
     mt_modules.shim_path = shim ? shim->path : "";
 #if MT_IS_LINKED_IN
     extern MT_HIDDEN const char mt_code_start[], mt_code_end[];
-    mt_modules.shim = (MtCodeRange){ (uintptr_t)mt_code_start, (uintptr_t)mt_code_end - (uintptr_t)mt_code_start };
+    mt_modules.shim = (MtCodeRange){ (uintptr_t)mt_code_start,
+                                     (uintptr_t)mt_code_end - (uintptr_t)mt_code_start };
 #else
     mt_modules.shim = range_around(mt_modules_start);
 #endif

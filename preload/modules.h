@@ -28,8 +28,8 @@ typedef struct {
 
 typedef struct {
     MtCodeRange shim;
-    MtCodeRange loader;    /* Empty where the loader is libc itself. */
-    MtCodeRange allocator; /* Empty where the allocator is libc's. */
+    MtCodeRange loader;        /* Empty where the loader is libc itself. */
+    MtCodeRange allocator;     /* Empty where the allocator is libc's. */
     bool realloc_stands_alone; /* It is glibc's, which calls no hook. */
     const char *shim_path;
     _Atomic uint32_t unloads; /* Remembered stacks are good while this stands still. */

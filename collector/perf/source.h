@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     MtPerfAttr attr;
     MtPerfField field;
-    uint32_t flags;  /* MT_PERF_FLAG_* */
+    uint32_t flags; /* MT_PERF_FLAG_* */
     bool has_frames;
     uint32_t kprobe; /* The number of the kprobe that it owns, or 0. */
     char name[MT_SPEC_BYTES];

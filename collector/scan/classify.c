@@ -40,7 +40,8 @@ static void count(Search *search, uint32_t index, MtLeakClass class, uint32_t ow
     const MtTallyRow row = {
         .site = block->site,
         .kind = class,
-        .detail = class == MT_LEAK_INDIRECT ? search->graph->inventory->blocks.items[owner].site : 0,
+        .detail =
+            class == MT_LEAK_INDIRECT ? search->graph->inventory->blocks.items[owner].site : 0,
         .bytes = block->size,
         .blocks = 1,
         .first_address = block->address,
@@ -57,7 +58,7 @@ static void spread(Search *search, uint32_t origin, unsigned open, uint8_t mark)
     while (search->pending.count) {
         uint32_t from = search->pending.items[--search->pending.count];
         uint32_t end = from + 1 < graph->inventory->blocks.count ? blocks[from + 1].first_pointer
-                                                                : graph->pointers.count;
+                                                                 : graph->pointers.count;
         for (uint32_t i = blocks[from].first_pointer; i < end; i++) {
             uintptr_t pointer = graph->pointers.items[i];
             uint32_t to = (uint32_t)(pointer >> 1);

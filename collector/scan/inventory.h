@@ -38,7 +38,8 @@ static inline uintptr_t mt_scan_block_end(const MtScanBlock *block)
 }
 
 /* The first region that ends after `address`, or NULL. */
-static inline const MtRegion *mt_inventory_region_from(const MtInventory *inventory, uintptr_t address)
+static inline const MtRegion *mt_inventory_region_from(const MtInventory *inventory,
+                                                       uintptr_t address)
 {
     uint32_t low = 0;
     for (uint32_t high = inventory->regions.count; low < high;) {

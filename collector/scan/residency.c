@@ -12,7 +12,8 @@ static bool fill_cells(MtResidency *residency, const MtInventory *inventory, uns
     residency->cells.count = 0;
     residency->cell_bytes = 1ULL << bits;
     for (uint32_t i = 0; i < inventory->blocks.count; i++) {
-        uint64_t end = (uint64_t)inventory->blocks.items[i].address + inventory->blocks.items[i].size;
+        uint64_t end =
+            (uint64_t)inventory->blocks.items[i].address + inventory->blocks.items[i].size;
         for (uint64_t at = inventory->blocks.items[i].address, step; at < end; at += step) {
             if (!cell || cell->number != at >> bits) {
                 if (residency->cells.count == MAX_CELLS ||

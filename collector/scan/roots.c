@@ -19,7 +19,8 @@ static bool read_segments(const MtRoots *roots)
     for (uint32_t i = 0; i < roots->layout->segments.count; i++) {
         const MtDataSegment *segment = &roots->layout->segments.items[i];
         bool is_shim = landmarks->self >= segment->start && landmarks->self < segment->end;
-        if ((is_shim && !landmarks->is_linked_in) || (segment->file == allocator && !landmarks->allocator_is_libc))
+        if ((is_shim && !landmarks->is_linked_in) ||
+            (segment->file == allocator && !landmarks->allocator_is_libc))
             continue;
         if (!mt_graph_read_root(roots->graph, roots->access, segment->start, segment->end,
                                 segment->file == allocator ? MT_ROOT_ALLOCATOR_TRACES

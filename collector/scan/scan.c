@@ -3,6 +3,7 @@
 #include "collector/apply.h"
 #include "collector/clock.h"
 #include "collector/forks.h"
+#include "collector/meminfo.h"
 #include "collector/procfs.h"
 #include "collector/registry.h"
 #include "collector/scan/classify.h"
@@ -10,7 +11,6 @@
 #include "collector/scan/residency.h"
 #include "collector/scan/roots.h"
 #include "common/text.h"
-#include "collector/meminfo.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -48,8 +48,9 @@ static bool refuse_for_limit(Scan *scan)
     if (mt_deadline_now_us() - scan->started_us < scan->limit_ms * 1000ULL)
         return refuse(scan, scan->access.has_failed || !mt_access_is_sound(&scan->access)
                                 ? "the process ended during the scan"
-                                : scan->is_short_of_ram ? "the device has too little memory left for a scan"
- : "the scan does not fit in the collector's memory; "
+                            : scan->is_short_of_ram
+                                ? "the device has too little memory left for a scan"
+                                : "the scan does not fit in the collector's memory; "
                                   "MEMTRACE_MEMORY raises the limit");
     snprintf(
         scan->result.refusal, sizeof scan->result.refusal,
@@ -132,7 +133,8 @@ static bool take_inventory(Scan *scan)
     if (scan->process->running->origin_fork)
         mt_forks_settle(scan->process);
     mt_inventory_clear(&scan->inventory);
-    return scan->has_inventory = mt_inventory_take(&scan->inventory, &scan->process->running->blocks);
+    return scan->has_inventory =
+               mt_inventory_take(&scan->inventory, &scan->process->running->blocks);
 }
 
 static bool read_process(Scan *scan)

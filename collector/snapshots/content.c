@@ -1,5 +1,6 @@
 #include "collector/snapshots/content.h"
 
+#include "collector/clock.h"
 #include "collector/describe-findings.h"
 #include "collector/describe.h"
 #include "collector/perf/perf.h"
@@ -8,7 +9,6 @@
 #include "collector/stream.h"
 #include "collector/system.h"
 #include "common/record.h"
-#include "collector/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -84,7 +84,9 @@ static uint32_t describe_nodes(MtEncoder *encoder, const NodeGroup *groups)
 static void describe_totals(MtEncoder *encoder, const MtProcess *process, const NodeGroup *groups,
                             uint32_t light_node)
 {
-    MtSite light[] = { { .kind = MT_SITE_HEAP }, { .kind = MT_SITE_MAPPING }, { .kind = MT_SITE_POOL } };
+    MtSite light[] = { { .kind = MT_SITE_HEAP },
+                       { .kind = MT_SITE_MAPPING },
+                       { .kind = MT_SITE_POOL } };
     for (uint32_t id = 0; id < process->sites.all.count && !encoder->only->is_full; id++) {
         MtSite site = process->sites.all.items[id];
         site.node = new_id(groups, site.node);

@@ -25,7 +25,8 @@ enum {
     WRITE_OVERHEAD_BYTES = 16 << 10, /* The file system's own. */
 };
 
-/* In rising order of importance. A death is minor if the process was young and not out of memory. */
+/* In rising order of importance. A death is minor if the process was young and not out of memory.
+ */
 typedef enum { NOTHING, TIMER, MINOR_DEATH, DUMP, LOW_MEMORY, DEATH } Occasion;
 
 static MtSnapshotOptions options;
@@ -121,7 +122,8 @@ static void look_at_memory(void)
 static bool timer_is_due(void)
 {
     uint64_t pause_ms = saved_ms > FIRST_TIMER_MS ? saved_ms : FIRST_TIMER_MS;
-    return mt_clock.now_ms - saved_ms >= (pause_ms < options.period_ms ? pause_ms : options.period_ms);
+    return mt_clock.now_ms - saved_ms >=
+           (pause_ms < options.period_ms ? pause_ms : options.period_ms);
 }
 
 static void start(MtReason reason)
@@ -137,8 +139,8 @@ static void start(MtReason reason)
 static void start_pending(void)
 {
     static const MtReason reasons[] = {
-        [TIMER] = MT_REASON_TIMER,           [MINOR_DEATH] = MT_REASON_DEATH,
-        [DUMP] = MT_REASON_DUMP,             [LOW_MEMORY] = MT_REASON_LOW_MEMORY,
+        [TIMER] = MT_REASON_TIMER, [MINOR_DEATH] = MT_REASON_DEATH,
+        [DUMP] = MT_REASON_DUMP,   [LOW_MEMORY] = MT_REASON_LOW_MEMORY,
         [DEATH] = MT_REASON_DEATH,
     };
     if (can_afford(pending))

@@ -26,8 +26,8 @@ static const struct {
     const char *word;
     unsigned worth;
 } reasons[] = {
-    [MT_REASON_TIMER] = { "timer", 0 },       [MT_REASON_SHUTDOWN] = { "shutdown", 1 },
-    [MT_REASON_DUMP] = { "dump", 1 },         [MT_REASON_LOW_MEMORY] = { "low", 2 },
+    [MT_REASON_TIMER] = { "timer", 0 }, [MT_REASON_SHUTDOWN] = { "shutdown", 1 },
+    [MT_REASON_DUMP] = { "dump", 1 },   [MT_REASON_LOW_MEMORY] = { "low", 2 },
     [MT_REASON_DEATH] = { "death", 3 },
 };
 

@@ -6,7 +6,7 @@
 MtNext mt_next;
 
 /* configure.ac has the same list. Other functions, such as strdup and new, call these. */
-#define WRAP(name)                                      \
+#define WRAP(name)                                                         \
     extern __typeof__(*mt_next.name) real_##name __asm__("__real_" #name); \
     mt_next.name = real_##name
 

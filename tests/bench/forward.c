@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 /* glibc's dlsym() allocates nothing when it succeeds, from 2.34 on. */
-#define FORWARD(name, ...)                 \
-    static __typeof__(&(name)) next;       \
-    if (!next)                             \
-        next = dlsym(RTLD_NEXT, #name);    \
+#define FORWARD(name, ...)              \
+    static __typeof__(&(name)) next;    \
+    if (!next)                          \
+        next = dlsym(RTLD_NEXT, #name); \
     return next(__VA_ARGS__)
 
 void *malloc(size_t size)
