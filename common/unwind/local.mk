@@ -45,6 +45,7 @@ libmtunwind_a_SOURCES = \
 	common/unwind/exidx.c \
 	common/unwind/exidx.h \
 	common/unwind/guess.c \
+	common/unwind/how.h \
 	common/unwind/memory.c \
 	common/unwind/memory.h \
 	common/unwind/native.c \

@@ -42,8 +42,21 @@ class Rule(NamedTuple):
     slots: str
 
 
+class Row(NamedTuple):
+    """A line of readelf's table. Few are ever looked at, so they are parsed only then."""
+
+    columns: list[str]
+    text: str
+
+
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True, timeout=300).stdout
+
+
+def is_impossible(row: str) -> bool:
+    """Some of glibc's i686 assembly keeps two registers in one slot, or pops its caller."""
+    slots = re.findall(r"c-\d+", row)
+    return len(slots) > len(set(slots)) or bool(re.search(r"sp(\+0|-\d+) .* c-\d+ *$", row))
 
 
 class Binary:
@@ -53,7 +66,7 @@ class Binary:
         self.triplet = triplet
         self.family = FAMILIES.get(abi, MIPS)
         self.functions: list[tuple[int, str]] = []
-        self._rows: list[tuple[int, int, Rule | str]] = []
+        self._rows: list[tuple[int, int, Row | str]] = []
         self._read_frames()
         self.instructions = self._disassemble()
 
@@ -62,7 +75,8 @@ class Binary:
         index = bisect.bisect_right(self._rows, address, key=lambda row: row[0]) - 1
         if index < 0 or address >= self._rows[index][1]:
             return "no frame description"
-        return self._rows[index][2]
+        row = self._rows[index][2]
+        return row if isinstance(row, str) else self._parse_row(*row)
 
     def function_at(self, address: int) -> str:
         return self.functions[bisect.bisect_right(self.functions, (address + 1, "")) - 1][1]
@@ -81,14 +95,15 @@ class Binary:
                 found.append(after)
         return found
 
-    def interruptible_addresses(self) -> list[int]:
+    def interruptible_addresses(self, stride: int) -> list[int]:
         """The kernel reports a delay slot as its branch, and padding never runs."""
+        padding = re.compile(r"nop|^xchg +%ax,%ax|^lea .*%e[sd]i.*%e[sd]i$")
         found = []
-        in_slot = False
-        for address, _, text in self.instructions:
-            if not in_slot and not re.search(r"nop|^xchg +%ax,%ax|^lea .*%e[sd]i.*%e[sd]i$", text):
+        for index in range(0, len(self.instructions), stride):
+            address, _, text = self.instructions[index]
+            before = self.instructions[index - 1]
+            if not padding.search(text) and not self._has_delay_slot(before.address, before.text):
                 found.append(address)
-            in_slot = not in_slot and self._has_delay_slot(address, text)
         return found
 
     def program_headers(self) -> list[str]:
@@ -141,28 +156,23 @@ class Binary:
     def _read_frames(self) -> None:
         listing = subprocess.run(["readelf", "-wNF", self.path], capture_output=True, text=True,
                                  timeout=300).stdout
-        initial: dict[str, Rule | str] = {}
+        initial: dict[str, Row | str] = {}
         for entry in listing.split("\n\n"):
             head, *table = entry.strip().splitlines() or [""]
             columns = table[0].split()[2:] if table else []
-            rows = [(int(row.split()[0], 16), self._parse_row(columns, row)) for row in table[1:]]
+            rows: list[tuple[int, Row | str]] = [(int(row.partition(" ")[0], 16), Row(columns, row))
+                                                 for row in table[1:]]
             if " CIE " in head and rows:
                 initial[head.split()[0]] = rows[-1][1]
             elif found := re.search(r" FDE cie=(\w+) pc=(\w+)\.\.(\w+)", head):
                 start, end = int(found[2], 16), int(found[3], 16)
                 rows = rows or [(start, initial.get(found[1], "no frame description"))]
-                if any(self._is_impossible(row) for row in table[1:]):
+                if self.abi == "i686" and any(map(is_impossible, table[1:])):
                     rows = [(start, "frame description contradicts itself")]
                 ends = [address for address, _ in rows[1:]] + [end]
                 if start > 1:  # The linker leaves those of discarded functions at 0.
                     self._rows += [(a, b, rule) for (a, rule), b in zip(rows, ends) if a < b]
         self._rows.sort(key=lambda row: row[0])
-
-    def _is_impossible(self, row: str) -> bool:
-        """Some of glibc's x86 assembly keeps two registers in one slot, or pops its caller."""
-        slots = re.findall(r"\bc-\d+", row)
-        return self.family is X86 and (len(slots) > len(set(slots))
-                                       or bool(re.search(r"sp(\+0|-\d+) .* c-\d+ *$", row)))
 
     def _parse_row(self, columns: list[str], row: str) -> Rule | str:
         _, cfa, *cells = re.sub(r" \(\w+\)", "", row).split()

@@ -66,8 +66,8 @@ def same_frame(derived: Rule, expected: Rule) -> bool:
 def judge(binary: Binary, mode: str = "code", stride: int = 1) -> Score:
     """Only the first rule counts, though at run time a wrong one is usually caught."""
     interrupted = mode == "interrupted"
-    addresses = binary.interruptible_addresses() if interrupted else binary.return_addresses()
-    addresses = addresses[::stride]
+    addresses = (binary.interruptible_addresses(stride) if interrupted
+                 else binary.return_addresses()[::stride])
     mode_bit = binary.abi not in ("x86_64", "i686")
     score = Score()
     for address, derived in zip(addresses, derive(binary, mode, addresses), strict=True):

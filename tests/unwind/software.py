@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import http.client
 import os
 import signal
@@ -71,6 +72,7 @@ NINJA = "rule cc\n  command = cc $flags $in -o $out\n" + "".join(
     f"build o{i}: cc {f'o{i // 2}' if i else ''}\n  flags = -D{i}\n" for i in range(200))
 
 
+@functools.cache
 def stock_root(name: str) -> Path:
     """A sysroot apart from the boards', whose memory these packages would fill."""
     usual = toolchain(name).root

@@ -1,9 +1,9 @@
 /* Usage: steady ROUNDS [marked]. Allocates 12 frames down, by 16 paths in turn, so that a walk can
  * seldom join the previous stack near its top. Prints this thread's CPU microseconds for each
- * round. With "marked" it puts the rounds between two calls of getppid(), for an emulator's log. */
+ * round. With "marked" it takes each path twice in a row, and calls getppid() around every round,
+ * for an emulator's log. */
 #include "tests/programs/program.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -26,17 +26,18 @@ OWN_FRAME static void right(unsigned depth, unsigned path)
     keep(buffer);
 }
 
-/* One call site serves all runs, so the first one leaves every stack known. */
-OWN_FRAME static double run(unsigned long rounds, bool is_marked)
+OWN_FRAME static void run_marked(unsigned long rounds)
+{
+    for (unsigned long round = 0; getppid(), round < rounds; round++)
+        left(9, round / 2 % 16);
+}
+
+static double run(unsigned long rounds)
 {
     struct timespec start, end;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    if (is_marked)
-        getppid();
     for (unsigned long round = 0; round < rounds; round++)
         left(9, round % 16);
-    if (is_marked)
-        getppid();
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
     return ((end.tv_sec - start.tv_sec) * 1e6 + (end.tv_nsec - start.tv_nsec) / 1e3) / rounds;
 }
@@ -44,10 +45,13 @@ OWN_FRAME static double run(unsigned long rounds, bool is_marked)
 int main(int argc, char **argv)
 {
     require(argc == 2 || argc == 3);
-    volatile int repeats = argc == 3 ? 2 : 5;
+    if (argc == 3) {
+        run_marked(strtoul(argv[1], NULL, 10));
+        return 0;
+    }
     double best = 1e9;
-    for (int repeat = 0; repeat < repeats; repeat++) {
-        double cost = run(strtoul(argv[1], NULL, 10), argc == 3);
+    for (int repeat = 0; repeat < 5; repeat++) {
+        double cost = run(strtoul(argv[1], NULL, 10));
         best = cost < best ? cost : best;
     }
     printf("%.1f\n", best);

@@ -2,6 +2,8 @@
 
 import argparse
 import re
+import statistics
+from typing import NamedTuple
 
 from harness.paths import Command, Environment
 from harness.target import Target
@@ -58,10 +60,18 @@ def print_costs() -> None:
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def count_steps(target: Target, flags: list[str], env: Environment | None) -> tuple[float, float]:
-    """Instructions and system calls for each round, from qemu's log of single steps."""
-    rounds, log = 32, target.folder / "log"
-    command: Command = [target.compile(HERE / "steady.c", *flags), rounds, "marked"]
+class Steps(NamedTuple):
+    instructions: float
+    system_calls: float
+
+
+def count_steps(target: Target, flags: list[str], env: Environment | None,
+                cycles: int) -> tuple[Steps, Steps] | None:
+    """The mean round on a new path and on the same one again, from qemu's log of single steps.
+    Each of the 32 rounds counts with its best cycle, which leaves out learning the stack and
+    waking the collector."""
+    log = target.folder / "log"
+    command: Command = [target.compile(HERE / "steady.c", *flags), 32 * cycles, "marked"]
     # qemu takes its options from these variables, and the collector's qemu must not.
     logging = {"QEMU_SINGLESTEP": "1", "QEMU_LOG": "exec,nochain,strace", "QEMU_LOG_FILENAME": log}
     collector = ["/usr/bin/env", *(f"-u{name}" for name in logging), *target.emulator,
@@ -69,7 +79,7 @@ def count_steps(target: Target, flags: list[str], env: Environment | None) -> tu
     done = (target.run(command, logging) if env is None else
             target.trace(command, {**logging, **env, "MEMTRACE_COLLECTOR": " ".join(collector)}))
     if done.status != 0 or done.messages:
-        return 0, 0
+        return None
     stretches = [[0, 0]]
     with log.open("rb") as lines:
         for line in lines:
@@ -79,21 +89,29 @@ def count_steps(target: Target, flags: list[str], env: Environment | None) -> tu
                 stretches.append([0, 0])
             elif re.match(rb"\d+ \w+\(", line):
                 stretches[-1][1] += 1
-    instructions, calls = stretches[-2]
-    return instructions / rounds, calls / rounds
+    rounds = stretches[-1 - 32 * cycles:-1]
+    best = [min(rounds[index::32]) for index in range(32)]
+    new, same = (Steps(*map(statistics.fmean, zip(*best[start::2]))) for start in (0, 1))
+    return new, same
 
 
 def print_instructions() -> None:
-    print("| ABI | Untraced | Added: no tables | Added: tables | Added: `libunwind`, tables |")
-    print("|---" * 5 + "|")
+    print("| ABI | Untraced | No tables | Tables | The same stack again | `libunwind`, tables |")
+    print("|---" * 6 + "|")
     for name in STOCK_TARGETS:
         with open_target(name) as target:
-            plain, _ = count_steps(target, NO_TABLES, None)
-            cells = [f"{plain:,.0f}"]
-            for flags, env in [(NO_TABLES, {}), (TABLES, {}), (TABLES, LIBUNWIND)]:
-                instructions, calls = count_steps(target, flags, env)
-                cell = f"{instructions - plain:,.0f}" if instructions else "-"
-                cells.append(cell + (f" and {calls:.0f} system calls" if calls >= 0.5 else ""))
+            plain = count_steps(target, NO_TABLES, None, 2)
+            bare = count_steps(target, NO_TABLES, {}, 6)
+            tabled = count_steps(target, TABLES, {}, 6)
+            peer = count_steps(target, TABLES, LIBUNWIND, 2)
+        assert plain and bare and tabled
+        base = plain[0].instructions
+        cells = [f"{base:,.0f}"]
+        for steps in bare[0], tabled[0], bare[1], peer[0] if peer else None:
+            cells.append(f"+{steps.instructions - base:,.0f}" if steps else "-")
+            if steps and round(steps.system_calls):
+                calls = round(steps.system_calls)
+                cells[-1] += f" and {calls} system call{'s' * (calls > 1)}"
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

@@ -53,19 +53,21 @@ def test_debian_libc(name, tmp_path):
                     VARIANTS[variant].triplet)
     # On armel the index is itself wrong at a few calls that are made inside a prologue.
     require(f"{name} tables", judge(binary, "table"), 0.999 if name == "armel" else 1, 3000)
-    require(f"{name} calls", judge(binary), at_calls, 12000)
+    # An x86 rule takes 20 times as long to derive.
+    stride = 4 if name in ("x86_64", "i686") and not FULL else 1
+    require(f"{name} calls", judge(binary, stride=stride), at_calls, 12000 // stride)
     stride = 11 if FULL else 151
     require(f"{name} any instruction", judge(binary, "interrupted", stride), anywhere, 1500)
 
 
 def configurations(name):
-    """A quick run gives each level to one compiler and model, and varies them among ABIs."""
+    """A quick run has two builds, whose level and model vary among ABIs."""
     compilers = ["gcc", "clang"] if VARIANTS[name].has_clang else ["gcc"]
     if FULL:
         return [(cc, level, model) for cc in compilers for level in LEVELS for model in MODELS]
     shift = list(VARIANTS).index(name)
-    return [(compilers[(i + shift) % len(compilers)], level, MODELS[(i + shift) // 2 % 2])
-            for i, level in enumerate(LEVELS)]
+    return [(compilers[(i + shift // 2) % len(compilers)], LEVELS[(2 * i + shift) % 4],
+             MODELS[(i + shift // 4) % 2]) for i in range(2)]
 
 
 @pytest.mark.parametrize("name", VARIANTS)
@@ -77,4 +79,4 @@ def test_compiled_corpus(name, tmp_path: Path):
         program = variant.compile(compiler, source, [level, model],
                                   tmp_path / f"{name}-{compiler}{level}{model}")
         score.add(judge(Binary(program, variant.abi, variant.triplet)))
-    require(f"{name} corpus", score, LEAST_IN_CORPUS.get(name.split("-")[0], 0.999), 800)
+    require(f"{name} corpus", score, LEAST_IN_CORPUS.get(name.split("-")[0], 0.999), 350)

@@ -8,19 +8,27 @@ from harness.paths import BUILD
 from harness.toolchain import target_table
 from software import HERE, MIPS16, NO_TABLES, open_target
 
-VARIANTS = [(name, []) for name in target_table()] + [
+# The shim walks by itself where rules are plain, so it runs on every target and with each mode bit
+# and signature. The unwinder alone runs wherever libc has tables to do without, and on more code.
+BOTH = [(name, []) for name in target_table() if not name.endswith("-musl")] + [
+    ("armel", ["-mthumb", "-Os"]),
+    ("aarch64", ["-mbranch-protection=standard"]),
+    ("mips", [*MIPS16, "-Os"]),
+]
+SHIM_ONLY = [(name, []) for name in target_table() if name.endswith("-musl")]
+ALONE_ONLY = [
     ("armhf", ["-O0"]),
     ("armhf", ["-mcpu=cortex-a15", "-mfpu=neon", "-O3"]),
     ("armhf", ["-marm", "-funwind-tables"]),
-    ("armel", ["-mthumb", "-Os"]),
-    ("aarch64", ["-mbranch-protection=standard"]),
     ("aarch64", ["-mbranch-protection=standard", "-funwind-tables"]),
-    ("mips", [*MIPS16, "-Os"]),
     ("mipsel-musl", MIPS16),
     ("mipsn32", ["-funwind-tables"]),
 ]
-every_variant = pytest.mark.parametrize("name, flags", VARIANTS,
-                                        ids=["".join([name, *flags]) for name, flags in VARIANTS])
+
+
+def each_of(variants):
+    return pytest.mark.parametrize("name, flags", variants,
+                                   ids=["".join([name, *flags]) for name, flags in variants])
 
 
 # A real kernel lays out signal frames itself, and puts the MIPS trampolines in the vDSO.
@@ -29,7 +37,7 @@ def test_unwinder_on_a_board(name):
     test_unwinder_alone(name, [])
 
 
-@every_variant
+@each_of(BOTH + ALONE_ONLY)
 def test_unwinder_alone(name, flags):
     with open_target(name) as target:
         parts = [HERE / "paths.c", HERE / "walker.c", HERE / "capture.S",
@@ -52,7 +60,7 @@ def as_noted(stack):
     return notes[:-1]  # The last frame is in path_probe().
 
 
-@every_variant
+@each_of(BOTH + SHIM_ONLY)
 def test_through_the_shim(name, flags):
     with open_target(name) as target:
         program = target.compile(HERE / "traced-paths.c", HERE / "paths.c", "-fPIE", "-pie", "-s",

@@ -42,6 +42,7 @@ static int compare_starts(const void *a, const void *b)
 static void build(MtFrameIndex *self, const MtArch *arch, MtCfiWork *work)
 {
     self->is_built = true;
+    self->count = 0;
     size_t count = list_functions(self, arch, work, MT_MAX_INDEXED_FUNCTIONS, NULL);
     self->functions = count ? malloc(count * sizeof *self->functions) : NULL;
     if (!self->functions)

@@ -1,5 +1,6 @@
 #include "common/unwind/caller.h"
 #include "common/unwind/eh-frame.h"
+#include "common/unwind/how.h"
 #include "common/unwind/sample/thumb.h"
 #include "common/unwind/sample/walker.h"
 
@@ -119,20 +120,6 @@ static void derive(MtSampleWalker *self, const MtPlace *place, MtRegisters frame
     out->attempts++;
 }
 
-static MtHow how_of(unsigned source)
-{
-    switch (source) {
-    case MT_SOURCE_CODE:
-        return MT_HOW_CODE;
-    case MT_SOURCE_FRAME_POINTER:
-        return MT_HOW_FRAME_POINTER;
-    case MT_SOURCE_SCAN:
-        return MT_HOW_SCAN;
-    default:
-        return MT_HOW_TABLE;
-    }
-}
-
 /* Finds the frame's rule, adds any mode bit that it lacks, and returns whether the rule works. */
 static bool step_by_rule(MtSampleWalker *self, MtRegisters *frame, bool lacks_mode, MtRule *rule,
                          MtRegisters *caller)
@@ -184,7 +171,7 @@ static void follow(MtSampleWalker *self, MtRegisters frame, MtHow how, bool may_
         bool stepped = step_by_rule(self, &frame, lacks_mode, &rule, &caller);
         out->frames[out->count++] = (MtSampleFrame){ frame.pc, how };
         if (stepped) {
-            how = caller.interrupted ? MT_HOW_INTERRUPTED : how_of(rule.source);
+            how = caller.interrupted ? MT_HOW_INTERRUPTED : mt_how_of(rule.source);
             continue;
         }
         out->end = rule.kind == MT_RULE_ENTRY          ? MT_MARKER_ENTRY
@@ -195,7 +182,7 @@ static void follow(MtSampleWalker *self, MtRegisters frame, MtHow how, bool may_
                               : 0;
         if (!source)
             return;
-        how = how_of(source);
+        how = mt_how_of(source);
     }
     out->end = MT_MARKER_TOO_DEEP;
 }
