@@ -25,7 +25,9 @@ def run(command: list[str | Path], env: dict[str, str], stdin: str = "") -> tupl
             ["time", "-o", figures.name, "-f", "%U %S %M", "timeout", "600", *command], env=env,
             input=stdin, text=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
             preexec_fn=limit_memory)
-        if done.returncode or "bad_alloc" in done.stderr:
+        if "bad_alloc" in done.stderr:
+            raise RuntimeError(f"{command[0]} ran out of memory")
+        if done.returncode:
             raise RuntimeError(f"{command[0]} failed: {done.stderr.strip()[-200:]}")
         user, system, kib = map(float, figures.read().split())
     return user + system, kib / 1024

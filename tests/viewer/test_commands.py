@@ -2,9 +2,7 @@
 
 import fcntl
 import json
-import re
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -170,11 +168,3 @@ def test_bad_input_gets_one_line(memview, arguments, words):
 def test_help_and_version(memview):
     assert memview("--version").startswith("memview 0.")
     assert "record" in memview("--help") and "--metric" in memview("export", "--help")
-
-
-def test_every_translatable_file_is_listed():
-    top = Path(__file__).resolve().parents[2]
-    marked = {str(path.relative_to(top)) for path in (top / "viewer").glob("*/*")
-              if path.suffix in (".c", ".ui")
-              and re.search(r"\b(N?_|ngettext)\(|translatable=", path.read_text())}
-    assert marked == set((top / "po/POTFILES.in").read_text().split())

@@ -53,7 +53,7 @@ void mv_growth_init(MvGrowth *self, const MvProcess *process, const guint8 *chos
     MvGrid grid = process->findings ? mv_grid_lay(process->findings->intervals, from_tick, to_tick)
                                     : (MvGrid){ 0 };
     self->is_known = mv_grid_is_long_enough(&grid);
-    if (!self->is_known)
+    if (!process->findings || !self->is_known)
         return;
     gboolean has_ended = process->info.end != MT_END_RUNNING && process->info.end_tick < to_tick;
     g_autoptr(GArray) members = list_members(process, chosen);

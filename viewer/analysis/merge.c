@@ -60,9 +60,10 @@ static guint32 *find_slot(const Merger *self, guint32 caller, guint32 entry)
 static void grow(Merger *self, guint capacity)
 {
     MvProfile *profile = self->profile;
-    self->capacity = capacity;
     profile->calls = g_renew(MvCall, profile->calls, capacity);
     self->ranks = g_renew(Rank, self->ranks, capacity);
+    memset(self->ranks + self->capacity, 0, (capacity - self->capacity) * sizeof(Rank));
+    self->capacity = capacity;
     g_free(self->slots);
     self->slots = g_new0(guint32, 2 * (gsize)capacity);
     for (guint32 id = 1; id < profile->call_count; id++) {
@@ -88,7 +89,6 @@ static guint32 find_callee(Merger *self, guint32 caller, const Step *step)
         return *slot;
     guint32 id = *slot = profile->call_count++;
     calls[id] = (MvCall){ step->frame, step->entry, .caller = caller };
-    self->ranks[id] = (Rank){ 0 };
     if (first) {
         calls[id].next = calls[first].next;
         calls[first].next = id;
@@ -230,7 +230,6 @@ void mv_merge_stacks(MvProfile *profile, MvGrouping grouping)
                     .steps = steps };
     grow(&self, LEAST_CALL_SLOTS);
     profile->calls[profile->call_count++] = (MvCall){ 0 };
-    self.ranks[0] = (Rank){ 0 };
 
     guint32 *ends[MV_COLUMNS] = { 0 };
     for (MvColumn column = 0; column < MV_COLUMNS; column++) {

@@ -96,7 +96,7 @@ static void make_children(const MvTree *self, MvRow *row, const GArray *cursors)
     if (!cursors->len)
         return;
     list_children(self, row, cursors);
-    MvTreeCursor *next = row->child_cursors = g_new(MvTreeCursor, cursors->len);
+    MvTreeCursor *next = row->child_cursors = g_new0(MvTreeCursor, cursors->len);
     for (guint i = 0; i < row->child_count; i++) {
         row->children[i].cursors = next;
         next += row->children[i].cursor_count;

@@ -109,6 +109,8 @@ static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)
 {
     MtCursor input;
     self->ends_with_end_chunk = chunk->kind == MT_CHUNK_END;
+    if (self->ends_with_end_chunk)
+        mv_epochs_rest(self->epochs, self->processes);
     if (chunk->kind >= G_N_ELEMENTS(decoders) || !decoders[chunk->kind])
         return TRUE;
     /* A loop that allocates can compress without bound, and its events take no memory. */

@@ -231,3 +231,10 @@ void mv_epochs_close(MvEpochs *self, GPtrArray *processes)
     g_array_set_size(self->old_blocks, 0);
     self->is_open = FALSE;
 }
+
+void mv_epochs_rest(MvEpochs *self, GPtrArray *processes)
+{
+    mv_epochs_close(self, processes);
+    g_array_unref(self->touched);
+    self->touched = g_array_new(FALSE, FALSE, sizeof(MvSiteChange));
+}

@@ -70,6 +70,8 @@ void mv_epochs_free(MvEpochs *self);
 MvEpoch *mv_epochs_open(MvEpochs *self, guint64 tick);
 gboolean mv_epochs_is_full(const MvEpochs *self);
 void mv_epochs_close(MvEpochs *self, GPtrArray *processes);
+/* Closes it, and gives back the memory for notes, when no more events are expected. */
+void mv_epochs_rest(MvEpochs *self, GPtrArray *processes);
 
 /* Notes for the open epoch. A site is touched before it changes. */
 void mv_epochs_touch_slowly(MvEpochs *self, MvProcess *process, guint32 site);

@@ -83,15 +83,55 @@ typedef struct {
     MvEvent events[MV_BATCH_EVENTS + MV_EVENTS_AHEAD];
 } MvBatch;
 
+static inline guint64 mv_low_bits(guint64 word, guint count)
+{
+    return word & ((G_GUINT64_CONSTANT(1) << count) - 1);
+}
+
+/* Most allocations and frees fit in eight bytes, and then all their varints are read at once.
+ * Returns FALSE, having read nothing, for any other event. */
+__attribute__((always_inline)) static inline gboolean mv_event_read_short(MtCursor *input,
+                                                                          MvEvent *out)
+{
+    guint64 word;
+    if (G_UNLIKELY(mt_cursor_left(input) < sizeof word))
+        return FALSE;
+    memcpy(&word, input->next, sizeof word);
+    word = GUINT64_FROM_LE(word);
+    MtEventType type = mv_low_bits(word, MT_EVENT_BITS);
+    guint64 head_end = ~word & 0x8080808080808080, size_end = head_end & (head_end - 1);
+    guint64 end = size_end & (size_end - (type != MT_EVENT_ALLOCATE));
+    if (G_UNLIKELY(type > MT_EVENT_FREE_TEMPORARY || !end))
+        return FALSE;
+    guint bytes = __builtin_ctzll(end) / 8 + 1;
+    guint size_shift = 7 * (__builtin_ctzll(head_end) / 8 + 1);
+    guint age_shift = 7 * (__builtin_ctzll(size_end) / 8 + 1);
+    input->next += bytes;
+
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    word = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+    out->type = type;
+    out->operand = mv_low_bits(word, size_shift) >> MT_EVENT_BITS;
+    out->bytes = out->size = mv_low_bits(word, age_shift) >> size_shift;
+    out->blocks = MV_COUNT_ONE;
+    out->age = mv_low_bits(word, 7 * bytes) >> age_shift;
+    return TRUE;
+}
+
 /* Returns how many it has read. The operand of a tick becomes the chunk's time. */
 static inline guint mv_batch_read(MvBatch *self, MvEventReader *shared, guint most)
 {
     MvEventReader reader = *shared;
     guint count = 0;
-    for (most = MIN(most, MV_BATCH_EVENTS);
-         count < most && mv_event_read(&reader, &self->events[count]); count++) {
-        if (self->events[count].type == MT_EVENT_TICK)
-            self->events[count].operand = reader.tick;
+    for (most = MIN(most, MV_BATCH_EVENTS); count < most; count++) {
+        MvEvent *event = &self->events[count];
+        if (mv_event_read_short(&reader.input, event))
+            continue;
+        if (!mv_event_read(&reader, event))
+            break;
+        if (event->type == MT_EVENT_TICK)
+            event->operand = reader.tick;
     }
     *shared = reader;
     return count;
