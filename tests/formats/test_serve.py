@@ -69,7 +69,7 @@ def test_pprof_fetches_one_device_or_all(fleet, program):
     first, second = fleet.add_device(), fleet.add_device()
     for address in first, second, second:
         start_sample(fleet, program, address)
-    fleet.serve(first, second)
+    fleet.serve("--connect", first, "--connect", second)
     metrics = wait_for(lambda: (found := fleet.metrics()).get(series("processes", first)) and
                        found.get(series("processes", second)) and found)
     url = fleet.url + "/debug/pprof/heap"
@@ -173,7 +173,7 @@ def test_bad_usage_is_named(fleet, tmp_path):
     for arguments, message in [
             ([], "at least one device"), ([device, device], "named twice"),
             (["--devices", tmp_path / "list"], "list:2: "), (["--devices", "/dev/zero"], "1 MiB"),
-            (["--interval", "0", device], "at least 0.1"),
+            (["--interval", "0", device], "at least 0.1"), (["|true"], "--connect-command"),
             (["--listen", "127.0.0.1:99999", device], "--listen needs"),
             (["--listen", fleet.url.removeprefix("http://"), device], "already in use")]:
         assert message in run(MEMVIEW, "serve", *arguments, status=2, stdin=subprocess.DEVNULL)

@@ -1,0 +1,12 @@
+EXTRA_DIST += tests/packaging
+
+check-packaging: all
+	$(MAKE) check TESTS='tests/packaging/test_data.py tests/packaging/test_manual.py \
+		tests/packaging/test_translations.py'
+
+# Four whole builds. scripts/test has run the tests, so distcheck runs one of each kind.
+release-check:
+	$(MAKE) distcheck TESTS='tests/unit/wire.test tests/viewer/test_commands.py'
+	$(MAKE) check TESTS=tests/packaging/test_release.py
+
+PHONY_TARGETS += check-packaging release-check

@@ -67,6 +67,8 @@ static gboolean add_line(Fleet *self, char *line, GError **error)
     const char *address = strtok_r(line, spaces, &rest), *key = strtok_r(NULL, spaces, &rest);
     if (!address || *address == '#')
         return TRUE;
+    if (g_str_has_prefix(address, MV_COMMAND_PREFIX))
+        return mv_usage_error(error, _("Give a command with --connect-command"));
     if (key && *key == '#')
         return add_device(self, address, NULL, error);
     const char *extra = strtok_r(NULL, spaces, &rest);
@@ -101,9 +103,15 @@ static gboolean add_list(Fleet *self, const char *path, GError **error)
     return TRUE;
 }
 
-static gboolean add_devices(Fleet *self, char **operands, GError **error)
+static gboolean add_devices(Fleet *self, const GPtrArray *addresses, char **operands, GError **error)
 {
+    for (guint i = 0; i < addresses->len; i++) {
+        if (!add_device(self, addresses->pdata[i], NULL, error))
+            return FALSE;
+    }
     for (; *operands; operands++) {
+        if (g_str_has_prefix(*operands, MV_COMMAND_PREFIX))
+            return mv_usage_error(error, _("Give a command with --connect-command"));
         if (!add_device(self, *operands, NULL, error))
             return FALSE;
     }
@@ -140,7 +148,7 @@ static void prepare_for_many(void)
 static int run(const MvOptions *options, char **operands, GError **error)
 {
     Fleet self = { { asked.interval_ms, options->query, mv_options_symbol_paths(options),
-                     mv_print_message },
+                     !options->input.forbids_fetching, mv_print_message },
                    .key = mv_options_key(options) };
     g_autoptr(GPtrArray) followers = self.followers =
         g_ptr_array_new_with_free_func((GDestroyNotify)mv_follower_free);
@@ -149,7 +157,7 @@ static int run(const MvOptions *options, char **operands, GError **error)
             error,
             _("“serve” tells of every process as it is now, so it takes no --pid, --from or --to"));
     prepare_for_many();
-    g_autoptr(MvServer) server = add_devices(&self, operands, error)
+    g_autoptr(MvServer) server = add_devices(&self, options->input.addresses, operands, error)
                                      ? mv_server_new(asked.listen, followers, &self.settings, error)
                                      : NULL;
     if (!server)
@@ -173,6 +181,6 @@ const MvCommand mv_serve_command = {
     "serve",
     N_("HOST…"),
     N_("Offer many devices’ memory to Prometheus and pprof, over HTTP"),
-    .run = run,
+    MV_OPTIONS_CONNECT, .run = run,
     .entries = entries,
 };

@@ -69,6 +69,7 @@ static gboolean take_address(const char *option, const char *text, gpointer data
         return mv_usage_error(error, _("--connect-command needs a command"));
     g_free(options->connect);
     options->connect = g_strconcat(is_command ? MV_COMMAND_PREFIX : "", text, NULL);
+    g_ptr_array_add(options->input.addresses, g_strdup(options->connect));
     return TRUE;
 }
 
@@ -109,7 +110,7 @@ static GPtrArray *list_new(void)
 
 void mv_input_options_init(MvInputOptions *self)
 {
-    *self = (MvInputOptions){ .debug_dirs = list_new(), .source_maps = list_new() };
+    *self = (MvInputOptions){ .debug_dirs = list_new(), .source_maps = list_new(), .addresses = g_ptr_array_new_with_free_func(g_free) };
 }
 
 void mv_input_options_clear(MvInputOptions *self)
@@ -117,6 +118,7 @@ void mv_input_options_clear(MvInputOptions *self)
     g_free(self->sysroot);
     g_ptr_array_unref(self->debug_dirs);
     g_ptr_array_unref(self->source_maps);
+    g_ptr_array_unref(self->addresses);
     g_free(self->vmlinux);
     g_free(self->key);
     g_free(self->snapshot);

@@ -7,6 +7,7 @@ typedef struct {
     char *sysroot;
     GPtrArray *debug_dirs; /* Ends with NULL, like the next. */
     GPtrArray *source_maps;
+    GPtrArray *addresses; /* Of every --connect. Most commands take only the last. */
     char *vmlinux;
     char *key;
     char *snapshot;

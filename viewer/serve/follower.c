@@ -113,7 +113,7 @@ static gboolean fetch_totals(MvFollower *self, int fd, GError **error)
     set_poll(self, link, fd);
     g_autoptr(GError) failure = NULL;
     if (mv_link_connect(link, self->key, &failure)) {
-        if (self->needs_modules)
+        if (self->needs_modules && self->settings->fetches_modules)
             mv_link_fetch_modules(link, &self->settings->paths);
         mv_link_finish(link);
         mv_link_record(link, fd, self->name, ignore_outage, NULL, &failure);

@@ -8,6 +8,7 @@ typedef struct {
     guint64 interval_ms;
     MvQuery query;
     MvSymbolPaths paths;
+    gboolean fetches_modules;
     void (*tell)(const char *message); /* When a device is lost or back. */
 } MvFollowing;
 
