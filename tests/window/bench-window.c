@@ -137,11 +137,18 @@ static void measure_page(MvWindow *window, MvPage page)
     end_line();
 }
 
+static void open_capture(MvWindow *window, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(MvCapture) capture = mv_capture_open_header(path, &error);
+    if (!capture)
+        g_error("%s", error->message);
+    mv_window_show_capture(window, capture, "");
+}
+
 static void measure_file(MvWindow *window, const char *path)
 {
-    mv_window_open_path(window, path, "");
-    if (!window->session)
-        g_error("Could not open %s", path);
+    open_capture(window, path);
     wait_until_shown(window);
     printf("%-12s", "loading");
     end_line();
@@ -163,7 +170,7 @@ static void measure_live(MvWindow *window, const char *path)
         mv_write_all(fd, g_mapped_file_get_contents(file) + start, end - start);
         turn_start_ms = read_ms(CLOCK_THREAD_CPUTIME_ID);
         if (!piece)
-            mv_window_open_path(window, copy, "");
+            open_capture(window, copy);
         if (piece % PAGE_PIECES == 0)
             show_page(window, piece / PAGE_PIECES % MV_PAGES);
         idle_for(PIECE_MS);

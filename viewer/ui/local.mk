@@ -146,6 +146,7 @@ UI_SOURCES = \
 	viewer/ui/window-actions.c \
 	viewer/ui/window-header.c \
 	viewer/ui/window-input.c \
+	viewer/ui/window-opening.c \
 	viewer/ui/window-private.h \
 	viewer/ui/window.c \
 	viewer/ui/window.h

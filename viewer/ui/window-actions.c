@@ -1,5 +1,6 @@
 /* The window's commands for opening, saving and dialogs. */
 #include "viewer/capture/keys.h"
+#include "viewer/formats/table.h"
 #include "viewer/ui/dialogs/dialogs.h"
 #include "viewer/ui/dialogs/symbols-dialog.h"
 #include "viewer/ui/model/output.h"
@@ -7,25 +8,6 @@
 #include "viewer/ui/window-private.h"
 
 #include <glib/gi18n.h>
-
-/* A failure never takes away what is being shown. */
-static void report(MvWindow *self, const char *title, const GError *error)
-{
-    if (self->session)
-        mv_show_error(GTK_WIDGET(self), title, error->message);
-    else
-        mv_window_reset(self, error);
-}
-
-void mv_window_open_path(MvWindow *self, const char *path, const char *device)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(MvCapture) capture = mv_capture_open_header(path, &error);
-    if (capture)
-        mv_window_show_capture(mv_window_find_room(self), capture, device);
-    else
-        report(self, _("Could Not Open the Capture"), error);
-}
 
 static void open_file(MvWindow *self)
 {
@@ -45,7 +27,7 @@ static void start_feed(MvWindow *self, MvFeed *feed, const GError *error)
     if (feed)
         mv_window_show_feed(mv_window_find_room(self), feed);
     else
-        report(self, _("Could Not Start Recording"), error);
+        mv_window_report(self, _("Could Not Start Recording"), error);
 }
 
 static void connect_with_key(MvWindow *self, const char *address, const char *key)
@@ -115,11 +97,17 @@ static void on_written(G_GNUC_UNUSED GObject *worker, GAsyncResult *task, gpoint
 /* With no format it saves the capture. The application stays until the file is written. */
 static void write_file(MvWindow *self, const MvFormat *format)
 {
+    const MvView *view = mv_session_get_view(self->session);
+    g_autoptr(GError) error = NULL;
+    if (format && !mv_format_check(format, &view->result->query, mv_view_metric(view),
+                                   view->baseline != NULL, &error)) {
+        mv_window_report(self, _("Could Not Export"), error);
+        return;
+    }
     g_autoptr(MvSession) session = g_object_ref(self->session);
     g_autoptr(GtkApplication) application =
         g_object_ref(gtk_window_get_application(GTK_WINDOW(self)));
-    g_autofree char *name =
-        mv_view_suggest_name(mv_session_get_view(session), format ? format->extension : "memtrace");
+    g_autofree char *name = mv_view_suggest_name(view, format ? format->extension : "memtrace");
     g_autofree char *path =
         mv_ask_for_path(GTK_WINDOW(self), format ? _("Export") : _("Save Capture"),
                         GTK_FILE_CHOOSER_ACTION_SAVE, name);
@@ -147,21 +135,8 @@ static void compare(MvWindow *self)
 {
     g_autofree char *path = mv_ask_for_path(GTK_WINDOW(self), _("Choose the Baseline"),
                                             GTK_FILE_CHOOSER_ACTION_OPEN, NULL);
-    if (!path || !self->session)
-        return;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(MvCapture) capture = mv_capture_open_header(path, &error);
-    if (!capture) {
-        report(self, _("Could Not Open the Capture"), error);
-        return;
-    }
-    g_autofree char *folder = g_path_get_dirname(path);
-    MvSymbolPaths paths = mv_window_get_symbol_paths(self);
-    MvRequest request = mv_session_get_request(self->session);
-    paths.capture_folder = folder;
-    request.comparison = MV_COMPARE_CAPTURE;
-    mv_worker_set_other_capture(mv_session_get_worker(self->session), capture, &paths);
-    mv_session_ask(self->session, &request);
+    if (path)
+        mv_window_open_baseline(self, path);
 }
 
 static void on_places_applied(MvWindow *self, const MvPlaces *places)

@@ -50,7 +50,12 @@ void mv_window_reset(MvWindow *self, const GError *error);
 /* This window, or a new one if this one has a recording that would be lost. */
 MvWindow *mv_window_find_room(MvWindow *self);
 
+/* These return at once. `device` is as for mv_window_show_capture(). */
 void mv_window_open_path(MvWindow *self, const char *path, const char *device);
+void mv_window_open_baseline(MvWindow *self, const char *path);
+
+/* A failure never takes away what is being shown. */
+void mv_window_report(MvWindow *self, const char *title, const GError *error);
 
 /* These borrow from the window. */
 MvSymbolPaths mv_window_get_symbol_paths(MvWindow *self);
