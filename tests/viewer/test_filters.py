@@ -1,6 +1,7 @@
 """Filters, tables, histograms and baselines, on streams that are written by hand."""
 
 import csv
+import re
 import subprocess
 from typing import Any
 
@@ -153,3 +154,24 @@ def test_a_real_program_by_line_and_with_its_wrappers_folded(memview, tmp_path, 
     (tmp_path / "fill.c").unlink()
     assert memview("annotate", "fill", "real").splitlines() == code
     assert "No function “drain”" in memview("annotate", "drain", "real", status=2)
+
+
+@pytest.mark.parametrize("arch, triplet, call, skipped_bytes", [
+    ("armhf", "arm-linux-gnueabihf", "bl", 4 + 1), ("aarch64", "aarch64-linux-gnu", "bl", 4),
+    ("mips", "mips-linux-gnu", "jal", 8), ("mipsel", "mipsel-linux-gnu", "jal", 8)])
+def test_a_device_s_code_is_charged_at_the_call(memview, tmp_path, arch, triplet, call,
+                                                skipped_bytes):
+    """A return address lies past the call, its delay slot and the Thumb bit."""
+    (tmp_path / "fill.c").write_text(SOURCE)
+    subprocess.run([f"{triplet}-gcc", "-O1", "-fno-pie", "-no-pie", "-Wl,--build-id=0xabcdef01",
+                    "-o", "fill", "fill.c"], cwd=tmp_path, check=True)
+    listing = subprocess.check_output([f"{triplet}-objdump", "-d", tmp_path / "fill"], text=True)
+    address, = re.findall(rf"(\w+):.*\s{call}\s.*<xmalloc>", listing)
+    capture = (s.HEADER + s.segment() + s.sync() + s.process(1)
+               + s.record(2, 1, "/fill", bytes.fromhex("abcdef01"), None, None, arch)
+               + s.nodes((0, 0, s.MARKER, s.ENTRY),
+                         (1, 1, s.TABLE, int(address, 16) + skipped_bytes))
+               + s.sites(1, (2, s.HEAP)) + s.events(1, 5, s.allocate(0, 77)) + s.END)
+    lines = memview("annotate", "--sysroot", ".", "fill", "file", capture=capture).splitlines()
+    charged, = [line.split() for line in lines if line.split()[:2] == ["77", "B"]]
+    assert (charged[2], charged[3], charged[-1]) == (address, call, "<xmalloc>")

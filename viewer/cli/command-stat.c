@@ -82,6 +82,16 @@ static GPtrArray *list_arguments(const MvOptions *options, const char *path, cha
     return arguments;
 }
 
+static gboolean has_counted(const MvResult *result)
+{
+    for (guint i = 0; i < result->events->len; i++) {
+        const MvEventResult *event = &g_array_index(result->events, MvEventResult, i);
+        if (event->count || *event->info.remark)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Unlike SIG_IGN, a handler is not passed on to the program. */
 static void outlive_signal(G_GNUC_UNUSED int number)
 {
@@ -102,7 +112,7 @@ static int count_command(const MvOptions *options, char **command, GError **erro
                                   NULL, NULL, NULL, NULL, &status, error)) {
         /* If it failed to start the program, memtraced has said why. */
         g_autoptr(MvResult) result = mv_query_file(options, path, 0, status ? NULL : error);
-        if (result && (result->events->len || !status))
+        if (result && (!status || has_counted(result)))
             write_counts(options, result, stderr, error);
     }
     g_unlink(path);
