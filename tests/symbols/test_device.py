@@ -127,7 +127,8 @@ def rebooted(app, device):
     rows = [("../../b\x1b[2J", 5000, 3, "app", 1), ("a", 4000, 1, "", 1), ("c", 1000, 1, "", 2)]
     device.files = {name.encode(): capture_of(app) + s.chunk(99, name.encode()) + s.END
                     for name, *_ in rows} | {DEVICE_PATH.encode(): app.file.read_bytes()}
-    device.opening = (s.segment() + s.record(15, "gone", 9) + s.record(15, "gone", 0)
+    device.opening = (s.record(1, 7, 1, *[None] * 7, 2) + s.record(15, "gone", 9)
+                      + s.record(15, "gone", 0)
                       + b"".join(s.record(15, name, 9, *rest) for name, *rest in rows) + s.sync())
     return device
 
@@ -145,6 +146,13 @@ def test_snapshots_are_listed_by_run_and_then_by_time(rebooted):
 def test_one_snapshot_is_saved(rebooted, wanted, name):
     output_of("snapshots", "--connect", rebooted.address, wanted, "-o", "out")
     assert Path("out").read_bytes() == rebooted.files[name]
+
+
+def test_previous_is_the_latest_until_the_new_run_has_one(rebooted):
+    rebooted.opening = s.record(1, 7, 1, *[None] * 7, 3)
+    rebooted.opening += s.record(15, "c", 9, 0, 1, "", 2) + s.sync()
+    output_of("snapshots", "--connect", rebooted.address, "previous", "-o", "out")
+    assert Path("out").read_bytes() == rebooted.files[b"c"]
 
 
 def test_all_that_can_be_had_are_saved_under_our_own_names(rebooted):
@@ -179,6 +187,7 @@ def test_a_command_carries_the_stream_after_a_banner_and_is_started_again(device
     ("exit 3", "status 3"),
     ("yes", "64 KiB"),
     ("cat", "terminal"),
+    ("echo '^C^@^@E'", "terminal"),
     (r"printf '\211MTRACE\r\n\1'", "terminal"),
 ])
 def test_a_command_that_fails_is_explained(command, words):

@@ -15,6 +15,7 @@ struct MvInventory {
     GMutex lock;
     GArray *modules;       /* Module, by id. */
     GHashTable *snapshots; /* By name. */
+    guint64 run;
     gboolean is_complete;
 };
 
@@ -114,6 +115,7 @@ static void note_snapshot(MvInventory *self, const MtRecord *record)
         .reason = record->number[MT_SNAPSHOT_REASON],
         .subject = mv_make_printable(subject),
         .run = record->number[MT_SNAPSHOT_RUN],
+        .is_from_earlier_run = record->number[MT_SNAPSHOT_RUN] != self->run,
     };
     g_hash_table_insert(self->snapshots, snapshot->name, snapshot);
 }
@@ -127,6 +129,7 @@ void mv_inventory_note_record(MvInventory *self, const MtRecord *record)
         note_snapshot(self, record);
     } else if (record->type == MT_RECORD_SEGMENT) {
         g_hash_table_remove_all(self->snapshots);
+        self->run = record->number[MT_SEGMENT_RUN];
         self->is_complete = FALSE;
     } else if (record->type == MT_RECORD_PROCESS || record->type == MT_RECORD_SYNC) {
         self->is_complete = TRUE;

@@ -12,6 +12,7 @@ typedef struct {
     guint64 reason; /* MtReason */
     char *subject;  /* Printable. */
     guint64 run;
+    gboolean is_from_earlier_run; /* Than that of the collector that lists it. */
 } MvSnapshot;
 
 MvSnapshot *mv_snapshot_copy(const MvSnapshot *self);

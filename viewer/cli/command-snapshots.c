@@ -20,9 +20,9 @@ static const MvSnapshot *choose(MvLink *link, const GPtrArray *snapshots, const 
 {
     const char *device = mv_link_address(link)->name;
     for (guint i = 0; i < snapshots->len; i++) {
-        const MvSnapshot *snapshot = snapshots->pdata[i], *latest = snapshots->pdata[0];
+        const MvSnapshot *snapshot = snapshots->pdata[i];
         if (g_str_equal(wanted, snapshot->name) || g_str_equal(wanted, "latest") ||
-            (g_str_equal(wanted, "previous") && snapshot->run != latest->run) ||
+            (g_str_equal(wanted, "previous") && snapshot->is_from_earlier_run) ||
             (g_str_equal(wanted, "death") && snapshot->reason == MT_REASON_DEATH))
             return snapshot;
     }
