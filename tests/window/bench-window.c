@@ -154,6 +154,9 @@ static void measure_file(MvWindow *window, const char *path)
     end_line();
     for (MvPage page = 0; page < MV_PAGES; page++)
         measure_page(window, page);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("peak RSS %ld MiB\n", usage.ru_maxrss / 1024);
 }
 
 /* The window follows a file for as long as its writer holds the lock. */
@@ -205,8 +208,5 @@ int main(int argc, char **argv)
     g_signal_connect(window, "draw", G_CALLBACK(on_draw), NULL);
     g_main_context_set_poll_func(NULL, measuring_poll);
     (argc > 2 ? measure_live : measure_file)(window, argv[1]);
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("peak RSS %ld MiB\n", usage.ru_maxrss / 1024);
     return 0;
 }

@@ -227,7 +227,8 @@ class Window:
 
     def click_row(self, name: str, row: int, how: tuple[Word, ...] = (1,)) -> None:
         table = self.find(name, "table")
-        self.click_on(wait_until(lambda: table.get_accessible_at(row, 0), "the row"), how=how)
+        wait_until(lambda: bool(table.get_n_rows() > row), "the row")
+        self.click_on(table.get_accessible_at(row, 0), how=how)
 
     def resize(self, width: int, height: int) -> None:
         xdotool("windowsize", "--sync", self._id, width, height)

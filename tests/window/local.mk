@@ -1,13 +1,13 @@
 WINDOW_TESTS = tests/window/test_files.py tests/window/test_live.py tests/window/test_pages.py
 EXTRA_DIST += $(WINDOW_TESTS) tests/window/conftest.py tests/window/desktop.py \
-	tests/window/drag_source.py tests/window/relay.py tests/window/soak_window.py
+	tests/window/drag_source.py tests/window/relay.py tests/window/test_soak.py
 
 check-window:
 	$(MAKE) check TESTS='$(WINDOW_TESTS)'
 
 soak-window: memview
 	MT_BUILD_DIR=$(abs_top_builddir) $(PYTHON) -B -m pytest -p no:cacheprovider -qs \
-		$(srcdir)/tests/window/soak_window.py
+		$(srcdir)/tests/window/test_soak.py
 
 PHONY_TARGETS += check-window soak-window
 

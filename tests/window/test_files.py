@@ -63,7 +63,8 @@ def test_export_is_what_the_command_writes(launch, tmp_path):
     window.click("Folded")
     window.choose_file(tmp_path / "out")
     wait_until((tmp_path / "out").exists, "the export")
-    expected = memview("export", "--format", "folded", "--metric", "allocated", "--from", "1.5", small)
+    expected = memview("export", "--format", "folded", "--metric", "allocated", "--from", "1.5",
+                       small)
     assert (tmp_path / "out").read_text() == expected.stdout == "app+0x10;app+0x30 5007\n"
 
 

@@ -118,12 +118,14 @@ def test_functions_sort_group_and_filter(launch, small):
 
     window.click_row("Functions", 1, RIGHT)
     window.pick("Focus on This Function")
-    window.expect_rows("Functions", "Function Total", [("app+0x10", "100 B"), ("app+0x20", "100 B")])
+    window.expect_rows("Functions", "Function Total",
+                       [("app+0x10", "100 B"), ("app+0x20", "100 B")])
     window.click("Through: app+0x20")
     window.find("5.0 KiB in use")
     window.click_row("Functions", 2, RIGHT)
     window.pick("Charge to Its Caller")
-    window.expect_rows("Functions", "Function Self", [("app+0x10", "4.9 KiB"), ("app+0x20", "100 B")])
+    window.expect_rows("Functions", "Function Self",
+                       [("app+0x10", "4.9 KiB"), ("app+0x20", "100 B")])
     window.click("By Module")
     window.expect_rows("Functions", "Module Total", [("app", "5.0 KiB")])
     assert window.close() == 0

@@ -81,7 +81,7 @@ char *mv_curve_format(const MvCurve *self, double value)
     if (self->bytes)
         return mv_format_bytes(whole);
     g_autofree char *count = mv_format_count(whole);
-    return self->is_cpu ? g_strdup_printf(_("%.0f%%"), value * 100)
+    return self->is_cpu ? g_strdup_printf("%.*f%%", value < 0.1, value * 100)
                         : g_strdup_printf(_("%s/s"), count);
 }
 

@@ -10,13 +10,13 @@ typedef struct {
     const char *title;
     MvColour colour;
     double dashes[2];
-    gboolean is_filled;
     const guint64 *bytes;
     const double *rates;
-    gboolean is_cpu;
     double highest;
     int lane; /* -1: the chart. */
     gboolean uses_right_axis;
+    gboolean is_filled;
+    gboolean is_cpu;
 } MvCurve;
 
 typedef struct {

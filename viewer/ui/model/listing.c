@@ -97,7 +97,7 @@ static void load(GTask *task, G_GNUC_UNUSED gpointer object, gpointer data,
         g_set_error(&error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _("“%s” is not on this machine"),
                     order->frame->file);
     }
-    if (error || !read_lines(self, &error)) {
+    if (!self->path || !read_lines(self, &error)) {
         mv_listing_free(self);
         g_task_return_error(task, error);
         return;

@@ -48,6 +48,15 @@ static void fill_cell(gpointer widget, guint index, int column, MvCellContent *o
     }
 }
 
+static char *abbreviate(const char *path)
+{
+    g_autofree char *home = g_strconcat(g_get_home_dir(), "/", NULL);
+    g_autofree char *text = g_str_has_prefix(path, home)
+                                ? g_strconcat("~/", path + strlen(home), NULL)
+                                : g_strdup(path);
+    return mv_make_printable(text);
+}
+
 /* Takes `listing`. With none, `problem` says why. */
 static void set_listing(MvSourceView *self, MvListing *listing, const char *problem)
 {
@@ -69,7 +78,7 @@ static void set_listing(MvSourceView *self, MvListing *listing, const char *prob
             mv_table_get_column(self->table, COLUMN_NUMBER),
             ((int)strlen(last) + 1) * mv_canvas_measure(&canvas, "0") + 2 * MV_CELL_PADDING);
         mv_table_reveal(self->table, self->line - 1, 0.4F);
-        mv_label_take(self->path, mv_make_printable(listing->path));
+        mv_label_take(self->path, abbreviate(listing->path));
     }
     mv_label_take(self->problem, mv_make_printable(problem ? problem : ""));
     g_clear_pointer(&old, mv_listing_free);
