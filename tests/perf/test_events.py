@@ -192,4 +192,4 @@ def test_block_sizes_and_page_cache(target):
     misses, uses = recording.event("misses").count, recording.event("uses").count
     print(f"FIGURE {target.name}: sizes {dict(sizes)}, {misses} misses in {uses} accesses")
     assert pages * 4096 / 2 < sum(size * number for size, number in sizes.items()) < pages * 8192
-    assert 1 - misses / uses == pytest.approx(0.75, abs=0.1)
+    assert pages <= misses < pages + 50 and 4 * pages <= uses
