@@ -128,7 +128,8 @@ static uint32_t walk(const MtPerfState *state, MtPerfSpace *space, bool *is_shim
         end = MT_MARKER_TOO_DEEP;
     /* A program may spend all its time in libraries. */
     if (state->is_in_user && end == MT_MARKER_ENTRY && !space->has_started)
-        space->has_started = mt_perf_space_find(space, frames[count - 1].pc, &offset) == space->program;
+        space->has_started =
+            mt_perf_space_find(space, frames[count - 1].pc, &offset) == space->program;
     uint32_t node = mt_stacks_marker(0, end);
     while (count--)
         node = add_user_frame(node, space, frames[count].pc, frames[count].how, is_shim);

@@ -30,8 +30,9 @@ def start_collector(folder: Path) -> tuple[int, dict[str, str]]:
 
 
 def print_start_up(traced: dict[str, str]) -> None:
-    settings = {"plain": {}, "forwarding": {"LD_PRELOAD": build("forward.c", "-shared", "-fPIC")},
-                "traced": traced, "no scan": {**traced, "MEMTRACE_SCAN": "off"}}
+    settings: dict[str, dict[str, str]] = {
+        "plain": {}, "forwarding": {"LD_PRELOAD": build("forward.c", "-shared", "-fPIC")},
+        "traced": traced, "no scan": {**traced, "MEMTRACE_SCAN": "off"}}
     times: dict[str, list[float]] = {name: [] for name in settings}
     for _ in range(300):
         for name, env in settings.items():
@@ -57,7 +58,7 @@ def print_daemon(folder: Path, collector: int, traced: dict[str, str]) -> None:
     before = field(collector, "voluntary_ctxt_switches")
     time.sleep(IDLE_SECONDS)
     wakes = field(collector, "voluntary_ctxt_switches") - before
-    print(f"| Wake-ups of the collector, with an idle daemon | {wakes / IDLE_SECONDS:.1f} a second |")
+    print(f"| Collector's wake-ups, with an idle daemon | {wakes / IDLE_SECONDS:.1f} a second |")
     print(f"| Memory added to a process with 32,800 stack nodes "
           f"| {own_kib(daemon) - own_kib(plain):,} KiB |")
     for pid in plain, daemon:

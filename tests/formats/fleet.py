@@ -59,7 +59,8 @@ class Fleet:
         address = address or self.reserve_address()
         collector = self.collectors[address] = self.start(
             BUILD / "memtraced", "--listen", address, stderr=subprocess.PIPE,
-            env={**os.environ, "MEMTRACE_KEY": key, "MEMTRACE_SYSTEM": "0", "MEMTRACE_SNAPSHOT": "off",
+            env={**os.environ, "MEMTRACE_KEY": key, "MEMTRACE_SYSTEM": "0",
+                 "MEMTRACE_SNAPSHOT": "off",
                  "MEMTRACE_STATE": str(self.folder / address)})
         assert collector.stderr and collector.stderr.readline()
         return address

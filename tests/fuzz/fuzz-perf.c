@@ -1,12 +1,12 @@
-/* Lists of events, which viewers send; ELF headers, which sampled programs bring; and what the kernel
- * writes in tracefs and in its buffers. The first byte picks one. */
+/* Lists of events, which viewers send; ELF headers, which sampled programs bring; and what the
+ * kernel writes in tracefs and in its buffers. The first byte picks one. */
+#include "collector/modules.h"
 #include "collector/perf/elf-module.h"
 #include "collector/perf/keys.h"
 #include "collector/perf/names.h"
 #include "collector/perf/records.h"
 #include "collector/perf/registers.h"
 #include "collector/perf/tracepoints.h"
-#include "collector/modules.h"
 
 #include <stdlib.h>
 
@@ -48,7 +48,8 @@ static void read_records(MtCursor input)
     static MtPerfEvent event = { .id = 1, .source.has_frames = true };
     MtPerfAttr *attr = &event.source.attr;
     attr->register_mask = mt_perf_register_mask();
-    attr->sample_type = MT_WITH_PERIOD | MT_WITH_RAW | (attr->register_mask ? MT_WITH_REGISTERS : 0);
+    attr->sample_type =
+        MT_WITH_PERIOD | MT_WITH_RAW | (attr->register_mask ? MT_WITH_REGISTERS : 0);
     event.source.field = (MtPerfField){ 0, 4, MT_KEY_TEXT, .place = MT_FIELD_FROM_START };
     while (mt_cursor_left(&input)) {
         MtPerfHeader header = { .type = mt_cursor_varint(&input) % 10 };

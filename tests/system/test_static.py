@@ -19,7 +19,8 @@ def link_and_run(target, source, *arguments):
     # The archive among the flags makes a changed one count as a change.
     program = target.compile(source, "-static", *flags, products / "libmemtrace.a", name="static")
     collector = " ".join([*target.emulator, str(target.memtraced)])
-    return target.trace([program, *arguments], {"LD_PRELOAD": None, "MEMTRACE_COLLECTOR": collector})
+    return target.trace([program, *arguments],
+                        {"LD_PRELOAD": None, "MEMTRACE_COLLECTOR": collector})
 
 
 def test_a_static_program_is_traced_like_a_dynamic_one(target):

@@ -113,7 +113,8 @@ def test_selftest_says_what_works(target):
 def test_service_outlives_a_daemon_of_another_user_and_speaks_to_syslog(target):
     target.run(["syslogd", "-O", target.folder / "messages"]).check()
     assert target.shim.exists()
-    target.write("/etc/default/memtraced", f"MEMTRACED={target.memtraced} PIDFILE={target.folder}/pid"
+    target.write("/etc/default/memtraced",
+                 f"MEMTRACED={target.memtraced} PIDFILE={target.folder}/pid"
                  f" MEMTRACE_STATE={target.state}\n")
     target.write("/etc/passwd", "root:x:0:0::/:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n")
     service = ["sh", target.install(SOURCE / "data/services/memtraced.sysv")]

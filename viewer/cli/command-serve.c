@@ -103,7 +103,8 @@ static gboolean add_list(Fleet *self, const char *path, GError **error)
     return TRUE;
 }
 
-static gboolean add_devices(Fleet *self, const GPtrArray *addresses, char **operands, GError **error)
+static gboolean add_devices(Fleet *self, const GPtrArray *addresses, char **operands,
+                            GError **error)
 {
     for (guint i = 0; i < addresses->len; i++) {
         if (!add_device(self, addresses->pdata[i], NULL, error))
@@ -181,6 +182,7 @@ const MvCommand mv_serve_command = {
     "serve",
     N_("HOST…"),
     N_("Offer many devices’ memory to Prometheus and pprof, over HTTP"),
-    MV_OPTIONS_CONNECT, .run = run,
+    MV_OPTIONS_CONNECT,
+    .run = run,
     .entries = entries,
 };

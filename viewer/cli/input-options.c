@@ -110,7 +110,9 @@ static GPtrArray *list_new(void)
 
 void mv_input_options_init(MvInputOptions *self)
 {
-    *self = (MvInputOptions){ .debug_dirs = list_new(), .source_maps = list_new(), .addresses = g_ptr_array_new_with_free_func(g_free) };
+    *self = (MvInputOptions){ .debug_dirs = list_new(),
+                              .source_maps = list_new(),
+                              .addresses = g_ptr_array_new_with_free_func(g_free) };
 }
 
 void mv_input_options_clear(MvInputOptions *self)
