@@ -110,7 +110,7 @@ static void take_status(MtProcess *process, int status)
 void mt_death_tend(void)
 {
     ProcessEvent event;
-    NetlinkAddress sender;
+    NetlinkAddress sender = { 0 };
     socklen_t length = sizeof sender;
     for (unsigned count = 0; events_fd >= 0 && count < 1024; count++) {
         if (recvfrom(events_fd, &event, sizeof event, 0, (struct sockaddr *)&sender, &length) !=

@@ -19,8 +19,8 @@ enum {
 };
 
 typedef struct {
-    MtSeriesKind kind;
     MtTaskStatus task;
+    MtSeriesKind kind;
     uint32_t score_kib;
     uint32_t kib[INTERVALS];
 } Series;

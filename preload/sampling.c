@@ -52,7 +52,7 @@ bool mt_sampling_draw(size_t size)
 {
     if (!mt_local.has_drawn) {
         mt_local.has_drawn = true;
-        mt_local.random = seed += 0x632be5abU;
+        mt_local.random = atomic_fetch_add(&seed, 0x632be5abU);
         mt_local.bytes_to_sample = draw_gap();
         if (mt_sampling_skips(size))
             return false;

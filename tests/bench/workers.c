@@ -22,7 +22,7 @@ static void *work(void *seed)
     unsigned state = (unsigned)(size_t)seed;
     for (long i = 0; i < allocations_each; i++) {
         state = state * 1664525 + 1013904223;
-        void **record = &records[(state >> 8) % RECORDS];
+        void **record = keep(&records[(state >> 8) % RECORDS]);
         free(*record);
         *record = make_record(state >> 29, 16 + (state >> 20) % 240);
     }

@@ -132,7 +132,8 @@ static void finish_and_check(const Device *self, MtSink *sink)
     g_assert_cmpuint(mv_nodes_get(capture->nodes, first->node)->address, ==, LEAKING_SITE);
     g_assert_cmpfloat_with_epsilon((double)first->bytes_per_hour / (LEAK_BYTES * 3600), 1, 0.01);
     g_assert_cmpint(first->confidence, ==, MV_CONFIDENCE_HIGH);
-    double seconds_left = (double)AVAILABLE_AT_START / LEAK_BYTES - (double)self->minute * 60;
+    double bytes_at_start = (double)AVAILABLE_AT_START + (double)mt_memory_used();
+    double seconds_left = bytes_at_start / LEAK_BYTES - (double)self->minute * 60;
     g_assert_cmpfloat_with_epsilon((double)mv_result_ticks_left(result) / 1000 / seconds_left, 1,
                                    0.01);
 }
