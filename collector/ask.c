@@ -3,14 +3,12 @@
 #include "collector/autoclose.h"
 #include "collector/control.h"
 #include "collector/notices.h"
-#include "collector/snapshots/store.h"
 #include "collector/sockets.h"
-#include "collector/state-folder.h"
+#include "common/format.h"
 #include "common/ring.h"
 #include "common/text.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/time.h>
@@ -121,18 +119,6 @@ static bool find_collectors(const MtOptions *options)
     return true;
 }
 
-static void print_snapshots(void)
-{
-    static MtStoredList list;
-    mt_store_list(&list);
-    if (list.count)
-        printf("snapshots in %s:\n", mt_state_folder_path());
-    for (unsigned i = 0; i < list.count; i++) {
-        mt_make_printable(list.items[i].name);
-        printf("  %s, %" PRIu64 " bytes\n", list.items[i].name, list.items[i].bytes);
-    }
-}
-
 int mt_ask_collectors(const MtOptions *options)
 {
     if (!find_collectors(options))
@@ -146,10 +132,13 @@ int mt_ask_collectors(const MtOptions *options)
             mt_notice("no collector is running");
         return collector_count ? EXIT_SUCCESS : MT_EXIT_USAGE;
     }
-    if (!collector_count)
-        puts("no collector is running");
-    print_snapshots();
-    return collector_count ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (collector_count)
+        return EXIT_SUCCESS;
+    MtWriter text = mt_writer(answer, sizeof answer);
+    mt_text_add(&text, "no collector is running\n");
+    mt_control_list_snapshots(&text);
+    print_answer();
+    return EXIT_FAILURE;
 }
 
 int mt_ask_for_stream(const MtOptions *options)

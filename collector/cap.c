@@ -128,10 +128,20 @@ static MtProcess *thin_largest(void)
     return NULL;
 }
 
+/* A scan needs every block, which is not given up for a small gain. */
+static bool tables_are_large(size_t growth_bytes)
+{
+    size_t bytes = growth_bytes;
+    for (const MtProcess *process = mt_processes; process; process = process->next)
+        bytes += process->running ? process->running->blocks.capacity * sizeof(MtBlock) : 0;
+    return bytes > mt_memory_limit() / 4;
+}
+
 void mt_cap_make_room(MtProcess *process)
 {
-    if (mt_memory_used() + mt_blocks_growth_bytes(&process->running->blocks) <=
-        mt_memory_limit() / 4 * 3)
+    size_t growth_bytes = mt_blocks_growth_bytes(&process->running->blocks);
+    if (mt_memory_used() + growth_bytes <= mt_memory_limit() / 4 * 3 ||
+        !tables_are_large(growth_bytes))
         return;
     MtProcess *thinned = thin_largest();
     if (thinned && thinned != process)
@@ -142,14 +152,10 @@ void mt_cap_tend(void)
 {
     if (mt_memory_used() <= mt_memory_limit() / 8 * 7)
         return;
-    size_t table_bytes = 0;
     for (MtProcess *process = mt_processes; process; process = process->next) {
-        if (process->running) {
+        if (process->running)
             mt_blocks_fit(&process->running->blocks);
-            table_bytes += process->running->blocks.capacity * sizeof(MtBlock);
-        }
     }
-    /* A scan needs every block, which is not given up for a small gain. */
-    if (mt_memory_used() > mt_memory_limit() / 8 * 7 && table_bytes > mt_memory_limit() / 4)
+    if (mt_memory_used() > mt_memory_limit() / 8 * 7 && tables_are_large(0))
         thin_largest();
 }

@@ -34,6 +34,15 @@ static void add_indented(void *text, const char *line)
     add_line(text, "  %s", line);
 }
 
+void mt_control_list_snapshots(MtWriter *text)
+{
+    static MtStoredList list;
+    mt_store_list(&list);
+    for (unsigned i = 0; i < list.count; i++)
+        add_line(text, "  snapshot %s/%s, %" PRIu64 " bytes", mt_state_folder_path(),
+                 list.items[i].name, list.items[i].bytes);
+}
+
 static void describe_collector(MtWriter *text, const MtOptions *options)
 {
     if (mt_viewers_banner()) {
@@ -59,6 +68,7 @@ static void describe_collector(MtWriter *text, const MtOptions *options)
     }
     if (count > MAX_LISTED_PROCESSES)
         add_line(text, "  and %u more processes", count - MAX_LISTED_PROCESSES);
+    mt_control_list_snapshots(text);
 }
 
 static void describe_scan(MtWriter *text, const MtProcess *process)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/options.h"
+#include "common/writer.h"
 
 #define MT_CONTROL_ANSWER_START "collector: "
 
@@ -10,3 +11,5 @@ enum { MT_CONTROL_ANSWER_BYTES = 16 << 10 };
 /* Does what is asked, and sends one packet of text. Its start, up to a comma, names the collector.
  */
 void mt_control_answer(int fd, const MtGreeting *question, const MtOptions *options);
+
+void mt_control_list_snapshots(MtWriter *text);

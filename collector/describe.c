@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
-enum { SITES_PER_GROUP = 1024, MAX_SITE_ROW_BYTES = 10 };
+enum { SITES_PER_GROUP = 1024, LIGHT_BYTES_PER_SKIPPED_SAMPLE = 4096, MAX_SITE_ROW_BYTES = 10 };
 
 static void add_unless_zero(MtWriter *writer, unsigned field, uint64_t value)
 {
@@ -160,13 +160,21 @@ static void describe_samples(MtEncoder *encoder, const MtProcess *process, uint3
     uint32_t first = history->count;
     while (first && history->items[first - 1].epoch >= since)
         first--;
+    /* A snapshot that is cut to size has fewer samples too. */
+    uint32_t stride = 1 + (uint32_t)(encoder->light_bytes / LIGHT_BYTES_PER_SKIPPED_SAMPLE);
+    uint64_t max_bytes = 0;
     for (uint32_t i = first; i < history->count; i++) {
         const MtSample *sample = &history->items[i];
+        if (max_bytes < sample->heap_max_bytes)
+            max_bytes = sample->heap_max_bytes;
+        if (i % stride && i + 1 < history->count)
+            continue;
         MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_SAMPLE);
         mt_record_number(writer, MT_SAMPLE_PROCESS, process->serial);
         mt_record_number(writer, MT_SAMPLE_TICK, sample->tick);
         add_unless_zero(writer, MT_SAMPLE_HEAP_BYTES, sample->heap_bytes);
-        add_unless_zero(writer, MT_SAMPLE_HEAP_MAX_BYTES, sample->heap_max_bytes);
+        add_unless_zero(writer, MT_SAMPLE_HEAP_MAX_BYTES, max_bytes);
+        max_bytes = 0;
         add_unless_zero(writer, MT_SAMPLE_MAPPED_BYTES, sample->mapped_bytes);
         add_unless_zero(writer, MT_SAMPLE_RSS_BYTES, sample->rss_bytes);
         add_unless_zero(writer, MT_SAMPLE_AVAILABLE_BYTES, sample->available_bytes);

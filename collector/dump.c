@@ -13,6 +13,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { LINE_BYTES = 42, READ_BYTES = 16 << 10, MAX_DUMP_BYTES = 64 << 20 };
 
@@ -96,6 +97,9 @@ static bool write_out(const MtOptions *options, const Bytes *capture)
     FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
     if (!out)
         return false;
+    struct stat status;
+    if (options->dump_path && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        fchmod(fd, status.st_mode & 0700);
     if (options->dumps_text)
         print_as_text(out, capture);
     else

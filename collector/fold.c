@@ -5,8 +5,18 @@
 #include "collector/registry.h"
 #include "common/text.h"
 
-/* Deaths are counted apart, so that a flood of scripts cannot push out the one that matters. */
-enum { KEPT_EXITS = 32, KEPT_DEATHS = 8, MAX_WAITING = 1024, MAX_SUMS = 128, KEPT_SERIES = 16 };
+enum { MAX_WAITING = 1024, MAX_SUMS = 128, KEPT_SERIES = 16 };
+
+/* These are counted apart, so that a flood of scripts cannot push out the one that matters. */
+typedef enum { EXIT, EARLY_DEATH, GRAVE_FAILURE, ENDINGS } Ending;
+static const unsigned kept[ENDINGS] = { [EXIT] = 32, [EARLY_DEATH] = 8, [GRAVE_FAILURE] = 4 };
+
+static Ending ending_of(const MtProcess *process)
+{
+    if (mt_process_has_failed_gravely(process))
+        return GRAVE_FAILURE;
+    return mt_process_has_died(process) ? EARLY_DEATH : EXIT;
+}
 
 static bool is_gone(const MtProcess *process)
 {
@@ -78,26 +88,26 @@ static void merge(MtProcess *sum, const MtProcess *process)
 }
 
 /* The one that ended first among too many of its kind, or NULL. */
-static MtProcess **find_surplus(bool deaths, unsigned *count)
+static MtProcess **find_surplus(Ending ending, unsigned *count)
 {
     MtProcess **oldest = NULL;
     *count = 0;
     for (MtProcess **link = &mt_processes; *link; link = &(*link)->next) {
-        if (!is_gone(*link) || mt_process_has_died(*link) != deaths)
+        if (!is_gone(*link) || ending_of(*link) != ending)
             continue;
         ++*count;
         if (!oldest || (*link)->end_tick < (*oldest)->end_tick)
             oldest = link;
     }
-    return *count > (deaths ? KEPT_DEATHS : KEPT_EXITS) ? oldest : NULL;
+    return *count > kept[ending] ? oldest : NULL;
 }
 
 /* The latest of each kind keeps all of its history. */
-static void trim_floors(bool failures, uint32_t unsent_epoch)
+static void trim_floors(Ending ending, uint32_t unsent_epoch)
 {
     MtProcess *latest = NULL;
     for (MtProcess *process = mt_processes; process; process = process->next) {
-        if (!is_gone(process) || mt_process_has_failed(process) != failures ||
+        if (!is_gone(process) || ending_of(process) != ending ||
             process->floors.series.count <= KEPT_SERIES)
             continue;
         MtProcess *older = latest && latest->end_tick > process->end_tick ? process : latest;
@@ -109,10 +119,10 @@ static void trim_floors(bool failures, uint32_t unsent_epoch)
 
 void mt_fold_exited(uint32_t unsent_epoch)
 {
-    for (int deaths = 0; deaths < 2; deaths++) {
-        trim_floors(deaths, unsent_epoch);
+    for (Ending ending = 0; ending < ENDINGS; ending++) {
+        trim_floors(ending, unsent_epoch);
         unsigned count;
-        for (MtProcess **link; (link = find_surplus(deaths, &count));) {
+        for (MtProcess **link; (link = find_surplus(ending, &count));) {
             MtProcess *process = *link;
             bool can_wait = count <= MAX_WAITING && mt_memory_used() < mt_memory_limit() / 2;
             if (process->epoch >= unsent_epoch && can_wait)

@@ -27,7 +27,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Drawn at random. */
@@ -63,13 +62,8 @@ static unsigned open_destinations(const MtOptions *options)
     unsigned failures =
         !options->listen.off && !mt_viewers_listen(&options->listen, options->listens_early);
     failures += *options->output && !mt_output_open(options->output, options->output_limit_bytes);
-    /* An init system's pipe or socket leads to a log, where the key does not belong. */
-    struct stat errors;
-    bool is_logged = getppid() == 1 && options->mode == MT_MODE_FOREGROUND &&
-                     fstat(STDERR_FILENO, &errors) == 0 &&
-                     (S_ISSOCK(errors.st_mode) || S_ISFIFO(errors.st_mode));
-    if (mt_viewers_banner() && !is_logged && (!failures || options->mode != MT_MODE_FOREGROUND))
-        fprintf(stderr, "memtrace: %s\n", mt_viewers_banner());
+    if (mt_viewers_banner() && (!failures || options->mode != MT_MODE_FOREGROUND))
+        fprintf(stderr, "memtrace: %s\n", mt_viewers_banner_for(getpid(), getppid()));
     return failures;
 }
 

@@ -13,6 +13,12 @@ static size_t limit_bytes = SIZE_MAX;
 static size_t used_bytes;
 static bool has_refused;
 
+static struct {
+    size_t other_limit_bytes; /* Whichever of the two is not in force. */
+    size_t others_bytes;
+    size_t bytes;
+} loan;
+
 uint64_t mt_memory_installed(void)
 {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
@@ -38,6 +44,39 @@ bool mt_memory_take_refusal(void)
     bool refused = has_refused;
     has_refused = false;
     return refused;
+}
+
+static void swap_limits(void)
+{
+    size_t limit = limit_bytes;
+    limit_bytes = loan.other_limit_bytes;
+    loan.other_limit_bytes = limit;
+}
+
+void mt_memory_begin_loan(size_t limit)
+{
+    loan.other_limit_bytes = limit;
+    loan.bytes = 0;
+    mt_memory_resume_loan();
+}
+
+void mt_memory_set_loan_aside(void)
+{
+    loan.bytes = used_bytes > loan.others_bytes ? used_bytes - loan.others_bytes : 0;
+    used_bytes -= loan.bytes;
+    swap_limits();
+}
+
+void mt_memory_resume_loan(void)
+{
+    loan.others_bytes = used_bytes;
+    used_bytes += loan.bytes;
+    swap_limits();
+}
+
+void mt_memory_end_loan(void)
+{
+    swap_limits();
 }
 
 bool mt_memory_charge(size_t bytes)

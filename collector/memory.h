@@ -16,6 +16,13 @@ size_t mt_memory_used(void);
 /* Whether anything has been refused since the last call. */
 bool mt_memory_take_refusal(void);
 
+/* A scan borrows memory for a moment, under a limit of its own. While the loan is set aside, as for
+ * reading rings, the budget is what it would be without the scan. */
+void mt_memory_begin_loan(size_t limit);
+void mt_memory_set_loan_aside(void);
+void mt_memory_resume_loan(void);
+void mt_memory_end_loan(void);
+
 /* For memory that is obtained elsewhere. */
 bool mt_memory_charge(size_t bytes);
 void mt_memory_refund(size_t bytes);

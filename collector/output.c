@@ -5,9 +5,11 @@
 #include "collector/notices.h"
 #include "collector/snapshots/content.h"
 #include "collector/stream.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -57,6 +59,17 @@ static void name_beside(const char *suffix, char out[PATH_MAX + 8])
     snprintf(out, PATH_MAX + 8, "%s%s", file_path, suffix);
 }
 
+/* Someone else's file in a folder like /tmp, which they may have put there to read what we write.
+ */
+static bool is_planted(const char *path, const struct stat *file)
+{
+    char copy[PATH_MAX];
+    mt_text_copy(copy, sizeof copy, path);
+    struct stat folder;
+    return file->st_uid != geteuid() && stat(dirname(copy), &folder) == 0 &&
+           folder.st_mode & S_ISVTX && folder.st_uid != file->st_uid;
+}
+
 bool mt_output_open(const char *path, uint64_t limit_bytes)
 {
     file_path = path;
@@ -68,6 +81,8 @@ bool mt_output_open(const char *path, uint64_t limit_bytes)
         return fail(strerror(errno));
     is_regular = S_ISREG(status.st_mode);
     if (is_regular) {
+        if (is_planted(path, &status))
+            return fail("it belongs to another user");
         if (!lock(fd))
             return fail("another run is recording to it");
         if (ftruncate(fd, 0) != 0)

@@ -10,6 +10,8 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 enum { MAX_BACKLOG_BYTES = (1 << 20) + 2 * MT_MAX_OPEN_PIECES * MT_MAX_PIECE_BYTES };
@@ -29,6 +31,20 @@ static bool copy_text(MtCursor bytes, char out[MT_PATH_BYTES])
     return writer.size;
 }
 
+static bool is_public(const char *path, const struct stat *file)
+{
+    char folder[PATH_MAX];
+    if (!(file->st_mode & S_IROTH) || !realpath(path, folder))
+        return false;
+    for (char *slash; (slash = strrchr(folder + 1, '/'));) {
+        *slash = '\0';
+        struct stat status;
+        if (stat(folder, &status) != 0 || !(status.st_mode & S_IXOTH))
+            return false;
+    }
+    return true;
+}
+
 static int open_module(const char *path)
 {
     /* Opening a device can have effects of its own. */
@@ -40,7 +56,7 @@ static int open_module(const char *path)
     mt_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 || fstat(fd, &status) != 0)
         return -errno;
-    if (serves_only_public_files && !(status.st_mode & S_IROTH))
+    if (serves_only_public_files && !is_public(path, &status))
         return -EACCES;
     Elf32_Ehdr header; /* The fields read here are the same for 64 bits. */
     bool is_code = pread(fd, &header, sizeof header, 0) == sizeof header &&

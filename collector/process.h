@@ -149,6 +149,15 @@ static inline bool mt_process_has_failed(const MtProcess *process)
             (process->end_code > 0 || (process->end_code < 0 && process->failed_calls)));
 }
 
+/* Scripts and helpers are killed all the time. This is what a user waits for. */
+static inline bool mt_process_has_failed_gravely(const MtProcess *process)
+{
+    const uint64_t daemon_age_ticks = 60000;
+    return mt_process_has_failed(process) &&
+           (process->state_flags & MT_STATE_FLAG_OUT_OF_MEMORY || process->failed_calls ||
+            process->end_tick - process->start_tick >= daemon_age_ticks);
+}
+
 /* Whether it holds less than `light_bytes`, and did at the peak. */
 static inline bool mt_process_site_is_light(const MtProcess *process, uint32_t id,
                                             uint64_t light_bytes)

@@ -7,6 +7,7 @@
 #include "collector/notices.h"
 #include "collector/output.h"
 #include "collector/perf/perf.h"
+#include "collector/pieces.h"
 #include "collector/registry.h"
 #include "collector/sockets.h"
 #include "collector/viewers.h"
@@ -102,7 +103,8 @@ static void write_message(const Caller *caller, MtGreeting *greeting, MtWriter *
         has_introduced_itself = true;
         for (size_t i = 0; mt_notice_at(i); i++)
             mt_text_join(text, mt_notice_at(i)->text, "\n", NULL);
-        mt_text_join(text, mt_viewers_banner(), "\n", NULL);
+        mt_text_join(text, mt_viewers_banner_for((uint32_t)caller->peer.pid, greeting->parent_pid),
+                     "\n", NULL);
     }
     greeting->complaint[sizeof greeting->complaint - 1] = '\0';
     const MtNotice *notice = *greeting->complaint ? mt_notice_keep(greeting->complaint) : NULL;
@@ -133,6 +135,8 @@ static void admit(const Caller *caller, MtGreeting *greeting)
         return;
     }
     process->uid = caller->peer.uid;
+    if (!is_owner(caller->peer.uid))
+        mt_pieces_restrict();
     mt_perf_join(process, is_owner(caller->peer.uid));
     MtWelcome welcome = {
         .serial = process->serial,

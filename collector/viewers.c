@@ -18,6 +18,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 enum {
     MAX_VIEWERS = 8,
@@ -49,6 +50,7 @@ static Connection connections[MAX_CONNECTIONS];
 static int tcp_listener = -1;
 static int local_listener = -1;
 static char banner[256];
+static char keyless_banner[128];
 static bool ever_came;
 static bool has_more_to_accept;
 static uint64_t next_guess_ms;
@@ -69,8 +71,9 @@ bool mt_viewers_listen(const MtListen *address, bool is_early)
     local_listener = mt_socket_listen_local(SOCK_STREAM, MT_SOCKET_PORT, bound.port);
     if (local_listener >= 0)
         mt_doorbell_watch(local_listener);
-    snprintf(banner, sizeof banner, "listening on %s; memtraced status has the key", name);
-    mt_system_log(banner);
+    snprintf(keyless_banner, sizeof keyless_banner, "listening on %s; memtraced status has the key",
+             name);
+    mt_system_log(keyless_banner);
     snprintf(banner, sizeof banner, "listening on %s, key %s", name, mt_key_describe());
     return true;
 }
@@ -78,6 +81,17 @@ bool mt_viewers_listen(const MtListen *address, bool is_early)
 const char *mt_viewers_banner(void)
 {
     return tcp_listener >= 0 ? banner : NULL;
+}
+
+const char *mt_viewers_banner_for(uint32_t pid, uint32_t parent_pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%u/fd/%d", pid, STDERR_FILENO);
+    struct stat errors;
+    /* systemd gives a service a socket, and procd a pipe. */
+    bool is_logged = stat(path, &errors) == 0 &&
+                     (S_ISSOCK(errors.st_mode) || (S_ISFIFO(errors.st_mode) && parent_pid == 1));
+    return mt_viewers_banner() && is_logged ? keyless_banner : mt_viewers_banner();
 }
 
 static unsigned count_at(Stage stage)

@@ -15,6 +15,9 @@ bool mt_viewers_has_connections(void);
 /* "listening on ADDRESS, key KEY", or NULL if not listening. */
 const char *mt_viewers_banner(void);
 
+/* The same for that process's standard error: without the key, if it leads to a log. */
+const char *mt_viewers_banner_for(uint32_t pid, uint32_t parent_pid);
+
 /* Accepts, reads and writes, without waiting. */
 void mt_viewers_serve(void);
 

@@ -42,8 +42,10 @@ bool mt_deadline_breathe(void)
     }
     if (subject && now_us - rings_read_us >= READ_RINGS_US) {
         mt_clock_update();
+        mt_memory_set_loan_aside();
         mt_registry_read_rings();
         mt_reception_serve_during_scan(subject);
+        mt_memory_resume_loan();
         rings_read_us = mt_deadline_now_us();
     }
     return !deadline_us || now_us < deadline_us;

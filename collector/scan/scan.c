@@ -37,6 +37,13 @@ typedef struct {
     MtGraph graph;
 } Scan;
 
+static void catch_up(const Scan *scan)
+{
+    mt_memory_set_loan_aside();
+    mt_apply_ring(scan->process);
+    mt_memory_resume_loan();
+}
+
 static bool refuse(Scan *scan, const char *reason)
 {
     mt_text_copy(scan->result.refusal, sizeof scan->result.refusal, reason);
@@ -129,7 +136,7 @@ static bool stop_process(Scan *scan)
 
 static bool take_inventory(Scan *scan)
 {
-    mt_apply_ring(scan->process);
+    catch_up(scan);
     if (scan->process->running->origin_fork)
         mt_forks_settle(scan->process);
     mt_inventory_clear(&scan->inventory);
@@ -202,7 +209,7 @@ static void find_leaks(Scan *scan)
 
     /* What a running thread freed meanwhile was no leak. */
     bool threads_ran = scan->result.flags & MT_SCAN_FLAG_THREADS_RAN;
-    mt_apply_ring(scan->process);
+    catch_up(scan);
     scan->started_us = mt_deadline_now_us();
     if (mt_classify(&scan->graph, threads_ran ? &scan->process->running->blocks : NULL,
                     &scan->result.leaks))
@@ -252,15 +259,15 @@ static void run_scan(MtProcess *process, MtScanCause cause)
     size_t limit_bytes = mt_memory_limit();
     uint64_t spare_bytes = mt_meminfo_available_bytes() / 2;
     scan.is_short_of_ram = spare_bytes && mt_memory_used() + spare_bytes < limit_bytes;
-    if (scan.is_short_of_ram)
-        mt_memory_set_limit(mt_memory_used() + (size_t)spare_bytes);
+    mt_memory_begin_loan(scan.is_short_of_ram ? mt_memory_used() + (size_t)spare_bytes
+                                              : limit_bytes);
     mt_deadline_set_subject(process->pid);
     find_leaks(&scan);
     mt_graph_clear(&scan.graph);
     if (!process->sample_bytes)
         measure_residency(&scan);
     mt_deadline_set_subject(0);
-    mt_memory_set_limit(limit_bytes);
+    mt_memory_end_loan();
     keep_result(process, &scan.result);
 
     mt_access_close(&scan.access);

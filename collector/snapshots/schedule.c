@@ -16,7 +16,6 @@
 enum {
     DAY_MS = 24 * 3600 * 1000,
     FIRST_TIMER_MS = 60000,
-    DAEMON_AGE_MS = 60000,
     CAUSE_WAIT_MS = 50, /* The kernel may tell why a moment after the process has gone. */
     MINOR_PAUSE_MS = 2000,
     RETRY_MS = 10000,
@@ -25,8 +24,7 @@ enum {
     WRITE_OVERHEAD_BYTES = 16 << 10, /* The file system's own. */
 };
 
-/* In rising order of importance. A death is minor if the process was young and not out of memory.
- */
+/* In rising order of importance. */
 typedef enum { NOTHING, TIMER, MINOR_DEATH, DUMP, LOW_MEMORY, DEATH } Occasion;
 
 static MtSnapshotOptions options;
@@ -77,13 +75,11 @@ static void look_for_deaths(bool is_last_chance)
             (mt_clock.tick < process->end_tick + CAUSE_WAIT_MS && !is_last_chance))
             continue;
         process->end_is_noted = true;
-        bool was_oom_killed = process->state_flags & MT_STATE_FLAG_OUT_OF_MEMORY;
-        bool is_major = was_oom_killed || process->failed_calls ||
-                        process->end_tick - process->start_tick >= DAEMON_AGE_MS;
-        if (was_oom_killed)
+        bool is_major = mt_process_has_failed_gravely(process);
+        if (process->state_flags & MT_STATE_FLAG_OUT_OF_MEMORY)
             mt_notice("the kernel killed %s (pid %u) for lack of memory", process->identity.name,
                       process->pid);
-        if (!mt_process_has_failed(process) || (process->end == MT_END_EXIT && !is_major))
+        if (!mt_process_has_died(process) && !is_major)
             continue;
         owes_death = true;
         want(is_major ? DEATH : MINOR_DEATH, process);
@@ -126,9 +122,9 @@ static bool timer_is_due(void)
            (pause_ms < options.period_ms ? pause_ms : options.period_ms);
 }
 
-static void start(MtReason reason)
+static void start(MtStoredKind kind)
 {
-    order.reason = reason;
+    order.kind = kind;
     memcpy(order.subject, pending_subject, sizeof order.subject);
     saving = pending;
     pending = NOTHING;
@@ -138,13 +134,13 @@ static void start(MtReason reason)
 
 static void start_pending(void)
 {
-    static const MtReason reasons[] = {
-        [TIMER] = MT_REASON_TIMER, [MINOR_DEATH] = MT_REASON_DEATH,
-        [DUMP] = MT_REASON_DUMP,   [LOW_MEMORY] = MT_REASON_LOW_MEMORY,
-        [DEATH] = MT_REASON_DEATH,
+    static const MtStoredKind kinds[] = {
+        [TIMER] = MT_STORED_TIMER, [MINOR_DEATH] = MT_STORED_EARLY_DEATH,
+        [DUMP] = MT_STORED_DUMP,   [LOW_MEMORY] = MT_STORED_LOW_MEMORY,
+        [DEATH] = MT_STORED_DEATH,
     };
     if (can_afford(pending))
-        start(reasons[pending]);
+        start(kinds[pending]);
     else if (pending != TIMER)
         mt_notice("a snapshot has to wait: MEMTRACE_SNAPSHOT_WRITES is used up for now");
 }
@@ -211,9 +207,10 @@ void mt_snapshots_finish(void)
     look_for_deaths(true);
     if (!options.period_ms)
         return;
-    if (pending > TIMER)
+    bool has_news = pending > TIMER || find_largest() || mt_clock.now_ms >= FIRST_TIMER_MS;
+    if (pending > TIMER && can_afford(pending))
         start_pending();
-    else if ((find_largest() || mt_clock.now_ms >= FIRST_TIMER_MS) && can_afford(DUMP))
-        start(MT_REASON_SHUTDOWN);
+    else if (has_news && can_afford(DUMP))
+        start(MT_STORED_SHUTDOWN);
     take_result(true);
 }

@@ -21,14 +21,16 @@
 /* Two runs and a draft always fit. */
 enum { MAX_IN_RUN = 8, SNAPSHOTS_IN_RUN_SPACE = 2, MAX_KEPT = MT_MAX_STORED - MAX_IN_RUN };
 
-/* What is worth least goes first when room is needed. */
 static const struct {
     const char *word;
-    unsigned worth;
-} reasons[] = {
-    [MT_REASON_TIMER] = { "timer", 0 }, [MT_REASON_SHUTDOWN] = { "shutdown", 1 },
-    [MT_REASON_DUMP] = { "dump", 1 },   [MT_REASON_LOW_MEMORY] = { "low", 2 },
-    [MT_REASON_DEATH] = { "death", 3 },
+    MtReason reason;
+} kinds[] = {
+    [MT_STORED_TIMER] = { "timer", MT_REASON_TIMER },
+    [MT_STORED_EARLY_DEATH] = { "early-death", MT_REASON_DEATH },
+    [MT_STORED_SHUTDOWN] = { "shutdown", MT_REASON_SHUTDOWN },
+    [MT_STORED_DUMP] = { "dump", MT_REASON_DUMP },
+    [MT_STORED_LOW_MEMORY] = { "low", MT_REASON_LOW_MEMORY },
+    [MT_STORED_DEATH] = { "death", MT_REASON_DEATH },
 };
 
 /* `*subject` is what follows the reason. */
@@ -45,12 +47,12 @@ static bool parse_name(const char *name, MtStored *out, MtCursor *subject)
     const char *end = &name[length - strlen(SUFFIX)];
     *out = (MtStored){ .run = (uint32_t)run, .number = (uint32_t)number };
     mt_text_copy(out->name, sizeof out->name, name);
-    for (MtReason reason = 1; reason < sizeof reasons / sizeof *reasons; reason++) {
-        size_t word_bytes = strlen(reasons[reason].word);
-        if (strcmp(end, SUFFIX) == 0 && strncmp(text, reasons[reason].word, word_bytes) == 0) {
+    for (MtStoredKind kind = 0; kind <= MT_STORED_DEATH; kind++) {
+        size_t word_bytes = strlen(kinds[kind].word);
+        if (strcmp(end, SUFFIX) == 0 && strncmp(text, kinds[kind].word, word_bytes) == 0) {
             text += word_bytes + (text[word_bytes] == '-');
             *subject = mt_cursor(text, (size_t)(end - text));
-            out->reason = reason;
+            out->kind = kind;
             return true;
         }
     }
@@ -124,7 +126,7 @@ static void describe(MtEncoder *encoder, const MtStored *stored, bool is_there)
     mt_record_string(writer, MT_SNAPSHOT_NAME, stored->name);
     mt_record_number(writer, MT_SNAPSHOT_BYTES, is_there ? stored->bytes : 0);
     mt_record_number(writer, MT_SNAPSHOT_WALL_MS, stored->wall_ms);
-    mt_record_number(writer, MT_SNAPSHOT_REASON, stored->reason);
+    mt_record_number(writer, MT_SNAPSHOT_REASON, kinds[stored->kind].reason);
     mt_record_bytes(writer, MT_SNAPSHOT_SUBJECT, subject.next, mt_cursor_left(&subject));
     mt_record_number(writer, MT_SNAPSHOT_RUN, stored->run);
     mt_record_end(writer);
@@ -144,46 +146,81 @@ void mt_store_describe(MtEncoder *encoder, const MtStoredList *before, const MtS
     mt_encoder_flush(encoder);
 }
 
-/* Deletes from the runs in [first, last] until they fit, but never the latest `spared`. */
-static void trim(int folder, MtStoredList *list, uint32_t first, uint32_t last, uint64_t bytes,
-                 unsigned count, unsigned spared)
+/* Some runs' snapshots, of which the latest `spared` must stay. */
+typedef struct {
+    uint32_t first_run;
+    uint32_t end_run;
+    unsigned spared;
+} Runs;
+
+typedef struct {
+    uint64_t bytes;
+    unsigned count;
+    const MtStored *least; /* The first to go, or NULL. */
+} Survey;
+
+static Survey survey(const MtStoredList *list, Runs runs)
 {
-    for (;;) {
-        uint64_t total_bytes = 0;
-        unsigned total = 0;
-        const MtStored *least = NULL;
-        for (unsigned i = list->count; i-- > 0;) {
-            const MtStored *stored = &list->items[i];
-            if (stored->run < first || stored->run > last)
-                continue;
-            total_bytes += stored->bytes;
-            if (++total > spared &&
-                (!least || reasons[stored->reason].worth <= reasons[least->reason].worth))
-                least = stored;
-        }
+    Survey found = { 0 };
+    for (unsigned i = list->count; i-- > 0;) {
+        const MtStored *stored = &list->items[i];
+        if (stored->run < runs.first_run || stored->run >= runs.end_run)
+            continue;
+        found.bytes += stored->bytes;
+        if (++found.count > runs.spared && (!found.least || stored->kind <= found.least->kind))
+            found.least = stored;
+    }
+    return found;
+}
+
+static Runs own_run(uint32_t run)
+{
+    return (Runs){ run, run + 1, 1 };
+}
+
+/* All before the previous one. */
+static Runs old_runs(const MtStoredList *list, uint32_t run)
+{
+    uint32_t previous = 0;
+    for (unsigned i = 0; i < list->count && list->items[i].run < run; i++)
+        previous = list->items[i].run;
+    return (Runs){ 0, previous, 0 };
+}
+
+static void discard(int folder, MtStoredList *list, const MtStored *stored)
+{
+    unlinkat(folder, stored->name, 0);
+    remove_at(list, (unsigned)(stored - list->items));
+}
+
+static void trim(int folder, MtStoredList *list, Runs runs, uint64_t bytes, unsigned count)
+{
+    for (Survey found; (found = survey(list, runs)).least; discard(folder, list, found.least)) {
         /* A later snapshot of its run has all that a timer's has. */
-        bool is_superseded = least && spared && least->reason == MT_REASON_TIMER;
-        if (!least || (total_bytes <= bytes && total <= count && !is_superseded))
+        bool is_superseded = runs.spared && found.least->kind == MT_STORED_TIMER;
+        if (found.bytes <= bytes && found.count <= count && !is_superseded)
             return;
-        unlinkat(folder, least->name, 0);
-        remove_at(list, (unsigned)(least - list->items));
     }
 }
 
 static void trim_old_runs(int folder, MtStoredList *list, uint32_t run, uint64_t space_bytes)
 {
-    uint32_t previous = 0;
-    for (unsigned i = 0; i < list->count && list->items[i].run < run; i++)
-        previous = list->items[i].run;
-    unsigned count = MAX_KEPT;
-    for (unsigned i = 0; i < list->count; i++) {
-        if (list->items[i].run >= previous) {
-            space_bytes -= list->items[i].bytes < space_bytes ? list->items[i].bytes : space_bytes;
-            count -= count > 0;
-        }
-    }
-    if (previous)
-        trim(folder, list, 0, previous - 1, space_bytes, count, 0);
+    Runs old = old_runs(list, run);
+    Survey newer = survey(list, (Runs){ old.end_run, UINT32_MAX, 0 });
+    trim(folder, list, old, newer.bytes < space_bytes ? space_bytes - newer.bytes : 0,
+         newer.count < MAX_KEPT ? MAX_KEPT - newer.count : 0);
+}
+
+/* For a full disk. Returns false if all that may go is worth more than what is to be written. */
+static bool give_way(int folder, MtStoredList *list, const MtStoreOrder *order)
+{
+    const MtStored *old = survey(list, old_runs(list, order->run)).least;
+    const MtStored *own = survey(list, own_run(order->run)).least;
+    const MtStored *least = !old || (own && own->kind < old->kind) ? own : old;
+    if (!least || least->kind > order->kind)
+        return false;
+    discard(folder, list, least);
+    return true;
 }
 
 static void make_name(const MtStoreOrder *order, const MtStoredList *list, char *out)
@@ -199,7 +236,7 @@ static void make_name(const MtStoreOrder *order, const MtStoredList *list, char 
         subject[i] = (char)(!letter || isalnum(letter) || strchr("._-", letter) ? letter : '_');
     }
     snprintf(out, MT_STORED_NAME_BYTES, "%04u-%04u-%s%s%s" SUFFIX, order->run, number,
-             reasons[order->reason].word, *subject ? "-" : "", subject);
+             kinds[order->kind].word, *subject ? "-" : "", subject);
 }
 
 static int64_t write_draft(int folder, const MtStoreOrder *order)
@@ -208,7 +245,8 @@ static int64_t write_draft(int folder, const MtStoreOrder *order)
     mt_autoclose int fd = openat(folder, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return -errno;
-    int64_t size = mt_content_write(fd, order->reason, order->space_bytes / MT_SNAPSHOTS_IN_SPACE);
+    int64_t size =
+        mt_content_write(fd, kinds[order->kind].reason, order->space_bytes / MT_SNAPSHOTS_IN_SPACE);
     if (size >= 0 && fsync(fd) != 0 && errno != EINVAL)
         size = -errno;
     if (size < 0)
@@ -229,15 +267,13 @@ int64_t mt_store_save(MtStoreOrder *order)
         own.run = mt_store_next_run(&list);
 
     uint64_t limit_bytes = own.space_bytes / MT_SNAPSHOTS_IN_SPACE;
-    int64_t size = mt_content_write(-1, own.reason, limit_bytes);
+    int64_t size = mt_content_write(-1, kinds[own.kind].reason, limit_bytes);
     if (size < 0)
         return size;
     trim_old_runs(folder, &list, own.run, own.space_bytes - (uint64_t)size);
-    if ((size = write_draft(folder, &own)) == -ENOSPC) {
-        trim_old_runs(folder, &list, own.run, 0);
-        trim(folder, &list, own.run, own.run, 0, 0, 1);
+    do
         size = write_draft(folder, &own);
-    }
+    while (size == -ENOSPC && give_way(folder, &list, &own));
     char name[MT_STORED_NAME_BYTES];
     make_name(&own, &list, name);
     if (size < 0 || renameat(folder, DRAFT, folder, name) != 0)
@@ -246,7 +282,7 @@ int64_t mt_store_save(MtStoreOrder *order)
     fsync(folder);
     order->run = own.run;
     mt_store_list(&list);
-    trim(folder, &list, own.run, own.run, SNAPSHOTS_IN_RUN_SPACE * limit_bytes, MAX_IN_RUN, 1);
+    trim(folder, &list, own_run(own.run), SNAPSHOTS_IN_RUN_SPACE * limit_bytes, MAX_IN_RUN);
     mt_module_list_update(folder);
     return size;
 }

@@ -6,11 +6,21 @@
 
 enum { MT_MAX_STORED = 48, MT_STORED_NAME_BYTES = 80, MT_SNAPSHOTS_IN_SPACE = 5 };
 
+/* What is worth least comes first, and goes first when room is needed. */
+typedef enum {
+    MT_STORED_TIMER,
+    MT_STORED_EARLY_DEATH,
+    MT_STORED_SHUTDOWN,
+    MT_STORED_DUMP,
+    MT_STORED_LOW_MEMORY,
+    MT_STORED_DEATH,
+} MtStoredKind;
+
 typedef struct {
     char name[MT_STORED_NAME_BYTES];
     uint32_t run;
     uint32_t number;
-    MtReason reason;
+    MtStoredKind kind;
     uint64_t bytes;
     uint64_t wall_ms;
 } MtStored;
@@ -35,7 +45,7 @@ void mt_store_describe(MtEncoder *encoder, const MtStoredList *before, const MtS
 
 typedef struct {
     uint32_t run; /* 0 until the first is saved. */
-    MtReason reason;
+    MtStoredKind kind;
     char subject[32];
     uint64_t space_bytes;
 } MtStoreOrder;

@@ -175,6 +175,28 @@ def test_other_user_is_served_only_if_allowed(target, public, options, served):
 
 
 @needs_root
+def test_a_file_that_another_user_planted_is_refused(target):
+    target.folder.chmod(0o1777)
+    planted = target.write("planted", "theirs")
+    os.chown(planted, 65534, 65534)
+    done = target.run([target.memtraced, "run", "-o", planted, "--", "true"])
+    assert done.status == 2 and planted.read_text() == "theirs" and "planted" in done.stderr
+
+
+@pytest.mark.parametrize("mode, is_served", [(0o755, True), (0o700, False)])
+def test_a_shared_collector_serves_no_program_from_a_private_folder(target, mode, is_served):
+    service = Service(target, "--allow-user", "all")
+    (target.folder / "own").mkdir(mode)
+    program = shutil.copy(target.compile("known.c"), target.folder / "own")
+    target.run(["env", f"LD_PRELOAD={target.shim}", program], service.env)
+    answer = wire.read_to_end(wire.connect(
+        service.address, wire.hello(KEY) + wire.ask_for_module(program) + wire.FINISH))
+    has_file = len(answer) > len(wire.read_to_end(wire.connect(
+        service.address, wire.hello(KEY) + wire.FINISH))) + 2000
+    assert (has_file, b"Permission denied" in answer) == (is_served, not is_served)
+
+
+@needs_root
 def test_other_user_cannot_read(target, public):
     service = Service(target)
     assert "no collector" in target.run([*OTHER_USER, public / "memtraced", "status"]).stdout

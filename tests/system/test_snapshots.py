@@ -43,12 +43,47 @@ class Device:
 def test_a_death_is_saved_with_totals_and_the_device(target):
     device = Device(target)
     device.start().kill(signal.SIGKILL)
-    snapshot = device.await_snapshot(r"^0001-0001-death-waiter\.")
+    snapshot = device.await_snapshot(r"^0001-0001-early-death-waiter\.")
     assert snapshot.report["complete"] and snapshot.report["snapshot"]["reason"] == "death"
     assert snapshot.under("main;at_start", "live") == 1000
     facts = target.run(["sh", "-c", 'uname -nr; . /etc/os-release; echo "$PRETTY_NAME"']).stdout
     assert facts == "{host} {kernel}\n{os}\n".format(**snapshot.report["device"])
-    assert "0001-0001-death-waiter.memtrace" in device.ask("status").stdout
+    status = target.run([target.memtraced, "status"], {**device.env, "MEMTRACE_STATE": "other"})
+    assert str(snapshot.path) in status.stdout
+
+
+def fail_for_lack_of_memory(device):
+    script = "import ctypes, os; ctypes.CDLL(None).malloc(-1); os._exit(3)"
+    assert device.target.start_traced(["/usr/bin/python3", "-c", script], device.env).wait().status
+    device.await_snapshot(r"\d-death-python3")
+
+
+@native
+def test_young_children_that_die_leave_the_daemon_s_death_alone(target):
+    device = Device(target, SNAPSHOT_SPACE="64k")
+    fail_for_lack_of_memory(device)
+    for _ in range(40):
+        device.start().kill()
+        target.start_traced(["true"], device.env).wait()
+    device.ask("dump", "-o", "last").check()
+    device.job.stop().check()
+    assert device.names(r"\d-death-python3")
+    assert [process["end_code"] for process in target.capture("last").processes
+            if process["name"] == "python3"] == [3]
+
+
+@pytest.mark.on("board")
+def test_a_full_disk_costs_no_death_for_a_timer(target):
+    state = target.folder / "small"
+    target.run(["sh", "-c", f"""mkdir {state} && mount -t tmpfs -o size=256k none {state} &&
+        cd {state} && for name in 1-1-death 1-2-timer 2-1-timer; do echo >$name.memtrace; done
+        cat /dev/zero >logs; true"""]).check()
+    device = Device(target, STATE=state, SNAPSHOT="100ms", KEY="none")
+    wait_until(lambda: "1-2-timer" not in target.run(["ls", state]).stdout, "room to be made")
+    device.job.expect("No space left")
+    device.job.stop()
+    left = target.run(["sh", "-c", f"ls {state}; umount {state}"]).check().stdout.split()
+    assert {"1-1-death.memtrace", "2-1-timer.memtrace"} <= set(left)
 
 
 @native
@@ -71,7 +106,9 @@ def test_a_small_snapshot_keeps_the_totals_and_the_heavy_stacks(target):
     device = Device(target, SNAPSHOT_SPACE="64k")
     device.start("mixture.c", "stacks")
     device.ask("scan").check()
+    target.write("small.memtrace", "").chmod(0o644)
     device.ask("dump", "-o", "small.memtrace").check()
+    assert (target.folder / "small.memtrace").stat().st_mode & 0o77 == 0
     assert len(target.read("small.memtrace")) <= (64 << 10) // 5
     snapshot = target.capture("small.memtrace")
     total = 700 + 16 * 16384 + 1_000_000

@@ -96,6 +96,17 @@ def test_slow_link_keeps_totals_exact(target, desktop):
     assert capture.process()["live_bytes"] == int(churn.stdout.split()[1])
 
 
+@pytest.mark.on("native glibc")
+def test_the_key_stays_out_of_a_journal(target):
+    script = """import socket, subprocess, sys
+ours, theirs = socket.socketpair()
+subprocess.run(["env", "LD_PRELOAD=" + sys.argv[1], "true"], stderr=theirs)
+print(ours.recv(999).decode())"""
+    done = target.run(["/usr/bin/python3", "-c", script, target.shim],
+                      {"MEMTRACE_LISTEN": target.listen_address()[0], "MEMTRACE_KEY": "sesame"})
+    assert "status has the key" in done.stdout and "sesame" not in done.stdout
+
+
 def test_selftest_says_what_works(target):
     assert target.shim.exists()
     known = target.compile("known.c")

@@ -26,6 +26,10 @@ def hello(key: str) -> bytes:
 FINISH = records_chunk(b"\x41\x00")
 
 
+def ask_for_module(path: str) -> bytes:
+    return records_chunk(b"\x44\x0b" + varint(len(path)) + path.encode() + b"\x00")
+
+
 def connect(address: str, greeting: bytes = b"", buffer_bytes: int = 0) -> socket.socket:
     host, port = address.rsplit(":", 1)
     connection = socket.socket()

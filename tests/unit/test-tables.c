@@ -162,6 +162,21 @@ static void test_short_threads_share_entries(bool have_own_names)
     mt_array_clear(&threads);
 }
 
+static void test_a_loan_leaves_the_budget_alone(void)
+{
+    size_t before = mt_memory_used();
+    mt_memory_set_limit(before + 1000);
+    mt_memory_begin_loan(before + 500);
+    CHECK(mt_memory_charge(400) && !mt_memory_charge(200));
+    mt_memory_set_loan_aside();
+    CHECK(mt_memory_used() == before && mt_memory_charge(900));
+    mt_memory_resume_loan();
+    CHECK(!mt_memory_charge(1));
+    mt_memory_refund(400);
+    mt_memory_end_loan();
+    CHECK(mt_memory_used() == before + 900 && mt_memory_limit() == before + 1000);
+}
+
 int main(void)
 {
     RUN("blocks/dense", test_blocks(1, 16));
@@ -173,5 +188,6 @@ int main(void)
     RUN("floors/heaviest", test_floors_follow_the_heaviest());
     RUN("threads/few-names", test_short_threads_share_entries(false));
     RUN("threads/own-names", test_short_threads_share_entries(true));
+    RUN("memory/loan", test_a_loan_leaves_the_budget_alone());
     return tap_finish();
 }
