@@ -24,7 +24,8 @@ class Tap:
         verdict = "not ok" if report.failed else "ok"
         skip = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
         reason = f" # SKIP {skip}" if report.skipped else ""
-        print(f"\n{verdict} {self.count} {report.nodeid.split('::', 1)[1]}{reason}", flush=True)
+        print(f"\n{verdict} {self.count} {report.nodeid.split('::', 1)[1]}{reason}")
+        print(f"# {report.duration:.1f} s", flush=True)
 
     def pytest_unconfigure(self) -> None:
         print(f"1..{self.count}")

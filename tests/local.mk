@@ -40,13 +40,13 @@ run-fuzzers: $(BUILT_SOURCES)
 	$(MAKE) check-TESTS TESTS='$(FUZZ_TARGETS)'
 
 # All but the shim, whose job the sanitizers' allocator would take. PLAIN_SHIM stands in for it,
-# and the test of `make install` is left out, since that would build it.
+# and the tests of `make install` and libmemtrace.a are left out, since they would build it.
 sanitized-programs: $(BUILT_SOURCES)
 	$(MAKE) memtraced memview $(check_PROGRAMS) $(FUZZ_TARGETS)
 
 sanitized-tests: sanitized-programs
 	cp '$(PLAIN_SHIM)' libmemtrace.so
-	PYTEST_ADDOPTS="-k 'not test_installed_files'" \
+	PYTEST_ADDOPTS="-k 'not test_installed_files and not test_static.py'" \
 		$(MAKE) check-TESTS TESTS='$(filter-out %-musl.target,$(TESTS))'
 
 PHONY_TARGETS += fuzz run-fuzzers sanitized-programs sanitized-tests

@@ -85,7 +85,9 @@ def test_filter_allows_only_the_programs_calls(target, program, forks):
     assert process["untraced_children"] == forks
     assert capture.under("filtered;leak", "live") == 1000
     assert capture.under("in_thread", "live") == 200
-    assert process["allocations"] + process["frees"] + process["lost_events"] > 100_000
+    # The free of a block whose allocation was dropped is unmatched.
+    assert sum(process[field] for field in
+               ("allocations", "frees", "unmatched_frees", "lost_events")) > 100_000
 
 
 def test_filter_without_the_manuals_calls_is_fatal(target, program):
