@@ -69,13 +69,15 @@ static void take_line(MtMapsSearch *search, const MtMapsLine *line)
         return;
 
     search->done = true;
-    if (search->address < line->start || !line->readable || !line->executable)
+    if (search->address < line->start || !line->readable)
+        return;
+    mt_text_copy(found->path, sizeof found->path, line->path);
+    if (!line->executable)
         return;
     found->start = line->start;
     found->end = line->end;
     if (line->file != search->header_file)
         found->header_start = found->header_end = 0;
-    mt_text_copy(found->path, sizeof found->path, line->path);
 }
 
 void mt_maps_search_start(MtMapsSearch *search, uint64_t address)

@@ -1,8 +1,14 @@
 EXTRA_DIST += tests/formats
 
+format_tests = \
+	tests/formats/test_exports.py \
+	tests/formats/test_heaptrack.py \
+	tests/formats/test_pictures.py \
+	tests/formats/test_serve.py \
+	tests/formats/test_typing.py
+
 check-formats: all
-	$(MAKE) check TESTS='tests/formats/test_exports.py tests/formats/test_heaptrack.py \
-		tests/formats/test_pictures.py tests/formats/test_serve.py tests/formats/test_typing.py'
+	$(MAKE) check TESTS='$(format_tests)'
 
 # Devices, and seconds.
 bench-serve: all

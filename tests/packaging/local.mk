@@ -1,8 +1,12 @@
 EXTRA_DIST += tests/packaging
 
+packaging_tests = \
+	tests/packaging/test_data.py \
+	tests/packaging/test_manual.py \
+	tests/packaging/test_translations.py
+
 check-packaging: all
-	$(MAKE) check TESTS='tests/packaging/test_data.py tests/packaging/test_manual.py \
-		tests/packaging/test_translations.py'
+	$(MAKE) check TESTS='$(packaging_tests)'
 
 # Four whole builds. scripts/test has run the tests, so distcheck runs one of each kind.
 release-check:

@@ -14,9 +14,13 @@ tests_fuzz_perf_fuzz_LDADD = $(COLLECTOR_LIBS)
 if VIEWER
 perf_pytest = $(PYTHON) -B -m pytest -p no:cacheprovider $(srcdir)/tests/perf
 
+perf_tests = \
+	tests/perf/test_events.py \
+	tests/perf/test_samples.py \
+	tests/perf/test_viewers.py
+
 check-perf:
-	$(MAKE) check TESTS='tests/perf/test_events.py tests/perf/test_samples.py \
-		tests/perf/test_viewers.py'
+	$(MAKE) check TESTS='$(perf_tests)'
 
 # These print the figures in docs/cpu.md.
 perf-boards: all

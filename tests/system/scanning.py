@@ -41,11 +41,12 @@ def leaks_by_function(capture: Capture) -> dict[str, int]:
 
 
 def expect_leaks(target: Target, run: Callable[[], Capture], shapes: list[str]) -> Capture:
-    """On 32-bit, chance hides a block in a few runs of a hundred, so there it has three runs to
-    give the exact answer. No run may call anything else leaked."""
+    """Chance hides a block in a few runs of a hundred on 32-bit, and under qemu-user, where the
+    dead part of a stack counts. There it has three runs to give the exact answer. No run may call
+    anything else leaked."""
     expected = lost_in(shapes)
     is_wide = target.arch in ("x86_64", "aarch64", "mips64", "mips64el")
-    for _ in range(1 if is_wide else 3):
+    for _ in range(1 if is_wide and target.kind != "qemu" else 3):
         capture = run()
         found = leaks_by_function(capture)
         assert all(size <= expected.get(name, 0) for name, size in found.items()), found
