@@ -18,7 +18,7 @@ EXTRA_DIST += preload/exports.map
 include_HEADERS = preload/memtrace.h
 
 # On a device, what does not run for each allocation is built for size.
-shim_hot = bounds call hooks-heap nodes sampling send walk
+shim_hot = bounds call hooks-heap nodes sampling send shortcuts walk
 $(filter-out $(shim_hot:%=preload/libmemtrace_so-%.o),$(libmemtrace_so_OBJECTS)): \
 	override CFLAGS := $(COLD_CFLAGS)
 
@@ -81,6 +81,8 @@ shim_sources = \
 	preload/send.h \
 	preload/settings.c \
 	preload/settings.h \
+	preload/shortcuts.c \
+	preload/shortcuts.h \
 	preload/spawn.c \
 	preload/spawn.h \
 	preload/step.c \

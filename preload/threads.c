@@ -87,6 +87,7 @@ MtThread *mt_threads_enrol(void)
     if (!thread)
         return NULL;
     thread->depth = 0;
+    mt_shortcuts_clear(&thread->shortcuts);
 
     /* A rename from another thread is either seen by the second look, or sees us announced. */
     char name[MT_MESSAGE_TEXT_BYTES] = "";

@@ -5,11 +5,12 @@
 #include "preload/frames.h"
 #include "preload/local.h"
 #include "preload/send.h"
+#include "preload/shortcuts.h"
 
 #include <pthread.h>
 
 /* One frame of the thread's last stack. */
-typedef struct {
+typedef struct MtRemembered {
     MtAddress pc;
     MtAddress sp;
     MtAddress fp[MT_FRAME_REGISTERS];
@@ -32,6 +33,7 @@ struct MtThread {
 
     uint32_t unloads; /* mt_modules.unloads when the stack was remembered. */
     volatile uint32_t depth;
+    MtShortcuts shortcuts;
     MtRemembered stack[]; /* Root first; mt_settings.max_depth of them. */
 };
 

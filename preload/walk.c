@@ -210,21 +210,35 @@ MT_INLINE uint32_t intern(const Walk *walk, MtThread *thread)
     return node;
 }
 
-uint32_t mt_walk(MtThread *thread, MtRegisters *registers)
+static MT_NOINLINE uint32_t walk_and_remember(MtThread *thread, MtRegisters *registers,
+                                              uint16_t *slot)
 {
     MtBounds bounds;
     mt_bounds_find(registers->sp, &bounds);
     registers->interrupted = false;
-
-    uint32_t unloads = atomic_load_explicit(&mt_modules.unloads, memory_order_relaxed);
     Walk walk = {
         .stack = thread->stack,
-        .old_count = bounds.is_own && thread->unloads == unloads ? thread->depth : 0,
+        .old_count = bounds.is_own ? thread->depth : 0,
         .first_new = mt_settings.max_depth,
         .can_remember = bounds.is_own,
     };
-    thread->unloads = unloads;
     thread->depth = 0; /* In case a signal handler jumps out of the walk. */
     collect(&walk, registers, &bounds);
-    return intern(&walk, thread);
+    uint32_t node = intern(&walk, thread);
+    if (thread->depth && !(node & MT_NODE_IS_CUT))
+        mt_shortcuts_add(&thread->shortcuts, slot, thread->stack, thread->depth);
+    return node;
+}
+
+uint32_t mt_walk(MtThread *thread, MtRegisters *registers)
+{
+    uint32_t unloads = atomic_load_explicit(&mt_modules.unloads, memory_order_relaxed);
+    if (MT_UNLIKELY(thread->unloads != unloads)) {
+        thread->depth = 0;
+        mt_shortcuts_clear(&thread->shortcuts);
+        thread->unloads = unloads;
+    }
+    uint16_t *slot;
+    uint32_t node = mt_shortcuts_find(&thread->shortcuts, registers, &slot);
+    return MT_LIKELY(node) ? node : walk_and_remember(thread, registers, slot);
 }

@@ -71,6 +71,12 @@ def test_exec_starts_a_new_image(target):
     assert fields(new, "allocations", "live_bytes") == (1115, 7400)
 
 
+def test_stacks_that_end_at_the_same_place_are_told_apart(target):
+    capture = target.trace([target.compile("twins.c")]).check().capture
+    assert capture.under("main;choose;left;inner", "live") == 100 * 1000
+    assert capture.under("main;choose;right;inner", "live") == 100 * 1001
+
+
 def test_each_plugin_owns_its_blocks(target):
     command = [target.compile("loader.c")]
     for name, size in (("first", 111), ("second", 222), ("first", 444)):
