@@ -93,6 +93,8 @@ static void handle_parent(void)
 {
     /* A failed fork looks the same here; the collector drops a mark that no child claims. */
     mt_fork_in_parent(false);
+    if (mt_local.is_detaching)
+        mt_lifecycle_detach();
 }
 
 void mt_fork_register_handlers(void)

@@ -110,6 +110,16 @@ MT_HOOK(void, _exit, (int status))
     mt_next._exit(status);
 }
 
+/* libc's own call of _exit passes no hook, so the parent would seem to have been killed. */
+MT_HOOK(int, daemon, (int keeps_folder, int keeps_streams))
+{
+    mt_lifecycle_find_next();
+    mt_local.is_detaching = true;
+    int result = mt_next.daemon(keeps_folder, keeps_streams);
+    mt_local.is_detaching = false;
+    return result;
+}
+
 MT_HOOK(void, _Exit, (int status))
 {
     hook__exit(status);

@@ -161,6 +161,11 @@ void mt_lifecycle_exit(int status)
     record_exit(status, mt_settings.scans_at_exit && !mt_join_is_forked());
 }
 
+void mt_lifecycle_detach(void)
+{
+    record_exit(0, false);
+}
+
 /* Runs both as an exit handler and as a destructor. Which of them comes last depends on the libc,
  * and that one follows the other libraries' destructors. */
 static void finish(int status, void *unused)

@@ -23,3 +23,6 @@ void mt_lifecycle_stop(void);
 
 /* Records that the process exits, and waits for the output file. `status` is -1 if unknown. */
 void mt_lifecycle_exit(int status);
+
+/* The same for the parent in daemon(), whose heap lives on in the child and needs no scan. */
+void mt_lifecycle_detach(void);

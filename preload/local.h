@@ -20,8 +20,9 @@ typedef struct {
     size_t drawn_bytes; /* What that was just after the latest sample. */
     uint32_t random;
     volatile uint32_t ticket;
-    uint32_t fork_id; /* Not 0 between the handlers before and after a fork. */
-    bool is_starting; /* This thread is starting the shim. */
+    uint32_t fork_id;  /* Not 0 between the handlers before and after a fork. */
+    bool is_starting;  /* This thread is starting the shim. */
+    bool is_detaching; /* This thread is in daemon(), where the parent of a fork exits. */
     bool has_drawn;
     volatile bool holds_ticket;
 } MtLocal;

@@ -39,6 +39,7 @@ typedef int64_t MtMmapOffset;
     X(int, prctl, (int, ...))                                               \
     X(int, pthread_setname_np, (pthread_t, const char *))                   \
     X(int, clone, (int (*)(void *), void *, int, void *, ...))              \
+    X(int, daemon, (int, int))                                              \
     X(pid_t, _Fork, (void))                                                 \
     X(void, _exit, (int))
 

@@ -21,6 +21,7 @@ def test_daemon_has_the_inherited_heap_and_its_own(target, program):
     capture = exact(unchanged(target, [program, "daemon"]))
     child = capture.processes[-1]  # musl forks twice.
     assert (child["end"], child["allocations"], child["frees"]) == ("exit", 3, 1)
+    assert {process["end"] for process in capture.processes} == {"exit"}
     assert capture.under("before_fork", "live", "--pid", child["pid"]) == 2000
     assert capture.under("in_child", "live", "--pid", child["pid"]) == 231
 
