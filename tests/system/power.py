@@ -12,8 +12,8 @@ from harness import Capture, wait_until
 from harness.paths import PROGRAMS, SCRIPTS
 from harness.toolchain import toolchain
 
-# The least, in steps of 4 MiB, with which Debian's kernel boots and mounts the disk.
-MEMORY_MIB = {"armhf": 60, "mipsel": 56}
+# The least, in steps of 4 MiB, with which Debian's kernel boots and outlives its OOM killer.
+MEMORY_MIB = {"armhf": 64, "mipsel": 56}
 START = """export MEMTRACE_STATE=/data/memtrace
 setsid ./memtraced </dev/null >/dev/null 2>&1 &
 until ./memtraced status >/dev/null; do sleep 0.1; done
