@@ -7,8 +7,8 @@ TARGET_LOG_COMPILER = $(SHELL) -c 'MT_TARGETS=$$(cat "$$0") exec $(PY_LOG_COMPIL
 tests/system/%.target:
 	@$(MKDIR_P) $(@D) && echo $* >$@
 
-emulated_targets = $$($(AWK) '/^[a-z]/ && $$4 != "-" { printf "tests/system/%s.target ", $$1 }' \
-	$(srcdir)/scripts/targets)
+emulated_targets = $(filter-out $(LEFT_OUT_TARGETS), \
+	$(shell $(AWK) '/^[a-z]/ && $$4 != "-" { print $$1 }' $(srcdir)/scripts/targets))
 
 if VIEWER
 check_PROGRAMS += tests/system/raw-stacks
@@ -18,7 +18,7 @@ tests_system_raw_stacks_LDADD = $(MVCORE_LIBS)
 TESTS += tests/system/x86_64.target tests/system/x86_64-musl.target
 
 check-cross:
-	$(MAKE) check TESTS="$(emulated_targets)"
+	$(MAKE) check TESTS='$(emulated_targets:%=tests/system/%.target)'
 
 check-boards:
 	$(MAKE) check TESTS='tests/system/board-armhf.target tests/system/board-mipsel.target'
@@ -33,10 +33,11 @@ check-workloads:
 	$(MAKE) check TESTS='$(slow_tests)'
 
 # These mostly wait, for a leak to fill a board's memory.
+POWER_BOARDS = armhf mipsel
 POWER_CUTS = 1
 check-power:
 	MT_POWER_CUTS=$(POWER_CUTS) $(MAKE) check \
-		TESTS='tests/system/slow/test_oom_armhf.py tests/system/slow/test_oom_mipsel.py'
+		TESTS='$(POWER_BOARDS:%=tests/system/slow/test_oom_%.py)'
 
 SOAK_SECONDS = 1800
 soak: all
