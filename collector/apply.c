@@ -7,7 +7,7 @@
 #include "collector/ledger.h"
 #include "collector/stacks.h"
 
-enum { PREFETCH_DISTANCE = 24, PREFETCH_FROM_CAPACITY = 1 << 14 };
+enum { PREFETCH_DISTANCE = 24, PREFETCH_FROM_CAPACITY = 1 << 12 };
 
 static inline MtWriterState *writer_of(const MtProcess *process, const MtMessage *message)
 {
