@@ -6,13 +6,14 @@ import os
 import signal
 import statistics
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 from footprint import print_footprint
 from harness.local import adopt_orphans
 from running import NAMES, Run, measure
 
 PEERS = ["gperftools", "jemalloc", "massif"]
-PEER_LIMIT_SECONDS = 20
+PEER_LIMIT_SECONDS = 15
 Runs = dict[str, list[Run]]
 
 
@@ -58,7 +59,7 @@ def print_full(names: list[str], repeat: int) -> None:
     all_runs, shares = {}, []
     for name in names:
         runs = all_runs[name] = compare(name, tools, repeat, reports=True)
-        pair = added_share(runs), added_share(compare(name, tools, 1 + repeat // 5, one_core=True))
+        pair = added_share(runs), added_share(compare(name, tools, 1 + repeat // 2, one_core=True))
         shares.append([share for share, _ in pair])
         print_row(name, f"{runs['memtrace'][0].allocations:,}",
                   *(seconds_cell(runs, tool) for tool in tools), *(cell for _, cell in pair))
@@ -73,13 +74,20 @@ def print_full(names: list[str], repeat: int) -> None:
                     if run.report_kib else "failed" for run in firsts))
 
 
+def seconds_on_one_core(tool: str, name: str) -> float:
+    adopt_orphans()
+    return measure(tool, name, one_core=True).cpu_seconds
+
+
 def print_sampled(names: list[str], repeat: int) -> None:
+    """The difference is far below the noise between runs, so the two share a core and a moment."""
     print_head("Workload", "Forwarding shim", "MEMTRACE_SAMPLE=512k", "Added")
     for name in names:
-        runs = compare(name, ["forwarding", "sampled"], 2 * repeat + 1)
-        # The difference is below the noise, which only ever adds time.
-        least = [min(run.cpu_seconds for run in each) for each in runs.values()]
-        print_row(name, *(f"{each:.3f}" for each in least), f"{least[1] / least[0] - 1:+.1%}")
+        with ProcessPoolExecutor(2) as pool:
+            pairs = [list(pool.map(seconds_on_one_core, ["forwarding", "sampled"], [name] * 2))
+                     for _ in range(repeat)]
+        base, sampled = sorted(pairs, key=lambda pair: pair[1] / pair[0])[repeat // 2]
+        print_row(name, f"{base:.2f}", f"{sampled:.2f}", f"{sampled / base - 1:+.1%}")
 
 
 def print_threads(repeat: int) -> None:
@@ -101,7 +109,7 @@ def main() -> None:
     parts = ["full", "sampled", "threads", "peers", "footprint"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=NAMES, help=", ".join(NAMES))
-    parser.add_argument("--repeat", type=int, default=3, help="runs of each (default: 3)")
+    parser.add_argument("--repeat", type=int, default=5, help="runs of each (default: 5)")
     parser.add_argument("--only", action="append", choices=parts, help="just this table")
     options = parser.parse_args()
     if options.repeat < 1 or not set(options.workloads) <= set(NAMES):

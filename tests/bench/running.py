@@ -130,7 +130,7 @@ def measure(tool: str, name: str, one_core: bool = False, reports: bool = False,
         main = start(command, {**work.env, **env}, folder, work.stdin, one_core, cpu_limit)
         seconds, status = wait_for_all(main, client)
         errors = (folder / "errors").read_text(errors="replace")
-        if status == signal.SIGKILL or "bad_alloc" in errors:
+        if status == signal.SIGKILL or "bad_alloc" in errors or "cannot allocate" in errors:
             return Run(seconds, cut_short=True)
         if status:
             sys.exit(f"bench: {name} failed with status {status} ({tool}):\n{errors}")

@@ -1,7 +1,7 @@
 /* Usage: steady ROUNDS [marked]. Allocates 12 frames down, by 16 paths in turn, so that a walk can
  * seldom join the previous stack near its top. Prints this thread's CPU microseconds for each
- * round. With "marked" it takes each path twice in a row, and calls getppid() around every round,
- * for an emulator's log. */
+ * round. With "marked" it takes each path a second time, from so deep that the shim must walk it,
+ * and calls getppid() around every round, for an emulator's log. */
 #include "tests/programs/program.h"
 
 #include <stdio.h>
@@ -26,10 +26,19 @@ OWN_FRAME static void right(unsigned depth, unsigned path)
     keep(buffer);
 }
 
+OWN_FRAME static void descend(unsigned depth, unsigned path)
+{
+    if (depth)
+        descend(depth - 1, path);
+    else
+        left(9, path);
+    keep(NULL);
+}
+
 OWN_FRAME static void run_marked(unsigned long rounds)
 {
     for (unsigned long round = 0; getppid(), round < rounds; round++)
-        left(9, round / 2 % 16);
+        descend(round % 2 * 64, round / 2 % 16);
 }
 
 static double run(unsigned long rounds)

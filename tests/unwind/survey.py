@@ -67,7 +67,7 @@ class Steps(NamedTuple):
 
 def count_steps(target: Target, flags: list[str], env: Environment | None,
                 cycles: int) -> tuple[Steps, Steps] | None:
-    """The mean round on a new path and on the same one again, from qemu's log of single steps.
+    """The mean round on a known stack and on one that is walked, from qemu's log of single steps.
     Each of the 32 rounds counts with its best cycle, which leaves out learning the stack and
     waking the collector."""
     log = target.folder / "log"
@@ -91,12 +91,12 @@ def count_steps(target: Target, flags: list[str], env: Environment | None,
                 stretches[-1][1] += 1
     rounds = stretches[-1 - 32 * cycles:-1]
     best = [min(rounds[index::32]) for index in range(32)]
-    new, same = (Steps(*map(statistics.fmean, zip(*best[start::2]))) for start in (0, 1))
-    return new, same
+    known, walked = (Steps(*map(statistics.fmean, zip(*best[start::2]))) for start in (0, 1))
+    return known, walked
 
 
 def print_instructions() -> None:
-    print("| ABI | Untraced | No tables | Tables | The same stack again | `libunwind`, tables |")
+    print("| ABI | Untraced | No tables | Tables | Walked, no tables | `libunwind`, tables |")
     print("|---" * 6 + "|")
     for name in STOCK_TARGETS:
         with open_target(name) as target:
@@ -105,10 +105,10 @@ def print_instructions() -> None:
             tabled = count_steps(target, TABLES, {}, 6)
             peer = count_steps(target, TABLES, LIBUNWIND, 2)
         assert plain and bare and tabled
-        base = plain[0].instructions
-        cells = [f"{base:,.0f}"]
-        for steps in bare[0], tabled[0], bare[1], peer[0] if peer else None:
-            cells.append(f"+{steps.instructions - base:,.0f}" if steps else "-")
+        cells = [f"{plain[0].instructions:,.0f}"]
+        for pair, kind in (bare, 0), (tabled, 0), (bare, 1), (peer, 0):
+            steps = pair[kind] if pair else None
+            cells.append(f"+{steps.instructions - plain[kind].instructions:,.0f}" if steps else "-")
             if steps and round(steps.system_calls):
                 calls = round(steps.system_calls)
                 cells[-1] += f" and {calls} system call{'s' * (calls > 1)}"
