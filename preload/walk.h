@@ -1,9 +1,10 @@
 /* Turns the calling thread's stack into a node id.
  *
- * Consecutive allocations share most of their stack, so only the new frames are walked. The walk
- * joins the remembered stack at a frame with the same pc, sp and needed frame registers, once every
- * slot from there to the root is seen to hold what it held. Only a complete stack on the thread's
- * own memory, with no guessed or interrupted frame, is remembered. */
+ * A stack that is among the thread's shortcuts is not walked at all. Any other shares most of its
+ * frames with the last one, so only the new frames are walked. The walk joins the remembered stack
+ * at a frame with the same pc, sp and needed frame registers, once every slot from there to the
+ * root is seen to hold what it held. Only a complete stack on the thread's own memory, with no
+ * guessed or interrupted frame, is remembered. */
 #pragma once
 
 #include "preload/threads.h"
