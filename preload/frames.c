@@ -1,6 +1,6 @@
 #include "preload/frames.h"
 
-#include "common/format.h"
+#include "common/unwind/how.h"
 #include "preload/arena.h"
 #include "preload/settings.h"
 
@@ -35,20 +35,6 @@ static bool borrow_unwinder(const MtSpan *stack, MtUnwinder *out)
         .work = workspace->unwinder,
     };
     return true;
-}
-
-static MtHow how_of(unsigned source)
-{
-    switch (source) {
-    case MT_SOURCE_CODE:
-        return MT_HOW_CODE;
-    case MT_SOURCE_FRAME_POINTER:
-        return MT_HOW_FRAME_POINTER;
-    case MT_SOURCE_SCAN:
-        return MT_HOW_SCAN;
-    default:
-        return MT_HOW_TABLE;
-    }
 }
 
 static uint16_t reach_of(const MtRule *rule)
@@ -92,7 +78,7 @@ static MtFrame *derive(MtUnwinder *unwinder, const MtRegisters *registers)
     mt_unwind_find_rule(unwinder, registers, &frame->rule);
     frame->reach = registers->interrupted ? 0 : reach_of(&frame->rule);
     frame->how =
-        frame->rule.kind == MT_RULE_SIGNAL ? MT_HOW_INTERRUPTED : how_of(frame->rule.source);
+        frame->rule.kind == MT_RULE_SIGNAL ? MT_HOW_INTERRUPTED : mt_how_of(frame->rule.source);
     return frame;
 }
 
@@ -124,5 +110,5 @@ unsigned mt_frames_guess_caller(const MtRegisters *registers, const MtSpan *stac
         return 0;
     unsigned source = mt_unwind_guess(&unwinder, registers, caller);
     mt_workspace_return(unwinder.context);
-    return source ? how_of(source) : 0;
+    return source ? mt_how_of(source) : 0;
 }

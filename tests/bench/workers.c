@@ -20,6 +20,7 @@ static void *work(void *seed)
 {
     void *records[RECORDS] = { 0 };
     unsigned state = (unsigned)(size_t)seed;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of a random slot. */
     for (long i = 0; i < allocations_each; i++) {
         state = state * 1664525 + 1013904223;
         void **record = keep(&records[(state >> 8) % RECORDS]);

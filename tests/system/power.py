@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from harness import Capture, wait_until
-from harness.paths import PROGRAMS, SCRIPTS
+from harness.paths import PROGRAMS, SCRIPTS, Word
 from harness.toolchain import toolchain
 
 # The least, in steps of 4 MiB, with which Debian's kernel boots and outlives its OOM killer.
@@ -26,7 +26,7 @@ class SmallBoard:
         self.folder = folder
         tools = toolchain(arch)
         program = tools.compile(PROGRAMS / "hoarder.c", [], "hoarder")
-        self.symbols = ["--sysroot", tools.root, "--debug-dir", program.parent]
+        self.symbols: list[Word] = ["--sysroot", tools.root, "--debug-dir", program.parent]
         (folder / "app").mkdir()
         for path in program, tools.products / "libmemtrace.so", tools.products / "memtraced":
             subprocess.run([f"{tools.triplet}-strip", "-o", folder / "app" / path.name, path],

@@ -73,7 +73,8 @@ def count_steps(target: Target, flags: list[str], env: Environment | None,
     log = target.folder / "log"
     command: Command = [target.compile(HERE / "steady.c", *flags), 32 * cycles, "marked"]
     # qemu takes its options from these variables, and the collector's qemu must not.
-    logging = {"QEMU_SINGLESTEP": "1", "QEMU_LOG": "exec,nochain,strace", "QEMU_LOG_FILENAME": log}
+    logging = {"QEMU_SINGLESTEP": "1", "QEMU_LOG": "exec,nochain,strace",
+               "QEMU_LOG_FILENAME": str(log)}
     collector = ["/usr/bin/env", *(f"-u{name}" for name in logging), *target.emulator,
                  str(target.memtraced)]
     done = (target.run(command, logging) if env is None else

@@ -40,3 +40,12 @@ void mv_findings_free(MvFindings *self)
     g_array_unref(self->pending_cells);
     g_free(self);
 }
+
+guint mv_count_map_rows(const GArray *cells, guint64 cells_per_row)
+{
+    const MvHeapCell *cell = (const MvHeapCell *)cells->data;
+    guint rows = 1;
+    for (guint i = 1; i < cells->len; i++)
+        rows += cell[i].number / cells_per_row != cell[i - 1].number / cells_per_row;
+    return rows;
+}

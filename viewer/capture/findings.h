@@ -93,3 +93,6 @@ typedef struct {
 
 MvFindings *mv_findings_new(void);
 void mv_findings_free(MvFindings *self); /* Accepts NULL. */
+
+/* The rows in a map of a residency's cells, which leaves out those with nothing live. */
+guint mv_count_map_rows(const GArray *cells, guint64 cells_per_row);

@@ -22,16 +22,6 @@ static void write_parts(const MvResidency *residency, FILE *out)
         fprintf(out, "  %s\n", advice);
 }
 
-/* Rows with nothing live are left out. */
-static guint count_rows(const GArray *cells, guint64 cells_per_row)
-{
-    const MvHeapCell *cell = (const MvHeapCell *)cells->data;
-    guint rows = 1;
-    for (guint i = 1; i < cells->len; i++)
-        rows += cell[i].number / cells_per_row != cell[i - 1].number / cells_per_row;
-    return rows;
-}
-
 static char shade(double live_bytes, double bytes)
 {
     static const char shades[] = ".:+#";
@@ -43,7 +33,7 @@ static void write_map(const MvResidency *residency, FILE *out)
     const GArray *cells = residency->cells;
     guint64 scale = 1; /* Cells in a character. */
     while (scale < G_MAXUINT64 / 2 / MAP_COLUMNS &&
-           count_rows(cells, scale * MAP_COLUMNS) > MAP_ROWS)
+           mv_count_map_rows(cells, scale * MAP_COLUMNS) > MAP_ROWS)
         scale *= 2;
     g_autofree char *size = mv_format_bytes(scale * residency->cell_bytes);
     fputs("\n  ", out);

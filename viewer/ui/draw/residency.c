@@ -64,15 +64,6 @@ typedef struct {
     guint64 scale; /* Cells in a square. */
 } Grid;
 
-static guint count_rows(const GArray *cells, guint64 cells_per_row)
-{
-    const MvHeapCell *cell = (const MvHeapCell *)cells->data;
-    guint rows = 1;
-    for (guint i = 1; i < cells->len; i++)
-        rows += cell[i].number / cells_per_row != cell[i - 1].number / cells_per_row;
-    return rows;
-}
-
 /* The finest that fits, with squares as large as they can be. */
 static Grid choose_grid(const GArray *cells, int width, int height)
 {
@@ -81,7 +72,7 @@ static Grid choose_grid(const GArray *cells, int width, int height)
         grid.columns *= 2;
     for (;;) {
         grid.square = MAX(width / (int)grid.columns, 1);
-        if (count_rows(cells, grid.scale * grid.columns) * grid.square <= (guint)height ||
+        if (mv_count_map_rows(cells, grid.scale * grid.columns) * grid.square <= (guint)height ||
             grid.scale > G_MAXUINT64 / 4 / grid.columns)
             return grid;
         if (grid.square / 2 >= LEAST_SQUARE)
