@@ -29,8 +29,11 @@ bench-window: tests/window/bench-window tests/viewer/bench-capture memtraced lib
 
 PHONY_TARGETS += bench-window
 
-check_PROGRAMS += tests/window/names.test
-TESTS += tests/window/names.test
+check_PROGRAMS += tests/window/legend.test tests/window/names.test
+TESTS += tests/window/legend.test tests/window/names.test
+tests_window_legend_test_SOURCES = tests/window/test-legend.c
+tests_window_legend_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_window_legend_test_LDADD = $(MVCORE_LIBS)
 tests_window_names_test_SOURCES = tests/window/test-names.c
 tests_window_names_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
 tests_window_names_test_LDADD = $(MVCORE_LIBS)

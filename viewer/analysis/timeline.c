@@ -153,3 +153,14 @@ MvTimeline *mv_timeline_new(const MvQuery *query, const MvCapture *capture)
     return mv_timeline_new_for_span(query, capture, first_tick < last_tick / 20 ? 0 : first_tick,
                                     MAX(last_tick, first_tick) + 1);
 }
+
+guint64 mv_timeline_last_living_tick(const MvTimeline *self)
+{
+    guint end = MV_TIMELINE_COLUMNS;
+    while (end && !self->bytes[MV_TRACK_RSS][end - 1] && !self->bytes[MV_TRACK_HEAP][end - 1])
+        end--;
+    if (!end || end == MV_TIMELINE_COLUMNS)
+        return self->to_tick;
+    double span = (double)(self->to_tick - self->from_tick);
+    return self->from_tick + (guint64)(span * (end - 1) / MV_TIMELINE_COLUMNS);
+}

@@ -50,6 +50,9 @@ MvTimeline *mv_timeline_new_for_span(const MvQuery *query, const MvCapture *capt
 gboolean mv_timeline_add_share(MvTimeline *self, const MvQuery *query, MvCapture *capture,
                                GCancellable *cancellable, GError **error);
 
+/* Just before the last process ended, or else the timeline's end. */
+guint64 mv_timeline_last_living_tick(const MvTimeline *self);
+
 /* MV_TIMELINE_COLUMNS for a tick past the end. */
 static inline guint mv_timeline_column(const MvTimeline *self, guint64 tick)
 {

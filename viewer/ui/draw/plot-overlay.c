@@ -20,6 +20,14 @@ static gboolean has_any(const void *flags, gsize bytes)
     return memchr(flags, TRUE, bytes) != NULL;
 }
 
+/* In a lane of the device's memory, 0 means that there is no reading. */
+static char *format_value(const MvCurve *series, guint column)
+{
+    double value = mv_curve_value(series, column);
+    gboolean is_unknown = series->lane >= 0 && series->bytes && value == 0;
+    return is_unknown ? g_strdup("—") : mv_curve_format(series, value);
+}
+
 /* Returns where the swatch goes, or a negative number if the entry does not fit. */
 static double add_entry(Legend *self, const char *title, const char *value)
 {
@@ -40,7 +48,7 @@ static double add_entry(Legend *self, const char *title, const char *value)
 
 static void add_series(Legend *self, const MvCurve *series, guint column)
 {
-    g_autofree char *value = mv_curve_format(series, mv_curve_value(series, column));
+    g_autofree char *value = format_value(series, column);
     g_autofree char *title =
         g_strdup_printf(series->uses_right_axis ? _("%s (right axis)") : "%s", series->title);
     double x = add_entry(self, title, value);
@@ -103,7 +111,7 @@ static void draw_lane_values(const MvPlotFrame *frame, guint column)
         const MvCurve *series = &frame->series[i];
         if (series->lane < 0 || series->lane >= frame->lanes || !series->is_filled)
             continue;
-        g_autofree char *value = mv_curve_format(series, mv_curve_value(series, column));
+        g_autofree char *value = format_value(series, column);
         double middle =
             frame->top + frame->chart_height + (series->lane + 0.5) * frame->lane_height;
         mv_canvas_text(
@@ -160,7 +168,7 @@ void mv_plot_draw_overlay(const MvPlot *self, const MvCanvas *canvas)
     gboolean has_selection = self->selection_from != self->selection_to;
     guint64 tick = self->has_cursor ? self->cursor_tick
                    : has_selection  ? self->selection_to - 1
-                                    : self->timeline->to_tick;
+                                    : mv_timeline_last_living_tick(self->timeline);
     if (has_selection)
         draw_selection(self, &frame);
     if (self->baseline_from != self->baseline_to)
@@ -177,8 +185,7 @@ char *mv_plot_describe(const MvTimeline *timeline, guint64 tick)
     g_autofree char *time = mv_format_time(tick, (timeline->to_tick - timeline->from_tick) / 300);
     GString *text = g_string_new(time);
     for (int i = 0, count = mv_list_curves(timeline, series); i < count; i++) {
-        g_autofree char *value =
-            mv_curve_format(&series[i], mv_curve_value(&series[i], mv_column_at(timeline, tick)));
+        g_autofree char *value = format_value(&series[i], mv_column_at(timeline, tick));
         g_string_append_printf(text, "\n%s: %s", series[i].title, value);
     }
     if (timeline->mark_count)

@@ -194,7 +194,7 @@ static void mv_tree_page_init(MvTreePage *self)
     static const MvTableColumn columns[] = {
         { MV_FIELD_TOTAL, N_("Total"), 16, TRUE },     { MV_FIELD_CHANGE, N_("Change"), 11, TRUE },
         { MV_FIELD_SELF, N_("Self"), 9, TRUE },        { MV_FIELD_BLOCKS, N_("Blocks"), 8, TRUE },
-        { MV_FIELD_CPU, N_("CPU"), 5, TRUE },          { MV_FIELD_NAME, N_("Function"), 0, FALSE },
+        { MV_FIELD_CPU, N_("CPU"), 7, TRUE },          { MV_FIELD_NAME, N_("Function"), 0, FALSE },
         { MV_FIELD_PLACE, N_("Location"), 13, FALSE },
     };
     static const MvTableSpec spec = { N_("Call tree"), columns, G_N_ELEMENTS(columns), fill_cell,
