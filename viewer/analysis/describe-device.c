@@ -3,18 +3,13 @@
 
 #include <glib/gi18n.h>
 
-static const struct {
-    const char *name;
-    const char *sentence;
-} reasons[] = {
-    [MT_REASON_NONE] = { "other", N_("This is a snapshot, taken at %s.") },
-    [MT_REASON_TIMER] = { "timer", N_("This is a snapshot, taken by the timer at %s.") },
-    [MT_REASON_LOW_MEMORY] = { "low_memory",
-                               N_("This is a snapshot, taken at %s because memory ran low.") },
-    [MT_REASON_DEATH] = { "death", N_("This is a snapshot, taken at %s because a process died.") },
-    [MT_REASON_DUMP] = { "dump", N_("This is a snapshot, taken on request at %s.") },
-    [MT_REASON_SHUTDOWN] = { "shutdown",
-                             N_("This is a snapshot, taken at %s because the collector stopped.") },
+static const char *const reasons[] = {
+    [MT_REASON_NONE] = N_("This is a snapshot, taken at %s."),
+    [MT_REASON_TIMER] = N_("This is a snapshot, taken by the timer at %s."),
+    [MT_REASON_LOW_MEMORY] = N_("This is a snapshot, taken at %s because memory ran low."),
+    [MT_REASON_DEATH] = N_("This is a snapshot, taken at %s because a process died."),
+    [MT_REASON_DUMP] = N_("This is a snapshot, taken on request at %s."),
+    [MT_REASON_SHUTDOWN] = N_("This is a snapshot, taken at %s because the collector stopped."),
 };
 
 static const char *const series_titles[MT_SERIES_COUNT] = {
@@ -24,11 +19,6 @@ static const char *const series_titles[MT_SERIES_COUNT] = {
     [MT_SERIES_KERNEL] = N_("kernel stacks, page tables and vmalloc"),
     [MT_SERIES_SWAP] = N_("swap in use"),
 };
-
-const char *mv_snapshot_reason_name(guint64 reason)
-{
-    return reasons[reason < G_N_ELEMENTS(reasons) ? reason : MT_REASON_NONE].name;
-}
 
 char *mv_format_wall_time(guint64 wall_ms)
 {
@@ -48,8 +38,8 @@ char *mv_describe_snapshot(const MvResult *result)
     g_autofree char *time = mv_format_time(device->segment_tick, MT_TICKS_PER_SECOND);
     g_autofree char *when =
         wall ? g_strdup_printf(_("%s (%s by the device’s clock)"), time, wall) : g_strdup(time);
-    return g_strdup_printf(
-        _(reasons[reason < G_N_ELEMENTS(reasons) ? reason : MT_REASON_NONE].sentence), when);
+    return g_strdup_printf(_(reasons[reason < G_N_ELEMENTS(reasons) ? reason : MT_REASON_NONE]),
+                           when);
 }
 
 char *mv_describe_system(const MvDevice *device)

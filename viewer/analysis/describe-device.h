@@ -3,9 +3,6 @@
 
 #include "viewer/analysis/query.h"
 
-/* As in JSON: "timer", "low_memory" and so on. */
-const char *mv_snapshot_reason_name(guint64 reason);
-
 /* "A snapshot taken on 2026-03-01 03:12:09 UTC, …, because memory ran low." NULL if it is none. */
 char *mv_describe_snapshot(const MvResult *result);
 

@@ -15,25 +15,25 @@ static const struct {
 } reasons[] = {
     [MT_REASON_NONE] = { "other", N_("other") },
     [MT_REASON_TIMER] = { "timer", N_("timer") },
-    [MT_REASON_LOW_MEMORY] = { "low-memory", N_("low memory") },
+    [MT_REASON_LOW_MEMORY] = { "low_memory", N_("low memory") },
     [MT_REASON_DEATH] = { "death", N_("a process died") },
     [MT_REASON_DUMP] = { "dump", N_("dump") },
     [MT_REASON_SHUTDOWN] = { "shutdown", N_("the collector stopped") },
 };
 
-static gsize reason_of(const MvSnapshot *self)
+static gsize known_reason(guint64 reason)
 {
-    return self->reason < G_N_ELEMENTS(reasons) ? self->reason : MT_REASON_NONE;
+    return reason < G_N_ELEMENTS(reasons) ? reason : MT_REASON_NONE;
 }
 
 const char *mv_snapshot_describe_reason(const MvSnapshot *self)
 {
-    return _(reasons[reason_of(self)].description);
+    return _(reasons[known_reason(self->reason)].description);
 }
 
-const char *mv_snapshot_name_reason(const MvSnapshot *self)
+const char *mv_snapshot_reason_name(guint64 reason)
 {
-    return reasons[reason_of(self)].word;
+    return reasons[known_reason(reason)].word;
 }
 
 GDateTime *mv_snapshot_dup_time(const MvSnapshot *self)
@@ -48,7 +48,7 @@ char *mv_snapshot_dup_file_name(const MvSnapshot *self)
     g_autofree char *when = time ? g_date_time_format(time, "%Y%m%d-%H%M%S") : g_strdup("0");
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, self->name, -1);
     return g_strdup_printf("run%" G_GUINT64_FORMAT "-%s-%s-%.4s.memtrace", self->run, when,
-                           mv_snapshot_name_reason(self), digest);
+                           mv_snapshot_reason_name(self->reason), digest);
 }
 
 static void fetch_modules(MvLink *self, MvCapture *capture)

@@ -3,9 +3,11 @@
 
 #include "viewer/capture/inventory.h"
 
-/* For people, translated; and for scripts. */
+/* For people, translated. */
 const char *mv_snapshot_describe_reason(const MvSnapshot *self);
-const char *mv_snapshot_name_reason(const MvSnapshot *self);
+
+/* As in JSON: "timer", "low_memory" and so on. */
+const char *mv_snapshot_reason_name(guint64 reason);
 
 /* In local time, or NULL if the device's clock was absurd. */
 GDateTime *mv_snapshot_dup_time(const MvSnapshot *self);

@@ -126,7 +126,7 @@ static void print_json(const GPtrArray *snapshots, const char *device)
         mv_json_set_number(item, "run", snapshot->run);
         mv_json_set_number(item, "unix_time_ms", snapshot->wall_ms);
         mv_json_set_number(item, "bytes", snapshot->bytes);
-        json_object_set_string_member(item, "reason", mv_snapshot_name_reason(snapshot));
+        json_object_set_string_member(item, "reason", mv_snapshot_reason_name(snapshot->reason));
         mv_json_set_text_or_null(item, "process", *snapshot->subject ? snapshot->subject : NULL);
         mv_json_write_item(item, i, stdout);
     }

@@ -1,6 +1,7 @@
 #include "viewer/export/device.h"
 
 #include "viewer/analysis/describe.h"
+#include "viewer/capture/snapshots.h"
 #include "viewer/export/findings-json.h"
 
 #include <glib/gi18n.h>
