@@ -12,30 +12,60 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-enum { TRACE_CONTINUE = 7, TRACE_ATTACH = 16, TRACE_SEIZE = 0x4206, TRACE_INTERRUPT = 0x4207 };
+enum {
+    TRACE_CONTINUE = 7,
+    TRACE_ATTACH = 16,
+    TRACE_DETACH = 17,
+    TRACE_SEIZE = 0x4206,
+    TRACE_INTERRUPT = 0x4207,
+};
 enum { STOP_POLL_US = 100, PIPE_POLL_MS = 5 };
 
+static bool time_is_up(void)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGALRM) == 1;
+}
+
+/* A thread in an uninterruptible sleep can outlast the limit. Those before it are let go then. */
+static void await_stop_signal(const MtTasks *tasks, uint32_t index)
+{
+    pid_t tid = (pid_t)tasks->items[index];
+    for (uint32_t released = 0;;) {
+        int status;
+        pid_t changed = waitpid(tid, &status, __WALL | WNOHANG);
+        if (changed == 0) {
+            while (released < index && time_is_up())
+                mt_ptrace(TRACE_DETACH, (pid_t)tasks->items[released++], 0, NULL);
+            usleep(STOP_POLL_US);
+        } else if (changed == tid && WIFSTOPPED(status) && WSTOPSIG(status) != SIGSTOP) {
+            mt_ptrace(TRACE_CONTINUE, tid, 0, (void *)(uintptr_t)WSTOPSIG(status));
+        } else {
+            return;
+        }
+    }
+}
+
 /* Before Linux 3.4. Its SIGSTOP must be taken here, or it would stop the program for good. */
-static int stop_by_signal(pid_t tid)
+static int stop_by_signal(const MtTasks *tasks, uint32_t index)
 {
     sigset_t timer;
     sigemptyset(&timer);
     sigaddset(&timer, SIGALRM);
     sigprocmask(SIG_BLOCK, &timer, NULL);
-    int error = mt_ptrace(TRACE_ATTACH, tid, 0, NULL);
-    int status;
-    while (!error && waitpid(tid, &status, __WALL) == tid && WIFSTOPPED(status) &&
-           WSTOPSIG(status) != SIGSTOP)
-        mt_ptrace(TRACE_CONTINUE, tid, 0, (void *)(uintptr_t)WSTOPSIG(status));
+    int error = mt_ptrace(TRACE_ATTACH, (pid_t)tasks->items[index], 0, NULL);
+    if (!error)
+        await_stop_signal(tasks, index);
     sigprocmask(SIG_UNBLOCK, &timer, NULL);
     return error;
 }
 
-static int ask_to_stop(pid_t tid)
+static int ask_to_stop(const MtTasks *tasks, uint32_t index)
 {
+    pid_t tid = (pid_t)tasks->items[index];
     int error = mt_ptrace(TRACE_SEIZE, tid, 0, NULL);
     if (error == -EIO || error == -EINVAL)
-        error = stop_by_signal(tid);
+        error = stop_by_signal(tasks, index);
     else if (!error)
         error = mt_ptrace(TRACE_INTERRUPT, tid, 0, NULL);
     return error && error != -ESRCH && mt_procfs_is_alive((uint32_t)tid) ? error : 0;
@@ -63,7 +93,7 @@ static int stop_all(uint32_t pid, int fd)
             return -ESRCH;
         int error = 0;
         for (uint32_t i = known; !error && i < tasks.count; i++)
-            error = ask_to_stop((pid_t)tasks.items[i]);
+            error = ask_to_stop(&tasks, i);
         for (uint32_t i = known; !error && i < tasks.count; i++)
             error = report_when_stopped((pid_t)tasks.items[i], fd);
         if (error || known == tasks.count)
@@ -73,6 +103,7 @@ static int stop_all(uint32_t pid, int fd)
 
 static void keep_stopped(uint32_t pid, unsigned limit_ms, int fd)
 {
+    setpgid(0, 0); /* Or a Ctrl+Z for the collector would put off the timer too. */
     signal(SIGALRM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGALRM);
     const struct itimerval timer = { .it_value = { limit_ms / 1000, limit_ms % 1000 * 1000 } };

@@ -39,6 +39,33 @@ static MtArea describe(const MtMapsLine *line, const MtArea *before)
     };
 }
 
+bool mt_area_continues(const MtArea *lower)
+{
+    const MtArea *upper = lower + 1;
+    return lower->end == upper->start && !lower->file && !upper->file && lower->writable &&
+           upper->writable && !lower->is_brk_heap && !upper->is_brk_heap;
+}
+
+void mt_layout_join(MtLayout *layout, uint32_t first, uint32_t last)
+{
+    MtArea *areas = layout->areas.items;
+    areas[first].end = areas[last].end;
+    areas[first].is_main_stack |= areas[last].is_main_stack;
+    memmove(&areas[first + 1], &areas[last + 1], (layout->areas.count - last - 1) * sizeof *areas);
+    layout->areas.count -= last - first;
+}
+
+/* mlock on a local variable splits it, and so does a library that wants it executable. */
+static void join_main_stack(MtLayout *layout)
+{
+    for (uint32_t last = layout->areas.count - 1; last > 0; last--) {
+        const MtArea *lower = &layout->areas.items[last - 1];
+        if (!mt_area_continues(lower) || !(lower[0].is_main_stack || lower[1].is_main_stack))
+            return;
+        mt_layout_join(layout, last - 1, last);
+    }
+}
+
 bool mt_layout_read_areas(MtLayout *layout, MtAccess *access)
 {
     mt_autoclose int fd = -1;
@@ -56,6 +83,7 @@ bool mt_layout_read_areas(MtLayout *layout, MtAccess *access)
                 continue;
             *next = describe(&line, before);
             layout->areas.count++;
+            join_main_stack(layout);
         }
         if (!mt_deadline_breathe())
             return false;

@@ -38,6 +38,12 @@ bool mt_layout_read_segments(MtLayout *layout, MtAccess *access);
 
 void mt_layout_clear(MtLayout *layout);
 
+/* Whether this area and the next, which must exist, can be pieces of one stack. */
+bool mt_area_continues(const MtArea *lower);
+
+/* Makes one area of these two and those between. */
+void mt_layout_join(MtLayout *layout, uint32_t first, uint32_t last);
+
 /* The first area that ends after `address`, or NULL. */
 const MtArea *mt_layout_area_from(const MtLayout *layout, uint64_t address);
 

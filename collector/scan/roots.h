@@ -9,7 +9,7 @@
 typedef struct {
     const MtProcess *process;
     MtAccess *access;
-    const MtLayout *layout;
+    MtLayout *layout;
     MtGraph *graph;
     const MtFreeze *freeze; /* Has no thread if none could be stopped. */
     uint32_t exiting_tid;   /* 0 unless a thread waits at its exit. */

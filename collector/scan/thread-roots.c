@@ -3,6 +3,7 @@
 #include "collector/scan/roots.h"
 
 enum { RED_ZONE_BYTES = 128, CALL_IN_FLIGHT_BYTES = 4096, CHUNK_HEADER_BYTES = 64 };
+enum { MIN_PAGE_BYTES = 4096 };
 
 typedef struct {
     MtRoots *roots;
@@ -68,6 +69,40 @@ static bool holds_unplaced_tid(Search *search, const MtArea *area)
             break;
     }
     return false;
+}
+
+/* Heap and the program's mappings can lie just above a stack, so a piece must have the id. */
+static uint32_t find_top_piece(Search *search, uint32_t first)
+{
+    const MtRoots *roots = search->roots;
+    const MtInventory *inventory = roots->graph->inventory;
+    const MtArea *areas = roots->layout->areas.items;
+    uint32_t top = first;
+    for (uint32_t i = first + 1; i < roots->layout->areas.count && mt_area_continues(&areas[i - 1]);
+         i++) {
+        MtArea piece = areas[i];
+        if (mt_ranges_hold(&roots->process->running->mappings, piece.start))
+            break;
+        uint32_t block = mt_inventory_block_from(inventory, piece.start);
+        if (block < inventory->blocks.count && inventory->blocks.items[block].address < piece.end)
+            piece.end = inventory->blocks.items[block].address & ~(uintptr_t)(MIN_PAGE_BYTES - 1);
+        if (piece.end > piece.start && holds_unplaced_tid(search, &piece))
+            top = i;
+        if (piece.end != areas[i].end)
+            break;
+    }
+    return top;
+}
+
+/* mlock or madvise on a local variable splits a stack's area. */
+static void join_split_stacks(Search *search)
+{
+    MtLayout *layout = search->roots->layout;
+    for (uint32_t i = 0; i < layout->areas.count; i++) {
+        uint32_t top = layout->areas.items[i].follows_guard ? find_top_piece(search, i) : i;
+        if (top != i)
+            mt_layout_join(layout, i, top);
+    }
 }
 
 /* With no stack pointer to go by, the whole stack counts. */
@@ -169,6 +204,8 @@ bool mt_roots_read_threads(MtRoots *roots)
     /* In another pid namespace, the ids in its memory are not the ones that we see. */
     bool knows_tasks = mt_procfs_add_tasks(roots->process->pid, &search.unplaced) &&
                        roots->access->landmarks.pid == roots->process->pid;
+    if (knows_tasks)
+        join_split_stacks(&search);
     bool is_read = read_calls_in_flight(roots) && read_stopped_threads(&search) &&
                    read_unplaced_stacks(&search, knows_tasks);
     mt_array_clear(&search.unplaced);

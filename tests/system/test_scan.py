@@ -1,5 +1,6 @@
 """The scan for unreachable blocks, on programs whose leaks are known."""
 
+import os
 import re
 import signal
 
@@ -44,6 +45,19 @@ def test_at_exit(target, shapes):
         target, lambda: target.trace([shapes, "exit", *chosen]).check().capture, chosen)
     scan = capture.process()["scan"]
     assert (scan["cause"], scan["threads_ran"]) == ("exit", target.kind == "qemu")
+
+
+@has_ptrace
+def test_stack_that_mlock_has_split_is_read_whole(target, desktop):
+    command = [target.compile("leaks/stacks.c", "-pthread"), "split"]
+
+    def scan():
+        running = Running(target, desktop, command)
+        capture = running.scan()
+        running.job.stop().check()
+        return capture
+
+    expect_leaks(target, scan, ["block"])
 
 
 @has_ptrace
@@ -164,6 +178,23 @@ def test_scan_past_the_pause_budget_is_abandoned(target, desktop, busy):
     assert process["leaked_bytes"] is None
     assert "more than 1 ms" in process["scan_refusal"]
     running.job.stop().check()
+
+
+@pytest.mark.on("native glibc")
+@pytest.mark.parametrize("refused", ["", "seize,regset"])
+def test_pause_ends_though_a_thread_is_stuck_and_the_collector_stopped(target, desktop, refused):
+    running = Running(target, desktop, [target.compile("leaks/stacks.c", "-pthread"), "stuck"],
+                      {"MEMTRACE_PAUSE": "2s"}, refusing(target, refused) if refused else ())
+
+    def status(pid):
+        return target.read(f"/proc/{pid}/status").decode()
+
+    target.start([target.memtraced, "scan"], running.settings)
+    wait_until(lambda: "tracing stop" in status(running.job.pid), "the pause")
+    keeper = re.search(r"TracerPid:\s*(\d+)", status(running.job.pid))[1]
+    collector = int(re.search(r"PPid:\s*(\d+)", status(keeper))[1])
+    os.killpg(os.getpgid(collector), signal.SIGSTOP)
+    wait_until(lambda: "tracing stop" not in status(running.job.pid), "the end of the pause")
 
 
 @pytest.mark.on("native glibc")
