@@ -7,12 +7,14 @@ static bool read_field(const char **text, unsigned base, char separator, uint64_
     return mt_text_read_number(text, base, out) && *(*text)++ == separator;
 }
 
-static void drop_deleted_suffix(char *line)
+static bool drop_deleted_suffix(char *line)
 {
     static const char suffix[] = " (deleted)";
     size_t length = strlen(line);
-    if (length >= sizeof suffix && strcmp(&line[length - (sizeof suffix - 1)], suffix) == 0)
-        line[length - (sizeof suffix - 1)] = '\0';
+    if (length < sizeof suffix || strcmp(&line[length - (sizeof suffix - 1)], suffix) != 0)
+        return false;
+    line[length - (sizeof suffix - 1)] = '\0';
+    return true;
 }
 
 /* start-end rwxp offset major:minor inode path */
@@ -50,7 +52,7 @@ bool mt_maps_read_line(MtMapsReader *reader, const char **text, size_t *size, Mt
         }
         reader->text[reader->size] = '\0';
         reader->size = 0;
-        drop_deleted_suffix(reader->text);
+        out->is_deleted = drop_deleted_suffix(reader->text);
         if (parse_line(reader->text, out))
             return true;
     }

@@ -16,6 +16,7 @@ typedef struct {
     bool writable;
     bool executable;
     bool shared;
+    bool is_deleted;  /* What has its path now is another file. */
     const char *path; /* Good until the next line. */
 } MtMapsLine;
 

@@ -17,6 +17,7 @@ enum { MAX_LISTINGS = 4 };
 
 static bool expects_command;
 static uint64_t tended_tick;
+static uint32_t last_root = MT_LASTING_ROOT;
 
 /* Threads may start meanwhile. One whose start the kernel reported has inherited the event. */
 static int attach_threads(MtPerfEvent *event, MtPerfImage *image, uint32_t root)
@@ -50,14 +51,24 @@ static const char *explain(int error, const MtPerfEvent *event)
     return error ? mt_perf_explain(error, &event->source.attr, event->wish.target) : NULL;
 }
 
+static bool is_earlier_root(const MtPerfEvent *event, uint32_t root)
+{
+    (void)event;
+    return root != last_root;
+}
+
 static const char *attach(MtPerfEvent *event, uint32_t pid)
 {
-    static uint32_t last_root = MT_LASTING_ROOT;
     MtPerfImage *image = mt_perf_image_get(pid);
     if (!image)
         return MT_NO_MEMORY;
     image->roots[event->slot] = ++last_root;
     int error = attach_threads(event, image, last_root);
+    /* Samples of some of its threads would pass for the whole. */
+    if (error) {
+        mt_perf_descriptors_close(event, is_earlier_root);
+        image->roots[event->slot] = 0;
+    }
     /* Only now, so that no mapping falls between /proc and the records. */
     if (!error && event->source.attr.period) {
         image->knows_space = false;

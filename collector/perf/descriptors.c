@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 
 static MT_ARRAY(MtPerfDescriptor) descriptors; /* The kernel's ids rise, so these are in order. */
 static bool are_ringing;
@@ -17,6 +18,13 @@ static bool read_one(int fd, MtPerfReading *out)
     return read(fd, out, sizeof *out) >= (ssize_t)offsetof(MtPerfReading, lost);
 }
 
+/* A new descriptor is the lowest free one. The last quarter is kept for programs and viewers. */
+static bool takes_from_reserve(int fd)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd >= limit.rlim_cur / 4 * 3;
+}
+
 static int open_one(MtPerfEvent *event, int tid, unsigned cpu, uint32_t root)
 {
     MtPerfAttr attr = event->source.attr;
@@ -24,6 +32,8 @@ static int open_one(MtPerfEvent *event, int tid, unsigned cpu, uint32_t root)
     mt_autoclose int fd = mt_perf_open(&attr, tid, (int)cpu);
     if (fd < 0)
         return fd;
+    if (takes_from_reserve(fd))
+        return -EMFILE;
     if (!mt_array_reserve(&descriptors, descriptors.count + 1))
         return -ENOMEM;
     MtPerfReading reading;

@@ -95,7 +95,9 @@ const char *mt_perf_event_start(const MtPerfSpec *spec, const MtPerfWish *wish, 
         event = event->next;
     if (!event && !(event = add_event())) {
         mt_perf_source_release(&source);
-        return "the collector has no room for another event; it keeps 200 with their samples";
+        return last_id + 1 == MT_PERF_MAX_EVENTS
+                   ? "the collector has started 65,535 events, which is the limit; restart it"
+                   : "the collector has no room for another event; it keeps 200 with their samples";
     }
     set_up(event, spec, wish);
     event->source = source;

@@ -80,7 +80,7 @@ static MtPerfFile *find_special(uint32_t pid, const MtMapsLine *mapping)
 static bool locate(uint32_t pid, const MtMapsLine *mapping, char *path, size_t capacity,
                    struct stat *status)
 {
-    for (int way = 0; way < 3; way++) {
+    for (int way = 0; way < (mapping->is_deleted ? 1 : 3); way++) {
         if (way == 0)
             snprintf(path, capacity, "/proc/%u/map_files/%llx-%llx", pid,
                      (unsigned long long)mapping->start, (unsigned long long)mapping->end);

@@ -1,6 +1,7 @@
 """What viewers ask for, what they may, and what a late or slow one gets."""
 
 import os
+import shutil
 import signal
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from decoder import COUNTS_ONLY
 from harness import wait_until
 from recording import weight
-from sampling import (COUNT, KEEP, PID, SYSTEM, Service, Viewer, burn, read, serve_once,
+from sampling import (COUNT, HERE, KEEP, PID, SYSTEM, Service, Viewer, burn, read, serve_once,
                       with_tracefs)
 
 pytestmark = pytest.mark.on("native glibc")
@@ -177,3 +178,32 @@ def test_offers(target):
     for kind in (0, 1, 2, 4):
         for name in [name for each, name, _ in offers if each == kind and name][:2]:
             assert viewer.start(name, flags=COUNT)[0] == ""
+
+
+def test_events_leave_descriptors_for_programs(target):
+    service = Service(target, prefix=["prlimit", "--nofile=64"])
+    crowd = target.compile(HERE / "crowd.c", "-pthread")
+    service.start([crowd])
+    viewer = Viewer(service, crowd)
+    viewer.start("cpu")
+    service.job.expect("no cpu for crowd: the collector has too many open files")
+    assert service.perf_descriptors() <= os.cpu_count()
+    program = burn(target)
+    serve_once(service.start([program, "serve", 100]))
+    assert viewer.finish().event("cpu").samples > 25
+
+
+def test_replaced_file_is_not_taken_for_the_running_one(target):
+    service = Service(target, prefix=["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
+                      if os.geteuid() == 0 else ())
+    program = target.folder / "upgraded"
+    shutil.copy(burn(target), program)
+    job = service.start([program, "serve", 100])
+    program.unlink()
+    shutil.copy(burn(target, f"-Wl,--build-id=0x{'ab' * 20}"), program)
+    viewer = Viewer(service)
+    assert viewer.start("cpu") == ("", [1])
+    serve_once(job)
+    recording = viewer.finish()
+    assert str(program) in {recording.module_of(site.node) for site in recording.sites_of("cpu")}
+    assert not any(b"\xab" * 20 in module.values() for module in recording.modules.values())
