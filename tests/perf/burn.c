@@ -163,9 +163,9 @@ static void calls(void)
         int fd = open(i % 3 ? "/dev/zero" : "/dev/../dev/zero", O_RDONLY);
         require(read(fd, buffer, i % 3 ? 40 : sizeof buffer) > 0);
         close(fd);
-        syscall(SYS_getppid);
+        syscall(SYS_sched_yield);
     }
-    printf("%d\n", (int)SYS_getppid);
+    printf("%d\n", (int)SYS_sched_yield);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
