@@ -40,13 +40,17 @@ run-fuzzers: $(BUILT_SOURCES)
 	$(MAKE) check-TESTS TESTS='$(FUZZ_TARGETS)'
 
 # All but the shim, whose job the sanitizers' allocator would take. PLAIN_SHIM stands in for it,
-# and the tests of `make install` and libmemtrace.a are left out, since they would build it.
+# and the tests of `make install` and libmemtrace.a are left out, since they would build it. So are
+# the hazards that concern the shim alone.
+unsanitized_tests = test_installed_files or test_static.py or test_hazard_start.py or \
+	test_hazard_stacks.py or test_hazard_threads.py or test_hazard_allocators.py
+
 sanitized-programs: $(BUILT_SOURCES)
 	$(MAKE) memtraced memview $(check_PROGRAMS) $(FUZZ_TARGETS)
 
 sanitized-tests: sanitized-programs
 	cp '$(PLAIN_SHIM)' libmemtrace.so
-	PYTEST_ADDOPTS="-k 'not test_installed_files and not test_static.py'" \
+	PYTEST_ADDOPTS="-k 'not ($(unsanitized_tests))'" \
 		$(MAKE) check-TESTS TESTS='$(filter-out %-musl.target,$(TESTS))'
 
 PHONY_TARGETS += fuzz run-fuzzers sanitized-programs sanitized-tests

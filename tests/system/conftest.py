@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import tempfile
+import zlib
 from pathlib import Path
 from typing import Iterator
 
@@ -18,11 +19,14 @@ from harness.target import BOARD_PREFIX, Target, kind_of, tags_of  # noqa: E402
 from harness.toolchain import target_table, toolchain  # noqa: E402
 
 CHOSEN = os.environ.get("MT_TARGETS", "x86_64").split()
+# Among those of these targets that are of one kind, only one runs each test.
+SHARING = os.environ.get("MT_SHARING", "").split()
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "on(*selectors): run only on targets that match one")
     config.addinivalue_line("markers", "not_on(*selectors): do not run on targets that match one")
+    config.addinivalue_line("markers", "unshared: run on each target, whatever MT_SHARING says")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
@@ -34,12 +38,24 @@ def matches(name: str, selectors: tuple[str, ...]) -> bool:
     return any(set(selector.split()) <= tags_of(name) for selector in selectors)
 
 
+def suits(item: pytest.Item, name: str) -> bool:
+    return (all(matches(name, mark.args) for mark in item.iter_markers("on"))
+            and not any(matches(name, mark.args) for mark in item.iter_markers("not_on")))
+
+
+def falls_to(item: pytest.Item, name: str) -> bool:
+    if name not in SHARING or item.get_closest_marker("unshared"):
+        return True
+    takers = [each for each in SHARING if kind_of(each) == kind_of(name) and suits(item, each)]
+    case = item.name.replace(f"[{name}", "[", 1)
+    return takers[zlib.crc32(case.encode()) % len(takers)] == name
+
+
 def applies(item: pytest.Item) -> bool:
     name = getattr(getattr(item, "callspec", None), "params", {}).get("target")
     if name is None:
         return "x86_64" in CHOSEN
-    return (all(matches(name, mark.args) for mark in item.iter_markers("on"))
-            and not any(matches(name, mark.args) for mark in item.iter_markers("not_on")))
+    return suits(item, name) and falls_to(item, name)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

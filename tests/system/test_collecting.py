@@ -40,6 +40,7 @@ def start_waiter(target, env):
 
 
 @pytest.mark.on("glibc")
+@pytest.mark.unshared
 def test_sqlite_streams_with_the_printed_key(target, desktop):
     script = (WORKLOADS / "orders.sql").read_text().replace("300000", "3000")
     command = ["sqlite3", ":memory:"]

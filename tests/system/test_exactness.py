@@ -7,6 +7,7 @@ def fields(process, *names):
     return tuple(process[name] for name in names)
 
 
+@pytest.mark.unshared
 def test_every_metric_is_exact(target):
     program = target.compile("known.c")
     done = target.trace([program, "an argument"])
@@ -49,6 +50,7 @@ def test_threads_have_their_names_and_counts(target):
     assert process["complete_stack_share"] == 1
 
 
+@pytest.mark.unshared
 def test_forked_child_inherits_the_heap(target):
     done = target.trace([target.compile("family.c")])
     assert done.status == 7

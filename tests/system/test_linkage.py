@@ -22,6 +22,7 @@ def symbols(target, path, which):
     return {line.split()[-1].split("@")[0] for line in lines}
 
 
+@pytest.mark.unshared
 def test_shim_imports_libc_alone(target):
     assert needed(target, target.shim) == set()
     imports = symbols(target, target.shim, "--undefined-only")

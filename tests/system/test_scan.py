@@ -39,6 +39,7 @@ def scan_shapes(target, desktop, program, **options):
     return capture
 
 
+@pytest.mark.unshared
 def test_at_exit(target, shapes):
     chosen = WITHOUT_STOPPING if target.kind == "qemu" else ALL
     capture = expect_leaks(
@@ -61,6 +62,7 @@ def test_stack_that_mlock_has_split_is_read_whole(target, desktop):
 
 
 @has_ptrace
+@pytest.mark.unshared
 def test_on_request(target, desktop, shapes):
     process = expect_leaks(target, lambda: scan_shapes(target, desktop, shapes), ALL).process()
     assert process["leaked_bytes"] == sum(lost_in(ALL).values())

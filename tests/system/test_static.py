@@ -23,6 +23,7 @@ def link_and_run(target, source, *arguments):
                         {"LD_PRELOAD": None, "MEMTRACE_COLLECTOR": collector})
 
 
+@pytest.mark.unshared
 def test_a_static_program_is_traced_like_a_dynamic_one(target):
     static = link_and_run(target, "known.c")
     dynamic = target.trace([target.compile("known.c")])

@@ -20,6 +20,7 @@ def paths(done):
 
 
 @pytest.mark.parametrize("flags", [("-funwind-tables",), NO_TABLES], ids=["tables", "no-tables"])
+@pytest.mark.unshared
 def test_auto_finds_the_whole_stack(target, flags):
     done = trace(target, "auto", *flags)
     assert paths(done) == PATHS
