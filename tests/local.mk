@@ -51,7 +51,7 @@ sanitized-programs: $(BUILT_SOURCES)
 sanitized-tests: sanitized-programs
 	cp '$(PLAIN_SHIM)' libmemtrace.so
 	PYTEST_ADDOPTS="-k 'not ($(unsanitized_tests))'" \
-		$(MAKE) check-TESTS TESTS='$(filter-out %-musl.target,$(TESTS))'
+		$(MAKE) check-TESTS TESTS='$(TESTS) tests/system/waiting.target'
 
 PHONY_TARGETS += fuzz run-fuzzers sanitized-programs sanitized-tests
 endif

@@ -1,11 +1,17 @@
 # All of tests/system/test_*.py runs once for each target, as tests/system/NAME.target, so that
-# targets run side by side and a board boots once.
+# targets run side by side and a board boots once. That file has the target, and markers to select.
 TARGET_LOG_DRIVER = $(TEST_LOG_DRIVER)
-TARGET_LOG_COMPILER = $(SHELL) -c 'MT_TARGETS=$$(cat "$$0") exec $(PY_LOG_COMPILER) \
-	$(srcdir)/tests/system --ignore $(srcdir)/tests/system/slow'
+TARGET_LOG_COMPILER = $(SHELL) -c 'read -r name marks <"$$0"; MT_TARGETS=$$name \
+	exec $(PY_LOG_COMPILER) -m "$$marks" $(srcdir)/tests/system --ignore $(srcdir)/tests/system/slow'
 
 tests/system/%.target:
 	@$(MKDIR_P) $(@D) && echo $* >$@
+
+tests/system/quick.target:
+	@$(MKDIR_P) $(@D) && echo x86_64 not waits >$@
+
+tests/system/waiting.target:
+	@$(MKDIR_P) $(@D) && echo x86_64 waits >$@
 
 emulated_targets = $(filter-out $(LEFT_OUT_TARGETS), \
 	$(shell $(AWK) '/^[a-z]/ && $$4 != "-" { print $$1 }' $(srcdir)/scripts/targets))
@@ -15,7 +21,10 @@ check_PROGRAMS += tests/system/raw-stacks
 tests_system_raw_stacks_CPPFLAGS = $(VIEWER_CPPFLAGS)
 tests_system_raw_stacks_LDADD = $(MVCORE_LIBS)
 
-TESTS += tests/system/x86_64.target tests/system/x86_64-musl.target
+TESTS += tests/system/quick.target
+
+check-native:
+	$(MAKE) check TESTS='tests/system/waiting.target tests/system/x86_64-musl.target'
 
 check-cross:
 	$(MAKE) check TESTS='$(emulated_targets:%=tests/system/%.target)'
@@ -44,5 +53,5 @@ soak: all
 	$(AM_TESTS_ENVIRONMENT) MT_SOAK_SECONDS=$(SOAK_SECONDS) \
 		$(PYTHON) -B -m pytest -p no:cacheprovider -s $(srcdir)/tests/system/slow/test_soak.py
 
-PHONY_TARGETS += check-boards check-cross check-power check-workloads soak
+PHONY_TARGETS += check-boards check-cross check-native check-power check-workloads soak
 endif

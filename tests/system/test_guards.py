@@ -69,6 +69,7 @@ def test_parallel_guesses_are_slowed(target):
     assert time.monotonic() - start >= 0.125 + 0.25 + 0.5 - 0.01
 
 
+@pytest.mark.waits
 def test_silent_connections_are_capped_and_dropped(target):
     service = Service(target)
     before = service.open_descriptors()

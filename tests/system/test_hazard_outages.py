@@ -42,6 +42,7 @@ def test_collector_is_stopped_and_resumed(target):
     assert "events were lost" in capture.view("report")
 
 
+@pytest.mark.waits
 def test_collector_is_killed(target):
     job = start(target, OUTPUT)
     serve(job)

@@ -184,6 +184,7 @@ def test_scan_past_the_pause_budget_is_abandoned(target, desktop, busy):
 
 @pytest.mark.on("native glibc")
 @pytest.mark.parametrize("refused", ["", "seize,regset"])
+@pytest.mark.waits
 def test_pause_ends_though_a_thread_is_stuck_and_the_collector_stopped(target, desktop, refused):
     running = Running(target, desktop, [target.compile("leaks/stacks.c", "-pthread"), "stuck"],
                       {"MEMTRACE_PAUSE": "2s"}, refusing(target, refused) if refused else ())

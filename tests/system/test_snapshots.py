@@ -87,6 +87,7 @@ def test_a_full_disk_costs_no_death_for_a_timer(target):
 
 
 @native
+@pytest.mark.waits
 def test_a_restart_keeps_the_last_run_within_the_space(target):
     for run in range(1, 5):
         device = Device(target, SNAPSHOT="100ms", SNAPSHOT_SPACE="64k", SNAPSHOT_WRITES="1G")
@@ -119,6 +120,7 @@ def test_a_small_snapshot_keeps_the_totals_and_the_heavy_stacks(target):
 
 
 @native
+@pytest.mark.waits
 def test_timers_leave_some_of_the_writes_for_a_death(target):
     device = Device(target, SNAPSHOT="100ms", SNAPSHOT_WRITES="256k")
     program = target.start_traced(

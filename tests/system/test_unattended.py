@@ -77,6 +77,7 @@ def test_output_stays_within_its_size(target, program, has_events):
 
 
 @pytest.mark.on("native glibc")
+@pytest.mark.waits
 def test_slow_link_keeps_totals_exact(target, desktop):
     env = {"MEMTRACE_LISTEN": target.listen_address()[0]}
     churn = target.start_traced([target.compile("churn.c")], env)
