@@ -8,7 +8,7 @@ import pytest
 
 from harness import wait_until
 from harness.paths import PROGRAMS
-from scanning import LOST, Running, expect_leaks, lost_in
+from scanning import LOST, Running, expect_leaks, leaks_by_function, lost_in
 
 ALL = list(LOST)
 # With no thread stopped, a whole stack counts and registers are not seen.
@@ -50,15 +50,10 @@ def test_at_exit(target, shapes):
 
 @has_ptrace
 def test_stack_that_mlock_has_split_is_read_whole(target, desktop):
-    command = [target.compile("leaks/stacks.c", "-pthread"), "split"]
-
-    def scan():
-        running = Running(target, desktop, command)
-        capture = running.scan()
-        running.job.stop().check()
-        return capture
-
-    expect_leaks(target, scan, ["block"])
+    running = Running(target, desktop, [target.compile("leaks/stacks.c", "-pthread"), "split"])
+    # The last block can linger in a register.
+    assert leaks_by_function(running.scan()) in ({"lose_blocks": 400}, {"lose_blocks": 360})
+    running.job.stop().check()
 
 
 @has_ptrace

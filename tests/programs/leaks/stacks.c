@@ -1,6 +1,6 @@
 /* Usage: stacks split|stuck
  *
- * Says "ready" and waits for SIGTERM, with 40 bytes leaked. With "split", two threads hold blocks
+ * Says "ready" and waits for SIGTERM, with ten blocks leaked. With "split", two threads hold blocks
  * in and above a locked page of their stacks. With "stuck", one waits in vfork for good. */
 #include "tests/programs/program.h"
 
@@ -19,10 +19,7 @@ static __thread void *volatile held_by_thread;
 static sem_t thread_is_ready;
 static sigset_t signals;
 
-OWN_FRAME static void lose_block(void)
-{
-    keep(calloc(1, 40));
-}
+OWN_FRAME static void lose_blocks(void){ LEAK(10, 40) }
 
 OWN_FRAME static void scrub(void)
 {
@@ -91,7 +88,7 @@ int main(int argc, char **argv)
     require(argc == 2 && sem_init(&thread_is_ready, 0, 0) == 0);
     sigaddset(&signals, SIGTERM);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    lose_block();
+    lose_blocks();
     int splits = strcmp(argv[1], "split") == 0;
     pthread_t thread;
     require(pthread_create(&thread, NULL, splits ? split : stick, NULL) == 0);
