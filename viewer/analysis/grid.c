@@ -38,6 +38,8 @@ gboolean mv_grid_is_long_enough(const MvGrid *self)
 
 void mv_grid_add(const MvGrid *self, const GArray *floors, double *series)
 {
+    if (!floors->len)
+        return;
     const MvFloor *first = (const MvFloor *)floors->data, *end = first + floors->len;
     for (guint i = 0; i < self->count; i++) {
         guint64 covered = self->start_tick + i * self->width, limit = covered + self->width;
