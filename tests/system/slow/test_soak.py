@@ -61,11 +61,16 @@ def break_link(link, how, seconds):
     setattr(link, how, False)
 
 
+def is_cut_off(capture):
+    """Children that came and went while the link was down leave the others' figures whole."""
+    return not capture.report["complete"] and not capture.report["missed_processes"]
+
+
 def judge(capture, processes, counted, least, most, with_children=False):
     """Says how the capture stands to the ledger, and fails if it is wrong without saying so."""
     lost = sum(process["lost_events"] for process in processes)
     assert counted <= most, f"{capture.path} has allocations that never happened"
-    if not capture.report["complete"]:
+    if is_cut_off(capture):
         return "marked as cut off"
     if with_children and any(process["untraced_children"] for process in processes):
         return "marked as missing children"
@@ -137,7 +142,7 @@ class Soak:
         viewer.kill(signal.SIGINT)
         viewer.wait().check()
         capture = self.target.open(path)
-        assert capture.report["complete"]
+        assert not is_cut_off(capture), capture.report["notices"]
         for program in least:
             pid = program.job.pid
             counted = capture.under("counted_allocate", "allocations", "--pid", pid)
