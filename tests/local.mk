@@ -22,6 +22,12 @@ include tests/symbols/local.mk
 include tests/viewer/local.mk
 endif
 
+# Automake takes a listed folder from the build tree too, with all that the tests have left there.
+leftovers = '*.o' '*.log' '*.trs' '*.target' '*.corpus' .deps .dirstamp __pycache__
+dist-hook:
+	cd $(distdir) && rm -f $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+	find $(distdir)/tests \( -false $(leftovers:%=-o -name %) \) -prune -exec rm -rf {} +
+
 clean-local:
 	rm -rf device fuzzing tests/compiled $(FUZZ_TARGETS)
 	rm -f tests/system/*.target tests/system/*.log tests/system/*.trs

@@ -42,6 +42,8 @@ def unpacked(tmp_path):
 def test_tarball_without_gtk(unpacked, tmp_path):
     tracked = set(run("git", "ls-files", cwd=TOP).splitlines())
     assert {name for name in tracked if not (unpacked / name).exists() and name[0] != "."} == set()
+    assert {str(path.relative_to(unpacked)) for path in unpacked.glob("tests/**/*")
+            if path.is_file()} <= tracked
     install(unpacked, tmp_path / "prefix", "--without-gtk")
     shutil.rmtree(unpacked)
     check_main_job(tmp_path / "prefix", tmp_path)
