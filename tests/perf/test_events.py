@@ -158,8 +158,9 @@ def test_kernel_function_counts(target):
 
 @pytest.mark.on("board")
 def test_files_opened(target):
+    function = "getname_flags" if target.arch.startswith("mips") else "getname"
     _, recording = record_calls(
-        target, "kretprobe:getname_flags(file=+0(+0($retval)):string)/by=file,name=files/")
+        target, f"kretprobe:{function}(file=+0(+0($retval)):string)/by=file,name=files/")
     files = recording.by_key("files")
     assert (files["/dev/zero"], files["/dev/../dev/zero"]) == (200, 100)
 
