@@ -19,7 +19,7 @@ enum {
     CAUSE_WAIT_MS = 50, /* The kernel may tell why a moment after the process has gone. */
     MINOR_PAUSE_MS = 2000,
     RETRY_MS = 10000,
-    LOW_RAM_SHARE = 8,
+    SMALL_RAM_BYTES = 128 << 20,
     MIN_LOW_BYTES = 256 << 10,
     WRITE_OVERHEAD_BYTES = 16 << 10, /* The file system's own. */
 };
@@ -41,12 +41,19 @@ static bool owes_death;
 static int64_t credit_bytes;
 static uint64_t credited_ms;
 
+/* Some MiB of what the kernel calls available can never be had, which on a small device is much. */
+static uint64_t first_low_bytes(void)
+{
+    uint64_t ram_bytes = mt_memory_installed();
+    return ram_bytes / (ram_bytes <= SMALL_RAM_BYTES ? 4 : 8);
+}
+
 void mt_snapshots_init(const MtSnapshotOptions *given)
 {
     options = *given;
     order.space_bytes = options.space_bytes;
     credit_bytes = (int64_t)options.daily_bytes / 4;
-    low_bytes = mt_memory_installed() / LOW_RAM_SHARE;
+    low_bytes = first_low_bytes();
 }
 
 static bool can_afford(Occasion occasion)
@@ -98,16 +105,17 @@ static MtProcess *find_largest(void)
     return largest;
 }
 
-/* Once at an eighth of the RAM, and again at each half of what was left. */
+/* Once at the first mark, and again at each half of it. */
 static void look_at_memory(void)
 {
     uint64_t available_bytes = mt_meminfo_available_bytes();
-    uint64_t highest_bytes = mt_memory_installed() / LOW_RAM_SHARE;
+    uint64_t highest_bytes = first_low_bytes();
     if (available_bytes / 4 > low_bytes)
         low_bytes = available_bytes / 2 < highest_bytes ? available_bytes / 2 : highest_bytes;
     if (!available_bytes || available_bytes >= low_bytes || low_bytes < MIN_LOW_BYTES)
         return;
-    low_bytes = available_bytes / 2;
+    while (low_bytes > available_bytes)
+        low_bytes /= 2;
     MtProcess *largest = find_largest();
     if (largest)
         mt_scan_for_low_memory(largest);
