@@ -41,7 +41,8 @@ def unpacked(tmp_path):
 
 def test_tarball_without_gtk(unpacked, tmp_path):
     tracked = set(run("git", "ls-files", cwd=TOP).splitlines())
-    assert {name for name in tracked if not (unpacked / name).exists() and name[0] != "."} == set()
+    missing = {name for name in tracked if not (unpacked / name).exists()}
+    assert {name for name in missing if "/." not in f"/{name}"} == set()
     assert {str(path.relative_to(unpacked)) for path in unpacked.glob("tests/**/*")
             if path.is_file()} <= tracked
     install(unpacked, tmp_path / "prefix", "--without-gtk")
