@@ -2,6 +2,7 @@
  *
  * Builds each shape and then exits, or says "ready" and waits for SIGTERM. What a function named
  * lose_* allocates is unreachable, and what one named hold_* allocates is not. */
+#include "tests/programs/leaks/scrub.h"
 #include "tests/programs/program.h"
 
 #include <pthread.h>
@@ -21,15 +22,6 @@ typedef struct Node {
 static void *volatile held[8];
 static __thread void *volatile held_by_thread;
 static atomic_int threads_starting;
-
-/* A conservative scan is fooled by what dead frames and registers still hold. */
-OWN_FRAME static void scrub(void)
-{
-    char stack[8192];
-    memset(keep(stack), 0, sizeof stack);
-    keep(stack);
-    free(keep(malloc(3000)));
-}
 
 static inline __attribute__((always_inline)) Node *make_list(int count, size_t bytes)
 {

@@ -2,6 +2,7 @@
  *
  * Says "ready" and waits for SIGTERM, with ten blocks leaked. With "split", two threads hold blocks
  * in and above a locked page of their stacks. With "stuck", one waits in vfork for good. */
+#include "tests/programs/leaks/scrub.h"
 #include "tests/programs/program.h"
 
 #include <pthread.h>
@@ -19,14 +20,9 @@ static __thread void *volatile held_by_thread;
 static sem_t thread_is_ready;
 static sigset_t signals;
 
-OWN_FRAME static void lose_blocks(void){ LEAK(10, 40) }
-
-OWN_FRAME static void scrub(void)
+OWN_FRAME static void lose_blocks(void)
 {
-    char stack[8192];
-    memset(keep(stack), 0, sizeof stack);
-    free(keep(malloc(3000)));
-    keep(stack);
+    LEAK(10, 40);
 }
 
 static void wait_for_end(void)
