@@ -3,6 +3,7 @@ EXTRA_DIST += tests/packaging
 packaging_tests = \
 	tests/packaging/test_data.py \
 	tests/packaging/test_manual.py \
+	tests/packaging/test_sanitizer_logs.py \
 	tests/packaging/test_translations.py
 
 check-packaging: all
