@@ -89,16 +89,26 @@ void mt_fork_in_child(void)
         become_child();
 }
 
+static void handle_before(void)
+{
+    mt_fork_before();
+    if (mt_local.is_detaching)
+        errno = 0;
+}
+
+/* Handlers are not told of a failure, but libc has set errno by then, except for a musl too old to
+ * have _Fork(). Where a failure is not known, the collector drops the mark that no child claims. */
 static void handle_parent(void)
 {
-    /* A failed fork looks the same here; the collector drops a mark that no child claims. */
-    mt_fork_in_parent(false);
-    if (mt_local.is_detaching)
+    bool has_failed = mt_local.is_detaching &&
+                      (errno == EAGAIN || errno == ENOMEM || errno == EPERM || errno == ENOSYS);
+    mt_fork_in_parent(has_failed);
+    if (mt_local.is_detaching && !has_failed)
         mt_lifecycle_detach();
 }
 
 void mt_fork_register_handlers(void)
 {
     mt_fork_recorded_pid();
-    pthread_atfork(mt_fork_before, handle_parent, mt_fork_in_child);
+    pthread_atfork(handle_before, handle_parent, mt_fork_in_child);
 }

@@ -114,9 +114,12 @@ MT_HOOK(void, _exit, (int status))
 MT_HOOK(int, daemon, (int keeps_folder, int keeps_streams))
 {
     mt_lifecycle_find_next();
+    int saved_errno = errno; /* The fork handlers clear it. */
     mt_local.is_detaching = true;
     int result = mt_next.daemon(keeps_folder, keeps_streams);
     mt_local.is_detaching = false;
+    if (!errno)
+        errno = saved_errno;
     return result;
 }
 

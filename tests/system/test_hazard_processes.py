@@ -27,6 +27,14 @@ def test_daemon_has_the_inherited_heap_and_its_own(target, program):
 
 
 @pytest.mark.on(*REAL_KERNEL)
+def test_daemon_that_cannot_fork_has_not_exited(target, program):
+    done = target.trace_unchanged([program, "failed-daemon"])
+    assert done.status == 128 + signal.SIGKILL
+    assert done.capture.process()["end"] in ("signal", "vanished")
+    assert done.capture.under("in_parent", "live") == 1000
+
+
+@pytest.mark.on(*REAL_KERNEL)
 def test_threads_allocate_while_another_forks(target, program):
     children = 60 if target.kind == "board" else 1000
     capture = exact(unchanged(target, [program, "fork-storm", children]))

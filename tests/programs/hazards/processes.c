@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 
@@ -20,9 +21,20 @@ CASE(become_daemon)
 {
     void *blocks[3];
     before_fork(blocks);
+    errno = EAGAIN; /* Which must not pass for the fork's. */
     EXPECT(daemon(0, 0) == 0);
     free(blocks[1]);
     in_child();
+}
+
+CASE(fail_to_become_daemon)
+{
+    enum { NOBODY = 65534 }; /* The limit does not bind root. */
+    EXPECT(setrlimit(RLIMIT_NPROC, &(struct rlimit){ 0, 0 }) == 0);
+    EXPECT(getuid() != 0 || setuid(NOBODY) == 0);
+    EXPECT(daemon(1, 1) == -1 && errno == EAGAIN);
+    in_parent();
+    raise(SIGKILL);
 }
 
 static _Atomic bool is_over;
@@ -220,7 +232,7 @@ CASE(raise_signal)
     raise(strcmp(arguments[0], "bus") == 0 ? SIGBUS : SIGUSR1);
 }
 
-MAIN({ "daemon", become_daemon }, { "fork-storm", fork_storm }, { "leaf", leaf },
-     { "spawn-and-exec", spawn_and_exec }, { "shell", run_shell },
-     { "fork-each-way", fork_each_way }, { "change-folder", change_folder },
+MAIN({ "daemon", become_daemon }, { "failed-daemon", fail_to_become_daemon },
+     { "fork-storm", fork_storm }, { "leaf", leaf }, { "spawn-and-exec", spawn_and_exec },
+     { "shell", run_shell }, { "fork-each-way", fork_each_way }, { "change-folder", change_folder },
      { "reap-all", reap_all }, { "die", die }, { "raise", raise_signal })
