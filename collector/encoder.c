@@ -38,7 +38,7 @@ static void deliver(const MtEncoder *encoder, MtChunkKind kind, const uint8_t *p
     MtChunk chunk = { kind, MT_CODEC_NONE, size, payload, size };
     compress(&chunk);
     if (encoder->only) {
-        encoder->only->rewind.position = 0; /* This would not be sent again. */
+        encoder->only->rewind_count = 0; /* This would not be sent again. */
         mt_sink_add(encoder->only, &chunk);
     }
     for (MtSink *sink = encoder->sinks; sink; sink = sink->next) {

@@ -103,3 +103,34 @@ void mt_sink_write(MtSink *sink)
     if (sink->queue_capacity > KEPT_CAPACITY)
         mt_sink_clear(sink);
 }
+
+const MtRewind *mt_sink_first_rewind(const MtSink *sink)
+{
+    uint64_t written = sink->total_bytes - mt_sink_backlog(sink);
+    for (uint32_t i = 0; i < sink->rewind_count; i++) {
+        if (sink->rewinds[i].position >= written)
+            return &sink->rewinds[i];
+    }
+    return NULL;
+}
+
+void mt_sink_offer_rewind(MtSink *sink, const MtRewind *end)
+{
+    const MtRewind *first = mt_sink_first_rewind(sink);
+    uint32_t count = first ? sink->rewind_count - (uint32_t)(first - sink->rewinds) : 0;
+    if (count)
+        memmove(sink->rewinds, first, count * sizeof *first);
+    uint64_t distance = count ? end->position - sink->rewinds[count - 1].position : UINT64_MAX;
+    if (!distance)
+        sink->rewinds[count - 1] = *end;
+    else if (distance >= MT_REWIND_SPACING_BYTES && count < MT_MAX_REWINDS)
+        sink->rewinds[count++] = *end;
+    sink->rewind_count = count;
+}
+
+void mt_sink_rewind(MtSink *sink, const MtRewind *place)
+{
+    sink->queue_end -= (size_t)(sink->total_bytes - place->position);
+    sink->total_bytes = place->position;
+    sink->rewind_count = 0;
+}

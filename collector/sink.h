@@ -16,9 +16,11 @@ typedef struct {
     bool is_opening;
 } MtProgress;
 
+enum { MT_MAX_REWINDS = 16, MT_REWIND_SPACING_BYTES = 64 << 10 };
+
 /* A place in the queue between two flushes, from which a viewer could be caught up instead. */
 typedef struct {
-    uint64_t position; /* In the whole stream; 0 if there is none. */
+    uint64_t position; /* In the whole stream. */
     uint64_t tick;
     MtProgress progress;
 } MtRewind;
@@ -32,7 +34,8 @@ typedef struct MtSink {
     bool has_end; /* The last chunk is an end chunk. */
     int error;    /* A negative errno, after which nothing is kept. */
     MtProgress progress;
-    MtRewind rewind;
+    MtRewind rewinds[MT_MAX_REWINDS]; /* Oldest first. Several, since the link may pass some. */
+    uint32_t rewind_count;
 
     uint64_t total_bytes;
     uint64_t limit_bytes; /* From the first chunk that would pass it, only an end is taken. */
@@ -63,15 +66,11 @@ static inline size_t mt_sink_backlog(const MtSink *sink)
     return sink->queue_end - sink->queue_start;
 }
 
-/* Whether nothing after that place has been written. */
-static inline bool mt_sink_can_rewind(const MtSink *sink)
-{
-    return sink->rewind.position &&
-           sink->total_bytes - mt_sink_backlog(sink) <= sink->rewind.position;
-}
+/* Offers the end of the queue as a place to rewind to. */
+void mt_sink_offer_rewind(MtSink *sink, const MtRewind *end);
 
-static inline void mt_sink_rewind(MtSink *sink)
-{
-    sink->queue_end -= (size_t)(sink->total_bytes - sink->rewind.position);
-    sink->total_bytes = sink->rewind.position;
-}
+/* Returns the earliest place after which nothing has been written, or NULL. */
+const MtRewind *mt_sink_first_rewind(const MtSink *sink);
+
+/* Drops what was queued after `place`. */
+void mt_sink_rewind(MtSink *sink, const MtRewind *place);

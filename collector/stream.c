@@ -91,12 +91,13 @@ static MtRewind here(const MtSink *sink)
     };
 }
 
-static void stop_events(MtSink *sink)
+static void stop_events(MtSink *sink, MtRewind place)
 {
+    mt_sink_rewind(sink, &place);
     sink->is_live = false;
-    sink->progress = sink->rewind.progress;
+    sink->progress = place.progress;
     MtEncoder encoder = mt_encoder_for(sink);
-    mt_describe_moment(&encoder, MT_RECORD_GAP, sink->rewind.tick);
+    mt_describe_moment(&encoder, MT_RECORD_GAP, place.tick);
     mt_encoder_flush(&encoder);
 }
 
@@ -110,11 +111,8 @@ static void stop_events_if_slow(MtSink *sink)
         (!backlog || mt_clock.now_ms - sink->empty_at_ms <= MAX_LIVE_DELAY_MS))
         return;
     /* On a slow link, the events that are queued would keep the totals waiting for minutes. */
-    if (mt_sink_can_rewind(sink))
-        mt_sink_rewind(sink);
-    else
-        sink->rewind = here(sink);
-    stop_events(sink);
+    const MtRewind *first = mt_sink_first_rewind(sink);
+    stop_events(sink, first ? *first : here(sink));
 }
 
 void mt_stream_flush(void)
@@ -122,9 +120,9 @@ void mt_stream_flush(void)
     const uint8_t *events;
     size_t events_bytes = mt_events_take(&events);
     for (MtSink *sink = sinks; sink; sink = sink->next) {
-        if (sink->is_live && !sink->is_file &&
-            (!mt_sink_can_rewind(sink) || sink->rewind.position == sink->total_bytes))
-            sink->rewind = here(sink);
+        MtRewind end = here(sink);
+        if (sink->is_live && !sink->is_file)
+            mt_sink_offer_rewind(sink, &end);
     }
     if (mt_events.are_wanted)
         send_news(events, events_bytes);
@@ -169,10 +167,8 @@ void mt_stream_interrupt(void)
 {
     mt_stream_flush();
     for (MtSink *sink = sinks; sink; sink = sink->next) {
-        if (sink->is_live) {
-            sink->rewind = here(sink);
-            stop_events(sink);
-        }
+        if (sink->is_live)
+            stop_events(sink, here(sink));
     }
     update_demand();
 }
@@ -243,10 +239,10 @@ uint32_t mt_stream_unsent_epoch(void)
     for (const MtSink *sink = sinks; sink; sink = sink->next) {
         /* Merging while a segment opens would count a process twice. */
         uint32_t epoch = sink->progress.is_opening ? 0 : sink->progress.since_epoch;
+        const MtRewind *first = mt_sink_first_rewind(sink);
         if (sink->is_live)
-            epoch = mt_sink_can_rewind(sink) && sink->total_bytes > sink->rewind.position
-                        ? sink->rewind.progress.since_epoch
-                        : oldest;
+            epoch =
+                first && sink->total_bytes > first->position ? first->progress.since_epoch : oldest;
         if (!sink->has_end && epoch < oldest)
             oldest = epoch;
     }

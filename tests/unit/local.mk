@@ -2,6 +2,7 @@ unit_tests = \
 	tests/unit/classify.test \
 	tests/unit/month.test \
 	tests/unit/ring.test \
+	tests/unit/stream.test \
 	tests/unit/tables.test \
 	tests/unit/texts.test \
 	tests/unit/wire.test
@@ -16,6 +17,8 @@ tests_unit_month_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_ring_test_SOURCES = tests/unit/test-ring.c collector/ring-reader.c
 tests_unit_ring_test_CPPFLAGS = $(AM_CPPFLAGS)
 tests_unit_ring_test_LDADD = -lpthread
+tests_unit_stream_test_SOURCES = tests/unit/test-stream.c
+tests_unit_stream_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_tables_test_SOURCES = tests/unit/test-tables.c
 tests_unit_tables_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_texts_test_SOURCES = tests/unit/test-texts.c
