@@ -195,11 +195,13 @@ typedef struct {
     Balance *balances;        /* By the child's. */
 } Heritage;
 
-static bool find_sites(const Heritage *heritage, const MtBlock *blocks, uint32_t count)
+/* In a table, address 0 is an empty slot. A mapping can really be there. */
+static bool find_sites(const Heritage *heritage, const MtBlock *blocks, uint32_t count,
+                       bool is_table)
 {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t id = mt_birth_site(blocks[i].birth);
-        if (!blocks[i].address || heritage->sites_plus_one[id])
+        if ((is_table && !blocks[i].address) || heritage->sites_plus_one[id])
             continue;
         const MtSite *site = &heritage->fork->parent->sites.all.items[id];
         uint32_t own_id = mt_process_site(heritage->child, site->node, 0, site->kind);
@@ -224,10 +226,10 @@ static bool is_inherited(const MtBlock *block, void *context)
     return mt_sampling_keeps(heritage->child, from, to, block->size);
 }
 
-static void hand_over(const Heritage *heritage, MtBlock *blocks, uint32_t count)
+static void hand_over(const Heritage *heritage, MtBlock *blocks, uint32_t count, bool is_table)
 {
     for (MtBlock *block = blocks; count; count--, block++) {
-        if (!block->address)
+        if (is_table && !block->address)
             continue;
         uint32_t id = heritage->sites_plus_one[mt_birth_site(block->birth)] - 1;
         const MtSite *site = &heritage->child->sites.all.items[id];
@@ -243,13 +245,13 @@ static bool inherit(MtFork *fork, Heritage *heritage)
     MtProcess *child = fork->child;
     if (!heritage->sites_plus_one || !heritage->balances ||
         !mt_threads_reserve_first(&child->threads, child->pid, child->identity.name) ||
-        !find_sites(heritage, fork->blocks.slots, fork->blocks.capacity) ||
-        !find_sites(heritage, fork->mappings.items, fork->mappings.count))
+        !find_sites(heritage, fork->blocks.slots, fork->blocks.capacity, true) ||
+        !find_sites(heritage, fork->mappings.items, fork->mappings.count, false))
         return false;
     if (child->capped_tick)
         mt_blocks_filter(&fork->blocks, is_inherited, heritage);
-    hand_over(heritage, fork->blocks.slots, fork->blocks.capacity);
-    hand_over(heritage, fork->mappings.items, fork->mappings.count);
+    hand_over(heritage, fork->blocks.slots, fork->blocks.capacity, true);
+    hand_over(heritage, fork->mappings.items, fork->mappings.count, false);
     child->running->blocks = fork->blocks;
     child->running->mappings = fork->mappings;
     fork->blocks = (MtBlocks){ 0 };

@@ -40,10 +40,10 @@ static uint64_t latest_mark_by(const MtMarks *marks, uint64_t tick)
 }
 
 static bool add_blocks(MtTally *tally, const MtProcess *process, const MtBlock *blocks,
-                       uint32_t count, bool are_counted)
+                       uint32_t count, bool are_heap_blocks)
 {
     for (uint32_t i = 0; i < count; i++) {
-        if (!blocks[i].address)
+        if (are_heap_blocks && !blocks[i].address)
             continue;
         uint64_t own = latest_mark_by(&process->marks, mt_birth_tick(blocks[i].birth));
         uint64_t common = latest_mark_by(&mt_common_marks, mt_birth_tick(blocks[i].birth));
@@ -53,7 +53,7 @@ static bool add_blocks(MtTally *tally, const MtProcess *process, const MtBlock *
             .site = site,
             .detail = own > common ? own : common,
             .bytes = share.bytes,
-            .blocks = are_counted ? share.blocks : 0,
+            .blocks = are_heap_blocks ? share.blocks : 0,
         };
         if (!mt_tally_add(tally, &row))
             return false;
