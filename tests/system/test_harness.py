@@ -33,3 +33,9 @@ def test_files_arrive_unchanged(target):
     data = bytes(range(256)) * 1000
     target.run(["cp", target.write("first", data), "second"]).check()
     assert target.read("second") == data
+
+
+@pytest.mark.on("board mipsel")
+def test_the_kernel_stays_clear_of_the_initramfs(target):
+    """Moved, it would now and then overwrite that of a small board."""
+    assert " 00100000-" in target.run(["grep", "Kernel code", "/proc/iomem"]).check().stdout
