@@ -1,6 +1,7 @@
 """A booted board. Each request is one connection to board-agent through a forwarded port."""
 
 import itertools
+import os
 import select
 import shlex
 import shutil
@@ -47,6 +48,9 @@ class Board(Machine):
         try:
             wait_until(self._answers, f"the {arch} board to boot", timeout=400)
             self._resident = self.shell("cd /proc; echo [0-9]*").decode().strip()
+            if os.environ.get("MT_FIXED_ADDRESSES"):
+                # QEMU translates a library again for each address that it is loaded at.
+                self.shell("echo 0 >/proc/sys/kernel/randomize_va_space")
         except BaseException:
             self.switch_off()
             raise
