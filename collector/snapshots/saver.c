@@ -1,6 +1,7 @@
 #include "collector/snapshots/saver.h"
 
 #include "collector/autoclose.h"
+#include "collector/fold.h"
 #include "collector/procfs.h"
 #include "collector/registry.h"
 #include "collector/snapshots/content.h"
@@ -30,6 +31,8 @@ static pid_t start_child(int kept_fd)
         if (process->running)
             mt_blocks_clear(&process->running->blocks);
     }
+    /* This copy has no viewer to wait for, and a burst of ended processes might not fit. */
+    mt_fold_exited(UINT32_MAX);
     mt_procfs_close_all_but(kept_fd);
     return 0;
 }

@@ -72,6 +72,17 @@ def test_young_children_that_die_leave_the_daemon_s_death_alone(target):
             if process["name"] == "python3"] == [3]
 
 
+@native
+def test_a_burst_of_processes_is_summed_before_a_snapshot(target):
+    device = Device(target)
+    burst = f"for i in $(seq 200); do /bin/true; done; LD_PRELOAD= {target.memtraced} dump -o last"
+    target.start_traced(["sh", "-c", burst], device.env).wait().check()
+    processes = target.capture("last").processes
+    assert sum(each["folded_processes"] or 1 for each in processes if each["name"] == "true") == 200
+    # The latest 32, the shell, and those whose end has yet to be noticed.
+    assert sum(not each["folded_processes"] for each in processes) <= 40
+
+
 @pytest.mark.on("board")
 def test_a_full_disk_costs_no_death_for_a_timer(target):
     state = target.folder / "small"
