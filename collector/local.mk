@@ -9,79 +9,79 @@ $(filter-out $(addprefix %-,$(collector_hot:=.o)),$(libcollector_a_OBJECTS)): \
 	override CFLAGS := $(COLD_CFLAGS)
 
 bin_PROGRAMS += memtraced
-memtraced_SOURCES = collector/main.c
+memtraced_SOURCES = collector/cli/main.c
 memtraced_LDFLAGS = -Wl,--gc-sections $(COLLECTOR_LDFLAGS)
 memtraced_LDADD = $(COLLECTOR_LIBS)
 memtraced_DEPENDENCIES = libcollector.a libmtunwind.a libcommon.a
 
 libcollector_a_SOURCES = \
-	collector/announcements.c \
-	collector/announcements.h \
-	collector/apply.c \
-	collector/apply.h \
-	collector/ask.c \
-	collector/ask.h \
-	collector/autoclose.h \
-	collector/blocks.c \
-	collector/blocks.h \
-	collector/cap.c \
-	collector/cap.h \
-	collector/catch-up.c \
-	collector/catch-up.h \
-	collector/clock.c \
-	collector/clock.h \
-	collector/command.c \
-	collector/command.h \
-	collector/control.c \
-	collector/control.h \
-	collector/death.c \
-	collector/death.h \
-	collector/describe-findings.c \
-	collector/describe-findings.h \
-	collector/describe.c \
-	collector/describe.h \
-	collector/doorbell.c \
-	collector/doorbell.h \
-	collector/dump.c \
-	collector/dump.h \
-	collector/elf-headers.c \
-	collector/elf-headers.h \
-	collector/encoder.c \
-	collector/encoder.h \
-	collector/events.c \
-	collector/events.h \
-	collector/fingerprint.c \
-	collector/fingerprint.h \
-	collector/floors.c \
-	collector/floors.h \
-	collector/fold.c \
-	collector/fold.h \
-	collector/forks.c \
-	collector/forks.h \
-	collector/history.c \
-	collector/history.h \
-	collector/hot.h \
-	collector/index.c \
-	collector/index.h \
-	collector/key.c \
-	collector/key.h \
-	collector/ledger.h \
-	collector/loop.c \
-	collector/loop.h \
-	collector/marks.c \
-	collector/marks.h \
-	collector/meminfo.c \
-	collector/meminfo.h \
-	collector/memory.c \
-	collector/memory.h \
-	collector/modules.c \
-	collector/modules.h \
-	collector/notices.c \
-	collector/notices.h \
-	collector/options.c \
-	collector/options.h \
-	collector/output.c \
-	collector/output.h \
+	collector/ingest/announcements.c \
+	collector/ingest/announcements.h \
+	collector/ingest/apply.c \
+	collector/ingest/apply.h \
+	collector/cli/ask.c \
+	collector/cli/ask.h \
+	collector/base/autoclose.h \
+	collector/model/blocks.c \
+	collector/model/blocks.h \
+	collector/ingest/cap.c \
+	collector/ingest/cap.h \
+	collector/stream/catch-up.c \
+	collector/stream/catch-up.h \
+	collector/base/clock.c \
+	collector/base/clock.h \
+	collector/cli/command.c \
+	collector/cli/command.h \
+	collector/server/control.c \
+	collector/server/control.h \
+	collector/ingest/death.c \
+	collector/ingest/death.h \
+	collector/encode/describe-findings.c \
+	collector/encode/describe-findings.h \
+	collector/encode/describe.c \
+	collector/encode/describe.h \
+	collector/base/doorbell.c \
+	collector/base/doorbell.h \
+	collector/cli/dump.c \
+	collector/cli/dump.h \
+	collector/base/elf-headers.c \
+	collector/base/elf-headers.h \
+	collector/encode/encoder.c \
+	collector/encode/encoder.h \
+	collector/model/events.c \
+	collector/model/events.h \
+	collector/model/fingerprint.c \
+	collector/model/fingerprint.h \
+	collector/model/floors.c \
+	collector/model/floors.h \
+	collector/stream/merge-exited.c \
+	collector/stream/merge-exited.h \
+	collector/model/forks.c \
+	collector/model/forks.h \
+	collector/model/history.c \
+	collector/model/history.h \
+	collector/base/hot.h \
+	collector/base/index.c \
+	collector/base/index.h \
+	collector/server/key.c \
+	collector/server/key.h \
+	collector/model/ledger.h \
+	collector/cli/loop.c \
+	collector/cli/loop.h \
+	collector/model/marks.c \
+	collector/model/marks.h \
+	collector/base/meminfo.c \
+	collector/base/meminfo.h \
+	collector/base/budget.c \
+	collector/base/budget.h \
+	collector/model/modules.c \
+	collector/model/modules.h \
+	collector/base/notices.c \
+	collector/base/notices.h \
+	collector/server/options.c \
+	collector/server/options.h \
+	collector/snapshots/output.c \
+	collector/snapshots/output.h \
 	collector/perf/abi.h \
 	collector/perf/buffers.c \
 	collector/perf/buffers.h \
@@ -137,26 +137,26 @@ libcollector_a_SOURCES = \
 	collector/perf/support.h \
 	collector/perf/tracepoints.c \
 	collector/perf/tracepoints.h \
-	collector/pieces.c \
-	collector/pieces.h \
-	collector/process.c \
-	collector/process.h \
-	collector/procfs.c \
-	collector/procfs.h \
-	collector/ranges.c \
-	collector/ranges.h \
-	collector/reception.c \
-	collector/reception.h \
-	collector/registry.c \
-	collector/registry.h \
-	collector/relay.c \
-	collector/relay.h \
-	collector/requests.c \
-	collector/requests.h \
-	collector/ring-reader.c \
-	collector/ring-reader.h \
-	collector/sampling.c \
-	collector/sampling.h \
+	collector/server/file-transfer.c \
+	collector/server/file-transfer.h \
+	collector/model/process.c \
+	collector/model/process.h \
+	collector/base/procfs.c \
+	collector/base/procfs.h \
+	collector/model/ranges.c \
+	collector/model/ranges.h \
+	collector/server/join-socket.c \
+	collector/server/join-socket.h \
+	collector/ingest/registry.c \
+	collector/ingest/registry.h \
+	collector/cli/relay.c \
+	collector/cli/relay.h \
+	collector/server/requests.c \
+	collector/server/requests.h \
+	collector/model/ring-reader.c \
+	collector/model/ring-reader.h \
+	collector/model/sampling.c \
+	collector/model/sampling.h \
 	collector/scan/access.c \
 	collector/scan/access.h \
 	collector/scan/classify.c \
@@ -167,28 +167,28 @@ libcollector_a_SOURCES = \
 	collector/scan/freeze.h \
 	collector/scan/graph.c \
 	collector/scan/graph.h \
-	collector/scan/inventory.c \
-	collector/scan/inventory.h \
+	collector/scan/live-blocks.c \
+	collector/scan/live-blocks.h \
 	collector/scan/layout.c \
 	collector/scan/layout.h \
 	collector/scan/registers.c \
 	collector/scan/registers.h \
 	collector/scan/residency.c \
 	collector/scan/residency.h \
-	collector/scan/results.h \
+	collector/model/scan-results.h \
 	collector/scan/roots.c \
 	collector/scan/roots.h \
 	collector/scan/scan.c \
 	collector/scan/scan.h \
 	collector/scan/thread-roots.c \
-	collector/selftest.c \
-	collector/selftest.h \
-	collector/shared-memory.c \
-	collector/shared-memory.h \
-	collector/sink.c \
-	collector/sink.h \
-	collector/sites.c \
-	collector/sites.h \
+	collector/cli/selftest.c \
+	collector/cli/selftest.h \
+	collector/base/shared-memory.c \
+	collector/base/shared-memory.h \
+	collector/encode/sink.c \
+	collector/encode/sink.h \
+	collector/model/sites.c \
+	collector/model/sites.h \
 	collector/snapshots/content.c \
 	collector/snapshots/content.h \
 	collector/snapshots/module-list.c \
@@ -199,23 +199,23 @@ libcollector_a_SOURCES = \
 	collector/snapshots/schedule.h \
 	collector/snapshots/store.c \
 	collector/snapshots/store.h \
-	collector/sockets.c \
-	collector/sockets.h \
-	collector/stacks.c \
-	collector/stacks.h \
-	collector/state-folder.c \
-	collector/state-folder.h \
-	collector/stream.c \
-	collector/stream.h \
-	collector/system.c \
-	collector/system.h \
-	collector/tally.c \
-	collector/tally.h \
-	collector/threads.c \
-	collector/threads.h \
-	collector/variables.c \
-	collector/variables.h \
-	collector/viewers.c \
-	collector/viewers.h \
-	collector/weight.c \
-	collector/weight.h
+	collector/base/sockets.c \
+	collector/base/sockets.h \
+	collector/model/stacks.c \
+	collector/model/stacks.h \
+	collector/base/state-folder.c \
+	collector/base/state-folder.h \
+	collector/stream/stream.c \
+	collector/stream/stream.h \
+	collector/device/history.c \
+	collector/device/history.h \
+	collector/model/tally.c \
+	collector/model/tally.h \
+	collector/model/threads.c \
+	collector/model/threads.h \
+	collector/cli/variables.c \
+	collector/cli/variables.h \
+	collector/server/viewers.c \
+	collector/server/viewers.h \
+	collector/model/weight.c \
+	collector/model/weight.h

@@ -1,6 +1,6 @@
 #include "collector/perf/buffers.h"
 
-#include "collector/memory.h"
+#include "collector/base/budget.h"
 #include "collector/perf/source.h"
 #include "collector/perf/support.h"
 

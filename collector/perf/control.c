@@ -1,14 +1,14 @@
 #include "collector/perf/control.h"
 
-#include "collector/clock.h"
-#include "collector/notices.h"
+#include "collector/base/clock.h"
+#include "collector/base/notices.h"
+#include "collector/base/procfs.h"
+#include "collector/ingest/registry.h"
 #include "collector/perf/descriptors.h"
 #include "collector/perf/image-threads.h"
 #include "collector/perf/kallsyms.h"
 #include "collector/perf/records.h"
 #include "collector/perf/stack.h"
-#include "collector/procfs.h"
-#include "collector/registry.h"
 #include "common/text.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* Starts and stops events, and puts them on processes. */
 #pragma once
 
+#include "collector/model/process.h"
 #include "collector/perf/event.h"
-#include "collector/process.h"
 
 /* Starts it on its target. A traced target means all that run now or join later, unless `only` is
  * given. If it runs already, `*is_new` is false. */

@@ -1,7 +1,7 @@
 #include "collector/perf/descriptors.h"
 
-#include "collector/autoclose.h"
-#include "collector/clock.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/clock.h"
 #include "collector/perf/buffers.h"
 #include "collector/perf/support.h"
 

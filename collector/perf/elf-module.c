@@ -1,7 +1,7 @@
 #include "collector/perf/elf-module.h"
 
-#include "collector/fingerprint.h"
-#include "collector/modules.h"
+#include "collector/model/fingerprint.h"
+#include "collector/model/modules.h"
 #include "collector/perf/support.h"
 #include "common/maps.h"
 #include "common/perf-format.h"

@@ -1,8 +1,8 @@
 /* Makes the stream's modules for code that samples land in, with no help from a shim. */
 #pragma once
 
-#include "collector/elf-headers.h"
-#include "collector/encoder.h"
+#include "collector/base/elf-headers.h"
+#include "collector/encode/encoder.h"
 #include "common/cursor.h"
 
 /* Reads the program headers of an ELF file in memory. */

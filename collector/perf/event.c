@@ -1,6 +1,6 @@
 #include "collector/perf/event.h"
 
-#include "collector/clock.h"
+#include "collector/base/clock.h"
 #include "collector/perf/kallsyms.h"
 #include "common/record.h"
 #include "common/text.h"

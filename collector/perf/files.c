@@ -1,9 +1,9 @@
 #include "collector/perf/files.h"
 
-#include "collector/autoclose.h"
-#include "collector/clock.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/clock.h"
+#include "collector/base/procfs.h"
 #include "collector/perf/elf-module.h"
-#include "collector/procfs.h"
 #include "common/perf-format.h"
 #include "common/text.h"
 

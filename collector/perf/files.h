@@ -1,7 +1,7 @@
 /* The files that sampled processes run, each mapped once for all of them. */
 #pragma once
 
-#include "collector/memory.h"
+#include "collector/base/budget.h"
 #include "common/maps.h"
 #include "common/unwind/sample/sample.h"
 

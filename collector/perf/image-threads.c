@@ -1,6 +1,6 @@
 #include "collector/perf/image-threads.h"
 
-#include "collector/clock.h"
+#include "collector/base/clock.h"
 #include "collector/perf/support.h"
 #include "common/text.h"
 

@@ -1,12 +1,12 @@
 #include "collector/perf/images.h"
 
-#include "collector/autoclose.h"
-#include "collector/clock.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/clock.h"
+#include "collector/base/procfs.h"
+#include "collector/ingest/registry.h"
 #include "collector/perf/elf-module.h"
 #include "collector/perf/image-threads.h"
 #include "collector/perf/support.h"
-#include "collector/procfs.h"
-#include "collector/registry.h"
 #include "common/text.h"
 
 #include <errno.h>

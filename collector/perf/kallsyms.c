@@ -1,9 +1,9 @@
 #include "collector/perf/kallsyms.h"
 
-#include "collector/clock.h"
-#include "collector/memory.h"
+#include "collector/base/budget.h"
+#include "collector/base/clock.h"
+#include "collector/model/stacks.h"
 #include "collector/perf/elf-module.h"
-#include "collector/stacks.h"
 #include "common/perf-format.h"
 #include "common/record.h"
 #include "common/text.h"

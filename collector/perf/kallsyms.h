@@ -2,7 +2,7 @@
  * read in steps. Only the symbols that samples need outlast the sampling. */
 #pragma once
 
-#include "collector/encoder.h"
+#include "collector/encode/encoder.h"
 #include "collector/perf/support.h"
 
 /* Starts reading, unless that has been done. Returns the kernel's module, or 0 without memory. */

@@ -1,8 +1,8 @@
 #include "collector/perf/keys.h"
 
-#include "collector/clock.h"
-#include "collector/index.h"
-#include "collector/memory.h"
+#include "collector/base/budget.h"
+#include "collector/base/clock.h"
+#include "collector/base/index.h"
 #include "collector/perf/kallsyms.h"
 #include "common/record.h"
 #include "common/text.h"

@@ -1,7 +1,7 @@
 /* The values of fields that samples are grouped by, each once for all events. */
 #pragma once
 
-#include "collector/encoder.h"
+#include "collector/encode/encoder.h"
 #include "collector/perf/source.h"
 #include "common/cursor.h"
 

@@ -1,6 +1,6 @@
 #include "collector/perf/kprobes.h"
 
-#include "collector/autoclose.h"
+#include "collector/base/autoclose.h"
 #include "collector/perf/kallsyms.h"
 #include "collector/perf/tracepoints.h"
 #include "common/text.h"

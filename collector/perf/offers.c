@@ -1,6 +1,6 @@
 #include "collector/perf/offers.h"
 
-#include "collector/encoder.h"
+#include "collector/encode/encoder.h"
 #include "collector/perf/kprobes.h"
 #include "collector/perf/names.h"
 #include "collector/perf/pmu.h"

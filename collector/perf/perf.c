@@ -1,7 +1,8 @@
 #include "collector/perf/perf.h"
 
-#include "collector/clock.h"
-#include "collector/notices.h"
+#include "collector/base/clock.h"
+#include "collector/base/notices.h"
+#include "collector/ingest/registry.h"
 #include "collector/perf/control.h"
 #include "collector/perf/descriptors.h"
 #include "collector/perf/kallsyms.h"
@@ -9,7 +10,6 @@
 #include "collector/perf/records.h"
 #include "collector/perf/requests.h"
 #include "collector/perf/stack.h"
-#include "collector/registry.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -5,10 +5,10 @@
  * allocation, so its memory follows distinct stacks. While no event runs, nothing is open. */
 #pragma once
 
-#include "collector/encoder.h"
+#include "collector/encode/encoder.h"
+#include "collector/model/process.h"
 #include "collector/perf/profile.h"
 #include "collector/perf/settings.h"
-#include "collector/process.h"
 #include "common/perf-format.h"
 #include "common/record.h"
 

@@ -1,10 +1,10 @@
 #include "collector/perf/profile.h"
 
-#include "collector/clock.h"
-#include "collector/events.h"
-#include "collector/index.h"
+#include "collector/base/clock.h"
+#include "collector/base/index.h"
+#include "collector/ingest/registry.h"
+#include "collector/model/events.h"
 #include "collector/perf/series.h"
-#include "collector/registry.h"
 #include "common/perf-format.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* The samples of one process: totals by site, and each event's history. */
 #pragma once
 
-#include "collector/encoder.h"
-#include "collector/process.h"
+#include "collector/encode/encoder.h"
+#include "collector/model/process.h"
 
 /* Samples that have everything in common. */
 typedef struct {

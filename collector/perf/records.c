@@ -1,6 +1,6 @@
 #include "collector/perf/records.h"
 
-#include "collector/clock.h"
+#include "collector/base/clock.h"
 #include "collector/perf/descriptors.h"
 #include "collector/perf/image-threads.h"
 #include "collector/perf/keys.h"

@@ -4,7 +4,7 @@
 #include "collector/perf/offers.h"
 #include "collector/perf/perf.h"
 #include "collector/perf/support.h"
-#include "collector/stream.h"
+#include "collector/stream/stream.h"
 
 typedef struct {
     MtPerfEvent *events[MT_PERF_MAX_RUNNING_EVENTS];

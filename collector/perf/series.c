@@ -1,6 +1,6 @@
 #include "collector/perf/series.h"
 
-#include "collector/clock.h"
+#include "collector/base/clock.h"
 #include "common/perf-format.h"
 
 enum { MAX_POINTS = 256 };

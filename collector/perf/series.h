@@ -1,8 +1,8 @@
 /* The history of a sum that only rises, in bounded space. */
 #pragma once
 
-#include "collector/encoder.h"
-#include "collector/memory.h"
+#include "collector/base/budget.h"
+#include "collector/encode/encoder.h"
 
 typedef struct {
     uint64_t tick;

@@ -1,7 +1,7 @@
 #include "collector/perf/space.h"
 
-#include "collector/autoclose.h"
-#include "collector/procfs.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/procfs.h"
 
 #include <string.h>
 

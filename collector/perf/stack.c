@@ -1,11 +1,11 @@
 #include "collector/perf/stack.h"
 
-#include "collector/clock.h"
+#include "collector/base/clock.h"
+#include "collector/model/stacks.h"
 #include "collector/perf/abi.h"
 #include "collector/perf/elf-module.h"
 #include "collector/perf/kallsyms.h"
 #include "collector/perf/registers.h"
-#include "collector/stacks.h"
 #include "common/perf-format.h"
 
 enum { MAX_USER_FRAMES = 1024, WALKER_BYTES = 192 << 10 };

@@ -1,7 +1,7 @@
 /* Turns a sample's addresses, registers and copy of the stack into a node of the tree of stacks. */
 #pragma once
 
-#include "collector/encoder.h"
+#include "collector/encode/encoder.h"
 #include "collector/perf/space.h"
 #include "common/cursor.h"
 

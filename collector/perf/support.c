@@ -1,6 +1,6 @@
 #include "collector/perf/support.h"
 
-#include "collector/autoclose.h"
+#include "collector/base/autoclose.h"
 #include "common/text.h"
 
 #include <dirent.h>

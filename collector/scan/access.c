@@ -1,8 +1,8 @@
 #include "collector/scan/access.h"
 
-#include "collector/autoclose.h"
-#include "collector/doorbell.h"
-#include "collector/procfs.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/doorbell.h"
+#include "collector/base/procfs.h"
 #include "collector/scan/deadline.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * that its exiting thread serves. */
 #pragma once
 
-#include "collector/process.h"
+#include "collector/model/process.h"
 
 enum { MT_PAGEMAP_WINDOW = 1024 };
 

@@ -1,9 +1,9 @@
 #include "collector/scan/deadline.h"
 
-#include "collector/clock.h"
-#include "collector/reception.h"
-#include "collector/registry.h"
-#include "collector/stream.h"
+#include "collector/base/clock.h"
+#include "collector/ingest/registry.h"
+#include "collector/server/join-socket.h"
+#include "collector/stream/stream.h"
 
 #include <time.h>
 

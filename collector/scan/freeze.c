@@ -1,7 +1,7 @@
 #include "collector/scan/freeze.h"
 
-#include "collector/autoclose.h"
-#include "collector/procfs.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/procfs.h"
 #include "collector/scan/deadline.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
  * collector can leave a program stopped past its budget. */
 #pragma once
 
-#include "collector/memory.h"
+#include "collector/base/budget.h"
 #include "collector/scan/registers.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/scan/access.h"
-#include "collector/scan/inventory.h"
+#include "collector/scan/live-blocks.h"
 
 typedef enum { MT_UNREACHED, MT_REACHED_INSIDE, MT_REACHED } MtReach;
 

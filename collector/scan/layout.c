@@ -1,7 +1,7 @@
 #include "collector/scan/layout.h"
 
-#include "collector/autoclose.h"
-#include "collector/elf-headers.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/elf-headers.h"
 #include "collector/scan/deadline.h"
 
 enum { MAX_GUARD_BYTES = 1 << 20, MAX_TLS_BYTES = 64 << 20 };

@@ -1,7 +1,7 @@
 #include "collector/scan/residency.h"
 
-#include "collector/clock.h"
-#include "collector/procfs.h"
+#include "collector/base/clock.h"
+#include "collector/base/procfs.h"
 #include "collector/scan/deadline.h"
 
 enum { FIRST_CELL_BITS = 12, MAX_CELLS = 4096, MAX_CELL_BITS = 62 };

@@ -1,8 +1,8 @@
 /* Why RSS is not the heap: what each resident page is for, and where the live blocks lie. */
 #pragma once
 
-#include "collector/scan/inventory.h"
 #include "collector/scan/layout.h"
+#include "collector/scan/live-blocks.h"
 
 /* Replaces the process's residency. `access` is NULL if it cannot be read directly. */
 void mt_residency_measure(MtProcess *process, const MtInventory *inventory, MtAccess *access,

@@ -1,7 +1,7 @@
 #include "collector/scan/roots.h"
 
-#include "collector/procfs.h"
-#include "collector/stacks.h"
+#include "collector/base/procfs.h"
+#include "collector/model/stacks.h"
 
 /* Besides the modules' variables: libc's record of the thread, and room for later modules. */
 enum { TLS_EXTRA_BYTES = 8 << 10 };

@@ -1,7 +1,7 @@
 /* The leak scan. It returns when it is done, with the result or the refusal in `process->scans`. */
 #pragma once
 
-#include "collector/process.h"
+#include "collector/model/process.h"
 
 /* Scans the running process with this serial, or all of them for 0. */
 void mt_scan_on_request(uint32_t serial);

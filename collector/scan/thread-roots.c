@@ -1,4 +1,4 @@
-#include "collector/procfs.h"
+#include "collector/base/procfs.h"
 #include "collector/scan/deadline.h"
 #include "collector/scan/roots.h"
 

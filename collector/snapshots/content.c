@@ -1,13 +1,13 @@
 #include "collector/snapshots/content.h"
 
-#include "collector/clock.h"
-#include "collector/describe-findings.h"
-#include "collector/describe.h"
+#include "collector/base/clock.h"
+#include "collector/device/history.h"
+#include "collector/encode/describe-findings.h"
+#include "collector/encode/describe.h"
+#include "collector/ingest/registry.h"
+#include "collector/model/stacks.h"
 #include "collector/perf/perf.h"
-#include "collector/registry.h"
-#include "collector/stacks.h"
-#include "collector/stream.h"
-#include "collector/system.h"
+#include "collector/stream/stream.h"
 #include "common/record.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "collector/snapshots/module-list.h"
 
-#include "collector/autoclose.h"
-#include "collector/modules.h"
-#include "collector/state-folder.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/state-folder.h"
+#include "collector/model/modules.h"
 #include "common/text.h"
 
 #include <fcntl.h>

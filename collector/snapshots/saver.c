@@ -1,10 +1,10 @@
 #include "collector/snapshots/saver.h"
 
-#include "collector/autoclose.h"
-#include "collector/fold.h"
-#include "collector/procfs.h"
-#include "collector/registry.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/procfs.h"
+#include "collector/ingest/registry.h"
 #include "collector/snapshots/content.h"
+#include "collector/stream/merge-exited.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,14 +1,14 @@
 #include "collector/snapshots/schedule.h"
 
-#include "collector/clock.h"
-#include "collector/meminfo.h"
-#include "collector/notices.h"
-#include "collector/registry.h"
+#include "collector/base/clock.h"
+#include "collector/base/meminfo.h"
+#include "collector/base/notices.h"
+#include "collector/base/state-folder.h"
+#include "collector/ingest/registry.h"
 #include "collector/scan/scan.h"
+#include "collector/server/viewers.h"
 #include "collector/snapshots/saver.h"
-#include "collector/state-folder.h"
-#include "collector/stream.h"
-#include "collector/viewers.h"
+#include "collector/stream/stream.h"
 #include "common/text.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * budget of flash writes that the less important cannot use up. */
 #pragma once
 
-#include "collector/options.h"
+#include "collector/server/options.h"
 #include "collector/snapshots/store.h"
 
 void mt_snapshots_init(const MtSnapshotOptions *options);

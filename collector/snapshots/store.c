@@ -1,9 +1,9 @@
 #include "collector/snapshots/store.h"
 
-#include "collector/autoclose.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/state-folder.h"
 #include "collector/snapshots/content.h"
 #include "collector/snapshots/module-list.h"
-#include "collector/state-folder.h"
 #include "common/record.h"
 #include "common/text.h"
 

@@ -2,7 +2,7 @@
  * them, since a device's clock may start in 1970 at every boot. */
 #pragma once
 
-#include "collector/encoder.h"
+#include "collector/encode/encoder.h"
 
 enum { MT_MAX_STORED = 48, MT_STORED_NAME_BYTES = 80, MT_SNAPSHOTS_IN_SPACE = 5 };
 

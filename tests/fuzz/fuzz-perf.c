@@ -1,6 +1,6 @@
 /* Lists of events, which viewers send; ELF headers, which sampled programs bring; and what the
  * kernel writes in tracefs and in its buffers. The first byte picks one. */
-#include "collector/modules.h"
+#include "collector/model/modules.h"
 #include "collector/perf/elf-module.h"
 #include "collector/perf/keys.h"
 #include "collector/perf/names.h"

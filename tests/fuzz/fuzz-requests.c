@@ -1,5 +1,5 @@
 /* What a stranger can send to the collector's port, in pieces of any size. */
-#include "collector/requests.h"
+#include "collector/server/requests.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,14 +1,14 @@
 /* Whatever a program writes to its ring, as far as the stream that comes out.
  *
  * The input is a series of steps: a byte that picks one, and a message's worth of arguments. */
-#include "collector/apply.h"
-#include "collector/clock.h"
-#include "collector/fold.h"
-#include "collector/forks.h"
-#include "collector/modules.h"
-#include "collector/registry.h"
-#include "collector/stacks.h"
-#include "collector/stream.h"
+#include "collector/base/clock.h"
+#include "collector/ingest/apply.h"
+#include "collector/ingest/registry.h"
+#include "collector/model/forks.h"
+#include "collector/model/modules.h"
+#include "collector/model/stacks.h"
+#include "collector/stream/merge-exited.h"
+#include "collector/stream/stream.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

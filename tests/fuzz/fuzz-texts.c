@@ -1,6 +1,6 @@
 /* The device's small parsers: settings, memory maps, ELF headers and module descriptions. */
-#include "collector/elf-headers.h"
-#include "collector/modules.h"
+#include "collector/base/elf-headers.h"
+#include "collector/model/modules.h"
 #include "common/session.h"
 #include "common/text.h"
 

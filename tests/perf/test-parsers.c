@@ -1,5 +1,5 @@
 /* What users write, what sysfs and tracefs say, and the bounded tables behind them. */
-#include "collector/clock.h"
+#include "collector/base/clock.h"
 #include "collector/perf/keys.h"
 #include "collector/perf/names.h"
 #include "collector/perf/pmu.h"

@@ -1,5 +1,5 @@
 /* The ring, with real writers. CI also runs this under ThreadSanitizer. */
-#include "collector/ring-reader.h"
+#include "collector/model/ring-reader.h"
 #include "tests/unit/tap.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* What the collector keeps queued for a viewer whose link is slower than the events. */
-#include "collector/events.h"
-#include "collector/stream.h"
+#include "collector/model/events.h"
+#include "collector/stream/stream.h"
 #include "tests/unit/tap.h"
 
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* The collector's tables against simple models. */
-#include "collector/blocks.h"
-#include "collector/clock.h"
-#include "collector/floors.h"
-#include "collector/history.h"
-#include "collector/ranges.h"
-#include "collector/threads.h"
+#include "collector/base/clock.h"
+#include "collector/model/blocks.h"
+#include "collector/model/floors.h"
+#include "collector/model/history.h"
+#include "collector/model/ranges.h"
+#include "collector/model/threads.h"
 #include "tests/unit/tap.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Weeks of a daemon's life, through the real collector with an injected clock. */
-#include "collector/apply.h"
-#include "collector/clock.h"
-#include "collector/registry.h"
-#include "collector/stream.h"
+#include "collector/base/clock.h"
+#include "collector/ingest/apply.h"
+#include "collector/ingest/registry.h"
+#include "collector/stream/stream.h"
 #include "viewer/analysis/query.h"
 #include "viewer/capture/files.h"
 

@@ -1,0 +1,60 @@
+#include "collector/base/meminfo.h"
+
+#include "collector/base/autoclose.h"
+#include "collector/base/procfs.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+static char text[2048];
+
+static bool read_text(void)
+{
+    mt_autoclose int fd = open("/proc/meminfo", O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+    text[size > 0 ? size : 0] = '\0';
+    return size > 0;
+}
+
+static int64_t field(const char *label)
+{
+    uint64_t kib;
+    return mt_procfs_find_number(text, label, 10, &kib) ? (int64_t)kib : 0;
+}
+
+static uint32_t known(int64_t kib)
+{
+    return kib < 1 ? 1 : kib > UINT32_MAX ? UINT32_MAX : (uint32_t)kib;
+}
+
+static int64_t page_cache_kib(void)
+{
+    return field("\nCached:") + field("\nBuffers:") - field("\nShmem:");
+}
+
+static uint32_t available_kib(void)
+{
+    /* Linux tells since 3.14. */
+    return known(strstr(text, "\nMemAvailable:") ? field("\nMemAvailable:")
+                                                 : field("\nMemFree:") + page_cache_kib());
+}
+
+bool mt_meminfo_read(uint32_t kib[MT_SERIES_COUNT])
+{
+    if (!read_text())
+        return false;
+    kib[MT_SERIES_AVAILABLE] = available_kib();
+    kib[MT_SERIES_PAGE_CACHE] = known(page_cache_kib());
+    kib[MT_SERIES_SLAB] = known(field("\nSUnreclaim:"));
+    kib[MT_SERIES_TMPFS] = known(field("\nShmem:"));
+    kib[MT_SERIES_ANONYMOUS] = known(field("\nAnonPages:"));
+    kib[MT_SERIES_KERNEL] =
+        known(field("\nKernelStack:") + field("\nPageTables:") + field("\nVmallocUsed:"));
+    kib[MT_SERIES_SWAP] = known(field("\nSwapTotal:") - field("\nSwapFree:"));
+    return true;
+}
+
+uint64_t mt_meminfo_available_bytes(void)
+{
+    return read_text() ? available_kib() * 1024ULL : 0;
+}

@@ -1,0 +1,226 @@
+#include "collector/base/procfs.h"
+
+#include "collector/base/autoclose.h"
+#include "common/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static bool is_usable(void)
+{
+    static int usable = -1;
+    if (usable < 0) {
+        char link[24] = "";
+        const char *text = link;
+        uint64_t pid;
+        usable = readlink("/proc/self", link, sizeof link - 1) > 0 &&
+                 mt_text_read_number(&text, 10, &pid) && pid == (uint64_t)getpid();
+    }
+    return usable;
+}
+
+int mt_procfs_open(uint32_t pid, const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/%s", pid, name);
+    errno = ESRCH;
+    return is_usable() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+/* The first two numbers of statm: pages mapped and resident. */
+static bool read_pages(uint32_t pid, uint64_t pages[2])
+{
+    mt_autoclose int fd = mt_procfs_open(pid, "statm");
+    char line[64] = "";
+    const char *text = line;
+    return fd >= 0 && read(fd, line, sizeof line - 1) > 0 &&
+           mt_text_read_number(&text, 10, &pages[0]) && *text++ == ' ' &&
+           mt_text_read_number(&text, 10, &pages[1]);
+}
+
+uint64_t mt_procfs_rss_bytes(uint32_t pid)
+{
+    uint64_t pages[2];
+    if (!read_pages(pid, pages) ||
+        (!pages[0] && !read_pages(mt_procfs_find_living_task(pid), pages)))
+        return 0;
+    return pages[1] * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+bool mt_procfs_is_alive(uint32_t pid)
+{
+    uint64_t pages[2];
+    if (!is_usable())
+        return pid && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
+    return read_pages(pid, pages) && pages[0];
+}
+
+bool mt_procfs_may_inspect(uint32_t pid, uint32_t uid)
+{
+    if (uid == 0 || uid == geteuid())
+        return true;
+    mt_autoclose int fd = mt_procfs_open(pid, "");
+    struct stat status;
+    return fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == uid;
+}
+
+int mt_procfs_search_maps(uint32_t pid, uint64_t address, MtMapsSearch *search)
+{
+    mt_autoclose int fd = mt_procfs_open(pid, "maps");
+    if (fd < 0)
+        return -ENOENT;
+    mt_maps_search_start(search, address);
+    while (!search->done) {
+        char text[4096];
+        ssize_t size = read(fd, text, sizeof text);
+        if (size <= 0)
+            return size ? -errno : 0;
+        mt_maps_search_feed(search, text, (size_t)size);
+    }
+    return 0;
+}
+
+static DIR *open_folder(uint32_t pid, const char *name)
+{
+    mt_autoclose int fd = mt_procfs_open(pid, name);
+    DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
+    if (folder)
+        mt_steal_fd(&fd);
+    return folder;
+}
+
+/* The next entry whose name is a number, or NULL. */
+static const char *next_number(DIR *folder, uint64_t *out)
+{
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *text = entry->d_name;
+        if (mt_text_read_number(&text, 10, out))
+            return entry->d_name;
+    }
+    return NULL;
+}
+
+bool mt_procfs_add_tasks(uint32_t pid, MtTasks *tasks)
+{
+    DIR *folder = open_folder(pid, "task");
+    if (!folder)
+        return false;
+    uint32_t known = tasks->count;
+    bool fits = true;
+    for (uint64_t tid; fits && next_number(folder, &tid);) {
+        uint32_t i = 0;
+        while (i < known && tasks->items[i] != tid)
+            i++;
+        if (i == known && (fits = mt_array_reserve(tasks, tasks->count + 1)))
+            tasks->items[tasks->count++] = (uint32_t)tid;
+    }
+    closedir(folder);
+    return fits;
+}
+
+uint32_t mt_procfs_find_living_task(uint32_t pid)
+{
+    if (mt_procfs_is_alive(pid))
+        return pid;
+    MtTasks tasks = { 0 };
+    mt_procfs_add_tasks(pid, &tasks);
+    uint32_t living = 0;
+    for (uint32_t i = 0; !living && i < tasks.count; i++)
+        living = mt_procfs_is_alive(tasks.items[i]) ? tasks.items[i] : 0;
+    mt_array_clear(&tasks);
+    return living;
+}
+
+bool mt_procfs_find_number(const char *text, const char *label, unsigned base, uint64_t *out)
+{
+    if (!(text = strstr(text, label)))
+        return false;
+    text += strlen(label);
+    text += strspn(text, " \t");
+    return mt_text_read_number(&text, base, out);
+}
+
+void mt_procfs_visit_epoll_data(uint32_t pid, void (*visit)(void *context, uint64_t data),
+                                void *context)
+{
+    DIR *folder = open_folder(pid, "fd");
+    uint64_t number;
+    for (const char *name; folder && (name = next_number(folder, &number));) {
+        char text[160] = "";
+        if (readlinkat(dirfd(folder), name, text, sizeof text - 1) <= 0 ||
+            strcmp(text, "anon_inode:[eventpoll]") != 0)
+            continue;
+        snprintf(text, sizeof text, "/proc/%u/fdinfo/%u", pid, (unsigned)number);
+        FILE *info = fopen(text, "re");
+        while (info && fgets(text, sizeof text, info)) {
+            if (mt_procfs_find_number(text, " data:", 16, &number))
+                visit(context, number);
+        }
+        if (info)
+            fclose(info);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+bool mt_procfs_read_status(uint32_t pid, MtTaskStatus *out)
+{
+    enum { FIRST_AFTER_NAME = 3, START_TIME = 22, RSS = 24, EXIT_CODE = 52 };
+    mt_autoclose int fd = mt_procfs_open(pid, "stat");
+    char line[1024] = "";
+    if (fd < 0 || read(fd, line, sizeof line - 1) <= 0)
+        return false;
+    /* The name may hold anything, brackets too. */
+    const char *name = strchr(line, '(');
+    char *text = strrchr(line, ')');
+    if (!name || !text || text < name || !text[1])
+        return false;
+    *text++ = '\0';
+    *out = (MtTaskStatus){ .pid = pid };
+    mt_text_copy(out->name, sizeof out->name, name + 1);
+    for (unsigned field = FIRST_AFTER_NAME; text; field++, text = strchr(text + 1, ' ')) {
+        uint64_t value = 0;
+        mt_text_read_number(&(const char *){ text + 1 }, 10, &value);
+        if (field == START_TIME)
+            out->started = value;
+        else if (field == RSS)
+            out->rss_kib = (uint32_t)(value * ((uint64_t)sysconf(_SC_PAGESIZE) / 1024));
+        else if (field == EXIT_CODE)
+            out->exit_status = (int)value;
+    }
+    return true;
+}
+
+void mt_procfs_visit_processes(void (*visit)(const MtTaskStatus *status))
+{
+    DIR *folder = opendir("/proc");
+    MtTaskStatus status;
+    for (uint64_t pid; folder && next_number(folder, &pid);) {
+        if (mt_procfs_read_status((uint32_t)pid, &status))
+            visit(&status);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void mt_procfs_close_all_but(int kept_fd)
+{
+    DIR *folder = open_folder((uint32_t)getpid(), "fd");
+    for (uint64_t fd; folder && next_number(folder, &fd);) {
+        if (fd > STDERR_FILENO && (int)fd != kept_fd && (int)fd != dirfd(folder))
+            close((int)fd);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+bool mt_procfs_resist_oom_killer(void)
+{
+    static const char score[] = "-900";
+    mt_autoclose int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    return fd >= 0 && write(fd, score, strlen(score)) > 0;
+}

@@ -1,0 +1,72 @@
+#include "collector/base/shared-memory.h"
+
+#include "collector/base/autoclose.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+/* Older headers lack these. */
+enum { MEMFD_FLAGS = 1 | 2, ADD_SEALS = 1033, SEAL_SIZE = 1 | 2 | 4 };
+
+/* A lock belongs to an open file, so each of the two descriptors must come from its own open(). */
+static bool open_memfd(size_t size, int *own_fd, int *other_fd)
+{
+#ifdef SYS_memfd_create
+    *own_fd = (int)syscall(SYS_memfd_create, "memtrace", MEMFD_FLAGS);
+#endif
+    if (*own_fd < 0 || ftruncate(*own_fd, (off_t)size) != 0)
+        return false;
+    fcntl(*own_fd, ADD_SEALS, SEAL_SIZE);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", *own_fd);
+    *other_fd = open(path, O_RDWR | O_CLOEXEC);
+    return *other_fd >= 0;
+}
+
+static bool open_file(const char *folder, size_t size, int *own_fd, int *other_fd)
+{
+    mt_close_if_open(own_fd);
+    mt_close_if_open(other_fd);
+    char path[64];
+    snprintf(path, sizeof path, "%s/memtrace-XXXXXX", folder);
+    *own_fd = mkostemp(path, O_CLOEXEC);
+    if (*own_fd < 0)
+        return false;
+    *other_fd = open(path, O_RDWR | O_CLOEXEC);
+    unlink(path);
+    /* Otherwise a full file system would kill the program with SIGBUS. */
+    static char zeros[4096];
+    for (size_t written = 0; written < size; written += sizeof zeros) {
+        errno = ENOSPC;
+        if (write(*own_fd, zeros, sizeof zeros) != sizeof zeros)
+            return false;
+    }
+    return *other_fd >= 0;
+}
+
+int mt_shared_memory_create(size_t size, MtSharedMemory *out)
+{
+    mt_autoclose int own_fd = -1;
+    mt_autoclose int other_fd = -1;
+    if ((!open_memfd(size, &own_fd, &other_fd) &&
+         !open_file("/dev/shm", size, &own_fd, &other_fd) &&
+         !open_file("/run", size, &own_fd, &other_fd) &&
+         !open_file("/tmp", size, &own_fd, &other_fd)) ||
+        flock(other_fd, LOCK_EX | LOCK_NB) != 0)
+        return -errno;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, own_fd, 0);
+    if (memory == MAP_FAILED)
+        return -errno;
+    *out = (MtSharedMemory){ memory, mt_steal_fd(&own_fd), mt_steal_fd(&other_fd) };
+    return 0;
+}
+
+bool mt_shared_memory_is_released(int own_fd)
+{
+    return flock(own_fd, LOCK_EX | LOCK_NB) == 0;
+}

@@ -1,0 +1,160 @@
+#include "collector/cli/ask.h"
+
+#include "collector/base/autoclose.h"
+#include "collector/base/notices.h"
+#include "collector/base/sockets.h"
+#include "collector/server/control.h"
+#include "common/format.h"
+#include "common/ring.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/time.h>
+
+enum { MAX_COLLECTORS = 256, WAIT_SECONDS = 3, SCAN_WAIT_SECONDS = 120 };
+
+typedef struct {
+    uint64_t values[MAX_COLLECTORS];
+    size_t count;
+} Seen;
+
+static char answer[MT_CONTROL_ANSWER_BYTES];
+static int answer_fd = -1;
+
+static MtSession collectors[MAX_COLLECTORS];
+static size_t collector_count;
+
+/* Finds `@memtrace/UID/session/NAME` in a line of /proc/net/unix. */
+static bool parse_socket(const char *line, MtSession *out)
+{
+    static const char prefix[] = " @memtrace/";
+    static const char middle[] = "/" MT_SOCKET_SESSION "/";
+    const char *text = strstr(line, prefix);
+    if (!text)
+        return false;
+    text += sizeof prefix - 1;
+    if (!mt_text_read_number(&text, 10, &out->uid) || strncmp(text, middle, sizeof middle - 1) != 0)
+        return false;
+    text += sizeof middle - 1;
+    return mt_text_read_number(&text, 10, &out->name) && (geteuid() == 0 || out->uid == geteuid());
+}
+
+static bool ask(const MtSession *session, MtAsk what, const MtOptions *options)
+{
+    struct sockaddr_un address;
+    socklen_t length = mt_session_address(session->uid, MT_SOCKET_SESSION, session->name, &address);
+    mt_autoclose int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    const struct timeval limit = { .tv_sec =
+                                       what == MT_ASK_FOR_SCAN ? SCAN_WAIT_SECONDS : WAIT_SECONDS };
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    struct ucred peer;
+    socklen_t peer_size = sizeof peer;
+    MtGreeting question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
+    mt_text_copy(question.name, sizeof question.name,
+                 what == MT_ASK_FOR_MARK && options->operand ? options->operand : "");
+    if (options->names_collector)
+        question.token = mt_session_name(options->output, &options->listen);
+    if (connect(fd, (struct sockaddr *)&address, length) != 0 ||
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0 ||
+        peer.uid != session->uid || send(fd, &question, sizeof question, MSG_NOSIGNAL) < 0)
+        return false;
+    ssize_t size = mt_socket_receive(fd, answer, sizeof answer - 1, &answer_fd);
+    answer[size > 0 ? size : 0] = '\0';
+    if (size < 0)
+        mt_notice("a collector does not answer; is it stopped?");
+    return size > 0;
+}
+
+static bool is_new(Seen *seen, uint64_t value)
+{
+    for (size_t i = 0; i < seen->count; i++) {
+        if (seen->values[i] == value)
+            return false;
+    }
+    if (seen->count == MAX_COLLECTORS)
+        return false;
+    seen->values[seen->count++] = value;
+    return true;
+}
+
+static void print_answer(void)
+{
+    for (char *rest, *line = strtok_r(answer, "\n", &rest); line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        mt_make_printable(line);
+        puts(line);
+    }
+}
+
+/* One with another layout answers any question with a refusal, which is not text. */
+static bool is_our_version(const MtOptions *options)
+{
+    bool is_ours = strncmp(answer, MT_CONTROL_ANSWER_START, strlen(MT_CONTROL_ANSWER_START)) == 0;
+    if (!is_ours && !options->names_collector)
+        mt_notice("a collector of another version is running; ask it with its own memtraced");
+    return is_ours;
+}
+
+static bool find_collectors(const MtOptions *options)
+{
+    FILE *sockets = fopen("/proc/net/unix", "re");
+    if (!sockets) {
+        mt_notice("cannot look for collectors: /proc/net/unix is missing");
+        return false;
+    }
+    /* A collector can have two names, and each connection to it is listed as well. */
+    static Seen names;
+    static Seen pids;
+    MtSession session;
+    for (char line[512]; fgets(line, sizeof line, sockets);) {
+        if (parse_socket(line, &session) && is_new(&names, session.name + session.uid) &&
+            ask(&session, MT_ASK_FOR_STATUS, options) && is_our_version(options) &&
+            is_new(&pids, mt_hash_bytes(0, answer, strcspn(answer, ","))))
+            collectors[collector_count++] = session;
+    }
+    fclose(sockets);
+    return true;
+}
+
+int mt_ask_collectors(const MtOptions *options)
+{
+    if (!find_collectors(options))
+        return MT_EXIT_USAGE;
+    for (size_t i = 0; i < collector_count; i++) {
+        if (ask(&collectors[i], options->ask, options))
+            print_answer();
+    }
+    if (options->ask != MT_ASK_FOR_STATUS) {
+        if (!collector_count)
+            mt_notice("no collector is running");
+        return collector_count ? EXIT_SUCCESS : MT_EXIT_USAGE;
+    }
+    if (collector_count)
+        return EXIT_SUCCESS;
+    MtWriter text = mt_writer(answer, sizeof answer);
+    mt_text_add(&text, "no collector is running\n");
+    mt_control_list_snapshots(&text);
+    print_answer();
+    return EXIT_FAILURE;
+}
+
+int mt_ask_for_stream(const MtOptions *options)
+{
+    if (!find_collectors(options))
+        return -EIO;
+    if (!collector_count)
+        return -ESRCH;
+    /* Among several, the one that programs come to by default. */
+    const MtSession usual = { .uid = geteuid(),
+                              .name = mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT }) };
+    bool is_answered = ask(collector_count == 1 ? collectors : &usual, options->ask, options);
+    if (!is_answered && collector_count > 1)
+        mt_notice("%zu collectors are running; name one with --listen or MEMTRACE_OUTPUT",
+                  collector_count);
+    else if (answer_fd < 0)
+        mt_notice("the collector is busy or out of memory; try again");
+    return answer_fd < 0 ? -EIO : answer_fd;
+}

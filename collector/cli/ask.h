@@ -1,0 +1,11 @@
+/* Finds the user's running collectors, and puts a question to them. */
+#pragma once
+
+#include "collector/server/options.h"
+
+/* Prints their answers. Returns the exit status. */
+int mt_ask_collectors(const MtOptions *options);
+
+/* Asks one for a dump or a viewer's connection. Returns a socket; or -ESRCH if none is running; or
+ * another negative errno, after saying why. */
+int mt_ask_for_stream(const MtOptions *options);

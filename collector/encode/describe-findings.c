@@ -1,0 +1,177 @@
+#include "collector/encode/describe-findings.h"
+
+#include "common/record.h"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static void add_numbers(MtWriter *writer, const uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        mt_writer_varint(writer, numbers[i]);
+}
+
+/* Makes room for a row. Returns true if that began a chunk, and wrote its header. */
+static bool start_row(MtEncoder *encoder, MtChunkKind kind, const uint64_t *header, size_t count)
+{
+    MtWriter *writer = mt_encoder_room(encoder, kind, MT_MAX_RECORD_BYTES);
+    bool is_new = !writer->size;
+    if (is_new)
+        add_numbers(writer, header, count);
+    return is_new;
+}
+
+static void describe_floors(MtEncoder *encoder, const MtProcess *process, uint32_t since)
+{
+    const MtFloors *floors = &process->floors;
+    uint32_t first = floors->count;
+    while (first && floors->epochs[first - 1] >= since)
+        first--;
+    if (first == floors->count)
+        return;
+    const uint64_t header[] = { process->serial, floors->start_tick + first * floors->width_ticks,
+                                floors->width_ticks, floors->count - first };
+    mt_encoder_flush(encoder);
+    start_row(encoder, MT_CHUNK_FLOORS, header, COUNT(header));
+    int64_t previous_site = 0;
+    for (uint32_t row = 0; row < floors->series.count; row++) {
+        const MtFloorSeries *series = &floors->series.items[row];
+        if (mt_process_site_is_light(process, series->site, encoder->light_bytes))
+            continue;
+        if (start_row(encoder, MT_CHUNK_FLOORS, header, COUNT(header)))
+            previous_site = 0;
+        mt_writer_signed(&encoder->writer, series->site - previous_site);
+        previous_site = series->site;
+        for (uint32_t i = first; i < floors->count; i++)
+            mt_writer_signed(&encoder->writer, (int64_t)((uint64_t)series->bytes[i] -
+                                                         (i > first ? series->bytes[i - 1] : 0)));
+    }
+    mt_encoder_flush(encoder);
+}
+
+void mt_describe_marks(MtEncoder *encoder, const MtMarks *marks, uint32_t serial, uint32_t since)
+{
+    for (uint32_t i = 0; i < marks->count; i++) {
+        if (marks->items[i].epoch < since)
+            continue;
+        MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_MARK);
+        mt_record_number(writer, MT_MARK_PROCESS, serial);
+        mt_record_number(writer, MT_MARK_TICK, marks->items[i].tick);
+        mt_record_string(writer, MT_MARK_LABEL, marks->items[i].label);
+        mt_record_end(writer);
+    }
+}
+
+static void describe_generations(MtEncoder *encoder, const MtProcess *process)
+{
+    const MtTally *tally = &process->generations.tally;
+    const uint64_t header[] = { process->serial, process->generations.tick };
+    start_row(encoder, MT_CHUNK_GENERATIONS, header, COUNT(header));
+    for (uint32_t i = 0; i < tally->rows.count; i++) {
+        const MtTallyRow *row = &tally->rows.items[i];
+        if (mt_process_site_is_light(process, row->site, encoder->light_bytes))
+            continue;
+        const uint64_t numbers[] = { row->site, row->detail, row->bytes, row->blocks };
+        start_row(encoder, MT_CHUNK_GENERATIONS, header, COUNT(header));
+        add_numbers(&encoder->writer, numbers, COUNT(numbers));
+    }
+    mt_encoder_flush(encoder);
+}
+
+static void describe_leak(MtEncoder *encoder, const uint64_t header[2], const MtTallyRow *row,
+                          const MtPreview *preview)
+{
+    const uint64_t numbers[] = { row->kind,
+                                 row->site,
+                                 row->detail,
+                                 row->blocks,
+                                 row->bytes,
+                                 row->first_address,
+                                 preview ? preview->size : 0 };
+    start_row(encoder, MT_CHUNK_LEAKS, header, 2);
+    add_numbers(&encoder->writer, numbers, COUNT(numbers));
+    if (preview)
+        mt_writer_bytes(&encoder->writer, preview->bytes, preview->size);
+}
+
+static void describe_leaks(MtEncoder *encoder, const MtProcess *process, const MtScanResult *scan)
+{
+    const uint64_t header[] = { process->serial, scan->id };
+    const uint32_t light_site = process->sites.all.count;
+    MtTallyRow light[MT_LEAK_INTERIOR + 1] = { 0 };
+    for (uint32_t i = 0; i < scan->leaks.rows.count; i++) {
+        MtTallyRow row = scan->leaks.rows.items[i];
+        if (row.kind == MT_LEAK_INDIRECT &&
+            mt_process_site_is_light(process, (uint32_t)row.detail, encoder->light_bytes))
+            row.detail = light_site;
+        if (mt_process_site_is_light(process, row.site, encoder->light_bytes)) {
+            MtTallyRow *sum = &light[row.kind];
+            *sum = (MtTallyRow){ light_site,
+                                 row.kind,
+                                 light_site,
+                                 sum->bytes + row.bytes,
+                                 sum->blocks + row.blocks,
+                                 row.first_address };
+        } else {
+            describe_leak(encoder, header, &row,
+                          i < scan->previews.count ? &scan->previews.items[i] : NULL);
+        }
+    }
+    for (size_t kind = 0; kind < COUNT(light); kind++) {
+        if (light[kind].blocks)
+            describe_leak(encoder, header, &light[kind], NULL);
+    }
+}
+
+static void describe_scan(MtEncoder *encoder, const MtProcess *process, const MtScanResult *scan)
+{
+    describe_leaks(encoder, process, scan);
+    MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_SCAN);
+    mt_record_number(writer, MT_SCAN_PROCESS, process->serial);
+    mt_record_number(writer, MT_SCAN_ID, scan->id);
+    mt_record_number(writer, MT_SCAN_TICK, scan->tick);
+    mt_record_number(writer, MT_SCAN_CAUSE, scan->cause);
+    mt_record_string(writer, MT_SCAN_REFUSAL, scan->refusal);
+    mt_record_number(writer, MT_SCAN_PAUSE_US, scan->pause_us);
+    mt_record_number(writer, MT_SCAN_BLOCKS, scan->blocks);
+    mt_record_number(writer, MT_SCAN_ROOT_BYTES, scan->root_bytes);
+    mt_record_number(writer, MT_SCAN_FLAGS, scan->flags);
+    mt_record_end(writer);
+}
+
+static void describe_residency(MtEncoder *encoder, uint32_t serial, const MtResidency *residency)
+{
+    const uint64_t header[] = { serial, residency->id, residency->cell_bytes };
+    uint64_t previous = 0;
+    for (uint32_t i = 0; i < residency->cells.count; i++) {
+        const MtHeapCell *cell = &residency->cells.items[i];
+        if (start_row(encoder, MT_CHUNK_HEAP_MAP, header, COUNT(header)))
+            previous = 0;
+        mt_writer_varint(&encoder->writer, cell->number - previous);
+        mt_writer_varint(&encoder->writer, cell->live_bytes);
+        previous = cell->number;
+    }
+    MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_RESIDENCY);
+    mt_record_number(writer, MT_RESIDENCY_PROCESS, serial);
+    mt_record_number(writer, MT_RESIDENCY_ID, residency->id);
+    mt_record_number(writer, MT_RESIDENCY_TICK, residency->tick);
+    mt_record_number(writer, MT_RESIDENCY_RSS_BYTES, residency->rss_bytes);
+    mt_record_number(writer, MT_RESIDENCY_HEAP_BYTES, residency->heap_bytes);
+    for (unsigned i = 0; residency->has_parts && i < MT_RESIDENCY_PARTS; i++)
+        mt_record_number(writer, MT_RESIDENCY_BLOCKS + i, residency->parts[i]);
+    mt_record_end(writer);
+}
+
+void mt_describe_findings(MtEncoder *encoder, const MtProcess *process, uint32_t since)
+{
+    const MtScans *scans = &process->scans;
+    describe_floors(encoder, process, since);
+    mt_describe_marks(encoder, &process->marks, process->serial, since);
+    if (process->generations.epoch && process->generations.epoch >= since)
+        describe_generations(encoder, process);
+    if (scans->finished.id && scans->finished.epoch >= since)
+        describe_scan(encoder, process, &scans->finished);
+    if (scans->refused.id && scans->refused.epoch >= since)
+        describe_scan(encoder, process, &scans->refused);
+    if (scans->residency.id && scans->residency.epoch >= since)
+        describe_residency(encoder, process->serial, &scans->residency);
+}

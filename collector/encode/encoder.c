@@ -1,0 +1,85 @@
+#include "collector/encode/encoder.h"
+
+#include "collector/model/events.h"
+#include "common/record.h"
+
+#ifdef HAVE_ZSTD
+#include <zstd.h>
+#endif
+
+static uint8_t plain[64 << 10];
+
+#ifdef HAVE_ZSTD
+/* Higher levels cost much more time for a few percent. */
+enum { LEVEL = 1, WORTH_TRYING_BYTES = 128 };
+
+static void compress(MtChunk *chunk)
+{
+    static uint8_t packed[MT_EVENTS_BYTES];
+    static ZSTD_CCtx *context;
+    if (chunk->plain_bytes < WORTH_TRYING_BYTES || (!context && !(context = ZSTD_createCCtx())))
+        return;
+    size_t size = ZSTD_compressCCtx(context, packed, chunk->plain_bytes - 1, chunk->payload,
+                                    chunk->plain_bytes, LEVEL);
+    if (!ZSTD_isError(size))
+        *chunk = (MtChunk){ chunk->kind, MT_CODEC_ZSTD, chunk->plain_bytes, packed, size };
+}
+#else
+static void compress(MtChunk *chunk)
+{
+    (void)chunk;
+}
+#endif
+
+static void deliver(const MtEncoder *encoder, MtChunkKind kind, const uint8_t *payload, size_t size)
+{
+    if (!size)
+        return;
+    MtChunk chunk = { kind, MT_CODEC_NONE, size, payload, size };
+    compress(&chunk);
+    if (encoder->only) {
+        encoder->only->rewind_count = 0; /* This would not be sent again. */
+        mt_sink_add(encoder->only, &chunk);
+    }
+    for (MtSink *sink = encoder->sinks; sink; sink = sink->next) {
+        if (sink->is_live)
+            mt_sink_add(sink, &chunk);
+    }
+}
+
+MtEncoder mt_encoder_for_live(MtSink *sinks)
+{
+    return (MtEncoder){ .sinks = sinks, .writer = mt_writer(plain, sizeof plain) };
+}
+
+MtEncoder mt_encoder_for(MtSink *sink)
+{
+    return (MtEncoder){ .only = sink, .writer = mt_writer(plain, sizeof plain) };
+}
+
+void mt_encoder_flush(MtEncoder *encoder)
+{
+    deliver(encoder, encoder->kind, plain, encoder->writer.size);
+    encoder->writer.size = 0;
+}
+
+MtWriter *mt_encoder_room(MtEncoder *encoder, MtChunkKind kind, size_t size)
+{
+    if (kind != encoder->kind || size > mt_writer_room(&encoder->writer))
+        mt_encoder_flush(encoder);
+    encoder->kind = kind;
+    return &encoder->writer;
+}
+
+MtWriter *mt_encoder_record(MtEncoder *encoder, MtRecordType type)
+{
+    MtWriter *writer = mt_encoder_room(encoder, MT_CHUNK_RECORDS, MT_MAX_RECORD_BYTES);
+    mt_record_begin(writer, type);
+    return writer;
+}
+
+void mt_encoder_send(MtEncoder *encoder, MtChunkKind kind, const uint8_t *payload, size_t size)
+{
+    mt_encoder_flush(encoder);
+    deliver(encoder, kind, payload, size);
+}

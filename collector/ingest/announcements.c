@@ -1,0 +1,163 @@
+#include "collector/ingest/announcements.h"
+
+#include "collector/base/clock.h"
+#include "collector/base/doorbell.h"
+#include "collector/base/procfs.h"
+#include "collector/model/forks.h"
+#include "collector/model/modules.h"
+#include "collector/model/stacks.h"
+
+/* The shim skips an id for each message that it drops, but never this many. */
+enum { MAX_SKIPPED_NODES = 1 << 16, MAX_SHIM_MODULES = 1 << 15 };
+
+uint32_t mt_announced_node(const MtProcess *process, uint32_t shim_id)
+{
+    if (shim_id >= 1 && shim_id <= 1 + MT_MARKER_NOT_RECORDED)
+        return mt_stacks_marker(0, shim_id - 1);
+    const MtRunning *running = process->running;
+    return shim_id < running->nodes.count ? running->nodes.items[shim_id].node : 0;
+}
+
+static bool add_node(MtProcess *process, const MtMessage *message)
+{
+    MtRunning *running = process->running;
+    uint32_t id = message->node;
+    uint64_t shim_module = message->size >> MT_HOW_BITS;
+    MtHow how = message->size & ((1 << MT_HOW_BITS) - 1);
+    uint16_t module =
+        shim_module < process->loads.count ? process->loads.items[shim_module].module : 0;
+    uint32_t parent = mt_announced_node(process, message->extra);
+    if (id < MT_FIRST_NODE || id >= MT_MAX_NODES || id > running->nodes.count + MAX_SKIPPED_NODES ||
+        !parent || (shim_module && !module) || how == MT_HOW_MARKER || how > MT_HOW_INTERRUPTED ||
+        !mt_array_reserve(&running->nodes, id + 1))
+        return false;
+    if (id >= running->nodes.count)
+        running->nodes.count = id + 1;
+    uint32_t node = mt_stacks_intern(parent, module, how, (uintptr_t)message->address);
+    running->nodes.items[id] = (MtShimNode){ .node = node };
+    return node;
+}
+
+static bool add_to_blob(MtWriterState *writer, const MtMessage *message)
+{
+    if (message->extra > MT_MAX_BLOB_BYTES - sizeof message->text ||
+        (!writer->blob && !(writer->blob = mt_memory_take(MT_MAX_BLOB_BYTES))))
+        return false;
+    memcpy(&writer->blob[message->extra], message->text, sizeof message->text);
+    return true;
+}
+
+static bool add_module(MtProcess *process, MtWriterState *writer, const MtMessage *message)
+{
+    uint32_t id = message->node;
+    if (!writer->blob || message->size > MT_MAX_BLOB_BYTES || !id || id >= MAX_SHIM_MODULES ||
+        !mt_array_reserve(&process->loads, id + 1))
+        return false;
+    uint16_t module =
+        mt_modules_intern(mt_cursor(writer->blob, (size_t)message->size), process->identity.arch);
+    mt_memory_give_back(writer->blob, MT_MAX_BLOB_BYTES);
+    writer->blob = NULL;
+    if (id >= process->loads.count)
+        process->loads.count = id + 1;
+    process->loads.items[id] = (MtLoad){ message->address, mt_clock.epoch, module };
+    return module;
+}
+
+static bool add_mark(MtProcess *process, const MtWriterState *writer, const MtMessage *message)
+{
+    if (message->size > MT_MAX_LABEL_BYTES || (message->size && !writer->blob))
+        return false;
+    mt_marks_add(&process->marks, message->size ? (const void *)writer->blob : "",
+                 (size_t)message->size);
+    return true;
+}
+
+static bool bind_writer(MtWriterState *writer, int entry)
+{
+    writer->is_known = entry >= 0;
+    writer->entry = (uint16_t)entry;
+    return writer->is_known;
+}
+
+static bool add_thread(MtProcess *process, const MtMessage *message)
+{
+    MtRunning *running = process->running;
+    uint32_t count = message->thread + 1U;
+    if (!message->thread || !mt_array_reserve(&running->writers, count))
+        return false;
+    if (count > running->writers.count)
+        running->writers.count = count;
+    MtWriterState *writer = &running->writers.items[message->thread];
+    if (writer->is_known)
+        mt_threads_end(&process->threads, writer->entry);
+    return bind_writer(writer, mt_threads_start(&process->threads, message->extra, message->text));
+}
+
+static void answer_mapping(const MtProcess *process, const MtMessage *message)
+{
+    static MtMapsSearch search;
+    if (!mt_procfs_may_inspect(process->pid, process->uid) ||
+        mt_procfs_search_maps(process->pid, message->address, &search) != 0)
+        mt_maps_search_start(&search, message->address);
+
+    MtMappingAnswer *answer = &process->running->reader.ring->answer;
+    uint32_t writing = atomic_load(&answer->sequence) | 1;
+    atomic_store(&answer->sequence, writing);
+    /* Pairs with the fence before the shim's second look at the sequence. */
+    atomic_thread_fence(memory_order_release);
+    answer->echo = message->extra;
+    answer->address = message->address;
+    answer->mapping = search.found;
+    atomic_store_explicit(&answer->sequence, writing + 1, memory_order_release);
+    mt_futex_wake_all(&answer->sequence);
+}
+
+static void note_exit(MtProcess *process, const MtMessage *message)
+{
+    bool is_first = !process->running->has_exited;
+    process->running->has_exited = true;
+    process->running->exit_is_saved = false;
+    process->running->left_children = message->extra & MT_EXIT_HAS_CHILDREN;
+    process->running->wants_exit_scan = message->extra & MT_EXIT_WANTS_SCAN;
+    mt_process_sample(process, mt_procfs_rss_bytes(process->pid), 0);
+    if (is_first)
+        mt_marks_count_generations(process);
+    mt_process_set_end(process, MT_END_EXIT,
+                       message->extra & MT_EXIT_HAS_STATUS ? (int)(message->size & 0xff) : -1);
+}
+
+bool mt_apply_announcement(MtProcess *process, MtWriterState *writer, const MtMessage *message)
+{
+    switch (message->type) {
+    case MT_MESSAGE_NODE:
+        return add_node(process, message);
+    case MT_MESSAGE_BLOB:
+        return writer && add_to_blob(writer, message);
+    case MT_MESSAGE_MODULE:
+        return writer && add_module(process, writer, message);
+    case MT_MESSAGE_THREAD:
+        return add_thread(process, message);
+    case MT_MESSAGE_RENAME:
+        return writer && bind_writer(writer, mt_threads_rename(&process->threads, writer->entry,
+                                                               message->text));
+    case MT_MESSAGE_FORK:
+        mt_forks_mark(process, message->extra);
+        return true;
+    case MT_MESSAGE_FORK_FAILED:
+        mt_forks_cancel(process, message->extra);
+        return true;
+    case MT_MESSAGE_EXIT:
+        note_exit(process, message);
+        return true;
+    case MT_MESSAGE_ABANDON:
+        mt_ring_reader_abandon(&process->running->reader, message->extra);
+        return true;
+    case MT_MESSAGE_MARK:
+        return writer && add_mark(process, writer, message);
+    case MT_MESSAGE_ASK_MAPPING:
+        answer_mapping(process, message);
+        return true;
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,18 @@
+/* Why a process that is not our child has died, as far as the kernel tells. */
+#pragma once
+
+#include "collector/model/process.h"
+
+/* Asks the kernel to report fatal signals. That needs root and CONFIG_PROC_EVENTS. */
+bool mt_death_listen(void);
+
+/* Applies those reports. */
+void mt_death_tend(void);
+
+/* For a process that has just gone without exiting. */
+void mt_death_explain(MtProcess *process);
+
+bool mt_death_can_read_kernel_log(void);
+
+/* Captures number signals as x86 does. */
+int mt_portable_signal(int number);

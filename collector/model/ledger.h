@@ -1,0 +1,94 @@
+/* Books each allocation and release: in the totals, and as an event. The event comes first, since
+ * adding it may send what has been booked so far. */
+#pragma once
+
+#include "collector/base/clock.h"
+#include "collector/model/events.h"
+#include "collector/model/sampling.h"
+
+static inline MtSite *mt_ledger_open_site(MtProcess *process, uint32_t id)
+{
+    MtSite *site = &process->sites.all.items[id];
+    site->bytes_at_peak = mt_site_bytes_at_peak(site, process->peak_bytes);
+    site->saved_at_peak = (size_t)process->peak_bytes;
+    site->epoch = process->epoch = mt_clock.epoch;
+    /* A dip within one tick, as in every realloc, does not lower the floor. */
+    if (site->tick != (uint32_t)mt_clock.tick) {
+        site->tick = (uint32_t)mt_clock.tick;
+        if (site->floor_bytes > site->live_bytes)
+            site->floor_bytes = site->live_bytes;
+    }
+    return site;
+}
+
+static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, size_t bytes,
+                                      uint32_t blocks)
+{
+    site->live_bytes += bytes;
+    if (site->kind == MT_SITE_MAPPING) {
+        process->mapped_bytes += bytes;
+        return;
+    }
+    site->live_blocks += blocks;
+    if (site->kind == MT_SITE_POOL)
+        return;
+    process->heap_bytes += bytes;
+    if (process->heap_bytes <= process->recent_max_bytes)
+        return;
+    process->recent_max_bytes = process->heap_bytes;
+    if (process->heap_bytes > process->peak_bytes) {
+        process->peak_bytes = process->heap_bytes;
+        process->peak_tick = mt_clock.tick;
+        process->peak_epoch = mt_clock.epoch;
+    }
+}
+
+/* `block` is a heap block or a mapping. */
+MT_HOT void mt_ledger_allocate(MtProcess *process, const MtBlock *block)
+{
+    uint32_t id = mt_birth_site(block->birth);
+    MtShare share = mt_share(process, &process->sites.all.items[id], block);
+    mt_events_add(process->serial, MT_EVENT_ALLOCATE, id, block->size, 0, share.weight);
+    MtSite *site = mt_ledger_open_site(process, id);
+    site->allocations += share.blocks;
+    site->unfreed += share.blocks;
+    site->allocated_bytes += share.bytes;
+    mt_ledger_add_live(process, site, share.bytes, share.blocks);
+}
+
+static inline void mt_ledger_inherit(MtProcess *process, uint32_t id, size_t bytes, uint32_t blocks)
+{
+    mt_events_add(process->serial, MT_EVENT_INHERIT, id, bytes, blocks, 0);
+    mt_ledger_add_live(process, mt_ledger_open_site(process, id), bytes, blocks);
+}
+
+/* `block` is a heap block or a piece of a mapping. */
+MT_HOT void mt_ledger_release(MtProcess *process, const MtBlock *block)
+{
+    uint32_t id = mt_birth_site(block->birth);
+    MtSite *site = &process->sites.all.items[id];
+    MtThreadEntry *thread = &process->threads.items[site->thread];
+    MtShare share = mt_share(process, site, block);
+    bool is_heap = site->kind == MT_SITE_HEAP;
+    bool is_temporary = is_heap && thread->last_allocation == block->address;
+    uint64_t born = mt_birth_tick(block->birth);
+    if (born == MT_TICK_INHERITED)
+        mt_events_add(process->serial, MT_EVENT_FREE_INHERITED, id, block->size, 0, share.weight);
+    else
+        mt_events_add(process->serial, is_temporary ? MT_EVENT_FREE_TEMPORARY : MT_EVENT_FREE, id,
+                      block->size, mt_clock.tick - born, share.weight);
+
+    mt_ledger_open_site(process, id);
+    site->unfreed -= share.blocks;
+    site->live_bytes -= share.bytes;
+    if (site->kind == MT_SITE_MAPPING)
+        process->mapped_bytes -= share.bytes;
+    else
+        site->live_blocks -= share.blocks;
+    if (is_heap)
+        process->heap_bytes -= share.bytes;
+    if (is_temporary) {
+        site->temporary += share.blocks;
+        thread->last_allocation = 0;
+    }
+}

@@ -1,0 +1,86 @@
+#include "collector/model/marks.h"
+
+#include "collector/base/clock.h"
+#include "collector/base/notices.h"
+#include "collector/model/sampling.h"
+
+/* Each mark takes a tick, so a burst of them runs ahead of the clock. */
+enum { MAX_MARKS = 256, MAX_LEAD_TICKS = 200 };
+
+MtMarks mt_common_marks;
+
+void mt_marks_add(MtMarks *marks, const void *label, size_t label_bytes)
+{
+    if (mt_clock.tick >= mt_clock.now_ms + MAX_LEAD_TICKS) {
+        mt_notice("marks came faster than %d a second, and some were dropped", MT_TICKS_PER_SECOND);
+        return;
+    }
+    if (marks->count == MAX_MARKS) {
+        mt_notice("only the latest %d marks are kept on the device", MAX_MARKS);
+        memmove(marks->items, &marks->items[1], --marks->count * sizeof *marks->items);
+    }
+    MtMark *mark = mt_array_push(marks);
+    if (!mark)
+        return;
+    *mark = (MtMark){ .tick = ++mt_clock.tick, .epoch = mt_clock.epoch };
+    memcpy(mark->label, label, label_bytes < MT_MAX_LABEL_BYTES ? label_bytes : MT_MAX_LABEL_BYTES);
+}
+
+static uint64_t latest_mark_by(const MtMarks *marks, uint64_t tick)
+{
+    uint32_t low = 0;
+    for (uint32_t high = marks->count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (marks->items[middle].tick <= tick)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? marks->items[low - 1].tick : 0;
+}
+
+static bool add_blocks(MtTally *tally, const MtProcess *process, const MtBlock *blocks,
+                       uint32_t count, bool are_heap_blocks)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (are_heap_blocks && !blocks[i].address)
+            continue;
+        uint64_t own = latest_mark_by(&process->marks, mt_birth_tick(blocks[i].birth));
+        uint64_t common = latest_mark_by(&mt_common_marks, mt_birth_tick(blocks[i].birth));
+        uint32_t site = mt_birth_site(blocks[i].birth);
+        MtShare share = mt_share(process, &process->sites.all.items[site], &blocks[i]);
+        const MtTallyRow row = {
+            .site = site,
+            .detail = own > common ? own : common,
+            .bytes = share.bytes,
+            .blocks = are_heap_blocks ? share.blocks : 0,
+        };
+        if (!mt_tally_add(tally, &row))
+            return false;
+    }
+    return true;
+}
+
+void mt_marks_count_generations(MtProcess *process)
+{
+    const MtRunning *running = process->running;
+    MtGenerations *generations = &process->generations;
+    if (!running || (!process->marks.count && !mt_common_marks.count))
+        return;
+    MtTally tally = { 0 };
+    bool fits =
+        add_blocks(&tally, process, running->blocks.slots, running->blocks.capacity, true) &&
+        add_blocks(&tally, process, running->mappings.items, running->mappings.count, false);
+    for (uint32_t i = 0; fits && i < running->writers.count; i++)
+        fits = add_blocks(&tally, process, &running->writers.items[i].resizing, 1, true);
+    if (!fits) {
+        mt_tally_clear(&tally);
+        return;
+    }
+    mt_index_clear(&tally.index);
+    mt_tally_clear(&generations->tally);
+    /* Readers tell one table from the next by its tick. */
+    uint64_t tick = generations->tick < mt_clock.tick ? mt_clock.tick : generations->tick + 1;
+    *generations = (MtGenerations){ tally, tick, mt_clock.epoch };
+    process->epoch = mt_clock.epoch;
+}

@@ -1,0 +1,143 @@
+#include "collector/model/process.h"
+
+#include "collector/base/clock.h"
+#include "collector/model/forks.h"
+#include "collector/model/sampling.h"
+
+#define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
+
+MtProcess *mt_process_new(const MtGreeting *greeting, uint32_t serial, uint32_t pid)
+{
+    MtProcess *process = mt_memory_take(sizeof *process);
+    if (!process)
+        return NULL;
+    process->serial = serial;
+    process->pid = pid;
+    process->start_tick = process->peak_tick = mt_clock.tick;
+    process->epoch = process->identity_epoch = mt_clock.epoch;
+    process->end_code = -1;
+    mt_floors_init(&process->floors, mt_clock.tick);
+    if (greeting->flags & MT_JOIN_MALLOC_IS_NOT_OURS)
+        process->flags |= MT_PROCESS_FLAG_HIDDEN_ALLOCATOR;
+
+    MtGreeting *identity = &process->identity;
+    *identity = *greeting;
+    TERMINATE(identity->arch);
+    TERMINATE(identity->name);
+    TERMINATE(identity->executable);
+    if (identity->command_bytes > sizeof identity->command)
+        identity->command_bytes = sizeof identity->command;
+    if (identity->command_bytes && !identity->command[identity->command_bytes - 1])
+        identity->command_bytes--;
+    if (identity->sample_bytes > MT_MAX_SAMPLE_BYTES)
+        identity->sample_bytes = MT_MAX_SAMPLE_BYTES;
+    process->sample_bytes = identity->sample_bytes;
+    return process;
+}
+
+bool mt_process_start(MtProcess *process, MtRing *ring)
+{
+    MtRunning *running = mt_memory_take(sizeof *running);
+    if (!running)
+        return false;
+    running->lock_fd = -1;
+    running->scanned_ms = mt_clock.now_ms;
+    running->rings_no_doorbell = process->identity.flags & MT_JOIN_NO_SYSCALLS;
+    mt_ring_reader_init(&running->reader, ring);
+    process->running = running;
+    return true;
+}
+
+void mt_process_stop(MtProcess *process)
+{
+    MtRunning *running = process->running;
+    if (!running)
+        return;
+    mt_forks_process_stops(process);
+    for (uint32_t i = 0; i < running->writers.count; i++) {
+        mt_array_clear(&running->writers.items[i].unmapping);
+        mt_memory_give_back(running->writers.items[i].blob, MT_MAX_BLOB_BYTES);
+    }
+    mt_blocks_clear(&running->blocks);
+    mt_array_clear(&running->mappings);
+    mt_array_clear(&running->writers);
+    mt_array_clear(&running->nodes);
+    mt_array_clear(&running->undo_log);
+    mt_index_clear(&process->sites.index);
+    mt_memory_give_back(running, sizeof *running);
+    process->running = NULL;
+}
+
+void mt_process_free(MtProcess *process)
+{
+    mt_forks_drop_all(process);
+    mt_process_stop(process);
+    mt_sites_clear(&process->sites);
+    mt_array_clear(&process->threads);
+    mt_array_clear(&process->loads);
+    mt_array_clear(&process->history);
+    mt_array_clear(&process->floors.series);
+    mt_array_clear(&process->marks);
+    mt_tally_clear(&process->generations.tally);
+    mt_scan_result_clear(&process->scans.finished);
+    mt_array_clear(&process->scans.residency.cells);
+    mt_memory_give_back(process, sizeof *process);
+}
+
+void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t available_bytes)
+{
+    const MtHistory *history = &process->history;
+    if (!rss_bytes && history->count)
+        rss_bytes = history->items[history->count - 1].rss_bytes;
+    if (!available_bytes && history->count)
+        available_bytes = history->items[history->count - 1].available_bytes;
+    const MtSample sample = {
+        .tick = mt_clock.tick,
+        .heap_bytes = process->heap_bytes,
+        .heap_max_bytes = process->recent_max_bytes,
+        .mapped_bytes = process->mapped_bytes,
+        .rss_bytes = rss_bytes,
+        .available_bytes = available_bytes,
+        .profiler_kib = (uint32_t)(mt_memory_used() / 1024),
+        .epoch = mt_clock.epoch,
+    };
+    if (mt_history_add(&process->history, &sample))
+        process->epoch = mt_clock.epoch;
+    process->recent_max_bytes = process->heap_bytes;
+}
+
+void mt_process_note_cap(MtProcess *process, uint8_t sampling)
+{
+    uint32_t gap = mt_sampling_gap(process, sampling);
+    if (gap <= process->sample_bytes)
+        return;
+    process->sample_bytes = gap;
+    process->epoch = process->identity_epoch = mt_clock.epoch;
+    if (!process->capped_tick)
+        process->capped_tick = mt_clock.tick;
+}
+
+uint32_t mt_process_site(MtProcess *process, uint32_t node, uint16_t thread, MtSiteKind kind)
+{
+    uint32_t id = mt_sites_intern(&process->sites, node, thread, kind);
+    process->epoch = mt_clock.epoch;
+    if (id != MT_NO_SITE && kind == MT_SITE_HEAP && process->identity.sample_bytes &&
+        !process->sites.all.items[id].sampling)
+        process->sites.all.items[id].sampling = MT_SAMPLED_BY_SHIM;
+    return id;
+}
+
+void mt_process_lose(MtProcess *process, uint64_t count)
+{
+    process->lost_events += count;
+    process->epoch = mt_clock.epoch;
+}
+
+void mt_process_set_end(MtProcess *process, MtEnd end, int code)
+{
+    if (!process->end)
+        process->end_tick = mt_clock.tick;
+    process->end = end;
+    process->end_code = code;
+    process->epoch = mt_clock.epoch;
+}

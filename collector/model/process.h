@@ -1,0 +1,168 @@
+/* All that the collector knows of one process image. */
+#pragma once
+
+#include "collector/model/floors.h"
+#include "collector/model/history.h"
+#include "collector/model/marks.h"
+#include "collector/model/ranges.h"
+#include "collector/model/ring-reader.h"
+#include "collector/model/scan-results.h"
+#include "collector/model/sites.h"
+#include "collector/model/threads.h"
+#include "common/session.h"
+
+typedef struct MtFork MtFork;
+typedef struct MtPerfProfile MtPerfProfile;
+
+/* What the shim's thread number stands for, and the call that this thread is in the middle of. */
+typedef struct {
+    bool is_known;
+    uint16_t entry;
+    MtBlock resizing;
+    MtRanges unmapping;
+    uint8_t *blob; /* MT_MAX_BLOB_BYTES, or NULL. */
+} MtWriterState;
+
+/* What the shim's node id stands for, and the site that it led to last. */
+typedef struct {
+    uint32_t node;
+    uint32_t site_plus_one;
+} MtShimNode;
+
+typedef struct {
+    uint64_t bias;
+    uint32_t epoch;
+    uint16_t module;
+} MtLoad;
+
+typedef struct {
+    MtBlock block;
+    bool was_added;
+} MtChange;
+
+/* The part that is needed only while the image runs. */
+typedef struct {
+    MtBlocks blocks;
+    MtRanges mappings;
+    MT_ARRAY(MtWriterState) writers;
+    MT_ARRAY(MtShimNode) nodes;
+    MT_ARRAY(MtChange) undo_log; /* Since the oldest fork that has no copy of the blocks yet. */
+    bool logs_changes;
+    MtFork *origin_fork; /* Until the inherited blocks have been taken over. */
+
+    int lock_fd; /* Locking it succeeds once the image is gone. */
+    uint32_t seen_lost_events;
+    uint32_t seen_untraced_children;
+    bool rings_no_doorbell;
+    bool has_exited; /* It may still allocate. */
+    bool exit_is_saved;
+    bool left_children;
+    bool wants_exit_scan;
+    bool had_exit_scan;
+    uint64_t scanned_ms; /* Or when it started. */
+    MtRingReader reader;
+} MtRunning;
+
+struct MtProcess {
+    MtProcess *next;
+    MtRunning *running; /* NULL once it is gone. */
+
+    uint64_t heap_bytes;
+    uint64_t recent_max_bytes; /* Since the latest sample. */
+    uint64_t peak_bytes;
+    uint64_t peak_tick;
+    uint64_t mapped_bytes;
+    uint64_t lost_events;
+    uint64_t unmatched_frees;
+    uint64_t failed_calls;
+    uint64_t untraced_children;
+    MtSites sites;
+    MtThreads threads;
+    MT_ARRAY(MtLoad) loads; /* By the shim's module id. */
+    MtHistory history;
+    MtFloors floors;
+    MtMarks marks;
+    MtGenerations generations;
+    MtScans scans;
+    MtFork *forks;
+    MtPerfProfile *profile; /* Its samples of perf events, or NULL. */
+
+    uint32_t serial;
+    uint32_t pid;
+    uint32_t uid;
+    uint32_t parent;
+    MtOrigin origin;
+    uint32_t flags;       /* MT_PROCESS_FLAG_* */
+    uint32_t state_flags; /* MT_STATE_FLAG_* */
+    uint32_t folded_count;
+    uint32_t sample_bytes; /* The widest gap of any site; 0 while it keeps every block. */
+    uint64_t capped_tick;
+    uint64_t start_tick;
+    MtEnd end;
+    int end_code; /* -1 if unknown. */
+    uint64_t end_tick;
+    int fatal_signal;  /* Reported by the kernel, perhaps before the end was noticed. */
+    bool end_is_noted; /* For a snapshot. */
+    bool awaits_next_image;
+    MtGreeting identity; /* With its strings terminated. */
+
+    uint32_t epoch;          /* Of the latest change to anything here. */
+    uint32_t identity_epoch; /* Of the latest to its process record. */
+    uint32_t peak_epoch;
+    uint32_t announced_sites;
+};
+
+/* Returns NULL past the memory limit. */
+MtProcess *mt_process_new(const MtGreeting *greeting, uint32_t serial, uint32_t pid);
+
+/* Starts reading from `ring`, which stays the caller's. Returns false past the memory limit. */
+bool mt_process_start(MtProcess *process, MtRing *ring);
+
+/* Frees the running part. */
+void mt_process_stop(MtProcess *process);
+void mt_process_free(MtProcess *process);
+
+/* Adds a point to its history, if anything has changed. A figure of 0 is as it was before. */
+void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t available_bytes);
+
+/* Notes that the memory cap has left a site with this MtSite.sampling. */
+void mt_process_note_cap(MtProcess *process, uint8_t sampling);
+
+/* Returns the site's id, or MT_NO_SITE past a limit. */
+uint32_t mt_process_site(MtProcess *process, uint32_t node, uint16_t thread, MtSiteKind kind);
+
+/* Counts events that the collector itself could not keep. */
+void mt_process_lose(MtProcess *process, uint64_t count);
+
+void mt_process_set_end(MtProcess *process, MtEnd end, int code);
+
+static inline bool mt_process_has_died(const MtProcess *process)
+{
+    return process->end == MT_END_SIGNAL || process->end == MT_END_VANISHED;
+}
+
+/* A program that finds no memory may also exit by itself. */
+static inline bool mt_process_has_failed(const MtProcess *process)
+{
+    return mt_process_has_died(process) ||
+           (process->end == MT_END_EXIT && !process->folded_count &&
+            (process->end_code > 0 || (process->end_code < 0 && process->failed_calls)));
+}
+
+/* Scripts and helpers are killed all the time. This is what a user waits for. */
+static inline bool mt_process_has_failed_gravely(const MtProcess *process)
+{
+    const uint64_t daemon_age_ticks = 60000;
+    return mt_process_has_failed(process) &&
+           (process->state_flags & MT_STATE_FLAG_OUT_OF_MEMORY || process->failed_calls ||
+            process->end_tick - process->start_tick >= daemon_age_ticks);
+}
+
+/* Whether it holds less than `light_bytes`, and did at the peak. */
+static inline bool mt_process_site_is_light(const MtProcess *process, uint32_t id,
+                                            uint64_t light_bytes)
+{
+    const MtSite *site = &process->sites.all.items[id];
+    return site->live_bytes < light_bytes &&
+           mt_site_bytes_at_peak(site, process->peak_bytes) < light_bytes;
+}

@@ -1,0 +1,56 @@
+/* What the latest scans of a process found. They outlive it. */
+#pragma once
+
+#include "collector/model/tally.h"
+
+typedef struct {
+    uint8_t size;
+    uint8_t bytes[MT_MAX_PREVIEW_BYTES];
+} MtPreview;
+
+typedef struct {
+    uint32_t id; /* 0: there is none. */
+    uint32_t epoch;
+    uint64_t tick;
+    MtScanCause cause;
+    uint32_t flags;
+    uint64_t pause_us;
+    uint64_t blocks;
+    uint64_t root_bytes;
+    char refusal[192];
+    MtTally leaks;                /* The kind is an MtLeakClass, and the detail the owner's site. */
+    MT_ARRAY(MtPreview) previews; /* One for each row, or none. */
+} MtScanResult;
+
+typedef struct {
+    uint64_t number;
+    uint64_t live_bytes;
+} MtHeapCell;
+
+enum { MT_RESIDENCY_PARTS = MT_RESIDENCY_OTHER - MT_RESIDENCY_BLOCKS + 1 };
+
+typedef struct {
+    uint32_t id; /* 0: there is none. */
+    uint32_t epoch;
+    uint64_t tick;
+    uint64_t rss_bytes;
+    uint64_t heap_bytes;
+    bool has_parts;
+    uint64_t parts[MT_RESIDENCY_PARTS]; /* In the order of the record's fields. */
+    uint64_t cell_bytes;
+    MT_ARRAY(MtHeapCell) cells;
+} MtResidency;
+
+typedef struct {
+    uint32_t count;
+    MtScanResult finished;
+    MtScanResult refused; /* If that came later. */
+    MtResidency residency;
+} MtScans;
+
+static inline void mt_scan_result_clear(MtScanResult *result)
+{
+    mt_tally_clear(&result->leaks);
+    mt_array_clear(&result->previews);
+    result->id = 0;
+}

@@ -1,0 +1,46 @@
+#include "collector/model/sites.h"
+
+#include "collector/base/clock.h"
+
+static uint32_t hash_site(const void *items, uint32_t position)
+{
+    const MtSite *site = &((const MtSite *)items)[position];
+    return mt_index_mix(site->node, (uint32_t)site->thread << 2 | site->kind);
+}
+
+uint32_t mt_sites_intern(MtSites *sites, uint32_t node, uint16_t thread, MtSiteKind kind)
+{
+    if (!node || !mt_index_reserve(&sites->index, sites->all.items, sites->all.count, hash_site))
+        return MT_NO_SITE;
+    const MtSite wanted = { .node = node, .thread = thread, .kind = kind, .epoch = mt_clock.epoch };
+    uint32_t hash = hash_site(&wanted, 0);
+    uint32_t *slot;
+    for (uint32_t attempt = 0; *(slot = mt_index_slot(&sites->index, hash, attempt)); attempt++) {
+        const MtSite *site = &sites->all.items[*slot - 1];
+        if (site->node == node && site->thread == thread && site->kind == kind)
+            return *slot - 1;
+    }
+    MtSite *site = sites->all.count < MT_MAX_SITES ? mt_array_push(&sites->all) : NULL;
+    if (!site)
+        return MT_NO_SITE;
+    *site = wanted;
+    *slot = sites->all.count;
+    return *slot - 1;
+}
+
+void mt_sites_clear(MtSites *sites)
+{
+    mt_array_clear(&sites->all);
+    mt_index_clear(&sites->index);
+}
+
+void mt_site_add(MtSite *sum, const MtSite *site)
+{
+    sum->allocations += site->allocations;
+    sum->allocated_bytes += site->allocated_bytes;
+    sum->unfreed += site->unfreed;
+    sum->temporary += site->temporary;
+    sum->live_blocks += site->live_blocks;
+    if (__builtin_add_overflow(sum->live_bytes, site->live_bytes, &sum->live_bytes))
+        sum->live_bytes = SIZE_MAX;
+}

@@ -1,0 +1,55 @@
+/* The running totals of one process, for each stack, thread and kind that has allocated. */
+#pragma once
+
+#include "collector/base/budget.h"
+#include "collector/base/index.h"
+#include "common/format.h"
+
+/* Any higher value of MtSite.sampling is the log2 of the site's own gap between samples. */
+enum { MT_SAMPLED_BY_SHIM = 1 };
+
+/* 64 bytes on a 32-bit device. */
+typedef struct {
+    uint32_t node;
+    uint16_t thread;
+    uint8_t kind : 7;
+    uint8_t has_series : 1; /* In the floors. */
+    uint8_t sampling;       /* 0: every block is kept. */
+    uint32_t epoch;         /* Of the latest change. */
+    uint32_t tick;          /* Likewise; its low bits. */
+    uint32_t live_blocks;
+    uint32_t unfreed; /* Allocations less frees, which inherited blocks can make negative. */
+    size_t live_bytes;
+    size_t floor_bytes; /* The least that it has held from one tick to the next, of late. */
+    /* A new peak touches no site. Instead each saves its bytes when it first changes after one. */
+    size_t bytes_at_peak;
+    size_t saved_at_peak; /* The process's peak when it did. */
+    uint64_t allocations;
+    uint64_t allocated_bytes;
+    uint64_t temporary;
+} MtSite;
+
+typedef struct {
+    MT_ARRAY(MtSite) all;
+    MtIndex index;
+} MtSites;
+
+#define MT_NO_SITE UINT32_MAX
+
+/* Returns the site's id, or MT_NO_SITE past a limit. */
+uint32_t mt_sites_intern(MtSites *sites, uint32_t node, uint16_t thread, MtSiteKind kind);
+void mt_sites_clear(MtSites *sites);
+
+static inline uint64_t mt_site_frees(const MtSite *site)
+{
+    int64_t frees = (int64_t)site->allocations - (int32_t)site->unfreed;
+    return frees > 0 ? (uint64_t)frees : 0;
+}
+
+static inline size_t mt_site_bytes_at_peak(const MtSite *site, uint64_t peak_bytes)
+{
+    return site->saved_at_peak == (size_t)peak_bytes ? site->bytes_at_peak : site->live_bytes;
+}
+
+/* Adds the counters, but for the share of the peak. */
+void mt_site_add(MtSite *sum, const MtSite *site);

@@ -1,0 +1,25 @@
+/* Sums blocks by a small key. */
+#pragma once
+
+#include "collector/base/budget.h"
+#include "collector/base/index.h"
+#include "common/format.h"
+
+typedef struct {
+    uint32_t site;
+    uint32_t kind;
+    uint64_t detail; /* These three are the key. */
+    uint64_t bytes;
+    uint64_t blocks;
+    uintptr_t first_address;
+} MtTallyRow;
+
+/* All zeros is empty. */
+typedef struct {
+    MT_ARRAY(MtTallyRow) rows;
+    MtIndex index;
+} MtTally;
+
+/* Adds `row` to the one with its key. Returns false past the memory limit. */
+bool mt_tally_add(MtTally *tally, const MtTallyRow *row);
+void mt_tally_clear(MtTally *tally);

@@ -1,0 +1,133 @@
+#include "collector/server/control.h"
+
+#include "collector/base/autoclose.h"
+#include "collector/base/notices.h"
+#include "collector/base/sockets.h"
+#include "collector/base/state-folder.h"
+#include "collector/ingest/registry.h"
+#include "collector/perf/perf.h"
+#include "collector/scan/scan.h"
+#include "collector/server/viewers.h"
+#include "collector/snapshots/schedule.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { MAX_LISTED_PROCESSES = 64 };
+
+__attribute__((format(printf, 2, 3))) static void add_line(MtWriter *text, const char *format, ...)
+{
+    char line[MT_NOTICE_BYTES + 32];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    mt_make_printable(line);
+    mt_text_join(text, line, "\n", NULL);
+}
+
+static void add_indented(void *text, const char *line)
+{
+    add_line(text, "  %s", line);
+}
+
+void mt_control_list_snapshots(MtWriter *text)
+{
+    static MtStoredList list;
+    mt_store_list(&list);
+    for (unsigned i = 0; i < list.count; i++)
+        add_line(text, "  snapshot %s/%s, %" PRIu64 " bytes", mt_state_folder_path(),
+                 list.items[i].name, list.items[i].bytes);
+}
+
+static void describe_collector(MtWriter *text, const MtOptions *options)
+{
+    if (mt_viewers_banner()) {
+        add_line(text, "  %s", mt_viewers_banner());
+        add_line(text, "  viewers: %u", mt_viewers_count());
+    }
+    if (*options->output)
+        add_line(text, "  recording to %s", options->output);
+    if (options->snapshots.period_ms)
+        add_line(text, "  snapshots go to %s%s", mt_state_folder_path(),
+                 mt_state_folder_is_volatile() ? ", which is in RAM: a reboot loses them" : "");
+    for (size_t i = 0; mt_notice_at(i); i++)
+        add_line(text, "  notice: %s", mt_notice_at(i)->text);
+
+    mt_perf_list_running(add_indented, text);
+
+    unsigned count = 0;
+    for (const MtProcess *process = mt_processes; process; process = process->next) {
+        if (process->running && ++count <= MAX_LISTED_PROCESSES)
+            add_line(text, "  process %u (%s): %" PRIu64 " bytes live, %" PRIu64 " events lost%s",
+                     process->pid, process->identity.name, process->heap_bytes,
+                     process->lost_events, process->sample_bytes ? ", sampled" : "");
+    }
+    if (count > MAX_LISTED_PROCESSES)
+        add_line(text, "  and %u more processes", count - MAX_LISTED_PROCESSES);
+    mt_control_list_snapshots(text);
+}
+
+static void describe_scan(MtWriter *text, const MtProcess *process)
+{
+    const MtScans *scans = &process->scans;
+    uint64_t bytes = 0;
+    uint64_t blocks = 0;
+    for (uint32_t i = 0; i < scans->finished.leaks.rows.count; i++) {
+        const MtTallyRow *row = &scans->finished.leaks.rows.items[i];
+        bytes += row->kind == MT_LEAK_INTERIOR ? 0 : row->bytes;
+        blocks += row->kind == MT_LEAK_INTERIOR ? 0 : row->blocks;
+    }
+    if (scans->refused.id)
+        add_line(text, "  process %u (%s): no scan: %s", process->pid, process->identity.name,
+                 scans->refused.refusal);
+    else if (scans->finished.id)
+        add_line(text,
+                 "  process %u (%s): %" PRIu64 " bytes in %" PRIu64
+                 " blocks are unreachable; paused for %" PRIu64 " ms",
+                 process->pid, process->identity.name, bytes, blocks,
+                 (scans->finished.pause_us + 500) / 1000);
+}
+
+static void answer_with_stream(int fd, MtAsk ask)
+{
+    int ends[2] = { -1, -1 };
+    bool is_open = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    if (is_open && ask == MT_ASK_TO_VIEW)
+        mt_viewers_adopt(mt_steal_fd(&ends[0]));
+    else if (is_open)
+        is_open = mt_snapshots_dump(ends[0]);
+    mt_socket_send(fd, "\n", 1, &ends[1], is_open);
+    mt_close_if_open(&ends[0]);
+    mt_close_if_open(&ends[1]);
+}
+
+void mt_control_answer(int fd, const MtGreeting *question, const MtOptions *options)
+{
+    if (question->token && question->token != mt_session_name(options->output, &options->listen))
+        return;
+    if (question->ask == MT_ASK_FOR_DUMP || question->ask == MT_ASK_TO_VIEW) {
+        answer_with_stream(fd, question->ask);
+        return;
+    }
+    static char buffer[MT_CONTROL_ANSWER_BYTES];
+    MtWriter text = mt_writer(buffer, sizeof buffer);
+    add_line(&text, MT_CONTROL_ANSWER_START "pid %d, using %zu of %zu KiB", (int)getpid(),
+             mt_memory_used() / 1024, mt_memory_limit() / 1024);
+    if (question->ask == MT_ASK_FOR_SCAN) {
+        mt_scan_on_request(0);
+        for (const MtProcess *process = mt_processes; process; process = process->next) {
+            if (process->running)
+                describe_scan(&text, process);
+        }
+    } else if (question->ask == MT_ASK_FOR_MARK) {
+        mt_registry_mark(question->name, strnlen(question->name, sizeof question->name));
+        add_line(&text, "  marked");
+    } else {
+        describe_collector(&text, options);
+    }
+    send(fd, buffer, text.size, MSG_NOSIGNAL);
+}

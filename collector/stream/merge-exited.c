@@ -1,0 +1,140 @@
+#include "collector/stream/merge-exited.h"
+
+#include "collector/base/notices.h"
+#include "collector/ingest/registry.h"
+#include "collector/perf/perf.h"
+#include "common/text.h"
+
+enum { MAX_WAITING = 1024, MAX_SUMS = 128, KEPT_SERIES = 16 };
+
+/* These are counted apart, so that a flood of scripts cannot push out the one that matters. */
+typedef enum { EXIT, EARLY_DEATH, GRAVE_FAILURE, ENDINGS } Ending;
+static const unsigned kept[ENDINGS] = { [EXIT] = 32, [EARLY_DEATH] = 8, [GRAVE_FAILURE] = 4 };
+
+static Ending ending_of(const MtProcess *process)
+{
+    if (mt_process_has_failed_gravely(process))
+        return GRAVE_FAILURE;
+    return mt_process_has_died(process) ? EARLY_DEATH : EXIT;
+}
+
+static bool is_gone(const MtProcess *process)
+{
+    return !process->running && process->end && !process->folded_count &&
+           !process->awaits_next_image && !process->forks;
+}
+
+static MtProcess *find_sum(const MtProcess *process)
+{
+    unsigned count = 0;
+    MtProcess *sum = mt_processes;
+    for (; sum; sum = sum->next) {
+        if (sum->folded_count && (++count == MAX_SUMS || strcmp(sum->identity.executable,
+                                                                process->identity.executable) == 0))
+            return sum;
+    }
+    MtGreeting identity = process->identity;
+    identity.command_bytes = 0;
+    if (count + 1 == MAX_SUMS) {
+        mt_text_copy(identity.name, sizeof identity.name, "(other programs)");
+        identity.executable[0] = '\0';
+    }
+    if ((sum = mt_registry_add(&identity, 0))) {
+        sum->start_tick = process->start_tick;
+        sum->end = MT_END_EXIT;
+    }
+    return sum;
+}
+
+static void merge_site(MtProcess *sum, const MtProcess *process, const MtSite *site, bool is_peak)
+{
+    uint32_t id = mt_sites_intern(&sum->sites, site->node, 0, site->kind);
+    if (id == MT_NO_SITE) {
+        sum->lost_events += site->allocations + mt_site_frees(site);
+        return;
+    }
+    MtSite *total = &sum->sites.all.items[id];
+    mt_site_add(total, site);
+    total->saved_at_peak = sum->peak_bytes;
+    if (is_peak)
+        total->bytes_at_peak += mt_site_bytes_at_peak(site, process->peak_bytes);
+}
+
+/* The sum's peak is that of its highest process. */
+static void merge(MtProcess *sum, const MtProcess *process)
+{
+    bool is_peak = process->peak_bytes > sum->peak_bytes;
+    if (is_peak) {
+        sum->peak_bytes = process->peak_bytes;
+        sum->peak_tick = process->peak_tick;
+        for (uint32_t i = 0; i < sum->sites.all.count; i++) {
+            sum->sites.all.items[i].bytes_at_peak = 0;
+            sum->sites.all.items[i].saved_at_peak = sum->peak_bytes;
+        }
+    }
+    bool has_thread = mt_threads_reserve_first(&sum->threads, 0, sum->identity.name);
+    for (uint32_t i = 0; has_thread && i < process->sites.all.count; i++)
+        merge_site(sum, process, &process->sites.all.items[i], is_peak);
+    sum->folded_count++;
+    sum->flags |= process->flags;
+    if (sum->sample_bytes < process->sample_bytes)
+        sum->sample_bytes = process->sample_bytes;
+    sum->lost_events += process->lost_events + !has_thread;
+    sum->unmatched_frees += process->unmatched_frees;
+    sum->failed_calls += process->failed_calls;
+    sum->untraced_children += process->untraced_children;
+    if (sum->end_tick < process->end_tick)
+        sum->end_tick = process->end_tick;
+}
+
+/* The one that ended first among too many of its kind, or NULL. */
+static MtProcess **find_surplus(Ending ending, unsigned *count)
+{
+    MtProcess **oldest = NULL;
+    *count = 0;
+    for (MtProcess **link = &mt_processes; *link; link = &(*link)->next) {
+        if (!is_gone(*link) || ending_of(*link) != ending)
+            continue;
+        ++*count;
+        if (!oldest || (*link)->end_tick < (*oldest)->end_tick)
+            oldest = link;
+    }
+    return *count > kept[ending] ? oldest : NULL;
+}
+
+/* The latest of each kind keeps all of its history. */
+static void trim_floors(Ending ending, uint32_t unsent_epoch)
+{
+    MtProcess *latest = NULL;
+    for (MtProcess *process = mt_processes; process; process = process->next) {
+        if (!is_gone(process) || ending_of(process) != ending ||
+            process->floors.series.count <= KEPT_SERIES)
+            continue;
+        MtProcess *older = latest && latest->end_tick > process->end_tick ? process : latest;
+        latest = older == process ? latest : process;
+        if (older && older->epoch < unsent_epoch)
+            mt_floors_keep_heaviest(&older->floors, KEPT_SERIES);
+    }
+}
+
+void mt_fold_exited(uint32_t unsent_epoch)
+{
+    for (Ending ending = 0; ending < ENDINGS; ending++) {
+        trim_floors(ending, unsent_epoch);
+        unsigned count;
+        for (MtProcess **link; (link = find_surplus(ending, &count));) {
+            MtProcess *process = *link;
+            bool can_wait = count <= MAX_WAITING && mt_memory_used() < mt_memory_limit() / 2;
+            if (process->epoch >= unsent_epoch && can_wait)
+                break;
+            if (process->epoch >= unsent_epoch)
+                mt_notice("a viewer was too slow to be told of every exited process");
+            *link = process->next;
+            MtProcess *sum = find_sum(process);
+            if (sum)
+                merge(sum, process);
+            mt_perf_fold(sum, process);
+            mt_process_free(process);
+        }
+    }
+}
