@@ -4,7 +4,7 @@ libcollector_a_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -ffunction-sections -fd
 libcollector_a_CPPFLAGS = $(AM_CPPFLAGS) -D_FILE_OFFSET_BITS=64 -DLIBDIR='"$(libdir)"'
 COLLECTOR_LIBS = libcollector.a libmtunwind.a libcommon.a $(COLLECTOR_ZSTD_LIBS) $(DEVICE_LIBS)
 
-collector_hot = apply blocks classify graph inventory ring-reader
+collector_hot = apply blocks classify graph live-blocks ring-reader
 $(filter-out $(addprefix %-,$(collector_hot:=.o)),$(libcollector_a_OBJECTS)): \
 	override CFLAGS := $(COLD_CFLAGS)
 
@@ -14,208 +14,17 @@ memtraced_LDFLAGS = -Wl,--gc-sections $(COLLECTOR_LDFLAGS)
 memtraced_LDADD = $(COLLECTOR_LIBS)
 memtraced_DEPENDENCIES = libcollector.a libmtunwind.a libcommon.a
 
-libcollector_a_SOURCES = \
-	collector/ingest/announcements.c \
-	collector/ingest/announcements.h \
-	collector/ingest/apply.c \
-	collector/ingest/apply.h \
-	collector/cli/ask.c \
-	collector/cli/ask.h \
-	collector/base/autoclose.h \
-	collector/model/blocks.c \
-	collector/model/blocks.h \
-	collector/ingest/cap.c \
-	collector/ingest/cap.h \
-	collector/stream/catch-up.c \
-	collector/stream/catch-up.h \
-	collector/base/clock.c \
-	collector/base/clock.h \
-	collector/cli/command.c \
-	collector/cli/command.h \
-	collector/server/control.c \
-	collector/server/control.h \
-	collector/ingest/death.c \
-	collector/ingest/death.h \
-	collector/encode/describe-findings.c \
-	collector/encode/describe-findings.h \
-	collector/encode/describe.c \
-	collector/encode/describe.h \
-	collector/base/doorbell.c \
-	collector/base/doorbell.h \
-	collector/cli/dump.c \
-	collector/cli/dump.h \
-	collector/base/elf-headers.c \
-	collector/base/elf-headers.h \
-	collector/encode/encoder.c \
-	collector/encode/encoder.h \
-	collector/model/events.c \
-	collector/model/events.h \
-	collector/model/fingerprint.c \
-	collector/model/fingerprint.h \
-	collector/model/floors.c \
-	collector/model/floors.h \
-	collector/stream/merge-exited.c \
-	collector/stream/merge-exited.h \
-	collector/model/forks.c \
-	collector/model/forks.h \
-	collector/model/history.c \
-	collector/model/history.h \
-	collector/base/hot.h \
-	collector/base/index.c \
-	collector/base/index.h \
-	collector/server/key.c \
-	collector/server/key.h \
-	collector/model/ledger.h \
-	collector/cli/loop.c \
-	collector/cli/loop.h \
-	collector/model/marks.c \
-	collector/model/marks.h \
-	collector/base/meminfo.c \
-	collector/base/meminfo.h \
-	collector/base/budget.c \
-	collector/base/budget.h \
-	collector/model/modules.c \
-	collector/model/modules.h \
-	collector/base/notices.c \
-	collector/base/notices.h \
-	collector/server/options.c \
-	collector/server/options.h \
-	collector/snapshots/output.c \
-	collector/snapshots/output.h \
-	collector/perf/abi.h \
-	collector/perf/buffers.c \
-	collector/perf/buffers.h \
-	collector/perf/control.c \
-	collector/perf/control.h \
-	collector/perf/descriptors.c \
-	collector/perf/descriptors.h \
-	collector/perf/elf-module.c \
-	collector/perf/elf-module.h \
-	collector/perf/event.c \
-	collector/perf/event.h \
-	collector/perf/files.c \
-	collector/perf/files.h \
-	collector/perf/image-threads.c \
-	collector/perf/image-threads.h \
-	collector/perf/images.c \
-	collector/perf/images.h \
-	collector/perf/kallsyms.c \
-	collector/perf/kallsyms.h \
-	collector/perf/keys.c \
-	collector/perf/keys.h \
-	collector/perf/kprobes.c \
-	collector/perf/kprobes.h \
-	collector/perf/names.c \
-	collector/perf/names.h \
-	collector/perf/offers.c \
-	collector/perf/offers.h \
-	collector/perf/perf.c \
-	collector/perf/perf.h \
-	collector/perf/pmu.c \
-	collector/perf/pmu.h \
-	collector/perf/profile.c \
-	collector/perf/profile.h \
-	collector/perf/records.c \
-	collector/perf/records.h \
-	collector/perf/registers.c \
-	collector/perf/registers.h \
-	collector/perf/requests.c \
-	collector/perf/requests.h \
-	collector/perf/series.c \
-	collector/perf/series.h \
-	collector/perf/settings.c \
-	collector/perf/settings.h \
-	collector/perf/source.c \
-	collector/perf/source.h \
-	collector/perf/space.c \
-	collector/perf/space.h \
-	collector/perf/spec.c \
-	collector/perf/spec.h \
-	collector/perf/stack.c \
-	collector/perf/stack.h \
-	collector/perf/support.c \
-	collector/perf/support.h \
-	collector/perf/tracepoints.c \
-	collector/perf/tracepoints.h \
-	collector/server/file-transfer.c \
-	collector/server/file-transfer.h \
-	collector/model/process.c \
-	collector/model/process.h \
-	collector/base/procfs.c \
-	collector/base/procfs.h \
-	collector/model/ranges.c \
-	collector/model/ranges.h \
-	collector/server/join-socket.c \
-	collector/server/join-socket.h \
-	collector/ingest/registry.c \
-	collector/ingest/registry.h \
-	collector/cli/relay.c \
-	collector/cli/relay.h \
-	collector/server/requests.c \
-	collector/server/requests.h \
-	collector/model/ring-reader.c \
-	collector/model/ring-reader.h \
-	collector/model/sampling.c \
-	collector/model/sampling.h \
-	collector/scan/access.c \
-	collector/scan/access.h \
-	collector/scan/classify.c \
-	collector/scan/classify.h \
-	collector/scan/deadline.c \
-	collector/scan/deadline.h \
-	collector/scan/freeze.c \
-	collector/scan/freeze.h \
-	collector/scan/graph.c \
-	collector/scan/graph.h \
-	collector/scan/live-blocks.c \
-	collector/scan/live-blocks.h \
-	collector/scan/layout.c \
-	collector/scan/layout.h \
-	collector/scan/registers.c \
-	collector/scan/registers.h \
-	collector/scan/residency.c \
-	collector/scan/residency.h \
-	collector/model/scan-results.h \
-	collector/scan/roots.c \
-	collector/scan/roots.h \
-	collector/scan/scan.c \
-	collector/scan/scan.h \
-	collector/scan/thread-roots.c \
-	collector/cli/selftest.c \
-	collector/cli/selftest.h \
-	collector/base/shared-memory.c \
-	collector/base/shared-memory.h \
-	collector/encode/sink.c \
-	collector/encode/sink.h \
-	collector/model/sites.c \
-	collector/model/sites.h \
-	collector/snapshots/content.c \
-	collector/snapshots/content.h \
-	collector/snapshots/module-list.c \
-	collector/snapshots/module-list.h \
-	collector/snapshots/saver.c \
-	collector/snapshots/saver.h \
-	collector/snapshots/schedule.c \
-	collector/snapshots/schedule.h \
-	collector/snapshots/store.c \
-	collector/snapshots/store.h \
-	collector/base/sockets.c \
-	collector/base/sockets.h \
-	collector/model/stacks.c \
-	collector/model/stacks.h \
-	collector/base/state-folder.c \
-	collector/base/state-folder.h \
-	collector/stream/stream.c \
-	collector/stream/stream.h \
-	collector/device/history.c \
-	collector/device/history.h \
-	collector/model/tally.c \
-	collector/model/tally.h \
-	collector/model/threads.c \
-	collector/model/threads.h \
-	collector/cli/variables.c \
-	collector/cli/variables.h \
-	collector/server/viewers.c \
-	collector/server/viewers.h \
-	collector/model/weight.c \
-	collector/model/weight.h
+libcollector_a_SOURCES =
+EXTRA_DIST += collector/layers
+
+include collector/base/local.mk
+include collector/model/local.mk
+include collector/ingest/local.mk
+include collector/encode/local.mk
+include collector/scan/local.mk
+include collector/perf/local.mk
+include collector/device/local.mk
+include collector/stream/local.mk
+include collector/snapshots/local.mk
+include collector/server/local.mk
+include collector/cli/local.mk

@@ -260,7 +260,8 @@ typedef enum {
     MT_MARKER_COUNT,
 } MtMarker;
 
-typedef enum { MT_SITE_HEAP = 0, MT_SITE_MAPPING = 1, MT_SITE_POOL = 2 } MtSiteKind;
+/* common/site-kinds.h says what each kind holds. */
+typedef enum { MT_SITE_HEAP = 0, MT_SITE_MAPPING = 1, MT_SITE_POOL = 2, MT_SITE_KINDS } MtSiteKind;
 
 typedef enum {
     MT_EVENT_ALLOCATE = 0,

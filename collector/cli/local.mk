@@ -1,0 +1,15 @@
+libcollector_a_SOURCES += \
+	collector/cli/ask.c \
+	collector/cli/ask.h \
+	collector/cli/command.c \
+	collector/cli/command.h \
+	collector/cli/dump.c \
+	collector/cli/dump.h \
+	collector/cli/loop.c \
+	collector/cli/loop.h \
+	collector/cli/relay.c \
+	collector/cli/relay.h \
+	collector/cli/selftest.c \
+	collector/cli/selftest.h \
+	collector/cli/variables.c \
+	collector/cli/variables.h

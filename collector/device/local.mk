@@ -1,0 +1,3 @@
+libcollector_a_SOURCES += \
+	collector/device/history.c \
+	collector/device/history.h

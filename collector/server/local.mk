@@ -1,0 +1,15 @@
+libcollector_a_SOURCES += \
+	collector/server/control.c \
+	collector/server/control.h \
+	collector/server/file-transfer.c \
+	collector/server/file-transfer.h \
+	collector/server/join-socket.c \
+	collector/server/join-socket.h \
+	collector/server/key.c \
+	collector/server/key.h \
+	collector/server/options.c \
+	collector/server/options.h \
+	collector/server/requests.c \
+	collector/server/requests.h \
+	collector/server/viewers.c \
+	collector/server/viewers.h

@@ -1,0 +1,13 @@
+libcollector_a_SOURCES += \
+	collector/snapshots/content.c \
+	collector/snapshots/content.h \
+	collector/snapshots/module-list.c \
+	collector/snapshots/module-list.h \
+	collector/snapshots/output.c \
+	collector/snapshots/output.h \
+	collector/snapshots/saver.c \
+	collector/snapshots/saver.h \
+	collector/snapshots/schedule.c \
+	collector/snapshots/schedule.h \
+	collector/snapshots/store.c \
+	collector/snapshots/store.h

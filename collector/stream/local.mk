@@ -1,0 +1,7 @@
+libcollector_a_SOURCES += \
+	collector/stream/catch-up.c \
+	collector/stream/catch-up.h \
+	collector/stream/merge-exited.c \
+	collector/stream/merge-exited.h \
+	collector/stream/stream.c \
+	collector/stream/stream.h
