@@ -1,4 +1,4 @@
-/* The numbers of the stream format, which docs/stream-format.md explains.
+/* The numbers of the stream format, which docs/internals/stream-format.md explains.
  * A released number never changes its meaning; new ones are added at the end. */
 #pragma once
 

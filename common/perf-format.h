@@ -1,5 +1,5 @@
-/* The numbers that perf events add to the stream format, which docs/perf-format.md explains.
- * A released number never changes its meaning; new ones are added at the end. */
+/* The numbers that perf events add to the stream format, which docs/internals/perf-format.md
+ * explains. A released number never changes its meaning; new ones are added at the end. */
 #pragma once
 
 /* The paths of the modules that are not files. */

@@ -1,4 +1,4 @@
-"""Reads the perf events in a stream, written from docs/perf-format.md and apart from memview.
+"""Reads the perf events in a stream, from docs/internals/perf-format.md and apart from memview.
 
 It is strict where a viewer must be lenient: all that a row refers to must have been defined."""
 

@@ -1,4 +1,4 @@
-"""Writes streams from docs/stream-format.md alone, as a check on the product's own encoder."""
+"""Writes streams from docs/internals/stream-format.md alone, to check the product's encoder."""
 
 import zlib
 

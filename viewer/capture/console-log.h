@@ -1,5 +1,5 @@
 /* Finds the snapshot that "memtraced dump --base64" wrote into a log of a serial console.
- * docs/stream-format.md has the format. Does no I/O. */
+ * docs/internals/stream-format.md has the format. Does no I/O. */
 #pragma once
 
 #include <gio/gio.h>

@@ -14,7 +14,7 @@ typedef void (*MvLinkObserver)(const char *problem, gpointer data);
 
 enum { MV_MAX_EVENTS_BYTES = 900 };
 
-/* The fields of a start request; see docs/perf-format.md. */
+/* The fields of a start request; see docs/internals/perf-format.md. */
 typedef struct {
     const char *events;
     guint64 hz, target, pid, flags;

@@ -3,7 +3,7 @@
  *
  * Two independent witnesses know a frame's shape: the epilogue that the code leads to, and the
  * prologue that it came from. Either can be the wrong function's, so they are made to agree where
- * possible. docs/unwinding.md has the method and its measured accuracy. */
+ * possible. docs/internals/unwinding.md has the method and its measured accuracy. */
 #pragma once
 
 #include "common/unwind/code/epilogue.h"

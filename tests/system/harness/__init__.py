@@ -1,4 +1,4 @@
-"""Runs one test function on every kind of machine. docs/testing.md shows how."""
+"""Runs one test function on every kind of machine. docs/internals/testing.md shows how."""
 
 from .capture import Capture, memview
 from .job import Job, Result, wait_until
