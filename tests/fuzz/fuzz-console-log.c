@@ -1,7 +1,7 @@
 /* Looks for a dump in a log. A "#" in the input becomes the right check for the line so far. */
 #include "common/crc32.h"
-#include "viewer/capture/console-log.h"
-#include "viewer/capture/dump-line.h"
+#include "viewer/input/console-log.h"
+#include "viewer/input/dump-line.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* Converts a heaptrack file, and writes what comes of it in the formats that need no fonts. */
-#include "viewer/capture/files.h"
-#include "viewer/formats/writers.h"
-#include "viewer/import/heaptrack.h"
+#include "viewer/base/files.h"
+#include "viewer/export/writers.h"
+#include "viewer/input/heaptrack.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

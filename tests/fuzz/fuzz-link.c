@@ -1,8 +1,8 @@
 /* Plays a device to a link that is fetching a file and waiting for answers. The first byte is the
  * length of a banner, and chunks follow that. */
 #include "tests/symbols/framing.h"
-#include "viewer/capture/files.h"
-#include "viewer/capture/link-private.h"
+#include "viewer/base/files.h"
+#include "viewer/link/link-private.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

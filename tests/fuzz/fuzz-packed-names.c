@@ -1,6 +1,6 @@
 /* Reads the names in a packed capture. */
 #include "tests/symbols/framing.h"
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
 #include "viewer/capture/packed-names.h"
 
 #include <sys/mman.h>

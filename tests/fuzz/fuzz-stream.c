@@ -3,7 +3,7 @@
  */
 #include "tests/viewer/builder.h"
 #include "tests/viewer/exercise.h"
-#include "viewer/capture/offers.h"
+#include "viewer/link/offers.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 

@@ -1,5 +1,5 @@
 /* Reads a suppression file, and matches its patterns against each other. */
-#include "viewer/analysis/suppressions.h"
+#include "viewer/analysis/frames/suppressions.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 

@@ -1,6 +1,6 @@
 /* Usage: raw-stacks CAPTURE. Prints "module+0xADDRESS;... ALLOCATIONS" for each stack, root first.
  * Unlike memview's names, addresses tell two calls in one function apart. */
-#include "viewer/analysis/query.h"
+#include "viewer/analysis/query/query.h"
 
 #include <stdio.h>
 

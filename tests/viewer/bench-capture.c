@@ -3,8 +3,8 @@
  * Writes a capture in which random blocks are replaced from random sites, which suits neither the
  * compressor nor the index, or measures opening and querying any capture. */
 #include "tests/viewer/builder.h"
-#include "viewer/analysis/timeline.h"
-#include "viewer/analysis/tree.h"
+#include "viewer/analysis/profile/tree.h"
+#include "viewer/analysis/timeline/timeline.h"
 
 #include <stdio.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 #include "tests/viewer/builder.h"
 
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
 
 #include <sys/mman.h>
 #include <zstd.h>

@@ -1,10 +1,10 @@
 #include "tests/viewer/exercise.h"
 
-#include "viewer/analysis/timeline.h"
-#include "viewer/analysis/tree.h"
-#include "viewer/export/annotate.h"
-#include "viewer/export/export.h"
-#include "viewer/export/top.h"
+#include "viewer/analysis/profile/tree.h"
+#include "viewer/analysis/timeline/timeline.h"
+#include "viewer/report/annotate.h"
+#include "viewer/report/report.h"
+#include "viewer/report/top.h"
 
 static void exercise_trees(MvResult *result, MvResult *baseline)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tests/viewer/builder.h"
-#include "viewer/analysis/query.h"
+#include "viewer/analysis/query/query.h"
 
 enum { MODEL_SITES = 6, MODEL_PROCESSES = 4 };
 

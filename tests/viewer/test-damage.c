@@ -1,8 +1,8 @@
 /* Captures that are cut, damaged or hostile. */
 #include "tests/viewer/exercise.h"
 #include "tests/viewer/model.h"
-#include "viewer/analysis/timeline.h"
-#include "viewer/capture/files.h"
+#include "viewer/analysis/timeline/timeline.h"
+#include "viewer/base/files.h"
 
 #include <unistd.h>
 

@@ -3,8 +3,8 @@
 #include "collector/ingest/apply.h"
 #include "collector/ingest/registry.h"
 #include "collector/stream/stream.h"
-#include "viewer/analysis/query.h"
-#include "viewer/capture/files.h"
+#include "viewer/analysis/query/query.h"
+#include "viewer/base/files.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Every metric over random ranges of random histories, against a model that keeps every event. */
 #include "tests/viewer/model.h"
-#include "viewer/analysis/tree.h"
+#include "viewer/analysis/profile/tree.h"
 
 typedef struct {
     const char *name;

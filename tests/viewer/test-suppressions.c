@@ -1,5 +1,5 @@
 /* What patterns match, and how little the built-in rules do. */
-#include "viewer/analysis/suppressions.h"
+#include "viewer/analysis/frames/suppressions.h"
 
 static void test_patterns(void)
 {

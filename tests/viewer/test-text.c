@@ -1,6 +1,6 @@
 /* Numbers, names and addresses as people read and type them. */
-#include "viewer/analysis/text.h"
-#include "viewer/capture/address.h"
+#include "viewer/base/text.h"
+#include "viewer/link/address.h"
 
 /* Takes `text`. */
 static void check(char *text, const char *expected)

@@ -1,6 +1,6 @@
 /* Steady growth against families of shapes. Each member is drawn from a seed, as bytes held over a
  * time from 0 to 1, and reduced to floors as the collector would. */
-#include "viewer/analysis/trend.h"
+#include "viewer/analysis/growth/trend.h"
 
 #include <math.h>
 

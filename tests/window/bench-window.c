@@ -4,7 +4,7 @@
  * time until a range is on screen, and the longest turn of the main loop. With "live" the capture
  * arrives piece by piece meanwhile. Times are CPU times, so that other work on the machine does not
  * count: the main thread's for frames and turns, and all threads' for a range. */
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
 #include "viewer/ui/window-private.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The moment whose values the legend shows while the pointer is elsewhere. */
-#include "viewer/analysis/timeline.h"
+#include "viewer/analysis/timeline/timeline.h"
 
 static void test_last_living_tick(void)
 {

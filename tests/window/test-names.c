@@ -1,4 +1,4 @@
-#include "viewer/analysis/frame-looks.h"
+#include "viewer/analysis/frames/frame-display.h"
 
 typedef struct {
     const char *path;

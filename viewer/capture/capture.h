@@ -3,10 +3,10 @@
  * and look up the symbols in `perf`. */
 #pragma once
 
-#include "viewer/capture/epochs.h"
+#include "viewer/capture/chunk-reader.h"
 #include "viewer/capture/nodes.h"
 #include "viewer/capture/perf.h"
-#include "viewer/capture/source.h"
+#include "viewer/capture/slices.h"
 #include "viewer/capture/system.h"
 #include "viewer/symbols/symbolizer.h"
 

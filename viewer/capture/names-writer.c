@@ -1,7 +1,7 @@
 #include "viewer/capture/names-writer.h"
 
 #include "common/chunk.h"
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
 
 #include <errno.h>
 #include <zstd.h>

@@ -1,7 +1,7 @@
 #include "viewer/capture/packed-names.h"
 
+#include "viewer/capture/chunk-reader.h"
 #include "viewer/capture/nodes.h"
-#include "viewer/capture/source.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>

@@ -1,7 +1,7 @@
-#include "viewer/analysis/describe.h"
+#include "viewer/analysis/describe/describe.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/perf-commands.h"
-#include "viewer/export/annotate.h"
+#include "viewer/report/annotate.h"
 
 #include <glib/gi18n.h>
 

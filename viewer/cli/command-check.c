@@ -1,8 +1,8 @@
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/verdict.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/describe/limits.h"
 #include "viewer/cli/commands.h"
-#include "viewer/export/findings-text.h"
-#include "viewer/export/report-stacks.h"
+#include "viewer/report/findings-text.h"
+#include "viewer/report/report-stacks.h"
 
 #include <glib/gi18n.h>
 

@@ -1,5 +1,5 @@
 #include "viewer/cli/commands.h"
-#include "viewer/export/export.h"
+#include "viewer/report/report.h"
 
 #include <glib/gi18n.h>
 

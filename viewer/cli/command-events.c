@@ -1,11 +1,11 @@
 #include "common/record.h"
-#include "viewer/analysis/frame-names.h"
-#include "viewer/analysis/text.h"
-#include "viewer/capture/offers.h"
+#include "viewer/analysis/frames/frame-names.h"
+#include "viewer/base/text.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/device.h"
 #include "viewer/cli/perf-commands.h"
-#include "viewer/export/json.h"
+#include "viewer/link/offers.h"
+#include "viewer/report/json.h"
 
 #include <glib/gi18n.h>
 

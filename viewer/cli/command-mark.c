@@ -1,5 +1,5 @@
-#include "viewer/analysis/generations.h"
-#include "viewer/analysis/text.h"
+#include "viewer/analysis/holders/generations.h"
+#include "viewer/base/text.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/device.h"
 

@@ -1,6 +1,6 @@
 #include "viewer/cli/commands.h"
 #include "viewer/cli/input-commands.h"
-#include "viewer/export/json.h"
+#include "viewer/report/json.h"
 
 #include <glib/gi18n.h>
 

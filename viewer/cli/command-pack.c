@@ -1,6 +1,6 @@
-#include "viewer/capture/pack.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/input-commands.h"
+#include "viewer/export/pack.h"
 
 #include <glib/gi18n.h>
 

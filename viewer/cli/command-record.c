@@ -1,5 +1,5 @@
-#include "viewer/analysis/describe.h"
-#include "viewer/capture/files.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/files.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/device.h"
 #include "viewer/cli/sampling.h"

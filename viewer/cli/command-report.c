@@ -1,8 +1,8 @@
 /* The commands that read a capture and write text: report and export. */
-#include "viewer/analysis/describe.h"
-#include "viewer/capture/files.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/files.h"
 #include "viewer/cli/commands.h"
-#include "viewer/formats/table.h"
+#include "viewer/export/formats.h"
 
 #include <glib/gi18n.h>
 #include <sys/stat.h>

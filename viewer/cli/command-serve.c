@@ -1,7 +1,7 @@
 /* Follows a fleet, for Prometheus and for stores of profiles. */
 #include "viewer/cli/command-serve.h"
 
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
 #include "viewer/cli/commands.h"
 #include "viewer/serve/server.h"
 

@@ -1,9 +1,9 @@
-#include "viewer/analysis/text.h"
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
+#include "viewer/base/text.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/device.h"
 #include "viewer/cli/input-commands.h"
-#include "viewer/export/json.h"
+#include "viewer/report/json.h"
 
 #include <glib/gi18n.h>
 

@@ -1,11 +1,11 @@
-#include "viewer/analysis/describe.h"
-#include "viewer/capture/files.h"
-#include "viewer/capture/launch.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/files.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/device.h"
 #include "viewer/cli/perf-commands.h"
 #include "viewer/cli/sampling.h"
-#include "viewer/export/events.h"
+#include "viewer/link/launch.h"
+#include "viewer/report/events.h"
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>

@@ -1,11 +1,11 @@
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/text.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/text.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/device.h"
 #include "viewer/cli/perf-commands.h"
 #include "viewer/cli/sampling.h"
 #include "viewer/cli/screen.h"
-#include "viewer/export/top.h"
+#include "viewer/report/top.h"
 
 #include <glib/gi18n.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The commands that can open the window: run, and none at all. */
-#include "viewer/capture/files.h"
-#include "viewer/capture/launch.h"
+#include "viewer/base/files.h"
 #include "viewer/cli/commands.h"
+#include "viewer/link/launch.h"
 #include "viewer/ui/application.h"
 
 #include <glib/gi18n.h>

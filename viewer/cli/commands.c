@@ -1,10 +1,10 @@
 /* What several commands share. */
 #include "viewer/cli/commands.h"
 
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/text.h"
-#include "viewer/capture/files.h"
-#include "viewer/capture/progress.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/files.h"
+#include "viewer/base/progress.h"
+#include "viewer/base/text.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>

@@ -2,8 +2,8 @@
  * `error` ends with status 2, whatever it returns. */
 #pragma once
 
-#include "viewer/capture/link.h"
 #include "viewer/cli/options.h"
+#include "viewer/link/link.h"
 
 #include <stdio.h>
 

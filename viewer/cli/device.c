@@ -1,6 +1,6 @@
 #include "viewer/cli/device.h"
 
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
 #include "viewer/cli/commands.h"
 
 #include <glib-unix.h>

@@ -1,8 +1,8 @@
 /* Runs a link for a command: signals, --duration, and messages about the link. */
 #pragma once
 
-#include "viewer/capture/link.h"
 #include "viewer/cli/options.h"
+#include "viewer/link/link.h"
 
 /* Connects to the options' device, and has it fetch the modules that their paths lack. */
 MvLink *mv_device_connect(const MvOptions *options, GError **error);

@@ -1,5 +1,5 @@
-#include "viewer/capture/address.h"
 #include "viewer/cli/options.h"
+#include "viewer/link/address.h"
 
 #include <glib/gi18n.h>
 

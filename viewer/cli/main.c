@@ -1,5 +1,5 @@
-#include "viewer/analysis/suggest.h"
-#include "viewer/capture/progress.h"
+#include "viewer/base/progress.h"
+#include "viewer/base/suggest.h"
 #include "viewer/cli/command-serve.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/input-commands.h"

@@ -1,9 +1,9 @@
 /* The command line's options. Each command takes the shared ones, and some of the rest. */
 #pragma once
 
-#include "viewer/capture/link.h"
 #include "viewer/cli/input-options.h"
 #include "viewer/cli/query-options.h"
+#include "viewer/link/link.h"
 
 /* The flags and kind of a GOptionEntry. Every value is taken as a file name, which keeps its bytes
  * whatever the locale is. A callback's data is the MvOptions. */

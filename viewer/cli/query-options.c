@@ -1,6 +1,6 @@
 #include "viewer/cli/options.h"
 #include "viewer/cli/size.h"
-#include "viewer/export/table.h"
+#include "viewer/report/table.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 /* The options that narrow a query, and that choose what to show of its result. */
 #pragma once
 
-#include "viewer/analysis/profile.h"
+#include "viewer/analysis/profile/profile.h"
 
 typedef struct {
     gboolean has_grouping;

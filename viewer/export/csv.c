@@ -1,6 +1,6 @@
-#include "viewer/analysis/text.h"
-#include "viewer/analysis/timeline.h"
-#include "viewer/export/export.h"
+#include "viewer/analysis/timeline/timeline.h"
+#include "viewer/base/text.h"
+#include "viewer/report/report.h"
 
 static void write_heading(const MvTimeline *timeline, FILE *out)
 {

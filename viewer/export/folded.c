@@ -1,5 +1,5 @@
-#include "viewer/analysis/tree.h"
-#include "viewer/export/export.h"
+#include "viewer/analysis/profile/tree.h"
+#include "viewer/report/report.h"
 
 static void push_name(GString *path, const char *name)
 {

@@ -1,7 +1,7 @@
 #include "viewer/serve/reading.h"
 
-#include "viewer/analysis/text.h"
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
+#include "viewer/base/text.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>

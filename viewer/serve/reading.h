@@ -2,7 +2,7 @@
  * It never changes once it is shared. */
 #pragma once
 
-#include "viewer/analysis/query.h"
+#include "viewer/analysis/query/query.h"
 
 typedef enum {
     MV_FIGURE_POLL_SECONDS,

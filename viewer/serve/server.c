@@ -1,7 +1,7 @@
 #include "viewer/serve/server.h"
 
-#include "viewer/formats/pprof.h"
-#include "viewer/serve/exposition.h"
+#include "viewer/export/pprof.h"
+#include "viewer/serve/prometheus.h"
 
 #include <glib/gi18n.h>
 #include <microhttpd.h>

@@ -1,7 +1,7 @@
 /* Answers HTTP requests about a fleet, on threads of its own. */
 #pragma once
 
-#include "viewer/serve/follower.h"
+#include "viewer/serve/poller.h"
 
 typedef struct MvServer MvServer;
 

@@ -1,6 +1,6 @@
 #include "viewer/ui/capture-page.h"
 
-#include "viewer/analysis/describe.h"
+#include "viewer/analysis/describe/describe.h"
 #include "viewer/ui/model/settings.h"
 #include "viewer/ui/pages/pages.h"
 #include "viewer/ui/widgets/helpers.h"

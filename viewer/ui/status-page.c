@@ -1,7 +1,7 @@
 #include "viewer/ui/status-page.h"
 
-#include "viewer/analysis/text.h"
-#include "viewer/capture/keys.h"
+#include "viewer/base/text.h"
+#include "viewer/link/keys.h"
 #include "viewer/ui/model/settings.h"
 #include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/widgets/link-row.h"

@@ -1,6 +1,6 @@
 /* The window's commands for opening, saving and dialogs. */
-#include "viewer/capture/keys.h"
-#include "viewer/formats/table.h"
+#include "viewer/export/formats.h"
+#include "viewer/link/keys.h"
 #include "viewer/ui/dialogs/dialogs.h"
 #include "viewer/ui/dialogs/symbols-dialog.h"
 #include "viewer/ui/model/output.h"

@@ -1,8 +1,8 @@
 /* The header bar's subtitle and menus. */
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/text.h"
-#include "viewer/capture/keys.h"
-#include "viewer/export/export.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/text.h"
+#include "viewer/link/keys.h"
+#include "viewer/report/report.h"
 #include "viewer/ui/window-private.h"
 
 #include <glib/gi18n.h>

@@ -1,4 +1,4 @@
-#include "viewer/analysis/text.h"
+#include "viewer/base/text.h"
 #include "viewer/ui/view-actions.h"
 #include "viewer/ui/window-private.h"
 

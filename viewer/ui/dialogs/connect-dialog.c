@@ -1,6 +1,6 @@
 /* Asks how to reach a device: by an address, which may be ssh://, or through a command. */
-#include "viewer/analysis/text.h"
-#include "viewer/capture/keys.h"
+#include "viewer/base/text.h"
+#include "viewer/link/keys.h"
 #include "viewer/ui/dialogs/dialogs.h"
 #include "viewer/ui/dialogs/places-editor.h"
 #include "viewer/ui/widgets/helpers.h"

@@ -1,6 +1,6 @@
 #include "viewer/ui/dialogs/dialogs.h"
 
-#include "viewer/analysis/text.h"
+#include "viewer/base/text.h"
 #include "viewer/ui/model/settings.h"
 
 #include <glib/gi18n.h>

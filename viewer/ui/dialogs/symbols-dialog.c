@@ -1,6 +1,6 @@
 #include "viewer/ui/dialogs/symbols-dialog.h"
 
-#include "viewer/analysis/text.h"
+#include "viewer/base/text.h"
 #include "viewer/symbols/status.h"
 #include "viewer/ui/dialogs/places-editor.h"
 #include "viewer/ui/widgets/helpers.h"

@@ -1,6 +1,6 @@
 #include "viewer/ui/model/feed.h"
 
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
 #include "viewer/ui/model/local-run.h"
 
 #include <glib/gi18n.h>

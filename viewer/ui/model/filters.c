@@ -1,10 +1,10 @@
 #include "viewer/ui/model/filters.h"
 
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/frame-looks.h"
-#include "viewer/analysis/text.h"
-#include "viewer/ui/draw/histogram.h"
-#include "viewer/ui/model/family.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/frames/frame-display.h"
+#include "viewer/base/text.h"
+#include "viewer/draw/histogram.h"
+#include "viewer/ui/model/process-tree.h"
 
 #include <glib/gi18n.h>
 

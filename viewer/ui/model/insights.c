@@ -1,8 +1,8 @@
 #include "viewer/ui/model/insights.h"
 
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/frame-looks.h"
-#include "viewer/analysis/text.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/frames/frame-display.h"
+#include "viewer/base/text.h"
 #include "viewer/ui/model/ranking.h"
 #include "viewer/ui/model/suspects.h"
 

@@ -1,7 +1,7 @@
 #include "viewer/ui/model/local-run.h"
 
-#include "viewer/capture/keys.h"
-#include "viewer/capture/launch.h"
+#include "viewer/link/keys.h"
+#include "viewer/link/launch.h"
 
 enum { RETRY_US = 50 * 1000, MAX_TRIES = 200 };
 

@@ -1,6 +1,6 @@
 #include "viewer/ui/model/output.h"
 
-#include "viewer/capture/files.h"
+#include "viewer/base/files.h"
 
 #include <glib/gi18n.h>
 #include <sys/stat.h>

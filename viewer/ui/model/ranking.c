@@ -1,6 +1,6 @@
 #include "viewer/ui/model/ranking.h"
 
-#include "viewer/analysis/order.h"
+#include "viewer/base/order.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * from the main thread. */
 #pragma once
 
-#include "viewer/capture/link.h"
+#include "viewer/link/link.h"
 
 G_DECLARE_FINAL_TYPE(MvRemote, mv_remote, MV, REMOTE, GObject)
 

@@ -2,7 +2,7 @@
  * NULL, so Back and Forward are a list of these. */
 #pragma once
 
-#include "viewer/analysis/profile.h"
+#include "viewer/analysis/profile/profile.h"
 
 typedef enum {
     MV_PAGE_OVERVIEW,

@@ -1,6 +1,6 @@
 #include "viewer/ui/model/selection.h"
 
-#include "viewer/analysis/frame-looks.h"
+#include "viewer/analysis/frames/frame-display.h"
 
 enum { LEAST_FOLLOWED_PERCENT = 5, MAX_FOLLOWED_CALLERS = 32 };
 

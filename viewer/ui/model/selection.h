@@ -2,7 +2,7 @@
  * from that, so the selection survives a new result and a change of page. It never changes. */
 #pragma once
 
-#include "viewer/analysis/tree.h"
+#include "viewer/analysis/profile/tree.h"
 
 typedef struct {
     MvResult *result; /* Keeps the frames alive. */

@@ -1,8 +1,8 @@
 #include "viewer/ui/model/suspects.h"
 
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/order.h"
-#include "viewer/analysis/text.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/order.h"
+#include "viewer/base/text.h"
 
 #include <glib/gi18n.h>
 

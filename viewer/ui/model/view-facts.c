@@ -1,6 +1,6 @@
 /* What the widgets read off a view. */
-#include "viewer/analysis/text.h"
-#include "viewer/ui/model/family.h"
+#include "viewer/base/text.h"
+#include "viewer/ui/model/process-tree.h"
 #include "viewer/ui/model/view.h"
 
 #include <glib/gi18n.h>

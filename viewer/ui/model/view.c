@@ -1,8 +1,8 @@
 #include "viewer/ui/model/view.h"
 
-#include "viewer/ui/model/family.h"
 #include "viewer/ui/model/insights.h"
 #include "viewer/ui/model/outline.h"
+#include "viewer/ui/model/process-tree.h"
 #include "viewer/ui/model/ranking.h"
 #include "viewer/ui/model/suspects.h"
 

@@ -2,9 +2,9 @@
  * owns it. */
 #pragma once
 
-#include "viewer/analysis/result-text.h"
-#include "viewer/analysis/timeline.h"
-#include "viewer/ui/draw/flame-layout.h"
+#include "viewer/analysis/describe/result-text.h"
+#include "viewer/analysis/timeline/timeline.h"
+#include "viewer/draw/flame-layout.h"
 #include "viewer/ui/model/request.h"
 #include "viewer/ui/model/selection.h"
 

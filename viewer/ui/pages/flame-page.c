@@ -1,6 +1,6 @@
 /* The flame graph, with its breadcrumbs and search. */
-#include "viewer/analysis/frame-looks.h"
-#include "viewer/analysis/text.h"
+#include "viewer/analysis/frames/frame-display.h"
+#include "viewer/base/text.h"
 #include "viewer/ui/pages/pages.h"
 #include "viewer/ui/widgets/flame-area.h"
 #include "viewer/ui/widgets/helpers.h"

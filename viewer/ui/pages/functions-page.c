@@ -1,7 +1,7 @@
 /* The table of functions, files or modules, over the callers and callees of the selected one. */
-#include "viewer/analysis/text.h"
-#include "viewer/ui/pages/cost-cells.h"
+#include "viewer/base/text.h"
 #include "viewer/ui/pages/pages.h"
+#include "viewer/ui/widgets/cost-cells.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 /* Blocks by size and lifetime, what RSS is made of, and where the live blocks lie. */
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/text.h"
-#include "viewer/ui/draw/residency.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/text.h"
+#include "viewer/draw/residency.h"
 #include "viewer/ui/model/ranking.h"
 #include "viewer/ui/pages/pages.h"
 #include "viewer/ui/widgets/helpers.h"

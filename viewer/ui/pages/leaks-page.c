@@ -1,9 +1,9 @@
 /* What a scan found unreachable, and below it what keeps growing. */
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/text.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/text.h"
 #include "viewer/ui/model/suspects.h"
-#include "viewer/ui/pages/cost-cells.h"
 #include "viewer/ui/pages/pages.h"
+#include "viewer/ui/widgets/cost-cells.h"
 #include "viewer/ui/widgets/helpers.h"
 
 #include <glib/gi18n.h>

@@ -1,8 +1,8 @@
 /* The call tree. It is a flat table that draws its own indentation, so that a stack of hundreds of
  * frames stays in sight and a new result needs no new model. */
 #include "viewer/ui/model/outline.h"
-#include "viewer/ui/pages/cost-cells.h"
 #include "viewer/ui/pages/pages.h"
+#include "viewer/ui/widgets/cost-cells.h"
 
 #include <glib/gi18n.h>
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "viewer/ui/draw/canvas.h"
+#include "viewer/draw/canvas.h"
 
 #include <gtk/gtk.h>
 

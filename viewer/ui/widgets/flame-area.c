@@ -1,8 +1,8 @@
 #include "viewer/ui/widgets/flame-area.h"
 
-#include "viewer/analysis/frame-looks.h"
-#include "viewer/analysis/text.h"
-#include "viewer/ui/draw/flame.h"
+#include "viewer/analysis/frames/frame-display.h"
+#include "viewer/base/text.h"
+#include "viewer/draw/flame.h"
 #include "viewer/ui/widgets/helpers.h"
 
 #include <glib/gi18n.h>

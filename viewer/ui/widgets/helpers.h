@@ -1,7 +1,7 @@
 /* Small things that several widgets do. */
 #pragma once
 
-#include "viewer/ui/draw/canvas.h"
+#include "viewer/draw/canvas.h"
 
 #include <gtk/gtk.h>
 

@@ -1,7 +1,7 @@
 #include "viewer/ui/widgets/histogram-area.h"
 
-#include "viewer/analysis/text.h"
-#include "viewer/ui/draw/histogram.h"
+#include "viewer/base/text.h"
+#include "viewer/draw/histogram.h"
 #include "viewer/ui/widgets/helpers.h"
 
 struct _MvHistogramArea {

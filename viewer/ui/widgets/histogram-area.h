@@ -3,7 +3,7 @@
  * Signal: "bucket-chosen" (guint). */
 #pragma once
 
-#include "viewer/analysis/histogram.h"
+#include "viewer/analysis/query/histogram.h"
 
 #include <gtk/gtk.h>
 

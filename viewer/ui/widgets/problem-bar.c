@@ -1,7 +1,7 @@
 #include "viewer/ui/widgets/problem-bar.h"
 
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/text.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/text.h"
 #include "viewer/ui/widgets/helpers.h"
 
 #include <glib/gi18n.h>

@@ -1,8 +1,8 @@
 #include "viewer/ui/widgets/process-chooser.h"
 
-#include "viewer/analysis/describe.h"
-#include "viewer/analysis/text.h"
-#include "viewer/ui/model/family.h"
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/text.h"
+#include "viewer/ui/model/process-tree.h"
 #include "viewer/ui/pages/pages.h"
 #include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/widgets/table.h"

@@ -1,6 +1,6 @@
 #include "viewer/ui/widgets/query-bar.h"
 
-#include "viewer/analysis/describe.h"
+#include "viewer/analysis/describe/describe.h"
 #include "viewer/ui/model/filters.h"
 #include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/widgets/process-chooser.h"

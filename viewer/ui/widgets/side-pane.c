@@ -1,7 +1,7 @@
 #include "viewer/ui/widgets/side-pane.h"
 
-#include "viewer/analysis/frame-looks.h"
-#include "viewer/ui/pages/cost-cells.h"
+#include "viewer/analysis/frames/frame-display.h"
+#include "viewer/ui/widgets/cost-cells.h"
 #include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/widgets/source-view.h"
 

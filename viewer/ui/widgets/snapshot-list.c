@@ -1,8 +1,8 @@
 #include "viewer/ui/widgets/snapshot-list.h"
 
 #include "common/format.h"
-#include "viewer/analysis/text.h"
-#include "viewer/capture/snapshots.h"
+#include "viewer/base/text.h"
+#include "viewer/link/snapshots.h"
 #include "viewer/ui/widgets/link-row.h"
 
 #include <glib/gi18n.h>

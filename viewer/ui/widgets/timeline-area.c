@@ -1,6 +1,6 @@
 #include "viewer/ui/widgets/timeline-area.h"
 
-#include "viewer/ui/draw/plot.h"
+#include "viewer/draw/plot.h"
 #include "viewer/ui/model/zoom.h"
 #include "viewer/ui/widgets/helpers.h"
 

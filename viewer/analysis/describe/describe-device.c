@@ -1,0 +1,96 @@
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/text.h"
+
+#include <glib/gi18n.h>
+
+static const char *const reasons[] = {
+    [MT_REASON_NONE] = N_("This is a snapshot, taken at %s."),
+    [MT_REASON_TIMER] = N_("This is a snapshot, taken by the timer at %s."),
+    [MT_REASON_LOW_MEMORY] = N_("This is a snapshot, taken at %s because memory ran low."),
+    [MT_REASON_DEATH] = N_("This is a snapshot, taken at %s because a process died."),
+    [MT_REASON_DUMP] = N_("This is a snapshot, taken on request at %s."),
+    [MT_REASON_SHUTDOWN] = N_("This is a snapshot, taken at %s because the collector stopped."),
+};
+
+static const char *const series_titles[MT_SERIES_COUNT] = {
+    [MT_SERIES_SLAB] = N_("slab that the kernel cannot reclaim (see /proc/slabinfo)"),
+    [MT_SERIES_TMPFS] = N_("files in tmpfs, and other shared memory (see df and du)"),
+    [MT_SERIES_ANONYMOUS] = N_("all processes together, so there may be more and more of them"),
+    [MT_SERIES_KERNEL] = N_("kernel stacks, page tables and vmalloc"),
+    [MT_SERIES_SWAP] = N_("swap in use"),
+};
+
+char *mv_format_wall_time(guint64 wall_ms)
+{
+    g_autoptr(GDateTime) time = wall_ms && wall_ms < (guint64)G_MAXINT64 / 1000
+                                    ? g_date_time_new_from_unix_utc((gint64)(wall_ms / 1000))
+                                    : NULL;
+    return time ? g_date_time_format(time, "%Y-%m-%dT%H:%M:%SZ") : NULL;
+}
+
+char *mv_describe_snapshot(const MvResult *result)
+{
+    const MvDevice *device = &result->device;
+    guint64 reason = device->snapshot_reason;
+    if (!reason)
+        return NULL;
+    g_autofree char *wall = mv_format_wall_time(device->segment_wall_ms);
+    g_autofree char *time = mv_format_time(device->segment_tick, MT_TICKS_PER_SECOND);
+    g_autofree char *when =
+        wall ? g_strdup_printf(_("%s (%s by the device’s clock)"), time, wall) : g_strdup(time);
+    return g_strdup_printf(_(reasons[reason < G_N_ELEMENTS(reasons) ? reason : MT_REASON_NONE]),
+                           when);
+}
+
+char *mv_describe_system(const MvDevice *device)
+{
+    g_autoptr(GString) text = g_string_new(device->os);
+    g_autofree char *ram = mv_format_bytes(device->ram_bytes);
+    if (*device->kernel)
+        g_string_append_printf(g_string_append(text, text->len ? ", " : ""), _("kernel %s"),
+                               device->kernel);
+    if (device->ram_bytes)
+        g_string_append_printf(g_string_append(text, text->len ? ", " : ""), _("%s of RAM"), ram);
+    return text->len ? mv_make_printable(text->str) : NULL;
+}
+
+char *mv_describe_death(const MvProcessInfo *info)
+{
+    if (!info->ran_out_of_memory)
+        return NULL;
+    g_autofree char *name = mv_describe_process(info);
+    g_autofree char *time = mv_format_time(info->end_tick, MT_TICKS_PER_SECOND);
+    return g_strdup_printf(_("The kernel’s OOM killer ended %s at %s, for lack of memory."), name,
+                           time);
+}
+
+char *mv_describe_device_grower(const MvDeviceGrower *grower)
+{
+    if (grower->kind != MT_SERIES_PROCESS)
+        return g_strdup(_(series_titles[grower->kind]));
+    g_autofree char *name = mv_describe_process(
+        &(MvProcessInfo){ .pid = grower->pid, .name = grower->name, .executable = "" });
+    if (grower->serial)
+        return g_strdup_printf(_("the RSS of %s"), name);
+    return g_strdup_printf(grower->has_ended
+                               ? _("the RSS of %s, which was not traced and has ended")
+                               : _("the RSS of %s, which is not traced"),
+                           name);
+}
+
+char *mv_describe_outlook(const MvResult *result)
+{
+    guint64 ticks = mv_result_ticks_left(result);
+    if (!ticks)
+        return NULL;
+    g_autofree char *available = mv_format_bytes(result->available_bytes);
+    g_autofree char *profiler = mv_format_bytes(result->profiler_bytes);
+    g_autofree char *time = mv_format_duration(ticks);
+    if (!result->profiler_bytes)
+        return g_strdup_printf(
+            _("At this rate the device runs out in about %s: it has %s available."), time,
+            available);
+    return g_strdup_printf(_("At this rate the device runs out in about %s: it has %s available, "
+                             "and %s more without memtrace."),
+                           time, available, profiler);
+}

@@ -1,0 +1,22 @@
+/* Sentences about the device that a result comes from. All are printable; free each. */
+#pragma once
+
+#include "viewer/analysis/query/query.h"
+
+/* "A snapshot taken on 2026-03-01 03:12:09 UTC, …, because memory ran low." NULL if it is none. */
+char *mv_describe_snapshot(const MvResult *result);
+
+/* "Linux 4.14.1, OpenWrt 23.05, 64.0 MiB of RAM", or NULL if the capture does not say. */
+char *mv_describe_system(const MvDevice *device);
+
+/* "The kernel killed sensord (pid 412) at 9d 03:12:00 …", or NULL unless it died of memory. */
+char *mv_describe_death(const MvProcessInfo *info);
+
+/* "the RSS of dnsmasq (pid 88), which is not traced" */
+char *mv_describe_device_grower(const MvDeviceGrower *grower);
+
+/* When the device runs out of memory, or NULL if there is no telling. */
+char *mv_describe_outlook(const MvResult *result);
+
+/* ISO 8601 in UTC, or NULL if the time is unknown or absurd. */
+char *mv_format_wall_time(guint64 wall_ms);

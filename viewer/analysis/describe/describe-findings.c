@@ -1,0 +1,98 @@
+#include "viewer/analysis/describe/describe-findings.h"
+
+#include "viewer/base/text.h"
+
+#include <glib/gi18n.h>
+
+enum { NOTABLE_WASTE_BYTES = 256 << 10 };
+
+static const char *const confidences[] = {
+    [MV_CONFIDENCE_LOW] = N_("low confidence"),
+    [MV_CONFIDENCE_MEDIUM] = N_("medium confidence"),
+    [MV_CONFIDENCE_HIGH] = N_("high confidence"),
+};
+
+static const char *const part_titles[MV_RSS_PARTS] = {
+    [MV_RSS_BLOCKS] = N_("live blocks"),
+    [MV_RSS_OVERHEAD] = N_("headers and holes, in pages that hold a live block"),
+    [MV_RSS_FREE] = N_("free pages that the allocator keeps"),
+    [MV_RSS_MAPPINGS] = N_("the program’s own mappings"),
+    [MV_RSS_STACKS] = N_("stacks"),
+    [MV_RSS_FILES] = N_("code, data and other files"),
+    [MV_RSS_PROFILER] = N_("memtrace itself"),
+    [MV_RSS_OTHER] = N_("anything else"),
+};
+
+const char *mv_describe_confidence(MvConfidence confidence)
+{
+    return _(confidences[confidence]);
+}
+
+const char *mv_describe_nature(const MvGrower *grower, const MvProcessResult *process)
+{
+    const MvLeaks *leaks = &process->leaks;
+    if (grower->kind == MT_SITE_MAPPING)
+        return _("mappings");
+    if (grower->kind == MT_SITE_POOL)
+        return _("blocks of a pool");
+    for (guint i = 0; i < leaks->list->len; i++) {
+        const MvLeak *leak = &g_array_index(leaks->list, MvLeak, i);
+        if (leak->node == grower->node && leak->class != MT_LEAK_INTERIOR)
+            return _("heap, leaked");
+    }
+    gboolean was_seen = leaks->scan && leaks->scan->tick > grower->since_tick;
+    return was_seen ? _("heap, still reachable") : _("heap");
+}
+
+char *mv_describe_rises(const MvGrower *grower)
+{
+    g_autofree char *since = mv_format_time(grower->since_tick, MT_TICKS_PER_SECOND);
+    g_autofree char *held = mv_format_bytes(grower->bytes);
+    return g_strdup_printf(ngettext("Rose %u time since %s, to %s: %s",
+                                    "Rose %u times since %s, to %s: %s", grower->rises),
+                           grower->rises, since, held, mv_describe_confidence(grower->confidence));
+}
+
+char *mv_describe_generation(const GArray *marks, guint number)
+{
+    if (!number)
+        return g_strdup(_("before the first mark"));
+    const MvNote *mark = &g_array_index(marks, MvNote, number - 1);
+    g_autofree char *time = mv_format_time(mark->tick, 100);
+    g_autofree char *label = mv_make_printable(mark->text);
+    return *label ? g_strdup_printf(_("after “%s” at %s"), label, time)
+                  : g_strdup_printf(_("after the mark at %s"), time);
+}
+
+char *mv_describe_preview(const MvLeakRow *row)
+{
+    if (!row || !row->preview_bytes)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < row->preview_bytes; i++) {
+        char byte = (char)row->preview[i];
+        if (byte == '"' || byte == '\\')
+            g_string_append_printf(text, "\\%c", byte);
+        else
+            g_string_append_printf(text, g_ascii_isprint(byte) ? "%c" : "\\x%02x", row->preview[i]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+const char *mv_describe_rss_part(MvRssPart part)
+{
+    return _(part_titles[part]);
+}
+
+const char *mv_describe_rss_advice(const MvResidency *residency)
+{
+    const guint64 *parts = residency->parts;
+    guint64 notable = MAX(NOTABLE_WASTE_BYTES, residency->rss_bytes / 4);
+    if (!residency->known_parts)
+        return _("This kernel does not tell which pages are resident.");
+    if (parts[MV_RSS_OVERHEAD] > MAX(notable, parts[MV_RSS_BLOCKS]))
+        return _("Live blocks fill under half of their pages: they are tiny, or scattered.");
+    if (parts[MV_RSS_FREE] > notable)
+        return _("The allocator keeps much that was freed; malloc_trim() may give it back.");
+    return NULL;
+}

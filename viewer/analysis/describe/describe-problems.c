@@ -1,0 +1,186 @@
+/* Sentences about whatever limits a result. */
+#include "viewer/analysis/describe/describe.h"
+#include "viewer/base/text.h"
+
+#include <glib/gi18n.h>
+
+enum { MAX_NAMED_PROCESSES = 5 };
+
+static void add_count(GPtrArray *problems, const char *format, guint64 count)
+{
+    g_autofree char *text = mv_format_count(count);
+    if (count)
+        g_ptr_array_add(problems, g_strdup_printf(format, text));
+}
+
+/* For the latest processes that `describe` has something to say about. */
+static void add_named(GPtrArray *problems, const MvResult *result,
+                      char *(*describe)(const MvProcessResult *process))
+{
+    for (guint i = result->processes->len, count = 0; i-- && count < MAX_NAMED_PROCESSES;) {
+        char *line = describe(&g_array_index(result->processes, MvProcessResult, i));
+        if (line && g_ptr_array_find_with_equal_func(problems, line, g_str_equal, NULL)) {
+            g_free(line);
+        } else if (line) {
+            g_ptr_array_add(problems, line);
+            count++;
+        }
+    }
+}
+
+static char *describe_sampling(const MvProcessResult *process)
+{
+    const MvProcessInfo *info = &process->info;
+    if (!info->capped_tick && !info->sample_bytes)
+        return NULL;
+    g_autofree char *gap = mv_format_bytes(info->sample_bytes);
+    if (!info->capped_tick) {
+        return g_strdup_printf(_("Allocations were sampled, one in every %s on average, as "
+                                 "MEMTRACE_SAMPLE asked: figures are estimates."),
+                               gap);
+    }
+    g_autofree char *name = mv_describe_process(info);
+    g_autofree char *time = mv_format_time(info->capped_tick, 100);
+    return g_strdup_printf(_("The collector reached its memory cap at %s, and from then on kept "
+                             "only a sample of the blocks of %s: figures are estimates."),
+                           time, name);
+}
+
+static char *describe_pause(const MvProcessResult *process)
+{
+    if (!process->was_paused)
+        return NULL;
+    g_autofree char *name = mv_describe_process(&process->info);
+    return g_strdup_printf(
+        _("Recording of %s was paused, and what it allocated meanwhile has no stack."), name);
+}
+
+static gboolean is_empty(const MvFigures *figures)
+{
+    for (MvMetric metric = 0; metric < MV_METRICS; metric++) {
+        if (figures->metrics[metric])
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void add_filter_problems(GPtrArray *problems, const MvResult *result)
+{
+    const MvQuery *query = &result->query;
+    if (result->has_gap && (mv_query_sifts_blocks(query) || query->wants_histograms)) {
+        g_ptr_array_add(problems,
+                        g_strdup(_("Sizes and lifetimes are unknown where only totals exist, so "
+                                   "what was allocated or freed then is left out.")));
+    }
+    if (query->focus && is_empty(&result->figures) && !result->figures.frees) {
+        g_autofree char *focus = mv_make_printable(query->focus);
+        g_ptr_array_add(problems, g_strdup_printf(_("No stack here goes through “%s”."), focus));
+    }
+}
+
+static void add_event_problems(GPtrArray *problems, const MvEventResult *event)
+{
+    const MvPerfInfo *info = &event->info;
+    g_autofree char *remark = mv_make_printable(info->remark);
+    g_autofree char *lost = mv_format_count(info->lost_samples);
+    g_autofree char *throttles = mv_format_count(info->throttles);
+    if (*remark)
+        g_ptr_array_add(problems, g_strdup_printf("%s: %s", event->name, remark));
+    if (info->lost_samples) {
+        g_ptr_array_add(problems,
+                        g_strdup_printf(ngettext("%s: %s sample was lost.",
+                                                 "%s: %s samples were lost.", info->lost_samples),
+                                        event->name, lost));
+    }
+    if (info->throttles) {
+        g_ptr_array_add(problems,
+                        g_strdup_printf(ngettext("%s: the kernel throttled sampling %s time.",
+                                                 "%s: the kernel throttled sampling %s times.",
+                                                 info->throttles),
+                                        event->name, throttles));
+    }
+}
+
+GPtrArray *mv_describe_event_problems(const MvResult *result)
+{
+    GPtrArray *problems = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < result->events->len && problems->len < MT_PERF_MAX_RUNNING_EVENTS; i++)
+        add_event_problems(problems, &g_array_index(result->events, MvEventResult, i));
+    return problems;
+}
+
+static gboolean repeats_remark(const MvResult *result, const char *notice)
+{
+    for (guint i = 0; i < MIN(result->events->len, MT_PERF_MAX_RUNNING_EVENTS); i++) {
+        const char *remark = g_array_index(result->events, MvEventResult, i).info.remark;
+        if (*remark && g_str_has_suffix(notice, remark))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+char *mv_describe_missed(const MvResult *result)
+{
+    guint64 count = result->missed_processes;
+    g_autofree char *text = mv_format_count(count);
+    const char *format =
+        ngettext("%s process started and ended while the link was down, and is missing.",
+                 "%s processes started and ended while the link was down, and are missing.", count);
+    return count ? g_strdup_printf(format, text) : NULL;
+}
+
+static void add_process_problems(GPtrArray *problems, const MvResult *result)
+{
+    guint64 untraced = 0, hidden = 0;
+    for (guint i = 0; i < result->processes->len; i++) {
+        const MvProcessInfo *info = &g_array_index(result->processes, MvProcessResult, i).info;
+        untraced += info->untraced_children;
+        if (info->hidden_allocator && hidden++ < MAX_NAMED_PROCESSES) {
+            g_autofree char *name = mv_describe_process(info);
+            g_ptr_array_add(problems, g_strdup_printf(_("Cannot see this allocator: %s has its own "
+                                                        "malloc, so its heap is not counted."),
+                                                      name));
+        }
+    }
+    add_count(problems,
+              ngettext("%s child process could not be traced.",
+                       "%s child processes could not be traced.", untraced),
+              untraced);
+}
+
+GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
+{
+    GPtrArray *problems = g_ptr_array_new_with_free_func(g_free);
+    if (result->is_cut && !is_live) {
+        g_ptr_array_add(problems, g_strdup(_("This capture is incomplete: the figures cover only "
+                                             "the part before it was cut off.")));
+    }
+    char *missed = mv_describe_missed(result);
+    if (missed)
+        g_ptr_array_add(problems, missed);
+    add_count(problems,
+              ngettext("%s event was lost, so a block that was freed may show as not freed.",
+                       "%s events were lost, so blocks that were freed may show as not freed.",
+                       result->lost_events),
+              result->lost_events);
+    add_process_problems(problems, result);
+    add_named(problems, result, mv_describe_refusal);
+    for (guint i = 0; i < result->notices->len; i++) {
+        if (!repeats_remark(result, result->notices->pdata[i]))
+            g_ptr_array_add(problems, mv_make_printable(result->notices->pdata[i]));
+    }
+    if (result->is_widened) {
+        g_autofree char *range = mv_describe_range(result);
+        g_ptr_array_add(problems, g_strdup_printf(_("Only totals exist for a part of this range, "
+                                                    "so it was widened: it runs from %s."),
+                                                  range));
+    } else if (result->is_net_change) {
+        g_ptr_array_add(problems, g_strdup(_("Only totals exist for a part of this range, so "
+                                             "memory that was not freed is a net change.")));
+    }
+    add_named(problems, result, describe_sampling);
+    add_named(problems, result, describe_pause);
+    add_filter_problems(problems, result);
+    g_ptr_array_extend_and_steal(problems, mv_describe_event_problems(result));
+    return problems;
+}

@@ -1,0 +1,44 @@
+/* Sentences about a result, shared by the text report and the window. All are printable. */
+#pragma once
+
+#include "viewer/analysis/describe/describe-device.h"
+#include "viewer/analysis/describe/describe-findings.h"
+
+/* "sensord (pid 412)" */
+char *mv_describe_process(const MvProcessInfo *info);
+/* "exited with status 0" */
+char *mv_describe_end(const MvProcessInfo *info);
+/* "1.2 s to 3.5 s" */
+char *mv_describe_range(const MvResult *result);
+/* What the metric's total means, such as "3.2 MiB allocated in this range and not freed…". */
+char *mv_describe_total(const MvResult *result, MvMetric metric);
+
+/* Everything that makes the figures less than the whole truth, the gravest first.
+ * `is_live` leaves out that the capture has no end yet. */
+GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live);
+/* The part of that which is about perf events. */
+GPtrArray *mv_describe_event_problems(const MvResult *result);
+
+/* When a scan ran, and for how long it paused the program. */
+char *mv_describe_scan(const MvScan *scan);
+
+/* "The scan of sensord (pid 412) did not run: …", or NULL if its latest attempt did. */
+char *mv_describe_refusal(const MvProcessResult *process);
+
+/* The processes that the capture lacks because the link was down, or NULL if there are none. */
+char *mv_describe_missed(const MvResult *result);
+
+/* "16 B to under 32 B", and "under 10 ms". */
+char *mv_describe_sizes(MvBounds bounds);
+char *mv_describe_lifetimes(MvBounds bounds);
+/* "the thread “rx”; blocks of 48 B", or NULL if the query has no filter. */
+char *mv_describe_filters(const MvQuery *query);
+
+/* Like mv_metric_name() and mv_metric_title(), but an event goes by its own name. */
+const char *mv_result_metric_name(const MvResult *result, MvMetric metric);
+const char *mv_result_metric_title(const MvResult *result, MvMetric metric);
+
+/* Why the result has no value for the metric, or NULL if it has one. */
+const char *mv_describe_lack(const MvResult *result, MvMetric metric);
+
+const char *mv_describe_no_process(void);

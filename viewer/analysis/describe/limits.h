@@ -1,0 +1,10 @@
+/* Holds a result against limits, for scripts. */
+#pragma once
+
+#include "viewer/analysis/query/query.h"
+
+/* A peak is each process's own; leaks and growth are summed. */
+guint64 mv_verdict_value(const MvResult *result, MvMetric metric);
+
+/* Adds a printable sentence for each reason why the true value may be higher. */
+void mv_verdict_list_doubts(const MvResult *result, MvMetric metric, GPtrArray *doubts);

@@ -1,0 +1,12 @@
+libmvcore_a_SOURCES += \
+	viewer/analysis/describe/describe-device.c \
+	viewer/analysis/describe/describe-device.h \
+	viewer/analysis/describe/describe-findings.c \
+	viewer/analysis/describe/describe-findings.h \
+	viewer/analysis/describe/describe-problems.c \
+	viewer/analysis/describe/describe.c \
+	viewer/analysis/describe/describe.h \
+	viewer/analysis/describe/limits.c \
+	viewer/analysis/describe/limits.h \
+	viewer/analysis/describe/result-text.c \
+	viewer/analysis/describe/result-text.h

@@ -1,0 +1,11 @@
+/* How a frame is shown where there is little room, and much of a stack is not the user's code. */
+#pragma once
+
+#include "viewer/analysis/frames/resolver.h"
+
+/* In the runtime, or compiled into the program from the headers of a standard library. */
+gboolean mv_frame_is_system(const MvFrame *frame);
+
+/* A long C++ name without its result type, and with "…" for its template arguments and parameters.
+ * Free it. */
+char *mv_brief_function(const char *name);

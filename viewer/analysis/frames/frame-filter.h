@@ -1,0 +1,39 @@
+/* What a query does to frames: it hides some, charges wrappers to their callers, and may keep only
+ * the stacks through one function. Patterns are as docs/memview.md describes them. */
+#pragma once
+
+#include "viewer/analysis/frames/resolver.h"
+
+/* Each string may be NULL. */
+typedef struct {
+    const char *focus;
+    const char *hidden;   /* Patterns, one a line. */
+    const char *wrappers; /* Likewise. */
+    gboolean folds_wrappers;
+} MvLensRules;
+
+typedef enum {
+    MV_ROLE_SHOWN,
+    MV_ROLE_HIDDEN,
+    MV_ROLE_WRAPPER, /* It is hidden, with all that it calls. */
+} MvFrameRole;
+
+typedef struct MvLens MvLens;
+
+/* Copies `rules`, and takes a reference to `resolver`. It serves the nodes that exist by now. */
+MvLens *mv_lens_new(const MvLensRules *rules, const MvNodes *nodes, MvResolver *resolver);
+void mv_lens_free(MvLens *self); /* Accepts NULL. */
+
+/* Any thread may call these. */
+MvResolver *mv_lens_resolver(const MvLens *self);
+MvFrameRole mv_lens_role(const MvLens *self, const MvFrame *frame);
+/* MvStackFrame for what shows of a stack, innermost first, and never none. Free the array. */
+GArray *mv_lens_stack(const MvLens *self, guint32 node);
+
+/* These remember their answers, so one thread at a time may call them. */
+gboolean mv_lens_is_focused(MvLens *self, guint32 node);
+/* The innermost node of the stack that has a frame to show. */
+guint32 mv_lens_leaf(MvLens *self, guint32 node);
+
+/* Stands for a stack of which nothing shows. */
+extern const MvFrame mv_hidden_frame;

@@ -1,0 +1,200 @@
+#include "viewer/analysis/frames/suppressions.h"
+
+#include "viewer/base/files.h"
+#include "viewer/base/text.h"
+
+#include <glib/gi18n.h>
+#include <stdio.h>
+
+enum { MAX_QUOTED_CHARACTERS = 60 };
+
+struct MvSuppressions {
+    GArray *rules; /* MvSuppression */
+};
+
+/* musl's loader is not among them, since it is all of its libc too. */
+static const char *const loader[] = { "^ld-linux", "^ld.so",     "^ld64.so",
+                                      "^ld-2.",    "^ld-uClibc", NULL };
+static const char *const libc[] = { "^libc.so", "^libc-2.", NULL };
+static const char *const libgcc[] = { "^libgcc_s.so", NULL };
+static const char *const libcxx[] = { "^libstdc++.so", "^libc++abi.so", NULL };
+
+/* Memory that a runtime takes for itself, and that no program can free. */
+static const struct {
+    const char *function;
+    const char *const *modules;
+} built_in[] = {
+    { "^_dl_allocate_tls", loader },        { "_tls_get_addr$", loader },
+    { "^__cxa_thread_atexit_impl$", libc }, { "^__emutls_get_address$", libgcc },
+    { "^__cxa_get_globals$", libcxx },      { "^_GLOBAL__sub_I_eh_alloc", libcxx },
+};
+
+static void clear_rule(gpointer data)
+{
+    MvSuppression *rule = data;
+    g_free(rule->pattern);
+    g_clear_pointer(&rule->file, g_ref_string_release);
+}
+
+MvSuppressions *mv_suppressions_new(void)
+{
+    MvSuppressions *self = g_atomic_rc_box_new(MvSuppressions);
+    self->rules = g_array_new(FALSE, FALSE, sizeof(MvSuppression));
+    g_array_set_clear_func(self->rules, clear_rule);
+    return self;
+}
+
+static void clear_suppressions(gpointer data)
+{
+    g_array_unref(((MvSuppressions *)data)->rules);
+}
+
+MvSuppressions *mv_suppressions_ref(MvSuppressions *self)
+{
+    return g_atomic_rc_box_acquire(self);
+}
+
+void mv_suppressions_unref(MvSuppressions *self)
+{
+    g_atomic_rc_box_release_full(self, clear_suppressions);
+}
+
+void mv_suppressions_add_built_in(MvSuppressions *self)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(built_in); i++) {
+        MvSuppression rule = { g_strdup(built_in[i].function), .modules = built_in[i].modules };
+        g_array_append_val(self->rules, rule);
+    }
+}
+
+/* By its byte order mark, or by the zero that an ASCII character has for a half. */
+static const char *detect_utf16(const char *text, gsize size)
+{
+    if (size < 2)
+        return NULL;
+    if (memcmp(text, "\xff\xfe", 2) == 0 || (text[0] && !text[1]))
+        return "UTF-16LE";
+    return memcmp(text, "\xfe\xff", 2) == 0 || (!text[0] && text[1]) ? "UTF-16BE" : NULL;
+}
+
+/* Bytes that are not UTF-8 become U+FFFD, as they do in names. Returns NULL if it is not text. */
+static char *decode(const char *text, gsize size)
+{
+    const char *encoding = detect_utf16(text, size);
+    g_autofree char *converted =
+        encoding ? g_convert(text, (gssize)size, "UTF-8", encoding, NULL, &size, NULL) : NULL;
+    text = encoding ? converted : text;
+    return text && !memchr(text, 0, size) ? g_utf8_make_valid(text, (gssize)size) : NULL;
+}
+
+/* A byte order mark can be on any line of files that were joined. */
+static gboolean is_blank(const char *at)
+{
+    gunichar character = g_utf8_get_char(at);
+    return g_unichar_isspace(character) || character == 0xfeff || character == 0x200b ||
+           character == 0x1a;
+}
+
+static char *trim(char *text)
+{
+    while (*text && is_blank(text))
+        text = g_utf8_next_char(text);
+    for (char *end = text + strlen(text); end > text && is_blank(g_utf8_prev_char(end));) {
+        end = g_utf8_prev_char(end);
+        *end = '\0';
+    }
+    return text;
+}
+
+/* A "#" inside a word is part of a name, such as "{lambda()#1}". */
+static void cut_comment(char *line)
+{
+    for (char *at = line; (at = strchr(at, '#')); at++) {
+        if (at == line || is_blank(g_utf8_prev_char(at))) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+/* Returns NULL, or what is wrong with the line. */
+static const char *parse_rule(char *line, char **pattern)
+{
+    if (*line == '{')
+        return _("this is Valgrind’s syntax; write leak:PATTERN");
+    char *colon = g_ascii_strncasecmp(line, "leak", 4) == 0 ? trim(line + 4) : "";
+    if (*colon != ':')
+        return _("a rule is written leak:PATTERN");
+    *pattern = trim(colon + 1);
+    if (!**pattern)
+        return _("the pattern is missing");
+    return strlen(*pattern) > MV_MAX_PATTERN_BYTES ? _("the pattern is longer than 4,096 bytes")
+                                                   : NULL;
+}
+
+static gboolean add_line(MvSuppressions *self, char *line, char *file, guint number, GError **error)
+{
+    cut_comment(line);
+    line = trim(line);
+    char *pattern = NULL;
+    const char *problem = *line ? parse_rule(line, &pattern) : NULL;
+    if (problem) {
+        g_autofree char *quoted =
+            g_utf8_substring(line, 0, MIN(g_utf8_strlen(line, -1), MAX_QUOTED_CHARACTERS));
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, _("%s:%u: %s, in “%s”"), file,
+                    number, problem, quoted);
+    } else if (pattern) {
+        MvSuppression rule = { mv_make_printable(pattern), g_ref_string_acquire(file), number,
+                               NULL };
+        g_array_append_val(self->rules, rule);
+    }
+    return !problem;
+}
+
+gboolean mv_suppressions_add_text(MvSuppressions *self, const char *text, gsize size,
+                                  const char *file, GError **error)
+{
+    g_autofree char *printable = mv_make_printable(file);
+    g_autoptr(GRefString) name = g_ref_string_new(printable);
+    gboolean fits = size <= MV_MAX_SUPPRESSIONS_BYTES;
+    g_autofree char *decoded = fits ? decode(text, size) : NULL;
+    if (!decoded) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                    fits ? _("“%s” is not a suppression file: it is not UTF-8 or UTF-16 text")
+                         : _("“%s” is larger than a suppression file may be, 1 MiB"),
+                    name);
+        return FALSE;
+    }
+    guint number = 1;
+    for (char *line = decoded, *next; *line; line = next, number++) {
+        char *end = line + strcspn(line, "\r\n");
+        next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+        *end = '\0';
+        if (!add_line(self, line, name, number, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean mv_suppressions_add_file(MvSuppressions *self, const char *path, GError **error)
+{
+    FILE *file = fopen(path, "re");
+    g_autofree char *text = g_malloc(MV_MAX_SUPPRESSIONS_BYTES + 1);
+    gsize size = file ? fread(text, 1, MV_MAX_SUPPRESSIONS_BYTES + 1, file) : 0;
+    gboolean is_read = file && !ferror(file);
+    if (!is_read)
+        mv_set_file_error(error, _("Could not read “%s”: %s"), path);
+    if (file)
+        fclose(file);
+    return is_read && mv_suppressions_add_text(self, text, size, path, error);
+}
+
+guint mv_suppressions_count(const MvSuppressions *self)
+{
+    return self->rules->len;
+}
+
+const MvSuppression *mv_suppressions_get(const MvSuppressions *self, guint index)
+{
+    return &g_array_index(self->rules, MvSuppression, index);
+}

@@ -1,0 +1,32 @@
+/* Ranks a process's stacks by steady growth, from their floors. */
+#pragma once
+
+#include "viewer/analysis/frames/suppressor.h"
+#include "viewer/analysis/growth/trend.h"
+
+enum {
+    MV_CURVE_POINTS = 32,
+    MV_GROWTH_MIN_SECONDS = 10,
+    MV_TICKS_PER_HOUR = 3600 * MT_TICKS_PER_SECOND
+};
+
+typedef struct {
+    guint32 node;
+    MtSiteKind kind;
+    guint64 bytes_per_hour;
+    guint64 bytes; /* Its latest floor. */
+    guint64 since_tick;
+    guint rises;
+    MvConfidence confidence;
+    float curve[MV_CURVE_POINTS]; /* Its floors over the range, in bytes. */
+} MvGrower;
+
+typedef struct {
+    gboolean is_known; /* The range has enough history to tell. */
+    GArray *list;      /* MvGrower, the fastest first. */
+} MvGrowth;
+
+/* `chosen` has a flag for each site, or is NULL for all. */
+void mv_growth_init(MvGrowth *self, const MvProcess *process, const guint8 *chosen,
+                    guint64 from_tick, guint64 to_tick, MvHiding *hiding);
+void mv_growth_clear(MvGrowth *self);

@@ -1,0 +1,5 @@
+libmvcore_a_SOURCES += \
+	viewer/analysis/holders/generations.c \
+	viewer/analysis/holders/generations.h \
+	viewer/analysis/holders/leaks.c \
+	viewer/analysis/holders/leaks.h

@@ -1,0 +1,24 @@
+/* Chooses the sites that a query's thread and focus leave. Private to this folder. */
+#pragma once
+
+#include "viewer/analysis/query/query.h"
+
+gboolean mv_sieve_takes_thread(const MvQuery *query, const MvThread *thread);
+gboolean mv_sieve_takes_any_thread(const MvQuery *query, const MvProcess *process);
+
+/* A flag for each of `count` sites, which are `stride` bytes apart. NULL if the query takes all,
+ * and otherwise to be freed. `lens` may be NULL. */
+guint8 *mv_sieve_choose(const MvQuery *query, MvLens *lens, const MvProcess *process,
+                        const MvSite *sites, guint count, gsize stride);
+
+/* The same for the process's allocation sites. */
+guint8 *mv_sieve_choose_sites(const MvQuery *query, MvLens *lens, const MvProcess *process);
+
+/* Whether the event is of a heap block that passes the query's sizes and lifetimes. */
+static inline gboolean mv_query_takes_block(const MvQuery *query, const MvEvent *event)
+{
+    gboolean has_lifetime = mv_event_has_age(event) && mv_bounds_have(query->lifetimes, event->age);
+    return mv_bounds_have(query->sizes, event->size) &&
+           (has_lifetime ||
+            (event->type == MT_EVENT_ALLOCATE && !mv_bounds_are_set(query->lifetimes)));
+}

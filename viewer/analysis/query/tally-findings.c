@@ -1,0 +1,71 @@
+/* The part of a tally that comes from the collector's findings rather than from events. */
+#include "viewer/analysis/query/tally.h"
+
+static void add_value(MvResult *result, MvProcessResult *out, MvMetric metric, guint32 node,
+                      guint64 value, guint64 blocks)
+{
+    out->figures.metrics[metric] += value;
+    if (result->stacks[metric] && value) {
+        MvStackValue stack = { node, result->processes->len, value, blocks };
+        g_array_append_val(result->stacks[metric], stack);
+    }
+}
+
+static void tally_leaks(MvResult *result, MvProcessResult *out)
+{
+    for (guint i = 0; i < out->leaks.list->len; i++) {
+        const MvLeak *leak = &g_array_index(out->leaks.list, MvLeak, i);
+        if (leak->class != MT_LEAK_INTERIOR)
+            add_value(result, out, MV_METRIC_LEAKED, leak->node, leak->bytes, leak->blocks);
+    }
+    result->has_scan |= out->leaks.scan != NULL;
+}
+
+static void tally_growth(MvResult *result, MvProcessResult *out)
+{
+    for (guint i = 0; i < out->growth.list->len; i++) {
+        const MvGrower *grower = &g_array_index(out->growth.list, MvGrower, i);
+        add_value(result, out, MV_METRIC_GROWTH, grower->node, grower->bytes_per_hour, 0);
+    }
+    result->knows_growth |= out->growth.is_known;
+}
+
+static void tally_generation(MvResult *result, MvProcessResult *out)
+{
+    const GArray *survivors = out->generations.survivors;
+    for (guint i = 0; i < survivors->len; i++) {
+        const MvSurvivors *row = &g_array_index(survivors, MvSurvivors, i);
+        if (!mv_generation_has_name(result->marks, row->generation, result->query.generation))
+            continue;
+        gboolean is_heap = row->kind == MT_SITE_HEAP;
+        add_value(result, out, is_heap ? MV_METRIC_LIVE : MV_METRIC_MAPPED, row->node, row->bytes,
+                  row->blocks);
+        out->figures.live_blocks += is_heap ? row->blocks : 0;
+    }
+}
+
+static const MvResidency *find_residency(const MvFindings *findings, guint64 to_tick)
+{
+    for (guint i = findings ? findings->residencies->len : 0; i--;) {
+        const MvResidency *residency = findings->residencies->pdata[i];
+        if (residency->tick < to_tick)
+            return residency;
+    }
+    return NULL;
+}
+
+void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult *result,
+                       MvProcessResult *out)
+{
+    /* Findings are sums by site, which cannot be split by size or lifetime. */
+    guint64 to_tick = mv_query_sifts_blocks(&result->query) ? 0 : result->query.to_tick;
+    mv_leaks_init(&out->leaks, process, chosen, to_tick, &result->hiding);
+    tally_leaks(result, out);
+    mv_growth_init(&out->growth, process, chosen, result->query.from_tick, to_tick,
+                   &result->hiding);
+    tally_growth(result, out);
+    mv_generations_init(&out->generations, process, chosen, result->marks, to_tick);
+    if (result->query.generation)
+        tally_generation(result, out);
+    out->residency = find_residency(process->findings, result->query.to_tick);
+}

@@ -1,0 +1,17 @@
+/* Turns one process's counters into its part of a result. Private to this folder. */
+#pragma once
+
+#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/replay.h"
+
+/* `replay` is NULL if the range covers all of the process. */
+void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult *result);
+
+/* The part of that which fills in leaks, growth, generations and RSS. */
+void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult *result,
+                       MvProcessResult *out);
+
+/* These come once the result has its processes, and fail as mv_replay_run() does. */
+gboolean mv_tally_samples(MvResult *result, GCancellable *cancellable, GError **error);
+gboolean mv_tally_histograms(MvResult *result, GCancellable *cancellable, GError **error);
+void mv_tally_available_memory(MvResult *result);

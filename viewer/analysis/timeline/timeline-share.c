@@ -1,0 +1,168 @@
+/* The part of the heap curve that some sites hold. */
+#include "viewer/analysis/query/site-filter.h"
+#include "viewer/analysis/timeline/timeline.h"
+
+enum { MAX_REPLAYED_EVENTS = 8 * 1000 * 1000, COLUMNS = MV_TIMELINE_COLUMNS };
+
+typedef struct {
+    const MvTimeline *timeline;
+    GPtrArray *chosen; /* By process: its sites, or NULL for none. */
+    guint64 *held;     /* By process. */
+    guint64 before;    /* At the timeline's start. */
+    guint64 change[COLUMNS + 1];
+    gint64 rise[COLUMNS + 1]; /* The highest that the change has been. */
+    guint64 floor_change[COLUMNS + 1];
+} Curve;
+
+static void add_to_column(Curve *self, guint column, guint64 bytes)
+{
+    self->change[column] += bytes;
+    self->rise[column] = MAX(self->rise[column], (gint64)self->change[column]);
+}
+
+static void add_change(Curve *self, guint64 tick, guint64 bytes)
+{
+    if (tick < self->timeline->from_tick)
+        self->before += bytes;
+    else
+        add_to_column(self, mv_timeline_column(self->timeline, tick), bytes);
+}
+
+static void add_event(const MvProcess *process, const MvEvent *event, guint64 tick, gpointer data)
+{
+    Curve *self = data;
+    const guint8 *chosen = self->chosen->pdata[process->index];
+    if (!chosen || !chosen[event->operand])
+        return;
+    guint64 bytes = mv_event_adds(event) ? event->bytes : -event->bytes;
+    self->held[process->index] += bytes;
+    add_change(self, tick, bytes);
+}
+
+/* Spreads the epoch's net change evenly over its time. */
+static void add_summary(Curve *self, const MvEpoch *epoch)
+{
+    guint64 sum = 0;
+    MvChanges input = mv_site_changes_open(epoch->changes);
+    for (MvSiteChange change = { 0 }; mv_site_change_read(&input, &change);) {
+        const guint8 *chosen = self->chosen->pdata[change.process];
+        guint64 bytes = chosen && chosen[change.site] ? change.counters[MV_COUNTER_LIVE_BYTES] : 0;
+        self->held[change.process] += bytes;
+        sum += bytes;
+    }
+    guint steps = 1 + mv_timeline_column(self->timeline, epoch->last_tick) -
+                  mv_timeline_column(self->timeline, epoch->first_tick);
+    for (guint left = steps; left; left--) {
+        guint64 part = (guint64)((gint64)sum / left);
+        add_change(self,
+                   epoch->last_tick - (epoch->last_tick - epoch->first_tick) * (left - 1) / steps,
+                   part);
+        sum -= part;
+    }
+}
+
+static guint measure_width(const MvTimeline *timeline, const MvEpoch *epoch)
+{
+    return mv_timeline_column(timeline, epoch->last_tick) -
+           mv_timeline_column(timeline, epoch->first_tick);
+}
+
+/* Epochs of at least this many columns are replayed, the widest first while the budget lasts. */
+static guint choose_least_width(const MvTimeline *timeline, const MvEpochs *epochs)
+{
+    g_autofree guint64 *events = g_new0(guint64, COLUMNS + 1);
+    for (guint i = 0; i < epochs->list->len; i++) {
+        const MvEpoch *epoch = &g_array_index(epochs->list, MvEpoch, i);
+        for (guint chunk = 0; chunk < epoch->chunk_count; chunk++) {
+            events[measure_width(timeline, epoch)] +=
+                g_array_index(epochs->chunks, MvEventChunk, epoch->first_chunk + chunk).event_count;
+        }
+    }
+    guint width = COLUMNS + 1;
+    for (guint64 sum = 0; width > 1 && (sum += events[width - 1]) <= MAX_REPLAYED_EVENTS;)
+        width--;
+    return width;
+}
+
+static void add_floors(Curve *self, const MvProcess *process, const guint8 *chosen)
+{
+    GHashTableIter iterator;
+    const GArray *intervals = process->findings->intervals;
+    guint64 known_tick =
+        intervals->len ? g_array_index(intervals, MvFloor, intervals->len - 1).end_tick : 0;
+    guint64 end_tick = process->info.end ? process->info.end_tick + 1 : MV_TICK_END;
+    g_hash_table_iter_init(&iterator, process->findings->floors);
+    for (gpointer site, value; g_hash_table_iter_next(&iterator, &site, &value);) {
+        const GArray *floors = value;
+        for (guint i = 0; chosen[GPOINTER_TO_UINT(site)] && i < floors->len; i++) {
+            MvFloor floor = g_array_index(floors, MvFloor, i);
+            if (floor.end_tick == known_tick)
+                floor.end_tick = MAX(known_tick, end_tick);
+            self->floor_change[mv_timeline_column(self->timeline, floor.start_tick)] += floor.bytes;
+            self->floor_change[mv_timeline_column(self->timeline, floor.end_tick)] -= floor.bytes;
+        }
+    }
+}
+
+static guint8 *choose_heap_sites(const MvQuery *query, MvLens *lens, const MvProcess *process)
+{
+    guint8 *chosen = mv_sieve_choose_sites(query, lens, process);
+    guint32 count = process->ledger.site_count;
+    if (!chosen)
+        chosen = memset(g_malloc(count + 1), TRUE, count);
+    for (guint32 site = 0; site < count; site++)
+        chosen[site] &= process->ledger.accounts[site].kind == MT_SITE_HEAP;
+    return chosen;
+}
+
+static void fill_share(MvTimeline *timeline, const Curve *curve)
+{
+    guint64 level = curve->before, floor = 0;
+    for (guint column = 0; column < COLUMNS; column++) {
+        floor += curve->floor_change[column];
+        guint64 bytes = timeline->in_gap[column] ? floor : level + (guint64)curve->rise[column];
+        timeline->share[column] =
+            (gint64)bytes < 0 ? 0 : MIN(bytes, timeline->bytes[MV_TRACK_HEAP][column]);
+        level += curve->change[column];
+    }
+    timeline->has_share = TRUE;
+}
+
+gboolean mv_timeline_add_share(MvTimeline *self, const MvQuery *query, MvCapture *capture,
+                               GCancellable *cancellable, GError **error)
+{
+    GPtrArray *processes = capture->processes;
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(g_free);
+    MvLens *lens = mv_query_new_lens(query, capture);
+    for (guint i = 0; i < processes->len; i++) {
+        const MvProcess *process = processes->pdata[i];
+        g_ptr_array_add(chosen, mv_query_selects(query, process)
+                                    ? choose_heap_sites(query, lens, process)
+                                    : NULL);
+    }
+    mv_lens_free(lens);
+    g_autofree guint64 *held = g_new0(guint64, processes->len + 1);
+    g_autofree Curve *curve = g_new(Curve, 1);
+    *curve = (Curve){ self, chosen, .held = held };
+
+    guint least_width = choose_least_width(self, capture->epochs);
+    for (guint i = 0; i < capture->epochs->list->len; i++) {
+        const MvEpoch *epoch = &g_array_index(capture->epochs->list, MvEpoch, i);
+        if (epoch->first_tick >= self->to_tick)
+            break;
+        if (epoch->changes && measure_width(self, epoch) < least_width)
+            add_summary(curve, epoch);
+        else if (!mv_visit_epoch(capture, epoch, (MvRange){ 0, self->to_tick }, add_event, curve,
+                                 cancellable, error))
+            return FALSE;
+    }
+    for (guint i = 0; i < processes->len; i++) {
+        const MvProcess *process = processes->pdata[i];
+        if (process->info.end != MT_END_RUNNING)
+            add_change(curve, MAX(process->info.end_tick, process->last_change_tick) + 1, -held[i]);
+        if (chosen->pdata[i] && process->findings && capture->gaps->len)
+            add_floors(curve, process, chosen->pdata[i]);
+    }
+    fill_share(self, curve);
+    return TRUE;
+}

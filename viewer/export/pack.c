@@ -1,0 +1,65 @@
+#include "viewer/export/pack.h"
+
+#include "viewer/base/files.h"
+#include "viewer/capture/names-writer.h"
+
+#include <glib/gi18n.h>
+
+static GArray *list_addresses(const MvNodes *nodes)
+{
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(MvCodeAddress));
+    for (guint32 id = 1; id < nodes->count; id++) {
+        const MvNode *node = mv_nodes_get(nodes, id);
+        MvCodeAddress address = { node->address, node->module, node->how != MT_HOW_INTERRUPTED };
+        if (node->module && node->how != MT_HOW_MARKER)
+            g_array_append_val(addresses, address);
+    }
+    g_array_sort(addresses, mv_code_address_compare);
+    return addresses;
+}
+
+static void write_address(MvNamesWriter *writer, MvResolver *resolver, const MvCodeAddress *at)
+{
+    MvFrames frames =
+        mv_resolver_frames_at(resolver, at->module, at->address, at->is_return_address);
+    g_autofree MvLocation *locations = g_new(MvLocation, frames.count);
+    for (guint i = 0; i < frames.count; i++) {
+        const MvFrame *frame = &frames.frames[i];
+        locations[i] = (MvLocation){ frame->has_symbol ? frame->name : NULL, frame->file,
+                                     frame->line, frame->is_inlined, frame->unnamed_start };
+    }
+    mv_names_writer_add(writer, at->address, at->is_return_address, locations, frames.count);
+}
+
+static gboolean write_names(int fd, MvCapture *capture, MvResolver *resolver)
+{
+    g_autoptr(GArray) addresses = list_addresses(capture->nodes);
+    g_autoptr(GPtrArray) modules = mv_resolver_list_modules(resolver);
+    MvNamesWriter *writer = mv_names_writer_new(fd);
+    for (guint i = 0; i < addresses->len; i++) {
+        const MvCodeAddress *at = &g_array_index(addresses, MvCodeAddress, i);
+        const MvModuleStatus *module = modules->pdata[at->module - 1];
+        if (i == 0 || at[-1].module != at->module)
+            mv_names_writer_begin_module(writer, module->id, module->level, module->warning);
+        if (i == 0 || mv_code_address_compare(at - 1, at) != 0)
+            write_address(writer, resolver, at);
+    }
+    return mv_names_writer_finish(writer);
+}
+
+gboolean mv_pack(MvCapture *capture, MvResolver *resolver, const char *path, GError **error)
+{
+    g_auto(MvDraft) draft = { 0 };
+    if (!mv_draft_open(&draft, path, error))
+        return FALSE;
+    int from_fd = mv_source_fd(capture->source);
+    g_autoptr(MvPackedNames) earlier = mv_packed_names_read(from_fd);
+    guint64 start = mv_packed_names_end(earlier);
+    guint64 end =
+        mv_capture_is_being_written(capture) ? capture->offset : mv_source_size(capture->source);
+    if (!mv_copy_range(from_fd, 0, MT_STREAM_HEADER_BYTES, draft.fd) ||
+        !write_names(draft.fd, capture, resolver) ||
+        !mv_copy_range(from_fd, start, MAX(end, start) - start, draft.fd))
+        return mv_set_file_error(error, _("Could not write “%s”: %s"), path);
+    return mv_draft_commit(&draft, error);
+}

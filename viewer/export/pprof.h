@@ -1,0 +1,19 @@
+/* One pprof profile from several devices, with the four columns of Go's heap profiles. */
+#pragma once
+
+#include "viewer/report/report.h"
+
+enum { MV_PPROF_STACK_METRICS = 1 << MV_METRIC_ALLOCATED | 1 << MV_METRIC_LIVE };
+
+typedef struct MvPprof MvPprof;
+
+MvPprof *mv_pprof_new(void);
+void mv_pprof_free(MvPprof *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvPprof, mv_pprof_free)
+
+/* `result` has a lens, and is not kept. With a `device`, which labels the samples, it stands for
+ * the present: a process that has ended has nothing in use. */
+void mv_pprof_add(MvPprof *self, const MvResult *result, const char *device);
+
+/* Call it once, after at least one result. */
+gboolean mv_pprof_finish(MvPprof *self, FILE *out, GError **error);

@@ -1,0 +1,25 @@
+/* What the files of a link share. */
+#pragma once
+
+#include "viewer/link/fetcher.h"
+#include "viewer/link/link.h"
+
+struct MvLink {
+    MvAddress *address;
+    char *key; /* NULL: the local socket is used. */
+    MvConnection *connection;
+    guint64 collector;
+    GCancellable *finishing; /* Set by cancelling, too. */
+    GCancellable *cancelled;
+    GCancellable *wakeup; /* Set by anything that the reading thread must look at. */
+    MvRequests *requests;
+    MvInventory *inventory;
+    MvTransfers *transfers;
+    MvFetcher *fetcher; /* May be NULL. */
+    gboolean scans_at_finish;
+    gboolean leaves_no_trace;
+    gint64 last_piece_us;
+};
+
+/* Replaces the connection. */
+gboolean mv_link_dial(MvLink *self, guint timeout_seconds, GError **error);

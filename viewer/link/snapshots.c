@@ -1,0 +1,96 @@
+#include "viewer/link/snapshots.h"
+
+#include "viewer/base/files.h"
+#include "viewer/base/text.h"
+#include "viewer/capture/capture.h"
+#include "viewer/link/link-private.h"
+#include "viewer/symbols/cache.h"
+
+#include <fcntl.h>
+#include <glib/gi18n.h>
+
+static const struct {
+    const char *word;
+    const char *description;
+} reasons[] = {
+    [MT_REASON_NONE] = { "other", N_("other") },
+    [MT_REASON_TIMER] = { "timer", N_("timer") },
+    [MT_REASON_LOW_MEMORY] = { "low_memory", N_("low memory") },
+    [MT_REASON_DEATH] = { "death", N_("a process died") },
+    [MT_REASON_DUMP] = { "dump", N_("dump") },
+    [MT_REASON_SHUTDOWN] = { "shutdown", N_("the collector stopped") },
+};
+
+static gsize known_reason(guint64 reason)
+{
+    return reason < G_N_ELEMENTS(reasons) ? reason : MT_REASON_NONE;
+}
+
+const char *mv_snapshot_describe_reason(const MvSnapshot *self)
+{
+    return _(reasons[known_reason(self->reason)].description);
+}
+
+const char *mv_snapshot_reason_name(guint64 reason)
+{
+    return reasons[known_reason(reason)].word;
+}
+
+GDateTime *mv_snapshot_dup_time(const MvSnapshot *self)
+{
+    guint64 seconds = self->wall_ms / 1000;
+    return seconds <= G_MAXUINT32 ? g_date_time_new_from_unix_local((gint64)seconds) : NULL;
+}
+
+char *mv_snapshot_dup_file_name(const MvSnapshot *self)
+{
+    g_autoptr(GDateTime) time = mv_snapshot_dup_time(self);
+    g_autofree char *when = time ? g_date_time_format(time, "%Y%m%d-%H%M%S") : g_strdup("0");
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, self->name, -1);
+    return g_strdup_printf("run%" G_GUINT64_FORMAT "-%s-%s-%.4s.memtrace", self->run, when,
+                           mv_snapshot_reason_name(self->reason), digest);
+}
+
+static void fetch_modules(MvLink *self, MvCapture *capture)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint32 node = 1; node < capture->nodes->count; node++) {
+        guint32 id = mv_nodes_get(capture->nodes, node)->module;
+        if (!id || !g_hash_table_add(seen, GUINT_TO_POINTER(id)))
+            continue;
+        const MvModuleInfo *module = mv_capture_get_module(capture, id);
+        mv_fetcher_add(self->fetcher, mv_module_info_copy(module),
+                       mv_inventory_find_module(self->inventory, module));
+    }
+}
+
+gboolean mv_link_save_snapshot(MvLink *self, const MvSnapshot *snapshot, const char *path,
+                               GCancellable *cancellable, GError **error)
+{
+    g_autofree char *label = mv_make_printable(snapshot->name);
+    MvRemoteFile remote = { .snapshot = snapshot->name, .label = label };
+    g_auto(MvDraft) draft = { 0 };
+    if (!mv_draft_open(&draft, path, error))
+        return FALSE;
+    if (!mv_transfers_fetch(self->transfers, &remote, draft.fd, cancellable, error)) {
+        g_prefix_error(error, _("Could not fetch “%s” from %s: "), label, self->address->name);
+        return FALSE;
+    }
+    g_autoptr(MvCapture) capture = mv_capture_new(fcntl(draft.fd, F_DUPFD_CLOEXEC, 0), label);
+    if (mv_capture_update(capture, G_MAXINT64, error) == MV_UPDATE_FAILED)
+        return FALSE;
+    if (self->fetcher)
+        fetch_modules(self, capture);
+    return mv_draft_commit(&draft, error);
+}
+
+char *mv_link_fetch_snapshot(MvLink *self, const MvSnapshot *snapshot, GCancellable *cancellable,
+                             GError **error)
+{
+    g_autofree char *name = mv_snapshot_dup_file_name(snapshot);
+    g_autofree char *path = mv_cache_path(MV_CACHE_SNAPSHOTS, name);
+    if (!mv_cache_make_room(MV_CACHE_SNAPSHOTS, error) ||
+        !mv_link_save_snapshot(self, snapshot, path, cancellable, error))
+        return NULL;
+    return g_steal_pointer(&path);
+}

@@ -1,0 +1,207 @@
+#include "viewer/report/findings-json.h"
+
+enum { MAX_LEAKS = 100, MAX_HELD = 10, MAX_GROWERS = 100, MAX_GENERATION_STACKS = 10 };
+
+static const char *const classes[] = { "direct", "indirect", "interior" };
+static const char *const causes[] = { "request", "timer", "exit", "low_memory" };
+static const char *const kinds[] = { "heap", "mapping", "pool" };
+static const char *const confidences[] = { "low", "medium", "high" };
+
+static void set_scan(JsonObject *process, const MvLeaks *leaks)
+{
+    const MvScan *scan = leaks->scan;
+    mv_json_set_text_or_null(process, "scan_refusal",
+                             leaks->refused ? leaks->refused->refusal : NULL);
+    if (!scan) {
+        json_object_set_null_member(process, "scan");
+        return;
+    }
+    JsonObject *object = mv_json_set_object(process, "scan");
+    mv_json_set_seconds(object, "seconds", scan->tick);
+    mv_json_set_text_or_null(object, "cause",
+                             scan->cause < G_N_ELEMENTS(causes) ? causes[scan->cause] : NULL);
+    json_object_set_double_member(object, "pause_seconds", (double)scan->pause_us / G_USEC_PER_SEC);
+    mv_json_set_number(object, "blocks", scan->blocks);
+    for (guint class = 0; class < MV_LEAK_CLASSES; class ++) {
+        g_autofree char *bytes = g_strconcat(classes[class], "_bytes", NULL);
+        g_autofree char *blocks = g_strconcat(classes[class], "_blocks", NULL);
+        mv_json_set_number(object, bytes, leaks->bytes[class]);
+        mv_json_set_number(object, blocks, leaks->blocks[class]);
+    }
+    json_object_set_boolean_member(object, "threads_ran", scan->threads_ran);
+}
+
+/* As text, since many readers of JSON keep only 53 bits of a number. */
+static void set_address(JsonObject *object, guint64 address)
+{
+    g_autofree char *text = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
+    json_object_set_string_member(object, "address", text);
+}
+
+static JsonObject *add_leak(JsonArray *array, const MvLeak *leak, const MvLens *lens)
+{
+    JsonObject *object = mv_json_add_object(array);
+    json_object_set_string_member(object, "class", classes[leak->class]);
+    mv_json_set_number(object, "bytes", leak->bytes);
+    mv_json_set_number(object, "blocks", leak->blocks);
+    set_address(object, leak->example ? leak->example->address : 0);
+    g_autoptr(GString) preview = g_string_new(NULL);
+    for (guint i = 0; leak->example && i < leak->example->preview_bytes; i++)
+        g_string_append_printf(preview, "%02x", leak->example->preview[i]);
+    mv_json_set_text_or_null(object, "preview", preview->len ? preview->str : NULL);
+    mv_json_set_stack(object, leak->node, lens);
+    return object;
+}
+
+static void set_leaks(JsonObject *process, const GArray *list, const MvLens *lens)
+{
+    JsonArray *array = mv_json_set_array(process, "leaks");
+    for (guint i = 0; i < list->len && json_array_get_length(array) < MAX_LEAKS;) {
+        const MvLeak *leak = &g_array_index(list, MvLeak, i);
+        JsonObject *object = add_leak(array, leak, lens);
+        mv_json_set_number(object, "held_bytes", leak->held_bytes);
+        mv_json_set_number(object, "held_blocks", leak->held_blocks);
+        JsonArray *holds = mv_json_set_array(object, "holds");
+        for (guint held = 1; held <= MIN(leak->held_count, MAX_HELD); held++)
+            add_leak(holds, leak + held, lens);
+        i += 1 + leak->held_count;
+    }
+}
+
+void mv_json_set_trend(JsonObject *object, const MvGrower *grower)
+{
+    mv_json_set_number(object, "bytes_per_hour", grower->bytes_per_hour);
+    mv_json_set_number(object, "bytes", grower->bytes);
+    mv_json_set_seconds(object, "since_seconds", grower->since_tick);
+    mv_json_set_number(object, "rises", grower->rises);
+    json_object_set_string_member(object, "confidence", confidences[grower->confidence]);
+}
+
+static void set_growers(JsonObject *process, const GArray *list, const MvLens *lens)
+{
+    JsonArray *array = mv_json_set_array(process, "growers");
+    for (guint i = 0; i < MIN(list->len, MAX_GROWERS); i++) {
+        const MvGrower *grower = &g_array_index(list, MvGrower, i);
+        JsonObject *object = mv_json_add_object(array);
+        json_object_set_string_member(object, "kind", kinds[grower->kind]);
+        mv_json_set_trend(object, grower);
+        mv_json_set_stack(object, grower->node, lens);
+    }
+}
+
+static void set_generations(JsonObject *process, const GArray *list, const MvLens *lens)
+{
+    JsonArray *array = mv_json_set_array(process, "generations");
+    for (guint i = 0; i < list->len; i++) {
+        const MvGeneration *generation = &g_array_index(list, MvGeneration, i);
+        JsonObject *object = mv_json_add_object(array);
+        mv_json_set_number(object, "number", generation->number);
+        mv_json_set_number(object, "live_bytes", generation->live_bytes);
+        mv_json_set_number(object, "live_blocks", generation->live_blocks);
+        mv_json_set_number(object, "mapped_bytes", generation->mapped_bytes);
+        JsonArray *stacks = mv_json_set_array(object, "stacks");
+        for (guint j = 0; j < MIN(generation->stack_count, MAX_GENERATION_STACKS); j++) {
+            const MvSurvivors *row = &generation->stacks[j];
+            JsonObject *item = mv_json_add_object(stacks);
+            json_object_set_string_member(item, "kind", kinds[row->kind]);
+            mv_json_set_number(item, "bytes", row->bytes);
+            mv_json_set_number_or_null(item, "blocks", row->kind == MT_SITE_HEAP, row->blocks);
+            mv_json_set_stack(item, row->node, lens);
+        }
+    }
+}
+
+static void set_rss(JsonObject *process, const MvResidency *residency)
+{
+    static const char *const names[MV_RSS_PARTS] = {
+        "blocks_bytes", "overhead_bytes", "free_bytes",     "mappings_bytes",
+        "stacks_bytes", "files_bytes",    "profiler_bytes", "other_bytes",
+    };
+    if (!residency) {
+        json_object_set_null_member(process, "rss");
+        return;
+    }
+    JsonObject *object = mv_json_set_object(process, "rss");
+    mv_json_set_seconds(object, "seconds", residency->tick);
+    mv_json_set_number(object, "rss_bytes", residency->rss_bytes);
+    mv_json_set_number(object, "heap_bytes", residency->heap_bytes);
+    for (MvRssPart part = 0; part < MV_RSS_PARTS; part++) {
+        mv_json_set_number_or_null(object, names[part], (residency->known_parts >> part & 1) != 0,
+                                   residency->parts[part]);
+    }
+}
+
+static void set_heap_map(JsonObject *process, const MvResidency *residency)
+{
+    if (!residency || !residency->cells->len) {
+        json_object_set_null_member(process, "heap_map");
+        return;
+    }
+    JsonObject *object = mv_json_set_object(process, "heap_map");
+    mv_json_set_number(object, "cell_bytes", residency->cell_bytes);
+    JsonArray *runs = mv_json_set_array(object, "runs"), *live = NULL;
+    const MvHeapCell *cells = (const MvHeapCell *)residency->cells->data;
+    for (guint i = 0; i < residency->cells->len; i++) {
+        if (!i || cells[i].number != cells[i - 1].number + 1) {
+            JsonObject *run = mv_json_add_object(runs);
+            set_address(run, cells[i].number * residency->cell_bytes);
+            live = mv_json_set_array(run, "live_bytes");
+        }
+        json_array_add_int_element(live, (gint64)MIN(cells[i].live_bytes, G_MAXINT64));
+    }
+}
+
+static void set_marks(JsonObject *report, const GArray *marks)
+{
+    JsonArray *array = mv_json_set_array(report, "marks");
+    for (guint i = 0; i < marks->len; i++) {
+        const MvNote *mark = &g_array_index(marks, MvNote, i);
+        JsonObject *object = mv_json_add_object(array);
+        mv_json_set_number(object, "number", i + 1);
+        mv_json_set_seconds(object, "seconds", mark->tick);
+        json_object_set_string_member(object, "label", mark->text);
+        mv_json_set_number_or_null(object, "serial", mark->process != 0, mark->process);
+    }
+}
+
+/* A built-in rule is listed only if it hid something. */
+static void set_suppressions(JsonObject *report, const GArray *list)
+{
+    JsonArray *array = mv_json_set_array(report, "suppressions");
+    for (guint i = 0; i < list->len; i++) {
+        const MvHidden *hidden = &g_array_index(list, MvHidden, i);
+        const MvSuppression *rule = hidden->rule;
+        if (!rule->file && !hidden->blocks && !hidden->bytes_per_hour)
+            continue;
+        JsonObject *object = mv_json_add_object(array);
+        json_object_set_string_member(object, "pattern", rule->pattern);
+        mv_json_set_text_or_null(object, "file", rule->file);
+        mv_json_set_number_or_null(object, "line", rule->file != NULL, rule->line);
+        mv_json_set_number(object, "bytes", hidden->bytes);
+        mv_json_set_number(object, "blocks", hidden->blocks);
+        mv_json_set_number(object, "bytes_per_hour", hidden->bytes_per_hour);
+    }
+}
+
+void mv_json_set_common_findings(JsonObject *report, const MvResult *result)
+{
+    guint64 ticks_left = mv_result_ticks_left(result);
+    mv_json_set_number_or_null(report, "available_bytes", result->available_bytes != 0,
+                               result->available_bytes);
+    mv_json_set_number_or_null(report, "profiler_bytes", result->profiler_bytes != 0,
+                               result->profiler_bytes);
+    mv_json_set_number_or_null(report, "seconds_to_exhaustion", ticks_left != 0,
+                               ticks_left / MT_TICKS_PER_SECOND);
+    set_marks(report, result->marks);
+    set_suppressions(report, result->hiding.hidden);
+}
+
+void mv_json_set_findings(JsonObject *object, const MvProcessResult *process, const MvLens *lens)
+{
+    set_scan(object, &process->leaks);
+    set_leaks(object, process->leaks.list, lens);
+    set_growers(object, process->growth.list, lens);
+    set_generations(object, process->generations.list, lens);
+    set_rss(object, process->residency);
+    set_heap_map(object, process->residency);
+}

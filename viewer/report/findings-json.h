@@ -1,0 +1,10 @@
+/* The JSON report's part about leaks, growth, generations and RSS. */
+#pragma once
+
+#include "viewer/analysis/query/query.h"
+#include "viewer/report/json.h"
+
+/* Marks, suppressions, and when the device runs out. */
+void mv_json_set_common_findings(JsonObject *report, const MvResult *result);
+void mv_json_set_findings(JsonObject *object, const MvProcessResult *process, const MvLens *lens);
+void mv_json_set_trend(JsonObject *object, const MvGrower *grower);

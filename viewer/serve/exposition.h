@@ -1,9 +1,0 @@
-/* Writes Prometheus's text format. */
-#pragma once
-
-#include "viewer/serve/follower.h"
-
-#include <stdio.h>
-
-/* `followers` has MvFollower. */
-void mv_write_exposition(const GPtrArray *followers, FILE *out);
