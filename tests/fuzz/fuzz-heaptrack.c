@@ -1,4 +1,5 @@
 /* Converts a heaptrack file, and writes what comes of it in the formats that need no fonts. */
+#include "viewer/analysis/query/run.h"
 #include "viewer/base/files.h"
 #include "viewer/export/writers.h"
 #include "viewer/input/heaptrack.h"

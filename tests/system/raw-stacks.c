@@ -1,6 +1,7 @@
 /* Usage: raw-stacks CAPTURE. Prints "module+0xADDRESS;... ALLOCATIONS" for each stack, root first.
  * Unlike memview's names, addresses tell two calls in one function apart. */
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/run.h"
+#include "viewer/input/open.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,9 @@
  * compressor nor the index, or measures opening and querying any capture. */
 #include "tests/viewer/builder.h"
 #include "viewer/analysis/profile/tree.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/analysis/timeline/timeline.h"
+#include "viewer/input/open.h"
 
 #include <stdio.h>
 #include <sys/resource.h>

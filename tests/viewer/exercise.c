@@ -1,7 +1,9 @@
 #include "tests/viewer/exercise.h"
 
 #include "viewer/analysis/profile/tree.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/analysis/timeline/timeline.h"
+#include "viewer/export/writers.h"
 #include "viewer/report/annotate.h"
 #include "viewer/report/report.h"
 #include "viewer/report/top.h"

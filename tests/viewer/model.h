@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tests/viewer/builder.h"
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 
 enum { MODEL_SITES = 6, MODEL_PROCESSES = 4 };
 

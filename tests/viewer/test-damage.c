@@ -1,6 +1,7 @@
 /* Captures that are cut, damaged or hostile. */
 #include "tests/viewer/exercise.h"
 #include "tests/viewer/model.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/analysis/timeline/timeline.h"
 #include "viewer/base/files.h"
 

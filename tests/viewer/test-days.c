@@ -3,7 +3,8 @@
 #include "collector/ingest/apply.h"
 #include "collector/ingest/registry.h"
 #include "collector/stream/stream.h"
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/forecast.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/base/files.h"
 
 #include <math.h>

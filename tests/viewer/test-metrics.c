@@ -1,6 +1,7 @@
 /* Every metric over random ranges of random histories, against a model that keeps every event. */
 #include "tests/viewer/model.h"
 #include "viewer/analysis/profile/tree.h"
+#include "viewer/analysis/query/run.h"
 
 typedef struct {
     const char *name;

@@ -77,14 +77,8 @@ static inline guint mv_hash_number(guint64 number)
     return ((number ^ number >> 32) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)) >> 32;
 }
 
-/* Opens a file and indexes all of it. Damage is not an error, unless it is in the header. */
-MvCapture *mv_capture_open(const char *path, GError **error);
-
 /* Takes `fd`, and indexes nothing yet. `path` is for messages. */
 MvCapture *mv_capture_new(int fd, const char *path);
-/* The same from a path. A pipe is first copied to a temporary file. */
-MvCapture *mv_capture_new_for_path(const char *path, GError **error);
-
 MvCapture *mv_capture_ref(MvCapture *self);
 void mv_capture_unref(MvCapture *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvCapture, mv_capture_unref)

@@ -28,6 +28,7 @@ libmvcore_a_SOURCES += \
 	viewer/capture/process.c \
 	viewer/capture/process.h \
 	viewer/capture/samples.h \
+	viewer/capture/save.c \
 	viewer/capture/slices.c \
 	viewer/capture/slices.h \
 	viewer/capture/summary.c \

@@ -1,5 +1,6 @@
 #include "viewer/cli/commands.h"
 #include "viewer/cli/input-commands.h"
+#include "viewer/input/open.h"
 #include "viewer/report/json.h"
 
 #include <glib/gi18n.h>

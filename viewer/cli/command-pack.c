@@ -1,6 +1,7 @@
 #include "viewer/cli/commands.h"
 #include "viewer/cli/input-commands.h"
 #include "viewer/export/pack.h"
+#include "viewer/input/open.h"
 
 #include <glib/gi18n.h>
 

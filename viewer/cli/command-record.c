@@ -1,8 +1,10 @@
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/base/files.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/device.h"
 #include "viewer/cli/sampling.h"
+#include "viewer/input/open.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

@@ -1,5 +1,6 @@
 /* The commands that read a capture and write text: report and export. */
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/base/files.h"
 #include "viewer/cli/commands.h"
 #include "viewer/export/formats.h"

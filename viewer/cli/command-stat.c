@@ -1,4 +1,5 @@
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/base/files.h"
 #include "viewer/cli/commands.h"
 #include "viewer/cli/device.h"

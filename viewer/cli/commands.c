@@ -2,9 +2,11 @@
 #include "viewer/cli/commands.h"
 
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/base/files.h"
 #include "viewer/base/progress.h"
 #include "viewer/base/text.h"
+#include "viewer/input/open.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>

@@ -1,5 +1,6 @@
 #include "viewer/export/common.h"
 
+#include "viewer/analysis/query/run.h"
 #include "viewer/base/text.h"
 
 gboolean mv_metric_is_bytes(MvMetric metric)

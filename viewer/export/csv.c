@@ -1,6 +1,6 @@
 #include "viewer/analysis/timeline/timeline.h"
 #include "viewer/base/text.h"
-#include "viewer/report/report.h"
+#include "viewer/export/writers.h"
 
 static void write_heading(const MvTimeline *timeline, FILE *out)
 {

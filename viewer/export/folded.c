@@ -1,5 +1,5 @@
 #include "viewer/analysis/profile/tree.h"
-#include "viewer/report/report.h"
+#include "viewer/export/writers.h"
 
 static void push_name(GString *path, const char *name)
 {

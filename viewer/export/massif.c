@@ -1,6 +1,7 @@
 /* Writes Massif's format: the heap or the mappings over time, with trees at some moments. */
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/analysis/profile/tree.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/analysis/timeline/timeline.h"
 #include "viewer/export/common.h"
 

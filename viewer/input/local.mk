@@ -15,4 +15,5 @@ libmvcore_a_SOURCES += \
 	viewer/input/heaptrack.h \
 	viewer/input/log-lines.c \
 	viewer/input/log-lines.h \
-	viewer/input/open.c
+	viewer/input/open.c \
+	viewer/input/open.h

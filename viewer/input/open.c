@@ -1,7 +1,7 @@
-/* Opens and saves captures by path. */
+#include "viewer/input/open.h"
+
 #include "viewer/base/files.h"
 #include "viewer/base/progress.h"
-#include "viewer/capture/capture.h"
 #include "viewer/input/console-log.h"
 #include "viewer/input/heaptrack.h"
 
@@ -137,24 +137,4 @@ MvCapture *mv_capture_open(const char *path, GError **error)
         return NULL;
     }
     return g_steal_pointer(&self);
-}
-
-static gboolean write_end(int fd)
-{
-    guint8 bytes[MT_MAX_CHUNK_HEADER_BYTES];
-    MtWriter writer = mt_writer(bytes, sizeof bytes);
-    mt_chunk_write(&writer, &(MtChunk){ .kind = MT_CHUNK_END });
-    return mv_write_all(fd, bytes, writer.size);
-}
-
-gboolean mv_capture_save(const MvCapture *self, guint64 size, gboolean adds_end, const char *path,
-                         GError **error)
-{
-    g_auto(MvDraft) draft = { 0 };
-    if (!mv_draft_open(&draft, path, error))
-        return FALSE;
-    if (!mv_copy_range(mv_source_fd(self->source), 0, size, draft.fd) ||
-        (adds_end && !write_end(draft.fd)))
-        return mv_set_file_error(error, _("Could not write “%s”: %s"), path);
-    return mv_draft_commit(&draft, error);
 }

@@ -1,6 +1,7 @@
 #include "viewer/report/device.h"
 
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/query/forecast.h"
 #include "viewer/link/snapshots.h"
 #include "viewer/report/findings-json.h"
 

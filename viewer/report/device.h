@@ -1,7 +1,7 @@
 /* The report's parts on the whole device. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 #include "viewer/report/json.h"
 
 /* Each writes nothing if it has nothing to say. The first is about snapshots and deaths. */

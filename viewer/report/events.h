@@ -1,7 +1,7 @@
 /* The counts of perf events, and their tables by key. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 #include "viewer/report/json.h"
 
 /* `limit` is the most keys to list for an event, or 0 for all. */

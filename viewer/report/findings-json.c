@@ -1,4 +1,5 @@
 #include "viewer/report/findings-json.h"
+#include "viewer/analysis/query/forecast.h"
 
 enum { MAX_LEAKS = 100, MAX_HELD = 10, MAX_GROWERS = 100, MAX_GENERATION_STACKS = 10 };
 

@@ -1,7 +1,7 @@
 /* The JSON report's part about leaks, growth, generations and RSS. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 #include "viewer/report/json.h"
 
 /* Marks, suppressions, and when the device runs out. */

@@ -1,6 +1,7 @@
 /* The text report's parts on what keeps growing, and on what each mark left behind. */
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/analysis/frames/frame-names.h"
+#include "viewer/analysis/query/forecast.h"
 #include "viewer/base/order.h"
 #include "viewer/base/text.h"
 #include "viewer/report/findings-text.h"

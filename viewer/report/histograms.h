@@ -1,7 +1,7 @@
 /* The report's histograms of sizes and lifetimes. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 #include "viewer/report/json.h"
 
 void mv_write_histograms(const MvResult *result, FILE *out);

@@ -26,33 +26,9 @@ typedef struct {
     guint picture_width; /* In pixels; 0 is the usual one. */
 } MvExport;
 
-typedef enum {
-    MV_FORMAT_COMPARES = 1 << 0, /* It can show a baseline. */
-    MV_FORMAT_IS_TIMELINE = 1 << 1,
-    MV_FORMAT_IS_BINARY = 1 << 2,
-} MvFormatTraits;
-
-typedef struct {
-    const char *name;
-    const char *title; /* To be translated. */
-    const char *extension;
-    /* Reads the capture, so call it on the thread that runs queries. */
-    gboolean (*write)(const MvExport *what, FILE *out, GError **error);
-    MvFormatTraits traits;
-} MvFormat;
-
-/* Ends with one that has no name. */
-extern const MvFormat mv_formats[];
-
 void mv_write_text_report(const MvExport *what, FILE *out);
 void mv_write_json_report(const MvExport *what, FILE *out);
 
 /* These need a baseline. */
 void mv_write_text_diff(const MvExport *what, FILE *out);
 void mv_write_json_diff(const MvExport *what, FILE *out);
-
-/* One "root;…;leaf VALUE" line for each distinct stack, with a baseline's value before its own. */
-gboolean mv_write_folded(const MvExport *what, FILE *out, GError **error);
-
-/* The timeline over the result's range. */
-gboolean mv_write_csv(const MvExport *what, FILE *out, GError **error);

@@ -1,5 +1,6 @@
 #include "viewer/serve/reading.h"
 
+#include "viewer/analysis/query/run.h"
 #include "viewer/base/files.h"
 #include "viewer/base/text.h"
 

@@ -2,7 +2,7 @@
  * It never changes once it is shared. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 
 typedef enum {
     MV_FIGURE_POLL_SECONDS,

@@ -1,7 +1,7 @@
 /* The window's entry point. Nothing outside this folder needs GTK. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 
 /* At most one of `path`, `address` and `command` is set. */
 typedef struct {

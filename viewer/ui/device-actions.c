@@ -1,5 +1,6 @@
 /* The window's commands for a device that is being recorded. */
 #include "viewer/ui/dialogs/dialogs.h"
+#include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/window-private.h"
 
 #include <glib/gi18n.h>

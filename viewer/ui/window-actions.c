@@ -5,6 +5,7 @@
 #include "viewer/ui/dialogs/symbols-dialog.h"
 #include "viewer/ui/model/output.h"
 #include "viewer/ui/view-actions.h"
+#include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/window-private.h"
 
 #include <glib/gi18n.h>

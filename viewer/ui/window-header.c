@@ -1,8 +1,8 @@
 /* The header bar's subtitle and menus. */
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/base/text.h"
+#include "viewer/export/formats.h"
 #include "viewer/link/keys.h"
-#include "viewer/report/report.h"
 #include "viewer/ui/window-private.h"
 
 #include <glib/gi18n.h>

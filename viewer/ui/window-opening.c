@@ -1,5 +1,6 @@
 /* Opens files for the window, on a thread: a pipe or another tool's capture is first copied. */
 #include "viewer/ui/dialogs/dialogs.h"
+#include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/window-private.h"
 
 #include <glib/gi18n.h>

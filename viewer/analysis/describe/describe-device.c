@@ -1,4 +1,5 @@
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/query/forecast.h"
 #include "viewer/base/text.h"
 
 #include <glib/gi18n.h>

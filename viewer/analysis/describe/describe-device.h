@@ -1,7 +1,7 @@
 /* Sentences about the device that a result comes from. All are printable; free each. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 
 /* "A snapshot taken on 2026-03-01 03:12:09 UTC, …, because memory ran low." NULL if it is none. */
 char *mv_describe_snapshot(const MvResult *result);

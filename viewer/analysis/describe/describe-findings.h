@@ -1,7 +1,7 @@
 /* Words for the collector's findings. All are printable and translated. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 
 /* "medium confidence" */
 const char *mv_describe_confidence(MvConfidence confidence);

@@ -1,7 +1,7 @@
 /* Holds a result against limits, for scripts. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 
 /* A peak is each process's own; leaks and growth are summed. */
 guint64 mv_verdict_value(const MvResult *result, MvMetric metric);

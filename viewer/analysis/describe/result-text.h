@@ -1,7 +1,7 @@
 /* A result's values as people read them. Free each. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 
 /* With "≈" if allocations were sampled. */
 char *mv_result_format(const MvResult *self, MvMetric metric, guint64 value);

@@ -2,7 +2,7 @@
  * entries. Making one symbolizes every stack. It never changes, and any thread may read it. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 
 typedef enum {
     MV_BY_FUNCTION,

@@ -1,4 +1,6 @@
 /* Finds the mistakes in a query that a user typed. */
+#include "viewer/analysis/holders/generations.h"
+#include "viewer/analysis/query/run.h"
 #include "viewer/analysis/query/site-filter.h"
 #include "viewer/base/suggest.h"
 

@@ -1,5 +1,4 @@
-/* Works out when the device runs out of memory. */
-#include "viewer/analysis/query/tally.h"
+#include "viewer/analysis/query/forecast.h"
 
 static void note_sample(const MvProcess *process, MvResult *result)
 {
@@ -16,7 +15,7 @@ static void note_sample(const MvProcess *process, MvResult *result)
     }
 }
 
-void mv_tally_available_memory(MvResult *result)
+void mv_forecast_find_available_memory(MvResult *result)
 {
     const MvDeviceGrowth *device = &result->device_growth;
     if (device->bytes[MT_SERIES_AVAILABLE]) {

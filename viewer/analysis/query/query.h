@@ -1,14 +1,11 @@
-/* The one query behind the window, the reports and the exports. A result never changes, and can be
- * read from any thread while its capture grows. */
+/* What to measure in a capture: the processes, the range of time and the filters. A query is a
+ * plain value. mv_query_run() in run.h turns it into a result. */
 #pragma once
 
 #include "viewer/analysis/frames/frame-filter.h"
-#include "viewer/analysis/growth/device-growth.h"
-#include "viewer/analysis/holders/generations.h"
-#include "viewer/analysis/holders/leaks.h"
+#include "viewer/analysis/frames/suppressions.h"
 #include "viewer/analysis/query/histogram.h"
 #include "viewer/analysis/query/metric.h"
-#include "viewer/analysis/query/perf-events.h"
 #include "viewer/capture/visit.h"
 
 #define MV_TICK_END G_MAXUINT64
@@ -69,103 +66,7 @@ static inline gboolean mv_query_has_filter(const MvQuery *query)
     return query->thread || query->focus || mv_query_sifts_blocks(query);
 }
 
-typedef struct {
-    guint64 metrics[MV_METRICS];
-    guint64 frees;
-    guint64 live_blocks;
-    guint64 pool_blocks;
-    guint64 complete_allocations;
-    guint64 guessed_allocations;
-    guint64 paused_allocations; /* They have no stack, because recording was paused. */
-} MvFigures;
-
-typedef struct {
-    MvThread thread;
-    guint64 allocations;
-} MvThreadResult;
-
-/* Allocations whose stack could not be followed out of a module. */
-typedef struct {
-    guint32 module;
-    guint64 allocations;
-} MvBreak;
-
-typedef struct {
-    MvProcessInfo info;
-    MvFigures figures;
-    guint64 peak_tick;
-    gboolean is_net_change; /* Events are missing, so live and mapped are each stack's growth. */
-    gboolean was_paused;    /* At some time in the range. */
-    GArray *threads;        /* MvThreadResult */
-    GArray *breaks;         /* MvBreak, most first. */
-    MvLeaks leaks;
-    MvGrowth growth;
-    MvGenerations generations;
-    const MvResidency *residency; /* The latest by the range's end, or NULL. */
-} MvProcessResult;
-
-/* A stack can appear more than once, for different threads and processes. */
-typedef struct {
-    guint32 node;
-    guint32 process; /* An index into the result's processes. */
-    guint64 value;
-    guint64 blocks; /* See mv_metric_has_blocks(). */
-} MvStackValue;
-
-typedef struct {
-    MvCapture *capture;
-    MvQuery query;
-    guint64 from_tick; /* The range that was used: within the capture, and widened to totals. */
-    guint64 to_tick;
-    gboolean is_widened;
-    gboolean has_gap;
-    gboolean is_net_change;
-    gboolean is_sampled;
-    gboolean has_scan;     /* Of any process. */
-    gboolean knows_growth; /* Likewise. */
-    gboolean is_complete;
-    gboolean is_cut;          /* One reason why it may not be. */
-    guint64 missed_processes; /* The other. */
-    guint64 lost_events;
-    guint64 available_bytes; /* On the device, at `available_tick`; 0 if unknown. */
-    guint64 available_tick;
-    guint64 profiler_bytes; /* What the profiler took of the device then. */
-    MvDeviceGrowth device_growth;
-    MvHiding hiding;
-    MvLens *lens;  /* NULL if the query has no resolver. */
-    GArray *marks; /* MvNote: all of the capture's, by time. */
-    MvDevice device;
-    GPtrArray *notices;         /* Strings: damage, and what the collector had to say. */
-    GArray *processes;          /* MvProcessResult, for those that ran in the range. */
-    MvFigures figures;          /* Their sum. */
-    GArray *stacks[MV_METRICS]; /* MvStackValue; NULL unless asked for. */
-    GArray *events;             /* MvEventResult */
-    const MvEventResult *cpu;   /* One that has the name of MV_METRIC_CPU, or NULL. */
-    const MvEventResult *event; /* Likewise for MV_METRIC_EVENT. */
-    MvHistogram sizes;          /* Of the heap blocks that were allocated in the range, */
-    MvHistogram lifetimes;      /* and of those that were freed in it. Gaps are left out. */
-} MvResult;
-
-MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *cancellable,
-                       GError **error);
+/* Whether the process has the query's serial and pid. */
 gboolean mv_query_selects(const MvQuery *query, const MvProcess *process);
-
-/* NULL if the query has no resolver. */
+/* Returns NULL if the query has no resolver. */
 MvLens *mv_query_new_lens(const MvQuery *query, const MvCapture *capture);
-
-/* Fails if the capture lacks the query's pid, thread, time, event or generation. */
-gboolean mv_query_check(const MvQuery *query, const MvCapture *capture, GError **error);
-
-MvResult *mv_result_ref(MvResult *self);
-void mv_result_unref(MvResult *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResult, mv_result_unref)
-
-/* From `available_tick` until growth has used up the device's memory, had the profiler taken none.
- * It is 0 if there is no telling. */
-guint64 mv_result_ticks_left(const MvResult *self);
-/* Whether traced stacks do more towards that than the rest of the device. */
-gboolean mv_result_blames_stacks(const MvResult *self);
-
-/* Of the heap allocations outside pauses. With none, all stacks are complete. */
-double mv_figures_complete_share(const MvFigures *figures);
-double mv_figures_guessed_share(const MvFigures *figures);

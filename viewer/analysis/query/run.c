@@ -1,84 +1,8 @@
+#include "viewer/analysis/query/run.h"
+
+#include "viewer/analysis/query/forecast.h"
 #include "viewer/analysis/query/site-filter.h"
 #include "viewer/analysis/query/tally.h"
-
-static void clear_process_result(gpointer data)
-{
-    MvProcessResult *process = data;
-    g_array_unref(process->threads);
-    g_array_unref(process->breaks);
-    mv_leaks_clear(&process->leaks);
-    mv_growth_clear(&process->growth);
-    mv_generations_clear(&process->generations);
-}
-
-static void clear_event_result(gpointer data)
-{
-    MvEventResult *event = data;
-    g_free((char *)event->name);
-    g_clear_pointer(&event->keys, g_array_unref);
-}
-
-static void clear_result(gpointer data)
-{
-    MvResult *self = data;
-    for (MvMetric metric = 0; metric < MV_METRICS; metric++)
-        g_clear_pointer(&self->stacks[metric], g_array_unref);
-    g_array_unref(self->processes);
-    g_ptr_array_unref(self->notices);
-    g_array_unref(self->marks);
-    g_array_unref(self->events);
-    mv_device_growth_clear(&self->device_growth);
-    mv_lens_free(self->lens);
-    mv_hiding_clear(&self->hiding);
-    mv_capture_unref(self->capture);
-}
-
-MvResult *mv_result_ref(MvResult *self)
-{
-    return g_atomic_rc_box_acquire(self);
-}
-
-void mv_result_unref(MvResult *self)
-{
-    g_atomic_rc_box_release_full(self, clear_result);
-}
-
-MvLens *mv_query_new_lens(const MvQuery *query, const MvCapture *capture)
-{
-    const guint sampled = 1U << MV_METRIC_CPU | 1U << MV_METRIC_EVENT;
-    gboolean is_about_memory = !query->stack_metrics || (query->stack_metrics & ~sampled);
-    MvLensRules rules = { query->focus, query->hidden, query->wrappers,
-                          query->folds_wrappers && is_about_memory };
-    return query->resolver ? mv_lens_new(&rules, capture->nodes, query->resolver) : NULL;
-}
-
-static MvResult *result_new(const MvQuery *query, MvCapture *capture)
-{
-    MvResult *self = g_atomic_rc_box_new0(MvResult);
-    self->capture = mv_capture_ref(capture);
-    self->query = *query;
-    self->is_cut = !mv_capture_is_complete(capture);
-    self->missed_processes = capture->missed_processes;
-    self->is_complete = !self->is_cut && !self->missed_processes;
-    self->lens = mv_query_new_lens(query, capture);
-    self->events = g_array_new(FALSE, FALSE, sizeof(MvEventResult));
-    g_array_set_clear_func(self->events, clear_event_result);
-    self->device = capture->device;
-    self->marks = mv_list_marks(capture);
-    mv_hiding_init(&self->hiding, query->suppressions, query->resolver);
-    self->notices = g_ptr_array_new();
-    if (capture->damage)
-        g_ptr_array_add(self->notices, capture->damage);
-    for (guint i = 0; i < capture->notices->len; i++)
-        g_ptr_array_add(self->notices, (char *)g_array_index(capture->notices, MvNote, i).text);
-    self->processes = g_array_new(FALSE, FALSE, sizeof(MvProcessResult));
-    g_array_set_clear_func(self->processes, clear_process_result);
-    for (MvMetric metric = 0; metric < MV_METRICS; metric++) {
-        if (query->stack_metrics & (1U << metric))
-            self->stacks[metric] = g_array_new(FALSE, FALSE, sizeof(MvStackValue));
-    }
-    return self;
-}
 
 /* An edge inside a gap moves outwards, to where the counters are known. */
 static void choose_range(MvResult *self, const MvCapture *capture)
@@ -100,13 +24,6 @@ static void choose_range(MvResult *self, const MvCapture *capture)
     self->is_widened = self->from_tick != from || self->to_tick != to;
 }
 
-gboolean mv_query_selects(const MvQuery *query, const MvProcess *process)
-{
-    const MvProcessInfo *info = &process->info;
-    return info->name && (!query->serial || query->serial == info->serial) &&
-           (!query->pid || query->pid == info->pid);
-}
-
 static gboolean is_wanted(const MvQuery *query, const MvProcess *process, MvRange range)
 {
     const MvProcessInfo *info = &process->info;
@@ -119,7 +36,7 @@ static gboolean is_wanted(const MvQuery *query, const MvProcess *process, MvRang
 MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *cancellable,
                        GError **error)
 {
-    g_autoptr(MvResult) self = result_new(query, capture);
+    g_autoptr(MvResult) self = mv_result_new(query, capture);
     choose_range(self, capture);
     MvRange range = { self->from_tick, self->to_tick };
 
@@ -142,21 +59,9 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
             mv_tally_process(processes->pdata[i], replays->pdata[i], self);
     }
     mv_device_growth_init(&self->device_growth, capture, query->from_tick, query->to_tick);
-    mv_tally_available_memory(self);
+    mv_forecast_find_available_memory(self);
     if (!mv_tally_samples(self, cancellable, error) ||
         (query->wants_histograms && !mv_tally_histograms(self, cancellable, error)))
         return NULL;
     return g_steal_pointer(&self);
-}
-
-double mv_figures_complete_share(const MvFigures *figures)
-{
-    guint64 all = figures->metrics[MV_METRIC_ALLOCATIONS] - figures->paused_allocations;
-    return all ? (double)figures->complete_allocations / (double)all : 1;
-}
-
-double mv_figures_guessed_share(const MvFigures *figures)
-{
-    guint64 all = figures->metrics[MV_METRIC_ALLOCATIONS] - figures->paused_allocations;
-    return all ? (double)figures->guessed_allocations / (double)all : 0;
 }

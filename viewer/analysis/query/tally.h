@@ -1,8 +1,8 @@
 /* Turns one process's counters into its part of a result. Private to this folder. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
 #include "viewer/analysis/query/replay.h"
+#include "viewer/analysis/query/result.h"
 
 /* `replay` is NULL if the range covers all of the process. */
 void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult *result);
@@ -14,4 +14,3 @@ void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult 
 /* These come once the result has its processes, and fail as mv_replay_run() does. */
 gboolean mv_tally_samples(MvResult *result, GCancellable *cancellable, GError **error);
 gboolean mv_tally_histograms(MvResult *result, GCancellable *cancellable, GError **error);
-void mv_tally_available_memory(MvResult *result);

@@ -1,4 +1,5 @@
 #include "viewer/analysis/timeline/timeline-tracks.h"
+#include "viewer/analysis/query/perf-events.h"
 
 guint mv_timeline_list_events(const MvPerf *perf, const char **names)
 {

@@ -1,3 +1,4 @@
+#include "viewer/analysis/holders/generations.h"
 #include "viewer/analysis/timeline/timeline-tracks.h"
 
 /* What one sample changes in the sum of all processes. */

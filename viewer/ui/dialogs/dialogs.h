@@ -14,8 +14,3 @@ char *mv_ask_for_device(GtkWindow *parent, const char *suggestion, char **key);
 GStrv mv_ask_for_command(GtkWindow *parent);
 
 void mv_edit_preferences(GtkWindow *parent);
-
-/* Does not block. `message` need not be printable. `widget` is in the window, and may be NULL. */
-void mv_show_error(GtkWidget *widget, const char *title, const char *message);
-
-void mv_open_in_editor(GtkWidget *widget, const char *path, guint line);

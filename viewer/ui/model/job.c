@@ -1,5 +1,6 @@
 #include "viewer/ui/model/job.h"
 
+#include "viewer/analysis/query/run.h"
 #include "viewer/ui/model/output.h"
 
 #include <glib/gi18n.h>

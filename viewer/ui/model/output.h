@@ -1,7 +1,7 @@
 /* Writing a view to a file. The file is replaced only on success. */
 #pragma once
 
-#include "viewer/report/report.h"
+#include "viewer/export/formats.h"
 #include "viewer/ui/model/view.h"
 
 typedef struct MvOutput MvOutput;

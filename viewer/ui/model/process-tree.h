@@ -1,7 +1,7 @@
 /* A capture's processes in the order of their forks, and a result's threads. */
 #pragma once
 
-#include "viewer/analysis/query/query.h"
+#include "viewer/analysis/query/result.h"
 
 typedef struct {
     MvProcessInfo info;

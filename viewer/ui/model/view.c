@@ -1,5 +1,6 @@
 #include "viewer/ui/model/view.h"
 
+#include "viewer/analysis/query/run.h"
 #include "viewer/ui/model/insights.h"
 #include "viewer/ui/model/outline.h"
 #include "viewer/ui/model/process-tree.h"

@@ -1,5 +1,6 @@
 #include "viewer/ui/model/worker.h"
 
+#include "viewer/input/open.h"
 #include "viewer/ui/model/job.h"
 #include "viewer/ui/model/outline.h"
 

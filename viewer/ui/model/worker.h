@@ -3,6 +3,7 @@
  * Use it from the main thread. Emits "changed" when any of its getters has a new answer. */
 #pragma once
 
+#include "viewer/export/formats.h"
 #include "viewer/ui/model/output.h"
 
 G_DECLARE_FINAL_TYPE(MvWorker, mv_worker, MV, WORKER, GObject)

@@ -1,5 +1,6 @@
 /* The main figures, and then the findings, each a link to where it can be looked into. */
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/query/forecast.h"
 #include "viewer/base/text.h"
 #include "viewer/ui/model/insights.h"
 #include "viewer/ui/pages/pages.h"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "viewer/ui/model/session.h"
+#include "viewer/ui/widgets/shown-view.h"
 
 #include <gtk/gtk.h>
 
@@ -22,22 +23,3 @@ void mv_heap_page_show(GtkWidget *page, MvSession *session);
 
 /* Where the Overview lists a device's snapshots. */
 GtkWidget *mv_overview_page_get_snapshots(MvOverviewPage *self);
-
-/* What a page shows. */
-typedef struct {
-    MvSession *session;
-    MvView *view;
-} MvShown;
-
-typedef enum {
-    MV_NEWS_NONE,
-    MV_NEWS_CLEARED,
-    MV_NEWS_FIGURES,  /* The same question has a new answer. */
-    MV_NEWS_QUESTION, /* The rows are others, so the place in them is no longer worth keeping. */
-} MvNews;
-
-MvNews mv_shown_update(MvShown *self, MvSession *session);
-
-/* For an entry that edits the request's search. */
-void mv_shown_search(MvShown *self, GtkEntry *entry);
-void mv_shown_fill_search(MvShown *self, GtkEntry *entry);

@@ -1,4 +1,5 @@
 #include "viewer/ui/widgets/helpers.h"
+#include "viewer/base/text.h"
 
 static MvColour look_up_colour(GtkStyleContext *style, const char *name, MvColour fallback)
 {
@@ -129,4 +130,16 @@ void mv_widget_pop_up_function_menu(GtkWidget *widget, const GdkEvent *event)
         gtk_menu_popup_at_pointer(menu, event);
     else
         gtk_menu_popup_at_widget(menu, widget, GDK_GRAVITY_CENTER, GDK_GRAVITY_NORTH_WEST, NULL);
+}
+
+void mv_show_error(GtkWidget *widget, const char *title, const char *message)
+{
+    g_autofree char *printable = mv_make_printable(message);
+    GtkWidget *dialog =
+        gtk_message_dialog_new(widget ? GTK_WINDOW(gtk_widget_get_toplevel(widget)) : NULL,
+                               GTK_DIALOG_MODAL | GTK_DIALOG_DESTROY_WITH_PARENT, GTK_MESSAGE_ERROR,
+                               GTK_BUTTONS_CLOSE, "%s", title);
+    gtk_message_dialog_format_secondary_text(GTK_MESSAGE_DIALOG(dialog), "%s", printable);
+    g_signal_connect(dialog, "response", G_CALLBACK(gtk_widget_destroy), NULL);
+    gtk_widget_show(dialog);
 }

@@ -32,3 +32,6 @@ void mv_container_empty(gpointer container);
 /* Opens the menu of things to do with the selected function. `event` is NULL for the keyboard. */
 void mv_widget_pop_up_function_menu(GtkWidget *widget, const GdkEvent *event);
 GMenuModel *mv_function_menu(void);
+
+/* Does not block. `message` need not be printable. `widget` is in the window, and may be NULL. */
+void mv_show_error(GtkWidget *widget, const char *title, const char *message);

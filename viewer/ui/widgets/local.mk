@@ -3,6 +3,8 @@ libmvui_a_SOURCES += \
 	viewer/ui/widgets/cell.h \
 	viewer/ui/widgets/cost-cells.c \
 	viewer/ui/widgets/cost-cells.h \
+	viewer/ui/widgets/editor.c \
+	viewer/ui/widgets/editor.h \
 	viewer/ui/widgets/flame-area.c \
 	viewer/ui/widgets/flame-area.h \
 	viewer/ui/widgets/helpers.c \
@@ -20,6 +22,7 @@ libmvui_a_SOURCES += \
 	viewer/ui/widgets/row-numbers.c \
 	viewer/ui/widgets/row-numbers.h \
 	viewer/ui/widgets/shown-view.c \
+	viewer/ui/widgets/shown-view.h \
 	viewer/ui/widgets/side-pane.c \
 	viewer/ui/widgets/side-pane.h \
 	viewer/ui/widgets/snapshot-list.c \

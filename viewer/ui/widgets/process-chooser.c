@@ -3,8 +3,8 @@
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/base/text.h"
 #include "viewer/ui/model/process-tree.h"
-#include "viewer/ui/pages/pages.h"
 #include "viewer/ui/widgets/helpers.h"
+#include "viewer/ui/widgets/shown-view.h"
 #include "viewer/ui/widgets/table.h"
 
 #include <glib/gi18n.h>

@@ -1,4 +1,4 @@
-#include "viewer/ui/pages/pages.h"
+#include "viewer/ui/widgets/shown-view.h"
 
 static gboolean has_the_same_rows(const MvRequest *a, const MvRequest *b)
 {

@@ -1,8 +1,8 @@
 #include "viewer/ui/widgets/source-view.h"
 
 #include "viewer/base/text.h"
-#include "viewer/ui/dialogs/dialogs.h"
 #include "viewer/ui/model/source-listing.h"
+#include "viewer/ui/widgets/editor.h"
 #include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/widgets/table.h"
 

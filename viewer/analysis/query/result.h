@@ -1,0 +1,96 @@
+/* The answer to a query. The window, the reports and the exports all show one of these. A result
+ * never changes, so any thread may read it, even while its capture grows. */
+#pragma once
+
+#include "viewer/analysis/growth/device-growth.h"
+#include "viewer/analysis/holders/generations.h"
+#include "viewer/analysis/holders/leaks.h"
+#include "viewer/analysis/query/perf-events.h"
+#include "viewer/analysis/query/query.h"
+
+typedef struct {
+    guint64 metrics[MV_METRICS];
+    guint64 frees;
+    guint64 live_blocks;
+    guint64 pool_blocks;
+    guint64 complete_allocations;
+    guint64 guessed_allocations;
+    guint64 paused_allocations; /* They have no stack, because recording was paused. */
+} MvFigures;
+
+typedef struct {
+    MvThread thread;
+    guint64 allocations;
+} MvThreadResult;
+
+/* Allocations whose stack could not be followed out of a module. */
+typedef struct {
+    guint32 module;
+    guint64 allocations;
+} MvBreak;
+
+typedef struct {
+    MvProcessInfo info;
+    MvFigures figures;
+    guint64 peak_tick;
+    gboolean is_net_change; /* Events are missing, so live and mapped are each stack's growth. */
+    gboolean was_paused;    /* At some time in the range. */
+    GArray *threads;        /* MvThreadResult */
+    GArray *breaks;         /* MvBreak, most first. */
+    MvLeaks leaks;
+    MvGrowth growth;
+    MvGenerations generations;
+    const MvResidency *residency; /* The latest by the range's end, or NULL. */
+} MvProcessResult;
+
+/* A stack can appear more than once, for different threads and processes. */
+typedef struct {
+    guint32 node;
+    guint32 process; /* An index into the result's processes. */
+    guint64 value;
+    guint64 blocks; /* See mv_metric_has_blocks(). */
+} MvStackValue;
+
+typedef struct {
+    MvCapture *capture;
+    MvQuery query;
+    guint64 from_tick; /* The range that was used: within the capture, and widened to totals. */
+    guint64 to_tick;
+    gboolean is_widened;
+    gboolean has_gap;
+    gboolean is_net_change;
+    gboolean is_sampled;
+    gboolean has_scan;     /* Of any process. */
+    gboolean knows_growth; /* Likewise. */
+    gboolean is_complete;
+    gboolean is_cut;          /* One reason why it may not be. */
+    guint64 missed_processes; /* The other. */
+    guint64 lost_events;
+    guint64 available_bytes; /* On the device, at `available_tick`; 0 if unknown. */
+    guint64 available_tick;
+    guint64 profiler_bytes; /* What the profiler took of the device then. */
+    MvDeviceGrowth device_growth;
+    MvHiding hiding;
+    MvLens *lens;  /* NULL if the query has no resolver. */
+    GArray *marks; /* MvNote: all of the capture's, by time. */
+    MvDevice device;
+    GPtrArray *notices;         /* Strings: damage, and what the collector had to say. */
+    GArray *processes;          /* MvProcessResult, for those that ran in the range. */
+    MvFigures figures;          /* Their sum. */
+    GArray *stacks[MV_METRICS]; /* MvStackValue; NULL unless asked for. */
+    GArray *events;             /* MvEventResult */
+    const MvEventResult *cpu;   /* One that has the name of MV_METRIC_CPU, or NULL. */
+    const MvEventResult *event; /* Likewise for MV_METRIC_EVENT. */
+    MvHistogram sizes;          /* Of the heap blocks that were allocated in the range, */
+    MvHistogram lifetimes;      /* and of those that were freed in it. Gaps are left out. */
+} MvResult;
+
+/* An empty result for mv_query_run() to fill in. Takes a reference to `capture`. */
+MvResult *mv_result_new(const MvQuery *query, MvCapture *capture);
+MvResult *mv_result_ref(MvResult *self);
+void mv_result_unref(MvResult *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResult, mv_result_unref)
+
+/* Of the heap allocations outside pauses. With none, all stacks are complete. */
+double mv_figures_complete_share(const MvFigures *figures);
+double mv_figures_guessed_share(const MvFigures *figures);
