@@ -18,7 +18,7 @@ static void write_formats(MvCapture *capture)
     g_autoptr(MvResult) result = mv_query_run(&query, capture, NULL, NULL);
     FILE *out = fopen("/dev/null", "we");
     g_assert_true(result && out);
-    MvExport what = { .result = result, .metric = MV_METRIC_LIVE };
+    MvWriteOptions what = { .result = result, .metric = MV_METRIC_LIVE };
     g_assert_true(mv_write_pprof(&what, out, NULL) && mv_write_callgrind(&what, out, NULL) &&
                   mv_write_speedscope(&what, out, NULL) && mv_write_massif(&what, out, NULL) &&
                   mv_write_chrome_trace(&what, out, NULL));

@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
         data = builder->bytes->data;
         size = builder->bytes->len;
     }
-    g_autoptr(MvCapture) capture = open_bytes(data, size, &(MvEpochLimits){ 4, size % 3, 4 });
+    g_autoptr(MvCapture) capture = open_bytes(data, size, &(MvSliceLimits){ 4, size % 3, 4 });
     if (capture)
         exercise_capture(capture);
     return 0;

@@ -98,13 +98,13 @@ void builder_end(Builder *self)
     builder_flush(self);
 }
 
-MvCapture *open_bytes(const guint8 *bytes, gsize size, const MvEpochLimits *limits)
+MvCapture *open_bytes(const guint8 *bytes, gsize size, const MvSliceLimits *limits)
 {
     int fd = memfd_create("capture", MFD_CLOEXEC);
     if (fd < 0 || !mv_write_all(fd, bytes, size))
         g_error("could not make a file in memory");
     g_autoptr(MvCapture) capture = mv_capture_new(fd, "test");
     if (limits)
-        capture->epochs->limits = *limits;
+        capture->slices->limits = *limits;
     return mv_capture_update(capture, G_MAXINT64, NULL) ? g_steal_pointer(&capture) : NULL;
 }

@@ -36,4 +36,4 @@ void builder_move(Builder *self, guint64 process, guint64 tick);
 void builder_end(Builder *self);
 
 /* Indexes `size` bytes. `limits` may be NULL. Returns NULL if the header is refused. */
-MvCapture *open_bytes(const guint8 *bytes, gsize size, const MvEpochLimits *limits);
+MvCapture *open_bytes(const guint8 *bytes, gsize size, const MvSliceLimits *limits);

@@ -40,8 +40,8 @@ static MvResult *exercise_query(MvCapture *capture, MvQuery query, MvResult *bas
     MvResult *result = mv_query_run(&query, capture, NULL, NULL);
     g_assert_nonnull(result);
 
-    MvExport what = { result, baseline, .metric = MV_METRIC_ALLOCATED,
-                      .has_table = baseline != NULL };
+    MvWriteOptions what = { result, baseline, .metric = MV_METRIC_ALLOCATED,
+                            .has_table = baseline != NULL };
     mv_write_json_report(&what, out);
     mv_write_text_report(&what, out);
     mv_write_folded(&what, out, NULL);

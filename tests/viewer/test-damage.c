@@ -54,7 +54,7 @@ static void test_growing(void)
     g_autoptr(MvCapture) whole = open_bytes(bytes->data, bytes->len, NULL);
     g_autoptr(MvCapture) growing = open_bytes(NULL, 0, NULL);
     for (guint at = 0; at < bytes->len; at++) {
-        g_assert_true(mv_write_all(mv_source_fd(growing->source), bytes->data + at, 1));
+        g_assert_true(mv_write_all(mv_chunk_reader_fd(growing->reader), bytes->data + at, 1));
         g_assert_cmpint(mv_capture_update(growing, G_MAXINT64, NULL), ==, MV_UPDATE_CAUGHT_UP);
     }
     g_assert_true(mv_capture_is_complete(growing));
@@ -166,7 +166,7 @@ static void test_truncated_while_open(void)
 {
     g_autoptr(Builder) builder = start_stream();
     g_autoptr(MvCapture) capture = finish_stream(builder);
-    g_assert_cmpint(ftruncate(mv_source_fd(capture->source), 0), ==, 0);
+    g_assert_cmpint(ftruncate(mv_chunk_reader_fd(capture->reader), 0), ==, 0);
     g_autoptr(GError) error = NULL;
     g_assert_null(mv_query_run(&(MvQuery){ .from_tick = 3, .to_tick = 9 }, capture, NULL, &error));
     g_assert_nonnull(strstr(error->message, "has changed"));

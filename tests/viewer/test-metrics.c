@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     gboolean has_gaps;
-    MvEpochLimits limits;
+    MvSliceLimits limits;
 } Case;
 
 static const Case cases[] = {
@@ -116,7 +116,7 @@ static void check_blocks(const Model *model, MvCapture *capture, MvQuery query, 
     g_assert_cmpmem(&result->lifetimes, sizeof(MvHistogram), &expected.lifetimes,
                     sizeof(MvHistogram));
     g_assert_cmpuint(result->figures.metrics[MV_METRIC_ALLOCATED], ==, expected.allocated_bytes);
-    if (mv_query_sifts_blocks(&query))
+    if (mv_query_filters_blocks(&query))
         g_assert_cmpuint(result->figures.metrics[MV_METRIC_LIVE], ==, expected.live_bytes);
 }
 

@@ -70,7 +70,7 @@ gboolean mv_copy_range(int from_fd, guint64 offset, guint64 bytes, int to_fd)
     return TRUE;
 }
 
-gboolean mv_draft_open(MvDraft *self, const char *path, GError **error)
+gboolean mv_atomic_file_open(MvAtomicFile *self, const char *path, GError **error)
 {
     /* To rename a file over /dev/stdout or the like would replace the device. */
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
@@ -86,7 +86,7 @@ gboolean mv_draft_open(MvDraft *self, const char *path, GError **error)
     return TRUE;
 }
 
-gboolean mv_draft_commit(MvDraft *self, GError **error)
+gboolean mv_atomic_file_commit(MvAtomicFile *self, GError **error)
 {
     if (fsync(self->fd) < 0 || rename(self->temporary, self->path) < 0)
         return mv_set_file_error(error, _("Could not write “%s”: %s"), self->path);
@@ -95,7 +95,7 @@ gboolean mv_draft_commit(MvDraft *self, GError **error)
     return TRUE;
 }
 
-void mv_draft_clear(MvDraft *self)
+void mv_atomic_file_clear(MvAtomicFile *self)
 {
     if (!self->temporary)
         return;

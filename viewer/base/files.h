@@ -23,9 +23,9 @@ typedef struct {
     const char *path; /* Borrowed. */
     char *temporary;
     int fd;
-} MvDraft;
+} MvAtomicFile;
 
-gboolean mv_draft_open(MvDraft *self, const char *path, GError **error);
-gboolean mv_draft_commit(MvDraft *self, GError **error);
-void mv_draft_clear(MvDraft *self);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvDraft, mv_draft_clear)
+gboolean mv_atomic_file_open(MvAtomicFile *self, const char *path, GError **error);
+gboolean mv_atomic_file_commit(MvAtomicFile *self, GError **error);
+void mv_atomic_file_clear(MvAtomicFile *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvAtomicFile, mv_atomic_file_clear)

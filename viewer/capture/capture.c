@@ -21,10 +21,10 @@ MvCapture *mv_capture_new(int fd, const char *path)
     self->gaps = g_array_new(FALSE, FALSE, sizeof(MvGap));
     self->notices = g_array_new(FALSE, FALSE, sizeof(MvNote));
     self->marks = g_array_new(FALSE, FALSE, sizeof(MvNote));
-    self->epochs = mv_epochs_new();
+    self->slices = mv_slices_new();
     self->system = mv_system_new();
     self->perf = mv_perf_new();
-    self->source = mv_source_new(fd);
+    self->reader = mv_chunk_reader_new(fd);
     self->path = g_filename_display_name(path);
     self->processes_by_serial = g_hash_table_new(hash_serial, g_int64_equal);
     g_mutex_init(&self->modules_lock);
@@ -46,10 +46,10 @@ static void clear_capture(gpointer data)
     g_array_unref(self->gaps);
     g_array_unref(self->notices);
     g_array_unref(self->marks);
-    mv_epochs_free(self->epochs);
+    mv_slices_free(self->slices);
     mv_system_free(self->system);
     mv_perf_free(self->perf);
-    mv_source_free(self->source);
+    mv_chunk_reader_free(self->reader);
     g_free(self->damage);
     g_free(self->path);
     g_mutex_clear(&self->modules_lock);
@@ -82,7 +82,7 @@ gboolean mv_capture_refuse(MvCapture *self, const char *cause)
 gboolean mv_capture_spend(MvCapture *self, guint64 bytes)
 {
     self->spent_bytes += bytes;
-    return self->spent_bytes + self->epochs->summary_bytes <=
+    return self->spent_bytes + self->slices->summary_bytes <=
                FREE_ALLOWANCE_BYTES + self->offset * ALLOWANCE_PER_FILE_BYTE ||
            mv_capture_refuse(self, _("it defines far more than a file of its size can"));
 }
@@ -110,14 +110,14 @@ static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)
     MtCursor input;
     self->ends_with_end_chunk = chunk->kind == MT_CHUNK_END;
     if (self->ends_with_end_chunk)
-        mv_epochs_rest(self->epochs, self->processes);
+        mv_slices_rest(self->slices, self->processes);
     if (chunk->kind >= G_N_ELEMENTS(decoders) || !decoders[chunk->kind])
         return TRUE;
     /* A loop that allocates can compress without bound, and its events take no memory. */
     gboolean stays_in_file = chunk->kind == MT_CHUNK_EVENTS || chunk->kind == MT_CHUNK_SAMPLES;
     if (!mv_capture_spend(self, stays_in_file ? 0 : chunk->plain_bytes))
         return FALSE;
-    if (!mv_source_unpack(self->source, chunk, &input))
+    if (!mv_chunk_reader_unpack(self->reader, chunk, &input))
         return mv_capture_refuse(self, _("a chunk cannot be decompressed"));
     return decoders[chunk->kind](self, &input);
 }
@@ -127,8 +127,8 @@ static gboolean index_chunk(MvCapture *self)
 {
     MtChunk chunk;
     guint64 next_offset = self->offset;
-    guint64 size = self->ends_with_end_chunk ? mv_source_size(self->source) : 0;
-    int status = mv_source_read_chunk(self->source, &next_offset, &chunk);
+    guint64 size = self->ends_with_end_chunk ? mv_chunk_reader_size(self->reader) : 0;
+    int status = mv_chunk_reader_read_chunk(self->reader, &next_offset, &chunk);
     self->has_trailing_bytes = status < 0 && size > self->offset;
     if (status == -EAGAIN)
         return FALSE;
@@ -161,7 +161,7 @@ static void set_header_error(const MvCapture *self, int status, GError **error)
 MvUpdate mv_capture_update(MvCapture *self, gint64 deadline_us, GError **error)
 {
     if (!self->offset) {
-        int status = mv_source_read_header(self->source);
+        int status = mv_chunk_reader_read_header(self->reader);
         if (status == -EAGAIN)
             return MV_UPDATE_CAUGHT_UP;
         if (status < 0) {
@@ -184,7 +184,7 @@ gboolean mv_capture_is_complete(const MvCapture *self)
 
 gboolean mv_capture_is_being_written(const MvCapture *self)
 {
-    int fd = mv_source_fd(self->source);
+    int fd = mv_chunk_reader_fd(self->reader);
     if (flock(fd, LOCK_SH | LOCK_NB) < 0)
         return errno == EWOULDBLOCK;
     flock(fd, LOCK_UN);

@@ -42,11 +42,11 @@ typedef struct {
     GArray *gaps;         /* MvGap, by time. */
     GArray *notices;      /* MvNote */
     GArray *marks;        /* MvNote */
-    MvEpochs *epochs;
+    MvSlices *slices;
     MvSystem *system;
     MvPerf *perf;
     guint64 missed_processes; /* They came and went while the link was down. */
-    MvSource *source;
+    MvChunkReader *reader;
     guint64 last_tick;
     guint64 offset; /* Of the first byte that is not indexed. */
     char *damage;   /* Why indexing has stopped for good, or NULL. */

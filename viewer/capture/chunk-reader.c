@@ -10,7 +10,7 @@ enum {
     READ_AHEAD_BYTES = 64 * 1024,
 };
 
-struct MvSource {
+struct MvChunkReader {
     int fd;
     guint8 *window;
     guint64 window_offset;
@@ -19,15 +19,15 @@ struct MvSource {
     ZSTD_DCtx *zstd;
 };
 
-MvSource *mv_source_new(int fd)
+MvChunkReader *mv_chunk_reader_new(int fd)
 {
-    MvSource *self = g_new0(MvSource, 1);
+    MvChunkReader *self = g_new0(MvChunkReader, 1);
     self->fd = fd;
     self->window = g_malloc(WINDOW_BYTES);
     return self;
 }
 
-void mv_source_free(MvSource *self)
+void mv_chunk_reader_free(MvChunkReader *self)
 {
     close(self->fd);
     ZSTD_freeDCtx(self->zstd);
@@ -36,18 +36,18 @@ void mv_source_free(MvSource *self)
     g_free(self);
 }
 
-int mv_source_fd(const MvSource *self)
+int mv_chunk_reader_fd(const MvChunkReader *self)
 {
     return self->fd;
 }
 
-guint64 mv_source_size(const MvSource *self)
+guint64 mv_chunk_reader_size(const MvChunkReader *self)
 {
     struct stat status;
     return fstat(self->fd, &status) == 0 ? (guint64)status.st_size : 0;
 }
 
-static MtCursor window_from(const MvSource *self, guint64 offset)
+static MtCursor window_from(const MvChunkReader *self, guint64 offset)
 {
     guint64 skipped = offset - self->window_offset;
     if (offset < self->window_offset || skipped > self->window_bytes)
@@ -56,7 +56,7 @@ static MtCursor window_from(const MvSource *self, guint64 offset)
 }
 
 /* Makes the window start at `offset` and reads more. Returns the count, or a negative errno. */
-static gssize read_more(MvSource *self, guint64 offset)
+static gssize read_more(MvChunkReader *self, guint64 offset)
 {
     MtCursor kept = window_from(self, offset);
     self->window_bytes = mt_cursor_left(&kept);
@@ -72,14 +72,14 @@ static gssize read_more(MvSource *self, guint64 offset)
     return count;
 }
 
-int mv_source_read_header(MvSource *self)
+int mv_chunk_reader_read_header(MvChunkReader *self)
 {
     gssize count = read_more(self, 0);
     MtCursor input = window_from(self, 0);
     return count < 0 ? (int)count : mt_stream_read_header(&input);
 }
 
-int mv_source_read_chunk(MvSource *self, guint64 *offset, MtChunk *out)
+int mv_chunk_reader_read_chunk(MvChunkReader *self, guint64 *offset, MtChunk *out)
 {
     for (;;) {
         MtCursor input = window_from(self, *offset);
@@ -95,7 +95,7 @@ int mv_source_read_chunk(MvSource *self, guint64 *offset, MtChunk *out)
     }
 }
 
-gboolean mv_source_unpack(MvSource *self, const MtChunk *chunk, MtCursor *out)
+gboolean mv_chunk_reader_unpack(MvChunkReader *self, const MtChunk *chunk, MtCursor *out)
 {
     if (chunk->codec == MT_CODEC_NONE) {
         *out = mt_cursor(chunk->payload, chunk->payload_bytes);

@@ -6,20 +6,20 @@
 
 #include <glib.h>
 
-typedef struct MvSource MvSource;
+typedef struct MvChunkReader MvChunkReader;
 
 /* Takes `fd`, which must be seekable. */
-MvSource *mv_source_new(int fd);
-void mv_source_free(MvSource *self);
-int mv_source_fd(const MvSource *self);
-guint64 mv_source_size(const MvSource *self);
+MvChunkReader *mv_chunk_reader_new(int fd);
+void mv_chunk_reader_free(MvChunkReader *self);
+int mv_chunk_reader_fd(const MvChunkReader *self);
+guint64 mv_chunk_reader_size(const MvChunkReader *self);
 
 /* Returns what mt_stream_read_header() does, or the negative errno of a failed read. */
-int mv_source_read_header(MvSource *self);
+int mv_chunk_reader_read_header(MvChunkReader *self);
 
 /* Returns what mt_chunk_read() does, or the negative errno of a failed read. Advances `offset` on
  * success. The payload is valid until the next read. */
-int mv_source_read_chunk(MvSource *self, guint64 *offset, MtChunk *out);
+int mv_chunk_reader_read_chunk(MvChunkReader *self, guint64 *offset, MtChunk *out);
 
 /* Decompresses a chunk. `out` is valid until the next call. Returns FALSE if it is damaged. */
-gboolean mv_source_unpack(MvSource *self, const MtChunk *chunk, MtCursor *out);
+gboolean mv_chunk_reader_unpack(MvChunkReader *self, const MtChunk *chunk, MtCursor *out);

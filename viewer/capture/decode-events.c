@@ -1,4 +1,4 @@
-/* Applies a chunk of events to the processes' ledgers, and adds it to the open epoch. */
+/* Applies a chunk of events to the processes' ledgers, and adds it to the open slice. */
 #include "viewer/capture/decode.h"
 #include "viewer/capture/events.h"
 
@@ -19,18 +19,18 @@ static inline void raise_high(guint64 *high, const MvLedger *ledger)
         *high = ledger->heap_bytes;
 }
 
-static inline void apply(MvEpochs *epochs, MvProcess *process, const MvEvent *event, guint64 tick)
+static inline void apply(MvSlices *slices, MvProcess *process, const MvEvent *event, guint64 tick)
 {
-    mv_epochs_touch(epochs, process, event->operand);
+    mv_slices_touch(slices, process, event->operand);
     mv_event_apply(event, tick, &process->ledger, &process->ledger.accounts[event->operand]);
     process->last_change_tick = tick;
 
     guint64 birth_tick = mv_event_birth(event, tick, process->info.start_tick);
-    if (birth_tick < epochs->old_limit) {
+    if (birth_tick < slices->old_limit) {
         guint64 sign = mv_event_adds(event) ? 1 : G_MAXUINT64;
         MvOldBlocks blocks = { process->index, event->operand, birth_tick, sign * event->bytes,
                                sign * event->blocks };
-        mv_epochs_add_old_blocks(epochs, &blocks);
+        mv_slices_add_old_blocks(slices, &blocks);
     }
 }
 
@@ -50,10 +50,10 @@ static gboolean read_events(MvCapture *self, const MtCursor *input, MvEventChunk
                 process = mv_capture_get_process(self, event->operand);
                 if (!process)
                     return FALSE;
-                high = mv_epochs_high(self->epochs, process);
+                high = mv_slices_high(self->slices, process);
             } else if (process && event->operand < process->ledger.site_count) {
                 mv_batch_fetch_ahead(event, process->ledger.accounts, sizeof(MvAccount));
-                apply(self->epochs, process, event, chunk->last_tick);
+                apply(self->slices, process, event, chunk->last_tick);
             } else {
                 return FALSE;
             }
@@ -65,17 +65,17 @@ static gboolean read_events(MvCapture *self, const MtCursor *input, MvEventChunk
 
 gboolean mv_decode_events(MvCapture *self, MtCursor *input)
 {
-    MvEpochs *epochs = self->epochs;
-    MvEpoch *epoch = mv_epochs_open(epochs, find_first_tick(input));
-    MvEventChunk chunk = { self->offset, .floor_tick = epochs->tick, .last_tick = epochs->tick };
+    MvSlices *slices = self->slices;
+    MvSlice *slice = mv_slices_open(slices, find_first_tick(input));
+    MvEventChunk chunk = { self->offset, .floor_tick = slices->tick, .last_tick = slices->tick };
     gboolean is_sound = read_events(self, input, &chunk);
 
-    g_array_append_val(epochs->chunks, chunk);
-    epoch->chunk_count++;
-    epoch->last_tick = epochs->tick = chunk.last_tick;
-    epochs->event_count += chunk.event_count;
+    g_array_append_val(slices->chunks, chunk);
+    slice->chunk_count++;
+    slice->last_tick = slices->tick = chunk.last_tick;
+    slices->event_count += chunk.event_count;
     self->last_tick = MAX(self->last_tick, chunk.last_tick);
-    if (mv_epochs_is_full(epochs))
-        mv_epochs_close(epochs, self->processes);
+    if (mv_slices_is_full(slices))
+        mv_slices_close(slices, self->processes);
     return is_sound;
 }

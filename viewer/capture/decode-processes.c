@@ -120,7 +120,7 @@ gboolean mv_decode_thread(MvCapture *self, MvProcess *process, const MtRecord *r
 gboolean mv_decode_sample(MvCapture *self, MvProcess *process, const MtRecord *record)
 {
     const guint64 *number = record->number;
-    MvSample sample = {
+    MvMemorySample sample = {
         .tick = number[MT_SAMPLE_TICK],
         .heap_bytes = number[MT_SAMPLE_HEAP_BYTES],
         .heap_max_bytes = MAX(number[MT_SAMPLE_HEAP_MAX_BYTES], number[MT_SAMPLE_HEAP_BYTES]),

@@ -91,8 +91,8 @@ static void apply_row(MvCapture *self, MvProcess *process, guint64 tick, const g
         differs |= change[counter];
     }
     if (differs) {
-        mv_epochs_open(self->epochs, tick);
-        mv_epochs_touch(self->epochs, process, row[MT_TOTAL_SITE]);
+        mv_slices_open(self->slices, tick);
+        mv_slices_touch(self->slices, process, row[MT_TOTAL_SITE]);
         mv_ledger_add(ledger, account, change);
     }
     account->saved_peak_bytes = row[MT_TOTAL_BYTES_AT_PEAK];
@@ -124,10 +124,10 @@ gboolean mv_decode_totals(MvCapture *self, MtCursor *input)
         return TRUE;
 
     self->last_tick = MAX(self->last_tick, tick);
-    mv_epochs_close(self->epochs, self->processes);
+    mv_slices_close(self->slices, self->processes);
     gboolean is_sound = read_rows(self, process, tick, columns, input);
-    if (self->epochs->is_open)
-        mv_capture_note_totals(self, process, self->epochs->tick);
-    mv_epochs_close(self->epochs, self->processes);
+    if (self->slices->is_open)
+        mv_capture_note_totals(self, process, self->slices->tick);
+    mv_slices_close(self->slices, self->processes);
     return is_sound;
 }

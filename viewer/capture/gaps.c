@@ -8,8 +8,8 @@ void mv_capture_begin_gap(MvCapture *self, guint64 tick)
         return;
     self->in_gap = TRUE;
     self->gap_is_listed = FALSE;
-    const MvEpochs *epochs = self->epochs;
-    self->gap_tick = MAX(tick, epochs->list->len ? epochs->tick : self->perf->last_tick);
+    const MvSlices *slices = self->slices;
+    self->gap_tick = MAX(tick, slices->list->len ? slices->tick : self->perf->last_tick);
 }
 
 void mv_capture_list_gap(MvCapture *self, guint64 tick)

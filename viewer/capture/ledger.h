@@ -32,7 +32,7 @@ typedef struct {
     /* A new peak only advances the ledger's stamp. A site saves its share when it next changes. */
     guint64 saved_peak_bytes;
     guint32 peak_stamp;
-    guint32 epoch : 30; /* The last one that touched it. */
+    guint32 slice : 30; /* The last one that touched it. */
     guint32 kind : 2;   /* MtSiteKind */
 } MvAccount;
 

@@ -92,17 +92,17 @@ static gboolean is_affordable(const MvPackedNames *self, guint64 text_bytes)
 }
 
 /* Returns FALSE if some had to be passed over. */
-static gboolean read_chunks(MvPackedNames *self, MvSource *source)
+static gboolean read_chunks(MvPackedNames *self, MvChunkReader *source)
 {
     guint64 text_bytes = 0;
     gboolean is_whole = TRUE;
     MtChunk chunk;
     MtCursor input;
-    for (guint64 next = self->end; mv_source_read_chunk(source, &next, &chunk) == 0 &&
+    for (guint64 next = self->end; mv_chunk_reader_read_chunk(source, &next, &chunk) == 0 &&
                                    (chunk.kind == MV_CHUNK_STRINGS || chunk.kind == MV_CHUNK_NAMES);
          self->end = next) {
-        is_whole =
-            is_whole && is_affordable(self, text_bytes) && mv_source_unpack(source, &chunk, &input);
+        is_whole = is_whole && is_affordable(self, text_bytes) &&
+                   mv_chunk_reader_unpack(source, &chunk, &input);
         if (!is_whole)
             continue;
         text_bytes += chunk.plain_bytes;
@@ -131,10 +131,10 @@ MvPackedNames *mv_packed_names_read(int fd)
     self->rows = g_array_new(FALSE, FALSE, sizeof(Row));
     self->locations = g_array_new(FALSE, FALSE, sizeof(MvLocation));
     self->end = MT_STREAM_HEADER_BYTES;
-    MvSource *source = mv_source_new(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    MvChunkReader *source = mv_chunk_reader_new(fcntl(fd, F_DUPFD_CLOEXEC, 0));
     if (!read_chunks(self, source))
         g_hash_table_foreach(self->modules, add_warning, NULL);
-    mv_source_free(source);
+    mv_chunk_reader_free(source);
     g_array_sort(self->rows, mv_code_address_compare);
     return self;
 }

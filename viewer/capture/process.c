@@ -9,7 +9,7 @@ MvProcess *mv_process_new(guint64 serial)
     MvProcess *self = g_new0(MvProcess, 1);
     self->info.serial = serial;
     self->threads = g_array_new(FALSE, TRUE, sizeof(MvThread));
-    self->samples = g_array_new(FALSE, FALSE, sizeof(MvSample));
+    self->samples = g_array_new(FALSE, FALSE, sizeof(MvMemorySample));
     self->troubles = g_array_new(FALSE, FALSE, sizeof(MvTrouble));
     self->sample_sites = g_array_new(FALSE, TRUE, sizeof(MvSampleSite));
     self->first_sample_tick = G_MAXUINT64;
@@ -47,11 +47,11 @@ void mv_process_grow_sites(MvProcess *self, guint32 count)
 /* Leaves at most half, evenly spread over time. Spikes survive in `heap_max_bytes`. */
 static void thin_samples(GArray *array)
 {
-    MvSample *samples = (MvSample *)array->data;
+    MvMemorySample *samples = (MvMemorySample *)array->data;
     guint64 step = (samples[array->len - 1].tick - samples[0].tick) / (MAX_SAMPLES / 2) + 1;
     guint kept = 1;
     for (guint i = 1; i < array->len; i++) {
-        MvSample sample = samples[i];
+        MvMemorySample sample = samples[i];
         if (sample.tick / step == samples[kept - 1].tick / step) {
             kept--;
             sample.heap_max_bytes = MAX(sample.heap_max_bytes, samples[kept].heap_max_bytes);
@@ -61,10 +61,11 @@ static void thin_samples(GArray *array)
     g_array_set_size(array, kept);
 }
 
-void mv_process_add_sample(MvProcess *self, const MvSample *sample)
+void mv_process_add_sample(MvProcess *self, const MvMemorySample *sample)
 {
     GArray *samples = self->samples;
-    if (samples->len && sample->tick <= g_array_index(samples, MvSample, samples->len - 1).tick)
+    if (samples->len &&
+        sample->tick <= g_array_index(samples, MvMemorySample, samples->len - 1).tick)
         return;
     if (samples->len == MAX_SAMPLES)
         thin_samples(samples);

@@ -71,7 +71,7 @@ typedef struct {
     guint64 rss_bytes;
     guint64 available_bytes; /* On the device; 0 if unknown. */
     guint64 profiler_bytes;
-} MvSample;
+} MvMemorySample;
 
 typedef struct {
     MvProcessInfo info;
@@ -80,7 +80,7 @@ typedef struct {
     MvSite *sites; /* As many as the ledger has. */
     guint32 site_capacity;
     GArray *threads;          /* MvThread, by id. */
-    GArray *samples;          /* MvSample, by time. Thinned when there are many. */
+    GArray *samples;          /* MvMemorySample, by time. Thinned when there are many. */
     MvFindings *findings;     /* NULL until there are any. */
     guint64 last_change_tick; /* Of any counter. */
     GArray *troubles;         /* MvTrouble */
@@ -95,8 +95,8 @@ typedef struct {
     guint64 trouble_tick; /* Keeps `troubles` in order. */
     guint pause;          /* The one of `troubles` that lasts. */
     gboolean awaits_sync;
-    guint32 epoch;
-    guint32 epoch_high_index;
+    guint32 slice;
+    guint32 slice_high_index;
 } MvProcess;
 
 static inline gboolean mv_process_is_idle_task(const MvProcessInfo *info)
@@ -117,4 +117,4 @@ void mv_process_free(MvProcess *self);
 void mv_process_grow_sites(MvProcess *self, guint32 count);
 
 /* Ignores a sample that is no later than the last. */
-void mv_process_add_sample(MvProcess *self, const MvSample *sample);
+void mv_process_add_sample(MvProcess *self, const MvMemorySample *sample);

@@ -15,11 +15,11 @@ static gboolean write_end(int fd)
 gboolean mv_capture_save(const MvCapture *self, guint64 size, gboolean adds_end, const char *path,
                          GError **error)
 {
-    g_auto(MvDraft) draft = { 0 };
-    if (!mv_draft_open(&draft, path, error))
+    g_auto(MvAtomicFile) atomic_file = { 0 };
+    if (!mv_atomic_file_open(&atomic_file, path, error))
         return FALSE;
-    if (!mv_copy_range(mv_source_fd(self->source), 0, size, draft.fd) ||
-        (adds_end && !write_end(draft.fd)))
+    if (!mv_copy_range(mv_chunk_reader_fd(self->reader), 0, size, atomic_file.fd) ||
+        (adds_end && !write_end(atomic_file.fd)))
         return mv_set_file_error(error, _("Could not write “%s”: %s"), path);
-    return mv_draft_commit(&draft, error);
+    return mv_atomic_file_commit(&atomic_file, error);
 }

@@ -5,29 +5,29 @@
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 enum { MAX_TOUCHED_SITES = 1 << 19, MEDIAN_SAMPLES = 31 };
 
-static void clear_epoch(gpointer data)
+static void clear_slice(gpointer data)
 {
-    MvEpoch *epoch = data;
-    g_clear_pointer(&epoch->changes, g_byte_array_unref);
-    g_clear_pointer(&epoch->group, g_byte_array_unref);
-    g_clear_pointer(&epoch->old_blocks, g_byte_array_unref);
-    g_clear_pointer(&epoch->histograms, g_bytes_unref);
-    g_array_unref(epoch->highs);
+    MvSlice *slice = data;
+    g_clear_pointer(&slice->changes, g_byte_array_unref);
+    g_clear_pointer(&slice->group, g_byte_array_unref);
+    g_clear_pointer(&slice->old_blocks, g_byte_array_unref);
+    g_clear_pointer(&slice->histograms, g_bytes_unref);
+    g_array_unref(slice->highs);
 }
 
-MvEpochs *mv_epochs_new(void)
+MvSlices *mv_slices_new(void)
 {
-    MvEpochs *self = g_new0(MvEpochs, 1);
-    self->limits = (MvEpochLimits){ 1 << 19, 8, 32768 };
+    MvSlices *self = g_new0(MvSlices, 1);
+    self->limits = (MvSliceLimits){ 1 << 19, 8, 32768 };
     self->chunks = g_array_new(FALSE, FALSE, sizeof(MvEventChunk));
-    self->list = g_array_new(FALSE, FALSE, sizeof(MvEpoch));
-    g_array_set_clear_func(self->list, clear_epoch);
+    self->list = g_array_new(FALSE, FALSE, sizeof(MvSlice));
+    g_array_set_clear_func(self->list, clear_slice);
     self->touched = g_array_new(FALSE, FALSE, sizeof(MvSiteChange));
     self->old_blocks = g_array_new(FALSE, FALSE, sizeof(MvOldBlocks));
     return self;
 }
 
-void mv_epochs_free(MvEpochs *self)
+void mv_slices_free(MvSlices *self)
 {
     g_array_unref(self->chunks);
     g_array_unref(self->list);
@@ -36,30 +36,30 @@ void mv_epochs_free(MvEpochs *self)
     g_free(self);
 }
 
-static MvEpoch *last_epoch(const MvEpochs *self)
+static MvSlice *last_slice(const MvSlices *self)
 {
-    return &g_array_index(self->list, MvEpoch, self->list->len - 1);
+    return &g_array_index(self->list, MvSlice, self->list->len - 1);
 }
 
-MvEpoch *mv_epochs_open(MvEpochs *self, guint64 tick)
+MvSlice *mv_slices_open(MvSlices *self, guint64 tick)
 {
     if (!self->is_open) {
         self->tick = MAX(self->tick, tick);
-        MvEpoch epoch = {
+        MvSlice slice = {
             .first_tick = self->tick,
             .last_tick = self->tick,
             .first_chunk = self->chunks->len,
-            .highs = g_array_new(FALSE, FALSE, sizeof(MvEpochHigh)),
+            .highs = g_array_new(FALSE, FALSE, sizeof(MvSliceHigh)),
         };
-        g_array_append_val(self->list, epoch);
+        g_array_append_val(self->list, slice);
         self->is_open = TRUE;
         self->event_count = 0;
         self->old_limit = self->tick;
     }
-    return last_epoch(self);
+    return last_slice(self);
 }
 
-gboolean mv_epochs_is_full(const MvEpochs *self)
+gboolean mv_slices_is_full(const MvSlices *self)
 {
     guint64 sites = self->touched->len;
     return sites >= MAX_TOUCHED_SITES ||
@@ -67,24 +67,24 @@ gboolean mv_epochs_is_full(const MvEpochs *self)
                MAX(self->limits.min_events, sites * self->limits.min_events_per_site);
 }
 
-void mv_epochs_touch_slowly(MvEpochs *self, MvProcess *process, guint32 site)
+void mv_slices_touch_slowly(MvSlices *self, MvProcess *process, guint32 site)
 {
     MvAccount *account = &process->ledger.accounts[site];
     MvSiteChange before = { .process = process->index, .site = site };
     memcpy(before.counters, account->counters, sizeof before.counters);
     g_array_append_val(self->touched, before);
-    account->epoch = self->list->len;
+    account->slice = self->list->len;
 }
 
-guint64 *mv_epochs_high(MvEpochs *self, MvProcess *process)
+guint64 *mv_slices_high(MvSlices *self, MvProcess *process)
 {
-    GArray *highs = last_epoch(self)->highs;
-    if (process->epoch != self->list->len) {
-        process->epoch = self->list->len;
-        process->epoch_high_index = highs->len;
-        g_array_append_vals(highs, &(MvEpochHigh){ .process = process->index }, 1);
+    GArray *highs = last_slice(self)->highs;
+    if (process->slice != self->list->len) {
+        process->slice = self->list->len;
+        process->slice_high_index = highs->len;
+        g_array_append_vals(highs, &(MvSliceHigh){ .process = process->index }, 1);
     }
-    return &g_array_index(highs, MvEpochHigh, process->epoch_high_index).heap_bytes;
+    return &g_array_index(highs, MvSliceHigh, process->slice_high_index).heap_bytes;
 }
 
 static int compare_ticks(const void *a, const void *b)
@@ -93,7 +93,7 @@ static int compare_ticks(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static void drop_younger_half(MvEpochs *self)
+static void drop_younger_half(MvSlices *self)
 {
     MvOldBlocks *entries = (MvOldBlocks *)self->old_blocks->data;
     gsize count = self->old_blocks->len;
@@ -111,7 +111,7 @@ static void drop_younger_half(MvEpochs *self)
     g_array_set_size(self->old_blocks, kept);
 }
 
-void mv_epochs_add_old_blocks(MvEpochs *self, const MvOldBlocks *blocks)
+void mv_slices_add_old_blocks(MvSlices *self, const MvOldBlocks *blocks)
 {
     guint64 hash = blocks->site * 31 + blocks->birth_tick * 1021 + blocks->process;
     guint32 *slot = &self->old_blocks_slots[hash % MV_OLD_BLOCKS_SLOTS];
@@ -182,18 +182,18 @@ static GByteArray *pack_changes(const GArray *touched, GPtrArray *processes)
 }
 
 /* Sums up the group that has just ended, if that is much shorter than its parts. */
-static void close_group(MvEpochs *self)
+static void close_group(MvSlices *self)
 {
-    MvEpoch *first = last_epoch(self) - (MV_GROUP_EPOCHS - 1);
-    GByteArray *lists[MV_GROUP_EPOCHS];
+    MvSlice *first = last_slice(self) - (MV_GROUP_SLICES - 1);
+    GByteArray *lists[MV_GROUP_SLICES];
     gsize bytes = 0;
-    for (guint i = 0; i < MV_GROUP_EPOCHS; i++) {
+    for (guint i = 0; i < MV_GROUP_SLICES; i++) {
         if (!first[i].changes || !first[i].chunk_count)
             return;
         lists[i] = first[i].changes;
         bytes += lists[i]->len;
     }
-    g_autoptr(GByteArray) sum = mv_site_changes_merge(lists, MV_GROUP_EPOCHS);
+    g_autoptr(GByteArray) sum = mv_site_changes_merge(lists, MV_GROUP_SLICES);
     if (sum->len < bytes / 2) {
         self->summary_bytes += sum->len;
         first->group = g_steal_pointer(&sum);
@@ -212,29 +212,29 @@ static GByteArray *pack_old_blocks(const GArray *entries, guint64 *oldest_tick)
     return packed;
 }
 
-void mv_epochs_close(MvEpochs *self, GPtrArray *processes)
+void mv_slices_close(MvSlices *self, GPtrArray *processes)
 {
     if (!self->is_open)
         return;
-    MvEpoch *epoch = last_epoch(self);
+    MvSlice *slice = last_slice(self);
     guint64 worthwhile = (guint64)self->touched->len * self->limits.min_events_per_site / 2;
-    if (!epoch->chunk_count || self->event_count >= worthwhile) {
-        epoch->changes = pack_changes(self->touched, processes);
-        epoch->old_blocks = pack_old_blocks(self->old_blocks, &epoch->oldest_tick);
-        epoch->old_limit = self->old_limit;
-        self->summary_bytes += epoch->changes->len + epoch->old_blocks->len;
+    if (!slice->chunk_count || self->event_count >= worthwhile) {
+        slice->changes = pack_changes(self->touched, processes);
+        slice->old_blocks = pack_old_blocks(self->old_blocks, &slice->oldest_tick);
+        slice->old_limit = self->old_limit;
+        self->summary_bytes += slice->changes->len + slice->old_blocks->len;
     }
-    if (self->list->len % MV_GROUP_EPOCHS == 0)
+    if (self->list->len % MV_GROUP_SLICES == 0)
         close_group(self);
-    self->summary_bytes += sizeof(MvEpoch) + epoch->highs->len * sizeof(MvEpochHigh);
+    self->summary_bytes += sizeof(MvSlice) + slice->highs->len * sizeof(MvSliceHigh);
     g_array_set_size(self->touched, 0);
     g_array_set_size(self->old_blocks, 0);
     self->is_open = FALSE;
 }
 
-void mv_epochs_rest(MvEpochs *self, GPtrArray *processes)
+void mv_slices_rest(MvSlices *self, GPtrArray *processes)
 {
-    mv_epochs_close(self, processes);
+    mv_slices_close(self, processes);
     g_array_unref(self->touched);
     self->touched = g_array_new(FALSE, FALSE, sizeof(MvSiteChange));
 }

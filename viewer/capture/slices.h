@@ -1,13 +1,13 @@
-/* The index of a capture's events. Runs of chunks form epochs, and each epoch has a summary, so a
- * query replays only the epochs at a range's edges and the one that holds its peak.
+/* The index of a capture's events. Runs of chunks form slices, and each slice has a summary, so a
+ * query replays only the slices at a range's edges and the one that holds its peak.
  *
  * "Allocated in the range and not freed" is the net change plus the frees of older blocks. So a
- * summary also lists the epoch's frees of the oldest blocks: every one born before `old_limit`.
+ * summary also lists the slice's frees of the oldest blocks: every one born before `old_limit`.
  *
- * Each run of MV_GROUP_EPOCHS epochs with many changes also has their sum, which spares a query
+ * Each run of MV_GROUP_SLICES slices with many changes also has their sum, which spares a query
  * most of the summaries.
  *
- * A chunk of totals that changes something is an epoch with a summary and no events. */
+ * A chunk of totals that changes something is a slice with a summary and no events. */
 #pragma once
 
 #include "viewer/capture/process.h"
@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     guint32 process;
     guint64 heap_bytes;
-} MvEpochHigh;
+} MvSliceHigh;
 
 typedef struct {
     guint64 first_tick;
@@ -35,52 +35,52 @@ typedef struct {
     GByteArray *old_blocks; /* MvOldBlocks, packed. */
     guint64 old_limit;
     guint64 oldest_tick; /* Of birth, in `old_blocks`. */
-    GArray *highs;       /* MvEpochHigh, for each process with events. */
+    GArray *highs;       /* MvSliceHigh, for each process with events. */
     GBytes *histograms;  /* NULL until a query has counted its blocks. */
-} MvEpoch;
+} MvSlice;
 
-/* Tests shrink these, to get many epochs from few events. */
+/* Tests shrink these, to get many slices from few events. */
 typedef struct {
     guint min_events;
     guint min_events_per_site; /* With fewer, replay is about as quick as a summary. */
     guint max_old_blocks;
-} MvEpochLimits;
+} MvSliceLimits;
 
-enum { MV_OLD_BLOCKS_SLOTS = 4096, MV_GROUP_EPOCHS = 8 };
+enum { MV_OLD_BLOCKS_SLOTS = 4096, MV_GROUP_SLICES = 8 };
 
 typedef struct {
-    MvEpochLimits limits;
+    MvSliceLimits limits;
     GArray *chunks; /* MvEventChunk */
-    GArray *list;   /* MvEpoch. The last may be open, and then has no summary yet. */
+    GArray *list;   /* MvSlice. The last may be open, and then has no summary yet. */
     guint64 tick;
     guint64 summary_bytes;
 
     gboolean is_open;
     guint64 event_count;
-    GArray *touched; /* MvSiteChange, holding the counters from before the epoch. */
+    GArray *touched; /* MvSiteChange, holding the counters from before the slice. */
     GArray *old_blocks;
     guint64 old_limit;
     guint32 old_blocks_slots[MV_OLD_BLOCKS_SLOTS]; /* Finds most entries that can be added to. */
-} MvEpochs;
+} MvSlices;
 
-MvEpochs *mv_epochs_new(void);
-void mv_epochs_free(MvEpochs *self);
+MvSlices *mv_slices_new(void);
+void mv_slices_free(MvSlices *self);
 
-/* Opens an epoch at `tick`, or later if time has passed that, unless one is open. */
-MvEpoch *mv_epochs_open(MvEpochs *self, guint64 tick);
-gboolean mv_epochs_is_full(const MvEpochs *self);
-void mv_epochs_close(MvEpochs *self, GPtrArray *processes);
+/* Opens a slice at `tick`, or later if time has passed that, unless one is open. */
+MvSlice *mv_slices_open(MvSlices *self, guint64 tick);
+gboolean mv_slices_is_full(const MvSlices *self);
+void mv_slices_close(MvSlices *self, GPtrArray *processes);
 /* Closes it, and gives back the memory for notes, when no more events are expected. */
-void mv_epochs_rest(MvEpochs *self, GPtrArray *processes);
+void mv_slices_rest(MvSlices *self, GPtrArray *processes);
 
-/* Notes for the open epoch. A site is touched before it changes. */
-void mv_epochs_touch_slowly(MvEpochs *self, MvProcess *process, guint32 site);
-void mv_epochs_add_old_blocks(MvEpochs *self, const MvOldBlocks *blocks);
+/* Notes for the open slice. A site is touched before it changes. */
+void mv_slices_touch_slowly(MvSlices *self, MvProcess *process, guint32 site);
+void mv_slices_add_old_blocks(MvSlices *self, const MvOldBlocks *blocks);
 /* Valid until the next call. */
-guint64 *mv_epochs_high(MvEpochs *self, MvProcess *process);
+guint64 *mv_slices_high(MvSlices *self, MvProcess *process);
 
-static inline void mv_epochs_touch(MvEpochs *self, MvProcess *process, guint32 site)
+static inline void mv_slices_touch(MvSlices *self, MvProcess *process, guint32 site)
 {
-    if (G_UNLIKELY(process->ledger.accounts[site].epoch != self->list->len))
-        mv_epochs_touch_slowly(self, process, site);
+    if (G_UNLIKELY(process->ledger.accounts[site].slice != self->list->len))
+        mv_slices_touch_slowly(self, process, site);
 }

@@ -1,4 +1,4 @@
-/* The packed lists that sum up an epoch. Reading is inline because queries spend their time here.
+/* The packed lists that sum up a slice. Reading is inline because queries spend their time here.
  */
 #pragma once
 

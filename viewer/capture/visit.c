@@ -15,8 +15,8 @@ gboolean mv_reread_chunk(MvCapture *capture, guint64 offset, MtCursor *out,
     MtChunk chunk;
     if (g_cancellable_set_error_if_cancelled(cancellable, error))
         return FALSE;
-    if (mv_source_read_chunk(capture->source, &offset, &chunk) == 0 &&
-        mv_source_unpack(capture->source, &chunk, out))
+    if (mv_chunk_reader_read_chunk(capture->reader, &offset, &chunk) == 0 &&
+        mv_chunk_reader_unpack(capture->reader, &chunk, out))
         return TRUE;
     mv_set_changed_error(capture, error);
     return FALSE;
@@ -44,13 +44,13 @@ static gboolean visit_chunk(const MvCapture *capture, const MvEventChunk *chunk,
     return TRUE;
 }
 
-gboolean mv_visit_epoch(MvCapture *capture, const MvEpoch *epoch, MvRange range,
+gboolean mv_visit_slice(MvCapture *capture, const MvSlice *slice, MvRange range,
                         MvEventVisitor visitor, gpointer data, GCancellable *cancellable,
                         GError **error)
 {
-    for (guint i = 0; i < epoch->chunk_count; i++) {
+    for (guint i = 0; i < slice->chunk_count; i++) {
         const MvEventChunk *chunk =
-            &g_array_index(capture->epochs->chunks, MvEventChunk, epoch->first_chunk + i);
+            &g_array_index(capture->slices->chunks, MvEventChunk, slice->first_chunk + i);
         MtCursor input;
         if (chunk->last_tick < range.from || chunk->floor_tick >= range.to)
             continue;

@@ -1,4 +1,4 @@
-/* Reads an epoch's events again, one call for each. */
+/* Reads a slice's events again, one call for each. */
 #pragma once
 
 #include "viewer/capture/capture.h"
@@ -15,9 +15,9 @@ static inline gboolean mv_range_has(MvRange range, guint64 tick)
     return tick >= range.from && tick < range.to;
 }
 
-static inline gboolean mv_epoch_lies_within(const MvEpoch *epoch, MvRange range)
+static inline gboolean mv_slice_lies_within(const MvSlice *slice, MvRange range)
 {
-    return epoch->first_tick >= range.from && epoch->last_tick < range.to;
+    return slice->first_tick >= range.from && slice->last_tick < range.to;
 }
 
 /* The event's operand is one of the process's sites. */
@@ -25,7 +25,7 @@ typedef void (*MvEventVisitor)(const MvProcess *process, const MvEvent *event, g
                                gpointer data);
 
 /* Each fails if it is cancelled, or if the file is no longer what was indexed. */
-gboolean mv_visit_epoch(MvCapture *capture, const MvEpoch *epoch, MvRange range,
+gboolean mv_visit_slice(MvCapture *capture, const MvSlice *slice, MvRange range,
                         MvEventVisitor visitor, gpointer data, GCancellable *cancellable,
                         GError **error);
 /* `out` is valid until the capture next reads. */

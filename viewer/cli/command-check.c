@@ -32,8 +32,8 @@ static void print_outcome(Outcome outcome, MvMetric metric, guint64 value, guint
 static Outcome judge(const MvResult *result, MvMetric metric, guint64 limit, GPtrArray *doubts)
 {
     guint before = doubts->len;
-    mv_verdict_list_doubts(result, metric, doubts);
-    guint64 value = mv_verdict_value(result, metric);
+    mv_limits_list_doubts(result, metric, doubts);
+    guint64 value = mv_limits_value(result, metric);
     /* A lost free makes a figure too high. Every other doubt can only make it too low. */
     gboolean is_proven = value > limit && !result->lost_events;
     Outcome outcome = is_proven ? FAILED : doubts->len > before ? UNKNOWN : PASSED;

@@ -18,7 +18,7 @@ int mv_command_diff(const MvOptions *options, char **operands, GError **error)
     g_autoptr(MvResult) after = before ? query_side(options, operands[1], error) : NULL;
     if (!after)
         return MV_EXIT_BAD_INPUT;
-    MvExport what = { after, before, .metric = options->metric };
+    MvWriteOptions what = { after, before, .metric = options->metric };
     if (options->json)
         mv_write_json_diff(&what, stdout);
     else

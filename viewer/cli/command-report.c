@@ -9,13 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void clear_export(MvExport *what)
+static void clear_export(MvWriteOptions *what)
 {
     g_clear_pointer(&what->result, mv_result_unref);
     g_clear_pointer(&what->baseline, mv_result_unref);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvExport, clear_export)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvWriteOptions, clear_export)
 
 static MvResult *query_baseline(const MvOptions *options, const MvResult *result, GError **error)
 {
@@ -35,7 +35,7 @@ static MvResult *query_baseline(const MvOptions *options, const MvResult *result
 }
 
 static gboolean prepare(const MvOptions *options, char **operands, guint stack_metrics,
-                        MvExport *what, GError **error)
+                        MvWriteOptions *what, GError **error)
 {
     what->metric = options->metric;
     what->result = mv_query_operand(options, operands, stack_metrics, error);
@@ -49,7 +49,7 @@ static gboolean prepare(const MvOptions *options, char **operands, guint stack_m
 int mv_command_report(const MvOptions *options, char **operands, GError **error)
 {
     const MvQueryOptions *asked = &options->asked;
-    g_auto(MvExport) what = {
+    g_auto(MvWriteOptions) what = {
         .has_table =
             options->has_metric || asked->has_grouping || asked->has_baseline || asked->has_instant,
         .grouping = asked->grouping,
@@ -74,11 +74,11 @@ static gboolean is_read_from(const char *path, const MvResult *result)
 {
     struct stat input, output;
     return result && stat(path, &output) == 0 &&
-           fstat(mv_source_fd(result->capture->source), &input) == 0 &&
+           fstat(mv_chunk_reader_fd(result->capture->reader), &input) == 0 &&
            input.st_dev == output.st_dev && input.st_ino == output.st_ino;
 }
 
-static FILE *open_output(const char *path, const MvExport *what, GError **error)
+static FILE *open_output(const char *path, const MvWriteOptions *what, GError **error)
 {
     if (!path || g_str_equal(path, "-"))
         return stdout;
@@ -109,7 +109,7 @@ static const MvFormat *choose_format(const MvOptions *options, GError **error)
 int mv_command_export(const MvOptions *options, char **operands, GError **error)
 {
     const MvFormat *format = choose_format(options, error);
-    g_auto(MvExport) what = { .picture_width = options->picture_width };
+    g_auto(MvWriteOptions) what = { .picture_width = options->picture_width };
     if (!format || !prepare(options, operands, 1U << options->metric, &what, error))
         return MV_EXIT_BAD_INPUT;
     FILE *out = open_output(options->output, &what, error);

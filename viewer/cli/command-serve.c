@@ -41,23 +41,23 @@ static const GOptionEntry entries[] = {
 };
 
 typedef struct {
-    MvFollowing settings;
-    GPtrArray *followers;
+    MvPollSettings settings;
+    GPtrArray *pollers;
     const char *key; /* For devices with none of their own. */
 } Fleet;
 
 static gboolean add_device(Fleet *self, const char *address, const char *key, GError **error)
 {
-    for (guint i = 0; i < self->followers->len; i++) {
-        if (g_str_equal(address, mv_follower_name(self->followers->pdata[i])))
+    for (guint i = 0; i < self->pollers->len; i++) {
+        if (g_str_equal(address, mv_poller_name(self->pollers->pdata[i])))
             return mv_usage_error(error, _("The device “%s” is named twice"), address);
     }
-    if (self->followers->len == MAX_DEVICES)
+    if (self->pollers->len == MAX_DEVICES)
         return mv_usage_error(error, _("One server follows at most 1,000 devices"));
-    MvFollower *follower = mv_follower_new(address, key ? key : self->key, &self->settings, error);
-    if (follower)
-        g_ptr_array_add(self->followers, follower);
-    return follower != NULL;
+    MvPoller *poller = mv_poller_new(address, key ? key : self->key, &self->settings, error);
+    if (poller)
+        g_ptr_array_add(self->pollers, poller);
+    return poller != NULL;
 }
 
 static gboolean add_line(Fleet *self, char *line, GError **error)
@@ -117,15 +117,15 @@ static gboolean add_devices(Fleet *self, const GPtrArray *addresses, char **oper
             return FALSE;
     }
     return (!asked.list_path || add_list(self, asked.list_path, error)) &&
-           (self->followers->len ||
+           (self->pollers->len ||
             mv_usage_error(error, _("Name at least one device, or a file of them with --devices")));
 }
 
 static gboolean supervise(gpointer data)
 {
-    const GPtrArray *followers = data;
-    for (guint i = 0; i < followers->len; i++)
-        mv_follower_supervise(followers->pdata[i]);
+    const GPtrArray *pollers = data;
+    for (guint i = 0; i < pollers->len; i++)
+        mv_poller_supervise(pollers->pdata[i]);
     return G_SOURCE_CONTINUE;
 }
 
@@ -151,15 +151,15 @@ static int run(const MvOptions *options, char **operands, GError **error)
     Fleet self = { { asked.interval_ms, options->query, mv_options_symbol_paths(options),
                      !options->input.forbids_fetching, mv_print_message },
                    .key = mv_options_key(options) };
-    g_autoptr(GPtrArray) followers = self.followers =
-        g_ptr_array_new_with_free_func((GDestroyNotify)mv_follower_free);
+    g_autoptr(GPtrArray) pollers = self.pollers =
+        g_ptr_array_new_with_free_func((GDestroyNotify)mv_poller_free);
     if (mv_query_has_range(&options->query) || options->query.pid)
         return mv_usage_error(
             error,
             _("“serve” tells of every process as it is now, so it takes no --pid, --from or --to"));
     prepare_for_many();
     g_autoptr(MvServer) server = add_devices(&self, options->input.addresses, operands, error)
-                                     ? mv_server_new(asked.listen, followers, &self.settings, error)
+                                     ? mv_server_new(asked.listen, pollers, &self.settings, error)
                                      : NULL;
     if (!server)
         return MV_EXIT_BAD_INPUT;
@@ -167,14 +167,14 @@ static int run(const MvOptions *options, char **operands, GError **error)
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
     g_unix_signal_add(SIGINT, quit, loop);
     g_unix_signal_add(SIGTERM, quit, loop);
-    g_timeout_add_seconds(1, supervise, followers);
+    g_timeout_add_seconds(1, supervise, pollers);
     g_autofree char *greeting = g_strdup_printf(_("Serving %s/metrics"), mv_server_url(server));
     mv_print_message(greeting);
-    for (guint i = 0; i < followers->len; i++)
-        mv_follower_start(followers->pdata[i], (double)i / followers->len);
+    for (guint i = 0; i < pollers->len; i++)
+        mv_poller_start(pollers->pdata[i], (double)i / pollers->len);
     g_main_loop_run(loop);
-    for (guint i = 0; i < followers->len; i++)
-        mv_follower_stop(followers->pdata[i]);
+    for (guint i = 0; i < pollers->len; i++)
+        mv_poller_stop(pollers->pdata[i]);
     return 0;
 }
 

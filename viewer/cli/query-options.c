@@ -186,7 +186,7 @@ static gboolean choose_generation(MvOptions *self, GError **error)
         self->metric = MV_METRIC_LIVE;
     if (self->metric != MV_METRIC_LIVE && self->metric != MV_METRIC_MAPPED)
         return mv_usage_error(error, _("--generation goes with the metrics live and mapped"));
-    if (mv_query_sifts_blocks(&self->query) || self->asked.has_instant ||
+    if (mv_query_filters_blocks(&self->query) || self->asked.has_instant ||
         self->asked.has_baseline_range)
         return mv_usage_error(
             error,

@@ -60,7 +60,7 @@ static GPtrArray *list_costs(const MvResult *result, const GArray *rows)
     g_autoptr(GHashTable) callers = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < rows->len; i++) {
         const MvStackValue *row = &g_array_index(rows, MvStackValue, i);
-        g_autoptr(GArray) stack = mv_lens_stack(result->lens, row->node);
+        g_autoptr(GArray) stack = mv_frame_filter_stack(result->frame_filter, row->node);
         Place caller = { 0 };
         for (guint depth = stack->len; depth--;) {
             const MvFrame *frame = g_array_index(stack, MvStackFrame, depth).frame;
@@ -116,7 +116,7 @@ static void write_cost(Writer *self, const Cost *cost)
     write_amounts(self, cost->value, cost->blocks);
 }
 
-static void write_heading(const Writer *self, const MvExport *what, const GArray *rows)
+static void write_heading(const Writer *self, const MvWriteOptions *what, const GArray *rows)
 {
     g_autofree char *command = mv_describe_command(what->result);
     g_autofree char *event = g_strdup(mv_result_metric_name(what->result, what->metric));
@@ -134,7 +134,7 @@ static void write_heading(const Writer *self, const MvExport *what, const GArray
     write_amounts(self, sum.value, sum.blocks);
 }
 
-gboolean mv_write_callgrind(const MvExport *what, FILE *out, G_GNUC_UNUSED GError **error)
+gboolean mv_write_callgrind(const MvWriteOptions *what, FILE *out, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GArray) rows = mv_sum_stacks(what->result, what->metric);
     g_autoptr(GPtrArray) costs = list_costs(what->result, rows);

@@ -64,9 +64,9 @@ static void write_samples(Writer *self, const MvProcess *process, guint64 end_ti
     guint64 pid = choose_pid(&process->info), previous_tick = process->info.start_tick;
     Counter heap = { "heap", "bytes", pid, 0 }, mapped = { "mapped", "bytes", pid, 0 };
     Counter rss = { "rss", "bytes", pid, 0 };
-    const MvSample *samples = (const MvSample *)process->samples->data;
+    const MvMemorySample *samples = (const MvMemorySample *)process->samples->data;
     for (guint i = 0; i < process->samples->len && samples[i].tick < self->range.to; i++) {
-        const MvSample *sample = &samples[i];
+        const MvMemorySample *sample = &samples[i];
         guint64 tick = MAX(sample->tick, self->range.from);
         gboolean is_superseded =
             i + 1 < process->samples->len && sample[1].tick <= self->range.from;
@@ -144,7 +144,7 @@ static void write_marks(Writer *self, const MvResult *result)
     }
 }
 
-gboolean mv_write_chrome_trace(const MvExport *what, FILE *out, GError **error)
+gboolean mv_write_chrome_trace(const MvWriteOptions *what, FILE *out, GError **error)
 {
     const MvResult *result = what->result;
     const MvQuery *query = &result->query;

@@ -42,7 +42,7 @@ static void write_row(const MvTimeline *timeline, guint column, guint64 tick, FI
     putc('\n', out);
 }
 
-gboolean mv_write_csv(const MvExport *what, FILE *out, GError **error)
+gboolean mv_write_csv(const MvWriteOptions *what, FILE *out, GError **error)
 {
     const MvQuery *query = &what->result->query;
     MvCapture *capture = what->result->capture;

@@ -70,7 +70,7 @@ static void draw_flame(gconstpointer data, const MvCanvas *canvas, GString *tips
     }
 }
 
-GString *mv_render_flame(const MvExport *what, const char *title, MvPictureKind kind,
+GString *mv_render_flame(const MvWriteOptions *what, const char *title, MvPictureKind kind,
                          GError **error)
 {
     g_autoptr(MvProfile) profile = mv_profile_new(what->result, what->metric, what->baseline,
@@ -100,7 +100,7 @@ static void draw_plot(gconstpointer data, const MvCanvas *canvas, GString *tips)
     mv_add_tip(tips, (cairo_rectangle_t){ 0, 0, canvas->width, canvas->height }, text);
 }
 
-GString *mv_render_timeline(const MvExport *what, const char *title, MvPictureKind kind,
+GString *mv_render_timeline(const MvWriteOptions *what, const char *title, MvPictureKind kind,
                             GError **error)
 {
     const MvQuery *query = &what->result->query;
@@ -121,8 +121,8 @@ GString *mv_render_timeline(const MvExport *what, const char *title, MvPictureKi
     return mv_picture_render(&picture, kind, error);
 }
 
-static gboolean write_figure(const MvExport *what, gboolean is_flame, MvPictureKind kind, FILE *out,
-                             GError **error)
+static gboolean write_figure(const MvWriteOptions *what, gboolean is_flame, MvPictureKind kind,
+                             FILE *out, GError **error)
 {
     g_autofree char *subject = mv_describe_subject(what->result);
     g_autofree char *meaning =
@@ -135,22 +135,22 @@ static gboolean write_figure(const MvExport *what, gboolean is_flame, MvPictureK
     return bytes != NULL;
 }
 
-gboolean mv_write_flame_svg(const MvExport *what, FILE *out, GError **error)
+gboolean mv_write_flame_svg(const MvWriteOptions *what, FILE *out, GError **error)
 {
     return write_figure(what, TRUE, MV_PICTURE_SVG, out, error);
 }
 
-gboolean mv_write_flame_png(const MvExport *what, FILE *out, GError **error)
+gboolean mv_write_flame_png(const MvWriteOptions *what, FILE *out, GError **error)
 {
     return write_figure(what, TRUE, MV_PICTURE_PNG, out, error);
 }
 
-gboolean mv_write_timeline_svg(const MvExport *what, FILE *out, GError **error)
+gboolean mv_write_timeline_svg(const MvWriteOptions *what, FILE *out, GError **error)
 {
     return write_figure(what, FALSE, MV_PICTURE_SVG, out, error);
 }
 
-gboolean mv_write_timeline_png(const MvExport *what, FILE *out, GError **error)
+gboolean mv_write_timeline_png(const MvWriteOptions *what, FILE *out, GError **error)
 {
     return write_figure(what, FALSE, MV_PICTURE_PNG, out, error);
 }

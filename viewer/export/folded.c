@@ -21,7 +21,7 @@ static MvRow *leave(MvRow *row, GString *path)
     return NULL;
 }
 
-gboolean mv_write_folded(const MvExport *what, FILE *out, G_GNUC_UNUSED GError **error)
+gboolean mv_write_folded(const MvWriteOptions *what, FILE *out, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(MvProfile) profile =
         mv_profile_new(what->result, what->metric, what->baseline, MV_BY_NAME);

@@ -68,7 +68,7 @@ gboolean mv_format_check(const MvFormat *self, const MvQuery *query, MvMetric me
 {
     const char *cause = NULL;
     if ((self->traits & MV_FORMAT_IS_TIMELINE) &&
-        (has_baseline || query->generation || mv_query_sifts_blocks(query)))
+        (has_baseline || query->generation || mv_query_filters_blocks(query)))
         cause = _("The timeline has no baseline, generation, size or lifetime");
     else if (has_baseline && !(self->traits & MV_FORMAT_COMPARES))
         cause = _("This format cannot show a baseline; folded, pprof, svg and png can");

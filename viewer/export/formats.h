@@ -14,7 +14,7 @@ typedef struct {
     const char *title; /* To be translated. */
     const char *extension;
     /* Reads the capture, so call it on the thread that runs queries. */
-    gboolean (*write)(const MvExport *what, FILE *out, GError **error);
+    gboolean (*write)(const MvWriteOptions *what, FILE *out, GError **error);
     MvFormatTraits traits;
 } MvFormat;
 

@@ -55,29 +55,29 @@ typedef struct {
     gsize size;
 } Draft;
 
-static FILE *begin_text(Draft *draft)
+static FILE *begin_text(Draft *atomic_file)
 {
-    draft->file = open_memstream(&draft->text, &draft->size);
-    if (!draft->file)
+    atomic_file->file = open_memstream(&atomic_file->text, &atomic_file->size);
+    if (!atomic_file->file)
         g_error("Out of memory");
-    return draft->file;
+    return atomic_file->file;
 }
 
-static void end_text(Draft *draft, FILE *out)
+static void end_text(Draft *atomic_file, FILE *out)
 {
-    fclose(draft->file);
-    g_autofree char *kept = g_strndup(draft->text, MIN(draft->size, MAX_TEXT_BYTES));
+    fclose(atomic_file->file);
+    g_autofree char *kept = g_strndup(atomic_file->text, MIN(atomic_file->size, MAX_TEXT_BYTES));
     g_auto(GStrv) lines = g_strsplit(g_strchomp(kept), "\n", -1);
     fputs("<pre>", out);
     for (char **line = lines; *line; line++)
         write_element("", *line, "", out);
-    if (draft->size > MAX_TEXT_BYTES)
+    if (atomic_file->size > MAX_TEXT_BYTES)
         write_element("\n", _("The rest is left out; “memview report” prints it all."), "", out);
     fputs("</pre>\n", out);
-    free(draft->text);
+    free(atomic_file->text);
 }
 
-static gboolean write_metric(const MvExport *what, FILE *out, GError **error)
+static gboolean write_metric(const MvWriteOptions *what, FILE *out, GError **error)
 {
     const char *id = mv_metric_name(what->metric);
     g_autofree char *meaning = mv_describe_total(what->result, what->metric);
@@ -88,9 +88,9 @@ static gboolean write_metric(const MvExport *what, FILE *out, GError **error)
         return FALSE;
     g_autoptr(MvProfile) profile = mv_profile_new(what->result, what->metric, NULL, MV_BY_FUNCTION);
     write_element("<details><summary>", _("The heaviest functions"), "</summary>", out);
-    Draft draft;
-    mv_write_table(profile, MV_BY_FUNCTION, TABLE_ROWS, begin_text(&draft));
-    end_text(&draft, out);
+    Draft atomic_file;
+    mv_write_table(profile, MV_BY_FUNCTION, TABLE_ROWS, begin_text(&atomic_file));
+    end_text(&atomic_file, out);
     fputs("</details>\n", out);
     return TRUE;
 }
@@ -132,7 +132,7 @@ static void write_heading(const MvResult *result, const MvMetric *shown, guint c
     write_element("<a href=\"#report\">", _("Report"), "</a></nav>", out);
 }
 
-gboolean mv_write_html(const MvExport *what, FILE *out, GError **error)
+gboolean mv_write_html(const MvWriteOptions *what, FILE *out, GError **error)
 {
     guint wanted = MV_REPORT_STACK_METRICS | 1U << what->metric;
     for (gsize i = 0; i < G_N_ELEMENTS(metrics); i++)
@@ -142,7 +142,9 @@ gboolean mv_write_html(const MvExport *what, FILE *out, GError **error)
         return FALSE;
     MvMetric shown[MV_METRICS];
     guint count = choose_metrics(result, what->metric, shown);
-    MvExport part = { .result = result, .limit = TABLE_ROWS, .picture_width = what->picture_width };
+    MvWriteOptions part = { .result = result,
+                            .limit = TABLE_ROWS,
+                            .picture_width = what->picture_width };
     write_heading(result, shown, count, out);
     if (!write_svg(mv_render_timeline(&part, NULL, MV_PICTURE_SVG, error), "timeline", out))
         return FALSE;
@@ -152,9 +154,9 @@ gboolean mv_write_html(const MvExport *what, FILE *out, GError **error)
             return FALSE;
     }
     write_element("<h2 id=\"report\">", _("Report"), "</h2>", out);
-    Draft draft;
-    mv_write_text_report(&part, begin_text(&draft));
-    end_text(&draft, out);
+    Draft atomic_file;
+    mv_write_text_report(&part, begin_text(&atomic_file));
+    end_text(&atomic_file, out);
     fputs("</body></html>\n", out);
     return TRUE;
 }

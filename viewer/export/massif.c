@@ -136,7 +136,7 @@ static gboolean add_moments(GArray *snapshots, const MvResult *whole, MvMetric m
     return TRUE;
 }
 
-static gboolean list_snapshots(GArray *snapshots, const MvExport *what, GError **error)
+static gboolean list_snapshots(GArray *snapshots, const MvWriteOptions *what, GError **error)
 {
     const MvResult *whole = what->result;
     const MvQuery *query = &whole->query;
@@ -155,7 +155,7 @@ static gboolean list_snapshots(GArray *snapshots, const MvExport *what, GError *
     return TRUE;
 }
 
-gboolean mv_write_massif(const MvExport *what, FILE *out, GError **error)
+gboolean mv_write_massif(const MvWriteOptions *what, FILE *out, GError **error)
 {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(Snapshot));
     g_array_set_clear_func(list, clear_snapshot);

@@ -49,17 +49,17 @@ static gboolean write_names(int fd, MvCapture *capture, MvResolver *resolver)
 
 gboolean mv_pack(MvCapture *capture, MvResolver *resolver, const char *path, GError **error)
 {
-    g_auto(MvDraft) draft = { 0 };
-    if (!mv_draft_open(&draft, path, error))
+    g_auto(MvAtomicFile) atomic_file = { 0 };
+    if (!mv_atomic_file_open(&atomic_file, path, error))
         return FALSE;
-    int from_fd = mv_source_fd(capture->source);
+    int from_fd = mv_chunk_reader_fd(capture->reader);
     g_autoptr(MvPackedNames) earlier = mv_packed_names_read(from_fd);
     guint64 start = mv_packed_names_end(earlier);
-    guint64 end =
-        mv_capture_is_being_written(capture) ? capture->offset : mv_source_size(capture->source);
-    if (!mv_copy_range(from_fd, 0, MT_STREAM_HEADER_BYTES, draft.fd) ||
-        !write_names(draft.fd, capture, resolver) ||
-        !mv_copy_range(from_fd, start, MAX(end, start) - start, draft.fd))
+    guint64 end = mv_capture_is_being_written(capture) ? capture->offset
+                                                       : mv_chunk_reader_size(capture->reader);
+    if (!mv_copy_range(from_fd, 0, MT_STREAM_HEADER_BYTES, atomic_file.fd) ||
+        !write_names(atomic_file.fd, capture, resolver) ||
+        !mv_copy_range(from_fd, start, MAX(end, start) - start, atomic_file.fd))
         return mv_set_file_error(error, _("Could not write “%s”: %s"), path);
-    return mv_draft_commit(&draft, error);
+    return mv_atomic_file_commit(&atomic_file, error);
 }

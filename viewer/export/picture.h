@@ -17,9 +17,9 @@ typedef struct {
 
 /* Each returns the file's bytes, or NULL. */
 GString *mv_picture_render(const MvPicture *self, MvPictureKind kind, GError **error);
-GString *mv_render_flame(const MvExport *what, const char *title, MvPictureKind kind,
+GString *mv_render_flame(const MvWriteOptions *what, const char *title, MvPictureKind kind,
                          GError **error);
-GString *mv_render_timeline(const MvExport *what, const char *title, MvPictureKind kind,
+GString *mv_render_timeline(const MvWriteOptions *what, const char *title, MvPictureKind kind,
                             GError **error);
 
 void mv_add_tip(GString *tips, cairo_rectangle_t place, const char *text);

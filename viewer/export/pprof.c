@@ -154,7 +154,7 @@ static void put_sample(MvPprof *self, const MvResult *result, MvMetric metric,
     if (self->device && metric == MV_METRIC_LIVE && info->end != MT_END_RUNNING)
         return;
     GString *sample = g_string_new(NULL), *locations = g_string_new(NULL);
-    g_autoptr(GArray) stack = mv_lens_stack(result->lens, row->node);
+    g_autoptr(GArray) stack = mv_frame_filter_stack(result->frame_filter, row->node);
     for (guint i = 0; i < stack->len; i++)
         put_varint(locations, find_location(self, g_array_index(stack, MvStackFrame, i).frame));
     put_part(sample, SAMPLE_LOCATIONS, locations);
@@ -300,7 +300,7 @@ static void choose_metric(MvPprof *self, const MvResult *result, MvMetric metric
         (Column){ mv_result_metric_name(result, metric), metric, FALSE };
 }
 
-gboolean mv_write_pprof(const MvExport *what, FILE *out, GError **error)
+gboolean mv_write_pprof(const MvWriteOptions *what, FILE *out, GError **error)
 {
     g_autoptr(MvPprof) self = mv_pprof_new();
     choose_metric(self, what->result, what->metric);

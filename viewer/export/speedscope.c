@@ -4,7 +4,7 @@
 
 typedef struct {
     FILE *out;
-    const MvExport *what;
+    const MvWriteOptions *what;
     MvNumbering functions;
     GHashTable *numbers; /* By MvFrame. */
     GPtrArray *frames;   /* One MvFrame of each function. */
@@ -36,7 +36,7 @@ static void write_profile(Writer *self, const MvProcessInfo *info, const MvStack
     fprintf(self->out, ",\"unit\":\"%s\",\"samples\":[",
             mv_metric_is_bytes(self->what->metric) ? "bytes" : "none");
     for (guint i = 0; i < count; i++) {
-        g_autoptr(GArray) stack = mv_lens_stack(result->lens, rows[i].node);
+        g_autoptr(GArray) stack = mv_frame_filter_stack(result->frame_filter, rows[i].node);
         fputs(i ? ",\n[" : "\n[", self->out);
         for (guint depth = stack->len; depth--;) {
             fprintf(self->out, depth ? "%u," : "%u]",
@@ -88,7 +88,7 @@ static void write_frames(const Writer *self)
     }
 }
 
-gboolean mv_write_speedscope(const MvExport *what, FILE *out, G_GNUC_UNUSED GError **error)
+gboolean mv_write_speedscope(const MvWriteOptions *what, FILE *out, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) frames = g_ptr_array_new();

@@ -8,20 +8,20 @@
 
 enum { QUEUE_BYTES = 192 * 1024, SPARE_BYTES = 64 * 1024, ZSTD_LEVEL = 1 };
 
-void mv_chunks_init(MvChunks *self, int fd)
+void mv_chunk_writer_init(MvChunkWriter *self, int fd)
 {
-    *self = (MvChunks){ .fd = fd };
+    *self = (MvChunkWriter){ .fd = fd };
     for (MvQueue queue = 0; queue < MV_QUEUES; queue++)
         self->queues[queue] = mt_writer(g_malloc(QUEUE_BYTES), QUEUE_BYTES);
 }
 
-void mv_chunks_clear(MvChunks *self)
+void mv_chunk_writer_clear(MvChunkWriter *self)
 {
     for (MvQueue queue = 0; queue < MV_QUEUES; queue++)
         g_free(self->queues[queue].data);
 }
 
-static void write_chunk(MvChunks *self, MtChunkKind kind, const guint8 *plain, gsize size)
+static void write_chunk(MvChunkWriter *self, MtChunkKind kind, const guint8 *plain, gsize size)
 {
     MtChunk chunk = { kind, MT_CODEC_NONE, size, plain, size };
     g_autofree guint8 *stored = kind == MT_CHUNK_EVENTS ? g_malloc(size) : NULL;
@@ -35,7 +35,7 @@ static void write_chunk(MvChunks *self, MtChunkKind kind, const guint8 *plain, g
         self->failure = errno;
 }
 
-void mv_chunks_flush(MvChunks *self)
+void mv_chunk_writer_flush(MvChunkWriter *self)
 {
     static const MtChunkKind kinds[MV_QUEUES] = { MT_CHUNK_RECORDS, MT_CHUNK_NODES,
                                                   MT_CHUNK_SITES,   MT_CHUNK_EVENTS,
@@ -48,14 +48,14 @@ void mv_chunks_flush(MvChunks *self)
     }
 }
 
-MtWriter *mv_chunks_queue(MvChunks *self, MvQueue queue)
+MtWriter *mv_chunk_writer_queue(MvChunkWriter *self, MvQueue queue)
 {
     if (mt_writer_room(&self->queues[queue]) < SPARE_BYTES)
-        mv_chunks_flush(self);
+        mv_chunk_writer_flush(self);
     return &self->queues[queue];
 }
 
-void mv_chunks_write_end(MvChunks *self)
+void mv_chunk_writer_write_end(MvChunkWriter *self)
 {
     write_chunk(self, MT_CHUNK_END, NULL, 0);
 }

@@ -20,13 +20,13 @@ typedef struct {
     int fd;
     int failure; /* An errno. */
     MtWriter queues[MV_QUEUES];
-} MvChunks;
+} MvChunkWriter;
 
-void mv_chunks_init(MvChunks *self, int fd);
-void mv_chunks_clear(MvChunks *self);
+void mv_chunk_writer_init(MvChunkWriter *self, int fd);
+void mv_chunk_writer_clear(MvChunkWriter *self);
 
 /* Has room for 64 KiB. It is empty if a new chunk begins, which then needs its heading. */
-MtWriter *mv_chunks_queue(MvChunks *self, MvQueue queue);
+MtWriter *mv_chunk_writer_queue(MvChunkWriter *self, MvQueue queue);
 
-void mv_chunks_flush(MvChunks *self);
-void mv_chunks_write_end(MvChunks *self);
+void mv_chunk_writer_flush(MvChunkWriter *self);
+void mv_chunk_writer_write_end(MvChunkWriter *self);

@@ -7,7 +7,7 @@
 
 enum { INPUT_BYTES = 64 * 1024 };
 
-struct MvLines {
+struct MvCompressedLines {
     int fd;
     guint64 offset;
     GConverter *gzip;
@@ -19,9 +19,9 @@ struct MvLines {
     gsize end;
 };
 
-MvLines *mv_lines_new(int fd)
+MvCompressedLines *mv_compressed_lines_new(int fd)
 {
-    MvLines *self = g_new0(MvLines, 1);
+    MvCompressedLines *self = g_new0(MvCompressedLines, 1);
     self->fd = fd;
     self->input.src = self->stored;
     guint32 magic = 0;
@@ -33,7 +33,7 @@ MvLines *mv_lines_new(int fd)
     return self;
 }
 
-void mv_lines_free(MvLines *self)
+void mv_compressed_lines_free(MvCompressedLines *self)
 {
     g_clear_object(&self->gzip);
     ZSTD_freeDStream(self->zstd);
@@ -46,7 +46,7 @@ static gboolean fail(GError **error, const char *cause)
     return FALSE;
 }
 
-static gboolean gunzip(MvLines *self, GError **error)
+static gboolean gunzip(MvCompressedLines *self, GError **error)
 {
     gsize taken = 0, made = 0;
     g_autoptr(GError) failure = NULL;
@@ -61,7 +61,7 @@ static gboolean gunzip(MvLines *self, GError **error)
            fail(error, failure->message);
 }
 
-static gboolean unpack(MvLines *self, GError **error)
+static gboolean unpack(MvCompressedLines *self, GError **error)
 {
     if (self->gzip)
         return gunzip(self, error);
@@ -78,7 +78,7 @@ static gboolean unpack(MvLines *self, GError **error)
     return TRUE;
 }
 
-static gboolean refill(MvLines *self, GError **error)
+static gboolean refill(MvCompressedLines *self, GError **error)
 {
     memmove(self->text, self->text + self->start, self->end - self->start);
     gsize kept = self->end -= self->start;
@@ -100,7 +100,7 @@ static gboolean refill(MvLines *self, GError **error)
     return self->end > kept;
 }
 
-const char *mv_lines_next(MvLines *self, GError **error)
+const char *mv_compressed_lines_next(MvCompressedLines *self, GError **error)
 {
     char *newline;
     while (!(newline = memchr(self->text + self->start, '\n', self->end - self->start))) {
@@ -113,7 +113,7 @@ const char *mv_lines_next(MvLines *self, GError **error)
     return line;
 }
 
-guint64 mv_lines_offset(const MvLines *self)
+guint64 mv_compressed_lines_offset(const MvCompressedLines *self)
 {
     return self->offset;
 }

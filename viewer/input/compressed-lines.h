@@ -5,16 +5,16 @@
 
 enum { MV_MAX_LINE_BYTES = 1 << 20 };
 
-typedef struct MvLines MvLines;
+typedef struct MvCompressedLines MvCompressedLines;
 
 /* Borrows `fd`, and reads it from its start without moving its offset. */
-MvLines *mv_lines_new(int fd);
-void mv_lines_free(MvLines *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvLines, mv_lines_free)
+MvCompressedLines *mv_compressed_lines_new(int fd);
+void mv_compressed_lines_free(MvCompressedLines *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvCompressedLines, mv_compressed_lines_free)
 
 /* The next whole line, without its newline and valid until the next call. Returns NULL at the end,
  * and also on damage, which sets `error`. */
-const char *mv_lines_next(MvLines *self, GError **error);
+const char *mv_compressed_lines_next(MvCompressedLines *self, GError **error);
 
 /* How much of the file has been read. */
-guint64 mv_lines_offset(const MvLines *self);
+guint64 mv_compressed_lines_offset(const MvCompressedLines *self);

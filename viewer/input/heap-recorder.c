@@ -29,8 +29,8 @@ typedef struct {
     gboolean is_touched;
 } Site;
 
-struct MvHeap {
-    MvChunks *chunks;
+struct MvHeapRecorder {
+    MvChunkWriter *chunks;
     GArray *shapes;
     GArray *runs;
     guint32 spare_run;
@@ -51,10 +51,10 @@ struct MvHeap {
     gboolean needs_sample;
 };
 
-MvHeap *mv_heap_new(MvChunks *chunks)
+MvHeapRecorder *mv_heap_recorder_new(MvChunkWriter *chunks)
 {
-    MvHeap *self = g_new(MvHeap, 1);
-    *self = (MvHeap){
+    MvHeapRecorder *self = g_new(MvHeapRecorder, 1);
+    *self = (MvHeapRecorder){
         .chunks = chunks,
         .shapes = g_array_new(FALSE, FALSE, sizeof(Shape)),
         .runs = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Run)), 1),
@@ -68,7 +68,7 @@ MvHeap *mv_heap_new(MvChunks *chunks)
     return self;
 }
 
-void mv_heap_free(MvHeap *self)
+void mv_heap_recorder_free(MvHeapRecorder *self)
 {
     g_array_unref(self->shapes);
     g_array_unref(self->runs);
@@ -78,7 +78,7 @@ void mv_heap_free(MvHeap *self)
     g_free(self);
 }
 
-gboolean mv_heap_add_shape(MvHeap *self, guint64 size, guint32 node)
+gboolean mv_heap_recorder_add_shape(MvHeapRecorder *self, guint64 size, guint32 node)
 {
     guint count =
         GPOINTER_TO_UINT(g_hash_table_lookup(self->sites_by_node, GUINT_TO_POINTER(node)));
@@ -87,7 +87,7 @@ gboolean mv_heap_add_shape(MvHeap *self, guint64 size, guint32 node)
     if (!count) {
         count = g_array_set_size(self->sites, self->sites->len + 1)->len;
         g_hash_table_insert(self->sites_by_node, GUINT_TO_POINTER(node), GUINT_TO_POINTER(count));
-        MtWriter *out = mv_chunks_queue(self->chunks, MV_QUEUE_SITES);
+        MtWriter *out = mv_chunk_writer_queue(self->chunks, MV_QUEUE_SITES);
         mt_writer_varint(out, MV_IMPORTED_SERIAL);
         mt_writer_varint(out, count - 1);
         mt_writer_varint(out, 1);
@@ -100,9 +100,9 @@ gboolean mv_heap_add_shape(MvHeap *self, guint64 size, guint32 node)
     return TRUE;
 }
 
-static MtWriter *add_event(MvHeap *self, MtEventType type, const Shape *shape)
+static MtWriter *add_event(MvHeapRecorder *self, MtEventType type, const Shape *shape)
 {
-    MtWriter *out = mv_chunks_queue(self->chunks, MV_QUEUE_EVENTS);
+    MtWriter *out = mv_chunk_writer_queue(self->chunks, MV_QUEUE_EVENTS);
     if (!out->size) {
         self->written_tick = 0;
         mt_writer_varint(out, MV_IMPORTED_SERIAL << MT_EVENT_BITS | MT_EVENT_PROCESS);
@@ -123,7 +123,7 @@ static MtWriter *add_event(MvHeap *self, MtEventType type, const Shape *shape)
     return out;
 }
 
-gboolean mv_heap_allocate(MvHeap *self, guint64 number)
+gboolean mv_heap_recorder_allocate(MvHeapRecorder *self, guint64 number)
 {
     if (number >= self->shapes->len)
         return FALSE;
@@ -147,7 +147,7 @@ gboolean mv_heap_allocate(MvHeap *self, guint64 number)
     return TRUE;
 }
 
-gboolean mv_heap_release(MvHeap *self, guint64 number, gboolean is_temporary)
+gboolean mv_heap_recorder_release(MvHeapRecorder *self, guint64 number, gboolean is_temporary)
 {
     if (number >= self->shapes->len)
         return FALSE;
@@ -168,7 +168,7 @@ gboolean mv_heap_release(MvHeap *self, guint64 number, gboolean is_temporary)
     return TRUE;
 }
 
-static void end_tick(MvHeap *self)
+static void end_tick(MvHeapRecorder *self)
 {
     for (guint i = 0; i < self->touched->len; i++) {
         Site *site = &g_array_index(self->sites, Site, g_array_index(self->touched, guint32, i));
@@ -178,7 +178,7 @@ static void end_tick(MvHeap *self)
     g_array_set_size(self->touched, 0);
     if (!self->needs_sample)
         return;
-    MtWriter *out = mv_chunks_queue(self->chunks, MV_QUEUE_STATES);
+    MtWriter *out = mv_chunk_writer_queue(self->chunks, MV_QUEUE_STATES);
     mt_record_begin(out, MT_RECORD_SAMPLE);
     mt_record_number(out, MT_SAMPLE_PROCESS, MV_IMPORTED_SERIAL);
     mt_record_number(out, MT_SAMPLE_TICK, self->tick);
@@ -196,7 +196,7 @@ static int compare_floors(gconstpointer a, gconstpointer b)
     return (left->floor < right->floor) - (left->floor > right->floor);
 }
 
-static void end_interval(MvHeap *self)
+static void end_interval(MvHeapRecorder *self)
 {
     Site *sites = (Site *)self->sites->data;
     g_autoptr(GPtrArray) holders = g_ptr_array_new();
@@ -205,7 +205,7 @@ static void end_interval(MvHeap *self)
             g_ptr_array_add(holders, &sites[i]);
     }
     g_ptr_array_sort(holders, compare_floors);
-    MtWriter *out = mv_chunks_queue(self->chunks, MV_QUEUE_FLOORS);
+    MtWriter *out = mv_chunk_writer_queue(self->chunks, MV_QUEUE_FLOORS);
     mt_writer_varint(out, MV_IMPORTED_SERIAL);
     mt_writer_varint(out, self->floor_tick);
     mt_writer_varint(out, self->floor_width);
@@ -217,7 +217,7 @@ static void end_interval(MvHeap *self)
         mt_writer_signed(out, (gint64)MIN(site->floor, G_MAXINT64));
         previous = site;
     }
-    mv_chunks_flush(self->chunks);
+    mv_chunk_writer_flush(self->chunks);
 
     for (guint i = 0; i < self->sites->len; i++)
         sites[i].floor = sites[i].bytes;
@@ -226,7 +226,7 @@ static void end_interval(MvHeap *self)
         self->floor_width *= 2;
 }
 
-void mv_heap_advance(MvHeap *self, guint64 tick)
+void mv_heap_recorder_advance(MvHeapRecorder *self, guint64 tick)
 {
     if (tick <= self->tick)
         return;
@@ -236,21 +236,21 @@ void mv_heap_advance(MvHeap *self, guint64 tick)
     self->tick = tick;
 }
 
-void mv_heap_set_rss(MvHeap *self, guint64 bytes)
+void mv_heap_recorder_set_rss(MvHeapRecorder *self, guint64 bytes)
 {
     self->needs_sample |= bytes != self->rss_bytes;
     self->rss_bytes = bytes;
 }
 
-guint64 mv_heap_tick(const MvHeap *self)
+guint64 mv_heap_recorder_tick(const MvHeapRecorder *self)
 {
     return self->tick;
 }
 
-void mv_heap_finish(MvHeap *self, gboolean has_exited)
+void mv_heap_recorder_finish(MvHeapRecorder *self, gboolean has_exited)
 {
     end_tick(self);
-    MtWriter *out = mv_chunks_queue(self->chunks, MV_QUEUE_STATES);
+    MtWriter *out = mv_chunk_writer_queue(self->chunks, MV_QUEUE_STATES);
     mt_record_begin(out, MT_RECORD_STATE);
     mt_record_number(out, MT_STATE_PROCESS, MV_IMPORTED_SERIAL);
     mt_record_number(out, MT_STATE_TICK, self->tick);

@@ -8,22 +8,22 @@
 
 enum { MV_IMPORTED_SERIAL = 1 };
 
-typedef struct MvHeap MvHeap;
+typedef struct MvHeapRecorder MvHeapRecorder;
 
-MvHeap *mv_heap_new(MvChunks *chunks);
-void mv_heap_free(MvHeap *self);
+MvHeapRecorder *mv_heap_recorder_new(MvChunkWriter *chunks);
+void mv_heap_recorder_free(MvHeapRecorder *self);
 
 /* A shape is a size and a stack. They are numbered from 0. Returns FALSE past a limit. */
-gboolean mv_heap_add_shape(MvHeap *self, guint64 size, guint32 node);
+gboolean mv_heap_recorder_add_shape(MvHeapRecorder *self, guint64 size, guint32 node);
 
 /* Each returns FALSE if there is no such shape. */
-gboolean mv_heap_allocate(MvHeap *self, guint64 shape);
-gboolean mv_heap_release(MvHeap *self, guint64 shape, gboolean is_temporary);
+gboolean mv_heap_recorder_allocate(MvHeapRecorder *self, guint64 shape);
+gboolean mv_heap_recorder_release(MvHeapRecorder *self, guint64 shape, gboolean is_temporary);
 
 /* Ignores a tick that is not later than the last. */
-void mv_heap_advance(MvHeap *self, guint64 tick);
-void mv_heap_set_rss(MvHeap *self, guint64 bytes);
-guint64 mv_heap_tick(const MvHeap *self);
+void mv_heap_recorder_advance(MvHeapRecorder *self, guint64 tick);
+void mv_heap_recorder_set_rss(MvHeapRecorder *self, guint64 bytes);
+guint64 mv_heap_recorder_tick(const MvHeapRecorder *self);
 
 /* Writes the process's last state. */
-void mv_heap_finish(MvHeap *self, gboolean has_exited);
+void mv_heap_recorder_finish(MvHeapRecorder *self, gboolean has_exited);

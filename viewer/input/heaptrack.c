@@ -19,9 +19,9 @@
 enum { NEWEST_VERSION = 3, SIZED_STRINGS_VERSION = 3, ROOT_NODE = 1, LINES_PER_REPORT = 1 << 16 };
 
 typedef struct {
-    MvChunks chunks;
-    MvPlaces *places;
-    MvHeap *heap;
+    MvChunkWriter chunks;
+    MvAddressTable *places;
+    MvHeapRecorder *heap;
     guint64 version;
     guint64 pid;
     guint64 page_bytes;
@@ -57,14 +57,14 @@ static gboolean read_version(const char *line, guint64 *version)
 
 gboolean mv_heaptrack_detect(int fd)
 {
-    g_autoptr(MvLines) lines = mv_lines_new(fd);
+    g_autoptr(MvCompressedLines) lines = mv_compressed_lines_new(fd);
     guint64 version;
-    return read_version(mv_lines_next(lines, NULL), &version);
+    return read_version(mv_compressed_lines_next(lines, NULL), &version);
 }
 
 static void write_segment(Importer *self)
 {
-    MtWriter *out = mv_chunks_queue(&self->chunks, MV_QUEUE_DEFINITIONS);
+    MtWriter *out = mv_chunk_writer_queue(&self->chunks, MV_QUEUE_DEFINITIONS);
     mt_record_begin(out, MT_RECORD_SEGMENT);
     mt_record_number(out, MT_SEGMENT_COLLECTOR, 1);
     mt_record_number(out, MT_SEGMENT_TICK, 1);
@@ -81,7 +81,7 @@ static void write_process(Importer *self, const char *command)
     gsize length = strlen(words);
     g_strdelimit(words, " ", '\0');
     g_autofree char *name = g_path_get_basename(*words ? words : "heaptrack");
-    MtWriter *out = mv_chunks_queue(&self->chunks, MV_QUEUE_DEFINITIONS);
+    MtWriter *out = mv_chunk_writer_queue(&self->chunks, MV_QUEUE_DEFINITIONS);
     mt_record_begin(out, MT_RECORD_PROCESS);
     mt_record_number(out, MT_PROCESS_SERIAL, MV_IMPORTED_SERIAL);
     mt_record_number(out, MT_PROCESS_PID, self->pid);
@@ -103,16 +103,16 @@ static void write_notice(Importer *self, guint64 line_number, const char *cause)
 {
     g_autofree char *text = g_strdup_printf(_("heaptrack’s file is left out from line %lu on: %s"),
                                             (gulong)line_number, cause);
-    MtWriter *out = mv_chunks_queue(&self->chunks, MV_QUEUE_STATES);
+    MtWriter *out = mv_chunk_writer_queue(&self->chunks, MV_QUEUE_STATES);
     mt_record_begin(out, MT_RECORD_NOTICE);
-    mt_record_number(out, MT_NOTICE_TICK, mv_heap_tick(self->heap));
+    mt_record_number(out, MT_NOTICE_TICK, mv_heap_recorder_tick(self->heap));
     mt_record_string(out, MT_NOTICE_TEXT, text);
     mt_record_end(out);
 }
 
 static void write_node(Importer *self, guint32 parent, guint32 module, MtHow how, guint64 address)
 {
-    MtWriter *out = mv_chunks_queue(&self->chunks, MV_QUEUE_NODES);
+    MtWriter *out = mv_chunk_writer_queue(&self->chunks, MV_QUEUE_NODES);
     guint32 id = ++self->node_count;
     if (!out->size)
         mt_writer_varint(out, id);
@@ -125,20 +125,20 @@ static gboolean read_string(Importer *self, const char *fields)
 {
     guint64 length;
     return (self->version < SIZED_STRINGS_VERSION || read_number(&fields, &length)) &&
-           mv_places_add_string(self->places, fields + (*fields == ' '));
+           mv_address_table_add_string(self->places, fields + (*fields == ' '));
 }
 
 static gboolean read_place(Importer *self, const char *fields)
 {
     guint64 address, module;
     if (!read_number(&fields, &address) || !read_number(&fields, &module) ||
-        !mv_places_add(self->places, address, module))
+        !mv_address_table_add(self->places, address, module))
         return FALSE;
     for (guint64 function; read_number(&fields, &function);) {
         guint64 file = 0, line = 0;
         if (read_number(&fields, &file))
             read_number(&fields, &line);
-        if (!mv_places_add_frame(self->places, function, file, line))
+        if (!mv_address_table_add_frame(self->places, function, file, line))
             return FALSE;
     }
     return TRUE;
@@ -151,7 +151,8 @@ static gboolean read_trace(Importer *self, const char *fields)
     if (!read_number(&fields, &number) || !read_number(&fields, &parent) ||
         parent >= self->node_count || self->node_count + 1 == MV_MAX_NODES)
         return FALSE;
-    const MvPlace *place = number ? mv_places_get(self->places, number) : &(MvPlace){ 0 };
+    const MvImportedAddress *place =
+        number ? mv_address_table_get(self->places, number) : &(MvImportedAddress){ 0 };
     if (place)
         write_node(self, parent + ROOT_NODE, place->module, MT_HOW_LIBUNWIND, place->address);
     return place != NULL;
@@ -162,7 +163,7 @@ static gboolean read_free(Importer *self, guint64 shape)
 {
     gboolean is_temporary = shape == self->last_allocation;
     self->last_allocation = 0;
-    return mv_heap_release(self->heap, shape, is_temporary);
+    return mv_heap_recorder_release(self->heap, shape, is_temporary);
 }
 
 static gboolean read_numbers(Importer *self, char letter, const char *fields)
@@ -173,18 +174,18 @@ static gboolean read_numbers(Importer *self, char letter, const char *fields)
     switch (letter) {
     case '+':
         self->last_allocation = first;
-        return mv_heap_allocate(self->heap, first);
+        return mv_heap_recorder_allocate(self->heap, first);
     case '-':
         return read_free(self, first);
     case 'a':
         return read_number(&fields, &second) && second < self->node_count &&
-               mv_heap_add_shape(self->heap, first, second ? second + ROOT_NODE : 0);
+               mv_heap_recorder_add_shape(self->heap, first, second ? second + ROOT_NODE : 0);
     case 'c':
         if (first < MV_MAX_TICK)
-            mv_heap_advance(self->heap, first + 1);
+            mv_heap_recorder_advance(self->heap, first + 1);
         return first < MV_MAX_TICK;
     case 'R':
-        mv_heap_set_rss(self->heap, first * self->page_bytes);
+        mv_heap_recorder_set_rss(self->heap, first * self->page_bytes);
         return TRUE;
     default:
         self->page_bytes = first;
@@ -230,8 +231,8 @@ static gboolean refuse(GError **error, const char *path, const char *cause)
 
 static gboolean read_lines(Importer *self, int fd, const char *path, GError **error)
 {
-    g_autoptr(MvLines) lines = mv_lines_new(fd);
-    if (!read_version(mv_lines_next(lines, NULL), &self->version) || !self->version ||
+    g_autoptr(MvCompressedLines) lines = mv_compressed_lines_new(fd);
+    if (!read_version(mv_compressed_lines_next(lines, NULL), &self->version) || !self->version ||
         self->version > NEWEST_VERSION)
         return refuse(error, path, _("only versions 1 to 3 of heaptrack’s format are known"));
     g_autoptr(MvProgress) progress = mv_progress_begin(_("Converting %s"), path);
@@ -240,10 +241,11 @@ static gboolean read_lines(Importer *self, int fd, const char *path, GError **er
     g_autoptr(GError) damage = NULL;
     guint64 number = 2;
     const char *line;
-    for (; (line = mv_lines_next(lines, &damage)) && read_line(self, line) && !self->chunks.failure;
+    for (; (line = mv_compressed_lines_next(lines, &damage)) && read_line(self, line) &&
+           !self->chunks.failure;
          number++) {
         if (number % LINES_PER_REPORT == 0)
-            mv_progress_set(progress, mv_lines_offset(lines), status.st_size);
+            mv_progress_set(progress, mv_compressed_lines_offset(lines), status.st_size);
     }
     if (self->is_raw)
         return refuse(error, path,
@@ -253,10 +255,10 @@ static gboolean read_lines(Importer *self, int fd, const char *path, GError **er
                      damage ? damage->message : _("it is damaged, or passes a limit"));
         self->is_complete = FALSE;
     }
-    mv_heap_finish(self->heap, self->is_complete);
-    mv_chunks_flush(&self->chunks);
+    mv_heap_recorder_finish(self->heap, self->is_complete);
+    mv_chunk_writer_flush(&self->chunks);
     if (self->is_complete)
-        mv_chunks_write_end(&self->chunks);
+        mv_chunk_writer_write_end(&self->chunks);
     return TRUE;
 }
 
@@ -267,7 +269,8 @@ static gboolean assemble(Importer *self, int fd)
     MtWriter writer = mt_writer(header, sizeof header);
     mt_stream_write_header(&writer);
     errno = self->chunks.failure;
-    if (errno || !mv_write_all(fd, header, writer.size) || !mv_places_write_names(self->places, fd))
+    if (errno || !mv_write_all(fd, header, writer.size) ||
+        !mv_address_table_write_names(self->places, fd))
         return FALSE;
     gssize count;
     for (off_t offset = 0; (count = sendfile(fd, self->chunks.fd, &offset, G_MAXINT32)) > 0;) {
@@ -292,9 +295,9 @@ int mv_heaptrack_convert(int fd, const char *path, GError **error)
     if (body_fd < 0)
         return -1;
     Importer self = { .pid = guess_pid(path) };
-    mv_chunks_init(&self.chunks, body_fd);
-    self.places = mv_places_new(&self.chunks);
-    self.heap = mv_heap_new(&self.chunks);
+    mv_chunk_writer_init(&self.chunks, body_fd);
+    self.places = mv_address_table_new(&self.chunks);
+    self.heap = mv_heap_recorder_new(&self.chunks);
     write_segment(&self);
     write_process(&self, "");
     write_node(&self, 0, 0, MT_HOW_MARKER, MT_MARKER_ENTRY);
@@ -305,9 +308,9 @@ int mv_heaptrack_convert(int fd, const char *path, GError **error)
         close(capture_fd);
         capture_fd = -1;
     }
-    mv_heap_free(self.heap);
-    mv_places_free(self.places);
-    mv_chunks_clear(&self.chunks);
+    mv_heap_recorder_free(self.heap);
+    mv_address_table_free(self.places);
+    mv_chunk_writer_clear(&self.chunks);
     close(body_fd);
     return capture_fd;
 }

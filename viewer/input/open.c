@@ -111,7 +111,7 @@ static gboolean index_all(MvCapture *self, GError **error)
     MvUpdate state;
     while ((state = mv_capture_update(self, g_get_monotonic_time() + PROGRESS_US, error)) ==
            MV_UPDATE_HAS_MORE)
-        mv_progress_set(progress, self->offset, mv_source_size(self->source));
+        mv_progress_set(progress, self->offset, mv_chunk_reader_size(self->reader));
     return state != MV_UPDATE_FAILED;
 }
 
@@ -131,7 +131,7 @@ MvCapture *mv_capture_open(const char *path, GError **error)
             g_get_monotonic_time() > give_up_us)
             break;
     }
-    if (!self->offset && !mv_source_size(self->source)) {
+    if (!self->offset && !mv_chunk_reader_size(self->reader)) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                     _("“%s” is empty, not a memtrace capture"), self->path);
         return NULL;

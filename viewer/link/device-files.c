@@ -11,7 +11,7 @@ typedef struct {
     gboolean is_claimed;
 } Module;
 
-struct MvInventory {
+struct MvDeviceFiles {
     GMutex lock;
     GArray *modules;       /* Module, by id. */
     GHashTable *snapshots; /* By name. */
@@ -42,9 +42,9 @@ static void clear_module(gpointer data)
     g_free(module->key);
 }
 
-MvInventory *mv_inventory_new(void)
+MvDeviceFiles *mv_device_files_new(void)
 {
-    MvInventory *self = g_new0(MvInventory, 1);
+    MvDeviceFiles *self = g_new0(MvDeviceFiles, 1);
     g_mutex_init(&self->lock);
     self->modules = g_array_new(FALSE, TRUE, sizeof(Module));
     g_array_set_clear_func(self->modules, clear_module);
@@ -53,7 +53,7 @@ MvInventory *mv_inventory_new(void)
     return self;
 }
 
-void mv_inventory_free(MvInventory *self)
+void mv_device_files_free(MvDeviceFiles *self)
 {
     g_array_unref(self->modules);
     g_hash_table_unref(self->snapshots);
@@ -67,7 +67,7 @@ static char *dup_field(const MtRecord *record, unsigned field)
     return g_strndup(bytes ? (const char *)record->bytes[field].next : "", bytes);
 }
 
-static void note_module(MvInventory *self, const MtRecord *record)
+static void note_module(MvDeviceFiles *self, const MtRecord *record)
 {
     guint64 id = record->number[MT_MODULE_ID];
     const MtCursor *build_id = &record->bytes[MT_MODULE_BUILD_ID];
@@ -99,7 +99,7 @@ static void note_module(MvInventory *self, const MtRecord *record)
     *module = (Module){ .info = mv_module_info_copy(&info), .key = mv_module_info_dup_key(&info) };
 }
 
-static void note_snapshot(MvInventory *self, const MtRecord *record)
+static void note_snapshot(MvDeviceFiles *self, const MtRecord *record)
 {
     g_autofree char *name = dup_field(record, MT_SNAPSHOT_NAME);
     g_autofree char *subject = dup_field(record, MT_SNAPSHOT_SUBJECT);
@@ -120,7 +120,7 @@ static void note_snapshot(MvInventory *self, const MtRecord *record)
     g_hash_table_insert(self->snapshots, snapshot->name, snapshot);
 }
 
-void mv_inventory_note_record(MvInventory *self, const MtRecord *record)
+void mv_device_files_note_record(MvDeviceFiles *self, const MtRecord *record)
 {
     g_mutex_lock(&self->lock);
     if (record->type == MT_RECORD_MODULE) {
@@ -137,7 +137,7 @@ void mv_inventory_note_record(MvInventory *self, const MtRecord *record)
     g_mutex_unlock(&self->lock);
 }
 
-MvModuleInfo *mv_inventory_claim_module(MvInventory *self, guint64 id)
+MvModuleInfo *mv_device_files_claim_module(MvDeviceFiles *self, guint64 id)
 {
     /* Only this thread changes the array, and no other reads `is_claimed`. */
     Module *module = id < self->modules->len ? &g_array_index(self->modules, Module, id) : NULL;
@@ -147,7 +147,7 @@ MvModuleInfo *mv_inventory_claim_module(MvInventory *self, guint64 id)
     return mv_module_info_copy(module->info);
 }
 
-guint64 mv_inventory_find_module(MvInventory *self, const MvModuleInfo *module)
+guint64 mv_device_files_find_module(MvDeviceFiles *self, const MvModuleInfo *module)
 {
     g_autofree char *key = mv_module_info_dup_key(module);
     g_mutex_lock(&self->lock);
@@ -158,7 +158,7 @@ guint64 mv_inventory_find_module(MvInventory *self, const MvModuleInfo *module)
     return id;
 }
 
-gboolean mv_inventory_is_complete(MvInventory *self)
+gboolean mv_device_files_is_complete(MvDeviceFiles *self)
 {
     g_mutex_lock(&self->lock);
     gboolean is_complete = self->is_complete;
@@ -177,7 +177,7 @@ static int compare_snapshots(gconstpointer a, gconstpointer b)
     return strcmp(right->name, left->name);
 }
 
-GPtrArray *mv_inventory_list_snapshots(MvInventory *self)
+GPtrArray *mv_device_files_list_snapshots(MvDeviceFiles *self)
 {
     GPtrArray *list = g_ptr_array_new_with_free_func((GDestroyNotify)mv_snapshot_free);
     GHashTableIter snapshots;

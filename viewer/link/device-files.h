@@ -19,20 +19,20 @@ MvSnapshot *mv_snapshot_copy(const MvSnapshot *self);
 void mv_snapshot_free(MvSnapshot *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvSnapshot, mv_snapshot_free)
 
-typedef struct MvInventory MvInventory;
+typedef struct MvDeviceFiles MvDeviceFiles;
 
-MvInventory *mv_inventory_new(void);
-void mv_inventory_free(MvInventory *self);
+MvDeviceFiles *mv_device_files_new(void);
+void mv_device_files_free(MvDeviceFiles *self);
 
-void mv_inventory_note_record(MvInventory *self, const MtRecord *record);
+void mv_device_files_note_record(MvDeviceFiles *self, const MtRecord *record);
 
 /* For the link's thread. Returns a copy of the module the first time, and then NULL. */
-MvModuleInfo *mv_inventory_claim_module(MvInventory *self, guint64 id);
+MvModuleInfo *mv_device_files_claim_module(MvDeviceFiles *self, guint64 id);
 
 /* The collector's id for the same file as `module`, or 0. */
-guint64 mv_inventory_find_module(MvInventory *self, const MvModuleInfo *module);
+guint64 mv_device_files_find_module(MvDeviceFiles *self, const MvModuleInfo *module);
 
 /* Whether the collector has named all its snapshots. */
-gboolean mv_inventory_is_complete(MvInventory *self);
+gboolean mv_device_files_is_complete(MvDeviceFiles *self);
 /* MvSnapshot, latest first. Free the array. */
-GPtrArray *mv_inventory_list_snapshots(MvInventory *self);
+GPtrArray *mv_device_files_list_snapshots(MvDeviceFiles *self);

@@ -59,14 +59,16 @@ static char *fetch(MvFetcher *self, const Job *job, const char *cached)
     g_autofree char *label = mv_make_printable(name);
     MvRemoteFile remote = { job->id, NULL, job->id ? NULL : job->module->path, label };
     g_autoptr(GError) error = NULL;
-    g_auto(MvDraft) draft = { 0 };
-    if (!mv_cache_make_room(MV_CACHE_MODULES, &error) || !mv_draft_open(&draft, cached, &error))
+    g_auto(MvAtomicFile) atomic_file = { 0 };
+    if (!mv_cache_make_room(MV_CACHE_MODULES, &error) ||
+        !mv_atomic_file_open(&atomic_file, cached, &error))
         return g_strdup(error->message);
-    mv_transfers_fetch(self->transfers, &remote, draft.fd, self->activity.cancellable, &error);
-    self->total_bytes += lseek(draft.fd, 0, SEEK_CUR);
-    char *mismatch = error ? NULL : verify(job->module, draft.temporary);
+    mv_transfers_fetch(self->transfers, &remote, atomic_file.fd, self->activity.cancellable,
+                       &error);
+    self->total_bytes += lseek(atomic_file.fd, 0, SEEK_CUR);
+    char *mismatch = error ? NULL : verify(job->module, atomic_file.temporary);
     if (!error && !mismatch)
-        mv_draft_commit(&draft, &error);
+        mv_atomic_file_commit(&atomic_file, &error);
     return error ? g_strdup(error->message) : mismatch;
 }
 

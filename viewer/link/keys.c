@@ -27,9 +27,10 @@ static void save(const char *name, GKeyFile *file)
     g_autofree char *path = get_path(name);
     g_autofree char *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0700);
-    g_auto(MvDraft) draft = { 0 };
-    if (mv_draft_open(&draft, path, NULL) && mv_write_all(draft.fd, text, strlen(text)))
-        mv_draft_commit(&draft, NULL);
+    g_auto(MvAtomicFile) atomic_file = { 0 };
+    if (mv_atomic_file_open(&atomic_file, path, NULL) &&
+        mv_write_all(atomic_file.fd, text, strlen(text)))
+        mv_atomic_file_commit(&atomic_file, NULL);
 }
 
 /* Brackets mean something in a key file. */

@@ -13,7 +13,7 @@ struct MvLink {
     GCancellable *cancelled;
     GCancellable *wakeup; /* Set by anything that the reading thread must look at. */
     MvRequests *requests;
-    MvInventory *inventory;
+    MvDeviceFiles *device_files;
     MvTransfers *transfers;
     MvFetcher *fetcher; /* May be NULL. */
     gboolean scans_at_finish;

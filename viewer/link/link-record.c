@@ -26,7 +26,7 @@ static void note_nodes(MvLink *self, MtCursor input)
     for (mt_cursor_varint(&input); mt_cursor_left(&input); mt_cursor_varint(&input)) {
         mt_cursor_varint(&input);
         guint64 id = mt_cursor_varint(&input) >> MT_HOW_BITS;
-        MvModuleInfo *module = mv_inventory_claim_module(self->inventory, id);
+        MvModuleInfo *module = mv_device_files_claim_module(self->device_files, id);
         if (module)
             mv_fetcher_add(self->fetcher, module, id);
     }
@@ -42,7 +42,7 @@ static gboolean note_records(MvLink *self, MtCursor input)
         if (record.type == MT_RECORD_PERF_ANSWER)
             mv_requests_note_answer(self->requests, &record);
         else
-            mv_inventory_note_record(self->inventory, &record);
+            mv_device_files_note_record(self->device_files, &record);
         is_for_capture |= record.type != MT_RECORD_PERF_ANSWER;
     }
     return is_for_capture;

@@ -17,7 +17,7 @@ MvLink *mv_link_new(const char *address, GError **error)
     self->cancelled = g_cancellable_new();
     self->wakeup = g_cancellable_new();
     self->requests = mv_requests_new();
-    self->inventory = mv_inventory_new();
+    self->device_files = mv_device_files_new();
     self->transfers = mv_transfers_new(self->wakeup);
     return self;
 }
@@ -27,7 +27,7 @@ void mv_link_free(MvLink *self)
     mv_transfers_close(self->transfers);
     g_clear_pointer(&self->fetcher, mv_fetcher_free);
     mv_transfers_free(self->transfers);
-    mv_inventory_free(self->inventory);
+    mv_device_files_free(self->device_files);
     mv_requests_free(self->requests);
     mv_address_free(self->address);
     g_free(self->key);
@@ -146,12 +146,12 @@ void mv_link_stop_fetching(MvLink *self)
 
 gboolean mv_link_knows_snapshots(MvLink *self)
 {
-    return mv_inventory_is_complete(self->inventory);
+    return mv_device_files_is_complete(self->device_files);
 }
 
 GPtrArray *mv_link_list_snapshots(MvLink *self)
 {
-    return mv_inventory_list_snapshots(self->inventory);
+    return mv_device_files_list_snapshots(self->device_files);
 }
 
 void mv_link_finish(MvLink *self)

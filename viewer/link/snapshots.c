@@ -60,7 +60,7 @@ static void fetch_modules(MvLink *self, MvCapture *capture)
             continue;
         const MvModuleInfo *module = mv_capture_get_module(capture, id);
         mv_fetcher_add(self->fetcher, mv_module_info_copy(module),
-                       mv_inventory_find_module(self->inventory, module));
+                       mv_device_files_find_module(self->device_files, module));
     }
 }
 
@@ -69,19 +69,19 @@ gboolean mv_link_save_snapshot(MvLink *self, const MvSnapshot *snapshot, const c
 {
     g_autofree char *label = mv_make_printable(snapshot->name);
     MvRemoteFile remote = { .snapshot = snapshot->name, .label = label };
-    g_auto(MvDraft) draft = { 0 };
-    if (!mv_draft_open(&draft, path, error))
+    g_auto(MvAtomicFile) atomic_file = { 0 };
+    if (!mv_atomic_file_open(&atomic_file, path, error))
         return FALSE;
-    if (!mv_transfers_fetch(self->transfers, &remote, draft.fd, cancellable, error)) {
+    if (!mv_transfers_fetch(self->transfers, &remote, atomic_file.fd, cancellable, error)) {
         g_prefix_error(error, _("Could not fetch “%s” from %s: "), label, self->address->name);
         return FALSE;
     }
-    g_autoptr(MvCapture) capture = mv_capture_new(fcntl(draft.fd, F_DUPFD_CLOEXEC, 0), label);
+    g_autoptr(MvCapture) capture = mv_capture_new(fcntl(atomic_file.fd, F_DUPFD_CLOEXEC, 0), label);
     if (mv_capture_update(capture, G_MAXINT64, error) == MV_UPDATE_FAILED)
         return FALSE;
     if (self->fetcher)
         fetch_modules(self, capture);
-    return mv_draft_commit(&draft, error);
+    return mv_atomic_file_commit(&atomic_file, error);
 }
 
 char *mv_link_fetch_snapshot(MvLink *self, const MvSnapshot *snapshot, GCancellable *cancellable,

@@ -48,9 +48,9 @@ void mv_write_device_growth(const MvResult *result, FILE *out)
         return;
     }
     fprintf(out, "\n%s\n", _("Growth on the whole device"));
-    g_autofree char *outlook = mv_describe_outlook(result);
-    if (outlook && !mv_result_blames_stacks(result))
-        fprintf(out, "  %s\n", outlook);
+    g_autofree char *forecast = mv_describe_forecast(result);
+    if (forecast && !mv_result_blames_stacks(result))
+        fprintf(out, "  %s\n", forecast);
     gboolean has_untraced = FALSE;
     for (guint i = 0; i < MIN(list->len, MAX_TEXT_GROWERS); i++) {
         const MvDeviceGrower *grower = &g_array_index(list, MvDeviceGrower, i);

@@ -18,7 +18,7 @@ static void write_values(MvMetric metric, const guint64 values[MV_SIDES], FILE *
             before, after);
 }
 
-void mv_write_text_diff(const MvExport *what, FILE *out)
+void mv_write_text_diff(const MvWriteOptions *what, FILE *out)
 {
     MvResult *before = what->baseline, *after = what->result;
     MvMetric metric = what->metric;
@@ -34,7 +34,7 @@ void mv_write_text_diff(const MvExport *what, FILE *out)
         const MvChange *change = &g_array_index(changes, MvChange, i);
         fprintf(out, "\n  %u. ", i + 1);
         write_values(metric, change->values, out);
-        mv_write_stack(change->node, change->lens, out);
+        mv_write_stack(change->node, change->frame_filter, out);
     }
     if (changes->len > MAX_LISTED) {
         guint rest = changes->len - MAX_LISTED;
@@ -54,7 +54,7 @@ static void set_values(JsonObject *object, const guint64 values[MV_SIDES])
                                values[MV_AFTER] < values[MV_BEFORE] ? -size : size);
 }
 
-void mv_write_json_diff(const MvExport *what, FILE *out)
+void mv_write_json_diff(const MvWriteOptions *what, FILE *out)
 {
     MvResult *before = what->baseline, *after = what->result;
     MvMetric metric = what->metric;
@@ -69,7 +69,7 @@ void mv_write_json_diff(const MvExport *what, FILE *out)
         const MvChange *change = &g_array_index(changes, MvChange, i);
         g_autoptr(JsonObject) object = json_object_new();
         set_values(object, change->values);
-        mv_json_set_stack(object, change->node, change->lens);
+        mv_json_set_stack(object, change->node, change->frame_filter);
         mv_json_write_item(object, i, out);
     }
     mv_json_write_tail(out);

@@ -39,7 +39,7 @@ static void set_address(JsonObject *object, guint64 address)
     json_object_set_string_member(object, "address", text);
 }
 
-static JsonObject *add_leak(JsonArray *array, const MvLeak *leak, const MvLens *lens)
+static JsonObject *add_leak(JsonArray *array, const MvLeak *leak, const MvFrameFilter *frame_filter)
 {
     JsonObject *object = mv_json_add_object(array);
     json_object_set_string_member(object, "class", classes[leak->class]);
@@ -50,21 +50,21 @@ static JsonObject *add_leak(JsonArray *array, const MvLeak *leak, const MvLens *
     for (guint i = 0; leak->example && i < leak->example->preview_bytes; i++)
         g_string_append_printf(preview, "%02x", leak->example->preview[i]);
     mv_json_set_text_or_null(object, "preview", preview->len ? preview->str : NULL);
-    mv_json_set_stack(object, leak->node, lens);
+    mv_json_set_stack(object, leak->node, frame_filter);
     return object;
 }
 
-static void set_leaks(JsonObject *process, const GArray *list, const MvLens *lens)
+static void set_leaks(JsonObject *process, const GArray *list, const MvFrameFilter *frame_filter)
 {
     JsonArray *array = mv_json_set_array(process, "leaks");
     for (guint i = 0; i < list->len && json_array_get_length(array) < MAX_LEAKS;) {
         const MvLeak *leak = &g_array_index(list, MvLeak, i);
-        JsonObject *object = add_leak(array, leak, lens);
+        JsonObject *object = add_leak(array, leak, frame_filter);
         mv_json_set_number(object, "held_bytes", leak->held_bytes);
         mv_json_set_number(object, "held_blocks", leak->held_blocks);
         JsonArray *holds = mv_json_set_array(object, "holds");
         for (guint held = 1; held <= MIN(leak->held_count, MAX_HELD); held++)
-            add_leak(holds, leak + held, lens);
+            add_leak(holds, leak + held, frame_filter);
         i += 1 + leak->held_count;
     }
 }
@@ -78,7 +78,7 @@ void mv_json_set_trend(JsonObject *object, const MvGrower *grower)
     json_object_set_string_member(object, "confidence", confidences[grower->confidence]);
 }
 
-static void set_growers(JsonObject *process, const GArray *list, const MvLens *lens)
+static void set_growers(JsonObject *process, const GArray *list, const MvFrameFilter *frame_filter)
 {
     JsonArray *array = mv_json_set_array(process, "growers");
     for (guint i = 0; i < MIN(list->len, MAX_GROWERS); i++) {
@@ -86,11 +86,12 @@ static void set_growers(JsonObject *process, const GArray *list, const MvLens *l
         JsonObject *object = mv_json_add_object(array);
         json_object_set_string_member(object, "kind", kinds[grower->kind]);
         mv_json_set_trend(object, grower);
-        mv_json_set_stack(object, grower->node, lens);
+        mv_json_set_stack(object, grower->node, frame_filter);
     }
 }
 
-static void set_generations(JsonObject *process, const GArray *list, const MvLens *lens)
+static void set_generations(JsonObject *process, const GArray *list,
+                            const MvFrameFilter *frame_filter)
 {
     JsonArray *array = mv_json_set_array(process, "generations");
     for (guint i = 0; i < list->len; i++) {
@@ -107,7 +108,7 @@ static void set_generations(JsonObject *process, const GArray *list, const MvLen
             json_object_set_string_member(item, "kind", kinds[row->kind]);
             mv_json_set_number(item, "bytes", row->bytes);
             mv_json_set_number_or_null(item, "blocks", row->kind == MT_SITE_HEAP, row->blocks);
-            mv_json_set_stack(item, row->node, lens);
+            mv_json_set_stack(item, row->node, frame_filter);
         }
     }
 }
@@ -170,7 +171,7 @@ static void set_suppressions(JsonObject *report, const GArray *list)
 {
     JsonArray *array = mv_json_set_array(report, "suppressions");
     for (guint i = 0; i < list->len; i++) {
-        const MvHidden *hidden = &g_array_index(list, MvHidden, i);
+        const MvSuppressedCounts *hidden = &g_array_index(list, MvSuppressedCounts, i);
         const MvSuppression *rule = hidden->rule;
         if (!rule->file && !hidden->blocks && !hidden->bytes_per_hour)
             continue;
@@ -194,15 +195,16 @@ void mv_json_set_common_findings(JsonObject *report, const MvResult *result)
     mv_json_set_number_or_null(report, "seconds_to_exhaustion", ticks_left != 0,
                                ticks_left / MT_TICKS_PER_SECOND);
     set_marks(report, result->marks);
-    set_suppressions(report, result->hiding.hidden);
+    set_suppressions(report, result->suppressor.hidden);
 }
 
-void mv_json_set_findings(JsonObject *object, const MvProcessResult *process, const MvLens *lens)
+void mv_json_set_findings(JsonObject *object, const MvProcessResult *process,
+                          const MvFrameFilter *frame_filter)
 {
     set_scan(object, &process->leaks);
-    set_leaks(object, process->leaks.list, lens);
-    set_growers(object, process->growth.list, lens);
-    set_generations(object, process->generations.list, lens);
+    set_leaks(object, process->leaks.list, frame_filter);
+    set_growers(object, process->growth.list, frame_filter);
+    set_generations(object, process->generations.list, frame_filter);
     set_rss(object, process->residency);
     set_heap_map(object, process->residency);
 }

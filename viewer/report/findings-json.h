@@ -6,5 +6,6 @@
 
 /* Marks, suppressions, and when the device runs out. */
 void mv_json_set_common_findings(JsonObject *report, const MvResult *result);
-void mv_json_set_findings(JsonObject *object, const MvProcessResult *process, const MvLens *lens);
+void mv_json_set_findings(JsonObject *object, const MvProcessResult *process,
+                          const MvFrameFilter *frame_filter);
 void mv_json_set_trend(JsonObject *object, const MvGrower *grower);

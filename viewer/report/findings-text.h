@@ -6,7 +6,7 @@
 void mv_write_leaks(const MvResult *result, FILE *out);
 void mv_write_growth(const MvResult *result, FILE *out);
 void mv_write_suppressed(const MvResult *result, FILE *out);
-void mv_write_generations(const MvProcessResult *process, const GArray *marks, const MvLens *lens,
-                          FILE *out);
+void mv_write_generations(const MvProcessResult *process, const GArray *marks,
+                          const MvFrameFilter *frame_filter, FILE *out);
 void mv_write_residency(const MvProcessResult *process, FILE *out);
 void mv_write_processes(const MvResult *result, FILE *out);

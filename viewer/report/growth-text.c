@@ -17,7 +17,7 @@ typedef struct {
 } Ranked;
 
 static void write_grower(const MvResult *result, const Ranked *entry, guint rank,
-                         const MvLens *lens, FILE *out)
+                         const MvFrameFilter *frame_filter, FILE *out)
 {
     const MvGrower *grower = entry->grower;
     g_autofree char *rate = mv_metric_format(MV_METRIC_GROWTH, grower->bytes_per_hour);
@@ -27,7 +27,7 @@ static void write_grower(const MvResult *result, const Ranked *entry, guint rank
     if (result->processes->len > 1)
         fprintf(out, _(" in %s"), name);
     fprintf(out, "\n     %s\n", rises);
-    mv_write_stack(grower->node, lens, out);
+    mv_write_stack(grower->node, frame_filter, out);
 }
 
 static int compare_rates(gconstpointer a, gconstpointer b)
@@ -52,11 +52,11 @@ void mv_write_growth(const MvResult *result, FILE *out)
         fprintf(out, "\n%s: %s\n", mv_metric_title(MV_METRIC_GROWTH), total);
     else if (result->processes->len)
         fprintf(out, "\n%s.\n", total);
-    g_autofree char *outlook = mv_describe_outlook(result);
-    if (outlook && mv_result_blames_stacks(result))
-        fprintf(out, "  %s\n", outlook);
+    g_autofree char *forecast = mv_describe_forecast(result);
+    if (forecast && mv_result_blames_stacks(result))
+        fprintf(out, "  %s\n", forecast);
     for (guint i = 0; i < MIN(ranking->len, MAX_GROWERS); i++)
-        write_grower(result, &g_array_index(ranking, Ranked, i), i + 1, result->lens, out);
+        write_grower(result, &g_array_index(ranking, Ranked, i), i + 1, result->frame_filter, out);
     if (ranking->len > MAX_GROWERS) {
         guint rest = ranking->len - MAX_GROWERS;
         fprintf(out,
@@ -68,9 +68,9 @@ void mv_write_growth(const MvResult *result, FILE *out)
 }
 
 /* One line: the innermost frame outside the runtimes. */
-static void write_survivors(const MvSurvivors *row, const MvLens *lens, FILE *out)
+static void write_survivors(const MvSurvivors *row, const MvFrameFilter *frame_filter, FILE *out)
 {
-    g_autoptr(GArray) stack = mv_lens_stack(lens, row->node);
+    g_autoptr(GArray) stack = mv_frame_filter_stack(frame_filter, row->node);
     guint chosen = 0;
     while (chosen < stack->len &&
            mv_frame_is_runtime(g_array_index(stack, MvStackFrame, chosen).frame))
@@ -81,7 +81,7 @@ static void write_survivors(const MvSurvivors *row, const MvLens *lens, FILE *ou
 }
 
 static void write_generation(const MvGeneration *generation, const GArray *marks,
-                             const MvLens *lens, FILE *out)
+                             const MvFrameFilter *frame_filter, FILE *out)
 {
     g_autofree char *when = mv_describe_generation(marks, generation->number);
     g_autofree char *live = mv_format_blocks(generation->live_bytes, generation->live_blocks);
@@ -91,11 +91,11 @@ static void write_generation(const MvGeneration *generation, const GArray *marks
         fprintf(out, _(", and %s mapped"), mapped);
     putc('\n', out);
     for (guint i = 0; i < MIN(generation->stack_count, MAX_GENERATION_STACKS); i++)
-        write_survivors(&generation->stacks[i], lens, out);
+        write_survivors(&generation->stacks[i], frame_filter, out);
 }
 
-void mv_write_generations(const MvProcessResult *process, const GArray *marks, const MvLens *lens,
-                          FILE *out)
+void mv_write_generations(const MvProcessResult *process, const GArray *marks,
+                          const MvFrameFilter *frame_filter, FILE *out)
 {
     const GArray *list = process->generations.list;
     if (!list->len)
@@ -112,5 +112,5 @@ void mv_write_generations(const MvProcessResult *process, const GArray *marks, c
                 skipped);
     }
     for (guint i = skipped; i < list->len; i++)
-        write_generation(&g_array_index(list, MvGeneration, i), marks, lens, out);
+        write_generation(&g_array_index(list, MvGeneration, i), marks, frame_filter, out);
 }

@@ -29,10 +29,10 @@ void mv_json_set_text_or_null(JsonObject *object, const char *name, const char *
         json_object_set_null_member(object, name);
 }
 
-void mv_json_set_stack(JsonObject *object, guint32 node, const MvLens *lens)
+void mv_json_set_stack(JsonObject *object, guint32 node, const MvFrameFilter *frame_filter)
 {
     JsonArray *array = mv_json_set_array(object, "stack");
-    g_autoptr(GArray) stack = mv_lens_stack(lens, node);
+    g_autoptr(GArray) stack = mv_frame_filter_stack(frame_filter, node);
     if (stack->len > MAX_FRAMES) {
         static const MvFrame cut = { .name = "[cut]", .module = "" };
         g_array_append_vals(g_array_set_size(stack, MAX_FRAMES), &(MvStackFrame){ .frame = &cut },

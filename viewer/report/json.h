@@ -13,7 +13,7 @@ void mv_json_set_seconds(JsonObject *object, const char *name, guint64 ticks);
 void mv_json_set_text_or_null(JsonObject *object, const char *name, const char *text);
 
 /* Sets "stack" to the frames of `node`, innermost first. A very deep one is cut. */
-void mv_json_set_stack(JsonObject *object, guint32 node, const MvLens *lens);
+void mv_json_set_stack(JsonObject *object, guint32 node, const MvFrameFilter *frame_filter);
 
 /* Each returns a new, empty value that its parent owns. */
 JsonArray *mv_json_set_array(JsonObject *object, const char *name);

@@ -15,7 +15,8 @@ static void write_preview(const MvLeakRow *row, FILE *out)
         fprintf(out, "     %s \"%s\"\n", _("One starts with"), text);
 }
 
-static void write_owner(const MvLeak *owner, guint rank, const MvLens *lens, FILE *out)
+static void write_owner(const MvLeak *owner, guint rank, const MvFrameFilter *frame_filter,
+                        FILE *out)
 {
     g_autofree char *own = mv_format_blocks(owner->bytes, owner->blocks);
     g_autofree char *held = mv_format_blocks(owner->held_bytes, owner->held_blocks);
@@ -24,7 +25,7 @@ static void write_owner(const MvLeak *owner, guint rank, const MvLens *lens, FIL
         fprintf(out, _("%s, holding another %s\n"), own, held);
     else
         fprintf(out, "%s\n", own);
-    mv_write_stack(owner->node, lens, out);
+    mv_write_stack(owner->node, frame_filter, out);
     write_preview(owner->example, out);
     for (guint i = 1; i <= MIN(owner->held_count, MAX_HELD); i++) {
         g_autofree char *part = mv_format_blocks(owner[i].bytes, owner[i].blocks);
@@ -34,7 +35,7 @@ static void write_owner(const MvLeak *owner, guint rank, const MvLens *lens, FIL
             continue;
         }
         fprintf(out, _("Holds %s from\n"), part);
-        mv_write_stack(owner[i].node, lens, out);
+        mv_write_stack(owner[i].node, frame_filter, out);
         write_preview(owner[i].example, out);
     }
     if (owner->held_count > MAX_HELD) {
@@ -47,13 +48,13 @@ static void write_owner(const MvLeak *owner, guint rank, const MvLens *lens, FIL
     }
 }
 
-static void write_owners(const GArray *list, const MvLens *lens, FILE *out)
+static void write_owners(const GArray *list, const MvFrameFilter *frame_filter, FILE *out)
 {
     guint rank = 0;
     for (guint i = 0; i < list->len; i++) {
         const MvLeak *leak = &g_array_index(list, MvLeak, i);
         if (leak->class == MT_LEAK_DIRECT && ++rank <= MAX_OWNERS)
-            write_owner(leak, rank, lens, out);
+            write_owner(leak, rank, frame_filter, out);
     }
     if (rank > MAX_OWNERS) {
         fprintf(out,
@@ -81,7 +82,8 @@ static void write_scan(const MvLeaks *leaks, FILE *out)
     }
 }
 
-static void write_process(const MvProcessResult *process, const MvLens *lens, FILE *out)
+static void write_process(const MvProcessResult *process, const MvFrameFilter *frame_filter,
+                          FILE *out)
 {
     const MvLeaks *leaks = &process->leaks;
     g_autofree char *name = mv_describe_process(&process->info);
@@ -92,7 +94,7 @@ static void write_process(const MvProcessResult *process, const MvLens *lens, FI
     else
         fprintf(out, _("\nLeaked in %s: nothing\n"), name);
     write_scan(leaks, out);
-    write_owners(leaks->list, lens, out);
+    write_owners(leaks->list, frame_filter, out);
 }
 
 static int compare_leaked(gconstpointer a, gconstpointer b)
@@ -118,7 +120,7 @@ void mv_write_leaks(const MvResult *result, FILE *out)
         const MvProcessResult *process = scanned->pdata[shown];
         if (shown && !process->figures.metrics[MV_METRIC_LEAKED])
             break;
-        write_process(process, result->lens, out);
+        write_process(process, result->frame_filter, out);
     }
     guint64 rest_bytes = 0;
     for (guint i = shown; i < scanned->len; i++)
@@ -133,7 +135,7 @@ void mv_write_leaks(const MvResult *result, FILE *out)
     }
 }
 
-static void write_hidden(const MvHidden *hidden, FILE *out)
+static void write_hidden(const MvSuppressedCounts *hidden, FILE *out)
 {
     const MvSuppression *rule = hidden->rule;
     g_autofree char *blocks = mv_format_blocks(hidden->bytes, hidden->blocks);
@@ -153,8 +155,9 @@ static void write_hidden(const MvHidden *hidden, FILE *out)
 void mv_write_suppressed(const MvResult *result, FILE *out)
 {
     guint used = 0, unused = 0;
-    for (guint i = 0; i < result->hiding.hidden->len; i++) {
-        const MvHidden *hidden = &g_array_index(result->hiding.hidden, MvHidden, i);
+    for (guint i = 0; i < result->suppressor.hidden->len; i++) {
+        const MvSuppressedCounts *hidden =
+            &g_array_index(result->suppressor.hidden, MvSuppressedCounts, i);
         if (!hidden->blocks && !hidden->bytes_per_hour) {
             unused += hidden->rule->file != NULL;
             continue;

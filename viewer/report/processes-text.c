@@ -120,7 +120,7 @@ void mv_write_processes(const MvResult *result, FILE *out)
         g_ptr_array_add(sorted, &g_array_index(result->processes, MvProcessResult, i));
     g_ptr_array_sort(sorted, compare_peaks);
     for (guint i = 0; i < MIN(sorted->len, MAX_DETAILED); i++) {
-        mv_write_generations(sorted->pdata[i], result->marks, result->lens, out);
+        mv_write_generations(sorted->pdata[i], result->marks, result->frame_filter, out);
         mv_write_residency(sorted->pdata[i], out);
     }
     for (guint i = 0; i < MIN(sorted->len, MAX_PROCESSES); i++)

@@ -106,7 +106,7 @@ static void set_threads(JsonObject *object, const GArray *threads)
     }
 }
 
-void mv_write_json_report(const MvExport *what, FILE *out)
+void mv_write_json_report(const MvWriteOptions *what, FILE *out)
 {
     const MvResult *result = what->result;
     g_autoptr(JsonObject) report = json_object_new();
@@ -143,7 +143,7 @@ void mv_write_json_report(const MvExport *what, FILE *out)
         set_figures(object, process);
         set_quality(object, process, result->capture);
         set_threads(object, process->threads);
-        mv_json_set_findings(object, process, result->lens);
+        mv_json_set_findings(object, process, result->frame_filter);
         mv_json_write_item(object, i, out);
     }
     mv_json_write_tail(out);

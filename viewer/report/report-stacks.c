@@ -9,7 +9,7 @@
 enum { INNER_FRAMES = 20, OUTER_FRAMES = 4 };
 
 /* Sums the values by stack, and returns the `count` highest. */
-static GArray *find_heaviest(const GArray *stacks, guint count, MvLens *lens)
+static GArray *find_heaviest(const GArray *stacks, guint count, MvFrameFilter *frame_filter)
 {
     guint32 last = 0;
     for (guint i = 0; i < stacks->len; i++)
@@ -17,7 +17,7 @@ static GArray *find_heaviest(const GArray *stacks, guint count, MvLens *lens)
     g_autofree guint64 *sums = g_new0(guint64, last + 1);
     for (guint i = 0; i < stacks->len; i++) {
         const MvStackValue *stack = &g_array_index(stacks, MvStackValue, i);
-        sums[mv_lens_leaf(lens, stack->node)] += stack->value;
+        sums[mv_frame_filter_leaf(frame_filter, stack->node)] += stack->value;
     }
     GArray *best = g_array_new(FALSE, FALSE, sizeof(MvStackValue));
     for (guint32 node = 0; node <= last; node++) {
@@ -37,7 +37,8 @@ static void write_owners(const MvResult *result, const GArray *stacks, guint32 n
     guint count = 0, owner = G_MAXUINT;
     for (guint i = 0; i < stacks->len; i++) {
         const MvStackValue *stack = &g_array_index(stacks, MvStackValue, i);
-        if (stack->process != owner && mv_lens_leaf(result->lens, stack->node) == node) {
+        if (stack->process != owner &&
+            mv_frame_filter_leaf(result->frame_filter, stack->node) == node) {
             owner = stack->process;
             count++;
         }
@@ -67,9 +68,9 @@ void mv_write_frame(const MvStackFrame *line, FILE *out)
     putc('\n', out);
 }
 
-void mv_write_stack(guint32 node, const MvLens *lens, FILE *out)
+void mv_write_stack(guint32 node, const MvFrameFilter *frame_filter, FILE *out)
 {
-    g_autoptr(GArray) lines = mv_lens_stack(lens, node);
+    g_autoptr(GArray) lines = mv_frame_filter_stack(frame_filter, node);
     for (guint i = 0; i < lines->len; i++) {
         if (i == INNER_FRAMES && lines->len > INNER_FRAMES + OUTER_FRAMES + 1) {
             guint skipped = lines->len - INNER_FRAMES - OUTER_FRAMES;
@@ -99,7 +100,7 @@ void mv_write_total(const MvResult *result, MvMetric metric, FILE *out)
 void mv_write_ranked_stacks(const MvResult *result, MvMetric metric, guint count, FILE *out)
 {
     guint64 total = result->figures.metrics[metric];
-    g_autoptr(GArray) heaviest = find_heaviest(result->stacks[metric], count, result->lens);
+    g_autoptr(GArray) heaviest = find_heaviest(result->stacks[metric], count, result->frame_filter);
     for (guint i = 0; i < heaviest->len; i++) {
         const MvStackValue *stack = &g_array_index(heaviest, MvStackValue, i);
         g_autofree char *value = mv_metric_format(metric, stack->value);
@@ -108,6 +109,6 @@ void mv_write_ranked_stacks(const MvResult *result, MvMetric metric, guint count
         if (result->processes->len > 1)
             write_owners(result, result->stacks[metric], stack->node, out);
         putc('\n', out);
-        mv_write_stack(stack->node, result->lens, out);
+        mv_write_stack(stack->node, result->frame_filter, out);
     }
 }

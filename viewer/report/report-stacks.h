@@ -6,7 +6,7 @@
 void mv_write_frame(const MvStackFrame *line, FILE *out);
 
 /* One frame a line, innermost first. */
-void mv_write_stack(guint32 node, const MvLens *lens, FILE *out);
+void mv_write_stack(guint32 node, const MvFrameFilter *frame_filter, FILE *out);
 
 /* The metric's total in a sentence, and its heaviest stacks. */
 void mv_write_total(const MvResult *result, MvMetric metric, FILE *out);

@@ -62,13 +62,13 @@ static void write_findings(const MvResult *result, MvMetric lead, FILE *out)
         mv_write_growth(result, out);
 }
 
-static void write_everything(const MvExport *what, FILE *out)
+static void write_everything(const MvWriteOptions *what, FILE *out)
 {
     MvResult *result = what->result;
     MvMetric lead = choose_lead(result);
     if (lead == MV_METRIC_LIVE)
         mv_write_heaviest_stacks(result, MV_METRIC_LIVE, 5, out);
-    if (has_heap(result) && !mv_query_sifts_blocks(&result->query))
+    if (has_heap(result) && !mv_query_filters_blocks(&result->query))
         write_findings(result, lead, out);
     mv_write_device_growth(result, out);
     mv_write_suppressed(result, out);
@@ -91,7 +91,7 @@ static void write_everything(const MvExport *what, FILE *out)
     }
 }
 
-static void write_metric(const MvExport *what, FILE *out)
+static void write_metric(const MvWriteOptions *what, FILE *out)
 {
     MvResult *result = what->result;
     mv_write_total(result, what->metric, out);
@@ -121,7 +121,7 @@ static void write_generation(const MvResult *result, FILE *out)
     mv_write_heaviest_stacks(result, MV_METRIC_MAPPED, 5, out);
 }
 
-static void write_heading(const MvExport *what, FILE *out)
+static void write_heading(const MvWriteOptions *what, FILE *out)
 {
     const MvResult *result = what->result;
     g_autofree char *range = mv_describe_range(result);
@@ -148,7 +148,7 @@ static void write_heading(const MvExport *what, FILE *out)
     }
 }
 
-void mv_write_text_report(const MvExport *what, FILE *out)
+void mv_write_text_report(const MvWriteOptions *what, FILE *out)
 {
     const MvResult *result = what->result;
     write_heading(what, out);

@@ -12,7 +12,7 @@ enum {
                               1 << MV_METRIC_MAPPED | 1 << MV_METRIC_POOL | 1 << MV_METRIC_CPU,
 };
 
-/* What to write. Each result has a lens, and stacks for the metric. */
+/* What to write. Each result has a frame filter, and stacks for the metric. */
 typedef struct {
     MvResult *result;
     MvResult *baseline; /* May be NULL. */
@@ -24,11 +24,11 @@ typedef struct {
     guint limit; /* Of a table's rows; 0 is none. */
 
     guint picture_width; /* In pixels; 0 is the usual one. */
-} MvExport;
+} MvWriteOptions;
 
-void mv_write_text_report(const MvExport *what, FILE *out);
-void mv_write_json_report(const MvExport *what, FILE *out);
+void mv_write_text_report(const MvWriteOptions *what, FILE *out);
+void mv_write_json_report(const MvWriteOptions *what, FILE *out);
 
 /* These need a baseline. */
-void mv_write_text_diff(const MvExport *what, FILE *out);
-void mv_write_json_diff(const MvExport *what, FILE *out);
+void mv_write_text_diff(const MvWriteOptions *what, FILE *out);
+void mv_write_json_diff(const MvWriteOptions *what, FILE *out);

@@ -8,10 +8,10 @@
 
 enum { MAX_POLL_SECONDS = 120, MAX_POLL_BYTES = 256 << 20 };
 
-struct MvFollower {
+struct MvPoller {
     char *name;
     char *key;
-    const MvFollowing *settings;
+    const MvPollSettings *settings;
     GThread *thread;
     double phase;
     guint64 fetched_modules; /* Their signature, when modules were last fetched. */
@@ -28,13 +28,13 @@ struct MvFollower {
     gboolean passed_limit;
 };
 
-MvFollower *mv_follower_new(const char *address, const char *key, const MvFollowing *settings,
-                            GError **error)
+MvPoller *mv_poller_new(const char *address, const char *key, const MvPollSettings *settings,
+                        GError **error)
 {
     g_autoptr(MvLink) link = mv_link_new(address, error);
     if (!link)
         return NULL;
-    MvFollower *self = g_new0(MvFollower, 1);
+    MvPoller *self = g_new0(MvPoller, 1);
     self->name = g_strdup(address);
     self->key = g_strdup(key);
     self->settings = settings;
@@ -43,7 +43,7 @@ MvFollower *mv_follower_new(const char *address, const char *key, const MvFollow
     return self;
 }
 
-void mv_follower_stop(MvFollower *self)
+void mv_poller_stop(MvPoller *self)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     self->is_stopped = TRUE;
@@ -52,9 +52,9 @@ void mv_follower_stop(MvFollower *self)
     g_cond_signal(&self->has_stopped);
 }
 
-void mv_follower_free(MvFollower *self)
+void mv_poller_free(MvPoller *self)
 {
-    mv_follower_stop(self);
+    mv_poller_stop(self);
     g_clear_pointer(&self->thread, g_thread_join);
     g_clear_pointer(&self->reading, mv_reading_unref);
     g_cond_clear(&self->has_stopped);
@@ -65,18 +65,18 @@ void mv_follower_free(MvFollower *self)
     g_free(self);
 }
 
-const char *mv_follower_name(const MvFollower *self)
+const char *mv_poller_name(const MvPoller *self)
 {
     return self->name;
 }
 
-MvReading *mv_follower_get_reading(MvFollower *self)
+MvReading *mv_poller_get_reading(MvPoller *self)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     return self->reading ? mv_reading_ref(self->reading) : NULL;
 }
 
-void mv_follower_supervise(MvFollower *self)
+void mv_poller_supervise(MvPoller *self)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     if (self->link &&
@@ -87,7 +87,7 @@ void mv_follower_supervise(MvFollower *self)
     }
 }
 
-static void set_poll(MvFollower *self, MvLink *link, int fd)
+static void set_poll(MvPoller *self, MvLink *link, int fd)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     self->link = link;
@@ -104,7 +104,7 @@ static void ignore_outage(G_GNUC_UNUSED const char *problem, G_GNUC_UNUSED gpoin
 {
 }
 
-static gboolean fetch_totals(MvFollower *self, int fd, GError **error)
+static gboolean fetch_totals(MvPoller *self, int fd, GError **error)
 {
     g_autoptr(MvLink) link = mv_link_new(self->name, error);
     if (!link)
@@ -129,7 +129,7 @@ static gboolean fetch_totals(MvFollower *self, int fd, GError **error)
     return FALSE;
 }
 
-static MvReading *poll_device(MvFollower *self, GError **error)
+static MvReading *poll_device(MvPoller *self, GError **error)
 {
     int fd = mv_create_scratch_file(NULL, error);
     if (fd < 0)
@@ -151,7 +151,7 @@ static MvReading *poll_device(MvFollower *self, GError **error)
     return reading;
 }
 
-static void tell_change(MvFollower *self, const GError *error)
+static void tell_change(MvPoller *self, const GError *error)
 {
     g_autofree char *text = NULL;
     if (error && g_strcmp0(error->message, self->problem) != 0)
@@ -166,7 +166,7 @@ static void tell_change(MvFollower *self, const GError *error)
 
 static gpointer follow(gpointer data)
 {
-    MvFollower *self = data;
+    MvPoller *self = data;
     gint64 interval_us = (gint64)self->settings->interval_ms * 1000;
     gint64 pause_us = (gint64)((double)interval_us * (1 - self->phase));
     for (;; pause_us = interval_us) {
@@ -185,9 +185,9 @@ static gpointer follow(gpointer data)
     }
 }
 
-void mv_follower_start(MvFollower *self, double phase)
+void mv_poller_start(MvPoller *self, double phase)
 {
     self->phase = phase;
     self->needs_modules = TRUE;
-    self->thread = g_thread_new("follower", follow, self);
+    self->thread = g_thread_new("poller", follow, self);
 }

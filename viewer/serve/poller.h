@@ -10,23 +10,23 @@ typedef struct {
     MvSymbolPaths paths;
     gboolean fetches_modules;
     void (*tell)(const char *message); /* When a device is lost or back. */
-} MvFollowing;
+} MvPollSettings;
 
-typedef struct MvFollower MvFollower;
+typedef struct MvPoller MvPoller;
 
 /* Borrows `settings`. `key` may be NULL. */
-MvFollower *mv_follower_new(const char *address, const char *key, const MvFollowing *settings,
-                            GError **error);
+MvPoller *mv_poller_new(const char *address, const char *key, const MvPollSettings *settings,
+                        GError **error);
 /* The polls after the first are brought forward by `phase` of an interval, to spread a fleet's. */
-void mv_follower_start(MvFollower *self, double phase);
-void mv_follower_stop(MvFollower *self);
-void mv_follower_free(MvFollower *self); /* Waits for its thread. */
+void mv_poller_start(MvPoller *self, double phase);
+void mv_poller_stop(MvPoller *self);
+void mv_poller_free(MvPoller *self); /* Waits for its thread. */
 
 /* The address, as it was given. */
-const char *mv_follower_name(const MvFollower *self);
+const char *mv_poller_name(const MvPoller *self);
 
 /* NULL unless the latest poll has succeeded. Unref it. */
-MvReading *mv_follower_get_reading(MvFollower *self);
+MvReading *mv_poller_get_reading(MvPoller *self);
 
 /* Call it every second or so: it ends a poll that has passed its limit of time or size. */
-void mv_follower_supervise(MvFollower *self);
+void mv_poller_supervise(MvPoller *self);

@@ -73,14 +73,14 @@ static void write_figure(const MvReading *reading, MvFigure figure, FILE *out)
     }
 }
 
-void mv_write_exposition(const GPtrArray *followers, FILE *out)
+void mv_write_prometheus(const GPtrArray *pollers, FILE *out)
 {
     g_autoptr(GPtrArray) readings =
         g_ptr_array_new_with_free_func((GDestroyNotify)mv_reading_unref);
     write_heading("up", "Whether the latest poll of the device succeeded.", out);
-    for (guint i = 0; i < followers->len; i++) {
-        MvReading *reading = mv_follower_get_reading(followers->pdata[i]);
-        write_sample("up", mv_follower_name(followers->pdata[i]), NULL, reading != NULL, out);
+    for (guint i = 0; i < pollers->len; i++) {
+        MvReading *reading = mv_poller_get_reading(pollers->pdata[i]);
+        write_sample("up", mv_poller_name(pollers->pdata[i]), NULL, reading != NULL, out);
         if (reading)
             g_ptr_array_add(readings, reading);
     }

@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-/* `followers` has MvFollower. */
-void mv_write_exposition(const GPtrArray *followers, FILE *out);
+/* `pollers` has MvPoller. */
+void mv_write_prometheus(const GPtrArray *pollers, FILE *out);

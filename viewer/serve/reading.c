@@ -77,7 +77,7 @@ static void add_running(MvProgram *program, const MvProcessResult *process, cons
         add(program, MV_FIGURE_GROWTH, (double)metrics[MV_METRIC_GROWTH] / SECONDS_PER_HOUR);
     guint64 rss_bytes = 0;
     for (guint i = samples->len; i-- && !rss_bytes;)
-        rss_bytes = g_array_index(samples, MvSample, i).rss_bytes;
+        rss_bytes = g_array_index(samples, MvMemorySample, i).rss_bytes;
     if (rss_bytes)
         add(program, MV_FIGURE_RSS, (double)rss_bytes);
 }

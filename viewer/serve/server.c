@@ -11,8 +11,8 @@ enum { DEFAULT_PORT = 7735, MAX_CONNECTIONS = 256, IDLE_SECONDS = 30 };
 #define PLAIN_TEXT "text/plain; version=0.0.4; charset=utf-8"
 
 struct MvServer {
-    const GPtrArray *followers;
-    const MvFollowing *settings;
+    const GPtrArray *pollers;
+    const MvPollSettings *settings;
     GSocket *socket;
     char *url;
     gboolean is_on_loopback;
@@ -27,12 +27,12 @@ static guint write_profile(MvServer *self, const char *device, FILE *out)
     query.stack_metrics = MV_PPROF_STACK_METRICS;
     g_autoptr(MvPprof) profile = mv_pprof_new();
     gboolean is_known = FALSE, has_answer = FALSE;
-    for (guint i = 0; i < self->followers->len; i++) {
-        MvFollower *follower = self->followers->pdata[i];
-        if (device && !g_str_equal(device, mv_follower_name(follower)))
+    for (guint i = 0; i < self->pollers->len; i++) {
+        MvPoller *poller = self->pollers->pdata[i];
+        if (device && !g_str_equal(device, mv_poller_name(poller)))
             continue;
         is_known = TRUE;
-        g_autoptr(MvReading) reading = mv_follower_get_reading(follower);
+        g_autoptr(MvReading) reading = mv_poller_get_reading(poller);
         g_autoptr(MvResult) result =
             reading ? mv_reading_query(reading, &query, &self->settings->paths, NULL) : NULL;
         if (result)
@@ -68,7 +68,7 @@ static guint route(MvServer *self, struct MHD_Connection *connection, const char
         return MHD_HTTP_METHOD_NOT_ALLOWED;
     }
     if (g_str_equal(path, "/metrics")) {
-        mv_write_exposition(self->followers, out);
+        mv_write_prometheus(self->pollers, out);
         return MHD_HTTP_OK;
     }
     if (g_str_equal(path, "/debug/pprof/heap") || g_str_equal(path, "/debug/pprof/allocs")) {
@@ -152,11 +152,11 @@ static gboolean listen_at(MvServer *self, const char *text, GError **error)
     return TRUE;
 }
 
-MvServer *mv_server_new(const char *address, const GPtrArray *followers,
-                        const MvFollowing *settings, GError **error)
+MvServer *mv_server_new(const char *address, const GPtrArray *pollers,
+                        const MvPollSettings *settings, GError **error)
 {
     g_autoptr(MvServer) self = g_new0(MvServer, 1);
-    self->followers = followers;
+    self->pollers = pollers;
     self->settings = settings;
     g_mutex_init(&self->profile_lock);
     if (!listen_at(self, address ? address : "", error))

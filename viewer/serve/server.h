@@ -5,9 +5,9 @@
 
 typedef struct MvServer MvServer;
 
-/* `address` is [ADDR][:PORT], and may be NULL. Borrows `followers` (MvFollower) and `settings`. */
-MvServer *mv_server_new(const char *address, const GPtrArray *followers,
-                        const MvFollowing *settings, GError **error);
+/* `address` is [ADDR][:PORT], and may be NULL. Borrows `pollers` (MvPoller) and `settings`. */
+MvServer *mv_server_new(const char *address, const GPtrArray *pollers,
+                        const MvPollSettings *settings, GError **error);
 void mv_server_free(MvServer *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvServer, mv_server_free)
 

@@ -207,15 +207,15 @@ static char *name_folder(const char *path, const struct stat *status)
 static void unpack_into(Unpacking *self, const char *folder)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *draft = g_strconcat(folder, ".XXXXXX", NULL);
-    if (!mv_cache_make_room(MV_CACHE_PACKAGES, &error) || !g_mkdtemp(draft)) {
+    g_autofree char *atomic_file = g_strconcat(folder, ".XXXXXX", NULL);
+    if (!mv_cache_make_room(MV_CACHE_PACKAGES, &error) || !g_mkdtemp(atomic_file)) {
         fail(self, error ? error->message : g_strerror(errno));
         return;
     }
-    self->folder = draft;
+    self->folder = atomic_file;
     /* If another process has been quicker, its copy stays. */
-    if (!unpack_outer(self) || rename(draft, folder) != 0)
-        mv_cache_remove(draft);
+    if (!unpack_outer(self) || rename(atomic_file, folder) != 0)
+        mv_cache_remove(atomic_file);
     self->folder = NULL;
     reader_clear(&self->reader);
 }

@@ -52,9 +52,9 @@ static const char *explain_emptiness(const MvView *view, gboolean has_snapshots)
     MvPage page = view->request.page;
     if (page == MV_PAGE_OVERVIEW && (has_snapshots || view->insights->len))
         return NULL;
-    if (!view->family->len && view->is_live)
+    if (!view->process_tree->len && view->is_live)
         return _("Waiting for a traced program to start…");
-    if (!view->family->len)
+    if (!view->process_tree->len)
         return view->result->is_complete ? mv_describe_no_process() : _("No process was traced.");
     const guint64 *total = view->profile->total;
     if (!mv_page_has_selection(page) || page == MV_PAGE_LEAKS || total[MV_COLUMN_VALUE] ||

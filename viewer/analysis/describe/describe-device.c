@@ -79,7 +79,7 @@ char *mv_describe_device_grower(const MvDeviceGrower *grower)
                            name);
 }
 
-char *mv_describe_outlook(const MvResult *result)
+char *mv_describe_forecast(const MvResult *result)
 {
     guint64 ticks = mv_result_ticks_left(result);
     if (!ticks)

@@ -16,7 +16,7 @@ char *mv_describe_death(const MvProcessInfo *info);
 char *mv_describe_device_grower(const MvDeviceGrower *grower);
 
 /* When the device runs out of memory, or NULL if there is no telling. */
-char *mv_describe_outlook(const MvResult *result);
+char *mv_describe_forecast(const MvResult *result);
 
 /* ISO 8601 in UTC, or NULL if the time is unknown or absurd. */
 char *mv_format_wall_time(guint64 wall_ms);

@@ -67,7 +67,7 @@ static gboolean is_empty(const MvFigures *figures)
 static void add_filter_problems(GPtrArray *problems, const MvResult *result)
 {
     const MvQuery *query = &result->query;
-    if (result->has_gap && (mv_query_sifts_blocks(query) || query->wants_histograms)) {
+    if (result->has_gap && (mv_query_filters_blocks(query) || query->wants_histograms)) {
         g_ptr_array_add(problems,
                         g_strdup(_("Sizes and lifetimes are unknown where only totals exist, so "
                                    "what was allocated or freed then is left out.")));

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-guint64 mv_verdict_value(const MvResult *result, MvMetric metric)
+guint64 mv_limits_value(const MvResult *result, MvMetric metric)
 {
     if (metric != MV_METRIC_PEAK)
         return result->figures.metrics[metric];
@@ -63,7 +63,7 @@ static const char *doubt_capture(const MvResult *result, MvMetric metric)
     return NULL;
 }
 
-void mv_verdict_list_doubts(const MvResult *result, MvMetric metric, GPtrArray *doubts)
+void mv_limits_list_doubts(const MvResult *result, MvMetric metric, GPtrArray *doubts)
 {
     guint before = doubts->len;
     const char *general = doubt_capture(result, metric);

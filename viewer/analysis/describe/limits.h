@@ -4,7 +4,7 @@
 #include "viewer/analysis/query/result.h"
 
 /* A peak is each process's own; leaks and growth are summed. */
-guint64 mv_verdict_value(const MvResult *result, MvMetric metric);
+guint64 mv_limits_value(const MvResult *result, MvMetric metric);
 
 /* Adds a printable sentence for each reason why the true value may be higher. */
-void mv_verdict_list_doubts(const MvResult *result, MvMetric metric, GPtrArray *doubts);
+void mv_limits_list_doubts(const MvResult *result, MvMetric metric, GPtrArray *doubts);

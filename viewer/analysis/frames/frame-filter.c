@@ -10,7 +10,7 @@ typedef struct {
     guint32 is_wrapped : 1;
 } Verdict;
 
-struct MvLens {
+struct MvFrameFilter {
     MvResolver *resolver;
     const MvNodes *nodes;
     guint32 node_count;
@@ -27,10 +27,11 @@ enum { FRAME_ROLE = 3, FRAME_IS_KNOWN = 4, FRAME_IS_FOCUS = 8 };
 
 const MvFrame mv_hidden_frame = { .name = "[hidden]", .module = "" };
 
-MvLens *mv_lens_new(const MvLensRules *rules, const MvNodes *nodes, MvResolver *resolver)
+MvFrameFilter *mv_frame_filter_new(const MvFrameFilterRules *rules, const MvNodes *nodes,
+                                   MvResolver *resolver)
 {
-    MvLens *self = g_new(MvLens, 1);
-    *self = (MvLens){
+    MvFrameFilter *self = g_new(MvFrameFilter, 1);
+    *self = (MvFrameFilter){
         .resolver = mv_resolver_ref(resolver),
         .nodes = nodes,
         .node_count = nodes->count,
@@ -43,7 +44,7 @@ MvLens *mv_lens_new(const MvLensRules *rules, const MvNodes *nodes, MvResolver *
     return self;
 }
 
-void mv_lens_free(MvLens *self)
+void mv_frame_filter_free(MvFrameFilter *self)
 {
     if (!self)
         return;
@@ -56,7 +57,7 @@ void mv_lens_free(MvLens *self)
     g_free(self);
 }
 
-MvResolver *mv_lens_resolver(const MvLens *self)
+MvResolver *mv_frame_filter_resolver(const MvFrameFilter *self)
 {
     return self->resolver;
 }
@@ -70,20 +71,20 @@ static gboolean matches_any(GStrv patterns, const MvFrame *frame)
     return FALSE;
 }
 
-MvFrameRole mv_lens_role(const MvLens *self, const MvFrame *frame)
+MvFrameRole mv_frame_filter_role(const MvFrameFilter *self, const MvFrame *frame)
 {
     if ((self->folds_wrappers && mv_frame_is_wrapper(frame)) || matches_any(self->wrappers, frame))
         return MV_ROLE_WRAPPER;
     return matches_any(self->hidden, frame) ? MV_ROLE_HIDDEN : MV_ROLE_SHOWN;
 }
 
-GArray *mv_lens_stack(const MvLens *self, guint32 node)
+GArray *mv_frame_filter_stack(const MvFrameFilter *self, guint32 node)
 {
     GArray *stack = mv_resolver_stack(self->resolver, node);
     MvStackFrame *frames = (MvStackFrame *)stack->data;
     guint kept = 0;
     for (guint i = 0; i < stack->len; i++) {
-        MvFrameRole role = mv_lens_role(self, frames[i].frame);
+        MvFrameRole role = mv_frame_filter_role(self, frames[i].frame);
         if (role == MV_ROLE_SHOWN)
             frames[kept++] = frames[i];
         else if (role == MV_ROLE_WRAPPER)
@@ -94,18 +95,18 @@ GArray *mv_lens_stack(const MvLens *self, guint32 node)
                 : g_array_append_vals(stack, &(MvStackFrame){ .frame = &mv_hidden_frame }, 1);
 }
 
-static guint judge_frame(MvLens *self, const MvFrame *frame)
+static guint judge_frame(MvFrameFilter *self, const MvFrame *frame)
 {
     guint flags = GPOINTER_TO_UINT(g_hash_table_lookup(self->frames, frame));
     if (!flags) {
-        flags = FRAME_IS_KNOWN | mv_lens_role(self, frame) |
+        flags = FRAME_IS_KNOWN | mv_frame_filter_role(self, frame) |
                 (self->focus && mv_frame_matches(self->focus, frame) ? FRAME_IS_FOCUS : 0);
         g_hash_table_insert(self->frames, (gpointer)frame, GUINT_TO_POINTER(flags));
     }
     return flags;
 }
 
-static Verdict judge_stack(MvLens *self, guint32 node)
+static Verdict judge_stack(MvFrameFilter *self, guint32 node)
 {
     if (!self->verdicts)
         self->verdicts = g_new0(Verdict, self->node_count);
@@ -125,12 +126,12 @@ static Verdict judge_stack(MvLens *self, guint32 node)
     return self->verdicts[node] = verdict;
 }
 
-gboolean mv_lens_is_focused(MvLens *self, guint32 node)
+gboolean mv_frame_filter_is_focused(MvFrameFilter *self, guint32 node)
 {
     return !self->focus || judge_stack(self, mv_resolver_leaf(self->resolver, node)).is_focused;
 }
 
-guint32 mv_lens_leaf(MvLens *self, guint32 node)
+guint32 mv_frame_filter_leaf(MvFrameFilter *self, guint32 node)
 {
     node = mv_resolver_leaf(self->resolver, node);
     if (!self->folds_wrappers && !*self->hidden && !*self->wrappers)

@@ -10,7 +10,7 @@ typedef struct {
     const char *hidden;   /* Patterns, one a line. */
     const char *wrappers; /* Likewise. */
     gboolean folds_wrappers;
-} MvLensRules;
+} MvFrameFilterRules;
 
 typedef enum {
     MV_ROLE_SHOWN,
@@ -18,22 +18,23 @@ typedef enum {
     MV_ROLE_WRAPPER, /* It is hidden, with all that it calls. */
 } MvFrameRole;
 
-typedef struct MvLens MvLens;
+typedef struct MvFrameFilter MvFrameFilter;
 
 /* Copies `rules`, and takes a reference to `resolver`. It serves the nodes that exist by now. */
-MvLens *mv_lens_new(const MvLensRules *rules, const MvNodes *nodes, MvResolver *resolver);
-void mv_lens_free(MvLens *self); /* Accepts NULL. */
+MvFrameFilter *mv_frame_filter_new(const MvFrameFilterRules *rules, const MvNodes *nodes,
+                                   MvResolver *resolver);
+void mv_frame_filter_free(MvFrameFilter *self); /* Accepts NULL. */
 
 /* Any thread may call these. */
-MvResolver *mv_lens_resolver(const MvLens *self);
-MvFrameRole mv_lens_role(const MvLens *self, const MvFrame *frame);
+MvResolver *mv_frame_filter_resolver(const MvFrameFilter *self);
+MvFrameRole mv_frame_filter_role(const MvFrameFilter *self, const MvFrame *frame);
 /* MvStackFrame for what shows of a stack, innermost first, and never none. Free the array. */
-GArray *mv_lens_stack(const MvLens *self, guint32 node);
+GArray *mv_frame_filter_stack(const MvFrameFilter *self, guint32 node);
 
 /* These remember their answers, so one thread at a time may call them. */
-gboolean mv_lens_is_focused(MvLens *self, guint32 node);
+gboolean mv_frame_filter_is_focused(MvFrameFilter *self, guint32 node);
 /* The innermost node of the stack that has a frame to show. */
-guint32 mv_lens_leaf(MvLens *self, guint32 node);
+guint32 mv_frame_filter_leaf(MvFrameFilter *self, guint32 node);
 
 /* Stands for a stack of which nothing shows. */
 extern const MvFrame mv_hidden_frame;

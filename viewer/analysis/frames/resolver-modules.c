@@ -46,7 +46,8 @@ MvModuleSymbols *mv_resolver_get_symbols(MvResolver *self, guint32 module)
 const MvPackedModule *mv_resolver_get_packed(MvResolver *self, guint32 module)
 {
     if (g_once_init_enter(&self->packed))
-        g_once_init_leave(&self->packed, mv_packed_names_read(mv_source_fd(self->capture->source)));
+        g_once_init_leave(&self->packed,
+                          mv_packed_names_read(mv_chunk_reader_fd(self->capture->reader)));
     const MvPackedModule *packed = mv_packed_names_module(self->packed, module);
     if (!packed)
         return NULL;

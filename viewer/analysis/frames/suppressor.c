@@ -1,18 +1,19 @@
 #include "viewer/analysis/frames/suppressor.h"
 
-void mv_hiding_init(MvHiding *self, MvSuppressions *rules, MvResolver *resolver)
+void mv_suppressor_init(MvSuppressor *self, MvSuppressions *rules, MvResolver *resolver)
 {
-    *self = (MvHiding){
+    *self = (MvSuppressor){
         .rules = rules ? mv_suppressions_ref(rules) : NULL,
         .resolver = resolver ? mv_resolver_ref(resolver) : NULL,
-        .hidden = g_array_new(FALSE, FALSE, sizeof(MvHidden)),
+        .hidden = g_array_new(FALSE, FALSE, sizeof(MvSuppressedCounts)),
         .verdicts = g_hash_table_new(NULL, NULL),
     };
     for (guint i = 0; rules && i < mv_suppressions_count(rules); i++)
-        g_array_append_vals(self->hidden, &(MvHidden){ .rule = mv_suppressions_get(rules, i) }, 1);
+        g_array_append_vals(self->hidden,
+                            &(MvSuppressedCounts){ .rule = mv_suppressions_get(rules, i) }, 1);
 }
 
-void mv_hiding_clear(MvHiding *self)
+void mv_suppressor_clear(MvSuppressor *self)
 {
     g_clear_pointer(&self->rules, mv_suppressions_unref);
     g_clear_pointer(&self->resolver, mv_resolver_unref);
@@ -20,13 +21,13 @@ void mv_hiding_clear(MvHiding *self)
     g_hash_table_unref(self->verdicts);
 }
 
-MvHidden *mv_hiding_find(MvHiding *self, guint32 node)
+MvSuppressedCounts *mv_suppressor_find(MvSuppressor *self, guint32 node)
 {
     gpointer hidden = NULL, key = GUINT_TO_POINTER(node);
     if (self->rules && !g_hash_table_lookup_extended(self->verdicts, key, NULL, &hidden)) {
         g_autoptr(GArray) stack = mv_resolver_stack(self->resolver, node);
         int index = mv_suppressions_match(self->rules, stack);
-        hidden = index < 0 ? NULL : &g_array_index(self->hidden, MvHidden, index);
+        hidden = index < 0 ? NULL : &g_array_index(self->hidden, MvSuppressedCounts, index);
         g_hash_table_insert(self->verdicts, key, hidden);
     }
     return hidden;

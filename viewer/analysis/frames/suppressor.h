@@ -8,18 +8,18 @@ typedef struct {
     guint64 bytes;
     guint64 blocks;
     guint64 bytes_per_hour;
-} MvHidden;
+} MvSuppressedCounts;
 
 typedef struct {
     MvSuppressions *rules; /* May be NULL. */
     MvResolver *resolver;
-    GArray *hidden;       /* MvHidden, for each rule. */
+    GArray *hidden;       /* MvSuppressedCounts, for each rule. */
     GHashTable *verdicts; /* By node. */
-} MvHiding;
+} MvSuppressor;
 
 /* Takes references to `rules` and `resolver`. Rules need a resolver. */
-void mv_hiding_init(MvHiding *self, MvSuppressions *rules, MvResolver *resolver);
-void mv_hiding_clear(MvHiding *self);
+void mv_suppressor_init(MvSuppressor *self, MvSuppressions *rules, MvResolver *resolver);
+void mv_suppressor_clear(MvSuppressor *self);
 
 /* The counts of the rule that hides the stack, or NULL. */
-MvHidden *mv_hiding_find(MvHiding *self, guint32 node);
+MvSuppressedCounts *mv_suppressor_find(MvSuppressor *self, guint32 node);

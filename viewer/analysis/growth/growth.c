@@ -9,9 +9,9 @@ typedef struct {
     const GArray *floors;
 } Member;
 
-static void add_grower(MvGrowth *self, MvGrower grower, MvHiding *hiding)
+static void add_grower(MvGrowth *self, MvGrower grower, MvSuppressor *suppressor)
 {
-    MvHidden *hidden = mv_hiding_find(hiding, grower.node);
+    MvSuppressedCounts *hidden = mv_suppressor_find(suppressor, grower.node);
     if (hidden)
         hidden->bytes_per_hour += grower.bytes_per_hour;
     else
@@ -47,7 +47,7 @@ static int compare_rates(gconstpointer a, gconstpointer b)
 }
 
 void mv_growth_init(MvGrowth *self, const MvProcess *process, const guint8 *chosen,
-                    guint64 from_tick, guint64 to_tick, MvHiding *hiding)
+                    guint64 from_tick, guint64 to_tick, MvSuppressor *suppressor)
 {
     *self = (MvGrowth){ .list = g_array_new(FALSE, FALSE, sizeof(MvGrower)) };
     MvGrid grid = process->findings ? mv_grid_lay(process->findings->intervals, from_tick, to_tick)
@@ -64,7 +64,7 @@ void mv_growth_init(MvGrowth *self, const MvProcess *process, const guint8 *chos
             mv_grid_add(&grid, g_array_index(members, Member, i).floors, series);
         MvGrower grower = { stack->node, .kind = stack->kind };
         if (mv_grid_judge(&grid, series, has_ended, &grower))
-            add_grower(self, grower, hiding);
+            add_grower(self, grower, suppressor);
     }
     g_array_sort(self->list, compare_rates);
 }

@@ -28,5 +28,5 @@ typedef struct {
 
 /* `chosen` has a flag for each site, or is NULL for all. */
 void mv_growth_init(MvGrowth *self, const MvProcess *process, const guint8 *chosen,
-                    guint64 from_tick, guint64 to_tick, MvHiding *hiding);
+                    guint64 from_tick, guint64 to_tick, MvSuppressor *suppressor);
 void mv_growth_clear(MvGrowth *self);

@@ -80,11 +80,11 @@ static void list_by_weight(MvLeaks *self, GArray *merged)
     }
 }
 
-static gboolean hide(MvHiding *hiding, const MvLeak *leak)
+static gboolean hide(MvSuppressor *suppressor, const MvLeak *leak)
 {
-    MvHidden *hidden = mv_hiding_find(hiding, leak->owner_node);
+    MvSuppressedCounts *hidden = mv_suppressor_find(suppressor, leak->owner_node);
     if (!hidden)
-        hidden = mv_hiding_find(hiding, leak->node);
+        hidden = mv_suppressor_find(suppressor, leak->node);
     if (hidden && leak->class != MT_LEAK_INTERIOR) {
         hidden->bytes += leak->bytes;
         hidden->blocks += leak->blocks;
@@ -93,7 +93,7 @@ static gboolean hide(MvHiding *hiding, const MvLeak *leak)
 }
 
 void mv_leaks_init(MvLeaks *self, const MvProcess *process, const guint8 *chosen, guint64 to_tick,
-                   MvHiding *hiding)
+                   MvSuppressor *suppressor)
 {
     *self = (MvLeaks){ .list = g_array_new(FALSE, FALSE, sizeof(MvLeak)) };
     if (process->findings)
@@ -111,7 +111,7 @@ void mv_leaks_init(MvLeaks *self, const MvProcess *process, const guint8 *chosen
             .blocks = row->blocks,
             .example = row,
         };
-        if ((chosen && !chosen[row->site]) || hide(hiding, &leak))
+        if ((chosen && !chosen[row->site]) || hide(suppressor, &leak))
             continue;
         self->bytes[leak.class] += leak.bytes;
         self->blocks[leak.class] += leak.blocks;

@@ -31,5 +31,5 @@ typedef struct {
 /* Looks at scans before `to_tick`. Hiding an owner also hides what it holds. `chosen` has a
  * flag for each site, or is NULL for all. */
 void mv_leaks_init(MvLeaks *self, const MvProcess *process, const guint8 *chosen, guint64 to_tick,
-                   MvHiding *hiding);
+                   MvSuppressor *suppressor);
 void mv_leaks_clear(MvLeaks *self);

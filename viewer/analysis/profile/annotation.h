@@ -11,15 +11,15 @@ typedef struct {
     gboolean is_return_address;
     guint64 values[MV_COLUMNS];
     guint stack; /* The last one that was charged. */
-} MvSpot;
+} MvAnnotatedPlace;
 
 typedef struct {
     const MvFrame *frame;
-    GArray *lines;     /* MvSpot, by file and line. */
-    GArray *addresses; /* MvSpot, by module and address. */
-    MvSpot whole;
+    GArray *lines;     /* MvAnnotatedPlace, by file and line. */
+    GArray *addresses; /* MvAnnotatedPlace, by module and address. */
+    MvAnnotatedPlace whole;
 } MvAnnotation;
 
 /* MvAnnotation for each function that matches and has a cost, the heaviest first. The result has
- * a lens and stacks for `metric`, and those for the CPU fill that column. */
+ * a frame filter and stacks for `metric`, and those for the CPU fill that column. */
 GPtrArray *mv_annotate(const MvResult *result, MvMetric metric, const char *pattern);

@@ -16,7 +16,7 @@ GArray *mv_diff(const MvProfile *profile)
         MvChange change = {
             .values = { [MV_BEFORE] = mv_profile_self(profile, id, MV_COLUMN_BASELINE),
                         [MV_AFTER] = mv_profile_self(profile, id, MV_COLUMN_VALUE) },
-            .lens = mv_profile_owner(profile, call)->lens,
+            .frame_filter = mv_profile_owner(profile, call)->frame_filter,
             .node = call->node,
         };
         if (mv_change_size(change.values))

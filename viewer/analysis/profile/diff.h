@@ -8,7 +8,7 @@ enum { MV_BEFORE, MV_AFTER, MV_SIDES };
 typedef struct {
     guint64 values[MV_SIDES];
     /* The heaviest stack with these names, from the later result if it has one. */
-    const MvLens *lens;
+    const MvFrameFilter *frame_filter;
     guint32 node;
 } MvChange;
 

@@ -9,7 +9,7 @@ typedef struct {
     guint line;
 } Key;
 
-struct MvCatalog {
+struct MvEntryIndex {
     MvGrouping grouping;
     GArray *entries;
     GStringChunk *names;
@@ -40,7 +40,7 @@ static char *identify_build(const MvModuleInfo *module)
     return module && module->has_fingerprint ? g_strdup_printf("%x", module->fingerprint) : NULL;
 }
 
-static void meet_result(MvCatalog *self, const MvResult *result, int side)
+static void meet_result(MvEntryIndex *self, const MvResult *result, int side)
 {
     self->builds[side] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const MvModuleInfo *module;
@@ -55,11 +55,11 @@ static void meet_result(MvCatalog *self, const MvResult *result, int side)
     }
 }
 
-MvCatalog *mv_catalog_new(const MvProfile *profile, MvGrouping grouping, GArray *entries)
+MvEntryIndex *mv_entry_index_new(const MvProfile *profile, MvGrouping grouping, GArray *entries)
 {
-    MvCatalog *self = g_new(MvCatalog, 1);
-    *self = (MvCatalog){ grouping, entries, profile->names,
-                         .indexes = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL) };
+    MvEntryIndex *self = g_new(MvEntryIndex, 1);
+    *self = (MvEntryIndex){ grouping, entries, profile->names,
+                            .indexes = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL) };
     if (profile->baseline && profile->baseline->query.resolver != profile->result->query.resolver) {
         self->executables = g_hash_table_new(g_str_hash, g_str_equal);
         meet_result(self, profile->result, 0);
@@ -68,7 +68,7 @@ MvCatalog *mv_catalog_new(const MvProfile *profile, MvGrouping grouping, GArray 
     return self;
 }
 
-void mv_catalog_free(MvCatalog *self)
+void mv_entry_index_free(MvEntryIndex *self)
 {
     g_hash_table_unref(self->indexes);
     g_clear_pointer(&self->builds[0], g_hash_table_unref);
@@ -77,14 +77,14 @@ void mv_catalog_free(MvCatalog *self)
     g_free(self);
 }
 
-gboolean mv_catalog_joins_repeats(const MvCatalog *self)
+gboolean mv_entry_index_joins_repeats(const MvEntryIndex *self)
 {
     /* How many frames a function, or a module without names, takes up is the compiler's choice. */
     return self->executables || self->grouping == MV_BY_FILE || self->grouping == MV_BY_MODULE;
 }
 
 /* Takes `text`. */
-static const char *intern(MvCatalog *self, char *text)
+static const char *intern(MvEntryIndex *self, char *text)
 {
     const char *kept = g_string_chunk_insert_const(self->names, text);
     g_free(text);
@@ -92,7 +92,7 @@ static const char *intern(MvCatalog *self, char *text)
 }
 
 /* Leaves out the version in its name; and a program may have been renamed. */
-static Key match_module(MvCatalog *self, const MvFrame *frame)
+static Key match_module(MvEntryIndex *self, const MvFrame *frame)
 {
     if (frame->module_path && g_hash_table_contains(self->executables, frame->module_path))
         return (Key){ 0 };
@@ -102,7 +102,7 @@ static Key match_module(MvCatalog *self, const MvFrame *frame)
 }
 
 /* An offset means the same only in the same build. Otherwise the module is all there is. */
-static Key match_function(MvCatalog *self, const MvModuleInfo *module, const MvFrame *frame,
+static Key match_function(MvEntryIndex *self, const MvModuleInfo *module, const MvFrame *frame,
                           const char **name)
 {
     if (frame->has_symbol || !*frame->module) {
@@ -119,7 +119,7 @@ static Key match_function(MvCatalog *self, const MvModuleInfo *module, const MvF
     return match_module(self, frame);
 }
 
-static Key identify(MvCatalog *self, const MvModuleInfo *module, const MvFrame *frame,
+static Key identify(MvEntryIndex *self, const MvModuleInfo *module, const MvFrame *frame,
                     const char **name)
 {
     gboolean matches = self->executables != NULL;
@@ -142,8 +142,8 @@ static Key identify(MvCatalog *self, const MvModuleInfo *module, const MvFrame *
     return (Key){ frame->name, .module = self->grouping == MV_BY_NAME ? NULL : frame->module };
 }
 
-guint32 mv_catalog_find(MvCatalog *self, const MvResult *result, guint32 module,
-                        const MvFrame *frame)
+guint32 mv_entry_index_find(MvEntryIndex *self, const MvResult *result, guint32 module,
+                            const MvFrame *frame)
 {
     MvEntry entry = { .frame = frame };
     Key key = identify(self, mv_capture_get_module(result->capture, module), frame, &entry.name);

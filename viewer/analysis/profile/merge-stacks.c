@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     MvProfile *profile;
-    MvCatalog *catalog;
+    MvEntryIndex *entry_index;
     gboolean joins_repeats;
     Rank *ranks;
     guint capacity;
@@ -108,11 +108,11 @@ static const Place *find_place(Merger *self, guint32 id, const MvNode *node)
     MvFrames frames = mv_resolver_frames(self->result->query.resolver, id);
     for (guint i = frames.count; i-- && !place->is_wrapper;) {
         Step step = { .frame = &frames.frames[i] };
-        MvFrameRole role = mv_lens_role(self->result->lens, step.frame);
+        MvFrameRole role = mv_frame_filter_role(self->result->frame_filter, step.frame);
         place->is_wrapper = role == MV_ROLE_WRAPPER;
         if (role != MV_ROLE_SHOWN)
             continue;
-        step.entry = mv_catalog_find(self->catalog, self->result, node->module, step.frame);
+        step.entry = mv_entry_index_find(self->entry_index, self->result, node->module, step.frame);
         g_array_append_val(self->steps, step);
         place->step_count++;
     }
@@ -173,7 +173,8 @@ static guint32 *trace_stacks(Merger *self, const GArray *stacks, MvColumn column
     for (guint i = 0; i < stacks->len; i++) {
         guint32 call = branches[ends[i]].call;
         if (!call) {
-            guint32 entry = mv_catalog_find(self->catalog, self->result, 0, &mv_hidden_frame);
+            guint32 entry =
+                mv_entry_index_find(self->entry_index, self->result, 0, &mv_hidden_frame);
             call = find_callee(self, 0, &(Step){ &mv_hidden_frame, entry });
         }
         ends[i] = call;
@@ -223,11 +224,11 @@ static const GArray *get_stacks(const MvProfile *profile, MvColumn column)
 void mv_merge_stacks(MvProfile *profile, MvGrouping grouping)
 {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(MvEntry));
-    g_autoptr(MvCatalog) catalog = mv_catalog_new(profile, grouping, entries);
+    g_autoptr(MvEntryIndex) entry_index = mv_entry_index_new(profile, grouping, entries);
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
     g_autofree Place *places = g_new0(Place, PLACE_SLOTS);
-    Merger self = { profile, catalog, mv_catalog_joins_repeats(catalog), .places = places,
-                    .steps = steps };
+    Merger self = { profile, entry_index, mv_entry_index_joins_repeats(entry_index),
+                    .places = places, .steps = steps };
     grow(&self, LEAST_CALL_SLOTS);
     profile->calls[profile->call_count++] = (MvCall){ 0 };
 

@@ -1,5 +1,5 @@
-/* A result's stacks merged by name, as its lens shows them: a table, and the calls between its
- * entries. Making one symbolizes every stack. It never changes, and any thread may read it. */
+/* A result's stacks merged by name, as its frame filter shows them: a table, and the calls between
+ * its entries. Making one symbolizes every stack. It never changes, and any thread may read it. */
 #pragma once
 
 #include "viewer/analysis/query/result.h"
@@ -65,8 +65,8 @@ typedef struct {
     GStringChunk *names;
 } MvProfile;
 
-/* Both results have a lens, and stacks for `metric`. `baseline` may be NULL. One from another
- * capture is matched by names alone, so it may be of another build. */
+/* Both results have a frame filter, and stacks for `metric`. `baseline` may be NULL. One from
+ * another capture is matched by names alone, so it may be of another build. */
 MvProfile *mv_profile_new(MvResult *result, MvMetric metric, MvResult *baseline,
                           MvGrouping grouping);
 MvProfile *mv_profile_ref(MvProfile *self);

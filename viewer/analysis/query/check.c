@@ -48,7 +48,7 @@ static gboolean check_process(const MvQuery *query, const MvCapture *capture, GE
         if (!mv_query_selects(query, capture->processes->pdata[i]))
             continue;
         has_pid = TRUE;
-        has_thread |= mv_sieve_takes_any_thread(query, capture->processes->pdata[i]);
+        has_thread |= mv_site_filter_takes_any_thread(query, capture->processes->pdata[i]);
     }
     if (!has_pid) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _("“%s” has no process with pid %lu"),

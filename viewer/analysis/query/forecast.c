@@ -3,7 +3,7 @@
 static void note_sample(const MvProcess *process, MvResult *result)
 {
     for (guint i = process->samples->len; i--;) {
-        const MvSample *sample = &g_array_index(process->samples, MvSample, i);
+        const MvMemorySample *sample = &g_array_index(process->samples, MvMemorySample, i);
         if (sample->tick < result->available_tick)
             return;
         if (sample->available_bytes && sample->tick < result->query.to_tick) {

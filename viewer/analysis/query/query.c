@@ -7,11 +7,11 @@ gboolean mv_query_selects(const MvQuery *query, const MvProcess *process)
            (!query->pid || query->pid == info->pid);
 }
 
-MvLens *mv_query_new_lens(const MvQuery *query, const MvCapture *capture)
+MvFrameFilter *mv_query_new_frame_filter(const MvQuery *query, const MvCapture *capture)
 {
     const guint sampled = 1U << MV_METRIC_CPU | 1U << MV_METRIC_EVENT;
     gboolean is_about_memory = !query->stack_metrics || (query->stack_metrics & ~sampled);
-    MvLensRules rules = { query->focus, query->hidden, query->wrappers,
-                          query->folds_wrappers && is_about_memory };
-    return query->resolver ? mv_lens_new(&rules, capture->nodes, query->resolver) : NULL;
+    MvFrameFilterRules rules = { query->focus, query->hidden, query->wrappers,
+                                 query->folds_wrappers && is_about_memory };
+    return query->resolver ? mv_frame_filter_new(&rules, capture->nodes, query->resolver) : NULL;
 }

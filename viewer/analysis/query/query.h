@@ -55,7 +55,7 @@ static inline void mv_query_set_instant(MvQuery *query, guint64 tick)
     query->is_instant = TRUE;
 }
 
-static inline gboolean mv_query_sifts_blocks(const MvQuery *query)
+static inline gboolean mv_query_filters_blocks(const MvQuery *query)
 {
     return mv_bounds_are_set(query->sizes) || mv_bounds_are_set(query->lifetimes);
 }
@@ -63,10 +63,10 @@ static inline gboolean mv_query_sifts_blocks(const MvQuery *query)
 /* Whether its figures cover only a part of each process. */
 static inline gboolean mv_query_has_filter(const MvQuery *query)
 {
-    return query->thread || query->focus || mv_query_sifts_blocks(query);
+    return query->thread || query->focus || mv_query_filters_blocks(query);
 }
 
 /* Whether the process has the query's serial and pid. */
 gboolean mv_query_selects(const MvQuery *query, const MvProcess *process);
 /* Returns NULL if the query has no resolver. */
-MvLens *mv_query_new_lens(const MvQuery *query, const MvCapture *capture);
+MvFrameFilter *mv_query_new_frame_filter(const MvQuery *query, const MvCapture *capture);

@@ -4,7 +4,7 @@
 
 typedef struct {
     MvCapture *capture;
-    const MvQuery *sifter; /* The query, if it chooses blocks. */
+    const MvQuery *block_filter; /* The query, if it chooses blocks. */
     MvRange range;
     MvReplay **replays;
     guint replay_count;
@@ -23,8 +23,8 @@ MvReplay *mv_replay_new(const MvProcess *process, const MvQuery *query, MvRange 
         self->ledger.accounts[site].kind = process->ledger.accounts[site].kind;
     self->carries = g_new0(MvCarry, count);
     self->seeks_peak =
-        !mv_range_has(range, process->ledger.peak_tick) || mv_query_sifts_blocks(query);
-    self->best_epoch = G_MAXUINT;
+        !mv_range_has(range, process->ledger.peak_tick) || mv_query_filters_blocks(query);
+    self->best_slice = G_MAXUINT;
     return self;
 }
 
@@ -73,13 +73,13 @@ static gboolean lies_in_gap(const GArray *list, guint64 tick)
 }
 
 /* Returns TRUE if the event is to count as usual. Others still move the heap, and so its peak. */
-static gboolean sift_event(const Walk *walk, MvReplay *replay, const MvEvent *event, guint64 tick)
+static gboolean filter_event(const Walk *walk, MvReplay *replay, const MvEvent *event, guint64 tick)
 {
     MvAccount *account = &replay->ledger.accounts[event->operand];
     if (account->kind != MT_SITE_HEAP)
         return FALSE;
-    gboolean is_taken = mv_query_takes_block(walk->sifter, event);
-    if (is_taken && mv_bounds_are_set(walk->sifter->lifetimes)) {
+    gboolean is_taken = mv_query_takes_block(walk->block_filter, event);
+    if (is_taken && mv_bounds_are_set(walk->block_filter->lifetimes)) {
         account->counters[MV_COUNTER_ALLOCATIONS] += event->blocks;
         account->counters[MV_COUNTER_ALLOCATED_BYTES] += event->bytes;
         account->counters[MV_COUNTER_FREES] += event->blocks;
@@ -96,7 +96,7 @@ static gboolean sift_event(const Walk *walk, MvReplay *replay, const MvEvent *ev
 static inline void replay_event(const Walk *walk, MvReplay *replay, const MvEvent *event,
                                 guint64 tick)
 {
-    if (G_UNLIKELY(walk->sifter) && !sift_event(walk, replay, event, tick))
+    if (G_UNLIKELY(walk->block_filter) && !filter_event(walk, replay, event, tick))
         return;
     mv_event_apply(event, tick, &replay->ledger, &replay->ledger.accounts[event->operand]);
     if (walk->has_entered &&
@@ -147,26 +147,27 @@ static gboolean replay_chunk(Walk *walk, const MvEventChunk *indexed, MtCursor i
     return TRUE;
 }
 
-static void apply_changes(Walk *walk, const MvEpoch *epoch, const GByteArray *changes)
+static void apply_changes(Walk *walk, const MvSlice *slice, const GByteArray *changes)
 {
-    reach_tick(walk, epoch->first_tick);
+    reach_tick(walk, slice->first_tick);
     MvChanges input = mv_site_changes_open(changes);
     for (MvSiteChange change = { 0 }; mv_site_change_read(&input, &change);) {
         MvReplay *replay = walk->replays[change.process];
         if (!replay)
             continue;
         MvAccount *account = &replay->ledger.accounts[change.site];
-        if (!walk->sifter || account->kind == MT_SITE_HEAP)
-            mv_ledger_add(&replay->ledger, walk->sifter ? &replay->rest : account, change.counters);
-        replay->met_totals |= walk->has_entered && !epoch->chunk_count && !walk->sifter;
+        if (!walk->block_filter || account->kind == MT_SITE_HEAP)
+            mv_ledger_add(&replay->ledger, walk->block_filter ? &replay->rest : account,
+                          change.counters);
+        replay->met_totals |= walk->has_entered && !slice->chunk_count && !walk->block_filter;
     }
 }
 
-static void apply_old_blocks(const Walk *walk, const MvEpoch *epoch)
+static void apply_old_blocks(const Walk *walk, const MvSlice *slice)
 {
-    if (!walk->has_entered || !walk->needs_ages || epoch->oldest_tick >= walk->range.from)
+    if (!walk->has_entered || !walk->needs_ages || slice->oldest_tick >= walk->range.from)
         return;
-    MtCursor input = mt_cursor(epoch->old_blocks->data, epoch->old_blocks->len);
+    MtCursor input = mt_cursor(slice->old_blocks->data, slice->old_blocks->len);
     for (MvOldBlocks old; mv_old_blocks_read(&input, &old);) {
         MvReplay *replay = walk->replays[old.process];
         if (replay && old.birth_tick < walk->range.from) {
@@ -176,54 +177,54 @@ static void apply_old_blocks(const Walk *walk, const MvEpoch *epoch)
     }
 }
 
-static void find_highest_epochs(const Walk *walk, const GArray *epochs)
+static void find_highest_slices(const Walk *walk, const GArray *slices)
 {
-    for (guint index = 0; index < epochs->len; index++) {
-        const MvEpoch *epoch = &g_array_index(epochs, MvEpoch, index);
-        for (guint i = 0; mv_epoch_lies_within(epoch, walk->range) && i < epoch->highs->len; i++) {
-            const MvEpochHigh *high = &g_array_index(epoch->highs, MvEpochHigh, i);
+    for (guint index = 0; index < slices->len; index++) {
+        const MvSlice *slice = &g_array_index(slices, MvSlice, index);
+        for (guint i = 0; mv_slice_lies_within(slice, walk->range) && i < slice->highs->len; i++) {
+            const MvSliceHigh *high = &g_array_index(slice->highs, MvSliceHigh, i);
             MvReplay *replay = walk->replays[high->process];
             if (replay && replay->seeks_peak && high->heap_bytes > replay->best_high) {
                 replay->best_high = high->heap_bytes;
-                replay->best_epoch = index;
+                replay->best_slice = index;
             }
         }
     }
 }
 
-static gboolean needs_events(const Walk *walk, const MvEpoch *epoch, guint index)
+static gboolean needs_events(const Walk *walk, const MvSlice *slice, guint index)
 {
     gboolean is_relevant = FALSE, holds_peak = FALSE;
-    for (guint i = 0; i < epoch->highs->len; i++) {
-        const MvReplay *replay = walk->replays[g_array_index(epoch->highs, MvEpochHigh, i).process];
+    for (guint i = 0; i < slice->highs->len; i++) {
+        const MvReplay *replay = walk->replays[g_array_index(slice->highs, MvSliceHigh, i).process];
         is_relevant |= replay != NULL;
-        holds_peak |= replay && replay->best_epoch == index;
+        holds_peak |= replay && replay->best_slice == index;
     }
-    if (!is_relevant || walk->sifter)
+    if (!is_relevant || walk->block_filter)
         return is_relevant;
-    if (epoch->changes && epoch->last_tick < walk->range.from)
+    if (slice->changes && slice->last_tick < walk->range.from)
         return FALSE;
-    return !epoch->changes || !mv_epoch_lies_within(epoch, walk->range) || holds_peak ||
-           (walk->needs_ages && epoch->old_limit < walk->range.from);
+    return !slice->changes || !mv_slice_lies_within(slice, walk->range) || holds_peak ||
+           (walk->needs_ages && slice->old_limit < walk->range.from);
 }
 
-static gboolean walk_epoch(Walk *walk, guint index, GCancellable *cancellable, GError **error)
+static gboolean walk_slice(Walk *walk, guint index, GCancellable *cancellable, GError **error)
 {
-    const MvEpochs *epochs = walk->capture->epochs;
-    const MvEpoch *epoch = &g_array_index(epochs->list, MvEpoch, index);
+    const MvSlices *slices = walk->capture->slices;
+    const MvSlice *slice = &g_array_index(slices->list, MvSlice, index);
     guint64 needed_from = walk->needs_heights ? 0 : walk->range.from;
-    if (epoch->last_tick < needed_from || epoch->first_tick >= walk->range.to)
+    if (slice->last_tick < needed_from || slice->first_tick >= walk->range.to)
         return TRUE;
-    if (!needs_events(walk, epoch, index)) {
-        if (epoch->changes) {
-            apply_changes(walk, epoch, epoch->changes);
-            apply_old_blocks(walk, epoch);
+    if (!needs_events(walk, slice, index)) {
+        if (slice->changes) {
+            apply_changes(walk, slice, slice->changes);
+            apply_old_blocks(walk, slice);
         }
         return TRUE;
     }
-    for (guint i = 0; i < epoch->chunk_count; i++) {
+    for (guint i = 0; i < slice->chunk_count; i++) {
         const MvEventChunk *chunk =
-            &g_array_index(epochs->chunks, MvEventChunk, epoch->first_chunk + i);
+            &g_array_index(slices->chunks, MvEventChunk, slice->first_chunk + i);
         MtCursor input;
         if (chunk->last_tick < needed_from || !reach_tick(walk, chunk->floor_tick))
             continue;
@@ -238,19 +239,19 @@ static gboolean walk_epoch(Walk *walk, guint index, GCancellable *cancellable, G
 /* Applies the sum of the group that starts at `index`, if that will do. */
 static gboolean walk_group(Walk *walk, guint index)
 {
-    const MvEpoch *first = &g_array_index(walk->capture->epochs->list, MvEpoch, index);
+    const MvSlice *first = &g_array_index(walk->capture->slices->list, MvSlice, index);
     if (!first->group)
         return FALSE;
-    MvEpoch whole = { first->first_tick, .last_tick = first[MV_GROUP_EPOCHS - 1].last_tick };
+    MvSlice whole = { first->first_tick, .last_tick = first[MV_GROUP_SLICES - 1].last_tick };
     gboolean is_before = walk->needs_heights && whole.last_tick < walk->range.from;
-    if (!is_before && !mv_epoch_lies_within(&whole, walk->range))
+    if (!is_before && !mv_slice_lies_within(&whole, walk->range))
         return FALSE;
-    for (guint i = 0; i < MV_GROUP_EPOCHS; i++) {
+    for (guint i = 0; i < MV_GROUP_SLICES; i++) {
         if (needs_events(walk, first + i, index + i))
             return FALSE;
     }
     apply_changes(walk, first, first->group);
-    for (guint i = 0; i < MV_GROUP_EPOCHS; i++)
+    for (guint i = 0; i < MV_GROUP_SLICES; i++)
         apply_old_blocks(walk, first + i);
     return TRUE;
 }
@@ -258,18 +259,18 @@ static gboolean walk_group(Walk *walk, guint index)
 gboolean mv_replay_run(MvCapture *capture, const MvQuery *query, MvRange range, GPtrArray *replays,
                        GCancellable *cancellable, GError **error)
 {
-    Walk walk = { capture, mv_query_sifts_blocks(query) ? query : NULL, range,
+    Walk walk = { capture, mv_query_filters_blocks(query) ? query : NULL, range,
                   (MvReplay **)replays->pdata, .replay_count = replays->len };
     for (guint i = 0; i < replays->len; i++) {
         const MvReplay *replay = walk.replays[i];
         walk.needs_heights |= replay && replay->seeks_peak && !mv_bounds_are_set(query->lifetimes);
         walk.needs_ages |= replay && replay->process->info.start_tick < range.from;
     }
-    find_highest_epochs(&walk, capture->epochs->list);
-    for (guint index = 0; index < capture->epochs->list->len; index++) {
+    find_highest_slices(&walk, capture->slices->list);
+    for (guint index = 0; index < capture->slices->list->len; index++) {
         if (walk_group(&walk, index))
-            index += MV_GROUP_EPOCHS - 1;
-        else if (!walk_epoch(&walk, index, cancellable, error))
+            index += MV_GROUP_SLICES - 1;
+        else if (!walk_slice(&walk, index, cancellable, error))
             return FALSE;
     }
     enter_range(&walk);

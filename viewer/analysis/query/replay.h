@@ -17,7 +17,7 @@ typedef struct {
     gboolean seeks_peak; /* FALSE if the range holds the process's all-time peak. */
     gboolean met_totals; /* Events are missing in the range. */
     guint64 best_high;
-    guint best_epoch;
+    guint best_slice;
 } MvReplay;
 
 MvReplay *mv_replay_new(const MvProcess *process, const MvQuery *query, MvRange range);

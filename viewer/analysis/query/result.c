@@ -27,8 +27,8 @@ static void clear_result(gpointer data)
     g_array_unref(self->marks);
     g_array_unref(self->events);
     mv_device_growth_clear(&self->device_growth);
-    mv_lens_free(self->lens);
-    mv_hiding_clear(&self->hiding);
+    mv_frame_filter_free(self->frame_filter);
+    mv_suppressor_clear(&self->suppressor);
     mv_capture_unref(self->capture);
 }
 
@@ -50,12 +50,12 @@ MvResult *mv_result_new(const MvQuery *query, MvCapture *capture)
     self->is_cut = !mv_capture_is_complete(capture);
     self->missed_processes = capture->missed_processes;
     self->is_complete = !self->is_cut && !self->missed_processes;
-    self->lens = mv_query_new_lens(query, capture);
+    self->frame_filter = mv_query_new_frame_filter(query, capture);
     self->events = g_array_new(FALSE, FALSE, sizeof(MvEventResult));
     g_array_set_clear_func(self->events, clear_event_result);
     self->device = capture->device;
     self->marks = mv_list_marks(capture);
-    mv_hiding_init(&self->hiding, query->suppressions, query->resolver);
+    mv_suppressor_init(&self->suppressor, query->suppressions, query->resolver);
     self->notices = g_ptr_array_new();
     if (capture->damage)
         g_ptr_array_add(self->notices, capture->damage);

@@ -70,9 +70,9 @@ typedef struct {
     guint64 available_tick;
     guint64 profiler_bytes; /* What the profiler took of the device then. */
     MvDeviceGrowth device_growth;
-    MvHiding hiding;
-    MvLens *lens;  /* NULL if the query has no resolver. */
-    GArray *marks; /* MvNote: all of the capture's, by time. */
+    MvSuppressor suppressor;
+    MvFrameFilter *frame_filter; /* NULL if the query has no resolver. */
+    GArray *marks;               /* MvNote: all of the capture's, by time. */
     MvDevice device;
     GPtrArray *notices;         /* Strings: damage, and what the collector had to say. */
     GArray *processes;          /* MvProcessResult, for those that ran in the range. */

@@ -28,7 +28,7 @@ static gboolean is_wanted(const MvQuery *query, const MvProcess *process, MvRang
 {
     const MvProcessInfo *info = &process->info;
     return mv_query_selects(query, process) && info->start_tick < range.to &&
-           mv_sieve_takes_any_thread(query, process) &&
+           mv_site_filter_takes_any_thread(query, process) &&
            (info->end == MT_END_RUNNING ||
             (!query->only_running && mv_process_last_tick(process) >= range.from));
 }
@@ -48,7 +48,7 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
         gboolean is_partial =
             is_wanted(query, process, range) &&
             (process->info.start_tick < range.from || process->last_change_tick >= range.to ||
-             mv_query_sifts_blocks(query));
+             mv_query_filters_blocks(query));
         g_ptr_array_add(replays, is_partial ? mv_replay_new(process, query, range) : NULL);
         needs_replay |= is_partial;
     }

@@ -2,7 +2,7 @@
 
 #include "viewer/analysis/frames/frame-names.h"
 
-gboolean mv_sieve_takes_thread(const MvQuery *query, const MvThread *thread)
+gboolean mv_site_filter_takes_thread(const MvQuery *query, const MvThread *thread)
 {
     guint64 tid;
     if (!query->thread)
@@ -12,37 +12,40 @@ gboolean mv_sieve_takes_thread(const MvQuery *query, const MvThread *thread)
     return mv_name_matches(query->thread, thread->name);
 }
 
-gboolean mv_sieve_takes_any_thread(const MvQuery *query, const MvProcess *process)
+gboolean mv_site_filter_takes_any_thread(const MvQuery *query, const MvProcess *process)
 {
     for (guint id = 0; query->thread && id < process->threads->len; id++) {
-        if (mv_sieve_takes_thread(query, &g_array_index(process->threads, MvThread, id)))
+        if (mv_site_filter_takes_thread(query, &g_array_index(process->threads, MvThread, id)))
             return TRUE;
     }
     return !query->thread;
 }
 
-guint8 *mv_sieve_choose(const MvQuery *query, MvLens *lens, const MvProcess *process,
-                        const MvSite *sites, guint count, gsize stride)
+guint8 *mv_site_filter_choose(const MvQuery *query, MvFrameFilter *frame_filter,
+                              const MvProcess *process, const MvSite *sites, guint count,
+                              gsize stride)
 {
     if (!query->thread && !query->focus)
         return NULL;
     guint thread_count = process->threads->len;
     g_autofree guint8 *threads = g_new(guint8, thread_count + 1);
     for (guint id = 0; id < thread_count; id++)
-        threads[id] = mv_sieve_takes_thread(query, &g_array_index(process->threads, MvThread, id));
+        threads[id] =
+            mv_site_filter_takes_thread(query, &g_array_index(process->threads, MvThread, id));
     threads[thread_count] = !query->thread;
 
     guint8 *chosen = g_new0(guint8, count + 1);
     for (guint id = 0; id < count; id++) {
         const MvSite *site = (const MvSite *)((const char *)sites + id * stride);
         chosen[id] = threads[MIN(site->thread, thread_count)] &&
-                     (!lens || mv_lens_is_focused(lens, site->node));
+                     (!frame_filter || mv_frame_filter_is_focused(frame_filter, site->node));
     }
     return chosen;
 }
 
-guint8 *mv_sieve_choose_sites(const MvQuery *query, MvLens *lens, const MvProcess *process)
+guint8 *mv_site_filter_choose_sites(const MvQuery *query, MvFrameFilter *frame_filter,
+                                    const MvProcess *process)
 {
-    return mv_sieve_choose(query, lens, process, process->sites, process->ledger.site_count,
-                           sizeof(MvSite));
+    return mv_site_filter_choose(query, frame_filter, process, process->sites,
+                                 process->ledger.site_count, sizeof(MvSite));
 }

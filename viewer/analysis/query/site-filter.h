@@ -3,16 +3,18 @@
 
 #include "viewer/analysis/query/query.h"
 
-gboolean mv_sieve_takes_thread(const MvQuery *query, const MvThread *thread);
-gboolean mv_sieve_takes_any_thread(const MvQuery *query, const MvProcess *process);
+gboolean mv_site_filter_takes_thread(const MvQuery *query, const MvThread *thread);
+gboolean mv_site_filter_takes_any_thread(const MvQuery *query, const MvProcess *process);
 
 /* A flag for each of `count` sites, which are `stride` bytes apart. NULL if the query takes all,
- * and otherwise to be freed. `lens` may be NULL. */
-guint8 *mv_sieve_choose(const MvQuery *query, MvLens *lens, const MvProcess *process,
-                        const MvSite *sites, guint count, gsize stride);
+ * and otherwise to be freed. `frame_filter` may be NULL. */
+guint8 *mv_site_filter_choose(const MvQuery *query, MvFrameFilter *frame_filter,
+                              const MvProcess *process, const MvSite *sites, guint count,
+                              gsize stride);
 
 /* The same for the process's allocation sites. */
-guint8 *mv_sieve_choose_sites(const MvQuery *query, MvLens *lens, const MvProcess *process);
+guint8 *mv_site_filter_choose_sites(const MvQuery *query, MvFrameFilter *frame_filter,
+                                    const MvProcess *process);
 
 /* Whether the event is of a heap block that passes the query's sizes and lifetimes. */
 static inline gboolean mv_query_takes_block(const MvQuery *query, const MvEvent *event)

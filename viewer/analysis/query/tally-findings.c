@@ -58,11 +58,11 @@ void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult 
                        MvProcessResult *out)
 {
     /* Findings are sums by site, which cannot be split by size or lifetime. */
-    guint64 to_tick = mv_query_sifts_blocks(&result->query) ? 0 : result->query.to_tick;
-    mv_leaks_init(&out->leaks, process, chosen, to_tick, &result->hiding);
+    guint64 to_tick = mv_query_filters_blocks(&result->query) ? 0 : result->query.to_tick;
+    mv_leaks_init(&out->leaks, process, chosen, to_tick, &result->suppressor);
     tally_leaks(result, out);
     mv_growth_init(&out->growth, process, chosen, result->query.from_tick, to_tick,
-                   &result->hiding);
+                   &result->suppressor);
     tally_growth(result, out);
     mv_generations_init(&out->generations, process, chosen, result->marks, to_tick);
     if (result->query.generation)

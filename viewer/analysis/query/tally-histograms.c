@@ -1,4 +1,4 @@
-/* Counts a range's blocks by size and by lifetime. An epoch keeps its counts for later queries. */
+/* Counts a range's blocks by size and by lifetime. A slice keeps its counts for later queries. */
 #include "viewer/analysis/query/site-filter.h"
 #include "viewer/analysis/query/tally.h"
 
@@ -60,12 +60,12 @@ static void count_all(const MvProcess *process, const MvEvent *event, G_GNUC_UNU
         count_event(*counts, event, MT_EVENT_ALLOCATE);
 }
 
-static gboolean summarize(MvCapture *capture, MvEpoch *epoch, GCancellable *cancellable,
+static gboolean summarize(MvCapture *capture, MvSlice *slice, GCancellable *cancellable,
                           GError **error)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(all, (int)capture->processes->len);
-    if (!mv_visit_epoch(capture, epoch, (MvRange){ 0, MV_TICK_END }, count_all, all->pdata,
+    if (!mv_visit_slice(capture, slice, (MvRange){ 0, MV_TICK_END }, count_all, all->pdata,
                         cancellable, error))
         return FALSE;
     GByteArray *cells = g_byte_array_new();
@@ -79,22 +79,22 @@ static gboolean summarize(MvCapture *capture, MvEpoch *epoch, GCancellable *canc
                 g_byte_array_append(cells, (const guint8 *)&cell, sizeof cell);
         }
     }
-    epoch->histograms = g_byte_array_free_to_bytes(cells);
+    slice->histograms = g_byte_array_free_to_bytes(cells);
     return TRUE;
 }
 
-static gboolean count_epoch(Census *self, MvEpoch *epoch, GCancellable *cancellable, GError **error)
+static gboolean count_slice(Census *self, MvSlice *slice, GCancellable *cancellable, GError **error)
 {
     MvResult *result = self->result;
     MvRange range = { result->from_tick, result->to_tick };
-    if (!epoch->changes || !mv_epoch_lies_within(epoch, range) || !epoch->chunk_count ||
+    if (!slice->changes || !mv_slice_lies_within(slice, range) || !slice->chunk_count ||
         mv_query_has_filter(&result->query))
-        return mv_visit_epoch(result->capture, epoch, range, count_chosen, self, cancellable,
+        return mv_visit_slice(result->capture, slice, range, count_chosen, self, cancellable,
                               error);
-    if (!epoch->histograms && !summarize(result->capture, epoch, cancellable, error))
+    if (!slice->histograms && !summarize(result->capture, slice, cancellable, error))
         return FALSE;
     gsize size;
-    const Cell *cells = g_bytes_get_data(epoch->histograms, &size);
+    const Cell *cells = g_bytes_get_data(slice->histograms, &size);
     for (gsize i = 0; i < size / sizeof *cells; i++) {
         if (!self->is_wanted[cells[i].process])
             continue;
@@ -116,12 +116,12 @@ gboolean mv_tally_histograms(MvResult *result, GCancellable *cancellable, GError
         const MvProcess *process = mv_capture_get_process(capture, serial);
         is_wanted[process->index] = TRUE;
         chosen->pdata[process->index] =
-            mv_sieve_choose_sites(&result->query, result->lens, process);
+            mv_site_filter_choose_sites(&result->query, result->frame_filter, process);
     }
     Census self = { result, is_wanted, .chosen = chosen };
-    GArray *epochs = capture->epochs->list;
-    for (guint i = 0; i < epochs->len; i++) {
-        if (!count_epoch(&self, &g_array_index(epochs, MvEpoch, i), cancellable, error))
+    GArray *slices = capture->slices->list;
+    for (guint i = 0; i < slices->len; i++) {
+        if (!count_slice(&self, &g_array_index(slices, MvSlice, i), cancellable, error))
             return FALSE;
     }
     for (guint i = 0; i < HISTOGRAMS * MV_BUCKETS; i++) {

@@ -188,9 +188,10 @@ static void add_process(MvResult *result, guint index, const Meter *meters, Sum 
     const MvSampleSite *sites = (const MvSampleSite *)process->sample_sites->data;
     const Sum *sums = all_sums[process->index];
     guint count = process->sample_sites->len;
-    g_autofree guint8 *chosen = count ? mv_sieve_choose(&result->query, result->lens, process,
-                                                        &sites->site, count, sizeof *sites)
-                                      : NULL;
+    g_autofree guint8 *chosen =
+        count ? mv_site_filter_choose(&result->query, result->frame_filter, process, &sites->site,
+                                      count, sizeof *sites)
+              : NULL;
     for (guint id = 0; id < count; id++) {
         Sum sum = sums ? sums[id] : (Sum){ sites[id].count, sites[id].weight };
         if (meters[sites[id].event].out && (gint64)sum.count > 0 && (!chosen || chosen[id]))

@@ -120,7 +120,8 @@ void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult
     };
     g_autoptr(GHashTable) break_positions = g_hash_table_new(NULL, NULL);
     g_autofree guint64 *by_thread = g_new0(guint64, process->threads->len + 1);
-    g_autofree guint8 *chosen = mv_sieve_choose_sites(&result->query, result->lens, process);
+    g_autofree guint8 *chosen =
+        mv_site_filter_choose_sites(&result->query, result->frame_filter, process);
 
     for (guint32 id = 0; id < process->ledger.site_count; id++) {
         if (chosen && !chosen[id])

@@ -39,43 +39,43 @@ static void add_event(const MvProcess *process, const MvEvent *event, guint64 ti
     add_change(self, tick, bytes);
 }
 
-/* Spreads the epoch's net change evenly over its time. */
-static void add_summary(Curve *self, const MvEpoch *epoch)
+/* Spreads the slice's net change evenly over its time. */
+static void add_summary(Curve *self, const MvSlice *slice)
 {
     guint64 sum = 0;
-    MvChanges input = mv_site_changes_open(epoch->changes);
+    MvChanges input = mv_site_changes_open(slice->changes);
     for (MvSiteChange change = { 0 }; mv_site_change_read(&input, &change);) {
         const guint8 *chosen = self->chosen->pdata[change.process];
         guint64 bytes = chosen && chosen[change.site] ? change.counters[MV_COUNTER_LIVE_BYTES] : 0;
         self->held[change.process] += bytes;
         sum += bytes;
     }
-    guint steps = 1 + mv_timeline_column(self->timeline, epoch->last_tick) -
-                  mv_timeline_column(self->timeline, epoch->first_tick);
+    guint steps = 1 + mv_timeline_column(self->timeline, slice->last_tick) -
+                  mv_timeline_column(self->timeline, slice->first_tick);
     for (guint left = steps; left; left--) {
         guint64 part = (guint64)((gint64)sum / left);
         add_change(self,
-                   epoch->last_tick - (epoch->last_tick - epoch->first_tick) * (left - 1) / steps,
+                   slice->last_tick - (slice->last_tick - slice->first_tick) * (left - 1) / steps,
                    part);
         sum -= part;
     }
 }
 
-static guint measure_width(const MvTimeline *timeline, const MvEpoch *epoch)
+static guint measure_width(const MvTimeline *timeline, const MvSlice *slice)
 {
-    return mv_timeline_column(timeline, epoch->last_tick) -
-           mv_timeline_column(timeline, epoch->first_tick);
+    return mv_timeline_column(timeline, slice->last_tick) -
+           mv_timeline_column(timeline, slice->first_tick);
 }
 
-/* Epochs of at least this many columns are replayed, the widest first while the budget lasts. */
-static guint choose_least_width(const MvTimeline *timeline, const MvEpochs *epochs)
+/* Slices of at least this many columns are replayed, the widest first while the budget lasts. */
+static guint choose_least_width(const MvTimeline *timeline, const MvSlices *slices)
 {
     g_autofree guint64 *events = g_new0(guint64, COLUMNS + 1);
-    for (guint i = 0; i < epochs->list->len; i++) {
-        const MvEpoch *epoch = &g_array_index(epochs->list, MvEpoch, i);
-        for (guint chunk = 0; chunk < epoch->chunk_count; chunk++) {
-            events[measure_width(timeline, epoch)] +=
-                g_array_index(epochs->chunks, MvEventChunk, epoch->first_chunk + chunk).event_count;
+    for (guint i = 0; i < slices->list->len; i++) {
+        const MvSlice *slice = &g_array_index(slices->list, MvSlice, i);
+        for (guint chunk = 0; chunk < slice->chunk_count; chunk++) {
+            events[measure_width(timeline, slice)] +=
+                g_array_index(slices->chunks, MvEventChunk, slice->first_chunk + chunk).event_count;
         }
     }
     guint width = COLUMNS + 1;
@@ -104,9 +104,10 @@ static void add_floors(Curve *self, const MvProcess *process, const guint8 *chos
     }
 }
 
-static guint8 *choose_heap_sites(const MvQuery *query, MvLens *lens, const MvProcess *process)
+static guint8 *choose_heap_sites(const MvQuery *query, MvFrameFilter *frame_filter,
+                                 const MvProcess *process)
 {
-    guint8 *chosen = mv_sieve_choose_sites(query, lens, process);
+    guint8 *chosen = mv_site_filter_choose_sites(query, frame_filter, process);
     guint32 count = process->ledger.site_count;
     if (!chosen)
         chosen = memset(g_malloc(count + 1), TRUE, count);
@@ -133,26 +134,26 @@ gboolean mv_timeline_add_share(MvTimeline *self, const MvQuery *query, MvCapture
 {
     GPtrArray *processes = capture->processes;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(g_free);
-    MvLens *lens = mv_query_new_lens(query, capture);
+    MvFrameFilter *frame_filter = mv_query_new_frame_filter(query, capture);
     for (guint i = 0; i < processes->len; i++) {
         const MvProcess *process = processes->pdata[i];
         g_ptr_array_add(chosen, mv_query_selects(query, process)
-                                    ? choose_heap_sites(query, lens, process)
+                                    ? choose_heap_sites(query, frame_filter, process)
                                     : NULL);
     }
-    mv_lens_free(lens);
+    mv_frame_filter_free(frame_filter);
     g_autofree guint64 *held = g_new0(guint64, processes->len + 1);
     g_autofree Curve *curve = g_new(Curve, 1);
     *curve = (Curve){ self, chosen, .held = held };
 
-    guint least_width = choose_least_width(self, capture->epochs);
-    for (guint i = 0; i < capture->epochs->list->len; i++) {
-        const MvEpoch *epoch = &g_array_index(capture->epochs->list, MvEpoch, i);
-        if (epoch->first_tick >= self->to_tick)
+    guint least_width = choose_least_width(self, capture->slices);
+    for (guint i = 0; i < capture->slices->list->len; i++) {
+        const MvSlice *slice = &g_array_index(capture->slices->list, MvSlice, i);
+        if (slice->first_tick >= self->to_tick)
             break;
-        if (epoch->changes && measure_width(self, epoch) < least_width)
-            add_summary(curve, epoch);
-        else if (!mv_visit_epoch(capture, epoch, (MvRange){ 0, self->to_tick }, add_event, curve,
+        if (slice->changes && measure_width(self, slice) < least_width)
+            add_summary(curve, slice);
+        else if (!mv_visit_slice(capture, slice, (MvRange){ 0, self->to_tick }, add_event, curve,
                                  cancellable, error))
             return FALSE;
     }

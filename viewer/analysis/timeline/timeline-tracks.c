@@ -113,7 +113,7 @@ static void lower_columns(MvTimeline *self, MvDeviceTrack track, MvFloor floor)
 /* A collector that sends no history of the system still notes this in each sample. */
 static void add_samples(MvTimeline *self, const MvProcess *process)
 {
-    const MvSample *samples = (const MvSample *)process->samples->data;
+    const MvMemorySample *samples = (const MvMemorySample *)process->samples->data;
     for (guint i = 0; i < process->samples->len; i++) {
         guint64 end_tick =
             i + 1 < process->samples->len ? samples[i + 1].tick : samples[i].tick + 1;

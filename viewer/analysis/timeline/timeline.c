@@ -10,9 +10,9 @@ typedef struct {
 
 static void add_steps(GArray *steps, const MvProcess *process)
 {
-    MvSample last = { 0 };
+    MvMemorySample last = { 0 };
     for (guint i = 0; i < process->samples->len; i++) {
-        const MvSample *now = &g_array_index(process->samples, MvSample, i);
+        const MvMemorySample *now = &g_array_index(process->samples, MvMemorySample, i);
         guint64 rss_bytes = now->rss_bytes ? now->rss_bytes : last.rss_bytes;
         Step step = {
             .tick = now->tick,

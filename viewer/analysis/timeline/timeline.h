@@ -46,7 +46,7 @@ MvTimeline *mv_timeline_new_for_span(const MvQuery *query, const MvCapture *capt
                                      guint64 from_tick, guint64 to_tick);
 
 /* Fills in the part of the heap that the query's thread and focus leave. A long capture's curve is
- * exact at the ends of its epochs, and straight between them. In a gap it shows floors. */
+ * exact at the ends of its slices, and straight between them. In a gap it shows floors. */
 gboolean mv_timeline_add_share(MvTimeline *self, const MvQuery *query, MvCapture *capture,
                                GCancellable *cancellable, GError **error);
 

@@ -68,7 +68,7 @@ static gpointer run_link(gpointer data)
         return NULL;
     }
     announce(self, MV_FEED_RECORDING, NULL);
-    mv_link_record(link, mv_source_fd(self->capture->source), _("the temporary recording"),
+    mv_link_record(link, mv_chunk_reader_fd(self->capture->reader), _("the temporary recording"),
                    on_link_changed, self, &error);
     announce(self, MV_FEED_ENDED, error ? error->message : NULL);
     return NULL;
@@ -102,7 +102,7 @@ static void on_command_ended(GObject *collector, GAsyncResult *result, gpointer 
     g_subprocess_wait_finish(G_SUBPROCESS(collector), result, NULL);
     if (self->remote)
         mv_remote_close(self->remote);
-    if (mv_source_size(self->capture->source))
+    if (mv_chunk_reader_size(self->capture->reader))
         announce(self, MV_FEED_ENDED, NULL);
     else
         announce(self, MV_FEED_FAILED, _("The program was not traced; the terminal says why"));

@@ -33,8 +33,8 @@ static char *list_names(const char *lines)
 static char *name_process(const MvView *view)
 {
     const MvQuery *query = &view->request.query;
-    for (guint i = 0; query->serial && i < view->family->len; i++) {
-        const MvProcessInfo *info = &g_array_index(view->family, MvRelative, i).info;
+    for (guint i = 0; query->serial && i < view->process_tree->len; i++) {
+        const MvProcessInfo *info = &g_array_index(view->process_tree, MvProcessRow, i).info;
         if (info->serial == query->serial)
             return mv_describe_process(info);
     }

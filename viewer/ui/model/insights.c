@@ -107,10 +107,10 @@ static void add_suspects(Author *self, const GArray *suspects)
 
 static void add_growth(Author *self)
 {
-    char *outlook = mv_describe_outlook(self->result);
+    char *forecast = mv_describe_forecast(self->result);
     add_suspects(self, self->view->growers);
-    if (outlook)
-        link_to(add_plain(self, MV_TONE_WARNING, outlook), MV_PAGE_LEAKS, NULL);
+    if (forecast)
+        link_to(add_plain(self, MV_TONE_WARNING, forecast), MV_PAGE_LEAKS, NULL);
     const GArray *growers = self->result->device_growth.list;
     for (guint i = 0; i < MIN(growers->len, MAX_OF_A_KIND); i++) {
         const MvDeviceGrower *grower = &g_array_index(growers, MvDeviceGrower, i);

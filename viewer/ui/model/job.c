@@ -12,7 +12,8 @@ static gboolean index_slice(MvJob *self, MvCapture *capture)
     MvUpdate update =
         mv_capture_update(capture, g_get_monotonic_time() + INDEX_SLICE_US, &self->error);
     self->has_more = update == MV_UPDATE_HAS_MORE;
-    self->progress = (double)capture->offset / (double)MAX(mv_source_size(capture->source), 1);
+    self->progress =
+        (double)capture->offset / (double)MAX(mv_chunk_reader_size(capture->reader), 1);
     return update != MV_UPDATE_FAILED;
 }
 
@@ -25,7 +26,7 @@ static gboolean refresh_names(MvResolver *resolver, GCancellable *cancellable)
 
 static gboolean check_first_view(MvJob *self)
 {
-    if (mv_source_size(self->capture->source))
+    if (mv_chunk_reader_size(self->capture->reader))
         return mv_query_check(&self->request.query, self->capture, &self->error);
     g_set_error(&self->error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                 _("“%s” is empty, not a memtrace capture"), self->capture->path);

@@ -35,7 +35,7 @@ static gboolean is_capture(const MvResult *result, const char *path)
 {
     struct stat input, output;
     return result && stat(path, &output) == 0 &&
-           fstat(mv_source_fd(result->capture->source), &input) == 0 &&
+           fstat(mv_chunk_reader_fd(result->capture->reader), &input) == 0 &&
            input.st_dev == output.st_dev && input.st_ino == output.st_ino;
 }
 
@@ -51,7 +51,7 @@ static gboolean export(const MvView *view, const MvFormat *format, const char *p
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return mv_set_file_error(error, _("Could not write “%s”: %s"), path);
-    MvExport what = { view->result, view->baseline, .metric = mv_view_metric(view) };
+    MvWriteOptions what = { view->result, view->baseline, .metric = mv_view_metric(view) };
     gboolean is_written = format->write(&what, out, error);
     if (fclose(out) != 0 && is_written)
         return mv_set_file_error(error, _("Could not write “%s”: %s"), path);

@@ -9,7 +9,7 @@ typedef struct {
     guint next_sibling;
 } Kin;
 
-GArray *mv_list_family(const MvCapture *capture)
+GArray *mv_list_process_tree(const MvCapture *capture)
 {
     const GPtrArray *processes = capture->processes;
     g_autofree Kin *kin = g_new0(Kin, processes->len + 1);
@@ -24,11 +24,11 @@ GArray *mv_list_family(const MvCapture *capture)
         kin[i].next_sibling = kin[kin[i].parent].first_child;
         kin[kin[i].parent].first_child = i;
     }
-    GArray *family = g_array_new(FALSE, FALSE, sizeof(MvRelative));
+    GArray *process_tree = g_array_new(FALSE, FALSE, sizeof(MvProcessRow));
     for (guint i = kin[0].first_child, depth = 0; i;) {
         const MvProcess *process = processes->pdata[i - 1];
-        MvRelative relative = { process->info, depth, process->ledger.peak_bytes };
-        g_array_append_val(family, relative);
+        MvProcessRow process_row = { process->info, depth, process->ledger.peak_bytes };
+        g_array_append_val(process_tree, process_row);
         if (kin[i].first_child) {
             i = kin[i].first_child;
             depth++;
@@ -38,7 +38,7 @@ GArray *mv_list_family(const MvCapture *capture)
             i = kin[i].parent;
         i = kin[i].next_sibling;
     }
-    return family;
+    return process_tree;
 }
 
 static int compare_threads(gconstpointer a, gconstpointer b)

@@ -7,10 +7,10 @@ typedef struct {
     MvProcessInfo info;
     guint depth;
     guint64 peak_bytes;
-} MvRelative;
+} MvProcessRow;
 
-/* MvRelative, each after its parent. Call it on the capture's thread. */
-GArray *mv_list_family(const MvCapture *capture);
+/* MvProcessRow, each after its parent. Call it on the capture's thread. */
+GArray *mv_list_process_tree(const MvCapture *capture);
 
 /* MvThreadResult of all the result's processes, the busiest first. */
 GArray *mv_list_threads(const MvResult *result);

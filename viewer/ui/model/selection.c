@@ -13,7 +13,7 @@ static MvSelection *selection_new(MvResult *result, guint32 node, MvMetric metri
 {
     MvSelection *self = g_atomic_rc_box_new0(MvSelection);
     self->result = mv_result_ref(result);
-    self->stack = mv_lens_stack(result->lens, node);
+    self->stack = mv_frame_filter_stack(result->frame_filter, node);
     self->metric = metric;
     self->summary = summary;
     return self;

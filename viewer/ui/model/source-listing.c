@@ -22,7 +22,7 @@ static void order_free(gpointer data)
     g_free(order);
 }
 
-void mv_listing_free(MvListing *self)
+void mv_source_listing_free(MvSourceListing *self)
 {
     g_ptr_array_unref(self->lines);
     g_free(self->costs);
@@ -30,7 +30,7 @@ void mv_listing_free(MvListing *self)
     g_free(self);
 }
 
-static void add_line(MvListing *self, const char *start, const char *end)
+static void add_line(MvSourceListing *self, const char *start, const char *end)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     for (; start < end && line->len < MAX_LINE_BYTES; start++) {
@@ -45,7 +45,7 @@ static void add_line(MvListing *self, const char *start, const char *end)
 }
 
 /* The name comes from debug information, and may be that of a device or a pipe. */
-static gboolean read_lines(MvListing *self, GError **error)
+static gboolean read_lines(MvSourceListing *self, GError **error)
 {
     GStatBuf status;
     g_autofree char *text = NULL;
@@ -68,7 +68,7 @@ static gboolean read_lines(MvListing *self, GError **error)
     return TRUE;
 }
 
-static void add_costs(MvListing *self, const Order *order)
+static void add_costs(MvSourceListing *self, const Order *order)
 {
     self->costs = g_new0(guint64, self->lines->len);
     if (!order->result->stacks[order->metric])
@@ -89,7 +89,7 @@ static void load(GTask *task, G_GNUC_UNUSED gpointer object, gpointer data,
 {
     const Order *order = data;
     GError *error = NULL;
-    MvListing *self = g_new0(MvListing, 1);
+    MvSourceListing *self = g_new0(MvSourceListing, 1);
     self->path = mv_resolver_find_source(order->owner->query.resolver, order->frame);
     self->lines = g_ptr_array_new_with_free_func(g_free);
     self->metric = order->metric;
@@ -98,16 +98,17 @@ static void load(GTask *task, G_GNUC_UNUSED gpointer object, gpointer data,
                     order->frame->file);
     }
     if (!self->path || !read_lines(self, &error)) {
-        mv_listing_free(self);
+        mv_source_listing_free(self);
         g_task_return_error(task, error);
         return;
     }
     add_costs(self, order);
-    g_task_return_pointer(task, self, (GDestroyNotify)mv_listing_free);
+    g_task_return_pointer(task, self, (GDestroyNotify)mv_source_listing_free);
 }
 
-void mv_listing_load(MvResult *owner, const MvFrame *frame, MvResult *result, MvMetric metric,
-                     gpointer source_object, GAsyncReadyCallback callback, gpointer data)
+void mv_source_listing_load(MvResult *owner, const MvFrame *frame, MvResult *result,
+                            MvMetric metric, gpointer source_object, GAsyncReadyCallback callback,
+                            gpointer data)
 {
     Order *order = g_new(Order, 1);
     *order = (Order){ mv_result_ref(owner), frame, mv_result_ref(result), metric };
@@ -116,7 +117,7 @@ void mv_listing_load(MvResult *owner, const MvFrame *frame, MvResult *result, Mv
     g_task_run_in_thread(task, load);
 }
 
-MvListing *mv_listing_load_finish(GAsyncResult *task, GError **error)
+MvSourceListing *mv_source_listing_load_finish(GAsyncResult *task, GError **error)
 {
     return g_task_propagate_pointer(G_TASK(task), error);
 }

@@ -12,11 +12,12 @@ typedef struct {
     guint64 highest_cost;
     guint longest_line; /* In characters. */
     MvMetric metric;
-} MvListing;
+} MvSourceListing;
 
 /* Looks for the frame's file on a thread. `result` has stacks for `metric`, or else there are no
  * costs. `owner` is the result that keeps `frame` alive. */
-void mv_listing_load(MvResult *owner, const MvFrame *frame, MvResult *result, MvMetric metric,
-                     gpointer source_object, GAsyncReadyCallback callback, gpointer data);
-MvListing *mv_listing_load_finish(GAsyncResult *task, GError **error);
-void mv_listing_free(MvListing *self);
+void mv_source_listing_load(MvResult *owner, const MvFrame *frame, MvResult *result,
+                            MvMetric metric, gpointer source_object, GAsyncReadyCallback callback,
+                            gpointer data);
+MvSourceListing *mv_source_listing_load_finish(GAsyncResult *task, GError **error);
+void mv_source_listing_free(MvSourceListing *self);

@@ -18,10 +18,10 @@ gboolean mv_metric_counts_blocks(MvMetric metric)
 
 gboolean mv_view_is_paused(const MvView *self)
 {
-    const GArray *processes = self->family;
+    const GArray *processes = self->process_tree;
     guint64 serial = self->request.query.serial;
     for (guint i = 0; i < processes->len; i++) {
-        const MvProcessInfo *info = &g_array_index(processes, MvRelative, i).info;
+        const MvProcessInfo *info = &g_array_index(processes, MvProcessRow, i).info;
         if (info->is_paused && !info->end && (!serial || info->serial == serial))
             return TRUE;
     }

@@ -179,7 +179,7 @@ MvView *mv_view_new(const MvRequest *request, const MvViewSources *sources,
     if (!count(self, sources, cancellable, error))
         return NULL;
     add_timeline(self, capture);
-    self->family = mv_list_family(capture);
+    self->process_tree = mv_list_process_tree(capture);
     self->threads = mv_list_threads(self->result);
     self->symbol_warnings = mv_resolver_list_warnings(sources->resolver);
     count_unnamed(self);
@@ -202,7 +202,7 @@ static void clear_view(gpointer data)
     g_clear_pointer(&self->insights, g_ptr_array_unref);
     g_clear_pointer(&self->symbol_warnings, g_ptr_array_unref);
     g_clear_pointer(&self->threads, g_array_unref);
-    g_clear_pointer(&self->family, g_array_unref);
+    g_clear_pointer(&self->process_tree, g_array_unref);
     g_free(self->timeline);
     g_clear_pointer(&self->profile, mv_profile_unref);
     g_clear_pointer(&self->baseline, mv_result_unref);

@@ -15,7 +15,7 @@ typedef struct {
     MvProfile *profile; /* By function. */
     MvTimeline *timeline;
     MvSpan whole; /* What the timeline spans without zoom. */
-    GArray *family;
+    GArray *process_tree;
     GArray *threads;
     GPtrArray *symbol_warnings;
     guint unnamed_modules; /* Those whose symbols are worth looking for. */

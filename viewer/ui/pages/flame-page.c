@@ -16,7 +16,7 @@ struct _MvFlamePage {
     GtkBox *crumbs;
     GtkLabel *note;
     GtkEntry *search;
-    MvShown shown;
+    MvShownView shown;
     char *crumbs_zoom;
 };
 
@@ -106,13 +106,13 @@ static void on_row_opened(MvFlamePage *self, const MvRow *row)
 
 static void on_search_changed(MvFlamePage *self)
 {
-    mv_shown_search(&self->shown, self->search);
+    mv_shown_view_search(&self->shown, self->search);
 }
 
 void mv_flame_page_show(GtkWidget *page, MvSession *session)
 {
     MvFlamePage *self = MV_FLAME_PAGE(page);
-    MvNews news = mv_shown_update(&self->shown, session);
+    MvNews news = mv_shown_view_update(&self->shown, session);
     if (news == MV_NEWS_CLEARED)
         mv_flame_area_show(self->area, NULL, NULL);
     if (news <= MV_NEWS_CLEARED)
@@ -124,7 +124,7 @@ void mv_flame_page_show(GtkWidget *page, MvSession *session)
     show_crumbs(self, g_array_index(view->flame->boxes, MvFlameBox, 0).row);
     mv_label_take(self->note, write_note(view));
     mv_widget_set_class(self->note, "dim-label", !view->request.search);
-    mv_shown_fill_search(&self->shown, self->search);
+    mv_shown_view_fill_search(&self->shown, self->search);
     select_row(self, row, is_chosen);
 }
 
@@ -135,7 +135,7 @@ static void mv_flame_page_grab_focus(GtkWidget *widget)
 
 static void mv_flame_page_finalize(GObject *object)
 {
-    mv_shown_update(&MV_FLAME_PAGE(object)->shown, NULL);
+    mv_shown_view_update(&MV_FLAME_PAGE(object)->shown, NULL);
     g_free(MV_FLAME_PAGE(object)->crumbs_zoom);
     G_OBJECT_CLASS(mv_flame_page_parent_class)->finalize(object);
 }

@@ -17,7 +17,7 @@ struct _MvFunctionsPage {
     MvTable *callers;
     MvTable *callees;
     GtkEntry *search;
-    MvShown shown;
+    MvShownView shown;
     Neighbours neighbours[2]; /* By MvTreeFlags. */
     char *chosen_group;       /* The file or module, which a selection does not tell. */
 };
@@ -123,7 +123,7 @@ static void on_heading_clicked(MvFunctionsPage *self, int field)
 
 static void on_search_changed(MvFunctionsPage *self)
 {
-    mv_shown_search(&self->shown, self->search);
+    mv_shown_view_search(&self->shown, self->search);
 }
 
 static void show_headings(MvFunctionsPage *self, const MvRequest *request)
@@ -162,7 +162,7 @@ static guint find_chosen(MvFunctionsPage *self)
 void mv_functions_page_show(GtkWidget *page, MvSession *session)
 {
     MvFunctionsPage *self = MV_FUNCTIONS_PAGE(page);
-    MvNews news = mv_shown_update(&self->shown, session);
+    MvNews news = mv_shown_view_update(&self->shown, session);
     if (news == MV_NEWS_CLEARED) {
         mv_table_refresh(self->table, 0, MV_NO_ROW);
         show_neighbours(self, NULL);
@@ -175,7 +175,7 @@ void mv_functions_page_show(GtkWidget *page, MvSession *session)
     select_entry(self, view->ranking->len ? view->ranking->pdata[index] : NULL,
                  chosen != MV_NO_ROW);
     mv_table_show_cost_columns(self->table, view);
-    mv_shown_fill_search(&self->shown, self->search);
+    mv_shown_view_fill_search(&self->shown, self->search);
     if (news == MV_NEWS_QUESTION) {
         show_headings(self, &view->request);
         mv_table_reveal(self->table, index, 0.5F);
@@ -192,7 +192,7 @@ static void mv_functions_page_finalize(GObject *object)
     MvFunctionsPage *self = MV_FUNCTIONS_PAGE(object);
     for (gsize i = 0; i < G_N_ELEMENTS(self->neighbours); i++)
         g_clear_pointer(&self->neighbours[i].tree, mv_tree_unref);
-    mv_shown_update(&self->shown, NULL);
+    mv_shown_view_update(&self->shown, NULL);
     g_free(self->chosen_group);
     G_OBJECT_CLASS(mv_functions_page_parent_class)->finalize(object);
 }

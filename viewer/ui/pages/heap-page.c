@@ -18,10 +18,10 @@ struct _MvHeapPage {
     GtkWidget *parts;
     GtkWidget *map_card;
     GtkWidget *map;
-    MvShown shown;
+    MvShownView shown;
     const MvResidency *residency;
     const MvResidency *baseline_residency;
-    MvPicture map_picture;
+    MvDrawingCache map_picture;
 };
 
 G_DEFINE_TYPE(MvHeapPage, mv_heap_page, GTK_TYPE_SCROLLED_WINDOW)
@@ -58,7 +58,7 @@ static void paint_map(const MvCanvas *canvas, gpointer map)
 static gboolean on_draw_map(MvHeapPage *self, cairo_t *cr)
 {
     MvCanvas canvas = mv_widget_canvas(self->map, cr);
-    mv_picture_show(&self->map_picture, self->map, &canvas, paint_map);
+    mv_drawing_cache_show(&self->map_picture, self->map, &canvas, paint_map);
     return GDK_EVENT_PROPAGATE;
 }
 
@@ -89,7 +89,7 @@ static void describe_parts(MvHeapPage *self)
 void mv_heap_page_show(GtkWidget *page, MvSession *session)
 {
     MvHeapPage *self = MV_HEAP_PAGE(page);
-    MvNews news = mv_shown_update(&self->shown, session);
+    MvNews news = mv_shown_view_update(&self->shown, session);
     if (news == MV_NEWS_CLEARED)
         self->residency = self->baseline_residency = NULL;
     if (news <= MV_NEWS_CLEARED)
@@ -105,7 +105,7 @@ void mv_heap_page_show(GtkWidget *page, MvSession *session)
     const MvProcessResult *earlier = baseline ? mv_find_largest_residency(baseline) : NULL;
     const MvResidency *residency = process ? process->residency : NULL;
     if (residency != self->residency)
-        mv_picture_drop(&self->map_picture);
+        mv_drawing_cache_drop(&self->map_picture);
     self->residency = residency;
     self->baseline_residency = earlier ? earlier->residency : NULL;
     mv_label_take(self->rss_note, describe_rss(process));
@@ -120,8 +120,8 @@ void mv_heap_page_show(GtkWidget *page, MvSession *session)
 
 static void mv_heap_page_finalize(GObject *object)
 {
-    mv_shown_update(&MV_HEAP_PAGE(object)->shown, NULL);
-    mv_picture_drop(&MV_HEAP_PAGE(object)->map_picture);
+    mv_shown_view_update(&MV_HEAP_PAGE(object)->shown, NULL);
+    mv_drawing_cache_drop(&MV_HEAP_PAGE(object)->map_picture);
     G_OBJECT_CLASS(mv_heap_page_parent_class)->finalize(object);
 }
 

@@ -20,7 +20,7 @@ struct _MvLeaksPage {
     MvTable *leaks;
     GtkLabel *growth_note;
     MvTable *growers;
-    MvShown shown;
+    MvShownView shown;
 };
 
 G_DEFINE_TYPE(MvLeaksPage, mv_leaks_page, GTK_TYPE_BOX)
@@ -145,9 +145,9 @@ static void show_notes(MvLeaksPage *self, const MvView *view)
 {
     const MvResult *result = view->result;
     g_autofree char *growth = mv_describe_total(result, MV_METRIC_GROWTH);
-    g_autofree char *outlook = mv_describe_outlook(result);
+    g_autofree char *forecast = mv_describe_forecast(result);
     mv_label_take(self->scan_note, describe_scans(result));
-    mv_label_take(self->growth_note, g_strdup(outlook ? outlook : growth));
+    mv_label_take(self->growth_note, g_strdup(forecast ? forecast : growth));
     g_object_set(self->scan_note, "tooltip-text", gtk_label_get_text(self->scan_note), NULL);
     g_object_set(self->growth_note, "tooltip-text", gtk_label_get_text(self->growth_note), NULL);
     mv_label_show(
@@ -168,7 +168,7 @@ static void show_notes(MvLeaksPage *self, const MvView *view)
 void mv_leaks_page_show(GtkWidget *page, MvSession *session)
 {
     MvLeaksPage *self = MV_LEAKS_PAGE(page);
-    MvNews news = mv_shown_update(&self->shown, session);
+    MvNews news = mv_shown_view_update(&self->shown, session);
     if (news == MV_NEWS_CLEARED) {
         mv_table_refresh(self->leaks, 0, MV_NO_ROW);
         mv_table_refresh(self->growers, 0, MV_NO_ROW);
@@ -181,7 +181,7 @@ void mv_leaks_page_show(GtkWidget *page, MvSession *session)
 
 static void mv_leaks_page_finalize(GObject *object)
 {
-    mv_shown_update(&MV_LEAKS_PAGE(object)->shown, NULL);
+    mv_shown_view_update(&MV_LEAKS_PAGE(object)->shown, NULL);
     G_OBJECT_CLASS(mv_leaks_page_parent_class)->finalize(object);
 }
 

@@ -23,7 +23,7 @@ struct _MvOverviewPage {
     GtkWidget *snapshots;
     GtkLabel *about;
     MvTile *tiles[METRIC_TILES + 1];
-    MvShown shown;
+    MvShownView shown;
 };
 
 G_DEFINE_TYPE(MvOverviewPage, mv_overview_page, GTK_TYPE_SCROLLED_WINDOW)
@@ -154,7 +154,7 @@ static char *describe_origin(const MvResult *result)
 void mv_overview_page_show(GtkWidget *page, MvSession *session)
 {
     MvOverviewPage *self = MV_OVERVIEW_PAGE(page);
-    if (mv_shown_update(&self->shown, session) <= MV_NEWS_CLEARED)
+    if (mv_shown_view_update(&self->shown, session) <= MV_NEWS_CLEARED)
         return;
     const MvView *view = self->shown.view;
     gtk_widget_set_visible(GTK_WIDGET(self->tile_box), view->result->processes->len > 0);
@@ -170,7 +170,7 @@ GtkWidget *mv_overview_page_get_snapshots(MvOverviewPage *self)
 
 static void mv_overview_page_finalize(GObject *object)
 {
-    mv_shown_update(&MV_OVERVIEW_PAGE(object)->shown, NULL);
+    mv_shown_view_update(&MV_OVERVIEW_PAGE(object)->shown, NULL);
     G_OBJECT_CLASS(mv_overview_page_parent_class)->finalize(object);
 }
 

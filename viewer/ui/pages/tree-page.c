@@ -11,7 +11,7 @@ enum { WIDEST_STEP_PIXELS = 14, NARROWEST_STEP_PIXELS = 3, INDENT_PERCENT = 40, 
 struct _MvTreePage {
     GtkBox parent;
     MvTable *table;
-    MvShown shown;
+    MvShownView shown;
     GArray *outline;
     guint base_depth; /* Of rows that are not indented: the least in sight. */
     int step_pixels;
@@ -153,7 +153,7 @@ static gboolean on_key_press(MvTreePage *self, GdkEventKey *event)
 void mv_tree_page_show(GtkWidget *page, MvSession *session)
 {
     MvTreePage *self = MV_TREE_PAGE(page);
-    MvNews news = mv_shown_update(&self->shown, session);
+    MvNews news = mv_shown_view_update(&self->shown, session);
     if (news == MV_NEWS_CLEARED)
         mv_table_refresh(self->table, 0, MV_NO_ROW);
     if (news <= MV_NEWS_CLEARED)
@@ -174,7 +174,7 @@ void mv_tree_page_show(GtkWidget *page, MvSession *session)
 
 static void mv_tree_page_finalize(GObject *object)
 {
-    mv_shown_update(&MV_TREE_PAGE(object)->shown, NULL);
+    mv_shown_view_update(&MV_TREE_PAGE(object)->shown, NULL);
     g_array_unref(MV_TREE_PAGE(object)->outline);
     G_OBJECT_CLASS(mv_tree_page_parent_class)->finalize(object);
 }

@@ -14,7 +14,7 @@ struct _MvFlameArea {
     GtkDrawingArea parent;
     GtkAdjustment *scroll;
     MvView *view;
-    MvPicture picture;
+    MvDrawingCache picture;
     int level_height;
     gboolean skips_trunk; /* At the next frame: a tall graph opens where it starts to branch. */
     const MvFlameBox *selected;
@@ -51,7 +51,7 @@ static gboolean mv_flame_area_draw(GtkWidget *widget, cairo_t *cr)
         self->skips_trunk = FALSE;
     }
     MvFlame flame = make_flame(self);
-    mv_picture_show(&self->picture, widget, &canvas, paint_boxes);
+    mv_drawing_cache_show(&self->picture, widget, &canvas, paint_boxes);
     if (self->hovered)
         mv_flame_outline(&flame, &canvas, self->hovered, 1);
     if (self->selected)
@@ -65,7 +65,7 @@ static gboolean mv_flame_area_draw(GtkWidget *widget, cairo_t *cr)
 static void redraw(MvFlameArea *self)
 {
     self->hovered = NULL;
-    mv_picture_drop(&self->picture);
+    mv_drawing_cache_drop(&self->picture);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -219,7 +219,7 @@ static void mv_flame_area_finalize(GObject *object)
 {
     MvFlameArea *self = MV_FLAME_AREA(object);
     mv_view_keep(&self->view, NULL);
-    mv_picture_drop(&self->picture);
+    mv_drawing_cache_drop(&self->picture);
     g_object_unref(self->scroll);
     G_OBJECT_CLASS(mv_flame_area_parent_class)->finalize(object);
 }

@@ -33,7 +33,8 @@ MvCanvas mv_widget_canvas(GtkWidget *widget, cairo_t *cr)
     };
 }
 
-void mv_picture_show(MvPicture *self, GtkWidget *widget, const MvCanvas *canvas, MvPainter paint)
+void mv_drawing_cache_show(MvDrawingCache *self, GtkWidget *widget, const MvCanvas *canvas,
+                           MvPainter paint)
 {
     const MvCanvas *old = &self->made_for;
     double scale = 0;
@@ -41,7 +42,7 @@ void mv_picture_show(MvPicture *self, GtkWidget *widget, const MvCanvas *canvas,
         cairo_surface_get_device_scale(self->surface, &scale, NULL);
     if (old->width != canvas->width || old->height != canvas->height ||
         old->paper.red != canvas->paper.red || scale != gtk_widget_get_scale_factor(widget))
-        mv_picture_drop(self);
+        mv_drawing_cache_drop(self);
     if (!self->surface) {
         int factor = gtk_widget_get_scale_factor(widget);
         self->surface = gdk_window_create_similar_image_surface(
@@ -57,7 +58,7 @@ void mv_picture_show(MvPicture *self, GtkWidget *widget, const MvCanvas *canvas,
     cairo_paint(canvas->cr);
 }
 
-void mv_picture_drop(MvPicture *self)
+void mv_drawing_cache_drop(MvDrawingCache *self)
 {
     g_clear_pointer(&self->surface, cairo_surface_destroy);
 }

@@ -12,11 +12,12 @@ MvCanvas mv_widget_canvas(GtkWidget *widget, cairo_t *cr);
 typedef struct {
     cairo_surface_t *surface;
     MvCanvas made_for;
-} MvPicture;
+} MvDrawingCache;
 
 typedef void (*MvPainter)(const MvCanvas *canvas, gpointer widget);
-void mv_picture_show(MvPicture *self, GtkWidget *widget, const MvCanvas *canvas, MvPainter paint);
-void mv_picture_drop(MvPicture *self);
+void mv_drawing_cache_show(MvDrawingCache *self, GtkWidget *widget, const MvCanvas *canvas,
+                           MvPainter paint);
+void mv_drawing_cache_drop(MvDrawingCache *self);
 
 /* Sets the text only if it differs, which keeps the user's selection, and hides an empty label. */
 void mv_label_show(GtkLabel *label, const char *text);

@@ -18,14 +18,14 @@ struct _MvProcessChooser {
     GtkLabel *title;
     MvTable *processes;
     MvTable *threads;
-    MvShown shown;
+    MvShownView shown;
 };
 
 G_DEFINE_TYPE(MvProcessChooser, mv_process_chooser, GTK_TYPE_MENU_BUTTON)
 
-static const MvRelative *relative_at(MvProcessChooser *self, guint row)
+static const MvProcessRow *relative_at(MvProcessChooser *self, guint row)
 {
-    return row ? &g_array_index(self->shown.view->family, MvRelative, row - 1) : NULL;
+    return row ? &g_array_index(self->shown.view->process_tree, MvProcessRow, row - 1) : NULL;
 }
 
 static const MvThreadResult *thread_at(MvProcessChooser *self, guint row)
@@ -35,15 +35,15 @@ static const MvThreadResult *thread_at(MvProcessChooser *self, guint row)
 
 static void fill_process(gpointer widget, guint row, int column, MvCellContent *out)
 {
-    const MvRelative *relative = relative_at(widget, row);
-    if (!relative) {
+    const MvProcessRow *process_row = relative_at(widget, row);
+    if (!process_row) {
         out->text = g_strdup(column == COLUMN_NAME ? _("All Processes") : NULL);
     } else if (column == COLUMN_NAME) {
-        out->text = mv_describe_process(&relative->info);
-        out->note = relative->info.end ? mv_describe_end(&relative->info) : NULL;
-        out->indent_pixels = (int)MIN(relative->depth, MAX_STEPS) * STEP_PIXELS;
+        out->text = mv_describe_process(&process_row->info);
+        out->note = process_row->info.end ? mv_describe_end(&process_row->info) : NULL;
+        out->indent_pixels = (int)MIN(process_row->depth, MAX_STEPS) * STEP_PIXELS;
     } else {
-        out->text = mv_format_bytes(relative->peak_bytes);
+        out->text = mv_format_bytes(process_row->peak_bytes);
     }
 }
 
@@ -93,24 +93,24 @@ static void list_rows(MvProcessChooser *self)
         return;
     }
     MvQuery query = mv_session_get_request(self->shown.session).query;
-    guint process = view->family->len, thread = query.thread ? view->threads->len : 0;
+    guint process = view->process_tree->len, thread = query.thread ? view->threads->len : 0;
     while (process && relative_at(self, process)->info.serial != query.serial)
         process--;
     while (thread && mv_thread_pattern(view->threads, thread - 1) != query.thread)
         thread--;
-    mv_table_refresh(self->processes, view->family->len + 1, process);
+    mv_table_refresh(self->processes, view->process_tree->len + 1, process);
     mv_table_refresh(self->threads, view->threads->len + 1, thread);
 }
 
 void mv_process_chooser_show(MvProcessChooser *self, MvSession *session)
 {
-    if (mv_shown_update(&self->shown, session) == MV_NEWS_NONE)
+    if (mv_shown_view_update(&self->shown, session) == MV_NEWS_NONE)
         return;
     list_rows(self);
     if (!session)
         return;
     const MvView *view = self->shown.view;
-    guint processes = view->family->len, threads = view->threads->len;
+    guint processes = view->process_tree->len, threads = view->threads->len;
     mv_label_take(
         self->title,
         processes == 1
@@ -121,7 +121,7 @@ void mv_process_chooser_show(MvProcessChooser *self, MvSession *session)
 
 static void mv_process_chooser_finalize(GObject *object)
 {
-    mv_shown_update(&MV_PROCESS_CHOOSER(object)->shown, NULL);
+    mv_shown_view_update(&MV_PROCESS_CHOOSER(object)->shown, NULL);
     G_OBJECT_CLASS(mv_process_chooser_parent_class)->finalize(object);
 }
 

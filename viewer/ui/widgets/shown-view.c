@@ -7,7 +7,7 @@ static gboolean has_the_same_rows(const MvRequest *a, const MvRequest *b)
            a->is_order_reversed == b->is_order_reversed;
 }
 
-MvNews mv_shown_update(MvShown *self, MvSession *session)
+MvNews mv_shown_view_update(MvShownView *self, MvSession *session)
 {
     MvView *view = session ? mv_session_get_view(session) : NULL;
     if (view == self->view)
@@ -20,7 +20,7 @@ MvNews mv_shown_update(MvShown *self, MvSession *session)
     return !view ? MV_NEWS_CLEARED : is_same_question ? MV_NEWS_FIGURES : MV_NEWS_QUESTION;
 }
 
-void mv_shown_search(MvShown *self, GtkEntry *entry)
+void mv_shown_view_search(MvShownView *self, GtkEntry *entry)
 {
     if (!self->session)
         return;
@@ -31,7 +31,7 @@ void mv_shown_search(MvShown *self, GtkEntry *entry)
         mv_session_amend(self->session, &request);
 }
 
-void mv_shown_fill_search(MvShown *self, GtkEntry *entry)
+void mv_shown_view_fill_search(MvShownView *self, GtkEntry *entry)
 {
     const char *search = mv_session_get_request(self->session).search;
     if (!gtk_widget_is_focus(GTK_WIDGET(entry)))

@@ -8,7 +8,7 @@
 typedef struct {
     MvSession *session;
     MvView *view;
-} MvShown;
+} MvShownView;
 
 typedef enum {
     MV_NEWS_NONE,
@@ -17,8 +17,8 @@ typedef enum {
     MV_NEWS_QUESTION, /* The rows are others, so the place in them is no longer worth keeping. */
 } MvNews;
 
-MvNews mv_shown_update(MvShown *self, MvSession *session);
+MvNews mv_shown_view_update(MvShownView *self, MvSession *session);
 
 /* For an entry that edits the request's search. */
-void mv_shown_search(MvShown *self, GtkEntry *entry);
-void mv_shown_fill_search(MvShown *self, GtkEntry *entry);
+void mv_shown_view_search(MvShownView *self, GtkEntry *entry);
+void mv_shown_view_fill_search(MvShownView *self, GtkEntry *entry);

@@ -22,7 +22,7 @@ struct _MvSourceView {
     gboolean is_loading;
     gboolean needs_load;
 
-    MvListing *listing;
+    MvSourceListing *listing;
     guint line; /* The frame's, when the listing was shown. */
 };
 
@@ -33,7 +33,7 @@ static guint loaded_signal;
 static void fill_cell(gpointer widget, guint index, int column, MvCellContent *out)
 {
     MvSourceView *self = widget;
-    const MvListing *listing = self->listing;
+    const MvSourceListing *listing = self->listing;
     if (column == COLUMN_COST && listing->costs[index]) {
         out->text = mv_result_format(self->view->result, listing->metric, listing->costs[index]);
         out->bar = (double)listing->costs[index] / (double)listing->highest_cost;
@@ -58,9 +58,9 @@ static char *abbreviate(const char *path)
 }
 
 /* Takes `listing`. With none, `problem` says why. */
-static void set_listing(MvSourceView *self, MvListing *listing, const char *problem)
+static void set_listing(MvSourceView *self, MvSourceListing *listing, const char *problem)
 {
-    MvListing *old = self->listing;
+    MvSourceListing *old = self->listing;
     gboolean has_moved = listing && (!old || !g_str_equal(old->path, listing->path) ||
                                      self->line != self->frame->line);
     self->listing = listing;
@@ -81,7 +81,7 @@ static void set_listing(MvSourceView *self, MvListing *listing, const char *prob
         mv_label_take(self->path, abbreviate(listing->path));
     }
     mv_label_take(self->problem, mv_make_printable(problem ? problem : ""));
-    g_clear_pointer(&old, mv_listing_free);
+    g_clear_pointer(&old, mv_source_listing_free);
 }
 
 static void load(MvSourceView *self);
@@ -90,13 +90,13 @@ static void on_loaded(GObject *object, GAsyncResult *task, gpointer frame)
 {
     MvSourceView *self = MV_SOURCE_VIEW(object);
     g_autoptr(GError) error = NULL;
-    MvListing *listing = mv_listing_load_finish(task, &error);
+    MvSourceListing *listing = mv_source_listing_load_finish(task, &error);
     self->is_loading = FALSE;
     if (self->frame == frame) {
         set_listing(self, listing, error ? error->message : NULL);
         g_signal_emit(self, loaded_signal, 0, listing != NULL);
     } else if (listing) {
-        mv_listing_free(listing);
+        mv_source_listing_free(listing);
     }
     load(self);
 }
@@ -107,8 +107,8 @@ static void load(MvSourceView *self)
         return;
     self->is_loading = TRUE;
     self->needs_load = FALSE;
-    mv_listing_load(self->selection->result, self->frame, self->view->result,
-                    self->selection->metric, self, on_loaded, (gpointer)self->frame);
+    mv_source_listing_load(self->selection->result, self->frame, self->view->result,
+                           self->selection->metric, self, on_loaded, (gpointer)self->frame);
 }
 
 void mv_source_view_show(MvSourceView *self, MvView *view, MvSelection *selection, guint index)

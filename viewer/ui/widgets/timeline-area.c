@@ -15,7 +15,7 @@ struct _MvTimelineArea {
     MvSession *session;
     MvView *view;
     const MvTimeline *share; /* Only compared: it tells when the picture is out of date. */
-    MvPicture picture;
+    MvDrawingCache picture;
     int natural_height;
 
     gboolean has_cursor;
@@ -67,7 +67,7 @@ static gboolean mv_timeline_area_draw(GtkWidget *widget, cairo_t *cr)
         return GDK_EVENT_PROPAGATE;
     MvCanvas canvas = mv_widget_canvas(widget, cr);
     MvPlot plot = make_plot(self);
-    mv_picture_show(&self->picture, widget, &canvas, paint_curves);
+    mv_drawing_cache_show(&self->picture, widget, &canvas, paint_curves);
     mv_plot_draw_overlay(&plot, &canvas);
     if (gtk_widget_has_visible_focus(widget))
         gtk_render_focus(gtk_widget_get_style_context(widget), cr, 0, 0, canvas.width,
@@ -219,7 +219,7 @@ void mv_timeline_area_show(MvTimelineArea *self, MvSession *session)
     if (view && self->is_pressed && !self->is_selecting)
         return;
     if (view != self->view || share != self->share)
-        mv_picture_drop(&self->picture);
+        mv_drawing_cache_drop(&self->picture);
     g_set_object(&self->session, session);
     mv_view_keep(&self->view, view);
     self->share = share;
@@ -238,7 +238,7 @@ static void mv_timeline_area_dispose(GObject *object)
 {
     MvTimelineArea *self = MV_TIMELINE_AREA(object);
     mv_timeline_area_show(self, NULL);
-    mv_picture_drop(&self->picture);
+    mv_drawing_cache_drop(&self->picture);
     g_clear_object(&self->drag);
     G_OBJECT_CLASS(mv_timeline_area_parent_class)->dispose(object);
 }
