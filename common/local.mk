@@ -20,6 +20,7 @@ libcommon_a_SOURCES = \
 	common/ring.h \
 	common/session.c \
 	common/session.h \
+	common/site-kinds.h \
 	common/system-log.c \
 	common/system-log.h \
 	common/text.c \

@@ -1,7 +1,7 @@
 /* Judges whether an address can be a caller's. */
 #pragma once
 
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 /* Returns the module of the code at `pc`, and its segment in `code`; or NULL. */
 const MtModule *mt_caller_find_code(const MtUnwinder *unwinder, MtAddress pc, bool likely,

@@ -1,7 +1,7 @@
 /* Reads DWARF's numbers from a segment. A read past `end` sets `failed` and yields zero. */
 #pragma once
 
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 /* The pointer encodings of .eh_frame: a format in the low half, a base in the high half. */
 enum {

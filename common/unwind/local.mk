@@ -8,7 +8,9 @@ libmtunwind_a_SOURCES = \
 	common/unwind/arch-arm.c \
 	common/unwind/arch-mips.c \
 	common/unwind/arch-x86.c \
-	common/unwind/arch.h \
+	common/unwind/base/arch.h \
+	common/unwind/base/memory.c \
+	common/unwind/base/memory.h \
 	common/unwind/caller.c \
 	common/unwind/caller.h \
 	common/unwind/cfi.c \
@@ -46,8 +48,6 @@ libmtunwind_a_SOURCES = \
 	common/unwind/exidx.h \
 	common/unwind/guess.c \
 	common/unwind/how.h \
-	common/unwind/memory.c \
-	common/unwind/memory.h \
 	common/unwind/native.c \
 	common/unwind/sample/abi.c \
 	common/unwind/sample/file.c \

@@ -1,4 +1,4 @@
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 #if defined(__x86_64__) && defined(__LP64__)
 #define NATIVE_ARCH mt_arch_x86_64
@@ -21,7 +21,7 @@
 #elif defined(__MIPSEB__)
 #define NATIVE_ARCH mt_arch_mips_o32_be
 #else
-#error "The unwinder has not been ported to this ABI: see common/unwind/arch.h"
+#error "The unwinder has not been ported to this ABI: see common/unwind/base/arch.h"
 #endif
 
 const MtArch *mt_arch_native(void)

@@ -1,5 +1,5 @@
 /* Applies rules to a stack. */
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 enum { CPSR_THUMB_BIT = 5 };
 

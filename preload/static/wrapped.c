@@ -1,7 +1,7 @@
 /* What libmemtrace.a has in place of the parts that need a dynamic loader. */
-#include "preload/hooks-cxx.h"
-#include "preload/libunwind.h"
-#include "preload/next.h"
+#include "preload/base/next.h"
+#include "preload/hooks/cxx.h"
+#include "preload/hooks/libunwind.h"
 
 MtNext mt_next;
 

@@ -1,7 +1,7 @@
 /* Every ABI that the unwinder knows, by name. */
 #pragma once
 
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A program of one module and one stack, for any ABI, out of bytes that a test supplies. */
 #pragma once
 
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 #include <stdlib.h>
 

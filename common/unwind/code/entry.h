@@ -1,7 +1,7 @@
 /* Recognises the code at a module's entry point, which has no caller. */
 #pragma once
 
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 /* MtArch.is_process_start, with an MtAnalysis for its work. */
 bool mt_entry_contains(const MtArch *arch, const MtImage *code, MtAddress entry, MtAddress pc,

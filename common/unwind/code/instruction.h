@@ -5,7 +5,7 @@
  * written. A branch and its delay slot are one instruction. */
 #pragma once
 
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 /* Registers have their own numbers, below 32. These follow them. */
 enum {

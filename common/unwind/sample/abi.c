@@ -1,4 +1,4 @@
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 #include "common/unwind/sample/sample.h"
 
 #include <elf.h>

@@ -1,7 +1,7 @@
 /* The kernel's samples of ARM registers have no status register, and so no Thumb bit. */
 #pragma once
 
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 static inline bool mt_arch_is_arm(const MtArch *arch)
 {

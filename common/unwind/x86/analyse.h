@@ -2,7 +2,7 @@
  * calls move sp, so it has a method of its own: see depths.h. */
 #pragma once
 
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 #include "common/unwind/x86/blocks.h"
 
 /* MtArch.analyse, with an MtX86Survey for its work. */

@@ -1,7 +1,7 @@
 /* One x86 instruction, reduced to what it does to the stack and to the flow of control. */
 #pragma once
 
-#include "common/unwind/memory.h"
+#include "common/unwind/base/memory.h"
 
 typedef struct {
     MtImage image;

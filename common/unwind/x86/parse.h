@@ -1,7 +1,7 @@
 /* Splits an x86 instruction into its fields, in 32-bit or 64-bit code. */
 #pragma once
 
-#include "common/unwind/arch.h"
+#include "common/unwind/base/arch.h"
 
 enum { MT_X86_ESCAPED = 0x100, MT_X86_VECTOR = 0x200 };
 

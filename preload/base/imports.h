@@ -1,0 +1,7 @@
+/* Redirects what one library calls, and nobody else's calls. */
+#pragma once
+
+#include "preload/base/loaded-elf.h"
+
+/* Makes the library, which was loaded with RTLD_NOW, call `replacement` in place of `function`. */
+void mt_imports_redirect(const MtImage *image, const void *function, const void *replacement);

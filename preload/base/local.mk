@@ -1,0 +1,30 @@
+shim_sources += \
+	preload/base/arch.S \
+	preload/base/arch.h \
+	preload/base/arena.c \
+	preload/base/arena.h \
+	preload/base/bootstrap.c \
+	preload/base/bootstrap.h \
+	preload/base/compiler.h \
+	preload/base/environment.c \
+	preload/base/environment.h \
+	preload/base/landmarks.c \
+	preload/base/landmarks.h \
+	preload/base/loaded-elf.c \
+	preload/base/loaded-elf.h \
+	preload/base/local.h \
+	preload/base/next.h \
+	preload/base/send.c \
+	preload/base/send.h \
+	preload/base/settings.c \
+	preload/base/settings.h \
+	preload/base/system.c \
+	preload/base/system.h \
+	preload/base/workspace.c \
+	preload/base/workspace.h
+
+# These need a dynamic loader, so libmemtrace.a goes without them.
+libmemtrace_so_SOURCES += \
+	preload/base/imports.c \
+	preload/base/imports.h \
+	preload/base/next.c

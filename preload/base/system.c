@@ -1,0 +1,139 @@
+#include "preload/base/system.h"
+
+#include "common/system-log.h"
+#include "preload/base/next.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+/* From linux/futex.h, which a musl toolchain may lack. */
+enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1, FUTEX_CMP_REQUEUE_PRIVATE = 4 | 128 };
+
+/* The kernel's signal set, which is smaller than libc's. */
+enum { SIGNAL_SET_BYTES = _NSIG / 8 };
+
+/* The timespec of the original system calls, which every kernel has. */
+typedef struct {
+    long seconds;
+    long nanoseconds;
+} KernelTime;
+
+uintptr_t mt_page_bytes;
+bool mt_syscalls_forbidden;
+
+long mt_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (mt_syscalls_forbidden)
+        return -EPERM;
+    int saved_errno = errno;
+    long result = mt_next.syscall(number, a, b, c, d, e, f);
+    if (result == -1)
+        result = -errno;
+    errno = saved_errno;
+    return result;
+}
+
+void *mt_map(void *fixed, size_t size, int fd)
+{
+#ifdef SYS_mmap2
+    const long number = SYS_mmap2;
+#else
+    const long number = SYS_mmap;
+#endif
+    int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    unsigned long address = (unsigned long)mt_syscall(number, fixed, size, PROT_READ | PROT_WRITE,
+                                                      flags | (fixed ? MAP_FIXED : 0), fd);
+    return address > -4096UL ? NULL : (void *)address;
+}
+
+int mt_open_to_read(const char *path)
+{
+    return (int)mt_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+}
+
+bool mt_is_readable(uintptr_t address)
+{
+    /* This compares the word and then moves no waiter. */
+    uint32_t other = 0;
+    long result =
+        mt_syscall(SYS_futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
+    return result >= 0 || result == -EAGAIN;
+}
+
+void mt_futex_wake(_Atomic uint32_t *word)
+{
+    mt_syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX);
+}
+
+static uint32_t now_ms(void)
+{
+    int saved_errno = errno;
+    struct timespec now = { 0 };
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    errno = saved_errno;
+    return (uint32_t)now.tv_sec * 1000 + (uint32_t)now.tv_nsec / 1000000;
+}
+
+bool mt_futex_wait(_Atomic uint32_t *word, uint32_t value, unsigned limit_ms)
+{
+    if (mt_syscalls_forbidden)
+        return atomic_load(word) != value;
+    /* The clock bounds the wait when signals keep interrupting it. */
+    uint32_t start_ms = now_ms();
+    for (uint32_t waited_ms = 0; atomic_load(word) == value; waited_ms = now_ms() - start_ms) {
+        if (waited_ms >= limit_ms)
+            return false;
+        uint32_t left_ms = limit_ms - waited_ms;
+        KernelTime left = { left_ms / 1000, left_ms % 1000 * 1000000L };
+        long result = mt_syscall(SYS_futex, word, FUTEX_WAIT, value, &left);
+        if (result < 0 && result != -EINTR)
+            break;
+    }
+    return atomic_load(word) != value;
+}
+
+void mt_signals_block(sigset_t *saved)
+{
+    uint8_t all[SIGNAL_SET_BYTES];
+    memset(all, 0xff, sizeof all);
+    mt_syscall(SYS_rt_sigprocmask, SIG_SETMASK, all, saved, SIGNAL_SET_BYTES);
+}
+
+void mt_signals_restore(const sigset_t *saved)
+{
+    mt_syscall(SYS_rt_sigprocmask, SIG_SETMASK, saved, NULL, SIGNAL_SET_BYTES);
+}
+
+void mt_signal_discard(int signal_number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal_number);
+    const KernelTime at_once = { 0 };
+    mt_syscall(SYS_rt_sigtimedwait, &set, NULL, &at_once, SIGNAL_SET_BYTES);
+}
+
+void mt_say(const char *text)
+{
+    sigset_t saved;
+    mt_signals_block(&saved);
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+        struct iovec parts[] = { { "memtrace: ", 10 }, { (void *)text, length }, { "\n", 1 } };
+        if (mt_syscall(SYS_writev, STDERR_FILENO, parts, 3) == -EPIPE)
+            mt_signal_discard(SIGPIPE);
+        text += length + (text[length] == '\n');
+    }
+    mt_signals_restore(&saved);
+}
+
+void mt_say_and_log(const char *line)
+{
+    mt_say(line);
+    mt_system_log(line);
+}

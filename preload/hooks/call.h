@@ -1,0 +1,59 @@
+/* The frame of every hook: whether to record this call, and the guard against recording twice.
+ *
+ *     MtCall call;
+ *     if (!mt_call_enter(&call))
+ *         return the real function's result;
+ *     record releases; call the real function; record acquisitions;
+ *     mt_call_leave();
+ *
+ * The guard is an address in the hook's frame rather than a flag. So when a hook finds it set, the
+ * stack tells whether the other hook is still running or was jumped out of. */
+#pragma once
+
+#include "common/ring.h"
+#include "preload/base/arch.h"
+#include "preload/base/local.h"
+#include "preload/hooks/fork.h"
+#include "preload/session/lifecycle.h"
+
+typedef struct {
+    MtRegisters registers;
+} MtCall;
+
+bool mt_call_enter_slowly(MtCall *call);
+
+MT_INLINE bool mt_call_enter(MtCall *call)
+{
+    if (MT_UNLIKELY(mt_local.guard || mt_local.fork_id || !*mt_recording) &&
+        !mt_call_enter_slowly(call))
+        return false;
+    mt_local.guard = (uintptr_t)call;
+    return true;
+}
+
+MT_INLINE void mt_call_leave(void)
+{
+    /* Another library's fork handler ran after ours, and the child will have what it did. */
+    if (MT_UNLIKELY(mt_local.fork_id))
+        mt_fork_mark();
+    mt_local.guard = 0;
+}
+
+void mt_call_send_with_stack(MtCall *call, MtMessageType type, uint32_t extra, const void *address,
+                             size_t size);
+
+/* Sends an ALLOCATE, RESIZE_END or MAP message, with the hook's stack. */
+MT_INLINE void mt_call_acquired(MtCall *call, MtMessageType type, uint32_t extra,
+                                const void *address, size_t size)
+{
+    mt_registers_capture(&call->registers);
+    mt_call_send_with_stack(call, type, extra, address, size);
+}
+
+/* Sends a message that needs the thread but no stack. */
+void mt_call_send(MtMessageType type, const void *address, size_t size);
+
+void mt_call_freed(const void *block);
+
+/* Begins a realloc. Returns false if the collector does not know the block. */
+bool mt_call_resizes(const void *block);

@@ -1,0 +1,195 @@
+/* The C++ runtime's operators call malloc and free, so they are only passed on. An allocator's own
+ * do not, and are recorded here. No guard is held across a `new`, which may throw, or run a handler
+ * whose calls count. */
+#include "preload/hooks/cxx.h"
+
+#include "preload/base/next.h"
+#include "preload/hooks/call.h"
+#include "preload/session/sampling.h"
+#include "preload/stack/modules.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+
+/* clang-format off */
+#ifdef __LP64__
+#define NEW_OPERATORS(X) NEW_VARIANTS(X, _Znwm) NEW_VARIANTS(X, _Znam)
+#define SIZED_DELETES(X, base) X(base##m) X(base##mSt11align_val_t)
+#else
+#define NEW_OPERATORS(X) NEW_VARIANTS(X, _Znwj) NEW_VARIANTS(X, _Znaj)
+#define SIZED_DELETES(X, base) X(base##j) X(base##jSt11align_val_t)
+#endif
+
+#define NEW_VARIANTS(X, base)                                               \
+    X(base, 0) X(base##RKSt9nothrow_t, 0)                                   \
+    X(base##St11align_val_t, 1) X(base##St11align_val_tRKSt9nothrow_t, 1)
+#define DELETE_VARIANTS(X, base)                                            \
+    X(base) X(base##RKSt9nothrow_t) SIZED_DELETES(X, base)                  \
+    X(base##St11align_val_t) X(base##St11align_val_tRKSt9nothrow_t)
+#define DELETE_OPERATORS(X) DELETE_VARIANTS(X, _ZdlPv) DELETE_VARIANTS(X, _ZdaPv)
+
+#define INDEX_OF_NEW(name, is_aligned) INDEX##name,
+#define INDEX_OF_DELETE(name) INDEX##name,
+#define NAME_OF_NEW(name, is_aligned) #name,
+#define NAME_OF_DELETE(name) #name,
+
+typedef enum { NEW_OPERATORS(INDEX_OF_NEW) DELETE_OPERATORS(INDEX_OF_DELETE) OPERATORS } Operator;
+static const char *const names[] = { NEW_OPERATORS(NAME_OF_NEW) DELETE_OPERATORS(NAME_OF_DELETE) };
+/* clang-format on */
+
+/* Every variant takes at most three words, and passing on a word too many is harmless. */
+typedef void *NewFunction(size_t size, uintptr_t second, uintptr_t third);
+typedef void DeleteFunction(void *block, uintptr_t second, uintptr_t third);
+
+/* NULL in a C program, even if it loads C++ later: that runtime is outside the global scope. */
+static void *next_operators[OPERATORS];
+static _Atomic bool operators_are_known;
+
+void mt_cxx_find_operators(void)
+{
+    if (operators_are_known)
+        return;
+    int saved_errno = errno;
+    for (unsigned i = 0; i < OPERATORS && (i == 0 || next_operators[0]); i++)
+        next_operators[i] = dlsym(RTLD_NEXT, names[i]);
+    mt_next_forget_failures();
+    errno = saved_errno;
+    operators_are_known = true;
+}
+
+MT_INLINE void *next_operator(Operator which)
+{
+    if (MT_UNLIKELY(!*mt_recording))
+        mt_lifecycle_is_recording();
+    if (MT_UNLIKELY(!next_operators[which]))
+        mt_cxx_find_operators();
+    return next_operators[which];
+}
+
+static bool belongs_to_allocator(const void *function)
+{
+    return mt_code_range_has(&mt_modules.allocator, function);
+}
+
+/* Returns what record_once() needs to tell whether a hook further in saw the block. */
+MT_INLINE size_t watch_inner_hooks(void)
+{
+    mt_local.last_block = 0;
+    return mt_local.bytes_to_sample;
+}
+
+static MT_NOINLINE void *record_once(void *block, size_t size, size_t watched)
+{
+    MtCall call;
+    if (block && ~(uintptr_t)block != mt_local.last_block && watched == mt_local.bytes_to_sample &&
+        mt_call_enter(&call)) {
+        if (mt_sampling_takes(size))
+            mt_call_acquired(&call, MT_MESSAGE_ALLOCATE, 0, block, size);
+        mt_call_leave();
+    }
+    return block;
+}
+
+static NewFunction *find_callers_operator(Operator which, const void *caller)
+{
+    Dl_info info;
+    void *library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *function = library ? dlsym(library, names[which]) : NULL;
+    if (library)
+        mt_next.dlclose(library);
+    return mt_code_range_has(&mt_modules.shim, function) ? NULL : function;
+}
+
+/* Does what the runtime would. Only a failure needs the real one, for its handler and throw. */
+static MT_NOINLINE void *new_without_runtime(Operator which, size_t alignment, const void *caller,
+                                             size_t size, uintptr_t second, uintptr_t third)
+{
+    void *block = NULL;
+    if (alignment <= sizeof(void *))
+        block = malloc(size ? size : 1);
+    else if (posix_memalign(&block, alignment, size ? size : 1))
+        block = NULL;
+    NewFunction *real = block ? NULL : find_callers_operator(which, caller);
+    return real ? real(size, second, third) : block;
+}
+
+static MT_NOINLINE void *new_from_allocator(NewFunction *next, size_t size, uintptr_t second,
+                                            uintptr_t third)
+{
+    size_t watched = watch_inner_hooks();
+    return record_once(next(size, second, third), size, watched);
+}
+
+static MT_NOINLINE void *any_new(size_t size, uintptr_t second, uintptr_t third, Operator which,
+                                 bool is_aligned, const void *caller)
+{
+    NewFunction *next = next_operator(which);
+    if (!next)
+        return new_without_runtime(which, is_aligned ? second : 0, caller, size, second, third);
+    if (belongs_to_allocator(next))
+        return new_from_allocator(next, size, second, third);
+    return next(size, second, third);
+}
+
+static MT_NOINLINE void delete_in_allocator(DeleteFunction *next, void *block, uintptr_t second,
+                                            uintptr_t third)
+{
+    MtCall call;
+    bool recording = block && mt_call_enter(&call);
+    if (recording)
+        mt_call_freed(block);
+    next(block, second, third);
+    if (recording)
+        mt_call_leave();
+}
+
+static MT_NOINLINE void any_delete(void *block, uintptr_t second, uintptr_t third, Operator which)
+{
+    DeleteFunction *next = next_operator(which);
+    if (!next)
+        free(block);
+    else if (belongs_to_allocator(next))
+        delete_in_allocator(next, block, second, third);
+    else
+        next(block, second, third);
+}
+
+#define DEFINE_NEW(name, is_aligned)                                                               \
+    MT_HOOK(void *, name, (size_t size, uintptr_t second, uintptr_t third))                        \
+    {                                                                                              \
+        return any_new(size, second, third, INDEX##name, is_aligned, __builtin_return_address(0)); \
+    }
+#define DEFINE_DELETE(name)                                               \
+    MT_HOOK(void, name, (void *block, uintptr_t second, uintptr_t third)) \
+    {                                                                     \
+        any_delete(block, second, third, INDEX##name);                    \
+    }
+
+NEW_OPERATORS(DEFINE_NEW)
+DELETE_OPERATORS(DEFINE_DELETE)
+
+static char *record_string_once(char *copy, size_t watched)
+{
+    return record_once(copy, copy ? strlen(copy) + 1 : 0, watched);
+}
+
+MT_HOOK(char *, strdup, (const char *string))
+{
+    if (MT_UNLIKELY(!*mt_recording))
+        mt_lifecycle_is_recording();
+    if (!belongs_to_allocator(mt_next.strdup))
+        return mt_next.strdup(string);
+    size_t watched = watch_inner_hooks();
+    return record_string_once(mt_next.strdup(string), watched);
+}
+
+MT_HOOK(char *, strndup, (const char *string, size_t limit))
+{
+    if (MT_UNLIKELY(!*mt_recording))
+        mt_lifecycle_is_recording();
+    if (!belongs_to_allocator(mt_next.strndup))
+        return mt_next.strndup(string, limit);
+    size_t watched = watch_inner_hooks();
+    return record_string_once(mt_next.strndup(string, limit), watched);
+}

@@ -1,0 +1,226 @@
+/* The malloc family. */
+#include "preload/base/bootstrap.h"
+#include "preload/base/next.h"
+#include "preload/base/settings.h"
+#include "preload/base/system.h"
+#include "preload/hooks/call.h"
+#include "preload/hooks/zero.h"
+#include "preload/session/sampling.h"
+#include "preload/stack/modules.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+MT_INLINE void *record(MtCall *call, uint32_t extra, void *block, size_t size)
+{
+    if (MT_UNLIKELY(mt_settings.zero_fills) && block)
+        mt_zero_fill(block, 0);
+    if (MT_LIKELY(block))
+        mt_call_acquired(call, MT_MESSAGE_ALLOCATE, extra, block, size);
+    else if (size)
+        mt_call_send(MT_MESSAGE_FAILED, NULL, 0);
+    mt_call_leave();
+    return block;
+}
+
+MT_INLINE void *finish(MtCall *call, void *block, size_t size)
+{
+    if (!block || mt_sampling_takes(size))
+        return record(call, 0, block, size);
+    mt_call_leave();
+    return block;
+}
+
+static size_t product_or_max(size_t count, size_t size)
+{
+    size_t product;
+    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
+}
+
+static MT_NOINLINE void *malloc_unrecorded(size_t size)
+{
+    if (mt_lifecycle_is_starting())
+        return mt_bootstrap_allocate(size);
+    /* The gap ran out in a nested call. Keeping it would favour the next block. */
+    (void)mt_sampling_takes(size);
+    return mt_next.malloc(size);
+}
+
+static MT_NOINLINE void *malloc_recorded(size_t size)
+{
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return malloc_unrecorded(size);
+    bool is_taken = mt_sampling_takes(size);
+    void *block = mt_next.malloc(size);
+    if (MT_LIKELY(is_taken))
+        return record(&call, MT_FROM_MALLOC, block, size);
+    mt_call_leave();
+    return block;
+}
+
+MT_HOOK(void *, malloc, (size_t size))
+{
+    return mt_sampling_skips(size) ? mt_next.malloc(size) : malloc_recorded(size);
+}
+
+MT_HOOK(void *, calloc, (size_t count, size_t size))
+{
+    size_t bytes = product_or_max(count, size);
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return mt_lifecycle_is_starting() ? mt_bootstrap_allocate(bytes)
+                                          : mt_next.calloc(count, size);
+    return finish(&call, mt_next.calloc(count, size), bytes);
+}
+
+static MT_NOINLINE void free_recorded(void *block, const void *caller)
+{
+    if (!block || MT_UNLIKELY(mt_bootstrap_owns(block)))
+        return;
+    MtCall call;
+    if (!mt_call_enter(&call)) {
+        if (mt_next.free)
+            mt_next.free(block);
+        return;
+    }
+    if (MT_UNLIKELY(mt_code_range_has(&mt_modules.loader, caller)))
+        mt_modules_loader_frees(block);
+    mt_call_freed(block);
+    mt_next.free(block);
+    mt_call_leave();
+}
+
+MT_HOOK(void, free, (void *block))
+{
+    const void *caller = __builtin_return_address(0);
+    if (mt_sampling_ignores(block) && MT_LIKELY(!mt_bootstrap_owns(block)) &&
+        MT_LIKELY(!mt_code_range_has(&mt_modules.loader, caller)))
+        mt_next.free(block);
+    else
+        free_recorded(block, caller);
+}
+
+/* The size is a hint that an allocator may ignore. These call whichever free is in force. */
+MT_HOOK(void, free_sized, (void *block, size_t size))
+{
+    (void)size;
+    free(block);
+}
+
+MT_HOOK(void, free_aligned_sized, (void *block, size_t alignment, size_t size))
+{
+    (void)alignment;
+    (void)size;
+    free(block);
+}
+
+/* What grows out of the bootstrap heap is the program's from then on. */
+static MT_NOINLINE void *move_bootstrap_block(void *old, size_t size)
+{
+    void *block = hook_malloc(size);
+    if (block && old)
+        mt_bootstrap_copy(block, size, old);
+    return block;
+}
+
+static MT_NOINLINE void *realloc_recorded(void *old, size_t size)
+{
+    if (MT_UNLIKELY(mt_bootstrap_owns(old)))
+        return move_bootstrap_block(old, size);
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return !old && mt_lifecycle_is_starting() ? move_bootstrap_block(NULL, size)
+                                                  : mt_next.realloc(old, size);
+    if (!old || MT_UNLIKELY(!mt_call_resizes(old)))
+        return finish(&call, mt_next.realloc(old, size), size);
+
+    size_t kept_bytes = MT_UNLIKELY(mt_settings.zero_fills) ? mt_zero_usable_bytes(old) : 0;
+    void *block = mt_next.realloc(old, size);
+    if (MT_UNLIKELY(kept_bytes) && block)
+        mt_zero_fill(block, kept_bytes);
+    bool has_failed = !block && size;
+    if (MT_LIKELY(block) && mt_sampling_takes(size))
+        mt_call_acquired(&call, MT_MESSAGE_RESIZE_END, 0, block, size);
+    else
+        mt_call_send(has_failed ? MT_MESSAGE_FAILED : MT_MESSAGE_RESIZE_END, NULL, 0);
+    if (MT_UNLIKELY(has_failed) && mt_sampling_filter)
+        mt_sampling_remember(old);
+    mt_call_leave();
+    return block;
+}
+
+MT_HOOK(void *, realloc, (void *old, size_t size))
+{
+    /* Without a guard, this must not count what the allocator's realloc asks of malloc. */
+    if (size < mt_local.bytes_to_sample && mt_modules.realloc_stands_alone &&
+        mt_sampling_ignores(old) && MT_LIKELY(!mt_bootstrap_owns(old)) && mt_sampling_skips(size))
+        return mt_next.realloc(old, size);
+    return realloc_recorded(old, size);
+}
+
+MT_HOOK(void *, reallocarray, (void *old, size_t count, size_t size))
+{
+    size_t bytes;
+    if (!__builtin_mul_overflow(count, size, &bytes))
+        return realloc(old, bytes);
+    /* Allocators differ in what this does to errno. */
+    MtCall call;
+    bool recording = mt_call_enter(&call);
+    if (mt_next.reallocarray)
+        mt_next.reallocarray(old, count, size);
+    else
+        errno = ENOMEM;
+    return recording ? finish(&call, NULL, SIZE_MAX) : NULL;
+}
+
+static MT_NOINLINE void *allocate_aligned(void *(*const *next)(size_t, size_t), size_t alignment,
+                                          size_t size)
+{
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return (*next)(alignment, size);
+    return finish(&call, (*next)(alignment, size), size);
+}
+
+MT_HOOK(void *, memalign, (size_t alignment, size_t size))
+{
+    return allocate_aligned(&mt_next.memalign, alignment, size);
+}
+
+MT_HOOK(void *, aligned_alloc, (size_t alignment, size_t size))
+{
+    return allocate_aligned(&mt_next.aligned_alloc, alignment, size);
+}
+
+MT_HOOK(int, posix_memalign, (void **out, size_t alignment, size_t size))
+{
+    MtCall call;
+    if (!mt_call_enter(&call))
+        return mt_next.posix_memalign(out, alignment, size);
+    int error = mt_next.posix_memalign(out, alignment, size);
+    finish(&call, error ? NULL : *out, size);
+    return error;
+}
+
+static MT_NOINLINE void *allocate_pages(void *(*const *next)(size_t), size_t size)
+{
+    MtCall call;
+    bool recording = mt_call_enter(&call);
+    void *block = NULL;
+    if (*next)
+        block = (*next)(size);
+    else
+        errno = ENOSYS;
+    return recording ? finish(&call, block, size) : block;
+}
+
+MT_HOOK(void *, valloc, (size_t size))
+{
+    return allocate_pages(&mt_next.valloc, size);
+}
+
+MT_HOOK(void *, pvalloc, (size_t size))
+{
+    return allocate_pages(&mt_next.pvalloc, size);
+}

@@ -1,0 +1,18 @@
+shim_sources += \
+	preload/hooks/api.c \
+	preload/hooks/call.c \
+	preload/hooks/call.h \
+	preload/hooks/cxx.h \
+	preload/hooks/fork.c \
+	preload/hooks/fork.h \
+	preload/hooks/heap.c \
+	preload/hooks/libunwind.h \
+	preload/hooks/map.c \
+	preload/hooks/process.c \
+	preload/hooks/zero.c \
+	preload/hooks/zero.h
+
+# These need a dynamic loader, so libmemtrace.a goes without them.
+libmemtrace_so_SOURCES += \
+	preload/hooks/cxx.c \
+	preload/hooks/libunwind.c

@@ -1,0 +1,174 @@
+/* Calls that the shim must know of, though they allocate nothing: forks that run no handlers, exits
+ * that run none, unloading, and the naming of threads. */
+#include "preload/base/next.h"
+#include "preload/base/system.h"
+#include "preload/hooks/call.h"
+#include "preload/stack/threads.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <sys/prctl.h>
+
+static long finish_fork(long result)
+{
+    if (result == 0)
+        mt_fork_in_child();
+    else
+        mt_fork_in_parent(result < 0);
+    return result;
+}
+
+MT_HOOK(pid_t, _Fork, (void))
+{
+    mt_lifecycle_find_next();
+    if (!mt_next._Fork) {
+        errno = ENOSYS;
+        return -1;
+    }
+    mt_fork_before();
+    return (pid_t)finish_fork(mt_next._Fork());
+}
+
+typedef struct {
+    int (*function)(void *);
+    void *argument;
+} CloneStart;
+
+static int start_clone(void *data)
+{
+    const CloneStart *start = data;
+    mt_fork_in_child();
+    int status = start->function(start->argument);
+    mt_lifecycle_exit(status & 0xff);
+    return status;
+}
+
+MT_HOOK(int, clone, (int (*function)(void *), void *stack, int flags, void *argument, ...))
+{
+    va_list rest;
+    va_start(rest, argument);
+    void *parent_tid = va_arg(rest, void *);
+    void *tls = va_arg(rest, void *);
+    void *child_tid = va_arg(rest, void *);
+    va_end(rest);
+
+    mt_lifecycle_find_next();
+    if (!function || (flags & (CLONE_VM | CLONE_SETTLS)))
+        return mt_next.clone(function, stack, flags, argument, parent_tid, tls, child_tid);
+    CloneStart start = { function, argument };
+    mt_fork_before();
+    int child = mt_next.clone(start_clone, stack, flags, &start, parent_tid, tls, child_tid);
+    mt_fork_in_parent(child < 0);
+    return child;
+}
+
+static bool is_fork(long number, const long *arguments)
+{
+#ifdef SYS_fork
+    if (number == SYS_fork)
+        return true;
+#endif
+#ifdef SYS_clone3
+    const uint64_t *flags = (const void *)arguments[0];
+    if (number == SYS_clone3)
+        return mt_is_readable((uintptr_t)flags) && !(*flags & (CLONE_VM | CLONE_SETTLS));
+#endif
+    return number == SYS_clone && !(arguments[0] & (CLONE_VM | CLONE_SETTLS)) && !arguments[1];
+}
+
+/* A word as the kernel takes it, which on n32 is wider than a long. */
+#if defined(__mips64)
+typedef long long KernelWord;
+#else
+typedef long KernelWord;
+#endif
+
+MT_HOOK(long, syscall, (long number, ...))
+{
+    KernelWord words[7];
+    va_list rest;
+    va_start(rest, number);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        words[i] = va_arg(rest, KernelWord);
+    va_end(rest);
+
+    mt_lifecycle_find_next();
+    bool forks = is_fork(number, (const long[]){ (long)words[0], (long)words[1] });
+    if (forks)
+        mt_fork_before();
+    long result = mt_next.syscall(number, words[0], words[1], words[2], words[3], words[4],
+                                  words[5], words[6]);
+    return forks ? finish_fork(result) : result;
+}
+
+MT_HOOK(void, _exit, (int status))
+{
+    mt_lifecycle_find_next();
+    if (mt_fork_is_recorded_process())
+        mt_lifecycle_exit(status & 0xff);
+    mt_next._exit(status);
+}
+
+/* libc's own call of _exit passes no hook, so the parent would seem to have been killed. */
+MT_HOOK(int, daemon, (int keeps_folder, int keeps_streams))
+{
+    mt_lifecycle_find_next();
+    int saved_errno = errno; /* The fork handlers clear it. */
+    mt_local.is_detaching = true;
+    int result = mt_next.daemon(keeps_folder, keeps_streams);
+    mt_local.is_detaching = false;
+    if (!errno)
+        errno = saved_errno;
+    return result;
+}
+
+MT_HOOK(void, _Exit, (int status))
+{
+    hook__exit(status);
+}
+
+MT_HOOK(int, dlclose, (void *library))
+{
+    if (!mt_lifecycle_is_recording())
+        return mt_next.dlclose(library);
+    mt_modules_before_dlclose();
+    int result = mt_next.dlclose(library);
+    mt_modules_after_dlclose();
+    return result;
+}
+
+static void note_name(pthread_t thread, const char *name)
+{
+    MtCall call;
+    if (mt_call_enter(&call)) {
+        mt_threads_rename(thread, name);
+        mt_call_leave();
+    }
+}
+
+MT_HOOK(int, prctl, (int option, ...))
+{
+    unsigned long words[4];
+    va_list rest;
+    va_start(rest, option);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        words[i] = va_arg(rest, unsigned long);
+    va_end(rest);
+
+    mt_lifecycle_find_next();
+    int result = mt_next.prctl(option, words[0], words[1], words[2], words[3]);
+    if (option == PR_SET_NAME && result == 0)
+        note_name(pthread_self(), (const char *)words[0]);
+    return result;
+}
+
+MT_HOOK(int, pthread_setname_np, (pthread_t thread, const char *name))
+{
+    mt_lifecycle_find_next();
+    /* Before glibc 2.34 it is in libpthread, which may have been loaded since we looked. */
+    int error = mt_next.pthread_setname_np ? mt_next.pthread_setname_np(thread, name) : ENOSYS;
+    if (!error)
+        note_name(thread, name);
+    return error;
+}

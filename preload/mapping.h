@@ -1,8 +1,0 @@
-/* Looks an address up in this process's memory map. */
-#pragma once
-
-#include "preload/workspace.h"
-
-/* Reads /proc/self/maps, or asks the collector where that fails; `era` tells its answers to
- * earlier questions apart. Returns memory in `workspace`, or NULL if there is no answer yet. */
-const MtMapping *mt_mapping_find(MtWorkspace *workspace, uintptr_t address, uint32_t era);

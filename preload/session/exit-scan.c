@@ -1,0 +1,81 @@
+#include "preload/session/exit-scan.h"
+
+#include "preload/base/send.h"
+#include "preload/base/system.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { SILENCE_LIMIT_MS = 2000 };
+
+static void copy_memory(MtMailbox *mailbox, size_t size)
+{
+    uintptr_t address = (uintptr_t)mailbox->address;
+    for (size_t done = 0, step; done < size; done += step) {
+        step = mt_page_bytes - (address + done) % mt_page_bytes;
+        step = step < size - done ? step : size - done;
+        if (mt_is_readable(address + done))
+            memcpy(&mailbox->data[done], (const void *)(address + done), step);
+        else
+            memset(&mailbox->data[done], 0, step);
+    }
+}
+
+static size_t read_maps(MtMailbox *mailbox, size_t size, int *fd)
+{
+    if (*fd < 0)
+        *fd = mt_open_to_read("/proc/self/maps");
+    long got;
+    do
+        got = mt_syscall(SYS_read, *fd, mailbox->data, size);
+    while (got == -EINTR);
+    return got > 0 ? (size_t)got : 0;
+}
+
+static bool await_request(MtMailbox *mailbox, uint32_t served)
+{
+    uint32_t heartbeat;
+    do {
+        heartbeat = atomic_load(&mailbox->heartbeat);
+        if (mt_futex_wait(&mailbox->asked, served, SILENCE_LIMIT_MS))
+            return true;
+    } while (atomic_load(&mailbox->heartbeat) != heartbeat);
+    return false;
+}
+
+static MT_NOINLINE bool serve(uint32_t flags, uint64_t status)
+{
+    MtMailbox *mailbox = &mt_channel.ring->mailbox;
+    uint32_t served = atomic_load(&mailbox->asked);
+    mailbox->tid = (uint32_t)mt_syscall(SYS_gettid);
+    mailbox->sp = (uintptr_t)__builtin_dwarf_cfa();
+    atomic_store(&mailbox->is_served, 1);
+    bool is_heard = mt_send(MT_MESSAGE_EXIT, 0, 0, flags | MT_EXIT_WANTS_SCAN, 0, status);
+    mt_send_ring_doorbell();
+
+    int maps_fd = -1;
+    while (is_heard && (is_heard = await_request(mailbox, served))) {
+        served = atomic_load_explicit(&mailbox->asked, memory_order_acquire);
+        size_t size = mailbox->size < MT_MAILBOX_BYTES ? (size_t)mailbox->size : MT_MAILBOX_BYTES;
+        if (mailbox->request == MT_MAIL_READ)
+            copy_memory(mailbox, size);
+        else if (mailbox->request == MT_MAIL_READ_MAPS)
+            mailbox->size = read_maps(mailbox, size, &maps_fd);
+        else
+            break;
+        atomic_fetch_add_explicit(&mailbox->answered, 1, memory_order_release);
+        mt_futex_wake(&mailbox->answered);
+    }
+    atomic_store(&mailbox->is_served, 0);
+    if (maps_fd >= 0)
+        mt_syscall(SYS_close, maps_fd);
+    return is_heard;
+}
+
+bool mt_exit_scan(uint32_t flags, uint64_t status)
+{
+    /* This puts the callers' registers in this frame, where the scan of the stack begins. */
+    __builtin_unwind_init();
+    volatile bool is_heard = serve(flags, status);
+    return is_heard;
+}

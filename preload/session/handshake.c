@@ -1,0 +1,117 @@
+#include "preload/session/handshake.h"
+
+#include "common/ring.h"
+#include "preload/base/system.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/time.h>
+
+/* These go through libc, since on i686 old kernels have only socketcall. So the thread must not
+ * be cancelled in them. */
+static int forbid_cancellation(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+static int open_socket(const MtSession *session, struct sockaddr_un *address, socklen_t *length)
+{
+    *length = mt_session_address(session->uid, MT_SOCKET_SESSION, session->name, address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    return fd < 0 ? -errno : fd;
+}
+
+static int keep_unless(int error, int fd)
+{
+    if (error)
+        mt_syscall(SYS_close, fd);
+    return error ? error : fd;
+}
+
+int mt_greet_listen(const MtSession *session)
+{
+    struct sockaddr_un address;
+    socklen_t length;
+    int fd = open_socket(session, &address, &length);
+    if (fd < 0)
+        return fd;
+    bool failed = bind(fd, (struct sockaddr *)&address, length) || listen(fd, SOMAXCONN);
+    return keep_unless(failed ? -errno : 0, fd);
+}
+
+static int check_peer(int fd, uint64_t uid)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+        return -errno;
+    return peer.uid == uid ? 0 : -EACCES;
+}
+
+int mt_greet_connect(const MtSession *session, unsigned wait_ms)
+{
+    struct sockaddr_un address;
+    socklen_t length;
+    int fd = open_socket(session, &address, &length);
+    if (fd < 0)
+        return fd;
+    /* Connecting blocks while the collector's queue is full. */
+    struct timeval limit = { .tv_sec = wait_ms / 1000 };
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    int state = forbid_cancellation();
+    int error = connect(fd, (struct sockaddr *)&address, length) ? -errno : 0;
+    pthread_setcancelstate(state, &state);
+    if (!error)
+        error = check_peer(fd, session->uid);
+    return keep_unless(error == -EAGAIN ? -ETIMEDOUT : error, fd);
+}
+
+static int receive_welcome(int fd, MtWelcome *welcome, int fds[2])
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(2 * sizeof(int))];
+    } control = { 0 };
+    struct iovec part = { welcome, sizeof *welcome };
+    struct msghdr packet = {
+        .msg_iov = &part,
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = sizeof control,
+    };
+    memset(welcome, 0, sizeof *welcome);
+    if (recvmsg(fd, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) <= 0)
+        return -ECONNRESET;
+    welcome->message[sizeof welcome->message - 1] = '\0';
+    if (welcome->magic != MT_GREETING_MAGIC || welcome->layout != MT_LAYOUT_VERSION)
+        return -EPROTO;
+    if (!welcome->serial)
+        return -EPERM;
+
+    memcpy(fds, CMSG_DATA(&control.header), 2 * sizeof(int));
+    if (control.header.cmsg_len == CMSG_LEN(2 * sizeof(int)))
+        return 0;
+    if (control.header.cmsg_len == CMSG_LEN(sizeof(int)))
+        mt_syscall(SYS_close, fds[0]);
+    return -EMFILE;
+}
+
+int mt_greet(int socket_fd, const MtGreeting *greeting, unsigned wait_ms, MtWelcome *welcome,
+             int fds[2])
+{
+    int state = forbid_cancellation();
+    struct pollfd answer = { .fd = socket_fd, .events = POLLIN };
+    int error;
+    if (send(socket_fd, greeting, sizeof *greeting, MSG_NOSIGNAL) < 0)
+        error = -ECONNRESET;
+    else if (poll(&answer, 1, (int)wait_ms) <= 0)
+        error = -ETIMEDOUT;
+    else
+        error = receive_welcome(socket_fd, welcome, fds);
+    pthread_setcancelstate(state, &state);
+    mt_syscall(SYS_close, socket_fd);
+    return error;
+}

@@ -1,0 +1,282 @@
+#include "preload/session/join.h"
+
+#include "common/text.h"
+#include "preload/base/arch.h"
+#include "preload/base/landmarks.h"
+#include "preload/base/send.h"
+#include "preload/base/settings.h"
+#include "preload/base/system.h"
+#include "preload/session/handshake.h"
+#include "preload/session/spawn.h"
+#include "preload/stack/modules.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum { ANSWER_WAIT_MS = 3000, START_WAIT_MS = 15000, MAX_ATTEMPTS = 8 };
+
+static MtGreeting greeting;
+static MtWelcome welcome;
+static bool session_is_new;
+
+static void find_executable(void)
+{
+    /* Started as `ld.so program`, the kernel knows only the loader. */
+    size_t capacity = sizeof greeting.executable;
+    if (getauxval(AT_BASE) && mt_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe",
+                                         greeting.executable, capacity - 1) > 0)
+        return;
+    MtWriter path = mt_writer(greeting.executable, capacity);
+    mt_text_add_absolute(&path, getauxval(AT_EXECFN) ? (const char *)getauxval(AT_EXECFN) : "");
+}
+
+const char *mt_join_describe_process(void)
+{
+    greeting.magic = MT_GREETING_MAGIC;
+    greeting.layout = MT_LAYOUT_VERSION;
+    greeting.ask = MT_ASK_TO_JOIN;
+    greeting.pointer_bytes = sizeof(void *);
+    greeting.page_bytes = (uint32_t)mt_page_bytes;
+    greeting.parent_pid = (uint32_t)mt_syscall(SYS_getppid);
+    if (mt_settings.no_syscalls)
+        greeting.flags |= MT_JOIN_NO_SYSCALLS;
+    if (mt_settings.allows_previews)
+        greeting.flags |= MT_JOIN_ALLOWS_PREVIEWS;
+    if (!mt_settings.scans_at_exit)
+        greeting.flags |= MT_JOIN_NO_SCANS;
+    greeting.sample_bytes = mt_settings.sample_bytes;
+    greeting.scan_period_ms = mt_settings.scan_period_ms;
+    greeting.pause_limit_ms = mt_settings.pause_limit_ms;
+    greeting.cpu_hz = mt_settings.cpu_hz;
+    mt_text_copy(greeting.events, sizeof greeting.events, mt_settings.events);
+    mt_text_copy(greeting.arch, sizeof greeting.arch, MT_ARCH_NAME);
+    mt_text_copy(greeting.complaint, sizeof greeting.complaint, mt_settings.complaint);
+
+    find_executable();
+    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    const char *name = started_as ? started_as : greeting.executable;
+    const char *slash = strrchr(name, '/');
+    mt_text_copy(greeting.name, sizeof greeting.name, slash ? slash + 1 : name);
+
+    int fd = mt_open_to_read("/proc/self/cmdline");
+    if (fd >= 0) {
+        long size = mt_syscall(SYS_read, fd, greeting.command, sizeof greeting.command);
+        greeting.command_bytes = size > 0 ? (uint32_t)size : 0;
+        mt_syscall(SYS_close, fd);
+    }
+    return greeting.executable;
+}
+
+/* Returns 0, -EPERM if the collector refused with a message, or another negative errno. */
+static int greet(int socket_fd, unsigned wait_ms)
+{
+    int fds[2];
+    greeting.token = mt_settings.session.token;
+    greeting.landmarks = mt_landmarks_update();
+    int error = mt_greet(socket_fd, &greeting, wait_ms, &welcome, fds);
+    if (error)
+        return error;
+    if (!mt_channel.doorbell)
+        mt_channel.doorbell = mt_map(NULL, sizeof(MtDoorbell), fds[1]);
+    MtRing *ring = mt_map(mt_channel.ring, sizeof *ring, fds[0]);
+    mt_syscall(SYS_close, fds[0]);
+    mt_syscall(SYS_close, fds[1]);
+    if (!ring || !mt_channel.doorbell)
+        return -ENOMEM;
+    mt_channel.ring = ring;
+    mt_channel.serial = welcome.serial;
+    mt_settings.session.token = welcome.token;
+    /* For leak scans under Yama. In another pid namespace that number would be someone else's. */
+    if (mt_syscall(SYS_getpid) == (long)welcome.own_pid)
+        mt_syscall(SYS_prctl, PR_SET_PTRACER, welcome.collector_pid);
+    return 0;
+}
+
+static int join_running(void)
+{
+    int socket_fd = mt_greet_connect(&mt_settings.session, ANSWER_WAIT_MS);
+    return socket_fd < 0 ? socket_fd : greet(socket_fd, ANSWER_WAIT_MS);
+}
+
+/* Binding the name settles a race: whoever loses connects to the winner's collector. */
+static int join_new(MtWriter *why)
+{
+    int listener = mt_greet_listen(&mt_settings.session);
+    if (listener < 0)
+        return listener;
+    int socket_fd = mt_greet_connect(&mt_settings.session, ANSWER_WAIT_MS);
+    bool started = socket_fd >= 0 && mt_spawn_collector(listener, why);
+    mt_syscall(SYS_close, listener);
+    if (!started && socket_fd >= 0)
+        mt_syscall(SYS_close, socket_fd);
+    int error = started ? greet(socket_fd, START_WAIT_MS) : -ENOEXEC;
+    return error == -ECONNRESET ? -ENOEXEC : error;
+}
+
+static bool means_nobody_there(int error)
+{
+    return error == -ECONNREFUSED || error == -ECONNRESET;
+}
+
+static int join_by_settings(MtWriter *why)
+{
+    MtSession *session = &mt_settings.session;
+    uint64_t name = mt_session_name(mt_settings.output, &mt_settings.listen);
+    uid_t uid = geteuid();
+
+    /* A service that runs as root may have been set up to serve this user. */
+    *session = (MtSession){ .settings = session->settings, .uid = 0, .name = name };
+    if (uid != 0 && join_running() == 0)
+        return 0;
+
+    session->uid = uid;
+    int error = -EADDRINUSE;
+    for (unsigned attempt = 0; attempt < MAX_ATTEMPTS && error == -EADDRINUSE; attempt++) {
+        error = join_running();
+        if (error == -EACCES) /* Another user has taken the name. */
+            session->name = mt_hash_bytes(session->name, (const void *)getauxval(AT_RANDOM), 4);
+        if (error == -EACCES || means_nobody_there(error))
+            error = join_new(why);
+    }
+    return error;
+}
+
+static const char *explain(int error)
+{
+    switch (error) {
+    case -ENOEXEC:
+        return "the collector did not start (try running memtraced by hand)";
+    case -ETIMEDOUT:
+        return "the collector does not answer";
+    case -EPROTO:
+        return "memtraced is of another version or byte order than libmemtrace.so";
+    case -ENOMEM:
+        return "no memory for the ring";
+    case -EMFILE:
+        return "no file descriptor is free to reach the collector";
+    default:
+        return means_nobody_there(error) ? "the collector is gone" : "cannot reach the collector";
+    }
+}
+
+static int join(MtWriter *why)
+{
+    if (mt_settings.has_session) {
+        int error = join_running();
+        /* A new collector would overwrite the file that the old one wrote. */
+        if (!means_nobody_there(error) || *mt_settings.output)
+            return error;
+    }
+    session_is_new = true;
+    return join_by_settings(why);
+}
+
+static void wait_for_viewer(void)
+{
+    _Atomic uint32_t *viewed = &mt_channel.ring->viewed;
+    if (!(welcome.flags & MT_WELCOME_LISTENING)) {
+        if (session_is_new)
+            mt_say("MEMTRACE_WAIT=1 is ignored: the collector is not listening");
+        return;
+    }
+    /* The collector clears `stalled` whenever it looks at the ring, for as long as it lives. */
+    do
+        atomic_store(&mt_channel.ring->stalled, 1);
+    while (!mt_futex_wait(viewed, 0, ANSWER_WAIT_MS) && !mt_send_is_stalled());
+    atomic_store(&mt_channel.ring->stalled, 0);
+}
+
+bool mt_join_is_wanted(void)
+{
+    return (!mt_settings.has_session || mt_settings.session.name) &&
+           mt_settings_select(greeting.name, greeting.executable);
+}
+
+bool mt_join_start(void)
+{
+    if (!MT_IS_LINKED_IN && !mt_code_range_has(&mt_modules.shim, dlsym(RTLD_DEFAULT, "malloc")))
+        greeting.flags |= MT_JOIN_MALLOC_IS_NOT_OURS;
+    static char reason[MT_GREETING_TEXT_BYTES + 32];
+    MtWriter why = mt_writer(reason, sizeof reason);
+    sigset_t signals;
+    mt_signals_block(&signals);
+    int error = join(&why);
+    mt_signals_restore(&signals);
+    greeting.complaint[0] = '\0';
+
+    if (!error) {
+        if (!mt_settings.follows_children) {
+            mt_settings.session.only_pid = (uint64_t)mt_syscall(SYS_getpid);
+            session_is_new = true;
+        }
+        if (*welcome.message)
+            mt_say(welcome.message);
+        if (mt_settings.wait_for_viewer)
+            wait_for_viewer();
+        return true;
+    }
+    const char *command = mt_environment_get("MEMTRACE_COLLECTOR");
+    if (!why.size && error == -ENOEXEC && command)
+        mt_text_join(&why, "the collector did not start (try MEMTRACE_COLLECTOR by hand: ", command,
+                     ")", NULL);
+    if (!why.size)
+        mt_text_add(&why, error == -EPERM ? welcome.message : explain(error));
+    mt_text_add(&why, "; running untraced");
+    mt_say_and_log(reason);
+    mt_settings.session = (MtSession){ .settings = mt_settings.session.settings };
+    session_is_new = true;
+    return false;
+}
+
+bool mt_join_as_child(uint32_t fork_id)
+{
+    MtRing *ring = mt_channel.ring;
+    greeting.forked_from = mt_channel.serial;
+    greeting.fork_id = fork_id;
+    uint32_t paused = atomic_load(&ring->paused);
+    int error = -ECANCELED;
+    if (mt_settings.follows_children && !mt_syscalls_forbidden && !mt_send_is_stalled()) {
+        sigset_t signals;
+        mt_signals_block(&signals);
+        error = join_running();
+        mt_signals_restore(&signals);
+    }
+    if (!error) {
+        atomic_store(&ring->paused, paused);
+        return true;
+    }
+
+    atomic_fetch_add(&ring->untraced_children, mt_settings.follows_children);
+    if (error == -ETIMEDOUT)
+        atomic_store(&ring->stalled, 1);
+    /* While the parent's ring is mapped here, the parent would seem to be alive. */
+    mt_map(ring, sizeof *ring, -1);
+    return false;
+}
+
+void mt_join_export_session(void)
+{
+    if (!session_is_new)
+        return;
+    static char entry[sizeof "MEMTRACE_SESSION=" + MT_SESSION_TEXT_BYTES];
+    MtWriter text = mt_writer(entry, sizeof entry);
+    mt_text_add(&text, "MEMTRACE_SESSION=");
+    mt_session_format(&text, &mt_settings.session);
+    char **environment = mt_environment_replace(environ, "MEMTRACE_SESSION", entry);
+    if (environment)
+        environ = environment;
+}
+
+bool mt_join_waits_at_exit(void)
+{
+    return welcome.flags & MT_WELCOME_WAIT_AT_EXIT;
+}
+
+bool mt_join_is_forked(void)
+{
+    return greeting.forked_from;
+}

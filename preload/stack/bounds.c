@@ -1,0 +1,79 @@
+#include "preload/stack/bounds.h"
+
+#include "preload/base/system.h"
+
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+
+enum {
+    /* The kernel keeps at least this much free of other mappings below the first stack. */
+    MAX_MAIN_STACK_BYTES = 128 << 20,
+    MAX_FOREIGN_FRAME_BYTES = 1 << 20,
+};
+
+static uintptr_t main_top;
+static uintptr_t main_bytes;
+static const MtLocal *main_local;
+static size_t usual_thread_bytes;
+
+void mt_bounds_start(void)
+{
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_STACK, &limit);
+    main_bytes = limit.rlim_cur < MAX_MAIN_STACK_BYTES ? limit.rlim_cur : MAX_MAIN_STACK_BYTES;
+    main_top = getauxval(AT_RANDOM) & -sizeof(uintptr_t);
+    if (mt_syscall(SYS_gettid) == mt_syscall(SYS_getpid))
+        main_local = &mt_local;
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &usual_thread_bytes);
+    pthread_attr_destroy(&attributes);
+}
+
+/* A guard page ends every thread's stack, so what is readable without a break is the same one. */
+static bool reaches_own_stack(uintptr_t page, uintptr_t top)
+{
+    if (page < mt_local.stack_floor)
+        return false;
+    if (mt_syscalls_forbidden)
+        return top - page <= usual_thread_bytes;
+    uintptr_t known = mt_local.stack_low ? mt_local.stack_low : top & -mt_page_bytes;
+    for (page += mt_page_bytes; page < known; page += mt_page_bytes) {
+        if (!mt_is_readable(page)) {
+            mt_local.stack_floor = page;
+            return false;
+        }
+    }
+    return true;
+}
+
+void mt_bounds_find(uintptr_t sp, MtBounds *out)
+{
+    /* glibc and musl both put a thread's variables just above its stack. */
+    bool is_main = &mt_local == main_local;
+    uintptr_t top = is_main ? main_top : (uintptr_t)&mt_local;
+    uintptr_t page = sp & -mt_page_bytes;
+    out->is_own = sp < top;
+    out->guesses = 0;
+    if (out->is_own && (!mt_local.stack_low || page < mt_local.stack_low)) {
+        out->is_own = (is_main && top - sp < main_bytes) || reaches_own_stack(page, top);
+        if (out->is_own)
+            mt_local.stack_low = page;
+    }
+    /* A foreign stack pointer can come from a damaged signal frame. */
+    size_t size = out->is_own ? top - page : mt_is_readable(page) ? mt_page_bytes : 0;
+    out->span = (MtSpan){ page, size, (const uint8_t *)page };
+}
+
+bool mt_bounds_extend(MtBounds *bounds, uintptr_t end)
+{
+    MtSpan *span = &bounds->span;
+    size_t before = span->size;
+    if (bounds->is_own || end - (span->start + before) > MAX_FOREIGN_FRAME_BYTES)
+        return false;
+    while (span->start + span->size < end && mt_is_readable(span->start + span->size))
+        span->size += mt_page_bytes;
+    return span->size > before;
+}

@@ -1,0 +1,304 @@
+#include "preload/stack/modules.h"
+
+#include "common/text.h"
+#include "preload/base/arena.h"
+#include "preload/base/next.h"
+#include "preload/base/send.h"
+#include "preload/base/settings.h"
+#include "preload/base/system.h"
+#include "preload/stack/mapping.h"
+
+#include <sys/auxv.h>
+
+enum {
+    MAX_MODULES = 1 << 14,
+    MAX_HASHED_CODE_BYTES = 256 << 10,
+    MISS_SLOTS = 251,
+    LOOKUPS_PER_MISS = 1024,
+    LONGEST_CALL_BYTES = 16,
+};
+
+MtModules mt_modules;
+
+static MtLoaded *_Atomic modules;
+static _Atomic uint32_t module_count;
+static _Atomic unsigned closing_count;
+static _Atomic bool loader_frees_are_seen;
+static _Atomic bool has_bare_code;
+
+/* Addresses that held no code, so that junk on a stack doesn't cost a search every time. */
+static struct {
+    _Atomic uintptr_t address;
+    _Atomic unsigned lookups_left;
+} misses[MISS_SLOTS];
+
+static const MtSegment *code_segment(const MtLoaded *module, uintptr_t address)
+{
+    for (unsigned i = 0; i < module->code.segment_count; i++) {
+        const MtSegment *segment = &module->code.segments[i];
+        if (segment->executable && address - segment->memory.start < segment->memory.size)
+            return segment;
+    }
+    return NULL;
+}
+
+static MtLoaded *find_known(uintptr_t address)
+{
+    MtLoaded *module = atomic_load(&modules);
+    while (module && (!code_segment(module, address) || atomic_load(&module->retired)))
+        module = module->next;
+    return module;
+}
+
+static MtLoaded *new_module(const char *path)
+{
+    uint32_t id = atomic_load(&module_count) < MAX_MODULES ? ++module_count : 0;
+    size_t path_bytes = strlen(path) + 1;
+    MtLoaded *module = id ? mt_arena_take(sizeof *module + path_bytes) : NULL;
+    if (module) {
+        module->id = id;
+        memcpy(module->path, path, path_bytes);
+    }
+    return module;
+}
+
+static MtLoaded *publish(MtLoaded *module)
+{
+    while (!atomic_compare_exchange_weak(&modules, &module->next, module)) {
+    }
+    return module;
+}
+
+static MtLoaded *new_file_module(const MtImage *image, const char *path)
+{
+    MtLoaded *module = new_module(path);
+    if (module) {
+        module->image = *image;
+        module->dynamic = mt_image_segment(image, PT_DYNAMIC);
+        mt_image_describe(image, &module->code);
+    }
+    return module;
+}
+
+static uint64_t identify(const MtImage *image, const char *path)
+{
+    uint64_t hash = mt_hash_bytes(image->bias, path, strlen(path));
+    hash = mt_hash_bytes(hash, image->headers, image->header_count * sizeof *image->headers);
+    MtSpan id = mt_image_build_id(image);
+    if (id.size)
+        return mt_hash_bytes(hash, id.bytes, id.size);
+    for (unsigned i = 0; i < image->header_count; i++) {
+        const ElfW(Phdr) *load = &image->headers[i];
+        if (load->p_type != PT_LOAD || (load->p_flags & (PF_R | PF_W)) != PF_R)
+            continue;
+        if (load->p_filesz > MAX_HASHED_CODE_BYTES)
+            return 0;
+        hash = mt_hash_bytes(hash, (const void *)(image->bias + load->p_vaddr), load->p_filesz);
+    }
+    return hash;
+}
+
+static MtLoaded *revive(uint64_t identity)
+{
+    MtLoaded *module = identity ? atomic_load(&modules) : NULL;
+    while (module && module->identity != identity)
+        module = module->next;
+    if (module)
+        atomic_store(&module->retired, false);
+    return module;
+}
+
+static MtLoaded *add_file(const MtImage *image, const char *path)
+{
+    uint64_t identity = identify(image, path);
+    MtLoaded *module = revive(identity);
+    if (module || !(module = new_file_module(image, path)))
+        return module;
+    module->identity = identity;
+    return publish(module);
+}
+
+/* A trampoline page or generated code. Only the pages around `address` are known to be in use. */
+static MtLoaded *add_bare_code(const MtMapping *mapping, uintptr_t address)
+{
+    uintptr_t start = (address - LONGEST_CALL_BYTES) & -mt_page_bytes;
+    uintptr_t end = (address & -mt_page_bytes) + mt_page_bytes;
+    if (start < mapping->start)
+        start = (uintptr_t)mapping->start;
+    uint64_t identity = mt_hash_bytes(start, &end, sizeof end);
+    MtLoaded *module = revive(identity);
+    if (module || !(module = new_module("")))
+        return module;
+    module->id = 0;
+    module->identity = identity;
+    module->code.segment_count = 1;
+    module->code.segments[0] = (MtSegment){ { start, end - start, (const uint8_t *)start }, true };
+    atomic_store(&has_bare_code, true);
+    return publish(module);
+}
+
+static MT_NOINLINE MtLoaded *discover(MtWorkspace *workspace, uintptr_t address)
+{
+    __typeof__(*misses) *miss = &misses[address / 4 % MISS_SLOTS];
+    if (address < mt_page_bytes || (miss->address == address && miss->lookups_left-- > 0))
+        return NULL;
+    const MtMapping *mapping = mt_mapping_find(workspace, address, mt_modules.unloads);
+    if (!mapping)
+        return NULL;
+    /* qemu-user can show code as a part of the read-only mapping in front of it. */
+    bool is_in_header = address >= mapping->header_start && address < mapping->header_end;
+    MtImage image;
+    if ((mapping->end || is_in_header) && mt_image_from_mapping(mapping, address, &image))
+        return add_file(&image, mapping->path);
+    if (!mapping->end) {
+        miss->address = address;
+        miss->lookups_left = LOOKUPS_PER_MISS;
+        return NULL;
+    }
+    return add_bare_code(mapping, address);
+}
+
+const MtModule *mt_modules_find(void *workspace, MtAddress address, bool likely)
+{
+    MtLoaded *module = find_known(address);
+    if (!module && likely)
+        module = discover(workspace, address);
+    /* A scan follows stale words too, into code that may be going away. */
+    if (module && !likely && !module->permanent && (!module->id || atomic_load(&closing_count)))
+        return NULL;
+    /* Our own frames are left out of a stack, and the mark of a guess would go with them. */
+    if (!likely && mt_code_range_has(&mt_modules.shim, (const void *)address))
+        return NULL;
+    return module ? &module->code : NULL;
+}
+
+static MtCodeRange range_around(const void *address)
+{
+    const MtLoaded *module = find_known((uintptr_t)address);
+    const MtSegment *segment = module ? code_segment(module, (uintptr_t)address) : NULL;
+    return segment ? (MtCodeRange){ segment->memory.start, segment->memory.size }
+                   : (MtCodeRange){ 0 };
+}
+
+static int add_initial(struct dl_phdr_info *info, size_t info_bytes, void *executable)
+{
+    (void)info_bytes;
+    static char path[MT_PATH_BYTES];
+    MtWriter text = mt_writer(path, sizeof path);
+    MtImage image = { info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum };
+    uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
+    if (vdso && (uintptr_t)image.headers - vdso < mt_page_bytes)
+        mt_text_add(&text, "[vdso]");
+    else
+        mt_text_add_absolute(&text, module_count ? info->dlpi_name : executable);
+
+    MtLoaded *module = new_file_module(&image, path);
+    if (!module)
+        return 1;
+    module->permanent = true;
+    publish(module);
+    if (image.bias && image.bias == getauxval(AT_BASE) &&
+        !code_segment(module, (uintptr_t)mt_next.strdup))
+        mt_modules.loader = range_around((const void *)module->code.entry);
+    return 0;
+}
+
+void mt_modules_start(const char *executable)
+{
+    dl_iterate_phdr(add_initial, (void *)executable);
+    const MtLoaded *shim = find_known((uintptr_t)mt_modules_start);
+    mt_modules.shim_path = shim ? shim->path : "";
+#if MT_IS_LINKED_IN
+    extern MT_HIDDEN const char mt_code_start[], mt_code_end[];
+    mt_modules.shim = (MtCodeRange){ (uintptr_t)mt_code_start,
+                                     (uintptr_t)mt_code_end - (uintptr_t)mt_code_start };
+#else
+    mt_modules.shim = range_around(mt_modules_start);
+#endif
+    MtCodeRange allocator = range_around(mt_next.malloc);
+    if (!mt_code_range_has(&allocator, mt_next._exit))
+        mt_modules.allocator = allocator;
+#ifdef __GLIBC__
+    mt_modules.realloc_stands_alone =
+        !mt_modules.allocator.size && mt_code_range_has(&allocator, mt_next.realloc);
+#endif
+}
+
+bool mt_modules_announce(MtLoaded *module, unsigned thread)
+{
+    /* The acquire pairs with the store below, so what we send next follows the announcement. */
+    if (!module->id ||
+        atomic_load_explicit(&module->announced_as, memory_order_acquire) == mt_channel.serial)
+        return true;
+    MtWorkspace *workspace = mt_workspace_borrow();
+    if (!workspace)
+        return false;
+    MtWriter blob = mt_writer(workspace->buffer, sizeof workspace->buffer);
+    mt_image_write_record(&module->image, module->path, &blob);
+    bool sent = true;
+    for (size_t at = 0; sent && at < blob.size; at += MT_MESSAGE_TEXT_BYTES)
+        sent = mt_send_text(MT_MESSAGE_BLOB, thread, at, &blob.data[at], blob.size - at);
+    mt_workspace_return(workspace);
+    if (!sent || !mt_send(MT_MESSAGE_MODULE, thread, module->id, 0, module->image.bias, blob.size))
+        return false;
+    atomic_store_explicit(&module->announced_as, mt_channel.serial, memory_order_release);
+    return true;
+}
+
+static void retire(MtLoaded *module)
+{
+    if (!atomic_exchange(&module->retired, true))
+        mt_modules.unloads++;
+}
+
+void mt_modules_loader_frees(const void *block)
+{
+    atomic_store_explicit(&loader_frees_are_seen, true, memory_order_relaxed);
+    /* The loader still holds its lock, so nothing else can have been loaded in that place. Any
+     * other block may be shorter than the words read here, but they are on its page. */
+    const struct link_map *map = block;
+    size_t needed = offsetof(struct link_map, l_next);
+    if (mt_page_bytes - (uintptr_t)block % mt_page_bytes < needed &&
+        !mt_is_readable((uintptr_t)block + needed - 1))
+        return;
+    for (MtLoaded *module = atomic_load(&modules); module; module = module->next) {
+        if (module->id && module->image.bias == map->l_addr &&
+            module->dynamic == (uintptr_t)map->l_ld)
+            retire(module);
+    }
+}
+
+void mt_modules_before_dlclose(void)
+{
+    closing_count++;
+    mt_workspace_await_others();
+}
+
+void mt_modules_after_dlclose(void)
+{
+    /* Without word from the loader, anything may be gone. What is not is soon found again. */
+    if (mt_modules.loader.size && !atomic_load(&loader_frees_are_seen)) {
+        for (MtLoaded *module = atomic_load(&modules); module; module = module->next) {
+            if (!module->permanent)
+                retire(module);
+        }
+    }
+    if (closing_count)
+        closing_count--;
+}
+
+void mt_modules_after_munmap(uintptr_t start, size_t size)
+{
+    if (!atomic_load_explicit(&has_bare_code, memory_order_relaxed))
+        return;
+    for (MtLoaded *module = atomic_load(&modules); module; module = module->next) {
+        const MtSpan *code = &module->code.segments[0].memory;
+        if (!module->id && code->start < start + size && start < code->start + code->size)
+            retire(module);
+    }
+}
+
+void mt_modules_after_fork(void)
+{
+    closing_count = 0;
+}

@@ -1,0 +1,59 @@
+#include "preload/stack/nodes.h"
+
+#include "preload/base/arena.h"
+#include "preload/base/send.h"
+#include "preload/base/settings.h"
+
+MtNode *_Atomic mt_node_pages[MT_MAX_NODES / MT_NODES_PER_PAGE];
+static _Atomic uint32_t next_id;
+
+static bool provide_page(uint32_t id)
+{
+    MtNode *_Atomic *slot = &mt_node_pages[id / MT_NODES_PER_PAGE];
+    MtNode *page = atomic_load(slot);
+    if (page)
+        return true;
+    MtNode *fresh = mt_arena_take(MT_NODES_PER_PAGE * sizeof *fresh);
+    if (fresh)
+        atomic_compare_exchange_strong(slot, &page, fresh);
+    return fresh;
+}
+
+bool mt_nodes_reset(void)
+{
+    if (!provide_page(0))
+        return false;
+    memset(mt_node(0), 0, MT_FIRST_NODE * sizeof(MtNode));
+    atomic_store(&next_id, MT_FIRST_NODE);
+    return true;
+}
+
+static uint32_t take_id(void)
+{
+    uint32_t id = atomic_load_explicit(&next_id, memory_order_relaxed);
+    do {
+        if (id >= mt_settings.max_nodes || !provide_page(id))
+            return 0;
+    } while (!atomic_compare_exchange_weak(&next_id, &id, id + 1));
+    return id;
+}
+
+uint32_t mt_nodes_add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread)
+{
+    MtLoaded *module = frame->module;
+    uint32_t id = mt_modules_announce(module, thread) ? take_id() : 0;
+    if (!id || !mt_send(MT_MESSAGE_NODE, 0, id, parent, frame->pc - module->image.bias,
+                        module->id << MT_HOW_BITS | how))
+        return 0;
+
+    uint32_t key = mt_node_key(frame, how);
+    *mt_node(id) = (MtNode){ .key = key };
+    for (;;) {
+        _Atomic uint32_t *link;
+        uint32_t known = mt_nodes_search(parent, key, &link);
+        if (known)
+            return known;
+        if (atomic_compare_exchange_strong(link, &known, id))
+            return id;
+    }
+}

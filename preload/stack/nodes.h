@@ -1,0 +1,64 @@
+/* Interns stacks in a tree, so that an event carries one id. The children of a node form a binary
+ * trie, which needs no lock and no resizing, and costs 16 bytes a node. */
+#pragma once
+
+#include "common/format.h"
+#include "common/ring.h"
+#include "preload/stack/frames.h"
+
+typedef struct {
+    uint32_t key; /* The frame's id and MtHow. */
+    _Atomic uint32_t children;
+    _Atomic uint32_t branch[2];
+} MtNode;
+
+enum { MT_NODES_PER_PAGE = 4096 };
+
+extern MT_HIDDEN MtNode *_Atomic mt_node_pages[MT_MAX_NODES / MT_NODES_PER_PAGE];
+
+/* Empties the tree, for a new image. Returns false without memory. */
+bool mt_nodes_reset(void);
+
+/* Adds a child and announces it. Returns 0 if the tree is full or the message was dropped. */
+uint32_t mt_nodes_add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread);
+
+MT_INLINE uint32_t mt_node_of_marker(MtMarker marker)
+{
+    return 1 + marker;
+}
+
+MT_INLINE MtNode *mt_node(uint32_t id)
+{
+    /* Whoever has the id has synchronised with the page's creation. */
+    MtNode *page =
+        atomic_load_explicit(&mt_node_pages[id / MT_NODES_PER_PAGE], memory_order_relaxed);
+    return &page[id % MT_NODES_PER_PAGE];
+}
+
+MT_INLINE uint32_t mt_node_key(const MtFrame *frame, MtHow how)
+{
+    return frame->id << MT_HOW_BITS | how;
+}
+
+/* Returns the child or 0, and in `*link` where the search ended. */
+MT_INLINE uint32_t mt_nodes_search(uint32_t parent, uint32_t key, _Atomic uint32_t **link)
+{
+    *link = &mt_node(parent)->children;
+    for (uint32_t hash = key * 0x9e3779b1U;; hash <<= 1) {
+        /* Pairs with the exchange that publishes a node, which follows its announcement. */
+        uint32_t id = atomic_load_explicit(*link, memory_order_acquire);
+        if (!id)
+            return 0;
+        MtNode *node = mt_node(id);
+        if (node->key == key)
+            return id;
+        *link = &node->branch[hash >> 31];
+    }
+}
+
+MT_INLINE uint32_t mt_nodes_child(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread)
+{
+    _Atomic uint32_t *link;
+    uint32_t id = mt_nodes_search(parent, mt_node_key(frame, how), &link);
+    return MT_LIKELY(id) ? id : mt_nodes_add(parent, frame, how, thread);
+}

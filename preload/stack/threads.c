@@ -1,0 +1,128 @@
+#include "preload/stack/threads.h"
+
+#include "preload/base/arena.h"
+#include "preload/base/settings.h"
+#include "preload/base/system.h"
+#include "preload/hooks/fork.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+
+/* A new thread asks the kernel about this many others before it takes new memory. */
+enum { MAX_PROBES = 4 };
+
+static MtThread *_Atomic threads;
+static MtThread *_Atomic next_to_probe;
+static _Atomic uint32_t thread_count;
+
+static bool is_gone(const MtThread *thread, bool ask_kernel)
+{
+    /* No two living threads have their variables at the same address. */
+    const MtLocal *owner = atomic_load(&thread->owner);
+    if (!owner || owner == &mt_local)
+        return true;
+    return ask_kernel && mt_syscall(SYS_tgkill, mt_fork_recorded_pid(), thread->tid, 0) == -ESRCH;
+}
+
+static bool take_over(MtThread *thread, bool ask_kernel)
+{
+    uint32_t takeovers = atomic_load(&thread->takeovers);
+    return takeovers % 2 == 0 && is_gone(thread, ask_kernel) &&
+           atomic_compare_exchange_strong(&thread->takeovers, &takeovers, takeovers + 1);
+}
+
+static MtThread *reuse(void)
+{
+    MtThread *thread;
+    for (thread = atomic_load(&threads); thread; thread = thread->next) {
+        if (take_over(thread, false))
+            return thread;
+    }
+    for (unsigned probes = 0; probes < MAX_PROBES && probes < thread_count; probes++) {
+        thread = atomic_load(&next_to_probe);
+        if (!thread && !(thread = atomic_load(&threads)))
+            break;
+        atomic_store(&next_to_probe, thread->next);
+        if (take_over(thread, true))
+            return thread;
+    }
+    return NULL;
+}
+
+static MtThread *create(void)
+{
+    if (atomic_load(&thread_count) >= UINT16_MAX / 2)
+        return NULL;
+    MtThread *thread = mt_arena_take(sizeof *thread + mt_settings.max_depth * sizeof(MtRemembered));
+    if (!thread)
+        return NULL;
+    thread->slot = (uint16_t)++thread_count;
+    atomic_init(&thread->takeovers, 1);
+    while (!atomic_compare_exchange_weak(&threads, &thread->next, thread)) {
+    }
+    return thread;
+}
+
+static MtThread *adopt(void)
+{
+    /* An earlier thread with the same variables may have been cancelled in a hook. */
+    mt_workspace_reclaim(&mt_local);
+    MtThread *thread = reuse();
+    if (!thread && !(thread = create()))
+        return NULL;
+    thread->announced_as = 0;
+    /* A vfork child's id would soon be gone, and the thread that it stands in for is not. */
+    thread->tid = mt_fork_is_recorded_process() ? mt_syscall(SYS_gettid) : 0;
+    thread->handle = pthread_self();
+    thread->owner = &mt_local;
+    thread->takeovers++;
+    return thread;
+}
+
+MtThread *mt_threads_enrol(void)
+{
+    if (!mt_local.thread)
+        mt_local.thread = adopt();
+    MtThread *thread = mt_local.thread;
+    if (!thread)
+        return NULL;
+    thread->depth = 0;
+    mt_shortcuts_clear(&thread->shortcuts);
+
+    /* A rename from another thread is either seen by the second look, or sees us announced. */
+    char name[MT_MESSAGE_TEXT_BYTES] = "";
+    char later_name[MT_MESSAGE_TEXT_BYTES] = "";
+    mt_syscall(SYS_prctl, PR_GET_NAME, name);
+    uint32_t tid = thread->tid > 0 ? (uint32_t)thread->tid : 0;
+    if (!mt_send_text(MT_MESSAGE_THREAD, thread->slot, tid, name, sizeof name))
+        return NULL;
+    atomic_store(&thread->announced_as, mt_channel.serial);
+    mt_syscall(SYS_prctl, PR_GET_NAME, later_name);
+    if (memcmp(name, later_name, sizeof name) != 0)
+        mt_threads_rename(pthread_self(), later_name);
+    return thread;
+}
+
+void mt_threads_rename(pthread_t handle, const char *name)
+{
+    /* A thread that is gone may have had the same handle. */
+    bool is_self = pthread_equal(handle, pthread_self());
+    for (MtThread *thread = atomic_load(&threads); thread; thread = thread->next) {
+        if (thread->announced_as == mt_channel.serial && pthread_equal(thread->handle, handle) &&
+            (is_self ? thread == mt_local.thread : !is_gone(thread, true)))
+            mt_send_text(MT_MESSAGE_RENAME, thread->slot, 0, name,
+                         strnlen(name, MT_MESSAGE_TEXT_BYTES - 1));
+    }
+}
+
+void mt_threads_after_fork(void)
+{
+    for (MtThread *thread = atomic_load(&threads); thread; thread = thread->next) {
+        if (thread == mt_local.thread) {
+            thread->tid = mt_syscall(SYS_gettid);
+        } else {
+            thread->owner = NULL;
+            thread->takeovers = 0;
+        }
+    }
+}

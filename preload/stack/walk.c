@@ -1,0 +1,244 @@
+#include "preload/stack/walk.h"
+
+#include "preload/base/settings.h"
+#include "preload/stack/nodes.h"
+#include "preload/stack/step.h"
+
+/* The thread's array holds the old stack from the bottom up and the new frames from the top down:
+ * [0, old_count) may still be joined, and [first_new, capacity) is new, outermost first. */
+typedef struct {
+    MtRemembered *stack;
+    uint32_t old_count;
+    uint32_t first_new;
+    bool old_is_checked;
+    bool can_remember;
+    MtMarker end; /* If the walk did not join. */
+} Walk;
+
+MT_INLINE bool same_place(const MtRemembered *old, const MtRegisters *registers)
+{
+    return old->pc == registers->pc && old->sp == registers->sp &&
+           (MT_LIKELY(!old->needed_fp) ||
+            ((!(old->needed_fp & 1) || old->fp[0] == registers->fp[0]) &&
+             (!(old->needed_fp & 2) || old->fp[1] == registers->fp[1])));
+}
+
+MT_INLINE MtRegisters registers_of(const MtRemembered *entry)
+{
+    return (MtRegisters){ .pc = entry->pc, .sp = entry->sp, .fp = { entry->fp[0], entry->fp[1] } };
+}
+
+static MT_NOINLINE bool still_leads_to_caller(const MtRemembered *entry, MtBounds *bounds)
+{
+    MtRegisters registers = registers_of(entry);
+    return (mt_step_quickly(entry->frame, bounds->span.start + bounds->span.size, &registers) ||
+            mt_step_slowly(entry->frame, bounds, &registers)) &&
+           same_place(entry - 1, &registers);
+}
+
+/* How many of the old frames, from the root, are still linked as they were. */
+MT_INLINE uint32_t count_unchanged(const MtRemembered *stack, uint32_t count, MtBounds *bounds)
+{
+    const MtRemembered *entry = &stack[1];
+    for (const MtRemembered *end = &stack[count]; entry < end; entry++) {
+        if (MT_LIKELY(entry->return_slot) ? *entry->return_slot != entry->return_word
+                                          : !still_leads_to_caller(entry, bounds))
+            break;
+    }
+    return (uint32_t)(entry - stack);
+}
+
+MT_INLINE bool try_to_join(Walk *walk, const MtRegisters *registers, unsigned how, MtBounds *bounds)
+{
+    while (walk->old_count && walk->stack[walk->old_count - 1].sp < registers->sp)
+        walk->old_count--;
+    if (!walk->old_count)
+        return false;
+    const MtRemembered *old = &walk->stack[walk->old_count - 1];
+    if (!same_place(old, registers) || old->how != how)
+        return false;
+    if (walk->old_is_checked)
+        return true;
+    uint32_t wanted = walk->old_count;
+    walk->old_count = count_unchanged(walk->stack, wanted, bounds);
+    walk->old_is_checked = true;
+    return walk->old_count == wanted;
+}
+
+MT_INLINE MtRemembered *push(Walk *walk, const MtFrame *frame, const MtRegisters *registers,
+                             unsigned how)
+{
+    if (MT_UNLIKELY(walk->first_new == walk->old_count))
+        walk->old_count = 0;
+    MtRemembered *entry = &walk->stack[--walk->first_new];
+    entry->pc = registers->pc;
+    entry->sp = registers->sp;
+    entry->fp[0] = registers->fp[0];
+    entry->fp[1] = registers->fp[1];
+    entry->frame = frame;
+    entry->how = how;
+    return entry;
+}
+
+/* Pushes frames while each is cached and plain, which is nearly always, with the registers in the
+ * machine's own. Returns true if it joined the old stack. Otherwise `registers` and `*how` are
+ * those of a frame that takes more. */
+MT_INLINE bool collect_plain(Walk *walk, MtRegisters *registers, unsigned *how, MtBounds *bounds)
+{
+    MtRegisters at = { .pc = registers->pc,
+                       .sp = registers->sp,
+                       .fp = { registers->fp[0], registers->fp[1] } };
+    const MtAddress stack_end = bounds->span.start + bounds->span.size;
+    for (;;) {
+        if (try_to_join(walk, &at, *how, bounds))
+            return true;
+        MtFrame *_Atomic *link;
+        const MtFrame *frame = mt_frames_search(at.pc, false, &link);
+        MtRegisters caller = at;
+        const MtAddress *slot =
+            MT_LIKELY(frame && walk->first_new) ? mt_step_quickly(frame, stack_end, &caller) : NULL;
+        if (MT_UNLIKELY(!slot))
+            break;
+        MtRemembered *entry = push(walk, frame, &at, *how);
+        entry->return_slot = slot;
+        entry->return_word = *slot;
+        *how = frame->how;
+        at = caller;
+    }
+    *registers = at;
+    return false;
+}
+
+static bool end_walk(Walk *walk, MtMarker end)
+{
+    walk->end = end;
+    walk->old_count = 0;
+    walk->can_remember &= end == MT_MARKER_ENTRY;
+    return false;
+}
+
+/* Pushes the frame at `registers` by any means, and moves on to its caller. Returns false at the
+ * end of the stack. */
+static MT_NOINLINE bool collect_unusual(Walk *walk, MtRegisters *registers, unsigned *how,
+                                        MtBounds *bounds)
+{
+    const MtFrame *frame = mt_step_find_frame(registers, bounds);
+    bool has_callee = walk->first_new < mt_settings.max_depth;
+    if (!frame && has_callee)
+        *registers = registers_of(&walk->stack[walk->first_new]);
+    for (;; frame = NULL, has_callee = true) {
+        if (!frame) {
+            walk->can_remember = false;
+            if (!has_callee || !(frame = mt_step_guess(bounds, registers, how)))
+                return end_walk(walk, bounds->is_own ? MT_MARKER_NO_CALLER : MT_MARKER_UNREADABLE);
+        }
+        if (walk->first_new == 0)
+            return end_walk(walk, MT_MARKER_TOO_DEEP);
+        MtRemembered *entry = push(walk, frame, registers, *how);
+        entry->return_slot = NULL;
+        if (frame->rule.kind == MT_RULE_ENTRY)
+            return end_walk(walk, MT_MARKER_ENTRY);
+        if (frame->rule.kind == MT_RULE_SIGNAL) {
+            walk->can_remember = false;
+            walk->old_count = 0;
+        }
+        *how = frame->how;
+        entry->return_slot =
+            mt_step_quickly(frame, bounds->span.start + bounds->span.size, registers);
+        if (entry->return_slot)
+            entry->return_word = *entry->return_slot;
+        if (entry->return_slot || mt_step_slowly(frame, bounds, registers))
+            return true;
+    }
+}
+
+/* Walks until it joins the old stack, which leaves `old_count` above 0, or the stack ends. */
+MT_INLINE void collect(Walk *walk, MtRegisters *registers, MtBounds *bounds)
+{
+    unsigned how = MT_HOW_TABLE;
+    for (bool goes_on = true; goes_on;) {
+        if (!registers->interrupted && collect_plain(walk, registers, &how, bounds))
+            return;
+        /* Copies, so that the originals need no address. */
+        Walk slow_walk = *walk;
+        unsigned slow_how = how;
+        goes_on = collect_unusual(&slow_walk, registers, &slow_how, bounds);
+        *walk = slow_walk;
+        how = slow_how;
+    }
+}
+
+/* Moves the new frames onto the old ones, and finds the node of each. */
+MT_INLINE uint32_t intern(const Walk *walk, MtThread *thread)
+{
+    MtRemembered *stack = walk->stack;
+    uint32_t depth = walk->old_count;
+    uint32_t node = depth ? stack[depth - 1].node : mt_node_of_marker(walk->end);
+    unsigned needed_fp = depth ? stack[depth - 1].needed_fp : 0;
+
+    const MtRemembered *end = &stack[mt_settings.max_depth];
+    for (const MtRemembered *fresh = &stack[walk->first_new]; fresh < end; fresh++, depth++) {
+        const MtFrame *frame = fresh->frame;
+        if (!frame->is_ours) {
+            uint32_t child = mt_nodes_child(node, frame, fresh->how, thread->slot);
+            if (MT_UNLIKELY(!child)) {
+                node |= MT_NODE_IS_CUT;
+                break;
+            }
+            node = child;
+        }
+        /* Word by word: a wider load would have to wait for the stores that just wrote them. */
+        MtRemembered *entry = &stack[depth];
+        entry->pc = fresh->pc;
+        entry->sp = fresh->sp;
+        entry->fp[0] = fresh->fp[0];
+        entry->fp[1] = fresh->fp[1];
+        entry->return_slot = fresh->return_slot;
+        entry->return_word = fresh->return_word;
+        entry->frame = frame;
+        entry->how = fresh->how;
+        if (MT_UNLIKELY(needed_fp & frame->rule.fp_saved)) {
+            entry->return_slot = NULL;
+            needed_fp &= ~(unsigned)frame->rule.fp_saved;
+        }
+        if (MT_UNLIKELY(frame->rule.base != MT_BASE_SP) && depth)
+            needed_fp |= 1U << frame->rule.base;
+        entry->node = node;
+        entry->needed_fp = needed_fp;
+    }
+    thread->depth = walk->can_remember ? depth : 0;
+    return node;
+}
+
+static MT_NOINLINE uint32_t walk_and_remember(MtThread *thread, MtRegisters *registers,
+                                              uint16_t *slot)
+{
+    MtBounds bounds;
+    mt_bounds_find(registers->sp, &bounds);
+    registers->interrupted = false;
+    Walk walk = {
+        .stack = thread->stack,
+        .old_count = bounds.is_own ? thread->depth : 0,
+        .first_new = mt_settings.max_depth,
+        .can_remember = bounds.is_own,
+    };
+    thread->depth = 0; /* In case a signal handler jumps out of the walk. */
+    collect(&walk, registers, &bounds);
+    uint32_t node = intern(&walk, thread);
+    if (thread->depth && !(node & MT_NODE_IS_CUT))
+        mt_shortcuts_add(&thread->shortcuts, slot, thread->stack, thread->depth);
+    return node;
+}
+
+uint32_t mt_walk(MtThread *thread, MtRegisters *registers)
+{
+    uint32_t unloads = atomic_load_explicit(&mt_modules.unloads, memory_order_relaxed);
+    if (MT_UNLIKELY(thread->unloads != unloads)) {
+        thread->depth = 0;
+        mt_shortcuts_clear(&thread->shortcuts);
+        thread->unloads = unloads;
+    }
+    uint16_t *slot;
+    uint32_t node = mt_shortcuts_find(&thread->shortcuts, registers, &slot);
+    return MT_LIKELY(node) ? node : walk_and_remember(thread, registers, slot);
+}
