@@ -26,3 +26,5 @@ libcommon_a_SOURCES = \
 	common/text.c \
 	common/text.h \
 	common/writer.h
+
+EXTRA_DIST += common/layers

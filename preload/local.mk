@@ -13,7 +13,7 @@ libmemtrace_so_LDFLAGS = -shared -static-libgcc -Wl,-soname,libmemtrace.so \
 	-Wl,--gc-sections,--eh-frame-hdr,-z,now,-z,nodelete,-z,defs
 libmemtrace_so_LDADD = libmtunwind.a libcommon.a $(DEVICE_LIBS)
 EXTRA_libmemtrace_so_DEPENDENCIES = preload/exports.map
-EXTRA_DIST += preload/exports.map
+EXTRA_DIST += preload/exports.map preload/layers
 
 include_HEADERS = preload/memtrace.h
 

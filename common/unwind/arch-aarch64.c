@@ -1,5 +1,6 @@
 #include "common/unwind/code/analyse.h"
 #include "common/unwind/code/entry.h"
+#include "common/unwind/unwind.h"
 
 #define MOV_X8(number) (0xd2800008U | (number) << 5)
 #define SVC 0xd4000001U

@@ -1,6 +1,7 @@
 #include "common/unwind/code/analyse.h"
 #include "common/unwind/code/entry.h"
 #include "common/unwind/exidx.h"
+#include "common/unwind/unwind.h"
 
 enum { NR_EXIT = 1, NR_SIGRETURN = 119, NR_CLONE = 120, NR_RT_SIGRETURN = 173 };
 

@@ -1,5 +1,6 @@
 #include "common/unwind/code/analyse.h"
 #include "common/unwind/code/entry.h"
+#include "common/unwind/unwind.h"
 
 #define LI_V0(number) (0x24020000U | (number))
 #define SYSCALL 0x0000000cU

@@ -1,3 +1,4 @@
+#include "common/unwind/unwind.h"
 #include "common/unwind/x86/analyse.h"
 #include "common/unwind/x86/decode.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/unwind/base/arch.h"
+#include "common/unwind/unwind.h"
 
 /* Returns the module of the code at `pc`, and its segment in `code`; or NULL. */
 const MtModule *mt_caller_find_code(const MtUnwinder *unwinder, MtAddress pc, bool likely,

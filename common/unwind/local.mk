@@ -11,6 +11,7 @@ libmtunwind_a_SOURCES = \
 	common/unwind/base/arch.h \
 	common/unwind/base/memory.c \
 	common/unwind/base/memory.h \
+	common/unwind/base/types.h \
 	common/unwind/caller.c \
 	common/unwind/caller.h \
 	common/unwind/cfi.c \

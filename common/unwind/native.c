@@ -1,4 +1,5 @@
 #include "common/unwind/base/arch.h"
+#include "common/unwind/unwind.h"
 
 #if defined(__x86_64__) && defined(__LP64__)
 #define NATIVE_ARCH mt_arch_x86_64

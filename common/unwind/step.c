@@ -1,5 +1,6 @@
 /* Applies rules to a stack. */
 #include "common/unwind/base/arch.h"
+#include "common/unwind/unwind.h"
 
 enum { CPSR_THUMB_BIT = 5 };
 

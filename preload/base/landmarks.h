@@ -1,12 +1,14 @@
-/* Tells a leak scan where things are in this process. */
+/* The addresses that a leak scan needs to know in this process, such as those of the shim's own
+ * memory. The collector reads them from here. */
 #pragma once
 
 #include "common/mailbox.h"
+#include "preload/base/compiler.h"
 
 #include <stddef.h>
 
-/* For this image, after the modules are known. Returns the address to give the collector. */
-uint64_t mt_landmarks_update(void);
+/* The arena lists its ranges in it, and the rest is filled in on joining a collector. */
+extern MT_HIDDEN MtLandmarks mt_landmarks;
 
-/* Notes memory that the shim has mapped for itself. */
+/* Notes memory that the shim has mapped for itself, which a scan must not search for pointers. */
 void mt_landmarks_add_own(const void *memory, size_t size);

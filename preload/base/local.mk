@@ -12,8 +12,11 @@ shim_sources += \
 	preload/base/landmarks.h \
 	preload/base/loaded-elf.c \
 	preload/base/loaded-elf.h \
+	preload/base/local.c \
 	preload/base/local.h \
 	preload/base/next.h \
+	preload/base/pid.c \
+	preload/base/pid.h \
 	preload/base/send.c \
 	preload/base/send.h \
 	preload/base/settings.c \

@@ -7,8 +7,6 @@
 #include "preload/stack/step.h"
 #include "preload/stack/walk.h"
 
-__thread MtLocal mt_local __attribute__((tls_model("initial-exec")));
-
 /* More stack than an allocator uses before it calls itself. */
 enum { MAX_NESTING_BYTES = 64 << 10 };
 

@@ -13,7 +13,6 @@
 #include "common/ring.h"
 #include "preload/base/arch.h"
 #include "preload/base/local.h"
-#include "preload/hooks/fork.h"
 #include "preload/session/lifecycle.h"
 
 typedef struct {
@@ -35,7 +34,7 @@ MT_INLINE void mt_call_leave(void)
 {
     /* Another library's fork handler ran after ours, and the child will have what it did. */
     if (MT_UNLIKELY(mt_local.fork_id))
-        mt_fork_mark();
+        mt_lifecycle_mark_fork();
     mt_local.guard = 0;
 }
 

@@ -1,35 +1,15 @@
 #include "preload/hooks/fork.h"
 
-#include "preload/base/settings.h"
 #include "preload/base/system.h"
 #include "preload/hooks/call.h"
-#include "preload/session/join.h"
-#include "preload/stack/nodes.h"
-#include "preload/stack/threads.h"
 
+#include "preload/base/pid.h"
+#include "preload/base/send.h"
+#include "preload/hooks/exit.h"
 #include <errno.h>
+#include <pthread.h>
 
 static _Atomic uint32_t fork_count;
-static _Atomic long recorded_pid;
-
-long mt_fork_recorded_pid(void)
-{
-    /* Hooks can come before the constructor. */
-    if (!recorded_pid)
-        recorded_pid = mt_syscall(SYS_getpid);
-    return recorded_pid;
-}
-
-bool mt_fork_is_recorded_process(void)
-{
-    return mt_syscall(SYS_getpid) == mt_fork_recorded_pid();
-}
-
-void mt_fork_mark(void)
-{
-    if (mt_settings.follows_children)
-        mt_send(MT_MESSAGE_FORK, 0, 0, mt_local.fork_id, 0, 0);
-}
 
 void mt_fork_before(void)
 {
@@ -52,41 +32,14 @@ void mt_fork_in_parent(bool failed)
     }
 }
 
-static void become_child(void)
-{
-    int saved_errno = errno;
-    uint32_t id = mt_local.fork_id;
-    mt_local.fork_id = 0;
-    recorded_pid = mt_syscall(SYS_getpid);
-    /* Hooks that libc's socket functions reach, through another preloaded library, must pass. */
-    uintptr_t guard = mt_local.guard;
-    mt_local.guard = (uintptr_t)&guard;
-    *mt_recording = true;
-
-    mt_workspace_reclaim(NULL);
-    mt_modules_after_fork();
-    mt_threads_after_fork();
-    mt_nodes_reset();
-    if (!mt_join_as_child(id))
-        mt_lifecycle_stop();
-    mt_local.guard = guard;
-    errno = saved_errno;
-}
-
-void mt_fork_notice_child(void)
-{
-    if (!*mt_recording || (mt_local.fork_id && !mt_fork_is_recorded_process()))
-        become_child();
-}
-
 void mt_fork_in_child(void)
 {
     /* The parent's pid can repeat in a new pid namespace, so the mark decides first. */
     bool was_marked = mt_local.fork_id;
     uint32_t serial = mt_channel.serial;
     if (mt_lifecycle_is_recording() && mt_channel.serial == serial &&
-        (was_marked || !mt_fork_is_recorded_process()))
-        become_child();
+        (was_marked || !mt_pid_is_recorded()))
+        mt_lifecycle_become_child();
 }
 
 static void handle_before(void)
@@ -104,11 +57,11 @@ static void handle_parent(void)
                       (errno == EAGAIN || errno == ENOMEM || errno == EPERM || errno == ENOSYS);
     mt_fork_in_parent(has_failed);
     if (mt_local.is_detaching && !has_failed)
-        mt_lifecycle_detach();
+        mt_exit_record_detach();
 }
 
 void mt_fork_register_handlers(void)
 {
-    mt_fork_recorded_pid();
+    mt_pid_recorded();
     pthread_atfork(handle_before, handle_parent, mt_fork_in_child);
 }

@@ -2,7 +2,10 @@ shim_sources += \
 	preload/hooks/api.c \
 	preload/hooks/call.c \
 	preload/hooks/call.h \
+	preload/hooks/constructor.c \
 	preload/hooks/cxx.h \
+	preload/hooks/exit.c \
+	preload/hooks/exit.h \
 	preload/hooks/fork.c \
 	preload/hooks/fork.h \
 	preload/hooks/heap.c \

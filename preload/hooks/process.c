@@ -5,6 +5,9 @@
 #include "preload/hooks/call.h"
 #include "preload/stack/threads.h"
 
+#include "preload/base/pid.h"
+#include "preload/hooks/exit.h"
+#include "preload/hooks/fork.h"
 #include <errno.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -40,7 +43,7 @@ static int start_clone(void *data)
     const CloneStart *start = data;
     mt_fork_in_child();
     int status = start->function(start->argument);
-    mt_lifecycle_exit(status & 0xff);
+    mt_exit_record(status & 0xff);
     return status;
 }
 
@@ -105,8 +108,8 @@ MT_HOOK(long, syscall, (long number, ...))
 MT_HOOK(void, _exit, (int status))
 {
     mt_lifecycle_find_next();
-    if (mt_fork_is_recorded_process())
-        mt_lifecycle_exit(status & 0xff);
+    if (mt_pid_is_recorded())
+        mt_exit_record(status & 0xff);
     mt_next._exit(status);
 }
 

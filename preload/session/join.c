@@ -10,6 +10,8 @@
 #include "preload/session/spawn.h"
 #include "preload/stack/modules.h"
 
+#include "preload/base/bootstrap.h"
+#include "preload/base/next.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -71,12 +73,31 @@ const char *mt_join_describe_process(void)
     return greeting.executable;
 }
 
+/* Returns their address. */
+static uint64_t update_landmarks(void)
+{
+    mt_landmarks.pid = (uint64_t)mt_syscall(SYS_getpid);
+    if (!mt_landmarks.self) {
+        mt_landmarks.self = (uintptr_t)&mt_landmarks;
+        mt_landmarks.main_stack = getauxval(AT_RANDOM);
+        mt_landmarks.main_tls = (uintptr_t)&mt_local;
+        mt_landmarks.loader_bias = mt_modules.loader.size ? getauxval(AT_BASE) : 0;
+        mt_landmarks.allocator = (uintptr_t)mt_next.malloc;
+        mt_landmarks.is_linked_in = MT_IS_LINKED_IN;
+        mt_landmarks.allocator_is_libc = !mt_modules.allocator.size;
+        mt_landmarks.bootstrap_heap =
+            (MtRange){ (uintptr_t)mt_bootstrap_heap,
+                       (uintptr_t)mt_bootstrap_heap + MT_BOOTSTRAP_BYTES };
+    }
+    return mt_landmarks.self;
+}
+
 /* Returns 0, -EPERM if the collector refused with a message, or another negative errno. */
 static int greet(int socket_fd, unsigned wait_ms)
 {
     int fds[2];
     greeting.token = mt_settings.session.token;
-    greeting.landmarks = mt_landmarks_update();
+    greeting.landmarks = update_landmarks();
     int error = mt_greet(socket_fd, &greeting, wait_ms, &welcome, fds);
     if (error)
         return error;

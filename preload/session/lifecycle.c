@@ -4,25 +4,21 @@
 #include "preload/base/next.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
-#include "preload/hooks/call.h"
-#include "preload/hooks/cxx.h"
-#include "preload/hooks/libunwind.h"
-#include "preload/session/exit-scan.h"
 #include "preload/session/join.h"
 #include "preload/session/sampling.h"
 #include "preload/stack/bounds.h"
 #include "preload/stack/nodes.h"
 
+#include "preload/base/pid.h"
+#include "preload/base/send.h"
+#include "preload/stack/threads.h"
 #include <errno.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     ADVICE_WIPE_ON_FORK = 18,
-    EXIT_WAIT_MS = 2000,
     START_WAIT_MS = 5000,
     /* Address space for everything that the shim will need, if it cannot ask later. */
     RESERVED_BYTES = sizeof(void *) == 4 ? 32 << 20 : 512 << 20,
@@ -106,7 +102,7 @@ static bool begin_recording(void)
     return true;
 }
 
-static void start(void)
+void mt_lifecycle_start(void)
 {
     if (!claim_stage(NEXT_FOUND))
         return;
@@ -117,102 +113,49 @@ static void start(void)
     errno = saved_errno;
 }
 
+void mt_lifecycle_mark_fork(void)
+{
+    if (mt_settings.follows_children)
+        mt_send(MT_MESSAGE_FORK, 0, 0, mt_local.fork_id, 0, 0);
+}
+
+void mt_lifecycle_become_child(void)
+{
+    int saved_errno = errno;
+    uint32_t id = mt_local.fork_id;
+    mt_local.fork_id = 0;
+    mt_pid_update();
+    /* Hooks that libc's socket functions reach, through another preloaded library, must pass. */
+    uintptr_t guard = mt_local.guard;
+    mt_local.guard = (uintptr_t)&guard;
+    *mt_recording = true;
+
+    mt_workspace_reclaim(NULL);
+    mt_modules_after_fork();
+    mt_threads_after_fork();
+    mt_nodes_reset();
+    if (!mt_join_as_child(id))
+        mt_lifecycle_stop();
+    mt_local.guard = guard;
+    errno = saved_errno;
+}
+
+bool mt_lifecycle_has_joined(void)
+{
+    return stage == RECORDING;
+}
+
 bool mt_lifecycle_is_recording(void)
 {
     if (stage < RECORDING) {
         mt_lifecycle_find_next();
         /* Before libc's own constructor there is neither; clearenv() removes the first. */
         if (environ || (program_invocation_name && *program_invocation_name))
-            start();
-    } else if (stage == RECORDING) {
-        mt_fork_notice_child();
+            mt_lifecycle_start();
+    } else if (stage == RECORDING &&
+               (!*mt_recording || (mt_local.fork_id && !mt_pid_is_recorded()))) {
+        /* This is a forked child, and the shim's fork handler has not run in it. */
+        mt_lifecycle_become_child();
     }
     return stage == RECORDING;
-}
-
-static MT_NOINLINE bool has_children(void)
-{
-    siginfo_t info;
-    return mt_syscall(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
-}
-
-static void record_exit(int status, bool scans)
-{
-    MtCall call = { 0 }; /* The scan reads this frame, and must find no stale pointer. */
-    if (stage != RECORDING || !mt_call_enter(&call))
-        return;
-    /* A child may be about to join, so the collector should not leave yet. */
-    uint32_t flags =
-        (status >= 0 ? MT_EXIT_HAS_STATUS : 0) | (has_children() ? MT_EXIT_HAS_CHILDREN : 0);
-    bool is_heard =
-        scans && !mt_settings.sample_bytes && !mt_syscalls_forbidden && !mt_send_is_stalled()
-            ? mt_exit_scan(flags, status & 0xff)
-            : mt_send(MT_MESSAGE_EXIT, 0, 0, flags, 0, status & 0xff);
-    if (is_heard && mt_join_waits_at_exit() && !mt_send_is_stalled()) {
-        mt_send_ring_doorbell();
-        mt_futex_wait(&mt_channel.ring->saved, 0, EXIT_WAIT_MS);
-    }
-    mt_call_leave();
-}
-
-void mt_lifecycle_exit(int status)
-{
-    /* A child that leaves at once would pay for a scan of all that it inherited. */
-    record_exit(status, mt_settings.scans_at_exit && !mt_join_is_forked());
-}
-
-void mt_lifecycle_detach(void)
-{
-    record_exit(0, false);
-}
-
-/* Runs both as an exit handler and as a destructor. Which of them comes last depends on the libc,
- * and that one follows the other libraries' destructors. */
-static void finish(int status, void *unused)
-{
-    (void)unused;
-    static _Atomic unsigned calls;
-    static int known_status = -1;
-    if (status >= 0)
-        known_status = status;
-    if (++calls == 2)
-        record_exit(known_status, mt_settings.scans_at_exit);
-}
-
-__attribute__((destructor)) static void finish_without_status(void)
-{
-    finish(-1, NULL);
-}
-
-/* What takes libc's locks waits until here: the first hook may be called with one held. */
-__attribute__((constructor)) static void construct(void)
-{
-    mt_lifecycle_find_next();
-    start();
-    MtCall call;
-    bool is_recording = mt_call_enter(&call);
-    mt_local.is_starting = true;
-    mt_cxx_find_operators();
-    mt_local.is_starting = false;
-    if (!is_recording) {
-        mt_join_export_session();
-        return;
-    }
-    int saved_errno = errno;
-    mt_join_export_session();
-    mt_fork_register_handlers();
-#ifdef __GLIBC__
-    on_exit(finish, NULL);
-#else
-    atexit(finish_without_status);
-#endif
-    if (mt_settings.unwind == MT_UNWIND_LIBUNWIND && !mt_libunwind_load())
-        mt_say(
-            "MEMTRACE_UNWIND=libunwind: libunwind.so.8 is missing or crashes; using tables only");
-    if (mt_settings.no_syscalls) {
-        mt_thread_current();
-        mt_syscalls_forbidden = true;
-    }
-    errno = saved_errno;
-    mt_call_leave();
 }

@@ -1,5 +1,7 @@
-/* The shim's start and end. It starts in its constructor, or in the first hook if that is sooner.
- */
+/* Whether this process is being recorded: the start, the stop, and carrying on in a forked child.
+ *
+ * Recording starts in the shim's constructor, or in the first hook if that is called sooner. One
+ * thread does the work, and any other that calls a hook meanwhile waits for it. */
 #pragma once
 
 #include "preload/base/compiler.h"
@@ -10,19 +12,26 @@
  * child, which catches forks that no hook or handler sees. */
 extern MT_HIDDEN volatile bool *mt_recording;
 
-/* Starts the shim or follows a fork, if that is due. */
-bool mt_lifecycle_is_recording(void);
+/* Makes sure that mt_next is filled in. A hook that only passes its call on needs no more. */
+void mt_lifecycle_find_next(void);
+
+/* Reads the settings and joins a collector, unless that has been tried. Needs mt_next. */
+void mt_lifecycle_start(void);
+
+void mt_lifecycle_stop(void);
 
 /* Whether allocations must come from the bootstrap heap. */
 bool mt_lifecycle_is_starting(void);
 
-/* For hooks that only pass a call on: makes sure that mt_next is filled in. */
-void mt_lifecycle_find_next(void);
+/* Whether recording has started and not stopped. */
+bool mt_lifecycle_has_joined(void);
 
-void mt_lifecycle_stop(void);
+/* The same, but it first starts the recording, or takes it over in a forked child, if need be. */
+bool mt_lifecycle_is_recording(void);
 
-/* Records that the process exits, and waits for the output file. `status` is -1 if unknown. */
-void mt_lifecycle_exit(int status);
+/* Marks the calling thread's fork in the ring. The child will inherit the blocks that are live at
+ * the mark. A second call moves the mark. */
+void mt_lifecycle_mark_fork(void);
 
-/* The same for the parent in daemon(), whose heap lives on in the child and needs no scan. */
-void mt_lifecycle_detach(void);
+/* In a forked child: drops the parent's threads and stacks, and joins the parent's collector. */
+void mt_lifecycle_become_child(void);

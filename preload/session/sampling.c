@@ -1,8 +1,8 @@
 #include "preload/session/sampling.h"
 
 #include "preload/base/arena.h"
+#include "preload/base/pid.h"
 #include "preload/base/settings.h"
-#include "preload/hooks/fork.h"
 
 /* An entry counts its blocks in the slots. One whose block found no slot stays set for good, and
  * the collector ignores the frees that it then gets in vain. */
@@ -17,7 +17,7 @@ static _Atomic uint32_t seed;
 
 bool mt_sampling_start(void)
 {
-    seed = (uint32_t)mt_fork_recorded_pid() * 0x9e3779b1U + (uint32_t)((uintptr_t)&seed >> 12);
+    seed = (uint32_t)mt_pid_recorded() * 0x9e3779b1U + (uint32_t)((uintptr_t)&seed >> 12);
     buckets = mt_arena_take(MT_FILTER_ENTRIES / ENTRIES_PER_BUCKET * sizeof *buckets);
     mt_sampling_filter = buckets ? mt_arena_take(MT_FILTER_ENTRIES) : NULL;
     return mt_sampling_filter;

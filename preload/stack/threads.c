@@ -3,8 +3,8 @@
 #include "preload/base/arena.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
-#include "preload/hooks/fork.h"
 
+#include "preload/base/pid.h"
 #include <errno.h>
 #include <sys/prctl.h>
 
@@ -21,7 +21,7 @@ static bool is_gone(const MtThread *thread, bool ask_kernel)
     const MtLocal *owner = atomic_load(&thread->owner);
     if (!owner || owner == &mt_local)
         return true;
-    return ask_kernel && mt_syscall(SYS_tgkill, mt_fork_recorded_pid(), thread->tid, 0) == -ESRCH;
+    return ask_kernel && mt_syscall(SYS_tgkill, mt_pid_recorded(), thread->tid, 0) == -ESRCH;
 }
 
 static bool take_over(MtThread *thread, bool ask_kernel)
@@ -72,7 +72,7 @@ static MtThread *adopt(void)
         return NULL;
     thread->announced_as = 0;
     /* A vfork child's id would soon be gone, and the thread that it stands in for is not. */
-    thread->tid = mt_fork_is_recorded_process() ? mt_syscall(SYS_gettid) : 0;
+    thread->tid = mt_pid_is_recorded() ? mt_syscall(SYS_gettid) : 0;
     thread->handle = pthread_self();
     thread->owner = &mt_local;
     thread->takeovers++;

@@ -3,6 +3,7 @@
 
 #include "common/unwind/base/arch.h"
 
+#include "common/unwind/unwind.h"
 #include <stdlib.h>
 
 enum {

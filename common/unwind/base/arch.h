@@ -83,10 +83,6 @@ struct MtArch {
     bool (*is_context_start)(const MtImage *code, MtAddress address);
 };
 
-extern const MtArch mt_arch_x86_64, mt_arch_i386, mt_arch_aarch64, mt_arch_arm;
-extern const MtArch mt_arch_mips_o32_le, mt_arch_mips_n32_le, mt_arch_mips_n64_le;
-extern const MtArch mt_arch_mips_o32_be, mt_arch_mips_n32_be, mt_arch_mips_n64_be;
-
 /* How far clone()'s system call may be before the call to the thread's function. */
 enum { MT_CLONE_WINDOW_BYTES = 192 };
 

@@ -1,7 +1,7 @@
 /* Bounded reads of the unwound program's memory, in its own byte order. */
 #pragma once
 
-#include "common/unwind/unwind.h"
+#include "common/unwind/base/types.h"
 
 /* Returns the `size` bytes at `address`, or NULL unless all of them are in the span. */
 static inline __attribute__((always_inline)) const uint8_t *

@@ -1,7 +1,7 @@
 /* What is known of a register, in terms of the registers at the start of a walk through code. */
 #pragma once
 
-#include "common/unwind/unwind.h"
+#include "common/unwind/base/types.h"
 
 /* MtRuleBase, and the return address. */
 enum { MT_BASE_RA = MT_BASE_SP + 1, MT_BASES };
