@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* From this size on memory is mapped directly: it grows without a copy, costs nothing until it is
  * touched, and goes back to the system when freed. */
@@ -19,27 +18,22 @@ static struct {
     size_t bytes;
 } loan;
 
-uint64_t mt_memory_installed(void)
-{
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-}
-
-void mt_memory_set_limit(size_t bytes)
+void mt_budget_set_limit(size_t bytes)
 {
     limit_bytes = bytes;
 }
 
-size_t mt_memory_limit(void)
+size_t mt_budget_limit(void)
 {
     return limit_bytes;
 }
 
-size_t mt_memory_used(void)
+size_t mt_budget_used(void)
 {
     return used_bytes;
 }
 
-bool mt_memory_take_refusal(void)
+bool mt_budget_take_refusal(void)
 {
     bool refused = has_refused;
     has_refused = false;
@@ -53,33 +47,33 @@ static void swap_limits(void)
     loan.other_limit_bytes = limit;
 }
 
-void mt_memory_begin_loan(size_t limit)
+void mt_budget_begin_loan(size_t limit)
 {
     loan.other_limit_bytes = limit;
     loan.bytes = 0;
-    mt_memory_resume_loan();
+    mt_budget_resume_loan();
 }
 
-void mt_memory_set_loan_aside(void)
+void mt_budget_set_loan_aside(void)
 {
     loan.bytes = used_bytes > loan.others_bytes ? used_bytes - loan.others_bytes : 0;
     used_bytes -= loan.bytes;
     swap_limits();
 }
 
-void mt_memory_resume_loan(void)
+void mt_budget_resume_loan(void)
 {
     loan.others_bytes = used_bytes;
     used_bytes += loan.bytes;
     swap_limits();
 }
 
-void mt_memory_end_loan(void)
+void mt_budget_end_loan(void)
 {
     swap_limits();
 }
 
-bool mt_memory_charge(size_t bytes)
+bool mt_budget_charge(size_t bytes)
 {
     if (used_bytes > limit_bytes || bytes > limit_bytes - used_bytes) {
         has_refused = true;
@@ -89,7 +83,7 @@ bool mt_memory_charge(size_t bytes)
     return true;
 }
 
-void mt_memory_refund(size_t bytes)
+void mt_budget_refund(size_t bytes)
 {
     used_bytes -= bytes;
 }
@@ -112,21 +106,21 @@ static void *obtain(size_t bytes)
     return memory;
 }
 
-void *mt_memory_take(size_t bytes)
+void *mt_budget_take(size_t bytes)
 {
-    if (!mt_memory_charge(bytes))
+    if (!mt_budget_charge(bytes))
         return NULL;
     void *memory = obtain(bytes);
     if (!memory)
-        mt_memory_refund(bytes);
+        mt_budget_refund(bytes);
     return memory;
 }
 
-void mt_memory_give_back(void *memory, size_t bytes)
+void mt_budget_give_back(void *memory, size_t bytes)
 {
     if (!memory)
         return;
-    mt_memory_refund(bytes);
+    mt_budget_refund(bytes);
     if (bytes < MAPPED_FROM_BYTES)
         free(memory);
     else
@@ -136,25 +130,25 @@ void mt_memory_give_back(void *memory, size_t bytes)
 static void *enlarge(void *memory, size_t old_bytes, size_t bytes)
 {
     if (old_bytes < MAPPED_FROM_BYTES) {
-        void *larger = mt_memory_take(bytes);
+        void *larger = mt_budget_take(bytes);
         if (larger && memory) {
             memcpy(larger, memory, old_bytes);
-            mt_memory_give_back(memory, old_bytes);
+            mt_budget_give_back(memory, old_bytes);
         }
         return larger;
     }
-    if (!mt_memory_charge(bytes - old_bytes))
+    if (!mt_budget_charge(bytes - old_bytes))
         return NULL;
     void *larger = mremap(memory, old_bytes, bytes, MREMAP_MAYMOVE);
     if (larger == MAP_FAILED) {
-        mt_memory_refund(bytes - old_bytes);
+        mt_budget_refund(bytes - old_bytes);
         return NULL;
     }
     advise(larger, bytes);
     return larger;
 }
 
-bool mt_memory_grow(void *items_pointer, uint32_t *capacity, uint32_t wanted, size_t item_bytes)
+bool mt_budget_grow(void *items_pointer, uint32_t *capacity, uint32_t wanted, size_t item_bytes)
 {
     uint64_t count = (uint64_t)*capacity + *capacity / 2 + 4;
     if (count < wanted)

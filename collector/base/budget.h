@@ -6,30 +6,27 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The machine's RAM. */
-uint64_t mt_memory_installed(void);
-
-void mt_memory_set_limit(size_t bytes);
-size_t mt_memory_limit(void);
-size_t mt_memory_used(void);
+void mt_budget_set_limit(size_t bytes);
+size_t mt_budget_limit(void);
+size_t mt_budget_used(void);
 
 /* Whether anything has been refused since the last call. */
-bool mt_memory_take_refusal(void);
+bool mt_budget_take_refusal(void);
 
 /* A scan borrows memory for a moment, under a limit of its own. While the loan is set aside, as for
  * reading rings, the budget is what it would be without the scan. */
-void mt_memory_begin_loan(size_t limit);
-void mt_memory_set_loan_aside(void);
-void mt_memory_resume_loan(void);
-void mt_memory_end_loan(void);
+void mt_budget_begin_loan(size_t limit);
+void mt_budget_set_loan_aside(void);
+void mt_budget_resume_loan(void);
+void mt_budget_end_loan(void);
 
 /* For memory that is obtained elsewhere. */
-bool mt_memory_charge(size_t bytes);
-void mt_memory_refund(size_t bytes);
+bool mt_budget_charge(size_t bytes);
+void mt_budget_refund(size_t bytes);
 
 /* Returns zeroed memory, or NULL past the limit. */
-void *mt_memory_take(size_t bytes);
-void mt_memory_give_back(void *memory, size_t bytes); /* Accepts NULL. */
+void *mt_budget_take(size_t bytes);
+void mt_budget_give_back(void *memory, size_t bytes); /* Accepts NULL. */
 
 /* A growing array. Items that have never been written are zero. */
 #define MT_ARRAY(Type)                                 \
@@ -42,14 +39,14 @@ void mt_memory_give_back(void *memory, size_t bytes); /* Accepts NULL. */
 /* Makes room for `wanted` items, which may move them. Returns false past the limit. */
 #define mt_array_reserve(array, wanted) \
     ((wanted) <= (array)->capacity ||   \
-     mt_memory_grow(&(array)->items, &(array)->capacity, (wanted), sizeof *(array)->items))
+     mt_budget_grow(&(array)->items, &(array)->capacity, (wanted), sizeof *(array)->items))
 
 /* Returns the new last item, or NULL. */
 #define mt_array_push(array) \
     (mt_array_reserve(array, (array)->count + 1) ? &(array)->items[(array)->count++] : NULL)
 
 #define mt_array_clear(array)                                                                 \
-    (mt_memory_give_back((array)->items, (size_t)(array)->capacity * sizeof *(array)->items), \
+    (mt_budget_give_back((array)->items, (size_t)(array)->capacity * sizeof *(array)->items), \
      (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
-bool mt_memory_grow(void *items_pointer, uint32_t *capacity, uint32_t wanted, size_t item_bytes);
+bool mt_budget_grow(void *items_pointer, uint32_t *capacity, uint32_t wanted, size_t item_bytes);

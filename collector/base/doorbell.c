@@ -9,12 +9,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1, CLASSIC_SIGNALS = 32 };
+enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1 };
 
 static MtDoorbell *doorbell;
 static int shared_fd = -1;
 static uintptr_t page_bytes;
-static volatile sig_atomic_t received[CLASSIC_SIGNALS];
+static volatile sig_atomic_t received[MT_CLASSIC_SIGNALS];
 
 static void ring_for_signal(int signal_number)
 {

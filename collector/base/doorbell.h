@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { MT_CLASSIC_SIGNALS = 32 }; /* Those below the real-time ones. */
+
 /* Also takes over the process's signals. Returns 0 or a negative errno. */
 int mt_doorbell_install(void);
 

@@ -11,7 +11,7 @@ static uint32_t full_at(uint32_t capacity)
 
 void mt_index_clear(MtIndex *index)
 {
-    mt_memory_give_back(index->slots, index->capacity * sizeof *index->slots);
+    mt_budget_give_back(index->slots, index->capacity * sizeof *index->slots);
     *index = (MtIndex){ 0 };
 }
 
@@ -23,7 +23,7 @@ bool mt_index_reserve(MtIndex *index, const void *items, uint32_t count, MtIndex
     while (full_at(larger.capacity) <= count && larger.capacity <= MAX_CAPACITY)
         larger.capacity *= 2;
     if (larger.capacity > MAX_CAPACITY ||
-        !(larger.slots = mt_memory_take(larger.capacity * sizeof *larger.slots)))
+        !(larger.slots = mt_budget_take(larger.capacity * sizeof *larger.slots)))
         return false;
     for (uint32_t position = 0; position < count; position++) {
         uint32_t start = hash(items, position);

@@ -58,3 +58,8 @@ uint64_t mt_meminfo_available_bytes(void)
 {
     return read_text() ? available_kib() * 1024ULL : 0;
 }
+
+uint64_t mt_meminfo_installed_bytes(void)
+{
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}

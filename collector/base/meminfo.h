@@ -11,3 +11,6 @@ bool mt_meminfo_read(uint32_t kib[MT_SERIES_COUNT]);
 
 /* What the device could still give to programs; 0 if unknown. */
 uint64_t mt_meminfo_available_bytes(void);
+
+/* The machine's RAM. */
+uint64_t mt_meminfo_installed_bytes(void);

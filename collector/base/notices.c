@@ -35,7 +35,8 @@ const MtNotice *mt_notice_at(size_t index)
 
 const MtNotice *mt_notice_keep(const char *text)
 {
-    MtNotice notice = { .tick = mt_clock.tick, .epoch = mt_clock.epoch };
+    MtNotice notice = { .tick = mt_clock.tick };
+    mt_mark_changed(&notice.epoch);
     mt_text_copy(notice.text, sizeof notice.text, text);
     mt_make_printable(notice.text);
     for (size_t i = 0; i < MT_MAX_NOTICES; i++) {
@@ -60,4 +61,9 @@ const MtNotice *mt_notice(const char *format, ...)
     if (notice && logs_too)
         mt_system_log(notice->text);
     return notice;
+}
+
+bool mt_notices_have_news(void)
+{
+    return total && mt_is_unsent(notices[(total - 1) % MT_MAX_NOTICES].epoch);
 }

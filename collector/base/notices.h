@@ -27,3 +27,6 @@ const MtNotice *mt_notice_at(size_t index);
 
 /* Replaces control characters, so that a name stays text on a terminal. */
 void mt_make_printable(char *text);
+
+/* Whether one has come since the stream was last flushed. */
+bool mt_notices_have_news(void);

@@ -195,13 +195,14 @@ bool mt_procfs_read_status(uint32_t pid, MtTaskStatus *out)
     return true;
 }
 
-void mt_procfs_visit_processes(void (*visit)(const MtTaskStatus *status))
+void mt_procfs_visit_processes(void (*visit)(void *context, const MtTaskStatus *status),
+                               void *context)
 {
     DIR *folder = opendir("/proc");
     MtTaskStatus status;
     for (uint64_t pid; folder && next_number(folder, &pid);) {
         if (mt_procfs_read_status((uint32_t)pid, &status))
-            visit(&status);
+            visit(context, &status);
     }
     if (folder)
         closedir(folder);

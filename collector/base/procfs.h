@@ -45,7 +45,8 @@ typedef struct {
 } MtTaskStatus;
 
 bool mt_procfs_read_status(uint32_t pid, MtTaskStatus *out);
-void mt_procfs_visit_processes(void (*visit)(const MtTaskStatus *status));
+void mt_procfs_visit_processes(void (*visit)(void *context, const MtTaskStatus *status),
+                               void *context);
 
 /* These two concern the collector itself. The standard streams stay open. */
 void mt_procfs_close_all_but(int kept_fd);

@@ -1,4 +1,4 @@
-#include "collector/server/options.h"
+#include "collector/cli/arguments.h"
 
 #include "collector/base/notices.h"
 #include "collector/cli/variables.h"
@@ -202,7 +202,7 @@ static void parse_operands(char **words, MtOptions *out)
         refuse("%s is not expected here; try memtraced --help", *words);
 }
 
-void mt_options_parse(int argc, char **argv, MtOptions *out)
+void mt_arguments_parse(int argc, char **argv, MtOptions *out)
 {
     *out = (MtOptions){ .listen_text = getenv("MEMTRACE_LISTEN") };
     parse_command_word(argc > 1 ? argv[1] : NULL, out);

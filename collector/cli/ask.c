@@ -20,11 +20,13 @@ typedef struct {
     size_t count;
 } Seen;
 
-static char answer[MT_CONTROL_ANSWER_BYTES];
-static int answer_fd = -1;
-
-static MtSession collectors[MAX_COLLECTORS];
-static size_t collector_count;
+/* The collectors that were found, and the latest answer from one of them. */
+typedef struct {
+    MtSession collectors[MAX_COLLECTORS];
+    size_t collector_count;
+    char answer[MT_CONTROL_ANSWER_BYTES];
+    int answer_fd;
+} Survey;
 
 /* Finds `@memtrace/UID/session/NAME` in a line of /proc/net/unix. */
 static bool parse_socket(const char *line, MtSession *out)
@@ -41,7 +43,7 @@ static bool parse_socket(const char *line, MtSession *out)
     return mt_text_read_number(&text, 10, &out->name) && (geteuid() == 0 || out->uid == geteuid());
 }
 
-static bool ask(const MtSession *session, MtAsk what, const MtOptions *options)
+static bool ask(Survey *survey, const MtSession *session, MtAsk what, const MtOptions *options)
 {
     struct sockaddr_un address;
     socklen_t length = mt_session_address(session->uid, MT_SOCKET_SESSION, session->name, &address);
@@ -61,8 +63,9 @@ static bool ask(const MtSession *session, MtAsk what, const MtOptions *options)
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0 ||
         peer.uid != session->uid || send(fd, &question, sizeof question, MSG_NOSIGNAL) < 0)
         return false;
-    ssize_t size = mt_socket_receive(fd, answer, sizeof answer - 1, &answer_fd);
-    answer[size > 0 ? size : 0] = '\0';
+    ssize_t size =
+        mt_socket_receive(fd, survey->answer, sizeof survey->answer - 1, &survey->answer_fd);
+    survey->answer[size > 0 ? size : 0] = '\0';
     if (size < 0)
         mt_notice("a collector does not answer; is it stopped?");
     return size > 0;
@@ -80,9 +83,9 @@ static bool is_new(Seen *seen, uint64_t value)
     return true;
 }
 
-static void print_answer(void)
+static void print_answer(Survey *survey)
 {
-    for (char *rest, *line = strtok_r(answer, "\n", &rest); line;
+    for (char *rest, *line = strtok_r(survey->answer, "\n", &rest); line;
          line = strtok_r(NULL, "\n", &rest)) {
         mt_make_printable(line);
         puts(line);
@@ -90,15 +93,16 @@ static void print_answer(void)
 }
 
 /* One with another layout answers any question with a refusal, which is not text. */
-static bool is_our_version(const MtOptions *options)
+static bool is_our_version(Survey *survey, const MtOptions *options)
 {
-    bool is_ours = strncmp(answer, MT_CONTROL_ANSWER_START, strlen(MT_CONTROL_ANSWER_START)) == 0;
+    bool is_ours =
+        strncmp(survey->answer, MT_CONTROL_ANSWER_START, strlen(MT_CONTROL_ANSWER_START)) == 0;
     if (!is_ours && !options->names_collector)
         mt_notice("a collector of another version is running; ask it with its own memtraced");
     return is_ours;
 }
 
-static bool find_collectors(const MtOptions *options)
+static bool find_collectors(Survey *survey, const MtOptions *options)
 {
     FILE *sockets = fopen("/proc/net/unix", "re");
     if (!sockets) {
@@ -106,14 +110,14 @@ static bool find_collectors(const MtOptions *options)
         return false;
     }
     /* A collector can have two names, and each connection to it is listed as well. */
-    static Seen names;
-    static Seen pids;
+    Seen names = { 0 };
+    Seen pids = { 0 };
     MtSession session;
     for (char line[512]; fgets(line, sizeof line, sockets);) {
         if (parse_socket(line, &session) && is_new(&names, session.name + session.uid) &&
-            ask(&session, MT_ASK_FOR_STATUS, options) && is_our_version(options) &&
-            is_new(&pids, mt_hash_bytes(0, answer, strcspn(answer, ","))))
-            collectors[collector_count++] = session;
+            ask(survey, &session, MT_ASK_FOR_STATUS, options) && is_our_version(survey, options) &&
+            is_new(&pids, mt_hash_bytes(0, survey->answer, strcspn(survey->answer, ","))))
+            survey->collectors[survey->collector_count++] = session;
     }
     fclose(sockets);
     return true;
@@ -121,40 +125,43 @@ static bool find_collectors(const MtOptions *options)
 
 int mt_ask_collectors(const MtOptions *options)
 {
-    if (!find_collectors(options))
+    Survey *survey = &(Survey){ .answer_fd = -1 };
+    if (!find_collectors(survey, options))
         return MT_EXIT_USAGE;
-    for (size_t i = 0; i < collector_count; i++) {
-        if (ask(&collectors[i], options->ask, options))
-            print_answer();
+    for (size_t i = 0; i < survey->collector_count; i++) {
+        if (ask(survey, &survey->collectors[i], options->ask, options))
+            print_answer(survey);
     }
     if (options->ask != MT_ASK_FOR_STATUS) {
-        if (!collector_count)
+        if (!survey->collector_count)
             mt_notice("no collector is running");
-        return collector_count ? EXIT_SUCCESS : MT_EXIT_USAGE;
+        return survey->collector_count ? EXIT_SUCCESS : MT_EXIT_USAGE;
     }
-    if (collector_count)
+    if (survey->collector_count)
         return EXIT_SUCCESS;
-    MtWriter text = mt_writer(answer, sizeof answer);
+    MtWriter text = mt_writer(survey->answer, sizeof survey->answer);
     mt_text_add(&text, "no collector is running\n");
     mt_control_list_snapshots(&text);
-    print_answer();
+    print_answer(survey);
     return EXIT_FAILURE;
 }
 
 int mt_ask_for_stream(const MtOptions *options)
 {
-    if (!find_collectors(options))
+    Survey *survey = &(Survey){ .answer_fd = -1 };
+    if (!find_collectors(survey, options))
         return -EIO;
-    if (!collector_count)
+    if (!survey->collector_count)
         return -ESRCH;
     /* Among several, the one that programs come to by default. */
     const MtSession usual = { .uid = geteuid(),
                               .name = mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT }) };
-    bool is_answered = ask(collector_count == 1 ? collectors : &usual, options->ask, options);
-    if (!is_answered && collector_count > 1)
+    bool is_answered = ask(survey, survey->collector_count == 1 ? survey->collectors : &usual,
+                           options->ask, options);
+    if (!is_answered && survey->collector_count > 1)
         mt_notice("%zu collectors are running; name one with --listen or MEMTRACE_OUTPUT",
-                  collector_count);
-    else if (answer_fd < 0)
+                  survey->collector_count);
+    else if (survey->answer_fd < 0)
         mt_notice("the collector is busy or out of memory; try again");
-    return answer_fd < 0 ? -EIO : answer_fd;
+    return survey->answer_fd < 0 ? -EIO : survey->answer_fd;
 }

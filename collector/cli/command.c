@@ -3,8 +3,6 @@
 #include "collector/base/autoclose.h"
 #include "collector/base/notices.h"
 #include "collector/ingest/death.h"
-#include "collector/ingest/registry.h"
-#include "collector/perf/perf.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -14,25 +12,14 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-enum {
-    CLASSIC_SIGNALS = 32,
-    STATUS_NOT_RUNNABLE = 126,
-    STATUS_NOT_FOUND = 127,
-    STATUS_SIGNAL = 128
-};
+enum { STATUS_NOT_RUNNABLE = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL = 128 };
 
-static struct sigaction original_actions[CLASSIC_SIGNALS];
-static sigset_t original_mask;
-static const MtOptions *options;
-static pid_t child;
-static bool is_traced;
-static int exit_status = MT_EXIT_USAGE;
-
-void mt_command_prepare(void)
+void mt_command_prepare(MtCommand *command, MtCollector *collector)
 {
-    for (int number = 1; number < CLASSIC_SIGNALS; number++)
-        sigaction(number, NULL, &original_actions[number]);
-    sigprocmask(SIG_SETMASK, NULL, &original_mask);
+    *command = (MtCommand){ .collector = collector, .status = MT_EXIT_USAGE };
+    for (int number = 1; number < MT_CLASSIC_SIGNALS; number++)
+        sigaction(number, NULL, &command->original_actions[number]);
+    sigprocmask(SIG_SETMASK, NULL, &command->original_mask);
 }
 
 static bool find_shim(char out[PATH_MAX])
@@ -65,7 +52,7 @@ static void set_variable(const char *name, const char *value)
         unsetenv(name);
 }
 
-static void export_settings(const char *shim, MtSession session)
+static void export_settings(MtCommand *command, const char *shim, MtSession session)
 {
     const char *others = getenv("LD_PRELOAD");
     char *preload;
@@ -73,72 +60,73 @@ static void export_settings(const char *shim, MtSession session)
         set_variable("LD_PRELOAD", preload);
         free(preload);
     }
-    session.settings = mt_session_settings(options->output, options->listen_text);
+    session.settings = mt_session_settings(command->collector->options->output,
+                                           command->collector->options->listen_text);
     const char *children = getenv("MEMTRACE_CHILDREN");
     session.only_pid = children && strcmp(children, "0") == 0 ? (uint64_t)getpid() : 0;
     char value[MT_SESSION_TEXT_BYTES + 1];
     MtWriter text = mt_writer(value, sizeof value);
     mt_session_format(&text, &session);
     set_variable("MEMTRACE_SESSION", value);
-    set_variable("MEMTRACE_OUTPUT", options->output);
-    set_variable("MEMTRACE_LISTEN", options->listen_text);
+    set_variable("MEMTRACE_OUTPUT", command->collector->options->output);
+    set_variable("MEMTRACE_LISTEN", command->collector->options->listen_text);
 }
 
-static void become_command(const char *shim, const MtSession *session, int error_fd)
+static void become_command(MtCommand *command, const char *shim, const MtSession *session,
+                           int error_fd)
 {
-    for (int number = 1; number < CLASSIC_SIGNALS; number++)
-        sigaction(number, &original_actions[number], NULL);
-    sigprocmask(SIG_SETMASK, &original_mask, NULL);
+    for (int number = 1; number < MT_CLASSIC_SIGNALS; number++)
+        sigaction(number, &command->original_actions[number], NULL);
+    sigprocmask(SIG_SETMASK, &command->original_mask, NULL);
     /* The shim's own work would be in the counts. */
-    if (session && !options->perf.only_counts)
-        export_settings(shim, *session);
-    execvp(options->command[0], options->command);
+    if (session && !command->collector->options->perf.only_counts)
+        export_settings(command, shim, *session);
+    execvp(command->collector->options->command[0], command->collector->options->command);
     int error = errno;
     _exit(write(error_fd, &error, sizeof error) > 0 && error == ENOENT ? STATUS_NOT_FOUND
                                                                        : STATUS_NOT_RUNNABLE);
 }
 
-bool mt_command_start(const MtOptions *given, const MtSession *session)
+bool mt_command_start(MtCommand *command, const MtSession *session)
 {
-    options = given;
     char shim[PATH_MAX];
     int errors[2];
-    if (session && !options->perf.only_counts && !find_shim(shim))
+    if (session && !command->collector->options->perf.only_counts && !find_shim(shim))
         return false;
-    if (pipe2(errors, O_CLOEXEC) != 0 || (child = fork()) < 0) {
-        mt_notice("cannot run %s: %s", options->command[0], strerror(errno));
-        child = 0;
+    if (pipe2(errors, O_CLOEXEC) != 0 || (command->child = fork()) < 0) {
+        mt_notice("cannot run %s: %s", command->collector->options->command[0], strerror(errno));
+        command->child = 0;
         return false;
     }
-    if (child == 0)
-        become_command(shim, session, errors[1]);
+    if (command->child == 0)
+        become_command(command, shim, session, errors[1]);
     close(errors[1]);
     int error = 0;
     if (read(errors[0], &error, sizeof error) > 0) {
-        mt_notice("cannot run %s: %s", options->command[0], strerror(error));
-        mt_command_reap(true);
+        mt_notice("cannot run %s: %s", command->collector->options->command[0], strerror(error));
+        mt_command_reap(command, true);
     }
     close(errors[0]);
-    is_traced = session;
+    command->is_traced = session;
     return true;
 }
 
-bool mt_command_is_running(void)
+bool mt_command_is_running(const MtCommand *command)
 {
-    return child;
+    return command->child;
 }
 
-void mt_command_signal(int signal_number)
+void mt_command_signal(const MtCommand *command, int signal_number)
 {
-    if (child)
-        kill(child, signal_number);
+    if (command->child)
+        kill(command->child, signal_number);
 }
 
 /* So that the capture does not read as a program that allocated nothing. */
-static MtProcess *add_unseen_command(MtProcess *sampled)
+static MtProcess *add_unseen_command(MtCommand *command, MtProcess *sampled)
 {
-    const char *program = options->command[0];
-    bool only_counts = options->perf.only_counts;
+    const char *program = command->collector->options->command[0];
+    bool only_counts = command->collector->options->perf.only_counts;
     if (!only_counts)
         mt_notice(
             "cannot see this allocator: %s did not load libmemtrace.so (is it static or setuid?)",
@@ -149,23 +137,24 @@ static MtProcess *add_unseen_command(MtProcess *sampled)
     const char *slash = strrchr(program, '/');
     mt_text_copy(identity.name, sizeof identity.name, slash ? slash + 1 : program);
     mt_text_copy(identity.executable, sizeof identity.executable, program);
-    MtProcess *process = mt_registry_add(&identity, (uint32_t)child);
+    MtProcess *process =
+        mt_model_add_process(&command->collector->model, &identity, (uint32_t)command->child);
     if (process && only_counts)
         process->flags = MT_PROCESS_FLAG_NO_SHIM;
     return process;
 }
 
-static void record_end(int status)
+static void record_end(MtCommand *command, int status)
 {
-    mt_registry_read_rings();
-    mt_registry_notice_ends(true);
-    mt_perf_finish();
-    MtProcess *process = mt_registry_find_pid((uint32_t)child);
+    mt_registry_read_rings(&command->collector->registry);
+    mt_registry_notice_ends(&command->collector->registry, true);
+    mt_perf_finish(&command->collector->perf);
+    MtProcess *process = mt_model_find_pid(&command->collector->model, (uint32_t)command->child);
     const char *names = getenv("MEMTRACE_ONLY");
-    if (!mt_registry_census().has_served && names && *names)
+    if (!mt_registry_status(&command->collector->registry).has_served && names && *names)
         mt_notice("nothing was traced: no program matched MEMTRACE_ONLY=%s", names);
-    else if (!mt_registry_census().has_served)
-        process = add_unseen_command(process);
+    else if (!mt_registry_status(&command->collector->registry).has_served)
+        process = add_unseen_command(command, process);
     if (process && process->end != MT_END_EXEC) {
         if (WIFSIGNALED(status))
             mt_process_set_end(process, MT_END_SIGNAL, mt_portable_signal(WTERMSIG(status)));
@@ -174,18 +163,18 @@ static void record_end(int status)
     }
 }
 
-void mt_command_reap(bool wait)
+void mt_command_reap(MtCommand *command, bool wait)
 {
     int status;
-    if (!child || waitpid(child, &status, wait ? 0 : WNOHANG) != child)
+    if (!command->child || waitpid(command->child, &status, wait ? 0 : WNOHANG) != command->child)
         return;
-    exit_status = WIFSIGNALED(status) ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
-    if (is_traced)
-        record_end(status);
-    child = 0;
+    command->status = WIFSIGNALED(status) ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+    if (command->is_traced)
+        record_end(command, status);
+    command->child = 0;
 }
 
-int mt_command_status(void)
+int mt_command_status(const MtCommand *command)
 {
-    return exit_status;
+    return command->status;
 }

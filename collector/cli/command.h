@@ -1,20 +1,33 @@
 /* The command of `memtraced run`. */
 #pragma once
 
-#include "collector/server/options.h"
+#include "collector/base/doorbell.h"
+#include "collector/server/collector.h"
+
+#include <signal.h>
+
+/* All zeros is no command. */
+typedef struct {
+    MtCollector *collector;
+    pid_t child;
+    bool is_traced;
+    int status;
+    struct sigaction original_actions[MT_CLASSIC_SIGNALS];
+    sigset_t original_mask;
+} MtCommand;
 
 /* Remembers the signal settings to give the command. Call it before they are changed. */
-void mt_command_prepare(void);
+void mt_command_prepare(MtCommand *command, MtCollector *collector);
 
 /* Starts it traced, or untraced if `session` is NULL. Returns false, with a notice, if the shim or
  * the command cannot be found. */
-bool mt_command_start(const MtOptions *options, const MtSession *session);
+bool mt_command_start(MtCommand *command, const MtSession *session);
 
-bool mt_command_is_running(void);
-void mt_command_signal(int signal_number);
+bool mt_command_is_running(const MtCommand *command);
+void mt_command_signal(const MtCommand *command, int signal_number);
 
 /* Notices its end, and adds the cause to the capture. */
-void mt_command_reap(bool wait);
+void mt_command_reap(MtCommand *command, bool wait);
 
 /* As a shell would give it. */
-int mt_command_status(void);
+int mt_command_status(const MtCommand *command);

@@ -1,4 +1,6 @@
 libcollector_a_SOURCES += \
+	collector/cli/arguments.c \
+	collector/cli/arguments.h \
 	collector/cli/ask.c \
 	collector/cli/ask.h \
 	collector/cli/command.c \

@@ -10,18 +10,10 @@
 #include "collector/cli/loop.h"
 #include "collector/cli/relay.h"
 #include "collector/cli/selftest.h"
-#include "collector/device/history.h"
 #include "collector/ingest/death.h"
-#include "collector/perf/perf.h"
-#include "collector/server/file-transfer.h"
-#include "collector/server/join-socket.h"
-#include "collector/server/key.h"
-#include "collector/server/viewers.h"
-#include "collector/snapshots/output.h"
-#include "collector/snapshots/schedule.h"
 #include "collector/snapshots/store.h"
-#include "collector/stream/stream.h"
 
+#include "collector/cli/arguments.h"
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -46,81 +38,89 @@ static void allow_many_files(void)
     }
 }
 
-static bool set_up(Numbers *numbers)
+static bool set_up(MtCollector *collector, Numbers *numbers)
 {
     int error = mt_random_bytes(numbers, sizeof *numbers) ? mt_doorbell_install() : -ENODEV;
     if (error)
         mt_notice("the collector cannot start: %s",
                   error == -ENODEV ? "there is no /dev/urandom" : "no shared memory to be had");
-    mt_stream_init(numbers->stream_id);
+    collector->stream.id = numbers->stream_id;
     return !error;
 }
 
 /* Returns how many of the destinations that were asked for have failed. */
-static unsigned open_destinations(const MtOptions *options)
+static unsigned open_destinations(MtCollector *collector)
 {
+    const MtOptions *options = collector->options;
     unsigned failures =
-        !options->listen.off && !mt_viewers_listen(&options->listen, options->listens_early);
-    failures += *options->output && !mt_output_open(options->output, options->output_limit_bytes);
-    if (mt_viewers_banner() && (!failures || options->mode != MT_MODE_FOREGROUND))
-        fprintf(stderr, "memtrace: %s\n", mt_viewers_banner_for(getpid(), getppid()));
+        !options->listen.off &&
+        !mt_viewers_listen(&collector->viewers, &options->listen, options->listens_early);
+    failures += *options->output &&
+                !mt_output_open(&collector->output, options->output, options->output_limit_bytes);
+    if (mt_viewers_banner(&collector->viewers) &&
+        (!failures || options->mode != MT_MODE_FOREGROUND))
+        fprintf(stderr, "memtrace: %s\n",
+                mt_viewers_banner_for(&collector->viewers, getpid(), getppid()));
     return failures;
 }
 
 /* With neither a file nor a port, there are still snapshots, dumps and --stdio. */
-static bool has_destination(const MtOptions *options)
+static bool has_destination(MtCollector *collector)
 {
-    return mt_output_is_open() || mt_viewers_banner() || (options->listen.off && !*options->output);
+    const MtOptions *options = collector->options;
+    return mt_output_is_open(&collector->output) || mt_viewers_banner(&collector->viewers) ||
+           (options->listen.off && !*options->output);
 }
 
 /* After `memtraced run` has started its command, which must inherit none of this. */
-static void start_work(const MtOptions *options, uint64_t token)
+static void start_work(MtCollector *collector, uint64_t token)
 {
+    const MtOptions *options = collector->options;
     allow_many_files();
     mt_procfs_resist_oom_killer();
-    mt_snapshots_init(&options->snapshots);
+    mt_snapshots_start(&collector->snapshots, &options->snapshots);
     if (options->snapshots.period_ms || !*options->output)
-        mt_death_listen();
-    if (options->watches_system)
-        mt_system_watch_processes();
-    if (options->allowed_count || options->allows_everyone)
-        mt_pieces_restrict();
-    mt_reception_init(options, token, !has_destination(options));
+        collector->deaths_fd = mt_death_listen();
+    collector->device.watches_processes = options->watches_system;
+    collector->serves_only_public_files = options->allowed_count || options->allows_everyone;
+    mt_join_socket_start(&collector->join_socket, token, !has_destination(collector));
 }
 
-static int bind_name(uint64_t name)
+static int bind_name(MtCollector *collector, uint64_t name)
 {
     int fd = mt_socket_listen_local(SOCK_SEQPACKET, MT_SOCKET_SESSION, name);
     if (fd >= 0)
-        mt_reception_add_socket(fd);
+        mt_join_socket_add_socket(&collector->join_socket, fd);
     return fd < 0 ? fd : 0;
 }
 
-static int collect_for_shim(const MtOptions *options)
+static int collect_for_shim(MtCollector *collector)
 {
+    const MtOptions *options = collector->options;
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     Numbers numbers = { 0 };
-    if (!set_up(&numbers))
+    if (!set_up(collector, &numbers))
         return MT_EXIT_USAGE;
-    open_destinations(options);
+    open_destinations(collector);
     mt_state_folder_path();
     if (chdir("/") != 0)
         mt_notice("cannot change to /: %s", strerror(errno));
-    start_work(options, numbers.token);
-    mt_perf_start(&options->perf, false);
-    mt_reception_add_socket(MT_SESSION_FD);
-    mt_loop_run(options);
+    start_work(collector, numbers.token);
+    mt_perf_start(&collector->perf, &options->perf, false);
+    mt_join_socket_add_socket(&collector->join_socket, MT_SESSION_FD);
+    mt_loop_run(collector, &(MtCommand){ 0 });
     return EXIT_SUCCESS;
 }
 
-static int collect_in_foreground(const MtOptions *options)
+static int collect_in_foreground(MtCollector *collector)
 {
+    const MtOptions *options = collector->options;
     Numbers numbers = { 0 };
-    if (!set_up(&numbers))
+    if (!set_up(collector, &numbers))
         return MT_EXIT_USAGE;
     /* The name comes first, so that a program started on seeing the banner finds us. */
-    int error = bind_name(mt_session_name(options->output, &options->listen));
+    int error = bind_name(collector, mt_session_name(options->output, &options->listen));
     if (error) {
         mt_notice("cannot start: %s",
                   error == -EADDRINUSE
@@ -129,45 +129,49 @@ static int collect_in_foreground(const MtOptions *options)
         return MT_EXIT_USAGE;
     }
     /* A program that is given no settings comes here too, unless another collector was first. */
-    bind_name(mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT }));
-    if (open_destinations(options))
+    bind_name(collector, mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT }));
+    if (open_destinations(collector))
         return MT_EXIT_USAGE;
-    start_work(options, numbers.token);
+    start_work(collector, numbers.token);
     /* With a target of its own, it has nothing else to do. */
-    if (!mt_perf_start(&options->perf, false) &&
+    if (!mt_perf_start(&collector->perf, &options->perf, false) &&
         (options->perf.pid || options->perf.is_system_wide)) {
-        mt_output_close();
+        mt_output_close(&collector->output);
         return MT_EXIT_USAGE;
     }
-    mt_loop_run(options);
-    return mt_output_has_failed() ? MT_EXIT_USAGE : EXIT_SUCCESS;
+    mt_loop_run(collector, &(MtCommand){ 0 });
+    return mt_output_has_failed(&collector->output) ? MT_EXIT_USAGE : EXIT_SUCCESS;
 }
 
-static int run_command(const MtOptions *options)
+static int run_command(MtCollector *collector)
 {
-    mt_command_prepare();
+    const MtOptions *options = collector->options;
+    MtCommand command;
+    mt_command_prepare(&command, collector);
     Numbers numbers = { 0 };
-    bool is_ready = set_up(&numbers) && bind_name(numbers.private_name | 1) == 0;
-    unsigned failures = is_ready ? open_destinations(options) : 1;
+    bool is_ready =
+        set_up(collector, &numbers) && bind_name(collector, numbers.private_name | 1) == 0;
+    unsigned failures = is_ready ? open_destinations(collector) : 1;
     const MtSession session = { .uid = geteuid(),
                                 .name = numbers.private_name | 1,
                                 .token = numbers.token };
-    if (is_ready && has_destination(options))
-        mt_perf_start(&options->perf, true);
-    if (is_ready && has_destination(options) && mt_command_start(options, &session)) {
-        start_work(options, numbers.token);
-        mt_loop_run(options);
-    } else if (mt_command_start(options, NULL)) {
+    if (is_ready && has_destination(collector))
+        mt_perf_start(&collector->perf, &options->perf, true);
+    if (is_ready && has_destination(collector) && mt_command_start(&command, &session)) {
+        start_work(collector, numbers.token);
+        mt_loop_run(collector, &command);
+    } else if (mt_command_start(&command, NULL)) {
         failures++;
         signal(SIGTERM, SIG_DFL);
-        mt_command_reap(true);
+        mt_command_reap(&command, true);
     }
-    int status = mt_command_status();
-    return !status && (failures || mt_output_has_failed()) ? MT_EXIT_USAGE : status;
+    int status = mt_command_status(&command);
+    return !status && (failures || mt_output_has_failed(&collector->output)) ? MT_EXIT_USAGE
+                                                                             : status;
 }
 
 /* With no collector running, one that has no processes can still hand out the snapshots. */
-static int serve_snapshots(const MtOptions *options)
+static int serve_snapshots(MtCollector *collector)
 {
     static MtStoredList list;
     mt_store_list(&list);
@@ -184,40 +188,43 @@ static int serve_snapshots(const MtOptions *options)
     dup2(STDERR_FILENO, STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     Numbers numbers = { 0 };
-    if (set_up(&numbers)) {
+    if (set_up(collector, &numbers)) {
         mt_notice_keep("no collector is running on the device; it has only snapshots");
-        mt_viewers_adopt(ends[0]);
-        mt_loop_run(options);
+        mt_viewers_adopt(&collector->viewers, ends[0]);
+        mt_loop_run(collector, &(MtCommand){ 0 });
     }
     _exit(EXIT_SUCCESS);
 }
 
-static int serve_on_stdio(const MtOptions *options)
+static int serve_on_stdio(MtCollector *collector)
 {
+    const MtOptions *options = collector->options;
     mt_autoclose int fd = mt_ask_for_stream(options);
     if (fd == -ESRCH)
-        fd = serve_snapshots(options);
+        fd = serve_snapshots(collector);
     return fd < 0 ? MT_EXIT_USAGE : mt_relay(fd);
 }
 
 int main(int argc, char **argv)
 {
     static MtOptions options;
-    mt_options_parse(argc, argv, &options);
+    static MtCollector collector;
+    mt_arguments_parse(argc, argv, &options);
+    mt_collector_init(&collector, &options);
     switch (options.mode) {
     case MT_MODE_STARTED_BY_SHIM:
-        return collect_for_shim(&options);
+        return collect_for_shim(&collector);
     case MT_MODE_RUN:
-        return run_command(&options);
+        return run_command(&collector);
     case MT_MODE_ASK:
         return mt_ask_collectors(&options);
     case MT_MODE_DUMP:
         return mt_dump(&options);
     case MT_MODE_STDIO:
-        return serve_on_stdio(&options);
+        return serve_on_stdio(&collector);
     case MT_MODE_SELFTEST:
-        return mt_selftest(&options, run_command);
+        return mt_selftest(&collector, run_command);
     default:
-        return collect_in_foreground(&options);
+        return collect_in_foreground(&collector);
     }
 }

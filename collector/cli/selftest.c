@@ -72,33 +72,36 @@ static char **find_command(void)
     return NULL;
 }
 
-static void run_quietly(MtOptions *trial, int (*run)(const MtOptions *options))
+static void run_quietly(MtCollector *collector, const MtOptions *trial,
+                        int (*run)(MtCollector *collector))
 {
     mt_autoclose int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     mt_autoclose int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (saved < 0 || nowhere < 0 || dup2(nowhere, STDOUT_FILENO) < 0)
         return;
-    run(trial);
+    collector->options = trial;
+    run(collector);
     dup2(saved, STDOUT_FILENO);
 }
 
-static bool is_complete(uint32_t id)
+static bool is_complete(MtCollector *collector, uint32_t id)
 {
-    const MtStackNode *node = mt_stacks_node(id);
+    const MtStackNode *node = mt_stacks_node(&collector->model.stacks, id);
     while (node->parent && node->how != MT_HOW_SCAN && node->how != MT_HOW_MARKER)
-        node = mt_stacks_node(node->parent);
+        node = mt_stacks_node(&collector->model.stacks, node->parent);
     return !node->parent && node->address == MT_MARKER_ENTRY;
 }
 
-static bool check_tracing(const MtOptions *options, int (*run)(const MtOptions *options))
+static bool check_tracing(MtCollector *collector, int (*run)(MtCollector *collector))
 {
+    const MtOptions *options = collector->options;
     static MtOptions trial;
     trial = (MtOptions){ .mode = MT_MODE_RUN, .listen_text = "off", .listen.off = true };
     trial.command = *options->command ? options->command : find_command();
     if (!trial.command)
         return say(false, "tracing", "found no dynamic program; try memtraced selftest -- COMMAND");
-    run_quietly(&trial, run);
-    const MtProcess *process = mt_processes;
+    run_quietly(collector, &trial, run);
+    const MtProcess *process = collector->model.processes;
     while (process && process->next && process->end == MT_END_EXEC)
         process = process->next;
     if (!process || process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR)
@@ -108,10 +111,10 @@ static bool check_tracing(const MtOptions *options, int (*run)(const MtOptions *
     uint64_t complete = 0;
     for (uint32_t i = 0; i < process->sites.all.count; i++) {
         const MtSite *site = &process->sites.all.items[i];
-        if (site->kind != MT_SITE_HEAP)
+        if (!mt_site_kind(site->kind)->adds_to_heap)
             continue;
         count += site->allocations;
-        complete += is_complete(site->node) ? site->allocations : 0;
+        complete += is_complete(collector, site->node) ? site->allocations : 0;
     }
     say(count, "tracing", "%" PRIu64 " allocations of %s (%s)", count, trial.command[0],
         process->identity.arch);
@@ -133,7 +136,7 @@ static void check_ptrace(void)
         for (;;)
             pause();
     }
-    MtFreeze freeze = { 0 };
+    MtFreeze freeze = { .deadline = &(MtDeadline){ 0 } };
     usleep(50000);
     int error = child < 0 ? -errno : mt_freeze(&freeze, (uint32_t)child, FREEZE_LIMIT_MS);
     mt_thaw(&freeze);
@@ -172,19 +175,20 @@ static void check_network(const MtOptions *options)
                             : strerror(-fd));
 }
 
-static void check_kernel(void)
+static void check_kernel(MtCollector *collector)
 {
     uint64_t available_bytes = mt_meminfo_available_bytes();
     if (available_bytes)
         say(true, "memory", "%" PRIu64 " of %" PRIu64 " KiB available; the collector may use %zu",
-            available_bytes / 1024, mt_memory_installed() / 1024, mt_memory_limit() / 1024);
+            available_bytes / 1024, mt_meminfo_installed_bytes() / 1024, mt_budget_limit() / 1024);
     else
         say(false, "memory", "mount /proc, for RSS, scans and low-memory snapshots");
     bool works = mt_death_can_read_kernel_log();
     say(works, "OOM kills", works ? "named, from the kernel's log" : "run as root to tell them");
-    works = mt_death_listen();
+    mt_autoclose int deaths_fd = mt_death_listen();
+    works = deaths_fd >= 0;
     say(works, "fatal signals", works ? "named" : "need root and CONFIG_PROC_EVENTS");
-    const char *problem = mt_perf_check();
+    const char *problem = mt_perf_check(&collector->perf);
     say(!problem, "CPU samples", "%s", problem ? problem : "with user and kernel stacks");
     works = access("/dev/log", W_OK) == 0;
     say(works, "syslog", works ? "/dev/log" : "no /dev/log; memtraced status has the messages");
@@ -195,16 +199,17 @@ static void check_kernel(void)
 #endif
 }
 
-int mt_selftest(const MtOptions *options, int (*run)(const MtOptions *options))
+int mt_selftest(MtCollector *collector, int (*run)(MtCollector *collector))
 {
+    const MtOptions *options = collector->options;
     struct utsname system = { 0 };
     uname(&system);
     printf("memtraced " PACKAGE_VERSION " on Linux %s, %s\n", system.release, system.machine);
     fflush(stdout);
-    bool can_trace = check_tracing(options, run);
+    bool can_trace = check_tracing(collector, run);
     check_ptrace();
     check_state_folder();
     check_network(options);
-    check_kernel();
+    check_kernel(collector);
     return can_trace ? EXIT_SUCCESS : EXIT_FAILURE;
 }

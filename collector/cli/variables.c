@@ -4,6 +4,7 @@
 #include "collector/base/notices.h"
 #include "common/text.h"
 
+#include "collector/base/meminfo.h"
 #include <stdlib.h>
 
 enum {
@@ -55,10 +56,10 @@ static bool read_switch(const char *name, bool usual)
 
 void mt_variables_read(MtOptions *options)
 {
-    uint64_t bytes = mt_memory_installed() / RAM_SHARE;
+    uint64_t bytes = mt_meminfo_installed_bytes() / RAM_SHARE;
     bytes = read_size("MEMTRACE_MEMORY",
                       bytes > LEAST_USUAL_MEMORY_BYTES ? bytes : LEAST_USUAL_MEMORY_BYTES, 1024);
-    mt_memory_set_limit(bytes < SIZE_MAX / 2 ? (size_t)bytes : SIZE_MAX / 2);
+    mt_budget_set_limit(bytes < SIZE_MAX / 2 ? (size_t)bytes : SIZE_MAX / 2);
 
     options->output_limit_bytes = read_size("MEMTRACE_OUTPUT_SIZE", 0, 64);
     options->snapshots = (MtSnapshotOptions){

@@ -2,10 +2,9 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/notices.h"
-#include "collector/model/modules.h"
-#include "collector/model/stacks.h"
 #include "common/record.h"
 
+#include "collector/base/meminfo.h"
 #include <stdio.h>
 #include <sys/utsname.h>
 
@@ -45,7 +44,7 @@ void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason rea
     mt_record_number(writer, MT_SEGMENT_WALL_MS, mt_clock_wall_ms());
     mt_record_string(writer, MT_SEGMENT_HOST, system.nodename);
     mt_record_string(writer, MT_SEGMENT_KERNEL, system.release);
-    mt_record_number(writer, MT_SEGMENT_RAM_BYTES, mt_memory_installed());
+    mt_record_number(writer, MT_SEGMENT_RAM_BYTES, mt_meminfo_installed_bytes());
     mt_record_string(writer, MT_SEGMENT_WRITER, PACKAGE_VERSION);
     add_os_name(writer);
     add_unless_zero(writer, MT_SEGMENT_REASON, reason);
@@ -77,10 +76,10 @@ void mt_describe_notices(MtEncoder *encoder, uint32_t since)
     }
 }
 
-void mt_describe_modules(MtEncoder *encoder, uint32_t *sent)
+void mt_describe_modules(const MtModel *model, MtEncoder *encoder, uint32_t *sent)
 {
-    while (*sent < mt_modules_count()) {
-        MtCursor record = mt_modules_record(++*sent);
+    while (*sent < mt_modules_count(&model->modules)) {
+        MtCursor record = mt_modules_record(&model->modules, ++*sent);
         size_t size = mt_cursor_left(&record);
         mt_writer_bytes(mt_encoder_room(encoder, MT_CHUNK_RECORDS, size), record.next, size);
     }
@@ -96,11 +95,11 @@ void mt_describe_node(MtEncoder *encoder, uint32_t id, const MtStackNode *node)
     mt_writer_varint(writer, node->address);
 }
 
-void mt_describe_nodes(MtEncoder *encoder, uint32_t *sent, uint32_t limit)
+void mt_describe_nodes(const MtModel *model, MtEncoder *encoder, uint32_t *sent, uint32_t limit)
 {
-    for (; *sent < mt_stacks_count() && limit; limit--) {
+    for (; *sent < mt_stacks_count(&model->stacks) && limit; limit--) {
         uint32_t id = ++*sent;
-        mt_describe_node(encoder, id, mt_stacks_node(id));
+        mt_describe_node(encoder, id, mt_stacks_node(&model->stacks, id));
     }
 }
 
@@ -121,7 +120,7 @@ static void describe_identity(MtEncoder *encoder, const MtProcess *process)
     mt_record_number(writer, MT_PROCESS_PAGE_BYTES, identity->page_bytes);
     add_unless_zero(writer, MT_PROCESS_FLAGS, process->flags);
     add_unless_zero(writer, MT_PROCESS_SAMPLE_BYTES, process->sample_bytes);
-    add_unless_zero(writer, MT_PROCESS_FOLDED, process->folded_count);
+    add_unless_zero(writer, MT_PROCESS_FOLDED, process->merged_count);
     add_unless_zero(writer, MT_PROCESS_CAPPED_TICK, process->capped_tick);
     mt_record_end(writer);
 }

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "collector/encode/encoder.h"
-#include "collector/model/process.h"
-#include "collector/model/stacks.h"
+#include "collector/model/model.h"
 
 void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason reason, uint32_t run);
 
@@ -20,8 +19,8 @@ void mt_describe_total(MtEncoder *encoder, const MtProcess *process, uint32_t id
                        const MtSite *site);
 
 /* These two go on from `*sent`, and advance it. Nodes come at most `limit` at a time. */
-void mt_describe_modules(MtEncoder *encoder, uint32_t *sent);
-void mt_describe_nodes(MtEncoder *encoder, uint32_t *sent, uint32_t limit);
+void mt_describe_modules(const MtModel *model, MtEncoder *encoder, uint32_t *sent);
+void mt_describe_nodes(const MtModel *model, MtEncoder *encoder, uint32_t *sent, uint32_t limit);
 
 /* The process, its threads and its loads. */
 void mt_describe_process(MtEncoder *encoder, const MtProcess *process, uint32_t since);

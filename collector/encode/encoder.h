@@ -8,6 +8,9 @@ typedef struct {
     MtSink *sinks;        /* Each live one in this list gets the chunks, ... */
     MtSink *only;         /* ... unless this is set. */
     uint64_t light_bytes; /* In a snapshot, sites that hold less are summed. */
+    /* A snapshot has only the nodes that it needs. If this is set, it gives their ids there. */
+    uint32_t (*renumber)(const void *context, uint32_t node);
+    const void *renumber_context;
     MtChunkKind kind;
     MtWriter writer;
 } MtEncoder;

@@ -9,7 +9,8 @@ typedef struct {
     uint32_t pass_epoch;  /* When the pass under way began; 0 between passes. */
     uint32_t process;     /* Where that pass goes on. */
     uint32_t site;
-    uint32_t sample_site;
+    uint32_t source;          /* Once the sites are done: a place in the table of sources, ... */
+    uint32_t source_position; /* ... and in that source. */
     uint32_t modules_sent;
     uint32_t nodes_sent;
     uint64_t next_pass_ms;

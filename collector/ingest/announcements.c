@@ -4,8 +4,7 @@
 #include "collector/base/doorbell.h"
 #include "collector/base/procfs.h"
 #include "collector/model/forks.h"
-#include "collector/model/modules.h"
-#include "collector/model/stacks.h"
+#include "collector/model/model.h"
 
 /* The shim skips an id for each message that it drops, but never this many. */
 enum { MAX_SKIPPED_NODES = 1 << 16, MAX_SHIM_MODULES = 1 << 15 };
@@ -13,7 +12,7 @@ enum { MAX_SKIPPED_NODES = 1 << 16, MAX_SHIM_MODULES = 1 << 15 };
 uint32_t mt_announced_node(const MtProcess *process, uint32_t shim_id)
 {
     if (shim_id >= 1 && shim_id <= 1 + MT_MARKER_NOT_RECORDED)
-        return mt_stacks_marker(0, shim_id - 1);
+        return mt_stacks_marker(&process->model->stacks, 0, shim_id - 1);
     const MtRunning *running = process->running;
     return shim_id < running->nodes.count ? running->nodes.items[shim_id].node : 0;
 }
@@ -33,7 +32,8 @@ static bool add_node(MtProcess *process, const MtMessage *message)
         return false;
     if (id >= running->nodes.count)
         running->nodes.count = id + 1;
-    uint32_t node = mt_stacks_intern(parent, module, how, (uintptr_t)message->address);
+    uint32_t node =
+        mt_stacks_intern(&process->model->stacks, parent, module, how, (uintptr_t)message->address);
     running->nodes.items[id] = (MtShimNode){ .node = node };
     return node;
 }
@@ -41,7 +41,7 @@ static bool add_node(MtProcess *process, const MtMessage *message)
 static bool add_to_blob(MtWriterState *writer, const MtMessage *message)
 {
     if (message->extra > MT_MAX_BLOB_BYTES - sizeof message->text ||
-        (!writer->blob && !(writer->blob = mt_memory_take(MT_MAX_BLOB_BYTES))))
+        (!writer->blob && !(writer->blob = mt_budget_take(MT_MAX_BLOB_BYTES))))
         return false;
     memcpy(&writer->blob[message->extra], message->text, sizeof message->text);
     return true;
@@ -54,12 +54,14 @@ static bool add_module(MtProcess *process, MtWriterState *writer, const MtMessag
         !mt_array_reserve(&process->loads, id + 1))
         return false;
     uint16_t module =
-        mt_modules_intern(mt_cursor(writer->blob, (size_t)message->size), process->identity.arch);
-    mt_memory_give_back(writer->blob, MT_MAX_BLOB_BYTES);
+        mt_modules_intern(&process->model->modules, mt_cursor(writer->blob, (size_t)message->size),
+                          process->identity.arch);
+    mt_budget_give_back(writer->blob, MT_MAX_BLOB_BYTES);
     writer->blob = NULL;
     if (id >= process->loads.count)
         process->loads.count = id + 1;
-    process->loads.items[id] = (MtLoad){ message->address, mt_clock.epoch, module };
+    process->loads.items[id] = (MtLoad){ .bias = message->address, .module = module };
+    mt_mark_changed(&process->loads.items[id].epoch);
     return module;
 }
 
@@ -114,11 +116,11 @@ static void answer_mapping(const MtProcess *process, const MtMessage *message)
 
 static void note_exit(MtProcess *process, const MtMessage *message)
 {
-    bool is_first = !process->running->has_exited;
-    process->running->has_exited = true;
-    process->running->exit_is_saved = false;
-    process->running->left_children = message->extra & MT_EXIT_HAS_CHILDREN;
-    process->running->wants_exit_scan = message->extra & MT_EXIT_WANTS_SCAN;
+    bool is_first = !process->running->exit.has_begun;
+    process->running->exit.has_begun = true;
+    process->running->exit.is_saved = false;
+    process->running->exit.left_children = message->extra & MT_EXIT_HAS_CHILDREN;
+    process->running->exit.wants_scan = message->extra & MT_EXIT_WANTS_SCAN;
     mt_process_sample(process, mt_procfs_rss_bytes(process->pid), 0);
     if (is_first)
         mt_marks_count_generations(process);

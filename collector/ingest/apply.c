@@ -24,9 +24,9 @@ static __attribute__((noinline)) uint32_t look_up_site(MtProcess *process, uint3
     uint32_t id = shim_node & ~MT_NODE_IS_CUT;
     uint32_t node = mt_announced_node(process, id);
     if (!node)
-        node = mt_stacks_marker(0, MT_MARKER_NOT_RECORDED);
+        node = mt_stacks_marker(&process->model->stacks, 0, MT_MARKER_NOT_RECORDED);
     else if (shim_node & MT_NODE_IS_CUT)
-        node = mt_stacks_marker(node, MT_MARKER_TABLE_FULL);
+        node = mt_stacks_marker(&process->model->stacks, node, MT_MARKER_TABLE_FULL);
     uint32_t site = mt_process_site(process, node, thread, kind);
     if (shim_node < process->running->nodes.count)
         process->running->nodes.items[shim_node].site_plus_one = site + 1;
@@ -61,7 +61,7 @@ static __attribute__((noinline)) void release(MtProcess *process, const MtBlock 
 
 static inline void log_change(MtProcess *process, const MtBlock *block, bool was_added)
 {
-    if (process->running->logs_changes)
+    if (process->running->forks.logs_changes)
         mt_forks_log(process, block, was_added);
 }
 
@@ -114,7 +114,7 @@ MT_HOT bool allocate(MtProcess *process, const MtWriterState *writer, const MtMe
     if (process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR && message->extra == MT_FROM_MALLOC) {
         /* Whatever stands in front of our malloc passes its calls on. */
         process->flags &= ~(uint32_t)MT_PROCESS_FLAG_HIDDEN_ALLOCATOR;
-        process->identity_epoch = mt_clock.epoch;
+        mt_mark_changed(&process->identity_epoch);
     }
     return true;
 }
@@ -175,7 +175,7 @@ static void undo_failed_call(MtProcess *process, MtWriterState *writer)
 static __attribute__((noinline)) bool apply_rare(MtProcess *process, MtWriterState *writer,
                                                  const MtMessage *message)
 {
-    process->epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, NULL);
     switch (writer ? message->type : 0) {
     case MT_MESSAGE_FAILED:
         undo_failed_call(process, writer);
@@ -221,7 +221,7 @@ MT_HOT bool apply(MtProcess *process, const MtMessage *message)
 static void apply_batch(MtProcess *process, const MtBatch *batch)
 {
     const MtBlocks *blocks = &process->running->blocks;
-    if (process->running->origin_fork)
+    if (process->running->forks.origin)
         mt_forks_settle(process);
     if (blocks->count + (uint32_t)(batch->end - batch->first) > blocks->full_at)
         mt_cap_make_room(process);
@@ -270,7 +270,7 @@ bool mt_apply_ring(MtProcess *process)
     static MtBatch batch;
     MtRingReader *reader = &process->running->reader;
     bool any = take_losses(process);
-    if (process->running->wants_exit_scan)
+    if (process->running->exit.wants_scan)
         atomic_fetch_add(&reader->ring->mailbox.heartbeat, 1);
     mt_ring_reader_look(reader);
     for (; mt_ring_reader_read(reader, &batch); any = true)
@@ -280,7 +280,7 @@ bool mt_apply_ring(MtProcess *process)
     any |= take_losses(process);
     any |= take_pause(process);
     if (any) {
-        process->epoch = mt_clock.epoch;
+        mt_process_mark_changed(process, NULL);
         if (process->end)
             process->end_tick = mt_clock.tick;
     }

@@ -1,10 +1,8 @@
 #include "collector/ingest/cap.h"
 
 #include "collector/base/notices.h"
-#include "collector/ingest/registry.h"
 #include "collector/model/forks.h"
 #include "collector/model/ledger.h"
-#include "collector/stream/stream.h"
 
 enum { MIN_THINNED_BLOCKS = 2048, MIN_QUOTA = 8, RETRY_MS = 10000 };
 
@@ -67,7 +65,7 @@ static void empty_sampled_sites(const Thinning *thinning)
             continue;
         MtSite *site = mt_ledger_open_site(process, id);
         site->sampling = sampling;
-        process->heap_bytes -= site->kind == MT_SITE_HEAP ? site->live_bytes : 0;
+        process->heap_bytes -= mt_site_kind(site->kind)->adds_to_heap ? site->live_bytes : 0;
         site->live_bytes = site->live_blocks = 0;
         mt_process_note_cap(process, sampling);
     }
@@ -91,7 +89,7 @@ static bool thin(MtProcess *process)
         return false;
     mt_forks_settle_all(process);
     /* No event says "this block now weighs more", so readers get new totals. */
-    mt_stream_interrupt();
+    mt_events_start_gap(&process->model->events);
     mt_blocks_filter(&running->blocks, survives, &thinning);
     for (uint32_t i = 0; i < running->writers.count; i++) {
         MtBlock *resizing = &running->writers.items[i].resizing;
@@ -105,57 +103,55 @@ static bool thin(MtProcess *process)
         count_again(process, &running->writers.items[i].resizing);
     mt_notice("the collector has reached its memory limit of %zu KiB, and keeps only a sample of "
               "the blocks of %s's busiest stacks; MEMTRACE_MEMORY raises the limit",
-              mt_memory_limit() / 1024, process->identity.name);
-    mt_stream_resume();
+              mt_budget_limit() / 1024, process->identity.name);
     return true;
 }
 
 /* Returns the process, or NULL if there was nothing to gain. */
-static MtProcess *thin_largest(void)
+static MtProcess *thin_largest(MtModel *model)
 {
-    static uint64_t retry_ms;
     MtProcess *largest = NULL;
-    for (MtProcess *process = mt_processes; process; process = process->next) {
+    for (MtProcess *process = model->processes; process; process = process->next) {
         if (process->running && process->running->blocks.count >= MIN_THINNED_BLOCKS &&
             (!largest || process->running->blocks.count > largest->running->blocks.count))
             largest = process;
     }
-    if (!largest || mt_clock.now_ms < retry_ms)
+    if (!largest || mt_clock.now_ms < model->next_thinning_ms)
         return NULL;
     if (thin(largest))
         return largest;
-    retry_ms = mt_clock.now_ms + RETRY_MS;
+    model->next_thinning_ms = mt_clock.now_ms + RETRY_MS;
     return NULL;
 }
 
 /* A scan needs every block, which is not given up for a small gain. */
-static bool tables_are_large(size_t growth_bytes)
+static bool tables_are_large(const MtModel *model, size_t growth_bytes)
 {
     size_t bytes = growth_bytes;
-    for (const MtProcess *process = mt_processes; process; process = process->next)
+    for (const MtProcess *process = model->processes; process; process = process->next)
         bytes += process->running ? process->running->blocks.capacity * sizeof(MtBlock) : 0;
-    return bytes > mt_memory_limit() / 4;
+    return bytes > mt_budget_limit() / 4;
 }
 
 void mt_cap_make_room(MtProcess *process)
 {
     size_t growth_bytes = mt_blocks_growth_bytes(&process->running->blocks);
-    if (mt_memory_used() + growth_bytes <= mt_memory_limit() / 4 * 3 ||
-        !tables_are_large(growth_bytes))
+    if (mt_budget_used() + growth_bytes <= mt_budget_limit() / 4 * 3 ||
+        !tables_are_large(process->model, growth_bytes))
         return;
-    MtProcess *thinned = thin_largest();
+    MtProcess *thinned = thin_largest(process->model);
     if (thinned && thinned != process)
         mt_blocks_fit(&thinned->running->blocks);
 }
 
-void mt_cap_tend(void)
+void mt_cap_tend(MtModel *model)
 {
-    if (mt_memory_used() <= mt_memory_limit() / 8 * 7)
+    if (mt_budget_used() <= mt_budget_limit() / 8 * 7)
         return;
-    for (MtProcess *process = mt_processes; process; process = process->next) {
+    for (MtProcess *process = model->processes; process; process = process->next) {
         if (process->running)
             mt_blocks_fit(&process->running->blocks);
     }
-    if (mt_memory_used() > mt_memory_limit() / 8 * 7 && tables_are_large(0))
-        thin_largest();
+    if (mt_budget_used() > mt_budget_limit() / 8 * 7 && tables_are_large(model, 0))
+        thin_largest(model);
 }

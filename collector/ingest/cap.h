@@ -8,4 +8,4 @@
 void mt_cap_make_room(MtProcess *process);
 
 /* Leaves room for new stacks and processes, if the tables have taken it. */
-void mt_cap_tend(void);
+void mt_cap_tend(MtModel *model);

@@ -3,7 +3,7 @@
 #include "collector/base/autoclose.h"
 #include "collector/base/clock.h"
 #include "collector/base/procfs.h"
-#include "collector/ingest/registry.h"
+#include "collector/model/model.h"
 
 #include <arpa/inet.h>
 #include <signal.h>
@@ -38,8 +38,6 @@ typedef struct {
     uint32_t pid;
     uint32_t status;
 } ProcessEvent;
-
-static int events_fd = -1;
 
 int mt_portable_signal(int number)
 {
@@ -80,7 +78,7 @@ static bool take_only_failures(int fd)
     return setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) == 0;
 }
 
-bool mt_death_listen(void)
+int mt_death_listen(void)
 {
     mt_autoclose int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, CONNECTOR);
     const NetlinkAddress address = { .family = AF_NETLINK, .groups = PROCESS_EVENTS };
@@ -94,9 +92,8 @@ bool mt_death_listen(void)
     if (fd < 0 || !take_only_failures(fd) ||
         bind(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
         send(fd, &request, request.bytes, 0) < 0)
-        return false;
-    events_fd = mt_steal_fd(&fd);
-    return true;
+        return -1;
+    return mt_steal_fd(&fd);
 }
 
 static void take_status(MtProcess *process, int status)
@@ -107,7 +104,7 @@ static void take_status(MtProcess *process, int status)
         mt_process_set_end(process, MT_END_SIGNAL, process->fatal_signal);
 }
 
-void mt_death_tend(void)
+void mt_death_read_reports(MtModel *model, int events_fd)
 {
     ProcessEvent event;
     NetlinkAddress sender = { 0 };
@@ -118,7 +115,7 @@ void mt_death_tend(void)
             return;
         /* An exec kills the other threads, so only the first one's end counts. */
         MtProcess *process =
-            !sender.port && event.tid == event.pid ? mt_registry_find_pid(event.pid) : NULL;
+            !sender.port && event.tid == event.pid ? mt_model_find_pid(model, event.pid) : NULL;
         if (process && (process->running || mt_clock.tick - process->end_tick < REPORT_DELAY_TICKS))
             take_status(process, (int)event.status);
     }

@@ -3,11 +3,12 @@
 
 #include "collector/model/process.h"
 
-/* Asks the kernel to report fatal signals. That needs root and CONFIG_PROC_EVENTS. */
-bool mt_death_listen(void);
+/* Asks the kernel to report fatal signals. That needs root and CONFIG_PROC_EVENTS. Returns the
+ * socket that they come on, or -1. */
+int mt_death_listen(void);
 
-/* Applies those reports. */
-void mt_death_tend(void);
+/* Applies the reports that have come on that socket, which may be -1. */
+void mt_death_read_reports(MtModel *model, int events_fd);
 
 /* For a process that has just gone without exiting. */
 void mt_death_explain(MtProcess *process);

@@ -1,32 +1,32 @@
-/* The list of processes: their coming, their going, and when none is left. */
+/* The running processes: it gives each a ring, reads the rings, and notices when a process ends. */
 #pragma once
 
-#include "collector/model/process.h"
+#include "collector/model/model.h"
 
-/* Oldest first, so in the order of their serials. */
-extern MtProcess *mt_processes;
-
-/* Appends a process that has no ring. Returns NULL past the memory limit. */
-MtProcess *mt_registry_add(const MtGreeting *greeting, uint32_t pid);
+/* It starts as zeros, but for the model. */
+typedef struct {
+    MtModel *model;
+    bool has_served;
+    uint64_t child_expected_until_ms;
+    uint64_t shrunk_ms;
+} MtRegistry;
 
 /* Appends a running process. Returns the descriptor to send it, or a negative errno. */
-int mt_registry_join(const MtGreeting *greeting, uint32_t pid, MtProcess **out);
+int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
+                     MtProcess **out);
 
 /* Reads every ring. Returns whether anything had happened. */
-bool mt_registry_read_rings(void);
+bool mt_registry_read_rings(MtRegistry *registry);
 
 /* Notices the processes that are gone. Unless `all` is set it asks only of those that have exited.
  */
-void mt_registry_notice_ends(bool all);
+void mt_registry_notice_ends(MtRegistry *registry, bool all);
 
 /* Samples memory, and does what else is due a few times a second. */
-void mt_registry_tend(void);
+void mt_registry_tend(MtRegistry *registry);
 
 /* Asks each ring for the doorbell. Returns false if one has work already. */
-bool mt_registry_arm(bool at_next_message);
-
-/* The latest process with this pid, or NULL. */
-MtProcess *mt_registry_find_pid(uint32_t pid);
+bool mt_registry_arm(MtRegistry *registry, bool at_next_message);
 
 typedef struct {
     bool has_served;
@@ -34,18 +34,18 @@ typedef struct {
     bool all_gone;      /* And no child is likely to join either. */
     bool unsaved_exit;  /* A process may be waiting for mt_registry_confirm_exits(). */
     bool needs_polling; /* Something is due that will not ring the doorbell. */
-} MtCensus;
+} MtRegistryStatus;
 
-MtCensus mt_registry_census(void);
-void mt_registry_confirm_exits(void);
+MtRegistryStatus mt_registry_status(const MtRegistry *registry);
+void mt_registry_confirm_exits(MtRegistry *registry);
 
 /* Sets a mark for every process. */
-void mt_registry_mark(const void *label, size_t label_bytes);
+void mt_registry_mark(MtRegistry *registry, const void *label, size_t label_bytes);
 
 /* Pauses or resumes the recording of stacks. Serial 0 is every process. */
-void mt_registry_pause(uint32_t serial, bool is_paused);
+void mt_registry_pause(MtRegistry *registry, uint32_t serial, bool is_paused);
 
-void mt_registry_count_generations(void);
+void mt_registry_count_generations(MtRegistry *registry);
 
 /* Lets the processes go that wait for a viewer. */
-void mt_registry_announce_viewer(void);
+void mt_registry_announce_viewer(MtRegistry *registry);

@@ -27,13 +27,13 @@ static bool make_empty(uint32_t capacity, MtBlocks *out)
 {
     if (capacity > MAX_CAPACITY || (uint64_t)capacity * sizeof(MtBlock) > SIZE_MAX / 2)
         return false;
-    *out = (MtBlocks){ mt_memory_take(capacity * sizeof(MtBlock)), capacity, 0, full_at(capacity) };
+    *out = (MtBlocks){ mt_budget_take(capacity * sizeof(MtBlock)), capacity, 0, full_at(capacity) };
     return out->slots;
 }
 
 void mt_blocks_clear(MtBlocks *blocks)
 {
-    mt_memory_give_back(blocks->slots, blocks->capacity * sizeof(MtBlock));
+    mt_budget_give_back(blocks->slots, blocks->capacity * sizeof(MtBlock));
     *blocks = (MtBlocks){ 0 };
 }
 
@@ -84,7 +84,7 @@ static bool grow_in_place(MtBlocks *blocks, uint32_t capacity)
     if (strays == MAP_FAILED)
         return false;
     uint32_t old_capacity = blocks->capacity;
-    bool has_grown = mt_memory_grow(&blocks->slots, &blocks->capacity, capacity, sizeof(MtBlock));
+    bool has_grown = mt_budget_grow(&blocks->slots, &blocks->capacity, capacity, sizeof(MtBlock));
     if (has_grown) {
         blocks->full_at = full_at(blocks->capacity);
         spread(blocks, old_capacity, strays);

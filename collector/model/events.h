@@ -1,4 +1,5 @@
-/* The events that have not been sent yet, already encoded. */
+/* The events that have not been sent yet, already encoded. Adding one never sends anything: the
+ * event loop flushes the stream when mt_events_are_urgent() says so. */
 #pragma once
 
 #include "collector/base/clock.h"
@@ -6,24 +7,44 @@
 #include "common/format.h"
 #include "common/writer.h"
 
-enum { MT_EVENTS_BYTES = 256 << 10 };
+enum { MT_EVENTS_BYTES = 256 << 10, MT_EVENTS_FULL_AT = MT_EVENTS_BYTES - 6 * MT_MAX_VARINT_BYTES };
 
+/* A buffer that filled up before the loop came round. */
+typedef struct MtEventChunk {
+    struct MtEventChunk *next;
+    size_t size;
+    uint8_t bytes[];
+} MtEventChunk;
+
+/* Appends a copy of `bytes`. It is outside the budget, like a sink's queue: the size of the buffers
+ * that one turn of the loop reads bounds it. */
+bool mt_event_chunks_add(MtEventChunk **list, const uint8_t *bytes, size_t size);
+void mt_event_chunks_clear(MtEventChunk **list);
+
+/* All zeros is empty. */
 typedef struct {
-    uint8_t *next;
-    uint8_t *limit; /* Past this, an event might not fit. */
-    uint64_t tick;  /* Where the encoded events have left the time and the process. */
+    size_t size;
+    uint64_t tick; /* Where the encoded events have left the time and the process. */
     uint32_t process;
-    bool are_wanted;    /* Someone is there to get them. */
-    void (*send)(void); /* Called when the buffer is full; it calls mt_events_take(). */
+    bool are_wanted; /* Someone is there to get them. */
+    bool have_gap;   /* Totals have changed without events, so receivers need new totals. */
+    MtEventChunk *full_chunks; /* Oldest first. */
+    uint8_t bytes[MT_EVENTS_BYTES];
 } MtEvents;
 
-extern MtEvents mt_events;
+static inline bool mt_events_are_urgent(const MtEvents *events)
+{
+    return events->have_gap || events->full_chunks || events->size > MT_EVENTS_BYTES / 4 * 3;
+}
 
-/* Returns the size of a chunk of the events so far, which is good until the next event. */
-size_t mt_events_take(const uint8_t **out);
+/* Keeps no more events until the next flush, which will send totals in their place. */
+void mt_events_start_gap(MtEvents *events);
 
-/* Makes room, and brings the stream's time and process up to date. */
-void mt_events_switch(uint32_t process);
+/* Forgets the events, once they have been sent. */
+void mt_events_clear(MtEvents *events);
+
+/* Makes room, and brings the stream's time and process up to date. False if there is no room. */
+bool mt_events_switch(MtEvents *events, uint32_t process);
 
 /* Sizes and sites take one byte or two at random, which a branch would often get wrong. */
 MT_HOT uint8_t *mt_events_put(uint8_t *out, uint64_t value)
@@ -37,20 +58,21 @@ MT_HOT uint8_t *mt_events_put(uint8_t *out, uint64_t value)
 }
 
 /* `second` is left out for the types that have one number, and `weight` if it is 0. */
-MT_HOT void mt_events_add(uint32_t process, MtEventType type, uint32_t site, uint64_t first,
-                          uint64_t second, uint64_t weight)
+MT_HOT void mt_events_add(MtEvents *events, uint32_t process, MtEventType type, uint32_t site,
+                          uint64_t first, uint64_t second, uint64_t weight)
 {
-    if (!mt_events.are_wanted)
+    if (!events->are_wanted)
         return;
-    if (mt_events.process != process || mt_events.tick != mt_clock.tick ||
-        mt_events.next > mt_events.limit)
-        mt_events_switch(process);
-    uint8_t *next = mt_events.next;
+    if ((events->process != process || events->tick != mt_clock.tick ||
+         events->size > MT_EVENTS_FULL_AT) &&
+        !mt_events_switch(events, process))
+        return;
+    uint8_t *next = &events->bytes[events->size];
     if (weight)
         next = mt_varint_put(next, weight << MT_EVENT_BITS | MT_EVENT_WEIGHT);
     next = mt_events_put(next, site << MT_EVENT_BITS | type);
     next = mt_events_put(next, first);
     if (type != MT_EVENT_ALLOCATE && type != MT_EVENT_FREE_INHERITED)
         next = mt_events_put(next, second);
-    mt_events.next = next;
+    events->size = (size_t)(next - events->bytes);
 }

@@ -78,7 +78,7 @@ static void close_interval(MtFloors *floors, MtSites *sites)
         }
         site->floor_bytes = site->live_bytes;
     }
-    floors->epochs[floors->count++] = mt_clock.epoch;
+    mt_mark_changed(&floors->epochs[floors->count++]);
 }
 
 bool mt_floors_advance(MtFloors *floors, MtSites *sites)
@@ -96,7 +96,7 @@ bool mt_floors_advance(MtFloors *floors, MtSites *sites)
 
 void mt_floors_keep_heaviest(MtFloors *floors, uint32_t count)
 {
-    MtFloorSeries *kept = mt_memory_take(count * sizeof *kept);
+    MtFloorSeries *kept = mt_budget_take(count * sizeof *kept);
     if (!kept)
         return;
     MtFloorSeries *all = floors->series.items;

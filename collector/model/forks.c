@@ -30,11 +30,12 @@ static void update_logging(MtProcess *parent)
     MtRunning *running = parent->running;
     if (!running)
         return;
-    running->logs_changes = false;
-    for (const MtFork *fork = parent->forks; fork && !running->logs_changes; fork = fork->next)
-        running->logs_changes = !fork->has_copy;
-    if (!running->logs_changes)
-        mt_array_clear(&running->undo_log);
+    running->forks.logs_changes = false;
+    for (const MtFork *fork = parent->forks; fork && !running->forks.logs_changes;
+         fork = fork->next)
+        running->forks.logs_changes = !fork->has_copy;
+    if (!running->forks.logs_changes)
+        mt_array_clear(&running->forks.undo_log);
 }
 
 static void drop(MtFork *fork)
@@ -45,10 +46,10 @@ static void drop(MtFork *fork)
         link = &(*link)->next;
     *link = fork->next;
     if (fork->child)
-        fork->child->running->origin_fork = NULL;
+        fork->child->running->forks.origin = NULL;
     mt_blocks_clear(&fork->blocks);
     mt_array_clear(&fork->mappings);
-    mt_memory_give_back(fork, sizeof *fork);
+    mt_budget_give_back(fork, sizeof *fork);
     update_logging(parent);
 }
 
@@ -63,8 +64,9 @@ static MtFork *find_unclaimed(const MtProcess *parent, uint32_t id)
 static uint8_t sampling_of_copy(const MtFork *fork, uint32_t site_id)
 {
     const MtSite *site = &fork->parent->sites.all.items[site_id];
-    return site->kind != MT_SITE_MAPPING && fork->sampling > site->sampling ? fork->sampling
-                                                                            : site->sampling;
+    return mt_site_kind(site->kind)->counts_blocks && fork->sampling > site->sampling
+               ? fork->sampling
+               : site->sampling;
 }
 
 static bool copy_block(MtFork *fork, const MtBlock *block)
@@ -98,12 +100,12 @@ static void take_copy(MtFork *fork)
     fork->has_copy = true;
     const MtRunning *running = fork->parent->running;
     bool fits =
-        mt_memory_used() + running->blocks.capacity * sizeof(MtBlock) <= mt_memory_limit() / 8 * 7;
+        mt_budget_used() + running->blocks.capacity * sizeof(MtBlock) <= mt_budget_limit() / 8 * 7;
     bool copied = fits || running->blocks.count <= SAMPLED_COPY_BLOCKS
                       ? mt_blocks_copy(&running->blocks, &fork->blocks)
                       : copy_a_sample(fork);
-    for (uint32_t i = running->undo_log.count; copied && i-- > fork->log_start;) {
-        const MtChange *change = &running->undo_log.items[i];
+    for (uint32_t i = running->forks.undo_log.count; copied && i-- > fork->log_start;) {
+        const MtChange *change = &running->forks.undo_log.items[i];
         MtBlock unused;
         if (change->was_added)
             mt_blocks_take(&fork->blocks, change->block.address, &unused);
@@ -123,13 +125,13 @@ static void copy_for_all(MtProcess *parent)
 void mt_forks_log(MtProcess *parent, const MtBlock *block, bool was_added)
 {
     MtRunning *running = parent->running;
-    MtChange *change = mt_array_push(&running->undo_log);
+    MtChange *change = mt_array_push(&running->forks.undo_log);
     if (change)
         *change = (MtChange){ *block, was_added };
     for (MtFork *fork = change ? NULL : parent->forks; fork; fork = fork->next)
         fork->is_lossy |= !fork->has_copy;
     /* Past this, the log costs more than the copy. */
-    if (!change || running->undo_log.count > MIN_LOG_LIMIT + running->blocks.count)
+    if (!change || running->forks.undo_log.count > MIN_LOG_LIMIT + running->blocks.count)
         copy_for_all(parent);
 }
 
@@ -146,7 +148,7 @@ void mt_forks_mark(MtProcess *parent, uint32_t id)
     unsigned count = 0;
     for (const MtFork *fork = parent->forks; fork; fork = fork->next)
         count++;
-    MtFork *fork = count < MAX_PENDING_FORKS ? mt_memory_take(sizeof *fork) : NULL;
+    MtFork *fork = count < MAX_PENDING_FORKS ? mt_budget_take(sizeof *fork) : NULL;
     if (!fork)
         return;
     MtRunning *running = parent->running;
@@ -155,12 +157,12 @@ void mt_forks_mark(MtProcess *parent, uint32_t id)
         .parent = parent,
         .id = id,
         .marked_ms = mt_clock.now_ms,
-        .log_start = running->undo_log.count,
+        .log_start = running->forks.undo_log.count,
     };
     /* The child's figures are no better than those that it starts from. */
     fork->is_lossy = !mt_ranges_copy(&running->mappings, &fork->mappings) || parent->lost_events;
     parent->forks = fork;
-    running->logs_changes = true;
+    running->forks.logs_changes = true;
 }
 
 void mt_forks_claim(MtProcess *parent, uint32_t id, MtProcess *child)
@@ -168,7 +170,7 @@ void mt_forks_claim(MtProcess *parent, uint32_t id, MtProcess *child)
     MtFork *fork = find_unclaimed(parent, id);
     bool mark_was_lost = id && !fork;
     if (!fork && parent->running) {
-        if (parent->running->origin_fork)
+        if (parent->running->forks.origin)
             mt_forks_settle(parent);
         mt_forks_mark(parent, id);
         fork = find_unclaimed(parent, id);
@@ -178,7 +180,7 @@ void mt_forks_claim(MtProcess *parent, uint32_t id, MtProcess *child)
     if (fork) {
         fork->child = child;
         child->sample_bytes = child->identity.sample_bytes = parent->identity.sample_bytes;
-        child->running->origin_fork = fork;
+        child->running->forks.origin = fork;
     }
 }
 
@@ -236,7 +238,7 @@ static void hand_over(const Heritage *heritage, MtBlock *blocks, uint32_t count,
         block->birth = mt_birth(id, MT_TICK_INHERITED);
         MtShare share = mt_share(heritage->child, site, block);
         heritage->balances[id].bytes += share.bytes;
-        heritage->balances[id].blocks += site->kind == MT_SITE_MAPPING ? 0 : share.blocks;
+        heritage->balances[id].blocks += mt_site_kind(site->kind)->counts_blocks ? share.blocks : 0;
     }
 }
 
@@ -263,16 +265,16 @@ static bool inherit(MtFork *fork, Heritage *heritage)
 
 void mt_forks_settle(MtProcess *child)
 {
-    MtFork *fork = child->running->origin_fork;
+    MtFork *fork = child->running->forks.origin;
     take_copy(fork);
     uint32_t site_count = fork->parent->sites.all.count;
-    Heritage heritage = { fork, child, mt_memory_take(site_count * sizeof(uint32_t)),
-                          mt_memory_take(site_count * sizeof(Balance)) };
-    child->epoch = mt_clock.epoch;
+    Heritage heritage = { fork, child, mt_budget_take(site_count * sizeof(uint32_t)),
+                          mt_budget_take(site_count * sizeof(Balance)) };
+    mt_process_mark_changed(child, NULL);
     if (!inherit(fork, &heritage) || fork->is_lossy)
         mt_process_lose(child, 1);
-    mt_memory_give_back(heritage.sites_plus_one, site_count * sizeof(uint32_t));
-    mt_memory_give_back(heritage.balances, site_count * sizeof(Balance));
+    mt_budget_give_back(heritage.sites_plus_one, site_count * sizeof(uint32_t));
+    mt_budget_give_back(heritage.balances, site_count * sizeof(Balance));
     drop(fork);
 }
 
@@ -308,8 +310,8 @@ bool mt_forks_await_child(const MtProcess *parent)
 
 void mt_forks_process_stops(MtProcess *process)
 {
-    if (process->running->origin_fork)
-        drop(process->running->origin_fork);
+    if (process->running->forks.origin)
+        drop(process->running->forks.origin);
     copy_for_all(process);
 }
 

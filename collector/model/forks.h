@@ -16,7 +16,7 @@ void mt_forks_log(MtProcess *parent, const MtBlock *block, bool was_added);
 /* Links a child to its mark, which must have been read. With no mark, it forks now. */
 void mt_forks_claim(MtProcess *parent, uint32_t id, MtProcess *child);
 
-/* Books the opening balance of a child that has `origin_fork` set. */
+/* Books the opening balance of a child that has `forks.origin` set. */
 void mt_forks_settle(MtProcess *child);
 
 /* Settles children that have lived long enough, and forgets marks that none has claimed. */

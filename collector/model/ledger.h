@@ -1,9 +1,8 @@
-/* Books each allocation and release: in the totals, and as an event. The event comes first, since
- * adding it may send what has been booked so far. */
+/* Books each allocation and release: in the totals, and as an event. */
 #pragma once
 
 #include "collector/base/clock.h"
-#include "collector/model/events.h"
+#include "collector/model/model.h"
 #include "collector/model/sampling.h"
 
 static inline MtSite *mt_ledger_open_site(MtProcess *process, uint32_t id)
@@ -11,7 +10,7 @@ static inline MtSite *mt_ledger_open_site(MtProcess *process, uint32_t id)
     MtSite *site = &process->sites.all.items[id];
     site->bytes_at_peak = mt_site_bytes_at_peak(site, process->peak_bytes);
     site->saved_at_peak = (size_t)process->peak_bytes;
-    site->epoch = process->epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, &site->epoch);
     /* A dip within one tick, as in every realloc, does not lower the floor. */
     if (site->tick != (uint32_t)mt_clock.tick) {
         site->tick = (uint32_t)mt_clock.tick;
@@ -21,17 +20,26 @@ static inline MtSite *mt_ledger_open_site(MtProcess *process, uint32_t id)
     return site;
 }
 
+/* Books a change for a kind that is not heap. Returns false if it has booked all of it. */
+static inline bool mt_ledger_add_other_kind(MtProcess *process, MtSite *site, int64_t bytes,
+                                            int32_t blocks)
+{
+    const MtSiteKindInfo *kind = mt_site_kind(site->kind);
+    if (kind->adds_to_heap)
+        return true;
+    process->mapped_bytes += kind->is_mapped ? (uint64_t)bytes : 0;
+    site->live_blocks += kind->counts_blocks ? (uint32_t)blocks : 0;
+    return false;
+}
+
 static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, size_t bytes,
                                       uint32_t blocks)
 {
     site->live_bytes += bytes;
-    if (site->kind == MT_SITE_MAPPING) {
-        process->mapped_bytes += bytes;
+    if (__builtin_expect(site->kind != MT_SITE_HEAP, 0) &&
+        !mt_ledger_add_other_kind(process, site, (int64_t)bytes, (int32_t)blocks))
         return;
-    }
     site->live_blocks += blocks;
-    if (site->kind == MT_SITE_POOL)
-        return;
     process->heap_bytes += bytes;
     if (process->heap_bytes <= process->recent_max_bytes)
         return;
@@ -39,7 +47,7 @@ static inline void mt_ledger_add_live(MtProcess *process, MtSite *site, size_t b
     if (process->heap_bytes > process->peak_bytes) {
         process->peak_bytes = process->heap_bytes;
         process->peak_tick = mt_clock.tick;
-        process->peak_epoch = mt_clock.epoch;
+        mt_mark_changed(&process->peak_epoch);
     }
 }
 
@@ -48,7 +56,8 @@ MT_HOT void mt_ledger_allocate(MtProcess *process, const MtBlock *block)
 {
     uint32_t id = mt_birth_site(block->birth);
     MtShare share = mt_share(process, &process->sites.all.items[id], block);
-    mt_events_add(process->serial, MT_EVENT_ALLOCATE, id, block->size, 0, share.weight);
+    mt_events_add(&process->model->events, process->serial, MT_EVENT_ALLOCATE, id, block->size, 0,
+                  share.weight);
     MtSite *site = mt_ledger_open_site(process, id);
     site->allocations += share.blocks;
     site->unfreed += share.blocks;
@@ -58,7 +67,7 @@ MT_HOT void mt_ledger_allocate(MtProcess *process, const MtBlock *block)
 
 static inline void mt_ledger_inherit(MtProcess *process, uint32_t id, size_t bytes, uint32_t blocks)
 {
-    mt_events_add(process->serial, MT_EVENT_INHERIT, id, bytes, blocks, 0);
+    mt_events_add(&process->model->events, process->serial, MT_EVENT_INHERIT, id, bytes, blocks, 0);
     mt_ledger_add_live(process, mt_ledger_open_site(process, id), bytes, blocks);
 }
 
@@ -73,20 +82,21 @@ MT_HOT void mt_ledger_release(MtProcess *process, const MtBlock *block)
     bool is_temporary = is_heap && thread->last_allocation == block->address;
     uint64_t born = mt_birth_tick(block->birth);
     if (born == MT_TICK_INHERITED)
-        mt_events_add(process->serial, MT_EVENT_FREE_INHERITED, id, block->size, 0, share.weight);
+        mt_events_add(&process->model->events, process->serial, MT_EVENT_FREE_INHERITED, id,
+                      block->size, 0, share.weight);
     else
-        mt_events_add(process->serial, is_temporary ? MT_EVENT_FREE_TEMPORARY : MT_EVENT_FREE, id,
-                      block->size, mt_clock.tick - born, share.weight);
+        mt_events_add(&process->model->events, process->serial,
+                      is_temporary ? MT_EVENT_FREE_TEMPORARY : MT_EVENT_FREE, id, block->size,
+                      mt_clock.tick - born, share.weight);
 
     mt_ledger_open_site(process, id);
     site->unfreed -= share.blocks;
     site->live_bytes -= share.bytes;
-    if (site->kind == MT_SITE_MAPPING)
-        process->mapped_bytes -= share.bytes;
-    else
+    if (is_heap ||
+        mt_ledger_add_other_kind(process, site, -(int64_t)share.bytes, -(int32_t)share.blocks)) {
         site->live_blocks -= share.blocks;
-    if (is_heap)
         process->heap_bytes -= share.bytes;
+    }
     if (is_temporary) {
         site->temporary += share.blocks;
         thread->last_allocation = 0;

@@ -14,6 +14,8 @@ libcollector_a_SOURCES += \
 	collector/model/ledger.h \
 	collector/model/marks.c \
 	collector/model/marks.h \
+	collector/model/model.c \
+	collector/model/model.h \
 	collector/model/modules.c \
 	collector/model/modules.h \
 	collector/model/process.c \

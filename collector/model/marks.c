@@ -2,12 +2,11 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/notices.h"
+#include "collector/model/model.h"
 #include "collector/model/sampling.h"
 
 /* Each mark takes a tick, so a burst of them runs ahead of the clock. */
 enum { MAX_MARKS = 256, MAX_LEAD_TICKS = 200 };
-
-MtMarks mt_common_marks;
 
 void mt_marks_add(MtMarks *marks, const void *label, size_t label_bytes)
 {
@@ -22,7 +21,8 @@ void mt_marks_add(MtMarks *marks, const void *label, size_t label_bytes)
     MtMark *mark = mt_array_push(marks);
     if (!mark)
         return;
-    *mark = (MtMark){ .tick = ++mt_clock.tick, .epoch = mt_clock.epoch };
+    *mark = (MtMark){ .tick = ++mt_clock.tick };
+    mt_mark_changed(&mark->epoch);
     memcpy(mark->label, label, label_bytes < MT_MAX_LABEL_BYTES ? label_bytes : MT_MAX_LABEL_BYTES);
 }
 
@@ -46,7 +46,7 @@ static bool add_blocks(MtTally *tally, const MtProcess *process, const MtBlock *
         if (are_heap_blocks && !blocks[i].address)
             continue;
         uint64_t own = latest_mark_by(&process->marks, mt_birth_tick(blocks[i].birth));
-        uint64_t common = latest_mark_by(&mt_common_marks, mt_birth_tick(blocks[i].birth));
+        uint64_t common = latest_mark_by(&process->model->marks, mt_birth_tick(blocks[i].birth));
         uint32_t site = mt_birth_site(blocks[i].birth);
         MtShare share = mt_share(process, &process->sites.all.items[site], &blocks[i]);
         const MtTallyRow row = {
@@ -65,7 +65,7 @@ void mt_marks_count_generations(MtProcess *process)
 {
     const MtRunning *running = process->running;
     MtGenerations *generations = &process->generations;
-    if (!running || (!process->marks.count && !mt_common_marks.count))
+    if (!running || (!process->marks.count && !process->model->marks.count))
         return;
     MtTally tally = { 0 };
     bool fits =
@@ -81,6 +81,6 @@ void mt_marks_count_generations(MtProcess *process)
     mt_tally_clear(&generations->tally);
     /* Readers tell one table from the next by its tick. */
     uint64_t tick = generations->tick < mt_clock.tick ? mt_clock.tick : generations->tick + 1;
-    *generations = (MtGenerations){ tally, tick, mt_clock.epoch };
-    process->epoch = mt_clock.epoch;
+    *generations = (MtGenerations){ .tally = tally, .tick = tick };
+    mt_process_mark_changed(process, &generations->epoch);
 }

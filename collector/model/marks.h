@@ -14,9 +14,6 @@ typedef struct {
 /* The latest ones, oldest first. */
 typedef MT_ARRAY(MtMark) MtMarks;
 
-/* Those that were set for every process. */
-extern MtMarks mt_common_marks;
-
 /* Starts a new tick. Everything before the mark must have been booked. */
 void mt_marks_add(MtMarks *marks, const void *label, size_t label_bytes);
 

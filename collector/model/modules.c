@@ -1,6 +1,5 @@
 #include "collector/model/modules.h"
 
-#include "collector/base/budget.h"
 #include "collector/model/fingerprint.h"
 #include "common/format.h"
 #include "common/record.h"
@@ -10,14 +9,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-
-typedef struct {
-    uint64_t identity;
-    uint8_t *record;
-    size_t record_bytes;
-} Module;
-
-static MT_ARRAY(Module) modules;
 
 static bool is_sound(const MtRecord *record)
 {
@@ -48,12 +39,13 @@ static void copy_field(MtWriter *writer, const MtRecord *record, unsigned field)
     mt_record_bytes(writer, field, bytes.next, mt_cursor_left(&bytes));
 }
 
-static uint16_t add(uint64_t identity, const MtRecord *record, const char *path, const char *arch)
+static uint16_t add(MtModules *modules, uint64_t identity, const MtRecord *record, const char *path,
+                    const char *arch)
 {
     uint8_t buffer[MT_MAX_BLOB_BYTES + 128];
     MtWriter writer = mt_writer(buffer, sizeof buffer);
     mt_record_begin(&writer, MT_RECORD_MODULE);
-    mt_record_number(&writer, MT_MODULE_ID, modules.count + 1);
+    mt_record_number(&writer, MT_MODULE_ID, modules->count + 1);
     mt_record_string(&writer, MT_MODULE_PATH, path);
     copy_field(&writer, record, MT_MODULE_BUILD_ID);
     copy_field(&writer, record, MT_MODULE_SEGMENTS);
@@ -64,15 +56,15 @@ static uint16_t add(uint64_t identity, const MtRecord *record, const char *path,
     mt_record_string(&writer, MT_MODULE_ARCH, arch);
     mt_record_end(&writer);
 
-    uint8_t *copy = mt_array_reserve(&modules, modules.count + 1) ? mt_memory_take(writer.size) : 0;
+    uint8_t *copy = mt_array_reserve(modules, modules->count + 1) ? mt_budget_take(writer.size) : 0;
     if (!copy)
         return 0;
     memcpy(copy, buffer, writer.size);
-    modules.items[modules.count++] = (Module){ identity, copy, writer.size };
-    return (uint16_t)modules.count;
+    modules->items[modules->count++] = (MtModuleEntry){ identity, copy, writer.size };
+    return (uint16_t)modules->count;
 }
 
-uint16_t mt_modules_intern(MtCursor description, const char *arch)
+uint16_t mt_modules_intern(MtModules *modules, MtCursor description, const char *arch)
 {
     MtRecord record;
     if (mt_record_read(&description, &record) != 0 || !is_sound(&record))
@@ -91,33 +83,33 @@ uint16_t mt_modules_intern(MtCursor description, const char *arch)
     if (!mt_cursor_left(&record.bytes[MT_MODULE_BUILD_ID]))
         identity = hash_file_version(identity, path);
 
-    for (uint32_t i = 0; i < modules.count; i++) {
-        if (modules.items[i].identity == identity)
+    for (uint32_t i = 0; i < modules->count; i++) {
+        if (modules->items[i].identity == identity)
             return (uint16_t)(i + 1);
     }
-    return modules.count < UINT16_MAX ? add(identity, &record, path, arch) : 0;
+    return modules->count < UINT16_MAX ? add(modules, identity, &record, path, arch) : 0;
 }
 
-uint32_t mt_modules_count(void)
+uint32_t mt_modules_count(const MtModules *modules)
 {
-    return modules.count;
+    return modules->count;
 }
 
-MtCursor mt_modules_record(uint32_t id)
+MtCursor mt_modules_record(const MtModules *modules, uint32_t id)
 {
-    return mt_cursor(modules.items[id - 1].record, modules.items[id - 1].record_bytes);
+    return mt_cursor(modules->items[id - 1].record, modules->items[id - 1].record_bytes);
 }
 
-void mt_modules_clear(void)
+void mt_modules_clear(MtModules *modules)
 {
-    for (uint32_t i = 0; i < modules.count; i++)
-        mt_memory_give_back(modules.items[i].record, modules.items[i].record_bytes);
-    mt_array_clear(&modules);
+    for (uint32_t i = 0; i < modules->count; i++)
+        mt_budget_give_back(modules->items[i].record, modules->items[i].record_bytes);
+    mt_array_clear(modules);
 }
 
-void mt_modules_path(uint32_t id, char out[MT_PATH_BYTES])
+void mt_modules_path(const MtModules *modules, uint32_t id, char out[MT_PATH_BYTES])
 {
-    MtCursor input = mt_modules_record(id);
+    MtCursor input = mt_modules_record(modules, id);
     MtRecord record;
     mt_record_read(&input, &record);
     MtCursor path = record.bytes[MT_MODULE_PATH];

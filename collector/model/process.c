@@ -1,20 +1,20 @@
 #include "collector/model/process.h"
 
 #include "collector/base/clock.h"
-#include "collector/model/forks.h"
 #include "collector/model/sampling.h"
 
 #define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
 
-MtProcess *mt_process_new(const MtGreeting *greeting, uint32_t serial, uint32_t pid)
+MtProcess *mt_process_new(MtModel *model, const MtGreeting *greeting, uint32_t serial, uint32_t pid)
 {
-    MtProcess *process = mt_memory_take(sizeof *process);
+    MtProcess *process = mt_budget_take(sizeof *process);
     if (!process)
         return NULL;
+    process->model = model;
     process->serial = serial;
     process->pid = pid;
     process->start_tick = process->peak_tick = mt_clock.tick;
-    process->epoch = process->identity_epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, &process->identity_epoch);
     process->end_code = -1;
     mt_floors_init(&process->floors, mt_clock.tick);
     if (greeting->flags & MT_JOIN_MALLOC_IS_NOT_OURS)
@@ -37,7 +37,7 @@ MtProcess *mt_process_new(const MtGreeting *greeting, uint32_t serial, uint32_t 
 
 bool mt_process_start(MtProcess *process, MtRing *ring)
 {
-    MtRunning *running = mt_memory_take(sizeof *running);
+    MtRunning *running = mt_budget_take(sizeof *running);
     if (!running)
         return false;
     running->lock_fd = -1;
@@ -53,24 +53,22 @@ void mt_process_stop(MtProcess *process)
     MtRunning *running = process->running;
     if (!running)
         return;
-    mt_forks_process_stops(process);
     for (uint32_t i = 0; i < running->writers.count; i++) {
         mt_array_clear(&running->writers.items[i].unmapping);
-        mt_memory_give_back(running->writers.items[i].blob, MT_MAX_BLOB_BYTES);
+        mt_budget_give_back(running->writers.items[i].blob, MT_MAX_BLOB_BYTES);
     }
     mt_blocks_clear(&running->blocks);
     mt_array_clear(&running->mappings);
     mt_array_clear(&running->writers);
     mt_array_clear(&running->nodes);
-    mt_array_clear(&running->undo_log);
+    mt_array_clear(&running->forks.undo_log);
     mt_index_clear(&process->sites.index);
-    mt_memory_give_back(running, sizeof *running);
+    mt_budget_give_back(running, sizeof *running);
     process->running = NULL;
 }
 
 void mt_process_free(MtProcess *process)
 {
-    mt_forks_drop_all(process);
     mt_process_stop(process);
     mt_sites_clear(&process->sites);
     mt_array_clear(&process->threads);
@@ -81,7 +79,7 @@ void mt_process_free(MtProcess *process)
     mt_tally_clear(&process->generations.tally);
     mt_scan_result_clear(&process->scans.finished);
     mt_array_clear(&process->scans.residency.cells);
-    mt_memory_give_back(process, sizeof *process);
+    mt_budget_give_back(process, sizeof *process);
 }
 
 void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t available_bytes)
@@ -91,18 +89,18 @@ void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t availabl
         rss_bytes = history->items[history->count - 1].rss_bytes;
     if (!available_bytes && history->count)
         available_bytes = history->items[history->count - 1].available_bytes;
-    const MtSample sample = {
+    MtSample sample = {
         .tick = mt_clock.tick,
         .heap_bytes = process->heap_bytes,
         .heap_max_bytes = process->recent_max_bytes,
         .mapped_bytes = process->mapped_bytes,
         .rss_bytes = rss_bytes,
         .available_bytes = available_bytes,
-        .profiler_kib = (uint32_t)(mt_memory_used() / 1024),
-        .epoch = mt_clock.epoch,
+        .profiler_kib = (uint32_t)(mt_budget_used() / 1024),
     };
+    mt_mark_changed(&sample.epoch);
     if (mt_history_add(&process->history, &sample))
-        process->epoch = mt_clock.epoch;
+        mt_process_mark_changed(process, NULL);
     process->recent_max_bytes = process->heap_bytes;
 }
 
@@ -112,7 +110,7 @@ void mt_process_note_cap(MtProcess *process, uint8_t sampling)
     if (gap <= process->sample_bytes)
         return;
     process->sample_bytes = gap;
-    process->epoch = process->identity_epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, &process->identity_epoch);
     if (!process->capped_tick)
         process->capped_tick = mt_clock.tick;
 }
@@ -120,7 +118,7 @@ void mt_process_note_cap(MtProcess *process, uint8_t sampling)
 uint32_t mt_process_site(MtProcess *process, uint32_t node, uint16_t thread, MtSiteKind kind)
 {
     uint32_t id = mt_sites_intern(&process->sites, node, thread, kind);
-    process->epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, NULL);
     if (id != MT_NO_SITE && kind == MT_SITE_HEAP && process->identity.sample_bytes &&
         !process->sites.all.items[id].sampling)
         process->sites.all.items[id].sampling = MT_SAMPLED_BY_SHIM;
@@ -130,7 +128,7 @@ uint32_t mt_process_site(MtProcess *process, uint32_t node, uint16_t thread, MtS
 void mt_process_lose(MtProcess *process, uint64_t count)
 {
     process->lost_events += count;
-    process->epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, NULL);
 }
 
 void mt_process_set_end(MtProcess *process, MtEnd end, int code)
@@ -139,5 +137,5 @@ void mt_process_set_end(MtProcess *process, MtEnd end, int code)
         process->end_tick = mt_clock.tick;
     process->end = end;
     process->end_code = code;
-    process->epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, NULL);
 }

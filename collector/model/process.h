@@ -1,6 +1,8 @@
-/* All that the collector knows of one process image. */
+/* All that the collector knows of one process. A process ends at an exec: the program that follows
+ * is another process with the same pid. */
 #pragma once
 
+#include "collector/base/clock.h"
 #include "collector/model/floors.h"
 #include "collector/model/history.h"
 #include "collector/model/marks.h"
@@ -12,6 +14,7 @@
 #include "common/session.h"
 
 typedef struct MtFork MtFork;
+typedef struct MtModel MtModel;
 typedef struct MtPerfProfile MtPerfProfile;
 
 /* What the shim's thread number stands for, and the call that this thread is in the middle of. */
@@ -40,31 +43,42 @@ typedef struct {
     bool was_added;
 } MtChange;
 
-/* The part that is needed only while the image runs. */
+/* What forks.c keeps of a running process. */
+typedef struct {
+    MT_ARRAY(MtChange) undo_log; /* Since the oldest fork that has no copy of the blocks yet. */
+    bool logs_changes;
+    MtFork *origin; /* Until the inherited blocks have been taken over. */
+} MtForkState;
+
+/* How far a process has come with exiting. */
+typedef struct {
+    bool has_begun; /* It may still allocate. */
+    bool is_saved;  /* In the output file. */
+    bool left_children;
+    bool wants_scan;
+    bool had_scan;
+} MtExitState;
+
+/* The part that is needed only while the process runs. */
 typedef struct {
     MtBlocks blocks;
     MtRanges mappings;
     MT_ARRAY(MtWriterState) writers;
     MT_ARRAY(MtShimNode) nodes;
-    MT_ARRAY(MtChange) undo_log; /* Since the oldest fork that has no copy of the blocks yet. */
-    bool logs_changes;
-    MtFork *origin_fork; /* Until the inherited blocks have been taken over. */
+    MtForkState forks;
+    MtExitState exit;
 
-    int lock_fd; /* Locking it succeeds once the image is gone. */
+    int lock_fd; /* Locking it succeeds once the process is gone. */
     uint32_t seen_lost_events;
     uint32_t seen_untraced_children;
     bool rings_no_doorbell;
-    bool has_exited; /* It may still allocate. */
-    bool exit_is_saved;
-    bool left_children;
-    bool wants_exit_scan;
-    bool had_exit_scan;
     uint64_t scanned_ms; /* Or when it started. */
     MtRingReader reader;
 } MtRunning;
 
 struct MtProcess {
     MtProcess *next;
+    MtModel *model;
     MtRunning *running; /* NULL once it is gone. */
 
     uint64_t heap_bytes;
@@ -94,7 +108,7 @@ struct MtProcess {
     MtOrigin origin;
     uint32_t flags;       /* MT_PROCESS_FLAG_* */
     uint32_t state_flags; /* MT_STATE_FLAG_* */
-    uint32_t folded_count;
+    uint32_t merged_count;
     uint32_t sample_bytes; /* The widest gap of any site; 0 while it keeps every block. */
     uint64_t capped_tick;
     uint64_t start_tick;
@@ -103,7 +117,7 @@ struct MtProcess {
     uint64_t end_tick;
     int fatal_signal;  /* Reported by the kernel, perhaps before the end was noticed. */
     bool end_is_noted; /* For a snapshot. */
-    bool awaits_next_image;
+    bool awaits_exec;
     MtGreeting identity; /* With its strings terminated. */
 
     uint32_t epoch;          /* Of the latest change to anything here. */
@@ -113,14 +127,23 @@ struct MtProcess {
 };
 
 /* Returns NULL past the memory limit. */
-MtProcess *mt_process_new(const MtGreeting *greeting, uint32_t serial, uint32_t pid);
+MtProcess *mt_process_new(MtModel *model, const MtGreeting *greeting, uint32_t serial,
+                          uint32_t pid);
 
 /* Starts reading from `ring`, which stays the caller's. Returns false past the memory limit. */
 bool mt_process_start(MtProcess *process, MtRing *ring);
 
-/* Frees the running part. */
+/* Frees the running part. The caller has told forks.h. */
 void mt_process_stop(MtProcess *process);
 void mt_process_free(MtProcess *process);
+
+/* Marks the process as changed, and with it the part that has this epoch, unless that is NULL. */
+static inline void mt_process_mark_changed(MtProcess *process, uint32_t *part_epoch)
+{
+    mt_mark_changed(&process->epoch);
+    if (part_epoch)
+        mt_mark_changed(part_epoch);
+}
 
 /* Adds a point to its history, if anything has changed. A figure of 0 is as it was before. */
 void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t available_bytes);
@@ -145,11 +168,12 @@ static inline bool mt_process_has_died(const MtProcess *process)
 static inline bool mt_process_has_failed(const MtProcess *process)
 {
     return mt_process_has_died(process) ||
-           (process->end == MT_END_EXIT && !process->folded_count &&
+           (process->end == MT_END_EXIT && !process->merged_count &&
             (process->end_code > 0 || (process->end_code < 0 && process->failed_calls)));
 }
 
-/* Scripts and helpers are killed all the time. This is what a user waits for. */
+/* Scripts and helpers are killed all the time. A failure is grave if memory ran out, or if the
+ * process had run for as long as a daemon does. */
 static inline bool mt_process_has_failed_gravely(const MtProcess *process)
 {
     const uint64_t daemon_age_ticks = 60000;

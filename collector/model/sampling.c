@@ -1,5 +1,6 @@
 #include "collector/model/sampling.h"
 
+#include "collector/model/model.h"
 #include "collector/model/weight.h"
 
 uint32_t mt_sampling_gap(const MtProcess *process, uint8_t sampling)
@@ -24,11 +25,11 @@ MtShare mt_sampling_share(const MtProcess *process, uint8_t sampling, const MtBl
 
 bool mt_sampling_keeps(const MtProcess *process, uint8_t from, uint8_t to, size_t size)
 {
-    static uint64_t state;
     if (from == to)
         return true;
-    state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-    uint64_t chance = state >> 37; /* 27 bits, and a weight has at most 37. */
+    uint64_t *state = &process->model->random;
+    *state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+    uint64_t chance = *state >> 37; /* 27 bits, and a weight has at most 37. */
     return chance * mt_weight(size, mt_sampling_gap(process, to)) >> 27 <
            mt_weight(size, mt_sampling_gap(process, from));
 }

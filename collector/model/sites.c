@@ -12,7 +12,7 @@ uint32_t mt_sites_intern(MtSites *sites, uint32_t node, uint16_t thread, MtSiteK
 {
     if (!node || !mt_index_reserve(&sites->index, sites->all.items, sites->all.count, hash_site))
         return MT_NO_SITE;
-    const MtSite wanted = { .node = node, .thread = thread, .kind = kind, .epoch = mt_clock.epoch };
+    const MtSite wanted = { .node = node, .thread = thread, .kind = kind };
     uint32_t hash = hash_site(&wanted, 0);
     uint32_t *slot;
     for (uint32_t attempt = 0; *(slot = mt_index_slot(&sites->index, hash, attempt)); attempt++) {
@@ -24,6 +24,7 @@ uint32_t mt_sites_intern(MtSites *sites, uint32_t node, uint16_t thread, MtSiteK
     if (!site)
         return MT_NO_SITE;
     *site = wanted;
+    mt_mark_changed(&site->epoch);
     *slot = sites->all.count;
     return *slot - 1;
 }

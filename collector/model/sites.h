@@ -3,7 +3,7 @@
 
 #include "collector/base/budget.h"
 #include "collector/base/index.h"
-#include "common/format.h"
+#include "common/site-kinds.h"
 
 /* Any higher value of MtSite.sampling is the log2 of the site's own gap between samples. */
 enum { MT_SAMPLED_BY_SHIM = 1 };

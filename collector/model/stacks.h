@@ -4,6 +4,8 @@
 
 #include "common/format.h"
 
+#include "collector/base/budget.h"
+#include "collector/base/index.h"
 #include <stdint.h>
 
 typedef struct {
@@ -14,14 +16,20 @@ typedef struct {
     uint16_t how : 3;
 } MtStackNode;
 
-/* Returns the node's id, or 0 past the limit of memory or depth. `parent` is an id, or 0. */
-uint32_t mt_stacks_intern(uint32_t parent, uint16_t module, MtHow how, uintptr_t address);
+typedef struct {
+    MT_ARRAY(MtStackNode) nodes;
+    MtIndex by_frame;
+} MtStacks;
 
-static inline uint32_t mt_stacks_marker(uint32_t parent, MtMarker marker)
+/* Returns the node's id, or 0 past the limit of memory or depth. `parent` is an id, or 0. */
+uint32_t mt_stacks_intern(MtStacks *stacks, uint32_t parent, uint16_t module, MtHow how,
+                          uintptr_t address);
+
+static inline uint32_t mt_stacks_marker(MtStacks *stacks, uint32_t parent, MtMarker marker)
 {
-    return mt_stacks_intern(parent, 0, MT_HOW_MARKER, marker);
+    return mt_stacks_intern(stacks, parent, 0, MT_HOW_MARKER, marker);
 }
 
-uint32_t mt_stacks_count(void);
-const MtStackNode *mt_stacks_node(uint32_t id);
-void mt_stacks_clear(void);
+uint32_t mt_stacks_count(const MtStacks *stacks);
+const MtStackNode *mt_stacks_node(const MtStacks *stacks, uint32_t id);
+void mt_stacks_clear(MtStacks *stacks);

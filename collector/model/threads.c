@@ -11,7 +11,7 @@ static void set_name(MtThreadEntry *entry, const char *name)
 {
     memset(entry->name, 0, sizeof entry->name);
     memcpy(entry->name, name, strnlen(name, sizeof entry->name - 1));
-    entry->epoch = mt_clock.epoch;
+    mt_mark_changed(&entry->epoch);
 }
 
 static MtThreadEntry *find_entry(MtThreads *threads, const char *name)
@@ -63,7 +63,7 @@ int mt_threads_rename(MtThreads *threads, uint16_t entry, const char name[MT_MES
     }
     /* What it allocated so far stays under the old name. */
     old->count--;
-    old->epoch = mt_clock.epoch;
+    mt_mark_changed(&old->epoch);
     old->last_allocation = 0;
     mt_threads_end(threads, entry);
     return mt_threads_start(threads, old->tid, name);

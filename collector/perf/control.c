@@ -11,26 +11,24 @@
 #include "collector/perf/stack.h"
 #include "common/text.h"
 
+#include "collector/perf/state.h"
+#include "collector/perf/support.h"
 #include <errno.h>
 
 enum { MAX_LISTINGS = 4 };
 
-static bool expects_command;
-static uint64_t tended_tick;
-static uint32_t last_root = MT_LASTING_ROOT;
-
 /* Threads may start meanwhile. One whose start the kernel reported has inherited the event. */
-static int attach_threads(MtPerfEvent *event, MtPerfImage *image, uint32_t root)
+static int attach_threads(MtPerf *perf, MtPerfEvent *event, MtPerfImage *image, uint32_t root)
 {
     MtTasks tasks = { 0 };
     if (!mt_procfs_add_tasks(image->pid, &tasks) && !tasks.count)
-        return mt_perf_descriptors_open(event, (int)image->pid, root);
+        return mt_perf_descriptors_open(perf, event, (int)image->pid, root);
     int result = -ESRCH;
     for (uint32_t done = 0, listing = 0; done < tasks.count && listing < MAX_LISTINGS; listing++) {
         for (; done < tasks.count && (!result || result == -ESRCH); done++) {
             if (listing && mt_perf_thread_find(image, tasks.items[done]))
                 continue;
-            int error = mt_perf_descriptors_open(event, (int)tasks.items[done], root);
+            int error = mt_perf_descriptors_open(perf, event, (int)tasks.items[done], root);
             result = error == -ESRCH ? result : error;
             /* It may be gone by the time that its first sample is read. */
             MtPerfThread *thread = error ? NULL : mt_perf_thread_get(image, tasks.items[done]);
@@ -38,7 +36,7 @@ static int attach_threads(MtPerfEvent *event, MtPerfImage *image, uint32_t root)
                 mt_perf_thread_learn_name(image, thread);
         }
         mt_procfs_add_tasks(image->pid, &tasks);
-        mt_perf_records_read();
+        mt_perf_records_read(perf);
     }
     mt_array_clear(&tasks);
     return result;
@@ -51,37 +49,37 @@ static const char *explain(int error, const MtPerfEvent *event)
     return error ? mt_perf_explain(error, &event->source.attr, event->wish.target) : NULL;
 }
 
-static bool is_earlier_root(const MtPerfEvent *event, uint32_t root)
+static bool is_earlier_root(MtPerf *perf, const MtPerfEvent *event, uint32_t root)
 {
     (void)event;
-    return root != last_root;
+    return root != perf->control.last_root;
 }
 
-static const char *attach(MtPerfEvent *event, uint32_t pid)
+static const char *attach(MtPerf *perf, MtPerfEvent *event, uint32_t pid)
 {
-    MtPerfImage *image = mt_perf_image_get(pid);
+    MtPerfImage *image = mt_perf_image_get(perf, pid);
     if (!image)
         return MT_NO_MEMORY;
-    image->roots[event->slot] = ++last_root;
-    int error = attach_threads(event, image, last_root);
+    image->roots[event->slot] = ++perf->control.last_root;
+    int error = attach_threads(perf, event, image, perf->control.last_root);
     /* Samples of some of its threads would pass for the whole. */
     if (error) {
-        mt_perf_descriptors_close(event, is_earlier_root);
+        mt_perf_descriptors_close(perf, event, is_earlier_root);
         image->roots[event->slot] = 0;
     }
     /* Only now, so that no mapping falls between /proc and the records. */
     if (!error && event->source.attr.period) {
         image->knows_space = false;
         image->space_read_ms = 0;
-        mt_perf_image_know_space(image);
+        mt_perf_image_know_space(perf, image);
     }
     return explain(error, event);
 }
 
-static bool has_event(const MtPerfImage *image, const MtPerfEvent *event)
+static bool has_event(MtPerf *perf, const MtPerfImage *image, const MtPerfEvent *event)
 {
     for (int slot = 0; image && slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
-        const MtPerfEvent *other = mt_perf_running[slot];
+        const MtPerfEvent *other = perf->events.running[slot];
         if (!image->roots[slot])
             continue;
         /* A namesake will do if its samples will not stop. */
@@ -93,23 +91,23 @@ static bool has_event(const MtPerfImage *image, const MtPerfEvent *event)
     return false;
 }
 
-static const char *attach_traced(MtPerfEvent *event, MtProcess *process)
+static const char *attach_traced(MtPerf *perf, MtPerfEvent *event, MtProcess *process)
 {
-    if (!process->running || process->running->has_exited ||
-        has_event(mt_perf_image_find(process->pid), event))
+    if (!process->running || process->running->exit.has_begun ||
+        has_event(perf, mt_perf_image_find(perf, process->pid), event))
         return NULL;
     if (!mt_procfs_may_inspect(process->pid, process->uid))
         return "the process has become another user's";
-    MtPerfImage *image = mt_perf_image_get(process->pid);
+    MtPerfImage *image = mt_perf_image_get(perf, process->pid);
     if (image)
-        mt_perf_image_bind(image, process);
-    const char *problem = attach(event, process->pid);
+        mt_perf_image_bind(perf, image, process);
+    const char *problem = attach(perf, event, process->pid);
     return problem && mt_procfs_is_alive(process->pid) ? problem : NULL;
 }
 
-static void attach_or_tell(MtPerfEvent *event, MtProcess *process)
+static void attach_or_tell(MtPerf *perf, MtPerfEvent *event, MtProcess *process)
 {
-    const char *problem = attach_traced(event, process);
+    const char *problem = attach_traced(perf, event, process);
     if (problem)
         mt_notice("no %s for %s: %s", event->spec.name, process->identity.name, problem);
 }
@@ -124,135 +122,138 @@ static uint32_t find_leader(uint32_t pid)
     return text && (text += 7, mt_text_read_number(&text, 10, &leader)) ? (uint32_t)leader : pid;
 }
 
-static const char *attach_target(MtPerfEvent *event)
+static const char *attach_target(MtPerf *perf, MtPerfEvent *event)
 {
-    const char *problem = event->source.attr.task ? mt_perf_buffers_open() : NULL;
+    const char *problem = event->source.attr.task ? mt_perf_buffers_open(perf) : NULL;
     if (problem)
         return problem;
     if (event->wish.target == MT_TARGET_PID)
-        return attach(event, find_leader(event->wish.pid));
+        return attach(perf, event, find_leader(event->wish.pid));
     if (event->wish.target == MT_TARGET_SYSTEM) {
-        for (MtPerfImage *image = mt_perf_images; image; image = image->next)
+        for (MtPerfImage *image = perf->images; image; image = image->next)
             image->knows_space = false;
-        return explain(mt_perf_descriptors_open(event, MT_EVERY_TASK, MT_LASTING_ROOT), event);
+        return explain(mt_perf_descriptors_open(perf, event, MT_EVERY_TASK, MT_LASTING_ROOT),
+                       event);
     }
-    if (expects_command)
-        return explain(mt_perf_descriptors_open(event, MT_NEXT_COMMAND, MT_LASTING_ROOT), event);
-    for (MtProcess *process = mt_processes; event->is_for_all && process; process = process->next)
-        attach_or_tell(event, process);
+    if (perf->control.expects_command)
+        return explain(mt_perf_descriptors_open(perf, event, MT_NEXT_COMMAND, MT_LASTING_ROOT),
+                       event);
+    for (MtProcess *process = perf->model->processes; event->is_for_all && process;
+         process = process->next)
+        attach_or_tell(perf, event, process);
     return NULL;
 }
 
-static void rest_if_idle(void)
+static void rest_if_idle(MtPerf *perf)
 {
-    if (mt_perf_running_count)
+    if (perf->events.running_count)
         return;
-    mt_perf_images_clear();
-    mt_perf_profiles_stamp();
-    for (MtProcess *process = mt_processes; process; process = process->next)
-        mt_perf_profile_tend(process, tended_tick);
-    mt_perf_buffers_close();
-    mt_perf_files_tend(true);
-    mt_perf_stack_rest();
-    mt_kallsyms_stop();
+    mt_perf_images_clear(perf);
+    mt_perf_profiles_stamp(perf);
+    for (MtProcess *process = perf->model->processes; process; process = process->next)
+        mt_perf_profile_tend(process, perf->control.tended_tick);
+    mt_perf_buffers_close(perf);
+    mt_perf_files_tend(perf, true);
+    mt_perf_stack_rest(perf);
+    mt_kallsyms_stop(perf);
 }
 
-const char *mt_perf_control_start(const MtPerfSpec *spec, const MtPerfWish *wish, MtProcess *only,
-                                  MtPerfEvent **out, bool *is_new)
+const char *mt_perf_control_start(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
+                                  MtProcess *only, MtPerfEvent **out, bool *is_new)
 {
-    if (!mt_perf_running_count)
-        tended_tick = mt_clock.tick;
-    mt_perf_records_read();
+    if (!perf->events.running_count)
+        perf->control.tended_tick = mt_clock.tick;
+    mt_perf_records_read(perf);
     bool is_for_all = wish->target == MT_TARGET_TRACED && !only;
-    *out = mt_perf_event_find(spec, wish, is_for_all);
+    *out = mt_perf_event_find(perf, spec, wish, is_for_all);
     *is_new = !*out;
     const char *problem = NULL;
-    if (*is_new && !(problem = mt_perf_event_start(spec, wish, is_for_all, out)))
-        problem = attach_target(*out);
+    if (*is_new && !(problem = mt_perf_event_start(perf, spec, wish, is_for_all, out)))
+        problem = attach_target(perf, *out);
     if (!problem && only)
-        problem = attach_traced(*out, only);
+        problem = attach_traced(perf, *out, only);
     if (!problem)
         return NULL;
     static char kept[MT_PROBLEM_BYTES]; /* Stopping may run into a problem of its own. */
     mt_text_copy(kept, sizeof kept, problem);
     if (*is_new && *out)
-        mt_perf_control_stop(*out, true);
-    rest_if_idle();
+        mt_perf_control_stop(perf, *out, true);
+    rest_if_idle(perf);
     return kept;
 }
 
-void mt_perf_control_expect_command(bool is_expected)
+void mt_perf_control_expect_command(MtPerf *perf, bool is_expected)
 {
-    expects_command = is_expected;
+    perf->control.expects_command = is_expected;
 }
 
-void mt_perf_control_stop(MtPerfEvent *event, bool never_ran)
+void mt_perf_control_stop(MtPerf *perf, MtPerfEvent *event, bool never_ran)
 {
-    mt_perf_descriptors_disable(event);
-    mt_perf_records_read();
-    mt_perf_descriptors_close(event, NULL);
-    mt_perf_descriptors_read(event, tended_tick);
-    event->counter_epoch = mt_clock.epoch;
-    for (MtPerfImage *image = mt_perf_images; image; image = image->next)
+    mt_perf_descriptors_disable(perf, event);
+    mt_perf_records_read(perf);
+    mt_perf_descriptors_close(perf, event, NULL);
+    mt_perf_descriptors_read(perf, event, perf->control.tended_tick);
+    mt_mark_changed(&event->counter_epoch);
+    for (MtPerfImage *image = perf->images; image; image = image->next)
         image->roots[event->slot] = 0;
-    mt_perf_event_end(event, never_ran);
-    rest_if_idle();
+    mt_perf_event_end(perf, event, never_ran);
+    rest_if_idle(perf);
 }
 
-void mt_perf_control_welcome(MtProcess *process)
+void mt_perf_control_welcome(MtPerf *perf, MtProcess *process)
 {
-    if (!mt_perf_running_count)
+    if (!perf->events.running_count)
         return;
-    mt_perf_records_read();
-    const MtPerfImage *parent = mt_perf_image_find(process->identity.parent_pid);
-    bool is_known = mt_perf_image_find(process->pid);
-    MtPerfImage *image = mt_perf_image_get(process->pid);
+    mt_perf_records_read(perf);
+    const MtPerfImage *parent = mt_perf_image_find(perf, process->identity.parent_pid);
+    bool is_known = mt_perf_image_find(perf, process->pid);
+    MtPerfImage *image = mt_perf_image_get(perf, process->pid);
     if (!image)
         return;
     /* The record of its fork may be among the lost, and it must not get an event twice. */
-    if (!is_known && parent && mt_perf_records_were_lost())
+    if (!is_known && parent && mt_perf_records_were_lost(perf))
         memcpy(image->roots, parent->roots, sizeof image->roots);
-    mt_perf_image_bind(image, process);
-    mt_perf_profiles_stamp();
-    for (MtPerfEvent *event = mt_perf_events; event; event = event->next) {
+    mt_perf_image_bind(perf, image, process);
+    mt_perf_profiles_stamp(perf);
+    for (MtPerfEvent *event = perf->events.first; event; event = event->next) {
         if (event->slot >= 0 && event->is_for_all)
-            attach_or_tell(event, process);
+            attach_or_tell(perf, event, process);
     }
 }
 
-bool mt_perf_control_has(const MtProcess *process, const char *name)
+bool mt_perf_control_has(MtPerf *perf, const MtProcess *process, const char *name)
 {
-    const MtPerfImage *image = mt_perf_image_find(process->pid);
+    const MtPerfImage *image = mt_perf_image_find(perf, process->pid);
     for (int slot = 0; image && slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
-        const MtPerfEvent *event = mt_perf_running[slot];
+        const MtPerfEvent *event = perf->events.running[slot];
         if (image->roots[slot] && event->is_kept && strcmp(event->spec.name, name) == 0)
             return true;
     }
     return false;
 }
 
-static bool has_descendant(const MtPerfEvent *event, uint32_t root)
+static bool has_descendant(MtPerf *perf, const MtPerfEvent *event, uint32_t root)
 {
-    const MtPerfImage *image = mt_perf_images;
+    const MtPerfImage *image = perf->images;
     while (image && image->roots[event->slot] != root)
         image = image->next;
     return image;
 }
 
-void mt_perf_control_tend(bool releases_all)
+void mt_perf_control_tend(MtPerf *perf, bool releases_all)
 {
-    mt_perf_records_read();
-    mt_perf_images_tend(releases_all);
-    mt_perf_profiles_stamp();
-    for (MtProcess *process = mt_processes; process; process = process->next)
-        mt_perf_profile_tend(process, tended_tick);
+    mt_perf_records_read(perf);
+    mt_perf_images_tend(perf, releases_all);
+    mt_perf_profiles_stamp(perf);
+    for (MtProcess *process = perf->model->processes; process; process = process->next)
+        mt_perf_profile_tend(process, perf->control.tended_tick);
     for (int slot = 0; slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
-        MtPerfEvent *event = mt_perf_running[slot];
-        if (event && !mt_perf_descriptors_close(event, has_descendant) && !event->is_for_all)
-            mt_perf_control_stop(event, false);
+        MtPerfEvent *event = perf->events.running[slot];
+        if (event && !mt_perf_descriptors_close(perf, event, has_descendant) && !event->is_for_all)
+            mt_perf_control_stop(perf, event, false);
         else if (event)
-            mt_perf_descriptors_read(event, tended_tick);
+            mt_perf_descriptors_read(perf, event, perf->control.tended_tick);
     }
-    mt_perf_files_tend(false);
-    tended_tick = mt_clock.tick;
+    mt_perf_files_tend(perf, false);
+    perf->control.tended_tick = mt_clock.tick;
 }

@@ -5,12 +5,10 @@
 #include "collector/perf/buffers.h"
 #include "collector/perf/support.h"
 
+#include "collector/perf/state.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
-
-static MT_ARRAY(MtPerfDescriptor) descriptors; /* The kernel's ids rise, so these are in order. */
-static bool are_ringing;
 
 static bool read_one(int fd, MtPerfReading *out)
 {
@@ -25,7 +23,7 @@ static bool takes_from_reserve(int fd)
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd >= limit.rlim_cur / 4 * 3;
 }
 
-static int open_one(MtPerfEvent *event, int tid, unsigned cpu, uint32_t root)
+static int open_one(MtPerf *perf, MtPerfEvent *event, int tid, unsigned cpu, uint32_t root)
 {
     MtPerfAttr attr = event->source.attr;
     attr.enable_on_exec = tid == MT_NEXT_COMMAND;
@@ -34,26 +32,26 @@ static int open_one(MtPerfEvent *event, int tid, unsigned cpu, uint32_t root)
         return fd;
     if (takes_from_reserve(fd))
         return -EMFILE;
-    if (!mt_array_reserve(&descriptors, descriptors.count + 1))
+    if (!mt_array_reserve(&perf->descriptors.all, perf->descriptors.all.count + 1))
         return -ENOMEM;
     MtPerfReading reading;
-    if (!read_one(fd, &reading) || (attr.task && !mt_perf_buffers_connect(fd, cpu)) ||
+    if (!read_one(fd, &reading) || (attr.task && !mt_perf_buffers_connect(perf, fd, cpu)) ||
         (!attr.enable_on_exec && ioctl(fd, MT_PERF_IOCTL_ENABLE, 0) != 0))
         return -EIO;
     fcntl(fd, F_SETOWN, getpid());
-    descriptors.items[descriptors.count++] =
+    perf->descriptors.all.items[perf->descriptors.all.count++] =
         (MtPerfDescriptor){ reading.id, event, root, mt_steal_fd(&fd) };
     return 0;
 }
 
-int mt_perf_descriptors_open(MtPerfEvent *event, int tid, uint32_t root)
+int mt_perf_descriptors_open(MtPerf *perf, MtPerfEvent *event, int tid, uint32_t root)
 {
-    mt_perf_descriptors_ring(false);
+    mt_perf_descriptors_ring(perf, false);
     const char *cpus = *event->source.cpus ? event->source.cpus : mt_perf_online_cpus();
     int result = -ENODEV;
     for (uint64_t cpu, last; mt_perf_read_range(&cpus, &cpu, &last);) {
         for (; cpu <= last; cpu++) {
-            int error = open_one(event, tid, (unsigned)cpu, root);
+            int error = open_one(perf, event, tid, (unsigned)cpu, root);
             /* Those are for a CPU that has gone offline, or belongs to another PMU. */
             if (error && error != -ENODEV && error != -ENOENT)
                 return error;
@@ -63,13 +61,13 @@ int mt_perf_descriptors_open(MtPerfEvent *event, int tid, uint32_t root)
     return result;
 }
 
-const MtPerfDescriptor *mt_perf_descriptor_find(uint64_t id)
+const MtPerfDescriptor *mt_perf_descriptor_find(MtPerf *perf, uint64_t id)
 {
-    for (uint32_t first = 0, end = descriptors.count; first < end;) {
+    for (uint32_t first = 0, end = perf->descriptors.all.count; first < end;) {
         uint32_t middle = first + (end - first) / 2;
-        if (descriptors.items[middle].id == id)
-            return &descriptors.items[middle];
-        if (descriptors.items[middle].id < id)
+        if (perf->descriptors.all.items[middle].id == id)
+            return &perf->descriptors.all.items[middle];
+        if (perf->descriptors.all.items[middle].id < id)
             first = middle + 1;
         else
             end = middle;
@@ -77,11 +75,11 @@ const MtPerfDescriptor *mt_perf_descriptor_find(uint64_t id)
     return NULL;
 }
 
-void mt_perf_descriptors_disable(const MtPerfEvent *event)
+void mt_perf_descriptors_disable(MtPerf *perf, const MtPerfEvent *event)
 {
-    for (uint32_t i = 0; i < descriptors.count; i++) {
-        if (descriptors.items[i].event == event)
-            ioctl(descriptors.items[i].fd, MT_PERF_IOCTL_DISABLE, 0);
+    for (uint32_t i = 0; i < perf->descriptors.all.count; i++) {
+        if (perf->descriptors.all.items[i].event == event)
+            ioctl(perf->descriptors.all.items[i].fd, MT_PERF_IOCTL_DISABLE, 0);
     }
 }
 
@@ -96,28 +94,29 @@ static void add_reading(const MtPerfDescriptor *descriptor, MtPerfReading *sum)
     sum->lost += reading.lost;
 }
 
-unsigned mt_perf_descriptors_close(MtPerfEvent *event,
-                                   bool (*is_needed)(const MtPerfEvent *event, uint32_t root))
+unsigned mt_perf_descriptors_close(MtPerf *perf, MtPerfEvent *event,
+                                   bool (*is_needed)(MtPerf *perf, const MtPerfEvent *event,
+                                                     uint32_t root))
 {
     uint32_t kept = 0;
     unsigned left = 0;
     uint32_t needed_root = MT_LASTING_ROOT;
-    for (uint32_t i = 0; i < descriptors.count; i++) {
-        const MtPerfDescriptor *each = &descriptors.items[i];
+    for (uint32_t i = 0; i < perf->descriptors.all.count; i++) {
+        const MtPerfDescriptor *each = &perf->descriptors.all.items[i];
         if (each->event != event) {
-            descriptors.items[kept++] = *each;
+            perf->descriptors.all.items[kept++] = *each;
         } else if (is_needed && (each->root == needed_root || each->root == MT_LASTING_ROOT ||
-                                 is_needed(event, each->root))) {
+                                 is_needed(perf, event, each->root))) {
             needed_root = each->root;
-            descriptors.items[kept++] = *each;
+            perf->descriptors.all.items[kept++] = *each;
             left++;
         } else {
             add_reading(each, &event->closed);
             close(each->fd);
         }
     }
-    if (!(descriptors.count = kept))
-        mt_array_clear(&descriptors);
+    if (!(perf->descriptors.all.count = kept))
+        mt_array_clear(&perf->descriptors.all);
     return left;
 }
 
@@ -130,12 +129,12 @@ static uint64_t estimate(const MtPerfReading *total)
     return (total->count >> 16) * factor + ((total->count & 0xffff) * factor >> 16);
 }
 
-void mt_perf_descriptors_read(MtPerfEvent *event, uint64_t quiet_tick)
+void mt_perf_descriptors_read(MtPerf *perf, MtPerfEvent *event, uint64_t quiet_tick)
 {
     MtPerfReading total = event->closed;
-    for (uint32_t i = 0; i < descriptors.count; i++) {
-        if (descriptors.items[i].event == event)
-            add_reading(&descriptors.items[i], &total);
+    for (uint32_t i = 0; i < perf->descriptors.all.count; i++) {
+        if (perf->descriptors.all.items[i].event == event)
+            add_reading(&perf->descriptors.all.items[i], &total);
     }
     const MtPerfAttr *attr = &event->source.attr;
     /* While a thread runs on one CPU, its descriptors for all of them are enabled. */
@@ -153,15 +152,16 @@ void mt_perf_descriptors_read(MtPerfEvent *event, uint64_t quiet_tick)
         &event->series, quiet_tick > event->start_tick ? quiet_tick : event->start_tick,
         estimate(&total));
     if (has_risen || total.count != event->total.count || total.lost != event->total.lost)
-        event->counter_epoch = mt_clock.epoch;
+        mt_mark_changed(&event->counter_epoch);
     event->total = total;
 }
 
-void mt_perf_descriptors_ring(bool rings)
+void mt_perf_descriptors_ring(MtPerf *perf, bool rings)
 {
-    for (uint32_t i = 0; rings != are_ringing && i < descriptors.count; i++) {
-        if (descriptors.items[i].event->source.attr.period)
-            fcntl(descriptors.items[i].fd, F_SETFL, rings ? O_ASYNC : 0);
+    for (uint32_t i = 0; rings != perf->descriptors.are_ringing && i < perf->descriptors.all.count;
+         i++) {
+        if (perf->descriptors.all.items[i].event->source.attr.period)
+            fcntl(perf->descriptors.all.items[i].fd, F_SETFL, rings ? O_ASYNC : 0);
     }
-    are_ringing = rings;
+    perf->descriptors.are_ringing = rings;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "collector/perf/event.h"
+#include "collector/perf/support.h"
 
 typedef struct {
     uint64_t id;
@@ -14,22 +15,28 @@ typedef struct {
 
 enum { MT_EVERY_TASK = -1, MT_NEXT_COMMAND = 0, MT_LASTING_ROOT = 1 };
 
+typedef struct {
+    MT_ARRAY(MtPerfDescriptor) all; /* The kernel's ids rise, so these are in order. */
+    bool are_ringing;
+} MtPerfDescriptors;
+
 /* `tid` may also be MT_EVERY_TASK, or MT_NEXT_COMMAND for the collector's children from their exec
  * on. Returns 0 or a negative errno. */
-int mt_perf_descriptors_open(MtPerfEvent *event, int tid, uint32_t root);
+int mt_perf_descriptors_open(MtPerf *perf, MtPerfEvent *event, int tid, uint32_t root);
 
 /* Good until descriptors are opened or closed. NULL if it is closed. */
-const MtPerfDescriptor *mt_perf_descriptor_find(uint64_t id);
+const MtPerfDescriptor *mt_perf_descriptor_find(MtPerf *perf, uint64_t id);
 
-void mt_perf_descriptors_disable(const MtPerfEvent *event);
+void mt_perf_descriptors_disable(MtPerf *perf, const MtPerfEvent *event);
 
 /* Closes the event's descriptors, except those of roots that `is_needed`, which may be NULL.
  * Returns how many it has left. */
-unsigned mt_perf_descriptors_close(MtPerfEvent *event,
-                                   bool (*is_needed)(const MtPerfEvent *event, uint32_t root));
+unsigned mt_perf_descriptors_close(MtPerf *perf, MtPerfEvent *event,
+                                   bool (*is_needed)(MtPerf *perf, const MtPerfEvent *event,
+                                                     uint32_t root));
 
 /* Brings its total and its history up to date. */
-void mt_perf_descriptors_read(MtPerfEvent *event, uint64_t quiet_tick);
+void mt_perf_descriptors_read(MtPerf *perf, MtPerfEvent *event, uint64_t quiet_tick);
 
 /* Switches SIGIO for each sample on or off. */
-void mt_perf_descriptors_ring(bool rings);
+void mt_perf_descriptors_ring(MtPerf *perf, bool rings);

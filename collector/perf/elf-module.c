@@ -2,6 +2,7 @@
 
 #include "collector/model/fingerprint.h"
 #include "collector/model/modules.h"
+#include "collector/perf/state.h"
 #include "collector/perf/support.h"
 #include "common/maps.h"
 #include "common/perf-format.h"
@@ -71,7 +72,8 @@ MtCursor mt_elf_build_id(MtCursor notes, size_t alignment)
 }
 
 /* In the form in which the shim describes a module. */
-static uint16_t intern(const char *path, MtCursor id, const MtWriter *segments, const char *arch)
+static uint16_t intern(MtPerf *perf, const char *path, MtCursor id, const MtWriter *segments,
+                       const char *arch)
 {
     uint8_t buffer[MT_MAX_BLOB_BYTES];
     MtWriter writer = mt_writer(buffer, sizeof buffer);
@@ -80,10 +82,10 @@ static uint16_t intern(const char *path, MtCursor id, const MtWriter *segments, 
     mt_record_bytes(&writer, MT_MODULE_BUILD_ID, id.next, mt_cursor_left(&id));
     mt_record_bytes(&writer, MT_MODULE_SEGMENTS, segments->data, segments->size);
     mt_record_end(&writer);
-    return mt_modules_intern(mt_cursor(buffer, writer.size), arch);
+    return mt_modules_intern(&perf->model->modules, mt_cursor(buffer, writer.size), arch);
 }
 
-uint16_t mt_elf_module(const char *path, MtCursor file, const MtElfHeaders *elf)
+uint16_t mt_elf_module(MtPerf *perf, const char *path, MtCursor file, const MtElfHeaders *elf)
 {
     uint8_t buffer[MT_MAX_LOAD_SEGMENTS * 4 * MT_MAX_VARINT_BYTES];
     MtWriter segments = mt_writer(buffer, sizeof buffer);
@@ -100,12 +102,12 @@ uint16_t mt_elf_module(const char *path, MtCursor file, const MtElfHeaders *elf)
         mt_writer_varint(&segments, header->p_filesz);
         mt_writer_varint(&segments, header->p_flags);
     }
-    return intern(path, id, &segments, mt_elf_arch_name(file));
+    return intern(perf, path, id, &segments, mt_elf_arch_name(file));
 }
 
-uint16_t mt_elf_module_without_file(const char *path, MtCursor build_id)
+uint16_t mt_elf_module_without_file(MtPerf *perf, const char *path, MtCursor build_id)
 {
-    return intern(path, build_id, &(MtWriter){ 0 }, "");
+    return intern(perf, path, build_id, &(MtWriter){ 0 }, "");
 }
 
 void mt_elf_module_describe_symbol(MtEncoder *encoder, bool is_first, uint16_t module,

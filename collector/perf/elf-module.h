@@ -3,6 +3,7 @@
 
 #include "collector/base/elf-headers.h"
 #include "collector/encode/encoder.h"
+#include "collector/perf/support.h"
 #include "common/cursor.h"
 
 /* Reads the program headers of an ELF file in memory. */
@@ -15,8 +16,8 @@ const char *mt_elf_arch_name(MtCursor file);
 MtCursor mt_elf_build_id(MtCursor notes, size_t alignment);
 
 /* Each returns the module's id, or 0. A file gets the id that it has in the shim's stacks. */
-uint16_t mt_elf_module(const char *path, MtCursor file, const MtElfHeaders *elf);
-uint16_t mt_elf_module_without_file(const char *path, MtCursor build_id);
+uint16_t mt_elf_module(MtPerf *perf, const char *path, MtCursor file, const MtElfHeaders *elf);
+uint16_t mt_elf_module_without_file(MtPerf *perf, const char *path, MtCursor build_id);
 
 /* Writes a row of a symbols chunk. `is_first` starts a chunk. */
 void mt_elf_module_describe_symbol(MtEncoder *encoder, bool is_first, uint16_t module,

@@ -2,15 +2,11 @@
 
 #include "collector/base/clock.h"
 #include "collector/perf/kallsyms.h"
+#include "collector/perf/state.h"
 #include "common/record.h"
 #include "common/text.h"
 
 enum { MAX_KEPT_EVENTS = 200, MAX_KEPT_WITHOUT_SAMPLES = 32 };
-
-MtPerfEvent *mt_perf_events;
-MtPerfEvent *mt_perf_running[MT_PERF_MAX_RUNNING_EVENTS];
-unsigned mt_perf_running_count;
-static uint32_t last_id;
 
 bool mt_perf_is_restricted(const MtPerfSpec *spec, MtPerfTarget target)
 {
@@ -27,47 +23,48 @@ static bool samples_the_same(const MtPerfEvent *event, const MtPerfSpec *spec,
            (!wish->only_counts || *spec->field);
 }
 
-MtPerfEvent *mt_perf_event_find(const MtPerfSpec *spec, const MtPerfWish *wish, bool is_for_all)
+MtPerfEvent *mt_perf_event_find(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
+                                bool is_for_all)
 {
-    for (MtPerfEvent *event = mt_perf_events; event; event = event->next) {
+    for (MtPerfEvent *event = perf->events.first; event; event = event->next) {
         if (event->slot >= 0 && samples_the_same(event, spec, wish, is_for_all))
             return event;
     }
     return NULL;
 }
 
-static void forget(MtPerfEvent *event)
+static void forget(MtPerf *perf, MtPerfEvent *event)
 {
-    MtPerfEvent **link = &mt_perf_events;
+    MtPerfEvent **link = &perf->events.first;
     while (*link != event)
         link = &(*link)->next;
     *link = event->next;
     mt_array_clear(&event->series);
-    mt_memory_give_back(event, sizeof *event);
+    mt_budget_give_back(event, sizeof *event);
 }
 
 /* No site refers to an ended event without samples, so the oldest of those can go. */
-static MtPerfEvent *add_event(void)
+static MtPerfEvent *add_event(MtPerf *perf)
 {
     unsigned count = 0;
     unsigned idle_count = 0;
     MtPerfEvent *oldest_idle = NULL;
-    for (MtPerfEvent *event = mt_perf_events; event; event = event->next) {
+    for (MtPerfEvent *event = perf->events.first; event; event = event->next) {
         count++;
         if (event->slot < 0 && !event->weight && !idle_count++)
             oldest_idle = event;
     }
     if (oldest_idle && (idle_count >= MAX_KEPT_WITHOUT_SAMPLES || count == MAX_KEPT_EVENTS)) {
-        forget(oldest_idle);
+        forget(perf, oldest_idle);
         count--;
     }
-    if (count == MAX_KEPT_EVENTS || last_id + 1 == MT_PERF_MAX_EVENTS)
+    if (count == MAX_KEPT_EVENTS || perf->events.last_id + 1 == MT_PERF_MAX_EVENTS)
         return NULL;
-    MtPerfEvent **link = &mt_perf_events;
+    MtPerfEvent **link = &perf->events.first;
     while (*link)
         link = &(*link)->next;
-    if ((*link = mt_memory_take(sizeof **link))) {
-        (*link)->id = (uint16_t)++last_id;
+    if ((*link = mt_budget_take(sizeof **link))) {
+        (*link)->id = (uint16_t)++perf->events.last_id;
         (*link)->slot = -1;
         (*link)->start_tick = mt_clock.tick;
     }
@@ -81,21 +78,21 @@ static void set_up(MtPerfEvent *event, const MtPerfSpec *spec, const MtPerfWish 
     event->epoch = event->counter_epoch = mt_clock.epoch;
 }
 
-const char *mt_perf_event_start(const MtPerfSpec *spec, const MtPerfWish *wish, bool is_for_all,
-                                MtPerfEvent **out)
+const char *mt_perf_event_start(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
+                                bool is_for_all, MtPerfEvent **out)
 {
-    if (mt_perf_running_count == MT_PERF_MAX_RUNNING_EVENTS)
+    if (perf->events.running_count == MT_PERF_MAX_RUNNING_EVENTS)
         return "32 events run already, which is the limit";
     MtPerfSource source;
-    const char *problem = mt_perf_source_prepare(spec, wish, &source);
+    const char *problem = mt_perf_source_prepare(perf, spec, wish, &source);
     if (problem)
         return problem;
-    MtPerfEvent *event = mt_perf_events;
+    MtPerfEvent *event = perf->events.first;
     while (event && !(event->slot < 0 && samples_the_same(event, spec, wish, is_for_all)))
         event = event->next;
-    if (!event && !(event = add_event())) {
+    if (!event && !(event = add_event(perf))) {
         mt_perf_source_release(&source);
-        return last_id + 1 == MT_PERF_MAX_EVENTS
+        return perf->events.last_id + 1 == MT_PERF_MAX_EVENTS
                    ? "the collector has started 65,535 events, which is the limit; restart it"
                    : "the collector has no room for another event; it keeps 200 with their samples";
     }
@@ -104,39 +101,40 @@ const char *mt_perf_event_start(const MtPerfSpec *spec, const MtPerfWish *wish, 
     event->is_for_all = is_for_all;
     event->is_restricted = mt_perf_is_restricted(spec, wish->target);
     event->end_tick = 0;
-    while (mt_perf_running[++event->slot]) {
+    while (perf->events.running[++event->slot]) {
     }
-    mt_perf_running[event->slot] = event;
-    mt_perf_running_count++;
+    perf->events.running[event->slot] = event;
+    perf->events.running_count++;
     if ((source.has_frames && !source.attr.exclude_kernel) ||
         source.field.form == MT_KEY_KERNEL_ADDRESS)
-        mt_kallsyms_start();
+        mt_kallsyms_start(perf);
     *out = event;
     return NULL;
 }
 
-void mt_perf_event_end(MtPerfEvent *event, bool never_ran)
+void mt_perf_event_end(MtPerf *perf, MtPerfEvent *event, bool never_ran)
 {
     mt_perf_source_release(&event->source);
-    mt_perf_running[event->slot] = NULL;
-    mt_perf_running_count--;
+    perf->events.running[event->slot] = NULL;
+    perf->events.running_count--;
     event->slot = -1;
     event->is_kept = false;
     memset((void *)event->users, 0, sizeof event->users);
-    bool is_new = event->epoch == mt_clock.epoch && event->start_tick == mt_clock.tick;
+    bool is_new = mt_is_unsent(event->epoch) && event->start_tick == mt_clock.tick;
     event->end_tick = mt_clock.tick;
-    event->epoch = mt_clock.epoch;
+    mt_mark_changed(&event->epoch);
     if (never_ran && is_new && !event->weight)
-        forget(event);
+        forget(perf, event);
 }
 
-void mt_perf_event_refuse(const MtPerfSpec *spec, const MtPerfWish *wish, const char *problem)
+void mt_perf_event_refuse(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
+                          const char *problem)
 {
-    MtPerfEvent *event = mt_perf_events;
+    MtPerfEvent *event = perf->events.first;
     while (event && !(event->source.flags & MT_PERF_FLAG_REFUSED &&
                       strcmp(event->spec.text, spec->text) == 0))
         event = event->next;
-    if (event || !(event = add_event()))
+    if (event || !(event = add_event(perf)))
         return;
     set_up(event, spec, wish);
     event->source.flags = MT_PERF_FLAG_REFUSED;
@@ -144,10 +142,10 @@ void mt_perf_event_refuse(const MtPerfSpec *spec, const MtPerfWish *wish, const 
     mt_text_copy(event->source.remark, sizeof event->source.remark, problem);
 }
 
-bool mt_perf_events_have_news(void)
+bool mt_perf_events_have_news(MtPerf *perf)
 {
-    const MtPerfEvent *event = mt_perf_events;
-    while (event && event->epoch != mt_clock.epoch && event->counter_epoch != mt_clock.epoch)
+    const MtPerfEvent *event = perf->events.first;
+    while (event && !mt_is_unsent(event->epoch) && !mt_is_unsent(event->counter_epoch))
         event = event->next;
     return event;
 }
@@ -203,14 +201,14 @@ static void describe_counter(MtEncoder *encoder, const MtPerfEvent *event)
     describe(encoder, MT_RECORD_PERF_COUNTER, numbers, NULL, MT_PERF_COUNTER_THROTTLES);
 }
 
-void mt_perf_events_describe(MtEncoder *encoder, uint32_t since)
+void mt_perf_events_describe(MtPerf *perf, MtEncoder *encoder, uint32_t since)
 {
-    for (const MtPerfEvent *event = mt_perf_events; event; event = event->next) {
+    for (const MtPerfEvent *event = perf->events.first; event; event = event->next) {
         if (event->epoch >= since)
             describe_event(encoder, event);
         if (event->counter_epoch >= since)
             describe_counter(encoder, event);
     }
-    for (const MtPerfEvent *event = mt_perf_events; event; event = event->next)
+    for (const MtPerfEvent *event = perf->events.first; event; event = event->next)
         mt_perf_series_describe(encoder, &event->series, event->id, 0, since);
 }

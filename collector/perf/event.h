@@ -3,6 +3,7 @@
 
 #include "collector/perf/series.h"
 #include "collector/perf/source.h"
+#include "collector/perf/support.h"
 
 enum { MT_MAX_EVENT_USERS = 12 };
 
@@ -32,28 +33,30 @@ typedef struct MtPerfEvent {
     MtPerfSeries series;
 } MtPerfEvent;
 
-/* In the order of their ids. */
-extern MtPerfEvent *mt_perf_events;
-
-/* By slot; some are NULL. */
-extern MtPerfEvent *mt_perf_running[MT_PERF_MAX_RUNNING_EVENTS];
-extern unsigned mt_perf_running_count;
+typedef struct {
+    MtPerfEvent *first;                               /* In the order of their ids. */
+    MtPerfEvent *running[MT_PERF_MAX_RUNNING_EVENTS]; /* By slot; some are NULL. */
+    unsigned running_count;
+    uint32_t last_id;
+} MtPerfEvents;
 
 /* Whether it would show more than the traced programs' own code. */
 bool mt_perf_is_restricted(const MtPerfSpec *spec, MtPerfTarget target);
 
 /* Returns the sampled event that already serves this wish, or NULL. */
-MtPerfEvent *mt_perf_event_find(const MtPerfSpec *spec, const MtPerfWish *wish, bool is_for_all);
+MtPerfEvent *mt_perf_event_find(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
+                                bool is_for_all);
 
 /* Gives it a slot. It has no descriptors yet. */
-const char *mt_perf_event_start(const MtPerfSpec *spec, const MtPerfWish *wish, bool is_for_all,
-                                MtPerfEvent **out);
+const char *mt_perf_event_start(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
+                                bool is_for_all, MtPerfEvent **out);
 
 /* Its descriptors must be closed. With `never_ran`, viewers don't hear of a new event at all. */
-void mt_perf_event_end(MtPerfEvent *event, bool never_ran);
+void mt_perf_event_end(MtPerf *perf, MtPerfEvent *event, bool never_ran);
 
 /* Tells viewers of an event that could not start. */
-void mt_perf_event_refuse(const MtPerfSpec *spec, const MtPerfWish *wish, const char *problem);
+void mt_perf_event_refuse(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
+                          const char *problem);
 
-bool mt_perf_events_have_news(void);
-void mt_perf_events_describe(MtEncoder *encoder, uint32_t since);
+bool mt_perf_events_have_news(MtPerf *perf);
+void mt_perf_events_describe(MtPerf *perf, MtEncoder *encoder, uint32_t since);

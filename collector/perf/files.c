@@ -7,6 +7,7 @@
 #include "common/perf-format.h"
 #include "common/text.h"
 
+#include "collector/perf/state.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -19,26 +20,25 @@ enum {
     RULES_BYTES = 32 << 10, /* Roughly what the unwinder keeps of a file. */
 };
 
-static MtPerfFile *files;
-
 static size_t size_of(const char *path)
 {
     return sizeof(MtPerfFile) + strlen(path) + 1;
 }
 
-static MtPerfFile *find_or_add(const char *path, const void *version, size_t version_bytes)
+static MtPerfFile *find_or_add(MtPerf *perf, const char *path, const void *version,
+                               size_t version_bytes)
 {
     uint64_t identity = mt_hash_bytes(mt_hash_bytes(0, path, strlen(path)), version, version_bytes);
-    MtPerfFile *file = files;
+    MtPerfFile *file = perf->files;
     while (file && file->identity != identity)
         file = file->next;
-    if (!file && (file = mt_memory_take(size_of(path)))) {
+    if (!file && (file = mt_budget_take(size_of(path)))) {
         const char *slash = strrchr(path, '/');
         file->identity = identity;
         file->is_shim = slash && strncmp(slash, "/libmemtrace.so", 15) == 0;
         memcpy(file->path, path, strlen(path) + 1);
-        file->next = files;
-        files = file;
+        file->next = perf->files;
+        perf->files = file;
     }
     if (file)
         file->unused_since_ms = mt_clock.now_ms;
@@ -58,20 +58,20 @@ static bool copy_special(uint32_t pid, const MtMapsLine *mapping, bool is_wide, 
 }
 
 /* The kernel has one for 32-bit processes, and one for the others. */
-static MtPerfFile *find_special(uint32_t pid, const MtMapsLine *mapping)
+static MtPerfFile *find_special(MtPerf *perf, uint32_t pid, const MtMapsLine *mapping)
 {
     uint64_t size = mapping->end - mapping->start;
     const uint64_t version[] = { size, mapping->start > UINT32_MAX };
-    MtPerfFile *file = find_or_add(mapping->path, version, sizeof version);
+    MtPerfFile *file = find_or_add(perf, mapping->path, version, sizeof version);
     if (!file || file->bytes || file->is_opened || size > MAX_SPECIAL_BYTES)
         return file;
-    uint8_t *copy = mt_memory_take((size_t)size);
+    uint8_t *copy = mt_budget_take((size_t)size);
     if (copy && copy_special(pid, mapping, version[1], copy)) {
         file->bytes = copy;
         file->size = (size_t)size;
         file->is_copy = true;
     } else {
-        mt_memory_give_back(copy, (size_t)size);
+        mt_budget_give_back(copy, (size_t)size);
     }
     return file;
 }
@@ -100,16 +100,16 @@ static bool locate(uint32_t pid, const MtMapsLine *mapping, char *path, size_t c
     return false;
 }
 
-static MtPerfFile *find_regular(uint32_t pid, const MtMapsLine *mapping)
+static MtPerfFile *find_regular(MtPerf *perf, uint32_t pid, const MtMapsLine *mapping)
 {
     char path[MT_PATH_BYTES + 32];
     struct stat status;
     if (!locate(pid, mapping, path, sizeof path, &status))
-        return find_or_add(mapping->path, "", 0);
+        return find_or_add(perf, mapping->path, "", 0);
     const uint64_t version[] = { status.st_dev, status.st_ino, (uint64_t)status.st_size,
                                  (uint64_t)status.st_mtim.tv_sec,
                                  (uint64_t)status.st_mtim.tv_nsec };
-    MtPerfFile *file = find_or_add(mapping->path, version, sizeof version);
+    MtPerfFile *file = find_or_add(perf, mapping->path, version, sizeof version);
     if (!file || file->bytes || file->is_opened || (uint64_t)status.st_size > SIZE_MAX)
         return file;
     mt_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -122,16 +122,16 @@ static MtPerfFile *find_regular(uint32_t pid, const MtMapsLine *mapping)
     return file;
 }
 
-MtPerfFile *mt_perf_file_find(uint32_t pid, const MtMapsLine *mapping)
+MtPerfFile *mt_perf_file_find(MtPerf *perf, uint32_t pid, const MtMapsLine *mapping)
 {
     const char *path = mapping->path;
     if (strcmp(path, MT_PERF_VDSO_PATH) == 0 || strcmp(path, "[sigpage]") == 0)
-        return find_special(pid, mapping);
+        return find_special(perf, pid, mapping);
     bool is_file = path[0] == '/' && path[1] != '/' && strlen(path) < MT_PATH_BYTES;
-    return is_file ? find_regular(pid, mapping) : NULL;
+    return is_file ? find_regular(perf, pid, mapping) : NULL;
 }
 
-void mt_perf_file_open(MtPerfFile *file, const MtArch *arch)
+void mt_perf_file_open(MtPerf *perf, MtPerfFile *file, const MtArch *arch)
 {
     if (file->is_opened)
         return;
@@ -139,8 +139,8 @@ void mt_perf_file_open(MtPerfFile *file, const MtArch *arch)
     MtCursor bytes = mt_cursor(file->bytes, file->size);
     MtElfHeaders elf;
     bool is_elf = mt_elf_headers_from(bytes, &elf);
-    file->module = is_elf ? mt_elf_module(file->path, bytes, &elf)
-                          : mt_elf_module_without_file(file->path, (MtCursor){ 0 });
+    file->module = is_elf ? mt_elf_module(perf, file->path, bytes, &elf)
+                          : mt_elf_module_without_file(perf, file->path, (MtCursor){ 0 });
     for (unsigned i = 0, count = 0; is_elf && i < elf.count && count < MT_MAX_CODE_SEGMENTS; i++) {
         const Elf64_Phdr *load = &elf.headers[i];
         if (load->p_type == PT_LOAD && load->p_flags & PF_X) {
@@ -149,12 +149,12 @@ void mt_perf_file_open(MtPerfFile *file, const MtArch *arch)
             file->code[count++].address = load->p_vaddr;
         }
     }
-    if (!(is_elf || (file->is_copy && arch)) || !mt_memory_charge(RULES_BYTES))
+    if (!(is_elf || (file->is_copy && arch)) || !mt_budget_charge(RULES_BYTES))
         return;
     if (is_elf ? mt_unwind_file_new(file->bytes, file->size, &file->unwind)
                : mt_unwind_file_new_bare(arch, file->bytes, file->size, &file->unwind)) {
         file->unwind = NULL;
-        mt_memory_refund(RULES_BYTES);
+        mt_budget_refund(RULES_BYTES);
     }
 }
 
@@ -177,19 +177,19 @@ const char *mt_perf_file_arch(const MtPerfFile *file)
 static void free_file(MtPerfFile *file)
 {
     if (file->unwind)
-        mt_memory_refund(RULES_BYTES);
+        mt_budget_refund(RULES_BYTES);
     mt_unwind_file_free(file->unwind);
     void *bytes = (void *)(uintptr_t)file->bytes;
     if (file->is_copy)
-        mt_memory_give_back(bytes, file->size);
+        mt_budget_give_back(bytes, file->size);
     else if (bytes)
         munmap(bytes, file->size);
-    mt_memory_give_back(file, size_of(file->path));
+    mt_budget_give_back(file, size_of(file->path));
 }
 
-void mt_perf_files_tend(bool at_once)
+void mt_perf_files_tend(MtPerf *perf, bool at_once)
 {
-    for (MtPerfFile **link = &files, *file; (file = *link);) {
+    for (MtPerfFile **link = &perf->files, *file; (file = *link);) {
         if (file->users)
             file->unused_since_ms = mt_clock.now_ms;
         if (!file->users &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/base/budget.h"
+#include "collector/perf/support.h"
 #include "common/maps.h"
 #include "common/unwind/sample/sample.h"
 
@@ -28,10 +29,10 @@ typedef struct MtPerfFile {
 } MtPerfFile;
 
 /* Returns the file behind a mapping of the process, with no user added; NULL if it has none. */
-MtPerfFile *mt_perf_file_find(uint32_t pid, const MtMapsLine *mapping);
+MtPerfFile *mt_perf_file_find(MtPerf *perf, uint32_t pid, const MtMapsLine *mapping);
 
 /* Fills in `module`, and `unwind` if it can. `arch` may be NULL; it is for code without headers. */
-void mt_perf_file_open(MtPerfFile *file, const MtArch *arch);
+void mt_perf_file_open(MtPerf *perf, MtPerfFile *file, const MtArch *arch);
 
 /* The ELF address of an offset in the file. Where that is unknown, the offset itself. */
 uint64_t mt_perf_file_address(const MtPerfFile *file, uint64_t offset);
@@ -40,4 +41,4 @@ uint64_t mt_perf_file_address(const MtPerfFile *file, uint64_t offset);
 const char *mt_perf_file_arch(const MtPerfFile *file);
 
 /* Frees those that have had no user for a while, or with `at_once` all that have none. */
-void mt_perf_files_tend(bool at_once);
+void mt_perf_files_tend(MtPerf *perf, bool at_once);

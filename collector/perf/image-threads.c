@@ -55,7 +55,7 @@ void mt_perf_thread_rename(MtPerfImage *image, uint32_t tid, const char *name)
     /* Once the shim knows a thread, it does the renaming. */
     if (entry && entry->awaits_shim && entry->count == 1) {
         memcpy(entry->name, thread->name, sizeof entry->name);
-        image->process->epoch = entry->epoch = mt_clock.epoch;
+        mt_process_mark_changed(image->process, &entry->epoch);
     }
 }
 

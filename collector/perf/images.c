@@ -9,6 +9,7 @@
 #include "collector/perf/support.h"
 #include "common/text.h"
 
+#include "collector/perf/state.h"
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -22,29 +23,27 @@ enum {
     LIVENESS_MS = 2000,
 };
 
-MtPerfImage *mt_perf_images;
-
-MtPerfImage *mt_perf_image_find(uint32_t pid)
+MtPerfImage *mt_perf_image_find(MtPerf *perf, uint32_t pid)
 {
-    for (MtPerfImage **link = &mt_perf_images, *image; (image = *link); link = &image->next) {
+    for (MtPerfImage **link = &perf->images, *image; (image = *link); link = &image->next) {
         if (image->pid != pid)
             continue;
         *link = image->next;
-        image->next = mt_perf_images;
-        return mt_perf_images = image;
+        image->next = perf->images;
+        return perf->images = image;
     }
     return NULL;
 }
 
-MtPerfImage *mt_perf_image_get(uint32_t pid)
+MtPerfImage *mt_perf_image_get(MtPerf *perf, uint32_t pid)
 {
-    MtPerfImage *image = mt_perf_image_find(pid);
-    if (image || !(image = mt_memory_take(sizeof *image)))
+    MtPerfImage *image = mt_perf_image_find(perf, pid);
+    if (image || !(image = mt_budget_take(sizeof *image)))
         return image;
     image->pid = pid;
     image->start_tick = mt_clock.tick;
-    image->next = mt_perf_images;
-    return mt_perf_images = image;
+    image->next = perf->images;
+    return perf->images = image;
 }
 
 static void name_architecture(const MtPerfFile *program, MtGreeting *identity)
@@ -82,41 +81,42 @@ static void identify(MtPerfImage *image, bool is_current, MtGreeting *identity)
     name_architecture(program, identity);
 }
 
-static void count(MtPerfImage *image, MtPerfEvent *event, uint32_t tid, MtPerfSite samples)
+static void count(MtPerf *perf, MtPerfImage *image, MtPerfEvent *event, uint32_t tid,
+                  MtPerfSite samples)
 {
     int entry = image->process ? mt_perf_thread_entry(image, tid) : -1;
     samples.thread = (uint16_t)entry;
-    if (entry >= 0 && mt_perf_profile_add(image->process, &samples))
+    if (entry >= 0 && mt_perf_profile_add(perf, image->process, &samples))
         event->samples += samples.count;
     else
         event->dropped += samples.count;
-    event->counter_epoch = mt_clock.epoch;
+    mt_mark_changed(&event->counter_epoch);
 }
 
-static void hand_on(MtPerfImage *image)
+static void hand_on(MtPerf *perf, MtPerfImage *image)
 {
     for (uint32_t i = 0; i < image->held.count; i++) {
         const MtHeldSamples *held = &image->held.items[i];
-        count(image, held->event, held->tid, held->samples);
+        count(perf, image, held->event, held->tid, held->samples);
     }
     mt_array_clear(&image->held);
 }
 
-static MtProcess *find_living(uint32_t pid)
+static MtProcess *find_living(MtPerf *perf, uint32_t pid)
 {
-    MtProcess *process = mt_processes;
+    MtProcess *process = perf->model->processes;
     while (process && !(process->pid == pid && (process->running || !process->end)))
         process = process->next;
     return process;
 }
 
-static void make_process(MtPerfImage *image, bool is_current)
+static void make_process(MtPerf *perf, MtPerfImage *image, bool is_current)
 {
-    MtProcess *process = image->origin == MT_ORIGIN_START ? find_living(image->pid) : NULL;
+    MtProcess *process = image->origin == MT_ORIGIN_START ? find_living(perf, image->pid) : NULL;
     if (!process) {
         MtGreeting identity = { 0 };
         identify(image, is_current, &identity);
-        if ((process = mt_registry_add(&identity, image->pid))) {
+        if ((process = mt_model_add_process(perf->model, &identity, image->pid))) {
             process->flags = MT_PROCESS_FLAG_NO_SHIM;
             process->start_tick = process->peak_tick = image->start_tick;
             process->parent = image->predecessor ? image->predecessor : image->parent;
@@ -125,7 +125,7 @@ static void make_process(MtPerfImage *image, bool is_current)
         }
     }
     image->process = process;
-    hand_on(image);
+    hand_on(perf, image);
 }
 
 static void part_from_process(MtPerfImage *image, MtEnd end)
@@ -147,22 +147,22 @@ static void begin_anew(MtPerfImage *image, MtOrigin origin)
     image->leader_has_exited = image->is_gone = false;
 }
 
-static void end_image(MtPerfImage *image, MtEnd end)
+static void end_process(MtPerf *perf, MtPerfImage *image, MtEnd end)
 {
     if (image->held.count)
-        make_process(image, false);
+        make_process(perf, image, false);
     part_from_process(image, end);
 }
 
-void mt_perf_image_fork(MtPerfImage *child, MtPerfImage *parent, uint64_t time_ns)
+void mt_perf_image_fork(MtPerf *perf, MtPerfImage *child, MtPerfImage *parent, uint64_t time_ns)
 {
     if (child->origin == MT_ORIGIN_FORK && !child->leader_has_exited && !child->is_gone)
         return;
-    end_image(child, MT_END_EXIT);
+    end_process(perf, child, MT_END_EXIT);
     /* An earlier process with this pid may have had other events. */
     if (child->leader_has_exited || child->is_gone)
         memset(child->roots, 0, sizeof child->roots);
-    const MtProcess *above = parent->process ? parent->process : find_living(parent->pid);
+    const MtProcess *above = parent->process ? parent->process : find_living(perf, parent->pid);
     begin_anew(child, MT_ORIGIN_FORK);
     child->parent = above ? above->serial : 0;
     child->predecessor = 0;
@@ -172,13 +172,13 @@ void mt_perf_image_fork(MtPerfImage *child, MtPerfImage *parent, uint64_t time_n
     mt_text_copy(child->name, sizeof child->name, parent->name);
 }
 
-void mt_perf_image_exec(MtPerfImage *image, uint64_t time_ns)
+void mt_perf_image_exec(MtPerf *perf, MtPerfImage *image, uint64_t time_ns)
 {
     /* The moment between a fork and its exec counts for the new program. */
     bool was_brief =
         image->origin == MT_ORIGIN_FORK && time_ns - image->fork_ns < HOLD_TICKS * 1000000ULL;
     if (!was_brief && image->space.mappings.count && image->held.count)
-        make_process(image, false);
+        make_process(perf, image, false);
     if (image->process)
         image->predecessor = image->process->serial;
     part_from_process(image, MT_END_EXEC);
@@ -191,16 +191,16 @@ void mt_perf_image_rename(MtPerfImage *image, const char *name)
     MtProcess *process = image->process;
     if (process && process->flags & MT_PROCESS_FLAG_NO_SHIM) {
         mt_text_copy(process->identity.name, sizeof process->identity.name, name);
-        process->epoch = process->identity_epoch = mt_clock.epoch;
+        mt_process_mark_changed(process, &process->identity_epoch);
     }
 }
 
-void mt_perf_image_know_space(MtPerfImage *image)
+void mt_perf_image_know_space(MtPerf *perf, MtPerfImage *image)
 {
     if (image->knows_space ||
         (image->space_read_ms && mt_clock.now_ms - image->space_read_ms < SPACE_PAUSE_MS))
         return;
-    mt_perf_space_load(&image->space, image->pid);
+    mt_perf_space_load(perf, &image->space, image->pid);
     image->knows_space = true;
     image->space_read_ms = mt_clock.now_ms;
 }
@@ -226,24 +226,24 @@ static bool may_get_shim(const MtPerfImage *image)
     return !space->has_started && age_ticks < HOLD_FOR_LOADER_TICKS;
 }
 
-void mt_perf_image_add(MtPerfImage *image, MtPerfEvent *event, uint32_t tid,
+void mt_perf_image_add(MtPerf *perf, MtPerfImage *image, MtPerfEvent *event, uint32_t tid,
                        const MtPerfSite *samples)
 {
     event->weight += samples->weight;
     if (!image->process && may_get_shim(image) && hold(image, event, tid, samples))
         return;
     if (!image->process)
-        make_process(image, true);
-    count(image, event, tid, *samples);
+        make_process(perf, image, true);
+    count(perf, image, event, tid, *samples);
 }
 
-void mt_perf_image_bind(MtPerfImage *image, MtProcess *process)
+void mt_perf_image_bind(MtPerf *perf, MtPerfImage *image, MtProcess *process)
 {
     if (image->process == process)
         return;
     part_from_process(image, MT_END_EXEC);
     image->process = process;
-    hand_on(image);
+    hand_on(perf, image);
 }
 
 static bool exists(uint32_t pid)
@@ -261,54 +261,53 @@ static void free_image(MtPerfImage *image)
 {
     mt_perf_space_clear(&image->space);
     mt_array_clear(&image->threads);
-    mt_memory_give_back(image, sizeof *image);
+    mt_budget_give_back(image, sizeof *image);
 }
 
-void mt_perf_images_tend(bool releases_all)
+void mt_perf_images_tend(MtPerf *perf, bool releases_all)
 {
-    static uint64_t asked_ms;
-    bool asks_all = mt_clock.now_ms - asked_ms >= LIVENESS_MS;
+    bool asks_all = mt_clock.now_ms - perf->liveness_ms >= LIVENESS_MS;
     if (asks_all)
-        asked_ms = mt_clock.now_ms;
-    for (MtPerfImage **link = &mt_perf_images, *image; (image = *link);) {
+        perf->liveness_ms = mt_clock.now_ms;
+    for (MtPerfImage **link = &perf->images, *image; (image = *link);) {
         bool was_gone = image->is_gone;
         if (!was_gone && (asks_all || image->leader_has_exited))
             image->is_gone = has_gone(image);
         if (was_gone || (image->is_gone && releases_all)) {
             *link = image->next;
-            end_image(image, MT_END_EXIT);
+            end_process(perf, image, MT_END_EXIT);
             free_image(image);
             continue;
         }
         if (image->held.count && (releases_all || !may_get_shim(image)))
-            make_process(image, true);
+            make_process(perf, image, true);
         link = &image->next;
     }
 }
 
-void mt_perf_images_clear(void)
+void mt_perf_images_clear(MtPerf *perf)
 {
-    for (MtPerfImage *image; (image = mt_perf_images);) {
-        mt_perf_images = image->next;
+    for (MtPerfImage *image; (image = perf->images);) {
+        perf->images = image->next;
         if (image->held.count)
-            make_process(image, true);
+            make_process(perf, image, true);
         mt_perf_threads_release(image);
         free_image(image);
     }
 }
 
-void mt_perf_images_end_unwatched(void)
+void mt_perf_images_end_unwatched(MtPerf *perf)
 {
-    for (MtProcess *process = mt_processes; process; process = process->next) {
+    for (MtProcess *process = perf->model->processes; process; process = process->next) {
         if (process->flags & MT_PROCESS_FLAG_NO_SHIM && !process->end && !exists(process->pid) &&
-            !mt_perf_image_find(process->pid))
+            !mt_perf_image_find(perf, process->pid))
             mt_process_set_end(process, MT_END_EXIT, -1);
     }
 }
 
-void mt_perf_images_forget(const MtProcess *process)
+void mt_perf_images_forget(MtPerf *perf, const MtProcess *process)
 {
-    for (MtPerfImage *image = mt_perf_images; image; image = image->next) {
+    for (MtPerfImage *image = perf->images; image; image = image->next) {
         if (image->process == process)
             part_from_process(image, MT_END_EXIT);
     }

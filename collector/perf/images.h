@@ -8,6 +8,7 @@
 #include "collector/perf/event.h"
 #include "collector/perf/profile.h"
 #include "collector/perf/space.h"
+#include "collector/perf/support.h"
 
 enum { MT_COMM_BYTES = MT_MESSAGE_TEXT_BYTES };
 
@@ -44,39 +45,36 @@ typedef struct MtPerfImage {
     bool is_gone; /* It is freed once the buffers have been read again. */
 } MtPerfImage;
 
-/* The latest used first. */
-extern MtPerfImage *mt_perf_images;
-
-MtPerfImage *mt_perf_image_find(uint32_t pid);
+MtPerfImage *mt_perf_image_find(MtPerf *perf, uint32_t pid);
 
 /* The same, but adds it if need be. NULL past the memory limit. */
-MtPerfImage *mt_perf_image_get(uint32_t pid);
+MtPerfImage *mt_perf_image_get(MtPerf *perf, uint32_t pid);
 
 /* Each event reports these by itself, so they bear repeating. */
-void mt_perf_image_fork(MtPerfImage *child, MtPerfImage *parent, uint64_t time_ns);
-void mt_perf_image_exec(MtPerfImage *image, uint64_t time_ns);
+void mt_perf_image_fork(MtPerf *perf, MtPerfImage *child, MtPerfImage *parent, uint64_t time_ns);
+void mt_perf_image_exec(MtPerf *perf, MtPerfImage *image, uint64_t time_ns);
 
 void mt_perf_image_rename(MtPerfImage *image, const char *name);
 
 /* Reads its mappings from /proc if some may be missing. */
-void mt_perf_image_know_space(MtPerfImage *image);
+void mt_perf_image_know_space(MtPerf *perf, MtPerfImage *image);
 
 /* `samples->thread` is ignored. */
-void mt_perf_image_add(MtPerfImage *image, MtPerfEvent *event, uint32_t tid,
+void mt_perf_image_add(MtPerf *perf, MtPerfImage *image, MtPerfEvent *event, uint32_t tid,
                        const MtPerfSite *samples);
 
 /* From now on its samples go to this process, which has the shim. */
-void mt_perf_image_bind(MtPerfImage *image, MtProcess *process);
+void mt_perf_image_bind(MtPerf *perf, MtPerfImage *image, MtProcess *process);
 
 /* Hands on the samples that have been held long enough, or all. Frees the images that were found
  * to be gone last time, so the buffers must have been read since. */
-void mt_perf_images_tend(bool releases_all);
+void mt_perf_images_tend(MtPerf *perf, bool releases_all);
 
 /* Their processes stay, and go on if events are put on them again. */
-void mt_perf_images_clear(void);
+void mt_perf_images_clear(MtPerf *perf);
 
 /* Ends the processes without a shim that have gone while no image watched them. */
-void mt_perf_images_end_unwatched(void);
+void mt_perf_images_end_unwatched(MtPerf *perf);
 
 /* The process is about to be freed. */
-void mt_perf_images_forget(const MtProcess *process);
+void mt_perf_images_forget(MtPerf *perf, const MtProcess *process);

@@ -4,26 +4,15 @@
 #include "collector/base/clock.h"
 #include "collector/base/index.h"
 #include "collector/perf/kallsyms.h"
+#include "collector/perf/state.h"
 #include "common/record.h"
 #include "common/text.h"
 
 enum { MAX_KEYS_OF_EVENT = 4096 };
 
-typedef struct {
-    uint64_t number; /* For a text, where it is among the texts. */
-    uint32_t hash;
-    uint32_t epoch;
-    uint8_t form;
-    uint8_t length;
-} Key;
-
-static MT_ARRAY(Key) keys;
-static MT_ARRAY(uint8_t) texts;
-static MtIndex by_value;
-
 static uint32_t hash_key(const void *items, uint32_t position)
 {
-    return ((const Key *)items)[position].hash;
+    return ((const MtPerfKey *)items)[position].hash;
 }
 
 static MtCursor part_of(MtCursor raw, size_t offset, size_t size)
@@ -54,72 +43,75 @@ static MtCursor find_text(const MtPerfField *field, MtCursor raw, MtCursor bytes
     return size ? mt_cursor(bytes.next, strnlen((const char *)bytes.next, size)) : mt_cursor("", 0);
 }
 
-static uint64_t find_number(const MtPerfField *field, MtCursor bytes)
+static uint64_t find_number(MtPerf *perf, const MtPerfField *field, MtCursor bytes)
 {
     uint64_t number = read_number(bytes, field->is_signed);
     if (field->form == MT_KEY_KERNEL_ADDRESS)
-        return mt_kallsyms_offset(number);
+        return mt_kallsyms_offset(perf, number);
     if (field->form != MT_KEY_BUCKET || !number)
         return number;
     return field->is_signed && number >> 63 ? 0 : 1ULL << (63 - __builtin_clzll(number));
 }
 
-static bool add(Key key, MtCursor text)
+static bool add(MtPerf *perf, MtPerfKey key, MtCursor text)
 {
-    if (keys.count + 1 >= MT_PERF_MAX_KEYS || !mt_array_reserve(&keys, keys.count + 1) ||
-        !mt_array_reserve(&texts, texts.count + key.length + 1))
+    if (perf->keys.all.count + 1 >= MT_PERF_MAX_KEYS ||
+        !mt_array_reserve(&perf->keys.all, perf->keys.all.count + 1) ||
+        !mt_array_reserve(&perf->keys.texts, perf->keys.texts.count + key.length + 1))
         return false;
     if (key.form == MT_KEY_TEXT) {
-        key.number = texts.count;
-        memcpy(&texts.items[texts.count], text.next, key.length);
-        texts.count += key.length;
+        key.number = perf->keys.texts.count;
+        memcpy(&perf->keys.texts.items[perf->keys.texts.count], text.next, key.length);
+        perf->keys.texts.count += key.length;
     }
     if (key.form == MT_KEY_KERNEL_ADDRESS)
-        mt_kallsyms_want((uint32_t)key.number);
-    keys.items[keys.count++] = key;
+        mt_kallsyms_want(perf, (uint32_t)key.number);
+    perf->keys.all.items[perf->keys.all.count++] = key;
     return true;
 }
 
-uint32_t mt_perf_key_of(const MtPerfField *field, MtCursor raw, uint32_t *added)
+uint32_t mt_perf_key_of(MtPerf *perf, const MtPerfField *field, MtCursor raw, uint32_t *added)
 {
     MtCursor bytes = part_of(raw, field->offset, field->size);
-    if (bytes.failed || !mt_index_reserve(&by_value, keys.items, keys.count, hash_key))
+    if (bytes.failed || !mt_index_reserve(&perf->keys.by_value, perf->keys.all.items,
+                                          perf->keys.all.count, hash_key))
         return 0;
     bool is_text = field->form == MT_KEY_TEXT;
     MtCursor text = is_text ? find_text(field, raw, bytes) : mt_cursor("", 0);
-    Key wanted = { .number = is_text ? 0 : find_number(field, bytes),
-                   .epoch = mt_clock.epoch,
-                   .form = field->form,
-                   .length = (uint8_t)mt_cursor_left(&text) };
+    MtPerfKey wanted = { .number = is_text ? 0 : find_number(perf, field, bytes),
+                         .epoch = mt_clock.epoch,
+                         .form = field->form,
+                         .length = (uint8_t)mt_cursor_left(&text) };
     uint64_t mixed = is_text ? mt_hash_bytes(0, text.next, wanted.length) : wanted.number;
     wanted.hash = mt_index_mix((uint32_t)mixed, (uint32_t)(mixed >> 32));
 
     uint32_t *slot;
-    for (uint32_t attempt = 0; *(slot = mt_index_slot(&by_value, wanted.hash, attempt));
+    for (uint32_t attempt = 0; *(slot = mt_index_slot(&perf->keys.by_value, wanted.hash, attempt));
          attempt++) {
-        const Key *key = &keys.items[*slot - 1];
+        const MtPerfKey *key = &perf->keys.all.items[*slot - 1];
         if (key->form == wanted.form && key->length == wanted.length &&
-            (is_text ? memcmp(&texts.items[key->number], text.next, key->length) == 0
+            (is_text ? memcmp(&perf->keys.texts.items[key->number], text.next, key->length) == 0
                      : key->number == wanted.number))
             return *slot;
     }
-    if (*added == MAX_KEYS_OF_EVENT || !add(wanted, text))
+    if (*added == MAX_KEYS_OF_EVENT || !add(perf, wanted, text))
         return 0;
     ++*added;
-    return *slot = keys.count;
+    return *slot = perf->keys.all.count;
 }
 
-void mt_perf_keys_describe(MtEncoder *encoder, uint32_t since)
+void mt_perf_keys_describe(MtPerf *perf, MtEncoder *encoder, uint32_t since)
 {
-    uint32_t first = keys.count;
-    while (first && keys.items[first - 1].epoch >= since)
+    uint32_t first = perf->keys.all.count;
+    while (first && perf->keys.all.items[first - 1].epoch >= since)
         first--;
-    while (first < keys.count) {
-        const Key *key = &keys.items[first++];
+    while (first < perf->keys.all.count) {
+        const MtPerfKey *key = &perf->keys.all.items[first++];
         MtWriter *writer = mt_encoder_record(encoder, (MtRecordType)MT_RECORD_PERF_KEY);
         mt_record_number(writer, MT_PERF_KEY_ID, first);
         if (key->form == MT_KEY_TEXT)
-            mt_record_bytes(writer, MT_PERF_KEY_TEXT, &texts.items[key->number], key->length);
+            mt_record_bytes(writer, MT_PERF_KEY_TEXT, &perf->keys.texts.items[key->number],
+                            key->length);
         else
             mt_record_number(writer, MT_PERF_KEY_NUMBER, key->number);
         mt_record_end(writer);

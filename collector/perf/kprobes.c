@@ -106,15 +106,15 @@ static void add_match(void *probe, const char *function)
         add_function(probe, function);
 }
 
-static const char *add_matches(Probe *probe, MtPerfSource *out)
+static const char *add_matches(MtPerf *perf, Probe *probe, MtPerfSource *out)
 {
-    mt_kallsyms_visit(count_match, probe);
+    mt_kallsyms_visit(perf, count_match, probe);
     if (!probe->matches)
         return "no function in /proc/kallsyms matches";
     if (probe->matches > MAX_FUNCTIONS)
         return mt_perf_problem("%u functions match, and the limit is %d", probe->matches,
                                MAX_FUNCTIONS);
-    mt_kallsyms_visit(add_match, probe);
+    mt_kallsyms_visit(perf, add_match, probe);
     if (probe->added < probe->matches)
         snprintf(out->remark, sizeof out->remark, "only %u of %u functions can be probed%s",
                  probe->added, probe->matches,
@@ -131,7 +131,7 @@ static const char *explain(const Probe *probe)
                            strerror(probe->error));
 }
 
-const char *mt_perf_kprobe_add(const MtPerfSpec *spec, MtPerfSource *out)
+const char *mt_perf_kprobe_add(MtPerf *perf, const MtPerfSpec *spec, MtPerfSource *out)
 {
     static uint32_t last_number;
     const char *function = mt_perf_spec_probed_function(spec);
@@ -149,7 +149,7 @@ const char *mt_perf_kprobe_add(const MtPerfSpec *spec, MtPerfSource *out)
 
     Probe probe = { .fd = fd, .spec = spec, .number = out->kprobe = ++last_number };
     if (strpbrk(function, "*?"))
-        problem = add_matches(&probe, out);
+        problem = add_matches(perf, &probe, out);
     else
         add_function(&probe, function);
     if (problem || !probe.added)

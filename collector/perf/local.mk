@@ -50,6 +50,7 @@ libcollector_a_SOURCES += \
 	collector/perf/spec.h \
 	collector/perf/stack.c \
 	collector/perf/stack.h \
+	collector/perf/state.h \
 	collector/perf/support.c \
 	collector/perf/support.h \
 	collector/perf/tracepoints.c \

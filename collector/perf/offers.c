@@ -68,11 +68,11 @@ static void add_named(List *list, MtOfferKind kind, uint32_t type)
     add_problem(list, has_any ? NULL : problem);
 }
 
-const char *mt_perf_offers_send(MtSink *viewer, bool is_trusted)
+const char *mt_perf_offers_send(MtPerf *perf, MtSink *viewer, bool is_trusted)
 {
     if (mt_sink_backlog(viewer) > MAX_BACKLOG_BYTES)
         return "the link is too far behind";
-    const char *problem = is_trusted ? NULL : mt_perf_requests_forbid(false);
+    const char *problem = is_trusted ? NULL : mt_perf_requests_forbid(perf, false);
     if (problem)
         return problem;
     List list = { .encoder = mt_encoder_for(viewer) };
@@ -85,7 +85,7 @@ const char *mt_perf_offers_send(MtSink *viewer, bool is_trusted)
     add_problem(&list, mt_perf_tracepoints_list(add_name, &list));
     list.kind = MT_OFFER_KPROBE;
     if (!(problem = mt_perf_kprobes_check()) && !is_trusted)
-        problem = mt_perf_requests_forbid(true);
+        problem = mt_perf_requests_forbid(perf, true);
     add_row(&list, problem ? "" : "kprobe:FUNCTION", problem ? problem : "");
     mt_encoder_flush(&list.encoder);
     return NULL;

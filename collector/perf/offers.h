@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/encode/sink.h"
+#include "collector/perf/support.h"
 
 /* Queues it for one viewer, or returns why not. */
-const char *mt_perf_offers_send(MtSink *viewer, bool is_trusted);
+const char *mt_perf_offers_send(MtPerf *perf, MtSink *viewer, bool is_trusted);

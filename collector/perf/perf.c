@@ -16,26 +16,28 @@
 
 enum { HURRY_MS = 1, HURRY_LASTS_MS = 100, TEND_MS = 250, QUIET_MS = 1000, UNWATCHED_MS = 10000 };
 
-static uint32_t target_pid;
-static uint64_t tended_ms;
-static uint64_t used_ms; /* When the buffers last had something. */
-static uint64_t filling_ms;
+void mt_perf_init(MtPerf *perf, MtModel *model)
+{
+    perf->model = model;
+    perf->control.last_root = MT_LASTING_ROOT;
+}
 
-static bool start_one(const char **list, const MtPerfWish *wish, MtProcess *only, bool is_owner)
+static bool start_one(MtPerf *perf, const char **list, const MtPerfWish *wish, MtProcess *only,
+                      bool is_owner)
 {
     MtPerfSpec spec;
     const char *problem = mt_perf_spec_read(list, &spec);
-    if (!problem && only && mt_perf_control_has(only, spec.name))
+    if (!problem && only && mt_perf_control_has(perf, only, spec.name))
         return true;
     if (!problem && !is_owner)
-        problem = mt_perf_requests_forbid(mt_perf_is_restricted(&spec, wish->target));
+        problem = mt_perf_requests_forbid(perf, mt_perf_is_restricted(&spec, wish->target));
     MtPerfEvent *event = NULL;
     bool is_new = false;
     if (!problem)
-        problem = mt_perf_control_start(&spec, wish, only, &event, &is_new);
+        problem = mt_perf_control_start(perf, &spec, wish, only, &event, &is_new);
     if (problem) {
         mt_notice("the event %s is off: %s", spec.text, problem);
-        mt_perf_event_refuse(&spec, wish, problem);
+        mt_perf_event_refuse(perf, &spec, wish, problem);
         return false;
     }
     event->is_kept = true;
@@ -45,128 +47,128 @@ static bool start_one(const char **list, const MtPerfWish *wish, MtProcess *only
 }
 
 /* Each stands by itself. Returns false if there were some and none started. */
-static bool start_list(const char *list, const MtPerfWish *wish, MtProcess *only, bool is_owner)
+static bool start_list(MtPerf *perf, const char *list, const MtPerfWish *wish, MtProcess *only,
+                       bool is_owner)
 {
     bool has_any = !wish->hz && !*list;
     if (wish->hz)
-        has_any = start_one(&(const char *){ "cpu" }, wish, only, is_owner);
+        has_any = start_one(perf, &(const char *){ "cpu" }, wish, only, is_owner);
     while (*list)
-        has_any |= start_one(&list, wish, only, is_owner);
-    used_ms = mt_clock.now_ms;
+        has_any |= start_one(perf, &list, wish, only, is_owner);
+    perf->used_ms = mt_clock.now_ms;
     return has_any;
 }
 
-bool mt_perf_start(const MtPerfSettings *settings, bool runs_command)
+bool mt_perf_start(MtPerf *perf, const MtPerfSettings *settings, bool runs_command)
 {
-    mt_perf_requests_set_consent(settings->consent);
-    MtPerfWish wish = { .pid = target_pid = settings->pid,
+    perf->consent = settings->consent;
+    MtPerfWish wish = { .pid = perf->target_pid = settings->pid,
                         .hz = settings->cpu_hz,
                         .only_counts = settings->only_counts };
     if (settings->pid || settings->is_system_wide)
         wish.target = settings->pid ? MT_TARGET_PID : MT_TARGET_SYSTEM;
     mt_clock_update();
-    mt_perf_control_expect_command(runs_command);
-    bool has_started = start_list(settings->events, &wish, NULL, true);
-    mt_perf_control_expect_command(false);
+    mt_perf_control_expect_command(perf, runs_command);
+    bool has_started = start_list(perf, settings->events, &wish, NULL, true);
+    mt_perf_control_expect_command(perf, false);
     return has_started;
 }
 
-void mt_perf_join(MtProcess *process, bool is_owner)
+void mt_perf_join(MtPerf *perf, MtProcess *process, bool is_owner)
 {
-    mt_perf_control_welcome(process);
+    mt_perf_control_welcome(perf, process);
     MtGreeting *greeting = &process->identity;
     greeting->events[sizeof greeting->events - 1] = '\0';
     const MtPerfWish wish = { .hz = greeting->cpu_hz < MT_MAX_HZ ? greeting->cpu_hz : MT_MAX_HZ };
-    start_list(greeting->events, &wish, process, is_owner);
+    start_list(perf, greeting->events, &wish, process, is_owner);
 }
 
-unsigned mt_perf_work(void)
+unsigned mt_perf_work(MtPerf *perf)
 {
-    static uint64_t unwatched_ms;
-    if (mt_perf_events && mt_clock.now_ms - unwatched_ms >= UNWATCHED_MS) {
-        unwatched_ms = mt_clock.now_ms;
-        mt_perf_images_end_unwatched();
+    if (perf->events.first && mt_clock.now_ms - perf->unwatched_ms >= UNWATCHED_MS) {
+        perf->unwatched_ms = mt_clock.now_ms;
+        mt_perf_images_end_unwatched(perf);
     }
-    if (!mt_perf_running_count)
+    if (!perf->events.running_count)
         return UINT_MAX;
-    MtBuffersState state = mt_perf_records_read();
-    used_ms = state == MT_BUFFERS_EMPTY ? used_ms : mt_clock.now_ms;
-    filling_ms = state == MT_BUFFERS_FILLING ? mt_clock.now_ms : filling_ms;
-    if (mt_clock.now_ms - tended_ms >= TEND_MS)
-        mt_perf_settle();
-    bool is_reading = mt_kallsyms_work(false);
+    MtBuffersState state = mt_perf_records_read(perf);
+    perf->used_ms = state == MT_BUFFERS_EMPTY ? perf->used_ms : mt_clock.now_ms;
+    perf->filling_ms = state == MT_BUFFERS_FILLING ? mt_clock.now_ms : perf->filling_ms;
+    if (mt_clock.now_ms - perf->tended_ms >= TEND_MS)
+        mt_perf_settle(perf);
+    bool is_reading = mt_kallsyms_work(perf, false);
 
     /* Polling costs less than a signal for each sample, but a first sample must wake us. */
-    bool is_quiet = mt_clock.now_ms - used_ms >= QUIET_MS;
-    mt_perf_descriptors_ring(is_quiet);
-    if (is_reading || (filling_ms && mt_clock.now_ms - filling_ms < HURRY_LASTS_MS))
+    bool is_quiet = mt_clock.now_ms - perf->used_ms >= QUIET_MS;
+    mt_perf_descriptors_ring(perf, is_quiet);
+    if (is_reading || (perf->filling_ms && mt_clock.now_ms - perf->filling_ms < HURRY_LASTS_MS))
         return HURRY_MS;
     return is_quiet ? TEND_MS : MT_TICK_STEP_MS;
 }
 
-void mt_perf_settle(void)
+void mt_perf_settle(MtPerf *perf)
 {
-    tended_ms = mt_clock.now_ms;
-    if (mt_perf_running_count)
-        mt_perf_control_tend(false);
+    perf->tended_ms = mt_clock.now_ms;
+    if (perf->events.running_count)
+        mt_perf_control_tend(perf, false);
 }
 
-void mt_perf_finish(void)
+void mt_perf_finish(MtPerf *perf)
 {
-    if (!mt_perf_running_count)
+    if (!perf->events.running_count)
         return;
     /* What takes long comes first, so that counts and samples end at nearly the same moment. */
-    mt_kallsyms_work(true);
-    mt_perf_records_read();
-    mt_perf_control_tend(true);
-    mt_kallsyms_work(true);
+    mt_kallsyms_work(perf, true);
+    mt_perf_records_read(perf);
+    mt_perf_control_tend(perf, true);
+    mt_kallsyms_work(perf, true);
 }
 
-void mt_perf_stop(void)
+void mt_perf_stop(MtPerf *perf)
 {
-    mt_perf_finish();
+    mt_perf_finish(perf);
     for (int slot = 0; slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
-        if (mt_perf_running[slot])
-            mt_perf_control_stop(mt_perf_running[slot], false);
+        if (perf->events.running[slot])
+            mt_perf_control_stop(perf, perf->events.running[slot], false);
     }
 }
 
-bool mt_perf_has_lost_target(void)
+bool mt_perf_has_lost_target(MtPerf *perf)
 {
-    return target_pid && !mt_perf_running_count;
+    return perf->target_pid && !perf->events.running_count;
 }
 
-void mt_perf_fold(MtProcess *sum, MtProcess *process)
+void mt_perf_merge(MtPerf *perf, MtProcess *sum, MtProcess *process)
 {
-    mt_perf_images_forget(process);
-    mt_perf_profile_fold(sum, process);
+    mt_perf_images_forget(perf, process);
+    mt_perf_profile_merge(sum, process);
 }
 
-bool mt_perf_has_news(void)
+bool mt_perf_has_news(MtPerf *perf)
 {
-    return mt_perf_events_have_news() || mt_kallsyms_has_news();
+    return mt_perf_events_have_news(perf) || mt_kallsyms_has_news(perf);
 }
 
-void mt_perf_describe(MtEncoder *encoder, uint32_t since)
+void mt_perf_describe(MtPerf *perf, MtEncoder *encoder, uint32_t since)
 {
-    mt_perf_events_describe(encoder, since);
-    mt_perf_keys_describe(encoder, since);
-    mt_kallsyms_describe(encoder, since);
-    mt_perf_stack_describe(encoder, since);
+    mt_perf_events_describe(perf, encoder, since);
+    mt_perf_keys_describe(perf, encoder, since);
+    mt_kallsyms_describe(perf, encoder, since);
+    mt_perf_stack_describe(perf, encoder, since);
 }
 
-void mt_perf_describe_news(MtEncoder *encoder)
+void mt_perf_describe_news(MtPerf *perf, MtEncoder *encoder)
 {
-    if (!mt_perf_events)
+    if (!perf->events.first)
         return;
-    mt_perf_describe(encoder, mt_clock.epoch);
-    mt_perf_profiles_describe_news(encoder);
+    mt_perf_describe(perf, encoder, mt_clock.epoch);
+    mt_perf_profiles_describe_news(perf, encoder);
 }
 
 bool mt_perf_describe_totals(MtEncoder *encoder, const MtProcess *process, uint32_t since,
                              uint32_t *site)
 {
-    return mt_perf_profile_describe(encoder, process, since, site, NULL, NULL);
+    return mt_perf_profile_describe(encoder, process, since, site);
 }
 
 void mt_perf_visit_nodes(const MtProcess *process, void (*visit)(void *context, uint32_t node),
@@ -177,29 +179,20 @@ void mt_perf_visit_nodes(const MtProcess *process, void (*visit)(void *context, 
         visit(context, site->node);
 }
 
-void mt_perf_describe_snapshot(MtEncoder *encoder, MtRenumber *renumber, const void *context)
-{
-    mt_perf_describe(encoder, 0);
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
-        uint32_t site = 0;
-        while (!mt_perf_profile_describe(encoder, process, 0, &site, renumber, context)) {
-        }
-    }
-}
-
-const char *mt_perf_check(void)
+const char *mt_perf_check(MtPerf *perf)
 {
     MtPerfSpec spec;
     mt_perf_spec_read(&(const char *){ "cpu" }, &spec);
     MtPerfSource source;
-    const char *problem = mt_perf_source_prepare(&spec, &(MtPerfWish){ 0 }, &source);
-    mt_perf_buffers_close();
+    const char *problem = mt_perf_source_prepare(perf, &spec, &(MtPerfWish){ 0 }, &source);
+    mt_perf_buffers_close(perf);
     return problem || !*source.remark ? problem : mt_perf_problem("%s", source.remark);
 }
 
-void mt_perf_list_running(void (*add_line)(void *context, const char *line), void *context)
+void mt_perf_list_running(MtPerf *perf, void (*add_line)(void *context, const char *line),
+                          void *context)
 {
-    for (const MtPerfEvent *event = mt_perf_events; event; event = event->next) {
+    for (const MtPerfEvent *event = perf->events.first; event; event = event->next) {
         char line[MT_NOTICE_BYTES];
         uint64_t lost = event->total.lost + event->dropped;
         snprintf(line, sizeof line, "event %s: count %llu, %llu samples, %llu lost",

@@ -5,12 +5,12 @@
 #include "collector/ingest/registry.h"
 #include "collector/model/events.h"
 #include "collector/perf/series.h"
+#include "collector/perf/state.h"
+#include "collector/perf/support.h"
 #include "common/perf-format.h"
 
 enum {
-    BATCH_ROWS = 128,
     MAX_SAMPLES_ROW_BYTES = 5 * MT_MAX_VARINT_BYTES,
-    NEWS_BYTES = 32 << 10,
 };
 
 typedef struct {
@@ -27,21 +27,6 @@ struct MtPerfProfile {
     uint32_t old_sites; /* How many it had before that epoch. */
 };
 
-/* Samples of this tick, so that a busy site takes one row. */
-typedef struct {
-    uint32_t process;
-    uint32_t site;
-    uint64_t count;
-    uint64_t weight;
-} Row;
-
-static Row batch[BATCH_ROWS];
-static bool has_batch;
-static uint8_t news_bytes[NEWS_BYTES];
-static MtWriter news;
-static uint64_t news_tick;
-static uint32_t news_epoch;
-
 static uint32_t hash_site(const void *items, uint32_t position)
 {
     const MtPerfSite *site = &((const MtPerfSite *)items)[position];
@@ -51,12 +36,12 @@ static uint32_t hash_site(const void *items, uint32_t position)
 
 static MtPerfProfile *touch(MtProcess *process)
 {
-    if (!process->profile && !(process->profile = mt_memory_take(sizeof *process->profile)))
+    if (!process->profile && !(process->profile = mt_budget_take(sizeof *process->profile)))
         return NULL;
     MtPerfProfile *profile = process->profile;
-    if (profile->epoch != mt_clock.epoch)
+    if (!mt_is_unsent(profile->epoch))
         profile->old_sites = profile->sites.count;
-    process->epoch = profile->epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, &profile->epoch);
     return profile;
 }
 
@@ -81,7 +66,7 @@ static uint32_t add_to_site(MtPerfProfile *profile, const MtPerfSite *samples)
             (MtPerfSite){ samples->node, samples->key, samples->thread, .event = samples->event };
         *slot = profile->sites.count;
     }
-    site->epoch = mt_clock.epoch;
+    mt_mark_changed(&site->epoch);
     site->count += samples->count;
     site->weight += samples->weight;
     return *slot;
@@ -100,58 +85,69 @@ static Track *find_track(MtPerfProfile *profile, uint16_t event)
 }
 
 /* What nobody took in its epoch is covered by totals. */
-static void drop_old_news(void)
+static void drop_old_news(MtPerf *perf)
 {
-    if (news_epoch == mt_clock.epoch)
+    if (mt_is_unsent(perf->news.epoch))
         return;
-    if (has_batch)
-        memset(batch, 0, sizeof batch);
-    has_batch = false;
-    news = mt_writer(news_bytes, sizeof news_bytes);
-    news_tick = 0;
-    news_epoch = mt_clock.epoch;
+    if (perf->news.has_batch)
+        memset(perf->news.batch, 0, sizeof perf->news.batch);
+    perf->news.has_batch = false;
+    mt_event_chunks_clear(&perf->news.full_chunks);
+    perf->news.writer = mt_writer(perf->news.bytes, sizeof perf->news.bytes);
+    perf->news.tick = 0;
+    mt_mark_changed(&perf->news.epoch);
 }
 
-static void write_row(Row *row)
+static void write_row(MtPerf *perf, MtPerfRow *row)
 {
     if (!row->count)
         return;
-    const uint64_t numbers[] = { mt_clock.tick - news_tick, row->process, row->site, row->count,
-                                 row->weight };
+    const uint64_t numbers[] = { mt_clock.tick - perf->news.tick, row->process, row->site,
+                                 row->count, row->weight };
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-        mt_writer_varint(&news, numbers[i]);
-    news_tick = mt_clock.tick;
-    *row = (Row){ 0 };
+        mt_writer_varint(&perf->news.writer, numbers[i]);
+    perf->news.tick = mt_clock.tick;
+    *row = (MtPerfRow){ 0 };
 }
 
-void mt_perf_profiles_stamp(void)
+void mt_perf_profiles_stamp(MtPerf *perf)
 {
-    drop_old_news();
-    for (size_t i = 0; has_batch && i < BATCH_ROWS; i++)
-        write_row(&batch[i]);
-    has_batch = false;
+    drop_old_news(perf);
+    for (size_t i = 0; perf->news.has_batch && i < MT_PERF_BATCH_ROWS; i++)
+        write_row(perf, &perf->news.batch[i]);
+    perf->news.has_batch = false;
 }
 
-bool mt_perf_profile_add(MtProcess *process, const MtPerfSite *samples)
+static void set_news_aside(MtPerf *perf)
 {
-    if (news_epoch == mt_clock.epoch &&
-        mt_writer_room(&news) < (size_t)(BATCH_ROWS + 1) * MAX_SAMPLES_ROW_BYTES)
-        mt_events.send();
-    drop_old_news();
+    mt_perf_profiles_stamp(perf);
+    if (!mt_event_chunks_add(&perf->news.full_chunks, perf->news.writer.data,
+                             perf->news.writer.size))
+        mt_events_start_gap(&perf->model->events);
+    perf->news.writer.size = 0;
+    perf->news.tick = 0;
+}
+
+bool mt_perf_profile_add(MtPerf *perf, MtProcess *process, const MtPerfSite *samples)
+{
+    drop_old_news(perf);
+    if (mt_writer_room(&perf->news.writer) <
+        (size_t)(MT_PERF_BATCH_ROWS + 1) * MAX_SAMPLES_ROW_BYTES)
+        set_news_aside(perf);
     MtPerfProfile *profile = touch(process);
     Track *track = profile ? find_track(profile, samples->event) : NULL;
     uint32_t site = track ? add_to_site(profile, samples) : 0;
     if (!site--)
         return false;
     track->weight += samples->weight;
-    if (!mt_events.are_wanted)
+    if (!process->model->events.are_wanted)
         return true;
-    Row *row = &batch[mt_index_mix(process->serial, site) % BATCH_ROWS];
+    MtPerfRow *row = &perf->news.batch[mt_index_mix(process->serial, site) % MT_PERF_BATCH_ROWS];
     if (row->process != process->serial || row->site != site)
-        write_row(row);
-    *row =
-        (Row){ process->serial, site, row->count + samples->count, row->weight + samples->weight };
-    return has_batch = true;
+        write_row(perf, row);
+    *row = (MtPerfRow){ process->serial, site, row->count + samples->count,
+                        row->weight + samples->weight };
+    return perf->news.has_batch = true;
 }
 
 void mt_perf_profile_tend(MtProcess *process, uint64_t quiet_tick)
@@ -190,12 +186,12 @@ static void write_site(MtWriter *writer, uint32_t id, const MtPerfSite *site, un
 
 static bool has_news(const MtProcess *process)
 {
-    return process->profile && process->profile->epoch == mt_clock.epoch && !process->folded_count;
+    return process->profile && mt_is_unsent(process->profile->epoch) && !process->merged_count;
 }
 
-void mt_perf_profiles_describe_news(MtEncoder *encoder)
+void mt_perf_profiles_describe_news(MtPerf *perf, MtEncoder *encoder)
 {
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
+    for (const MtProcess *process = perf->model->processes; process; process = process->next) {
         if (!has_news(process))
             continue;
         const MtPerfProfile *profile = process->profile;
@@ -206,17 +202,20 @@ void mt_perf_profiles_describe_news(MtEncoder *encoder)
             write_site(writer, id, &profile->sites.items[id], MT_SAMPLE_TOTAL_SAMPLES);
         }
     }
-    mt_perf_profiles_stamp();
-    if (news.size)
-        mt_encoder_send(encoder, (MtChunkKind)MT_CHUNK_SAMPLES, news.data, news.size);
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
+    mt_perf_profiles_stamp(perf);
+    for (const MtEventChunk *chunk = perf->news.full_chunks; chunk; chunk = chunk->next)
+        mt_encoder_send(encoder, (MtChunkKind)MT_CHUNK_SAMPLES, chunk->bytes, chunk->size);
+    if (perf->news.writer.size)
+        mt_encoder_send(encoder, (MtChunkKind)MT_CHUNK_SAMPLES, perf->news.writer.data,
+                        perf->news.writer.size);
+    for (const MtProcess *process = perf->model->processes; process; process = process->next) {
         if (has_news(process))
             describe_tracks(encoder, process, mt_clock.epoch);
     }
 }
 
 bool mt_perf_profile_describe(MtEncoder *encoder, const MtProcess *process, uint32_t since,
-                              uint32_t *site, MtRenumber *renumber, const void *context)
+                              uint32_t *site)
 {
     const MtPerfProfile *profile = process->profile;
     if (!profile)
@@ -232,7 +231,8 @@ bool mt_perf_profile_describe(MtEncoder *encoder, const MtProcess *process, uint
             mt_writer_varint(writer, MT_SAMPLE_TOTAL_COLUMNS);
         }
         MtPerfSite row = profile->sites.items[*site];
-        row.node = renumber ? renumber(context, row.node) : row.node;
+        row.node =
+            encoder->renumber ? encoder->renumber(encoder->renumber_context, row.node) : row.node;
         write_site(writer, *site, &row, MT_SAMPLE_TOTAL_COLUMNS);
     }
     mt_encoder_flush(encoder);
@@ -248,7 +248,7 @@ const MtPerfSite *mt_perf_profile_site(const MtProcess *process, uint32_t id)
     return profile && id < profile->sites.count ? &profile->sites.items[id] : NULL;
 }
 
-void mt_perf_profile_fold(MtProcess *sum, MtProcess *process)
+void mt_perf_profile_merge(MtProcess *sum, MtProcess *process)
 {
     MtPerfProfile *profile = process->profile;
     if (!profile)
@@ -263,6 +263,6 @@ void mt_perf_profile_fold(MtProcess *sum, MtProcess *process)
     mt_array_clear(&profile->tracks);
     mt_array_clear(&profile->sites);
     mt_index_clear(&profile->index);
-    mt_memory_give_back(profile, sizeof *profile);
+    mt_budget_give_back(profile, sizeof *profile);
     process->profile = NULL;
 }

@@ -7,11 +7,10 @@
 #include "collector/perf/registers.h"
 #include "collector/perf/stack.h"
 
+#include "collector/perf/state.h"
 #include <string.h>
 
 enum { LOSS_MEMORY_MS = 5000 };
-
-static uint64_t lost_ms;
 
 /* Zeros past the end. */
 static void take(MtCursor *body, void *out, size_t size)
@@ -58,20 +57,20 @@ static MtPerfIdentity identity_of(const MtPerfHeader *header, MtCursor body)
 }
 
 /* Any record of a process shows that it has the event. */
-static MtPerfImage *image_with(const MtPerfEvent *event, uint32_t root, uint32_t pid)
+static MtPerfImage *image_with(MtPerf *perf, const MtPerfEvent *event, uint32_t root, uint32_t pid)
 {
     /* A task that is nearly gone has no number. */
-    MtPerfImage *image = pid == UINT32_MAX ? NULL : mt_perf_image_get(pid);
+    MtPerfImage *image = pid == UINT32_MAX ? NULL : mt_perf_image_get(perf, pid);
     if (image && !image->roots[event->slot])
         image->roots[event->slot] = root;
     return image;
 }
 
 /* Of the events with one name, a process's samples count for one: the system's, or the first. */
-static bool is_shadowed(const MtPerfEvent *event, const MtPerfImage *image)
+static bool is_shadowed(MtPerf *perf, const MtPerfEvent *event, const MtPerfImage *image)
 {
-    for (int slot = 0, seen = 0; seen < (int)mt_perf_running_count; slot++) {
-        const MtPerfEvent *other = mt_perf_running[slot];
+    for (int slot = 0, seen = 0; seen < (int)perf->events.running_count; slot++) {
+        const MtPerfEvent *other = perf->events.running[slot];
         seen += other != NULL;
         if (!other || other == event || !other->source.attr.period)
             continue;
@@ -96,8 +95,8 @@ static void take_user_state(MtCursor *body, const MtPerfAttr *attr, MtPerfState 
     state->is_stack_cut = size && size == room;
 }
 
-static void apply_sample(MtPerfEvent *event, uint32_t root, const MtPerfHeader *header,
-                         MtCursor body)
+static void apply_sample(MtPerf *perf, MtPerfEvent *event, uint32_t root,
+                         const MtPerfHeader *header, MtCursor body)
 {
     const MtPerfAttr *attr = &event->source.attr;
     MtPerfState state = { .ip = take_word(&body),
@@ -115,24 +114,24 @@ static void apply_sample(MtPerfEvent *event, uint32_t root, const MtPerfHeader *
     if (!state.is_flat)
         take_user_state(&body, attr, &state);
 
-    MtPerfImage *image = image_with(event, root, identity.pid);
-    if (image && is_shadowed(event, image))
+    MtPerfImage *image = image_with(perf, event, root, identity.pid);
+    if (image && is_shadowed(perf, event, image))
         return;
     if (image && !body.failed) {
-        mt_perf_image_know_space(image);
-        samples.node = mt_perf_stack_intern(&state, &image->space);
+        mt_perf_image_know_space(perf, image);
+        samples.node = mt_perf_stack_intern(perf, &state, &image->space);
     }
     if (!samples.node) {
         event->dropped++;
-        event->counter_epoch = mt_clock.epoch;
+        mt_mark_changed(&event->counter_epoch);
         return;
     }
     if (event->source.field.form)
-        samples.key = mt_perf_key_of(&event->source.field, raw, &event->added_keys);
-    mt_perf_image_add(image, event, identity.tid, &samples);
+        samples.key = mt_perf_key_of(perf, &event->source.field, raw, &event->added_keys);
+    mt_perf_image_add(perf, image, event, identity.tid, &samples);
 }
 
-static void apply_mapping(MtPerfImage *image, MtCursor body)
+static void apply_mapping(MtPerf *perf, MtPerfImage *image, MtCursor body)
 {
     MtMapsLine mapping = { .start = take_word(&body) };
     mapping.end = mapping.start + take_word(&body);
@@ -141,15 +140,15 @@ static void apply_mapping(MtPerfImage *image, MtCursor body)
     /* Some kernels give these their address as an offset. */
     if (*mapping.path == '[')
         mapping.offset = 0;
-    mt_perf_space_map(&image->space, image->pid, &mapping);
+    mt_perf_space_map(perf, &image->space, image->pid, &mapping);
 }
 
-static void apply_name(const MtPerfEvent *event, MtPerfImage *image, uint32_t tid,
+static void apply_name(MtPerf *perf, const MtPerfEvent *event, MtPerfImage *image, uint32_t tid,
                        const MtPerfHeader *header, MtCursor body)
 {
     const char *name = take_text(&body);
     if (header->misc & MT_MISC_EXEC) {
-        mt_perf_image_exec(image, identity_of(header, body).time_ns);
+        mt_perf_image_exec(perf, image, identity_of(header, body).time_ns);
         image->knows_space = event->source.attr.mmap;
     }
     if (tid == image->pid)
@@ -157,40 +156,40 @@ static void apply_name(const MtPerfEvent *event, MtPerfImage *image, uint32_t ti
     mt_perf_thread_rename(image, tid, name);
 }
 
-static void apply_fork(const MtPerfEvent *event, uint32_t root, uint32_t pid, uint32_t parent_pid,
-                       MtCursor body)
+static void apply_fork(MtPerf *perf, const MtPerfEvent *event, uint32_t root, uint32_t pid,
+                       uint32_t parent_pid, MtCursor body)
 {
     uint32_t tid = take_half(&body);
     take_half(&body); /* The parent's thread. */
-    MtPerfImage *parent = mt_perf_image_get(parent_pid);
-    MtPerfImage *image = mt_perf_image_get(pid);
+    MtPerfImage *parent = mt_perf_image_get(perf, parent_pid);
+    MtPerfImage *image = mt_perf_image_get(perf, pid);
     if (!parent || !image)
         return;
     if (image != parent) {
         if (event->source.attr.period)
-            mt_perf_image_know_space(parent);
-        mt_perf_image_fork(image, parent, take_word(&body));
+            mt_perf_image_know_space(perf, parent);
+        mt_perf_image_fork(perf, image, parent, take_word(&body));
     }
-    image_with(event, root, pid);
+    image_with(perf, event, root, pid);
     mt_perf_thread_get(image, tid);
 }
 
-static void apply_loss(MtPerfEvent *event, uint64_t count)
+static void apply_loss(MtPerf *perf, MtPerfEvent *event, uint64_t count)
 {
-    lost_ms = mt_clock.now_ms;
-    for (MtPerfImage *image = mt_perf_images; image; image = image->next)
+    perf->lost_ms = mt_clock.now_ms;
+    for (MtPerfImage *image = perf->images; image; image = image->next)
         image->knows_space = false;
     /* The event that writes next gets the blame for all that share its buffer. */
     if (!(event->source.attr.read_format & MT_READ_LOST))
         event->dropped += count;
-    event->counter_epoch = mt_clock.epoch;
+    mt_mark_changed(&event->counter_epoch);
 }
 
-void mt_perf_record_apply(MtPerfEvent *event, uint32_t root, const MtPerfHeader *header,
-                          MtCursor body)
+void mt_perf_record_apply(MtPerf *perf, MtPerfEvent *event, uint32_t root,
+                          const MtPerfHeader *header, MtCursor body)
 {
     if (header->type == MT_PERF_SAMPLE) {
-        apply_sample(event, root, header, body);
+        apply_sample(perf, event, root, header, body);
         return;
     }
     uint32_t pid = take_half(&body);
@@ -198,50 +197,51 @@ void mt_perf_record_apply(MtPerfEvent *event, uint32_t root, const MtPerfHeader 
     MtPerfImage *image;
     switch (header->type) {
     case MT_PERF_MMAP:
-        if ((image = image_with(event, root, pid)))
-            apply_mapping(image, body);
+        if ((image = image_with(perf, event, root, pid)))
+            apply_mapping(perf, image, body);
         break;
     case MT_PERF_COMM:
-        if ((image = image_with(event, root, pid)))
-            apply_name(event, image, second, header, body);
+        if ((image = image_with(perf, event, root, pid)))
+            apply_name(perf, event, image, second, header, body);
         break;
     case MT_PERF_FORK:
-        apply_fork(event, root, pid, second, body);
+        apply_fork(perf, event, root, pid, second, body);
         break;
     case MT_PERF_EXIT:
-        if ((image = mt_perf_image_find(pid))) {
+        if ((image = mt_perf_image_find(perf, pid))) {
             uint32_t tid = take_half(&body);
             image->leader_has_exited |= tid == pid;
             mt_perf_thread_exit(image, tid);
         }
         break;
     case MT_PERF_LOST:
-        apply_loss(event, take_word(&body));
+        apply_loss(perf, event, take_word(&body));
         break;
     case MT_PERF_THROTTLE:
         event->throttles++;
-        event->counter_epoch = mt_clock.epoch;
+        mt_mark_changed(&event->counter_epoch);
         break;
     default:
         break;
     }
 }
 
-static void visit(const MtPerfHeader *header, MtCursor body)
+static void visit(MtPerf *perf, const MtPerfHeader *header, MtCursor body)
 {
-    const MtPerfDescriptor *descriptor = mt_perf_descriptor_find(identity_of(header, body).id);
+    const MtPerfDescriptor *descriptor =
+        mt_perf_descriptor_find(perf, identity_of(header, body).id);
     if (descriptor)
-        mt_perf_record_apply(descriptor->event, descriptor->root, header, body);
+        mt_perf_record_apply(perf, descriptor->event, descriptor->root, header, body);
 }
 
-MtBuffersState mt_perf_records_read(void)
+MtBuffersState mt_perf_records_read(MtPerf *perf)
 {
-    MtBuffersState state = mt_perf_buffers_read(visit);
-    mt_perf_profiles_stamp();
+    MtBuffersState state = mt_perf_buffers_read(perf, visit);
+    mt_perf_profiles_stamp(perf);
     return state;
 }
 
-bool mt_perf_records_were_lost(void)
+bool mt_perf_records_were_lost(MtPerf *perf)
 {
-    return lost_ms && mt_clock.now_ms - lost_ms < LOSS_MEMORY_MS;
+    return perf->lost_ms && mt_clock.now_ms - perf->lost_ms < LOSS_MEMORY_MS;
 }

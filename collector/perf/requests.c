@@ -3,8 +3,8 @@
 #include "collector/perf/control.h"
 #include "collector/perf/offers.h"
 #include "collector/perf/perf.h"
+#include "collector/perf/state.h"
 #include "collector/perf/support.h"
-#include "collector/stream/stream.h"
 
 typedef struct {
     MtPerfEvent *events[MT_PERF_MAX_RUNNING_EVENTS];
@@ -12,18 +12,11 @@ typedef struct {
     unsigned count;
 } Started;
 
-static MtConsent consent;
-
-void mt_perf_requests_set_consent(MtConsent given)
+const char *mt_perf_requests_forbid(MtPerf *perf, bool is_restricted)
 {
-    consent = given;
-}
-
-const char *mt_perf_requests_forbid(bool is_restricted)
-{
-    if (consent == MT_CONSENT_NONE)
+    if (perf->consent == MT_CONSENT_NONE)
         return "the device allows no perf events to be asked for (--allow-events none)";
-    if (consent == MT_CONSENT_ALL || !is_restricted)
+    if (perf->consent == MT_CONSENT_ALL || !is_restricted)
         return NULL;
     return "kprobes, fields, other processes and the whole system need the device's consent: "
            "connect through ssh://, or start the collector with --allow-events all or "
@@ -40,19 +33,20 @@ static void set_user(MtPerfEvent *event, const void *old_user, const void *new_u
     }
 }
 
-static const char *start_each(const char *list, const MtPerfWish *wish, bool is_trusted,
-                              Started *started)
+static const char *start_each(MtPerf *perf, const char *list, const MtPerfWish *wish,
+                              bool is_trusted, Started *started)
 {
     do {
         MtPerfSpec spec;
         const char *problem = mt_perf_spec_read(&list, &spec);
         if (!problem && !is_trusted)
-            problem = mt_perf_requests_forbid(mt_perf_is_restricted(&spec, wish->target));
+            problem = mt_perf_requests_forbid(perf, mt_perf_is_restricted(&spec, wish->target));
         if (!problem && started->count == MT_PERF_MAX_RUNNING_EVENTS)
             problem = "a request can have 32 events at most";
         if (!problem)
-            problem = mt_perf_control_start(&spec, wish, NULL, &started->events[started->count],
-                                            &started->is_new[started->count]);
+            problem =
+                mt_perf_control_start(perf, &spec, wish, NULL, &started->events[started->count],
+                                      &started->is_new[started->count]);
         if (problem)
             return mt_perf_problem("%s: %s", spec.text, problem);
         started->count++;
@@ -77,8 +71,8 @@ static const char *read_wish(const MtRecord *request, MtPerfWish *out)
     return NULL;
 }
 
-static const char *start(const MtSink *viewer, bool is_trusted, const MtRecord *request,
-                         MtWriter *ids)
+static const char *start(MtPerf *perf, const MtSink *viewer, bool is_trusted,
+                         const MtRecord *request, MtWriter *ids)
 {
     char list[MT_PERF_MAX_LIST_BYTES + 1] = "";
     MtCursor text = request->bytes[MT_ASK_START_EVENTS];
@@ -89,11 +83,11 @@ static const char *start(const MtSink *viewer, bool is_trusted, const MtRecord *
                                           : read_wish(request, &wish);
     Started started = { 0 };
     if (!problem)
-        problem = start_each(*list ? list : "cpu", &wish, is_trusted, &started);
+        problem = start_each(perf, *list ? list : "cpu", &wish, is_trusted, &started);
     for (unsigned i = 0; i < started.count; i++) {
         MtPerfEvent *event = started.events[i];
         if (problem && started.is_new[i])
-            mt_perf_control_stop(event, true);
+            mt_perf_control_stop(perf, event, true);
         if (problem)
             continue;
         set_user(event, viewer, NULL);
@@ -104,53 +98,60 @@ static const char *start(const MtSink *viewer, bool is_trusted, const MtRecord *
     return problem;
 }
 
-static const char *stop(bool is_trusted, uint64_t id, MtWriter *ids)
+static const char *stop(MtPerf *perf, bool is_trusted, uint64_t id, MtWriter *ids)
 {
     const char *problem = NULL;
     for (int slot = 0; slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
-        MtPerfEvent *event = mt_perf_running[slot];
+        MtPerfEvent *event = perf->events.running[slot];
         if (!event || (id && event->id != id))
             continue;
-        const char *refusal = is_trusted ? NULL : mt_perf_requests_forbid(event->is_restricted);
+        const char *refusal =
+            is_trusted ? NULL : mt_perf_requests_forbid(perf, event->is_restricted);
         problem = refusal ? refusal : problem;
         if (!refusal) {
             mt_writer_varint(ids, event->id);
-            mt_perf_control_stop(event, false);
+            mt_perf_control_stop(perf, event, false);
         }
     }
     return problem;
 }
 
-void mt_perf_obey(MtSink *viewer, bool is_trusted, const MtRecord *request)
+bool mt_perf_obey(MtPerf *perf, MtSink *viewer, bool is_trusted, const MtRecord *request,
+                  MtPerfAnswer *out)
 {
     if (request->type < MT_RECORD_ASK_OFFERS || request->type > MT_RECORD_ASK_STOP ||
         viewer->has_end)
-        return;
-    uint8_t id_bytes[MT_PERF_MAX_RUNNING_EVENTS * 3];
-    MtWriter ids = mt_writer(id_bytes, sizeof id_bytes);
+        return false;
+    MtWriter ids = mt_writer(out->events, sizeof out->events);
     const char *problem = NULL;
     if (request->type == MT_RECORD_ASK_START)
-        problem = start(viewer, is_trusted, request, &ids);
+        problem = start(perf, viewer, is_trusted, request, &ids);
     else if (request->type == MT_RECORD_ASK_STOP)
-        problem = stop(is_trusted, request->number[MT_ASK_STOP_EVENT], &ids);
+        problem = stop(perf, is_trusted, request->number[MT_ASK_STOP_EVENT], &ids);
     else
-        problem = mt_perf_offers_send(viewer, is_trusted);
-    mt_stream_flush();
+        problem = mt_perf_offers_send(perf, viewer, is_trusted);
+    out->id = request->number[MT_ASK_START_ID];
+    out->problem = problem;
+    out->events_bytes = ids.size;
+    return true;
+}
 
+void mt_perf_answer(MtSink *viewer, const MtPerfAnswer *answer)
+{
     MtEncoder encoder = mt_encoder_for(viewer);
     MtWriter *writer = mt_encoder_record(&encoder, (MtRecordType)MT_RECORD_PERF_ANSWER);
-    mt_record_number(writer, MT_PERF_ANSWER_ID, request->number[MT_ASK_START_ID]);
-    if (problem)
-        mt_record_string(writer, MT_PERF_ANSWER_REFUSAL, problem);
-    mt_record_bytes(writer, MT_PERF_ANSWER_EVENTS, ids.data, ids.size);
+    mt_record_number(writer, MT_PERF_ANSWER_ID, answer->id);
+    if (answer->problem)
+        mt_record_string(writer, MT_PERF_ANSWER_REFUSAL, answer->problem);
+    mt_record_bytes(writer, MT_PERF_ANSWER_EVENTS, answer->events, answer->events_bytes);
     mt_record_end(writer);
     mt_encoder_flush(&encoder);
 }
 
-void mt_perf_viewer_left(const MtSink *viewer)
+void mt_perf_viewer_left(MtPerf *perf, const MtSink *viewer)
 {
     for (int slot = 0; slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
-        MtPerfEvent *event = mt_perf_running[slot];
+        MtPerfEvent *event = perf->events.running[slot];
         if (!event)
             continue;
         set_user(event, viewer, NULL);
@@ -158,6 +159,6 @@ void mt_perf_viewer_left(const MtSink *viewer)
         for (size_t i = 0; i < MT_MAX_EVENT_USERS; i++)
             is_used |= event->users[i] != NULL;
         if (!is_used)
-            mt_perf_control_stop(event, false);
+            mt_perf_control_stop(perf, event, false);
     }
 }

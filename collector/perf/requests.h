@@ -3,8 +3,7 @@
 
 #include "collector/perf/event.h"
 #include "collector/perf/settings.h"
-
-void mt_perf_requests_set_consent(MtConsent consent);
+#include "collector/perf/support.h"
 
 /* Returns why a stranger may not start or stop such an event, or NULL. */
-const char *mt_perf_requests_forbid(bool is_restricted);
+const char *mt_perf_requests_forbid(MtPerf *perf, bool is_restricted);

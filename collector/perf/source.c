@@ -80,7 +80,7 @@ static void remark(MtPerfSource *source, const char *text)
     mt_text_join(&writer, writer.size ? "; " : "", text, NULL);
 }
 
-static const char *find(const MtPerfSpec *spec, MtPerfSource *out)
+static const char *find(MtPerf *perf, const MtPerfSpec *spec, MtPerfSource *out)
 {
     bool is_traced = strchr(spec->base, ':');
     if (*spec->field && !is_traced)
@@ -88,7 +88,7 @@ static const char *find(const MtPerfSpec *spec, MtPerfSource *out)
     if (*spec->pmu_terms || (!is_traced && !mt_perf_name_find(spec->base, &out->attr)))
         return mt_perf_pmu_find(spec, out);
     if (mt_perf_spec_probed_function(spec))
-        return mt_perf_kprobe_add(spec, out);
+        return mt_perf_kprobe_add(perf, spec, out);
     return is_traced ? mt_perf_tracepoint_find(spec->base, spec, out) : NULL;
 }
 
@@ -111,7 +111,7 @@ static void choose_rate(const MtPerfSpec *spec, const MtPerfWish *wish, MtPerfSo
         attr->sample_type |= MT_WITH_PERIOD;
 }
 
-static void choose_contents(const MtPerfSpec *spec, MtPerfSource *source)
+static void choose_contents(MtPerf *perf, const MtPerfSpec *spec, MtPerfSource *source)
 {
     MtPerfAttr *attr = &source->attr;
     if (*spec->field)
@@ -124,7 +124,8 @@ static void choose_contents(const MtPerfSpec *spec, MtPerfSource *source)
     if (has_stacks && (attr->register_mask = mt_perf_register_mask())) {
         attr->sample_type |= MT_WITH_REGISTERS | MT_WITH_STACK;
         attr->exclude_callchain_user = true;
-        attr->stack_bytes = spec->stack_bytes ? spec->stack_bytes : mt_perf_buffers_stack_bytes();
+        attr->stack_bytes =
+            spec->stack_bytes ? spec->stack_bytes : mt_perf_buffers_stack_bytes(perf);
         return;
     }
     source->flags |= MT_PERF_FLAG_FLAT;
@@ -190,9 +191,10 @@ static bool fall_back(int error, const MtPerfSpec *spec, MtPerfTarget target, Mt
     return true;
 }
 
-static const char *prepare(const MtPerfSpec *spec, const MtPerfWish *wish, MtPerfSource *out)
+static const char *prepare(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
+                           MtPerfSource *out)
 {
-    const char *problem = find(spec, out);
+    const char *problem = find(perf, spec, out);
     if (problem)
         return problem;
     if (*out->cpus && wish->target != MT_TARGET_SYSTEM)
@@ -206,7 +208,7 @@ static const char *prepare(const MtPerfSpec *spec, const MtPerfWish *wish, MtPer
         count_only(out);
     } else {
         choose_rate(spec, wish, out);
-        choose_contents(spec, out);
+        choose_contents(perf, spec, out);
     }
     int error;
     do {
@@ -227,7 +229,7 @@ static const char *prepare(const MtPerfSpec *spec, const MtPerfWish *wish, MtPer
     return NULL;
 }
 
-const char *mt_perf_source_prepare(const MtPerfSpec *spec, const MtPerfWish *wish,
+const char *mt_perf_source_prepare(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
                                    MtPerfSource *out)
 {
     *out = (MtPerfSource){ .attr = { .sample_type = MT_WITH_IDENTITY,
@@ -235,7 +237,7 @@ const char *mt_perf_source_prepare(const MtPerfSpec *spec, const MtPerfWish *wis
                                      .disabled = true } };
     const char *name = strcmp(spec->base, "cpu") == 0 ? "cpu-clock" : spec->base;
     mt_text_copy(out->name, sizeof out->name, *spec->pmu_terms ? spec->text : name);
-    const char *problem = prepare(spec, wish, out);
+    const char *problem = prepare(perf, spec, wish, out);
     if (!problem)
         return NULL;
     static char kept[MT_PROBLEM_BYTES]; /* Releasing may run into a problem of its own. */

@@ -5,6 +5,7 @@
 #include "collector/perf/spec.h"
 #include "common/perf-format.h"
 
+#include "collector/perf/support.h"
 #include <stddef.h>
 
 typedef enum { MT_FIELD_INLINE, MT_FIELD_FROM_START, MT_FIELD_FROM_FIELD } MtFieldPlace;
@@ -40,7 +41,7 @@ typedef struct {
 
 /* Finds the event, and falls back until the kernel accepts it. Unless it returns a problem, the
  * source must be released. */
-const char *mt_perf_source_prepare(const MtPerfSpec *spec, const MtPerfWish *wish,
+const char *mt_perf_source_prepare(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
                                    MtPerfSource *out);
 void mt_perf_source_release(MtPerfSource *source);
 

@@ -30,12 +30,12 @@ static void insert(MtPerfSpace *space, uint32_t position, MtPerfMapping mapping)
     mapping.file->users++;
 }
 
-void mt_perf_space_map(MtPerfSpace *space, uint32_t pid, const MtMapsLine *mapping)
+void mt_perf_space_map(MtPerf *perf, MtPerfSpace *space, uint32_t pid, const MtMapsLine *mapping)
 {
     if (mapping->start >= mapping->end ||
         !mt_array_reserve(&space->mappings, space->mappings.count + 2))
         return;
-    MtPerfFile *file = mt_perf_file_find(pid, mapping);
+    MtPerfFile *file = mt_perf_file_find(perf, pid, mapping);
     MtPerfMapping *items = space->mappings.items;
     MtPerfMapping before = { 0 };
     MtPerfMapping after = { 0 };
@@ -60,7 +60,7 @@ void mt_perf_space_map(MtPerfSpace *space, uint32_t pid, const MtMapsLine *mappi
         (space->program = file)->users++;
 }
 
-void mt_perf_space_load(MtPerfSpace *space, uint32_t pid)
+void mt_perf_space_load(MtPerf *perf, MtPerfSpace *space, uint32_t pid)
 {
     pid = mt_procfs_find_living_task(pid);
     mt_autoclose int fd = pid ? mt_procfs_open(pid, "maps") : -1;
@@ -71,7 +71,7 @@ void mt_perf_space_load(MtPerfSpace *space, uint32_t pid)
         size_t size = (size_t)length;
         for (MtMapsLine line; mt_maps_read_line(&reader, &text, &size, &line);) {
             if (line.executable)
-                mt_perf_space_map(space, pid, &line);
+                mt_perf_space_map(perf, space, pid, &line);
         }
     }
 }
@@ -97,25 +97,26 @@ void mt_perf_space_clear(MtPerfSpace *space)
     *space = (MtPerfSpace){ 0 };
 }
 
-MtPerfFile *mt_perf_space_find(const MtPerfSpace *space, uint64_t address, uint64_t *offset)
+MtPerfFile *mt_perf_space_find(MtPerf *perf, const MtPerfSpace *space, uint64_t address,
+                               uint64_t *offset)
 {
     uint32_t position = search(space, address);
     if (position == space->mappings.count || address < space->mappings.items[position].start)
         return NULL;
     const MtPerfMapping *mapping = &space->mappings.items[position];
     if (!mapping->file->is_opened)
-        mt_perf_file_open(mapping->file, mt_perf_space_arch(space));
+        mt_perf_file_open(perf, mapping->file, mt_perf_space_arch(perf, space));
     *offset = address - mapping->start + mapping->offset;
     return mapping->file;
 }
 
-const MtArch *mt_perf_space_arch(const MtPerfSpace *space)
+const MtArch *mt_perf_space_arch(MtPerf *perf, const MtPerfSpace *space)
 {
     for (uint32_t i = 0; i < space->mappings.count; i++) {
         MtPerfFile *file = space->mappings.items[i].file;
         if (*file->path != '/')
             continue;
-        mt_perf_file_open(file, NULL);
+        mt_perf_file_open(perf, file, NULL);
         if (file->unwind)
             return mt_unwind_file_arch(file->unwind);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/perf/files.h"
+#include "collector/perf/support.h"
 
 typedef struct {
     uint64_t start;
@@ -19,17 +20,18 @@ typedef struct {
 } MtPerfSpace;
 
 /* It replaces whatever was there. The kernel never tells of an unmapping. */
-void mt_perf_space_map(MtPerfSpace *space, uint32_t pid, const MtMapsLine *mapping);
+void mt_perf_space_map(MtPerf *perf, MtPerfSpace *space, uint32_t pid, const MtMapsLine *mapping);
 
 /* Adds what /proc has. */
-void mt_perf_space_load(MtPerfSpace *space, uint32_t pid);
+void mt_perf_space_load(MtPerf *perf, MtPerfSpace *space, uint32_t pid);
 
 /* `space` must be empty. */
 void mt_perf_space_copy(MtPerfSpace *space, const MtPerfSpace *original);
 void mt_perf_space_clear(MtPerfSpace *space);
 
 /* Returns the file at `address`, opened, and the offset in it; or NULL. */
-MtPerfFile *mt_perf_space_find(const MtPerfSpace *space, uint64_t address, uint64_t *offset);
+MtPerfFile *mt_perf_space_find(MtPerf *perf, const MtPerfSpace *space, uint64_t address,
+                               uint64_t *offset);
 
 /* The ABI of its program, or NULL if that cannot be unwound. */
-const MtArch *mt_perf_space_arch(const MtPerfSpace *space);
+const MtArch *mt_perf_space_arch(MtPerf *perf, const MtPerfSpace *space);

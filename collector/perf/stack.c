@@ -6,6 +6,8 @@
 #include "collector/perf/elf-module.h"
 #include "collector/perf/kallsyms.h"
 #include "collector/perf/registers.h"
+#include "collector/perf/state.h"
+#include "collector/perf/support.h"
 #include "common/perf-format.h"
 
 enum { MAX_USER_FRAMES = 1024, WALKER_BYTES = 192 << 10 };
@@ -15,10 +17,6 @@ typedef struct {
     MtCursor kernel;
     uint64_t user_ip;
 } Chain;
-
-static MtSampleWalker *walker;
-static uint16_t profiler_module;
-static uint32_t profiler_epoch;
 
 static uint64_t word_at(const uint8_t *place)
 {
@@ -46,66 +44,78 @@ static Chain split_chain(MtCursor words)
     return chain;
 }
 
-static uint32_t add_frame(uint32_t parent, uint16_t module, MtHow how, uint64_t address)
+static uint32_t add_frame(MtPerf *perf, uint32_t parent, uint16_t module, MtHow how,
+                          uint64_t address)
 {
-    return parent ? mt_stacks_intern(parent, module, how, (uintptr_t)address) : 0;
+    return parent ? mt_stacks_intern(&perf->model->stacks, parent, module, how, (uintptr_t)address)
+                  : 0;
 }
 
-static uint32_t add_kernel_frames(uint32_t node, MtCursor words)
+static uint32_t add_kernel_frames(MtPerf *perf, uint32_t node, MtCursor words)
 {
-    uint16_t module = mt_cursor_left(&words) ? mt_kallsyms_start() : 0;
+    uint16_t module = mt_cursor_left(&words) ? mt_kallsyms_start(perf) : 0;
     while (module && mt_cursor_left(&words)) {
         words.end -= sizeof(uint64_t);
         uint64_t address = word_at(words.end);
         if (address)
-            node =
-                add_frame(node, module, mt_cursor_left(&words) ? MT_HOW_TABLE : MT_HOW_INTERRUPTED,
-                          mt_kallsyms_offset(address));
+            node = add_frame(perf, node, module,
+                             mt_cursor_left(&words) ? MT_HOW_TABLE : MT_HOW_INTERRUPTED,
+                             mt_kallsyms_offset(perf, address));
     }
     return node;
 }
 
-static uint32_t add_profiler(uint32_t node)
+static uint32_t add_profiler(MtPerf *perf, uint32_t node)
 {
-    if (!profiler_module) {
-        profiler_module = mt_elf_module_without_file(MT_PERF_PROFILER_PATH, (MtCursor){ 0 });
-        profiler_epoch = mt_clock.epoch;
+    if (!perf->stack.profiler_module) {
+        perf->stack.profiler_module =
+            mt_elf_module_without_file(perf, MT_PERF_PROFILER_PATH, (MtCursor){ 0 });
+        mt_mark_changed(&perf->stack.profiler_epoch);
     }
-    return profiler_module ? add_frame(node, profiler_module, MT_HOW_INTERRUPTED, 0) : 0;
+    return perf->stack.profiler_module
+               ? add_frame(perf, node, perf->stack.profiler_module, MT_HOW_INTERRUPTED, 0)
+               : 0;
 }
 
 /* Leaves out a frame of the shim, and says so. */
-static uint32_t add_user_frame(uint32_t node, const MtPerfSpace *space, uint64_t pc, MtHow how,
-                               bool *is_shim)
+static uint32_t add_user_frame(MtPerf *perf, uint32_t node, const MtPerfSpace *space, uint64_t pc,
+                               MtHow how, bool *is_shim)
 {
     unsigned back = how != MT_HOW_INTERRUPTED;
     uint64_t offset;
-    const MtPerfFile *file = mt_perf_space_find(space, pc - back, &offset);
+    const MtPerfFile *file = mt_perf_space_find(perf, space, pc - back, &offset);
     if ((*is_shim = file && file->is_shim))
         return node;
     if (!file || !file->module)
-        return add_frame(node, 0, how, pc);
-    return add_frame(node, file->module, how, mt_perf_file_address(file, offset) + back);
+        return add_frame(perf, node, 0, how, pc);
+    return add_frame(perf, node, file->module, how, mt_perf_file_address(file, offset) + back);
 }
 
-static MtUnwindFile *find_file(void *space, MtAddress address, uint64_t *offset)
+typedef struct {
+    MtPerf *perf;
+    MtPerfSpace *space;
+} FileSearch;
+
+static MtUnwindFile *find_file(void *context, MtAddress address, uint64_t *offset)
 {
-    const MtPerfFile *file = mt_perf_space_find(space, address, offset);
+    const FileSearch *search = context;
+    const MtPerfFile *file = mt_perf_space_find(search->perf, search->space, address, offset);
     return file ? file->unwind : NULL;
 }
 
-static bool has_walker(void)
+static bool has_walker(MtPerf *perf)
 {
-    if (!walker && mt_memory_charge(WALKER_BYTES) && !(walker = mt_sample_walker_new()))
-        mt_memory_refund(WALKER_BYTES);
-    return walker;
+    if (!perf->stack.walker && mt_budget_charge(WALKER_BYTES) &&
+        !(perf->stack.walker = mt_sample_walker_new()))
+        mt_budget_refund(WALKER_BYTES);
+    return perf->stack.walker;
 }
 
-static uint32_t walk(const MtPerfState *state, MtPerfSpace *space, bool *is_shim)
+static uint32_t walk(MtPerf *perf, const MtPerfState *state, MtPerfSpace *space, bool *is_shim)
 {
-    MtCpuSample sample = { .arch = mt_perf_space_arch(space),
+    MtCpuSample sample = { .arch = mt_perf_space_arch(perf, space),
                            .find_file = find_file,
-                           .context = space };
+                           .context = &(FileSearch){ perf, space } };
     uint64_t pc;
     mt_perf_registers_read(state->registers, state->abi == MT_REGISTERS_32, &sample.registers, &pc);
     /* Older arm64 kernels give a 32-bit process no pc. */
@@ -113,36 +123,37 @@ static uint32_t walk(const MtPerfState *state, MtPerfSpace *space, bool *is_shim
         sample.registers.pc = (MtAddress)(pc = state->ip);
     /* In the middle of an exec, the registers are still those of the old program. */
     uint64_t offset;
-    if (!state->is_in_user && !mt_perf_space_find(space, pc, &offset))
-        return mt_stacks_marker(0, MT_MARKER_NO_CALLER);
-    if (!sample.arch || !has_walker())
-        return add_user_frame(mt_stacks_marker(0, MT_MARKER_NOT_RECORDED), space, pc,
-                              MT_HOW_INTERRUPTED, is_shim);
+    if (!state->is_in_user && !mt_perf_space_find(perf, space, pc, &offset))
+        return mt_stacks_marker(&perf->model->stacks, 0, MT_MARKER_NO_CALLER);
+    if (!sample.arch || !has_walker(perf))
+        return add_user_frame(perf,
+                              mt_stacks_marker(&perf->model->stacks, 0, MT_MARKER_NOT_RECORDED),
+                              space, pc, MT_HOW_INTERRUPTED, is_shim);
 
     static MtSampleFrame frames[MAX_USER_FRAMES];
     sample.stack =
         (MtSpan){ sample.registers.sp, mt_cursor_left(&state->stack), state->stack.next };
     MtMarker end;
-    unsigned count = mt_sample_walk(walker, &sample, frames, MAX_USER_FRAMES, &end);
+    unsigned count = mt_sample_walk(perf->stack.walker, &sample, frames, MAX_USER_FRAMES, &end);
     if (end == MT_MARKER_UNREADABLE && state->is_stack_cut)
         end = MT_MARKER_TOO_DEEP;
     /* A program may spend all its time in libraries. */
     if (state->is_in_user && end == MT_MARKER_ENTRY && !space->has_started)
         space->has_started =
-            mt_perf_space_find(space, frames[count - 1].pc, &offset) == space->program;
-    uint32_t node = mt_stacks_marker(0, end);
+            mt_perf_space_find(perf, space, frames[count - 1].pc, &offset) == space->program;
+    uint32_t node = mt_stacks_marker(&perf->model->stacks, 0, end);
     while (count--)
-        node = add_user_frame(node, space, frames[count].pc, frames[count].how, is_shim);
+        node = add_user_frame(perf, node, space, frames[count].pc, frames[count].how, is_shim);
     return node;
 }
 
-uint32_t mt_perf_stack_intern(const MtPerfState *state, MtPerfSpace *space)
+uint32_t mt_perf_stack_intern(MtPerf *perf, const MtPerfState *state, MtPerfSpace *space)
 {
     uint64_t offset;
     if (state->is_in_user && !space->has_started && space->program)
-        space->has_started = mt_perf_space_find(space, state->ip, &offset) == space->program;
+        space->has_started = mt_perf_space_find(perf, space, state->ip, &offset) == space->program;
     if (!state->wants_frames)
-        return mt_stacks_marker(0, MT_MARKER_NOT_RECORDED);
+        return mt_stacks_marker(&perf->model->stacks, 0, MT_MARKER_NOT_RECORDED);
     Chain chain = split_chain(state->chain);
     if (state->is_in_user)
         chain = (Chain){ .user_ip = state->ip };
@@ -152,28 +163,28 @@ uint32_t mt_perf_stack_intern(const MtPerfState *state, MtPerfSpace *space)
     bool is_shim = false;
     uint32_t node;
     if (state->is_flat) {
-        node = mt_stacks_marker(0, MT_MARKER_NOT_RECORDED);
+        node = mt_stacks_marker(&perf->model->stacks, 0, MT_MARKER_NOT_RECORDED);
         if (chain.user_ip)
-            node = add_user_frame(node, space, chain.user_ip, MT_HOW_INTERRUPTED, &is_shim);
+            node = add_user_frame(perf, node, space, chain.user_ip, MT_HOW_INTERRUPTED, &is_shim);
     } else if (state->abi == MT_REGISTERS_NONE) {
-        node = mt_stacks_marker(0, MT_MARKER_ENTRY);
+        node = mt_stacks_marker(&perf->model->stacks, 0, MT_MARKER_ENTRY);
     } else {
-        node = walk(state, space, &is_shim);
+        node = walk(perf, state, space, &is_shim);
     }
-    return is_shim ? add_profiler(node) : add_kernel_frames(node, chain.kernel);
+    return is_shim ? add_profiler(perf, node) : add_kernel_frames(perf, node, chain.kernel);
 }
 
-void mt_perf_stack_rest(void)
+void mt_perf_stack_rest(MtPerf *perf)
 {
-    if (walker)
-        mt_memory_refund(WALKER_BYTES);
-    mt_sample_walker_free(walker);
-    walker = NULL;
+    if (perf->stack.walker)
+        mt_budget_refund(WALKER_BYTES);
+    mt_sample_walker_free(perf->stack.walker);
+    perf->stack.walker = NULL;
 }
 
-void mt_perf_stack_describe(MtEncoder *encoder, uint32_t since)
+void mt_perf_stack_describe(MtPerf *perf, MtEncoder *encoder, uint32_t since)
 {
-    if (profiler_module && profiler_epoch >= since)
-        mt_elf_module_describe_symbol(encoder, true, profiler_module, 0, 1, MT_PERF_PROFILER_PATH,
-                                      "");
+    if (perf->stack.profiler_module && perf->stack.profiler_epoch >= since)
+        mt_elf_module_describe_symbol(encoder, true, perf->stack.profiler_module, 0, 1,
+                                      MT_PERF_PROFILER_PATH, "");
 }

@@ -3,7 +3,9 @@
 
 #include "collector/encode/encoder.h"
 #include "collector/perf/space.h"
+#include "collector/perf/support.h"
 #include "common/cursor.h"
+#include "common/unwind/sample/sample.h"
 
 typedef struct {
     uint64_t ip;
@@ -17,11 +19,17 @@ typedef struct {
     bool is_stack_cut; /* There was more than the copy could take. */
 } MtPerfState;
 
+typedef struct {
+    MtSampleWalker *walker;
+    uint16_t profiler_module;
+    uint32_t profiler_epoch;
+} MtPerfUnwinder;
+
 /* Returns 0 past the memory limit. */
-uint32_t mt_perf_stack_intern(const MtPerfState *state, MtPerfSpace *space);
+uint32_t mt_perf_stack_intern(MtPerf *perf, const MtPerfState *state, MtPerfSpace *space);
 
 /* Frees the scratch memory. */
-void mt_perf_stack_rest(void);
+void mt_perf_stack_rest(MtPerf *perf);
 
 /* Names the frame that stands for the shim. */
-void mt_perf_stack_describe(MtEncoder *encoder, uint32_t since);
+void mt_perf_stack_describe(MtPerf *perf, MtEncoder *encoder, uint32_t since);

@@ -6,6 +6,8 @@
 
 #include "common/writer.h"
 
+typedef struct MtPerf MtPerf; /* See state.h. */
+
 #define MT_COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum { MT_PROBLEM_BYTES = 384 };

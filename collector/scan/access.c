@@ -3,7 +3,6 @@
 #include "collector/base/autoclose.h"
 #include "collector/base/doorbell.h"
 #include "collector/base/procfs.h"
-#include "collector/scan/deadline.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -37,7 +36,7 @@ static size_t exchange(MtAccess *access, MtMailRequest request, uintptr_t addres
     uint64_t limit_us = mt_deadline_now_us() + MAIL_LIMIT_US;
     while (atomic_load_explicit(&mailbox->answered, memory_order_acquire) == before) {
         mt_futex_wait_once(&mailbox->answered, before, MAIL_WAIT_MS);
-        if (!mt_deadline_breathe() || !atomic_load(&mailbox->is_served) ||
+        if (!mt_deadline_check(access->deadline) || !atomic_load(&mailbox->is_served) ||
             mt_deadline_now_us() > limit_us) {
             access->has_failed = true;
             return 0;
@@ -70,10 +69,11 @@ static bool read_landmarks(MtAccess *access)
            access->landmarks.self == address;
 }
 
-int mt_access_open(MtAccess *access, const MtProcess *process)
+int mt_access_open(MtAccess *access, const MtProcess *process, MtDeadline *deadline)
 {
     *access = (MtAccess){
         .process = process,
+        .deadline = deadline,
         .task = mt_procfs_find_living_task(process->pid),
         .memory_fd = -1,
         .pagemap_fd = -1,

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "collector/model/process.h"
+#include "collector/scan/deadline.h"
 
 enum { MT_PAGEMAP_WINDOW = 1024 };
 
 typedef struct {
     const MtProcess *process;
+    MtDeadline *deadline;
     uint32_t task;      /* One of its threads that is alive. */
     int memory_fd;      /* -1 unless process_vm_readv is missing. */
     MtMailbox *mailbox; /* NULL while reading directly. */
@@ -22,7 +24,7 @@ typedef struct {
 } MtAccess;
 
 /* Returns 0, or a negative errno if it may not read directly. Close it either way. */
-int mt_access_open(MtAccess *access, const MtProcess *process);
+int mt_access_open(MtAccess *access, const MtProcess *process, MtDeadline *deadline);
 
 /* Goes through the mailbox from now on. Returns false if that does not answer. */
 bool mt_access_use_mailbox(MtAccess *access);

@@ -1,7 +1,5 @@
 #include "collector/scan/classify.h"
 
-#include "collector/scan/deadline.h"
-
 /* A pointer is resolved in place to block << 1 | whether it points inside. */
 #define NOWHERE UINTPTR_MAX
 
@@ -21,27 +19,26 @@ static void resolve_pointers(MtGraph *graph)
 {
     for (uint32_t i = 0; i < graph->pointers.count; i++) {
         uintptr_t *pointer = &graph->pointers.items[i];
-        uint32_t block = mt_inventory_block_at(graph->inventory, *pointer);
+        uint32_t block = mt_live_blocks_find_at(graph->live, *pointer);
         if (block == MT_NO_BLOCK)
             *pointer = NOWHERE;
         else
             *pointer =
-                (uintptr_t)block << 1 | (*pointer != graph->inventory->blocks.items[block].address);
-        mt_deadline_step(i);
+                (uintptr_t)block << 1 | (*pointer != graph->live->blocks.items[block].address);
+        mt_deadline_step(graph->live->deadline, i);
     }
 }
 
 static void count(Search *search, uint32_t index, MtLeakClass class, uint32_t owner)
 {
-    const MtScanBlock *block = &search->graph->inventory->blocks.items[index];
+    const MtScanBlock *block = &search->graph->live->blocks.items[index];
     const MtBlocks *live = search->still_live;
     if (live && (!live->count || !mt_blocks_probe(live, block->address)->address))
         return;
     const MtTallyRow row = {
         .site = block->site,
         .kind = class,
-        .detail =
-            class == MT_LEAK_INDIRECT ? search->graph->inventory->blocks.items[owner].site : 0,
+        .detail = class == MT_LEAK_INDIRECT ? search->graph->live->blocks.items[owner].site : 0,
         .bytes = block->size,
         .blocks = 1,
         .first_address = block->address,
@@ -53,12 +50,12 @@ static void count(Search *search, uint32_t index, MtLeakClass class, uint32_t ow
 static void spread(Search *search, uint32_t origin, unsigned open, uint8_t mark)
 {
     MtGraph *graph = search->graph;
-    const MtScanBlock *blocks = graph->inventory->blocks.items;
+    const MtScanBlock *blocks = graph->live->blocks.items;
     search->pending.items[search->pending.count++] = origin;
     while (search->pending.count) {
         uint32_t from = search->pending.items[--search->pending.count];
-        uint32_t end = from + 1 < graph->inventory->blocks.count ? blocks[from + 1].first_pointer
-                                                                 : graph->pointers.count;
+        uint32_t end = from + 1 < graph->live->blocks.count ? blocks[from + 1].first_pointer
+                                                            : graph->pointers.count;
         for (uint32_t i = blocks[from].first_pointer; i < end; i++) {
             uintptr_t pointer = graph->pointers.items[i];
             uint32_t to = (uint32_t)(pointer >> 1);
@@ -70,7 +67,7 @@ static void spread(Search *search, uint32_t origin, unsigned open, uint8_t mark)
             if (mark == COUNTED)
                 count(search, to, MT_LEAK_INDIRECT, origin);
         }
-        mt_deadline_step(++search->steps);
+        mt_deadline_step(graph->live->deadline, ++search->steps);
     }
 }
 
@@ -111,7 +108,7 @@ static void find_owners(Search *search, uint32_t block_count)
 
 bool mt_classify(MtGraph *graph, const MtBlocks *still_live, MtTally *out)
 {
-    uint32_t block_count = graph->inventory->blocks.count;
+    uint32_t block_count = graph->live->blocks.count;
     Search search = { .graph = graph, .still_live = still_live, .tally = out };
     if (!mt_array_reserve(&search.pending, block_count + 1) || !search.pending.items)
         return false;

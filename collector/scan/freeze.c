@@ -2,7 +2,6 @@
 
 #include "collector/base/autoclose.h"
 #include "collector/base/procfs.h"
-#include "collector/scan/deadline.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,7 +119,7 @@ static void keep_stopped(uint32_t pid, unsigned limit_ms, int fd)
 static int collect_reports(MtFreeze *freeze, int fd)
 {
     for (;;) {
-        if (!mt_deadline_breathe())
+        if (!mt_deadline_check(freeze->deadline))
             return -ETIMEDOUT;
         if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PIPE_POLL_MS) <= 0)
             continue;
@@ -166,7 +165,7 @@ bool mt_thaw(MtFreeze *freeze)
     if (was_keeping) {
         kill(freeze->keeper, SIGALRM);
         while (waitpid(freeze->keeper, NULL, WNOHANG) == 0) {
-            mt_deadline_breathe();
+            mt_deadline_check(freeze->deadline);
             usleep(STOP_POLL_US);
         }
     }

@@ -6,14 +6,17 @@
 #pragma once
 
 #include "collector/base/budget.h"
+#include "collector/scan/deadline.h"
 #include "collector/scan/registers.h"
 
 typedef struct {
+    MtDeadline *deadline;
     pid_t keeper;
     MT_ARRAY(MtThreadRegisters) threads;
 } MtFreeze;
 
-/* `freeze` starts as zeros. Returns 0, -ETIMEDOUT, or the negative errno of ptrace's refusal. */
+/* `freeze` starts as zeros, but for the deadline. Returns 0, -ETIMEDOUT, or the negative errno of
+ * ptrace's refusal. */
 int mt_freeze(MtFreeze *freeze, uint32_t pid, unsigned limit_ms);
 
 /* Returns whether the threads stayed stopped until now. The registers remain. */

@@ -8,7 +8,7 @@
 typedef enum { MT_UNREACHED, MT_REACHED_INSIDE, MT_REACHED } MtReach;
 
 typedef struct {
-    MtInventory *inventory;
+    MtLiveBlocks *live;
     MT_ARRAY(uintptr_t) pointers; /* Those of each block start at its `first_pointer`. */
     MT_ARRAY(uint8_t) reach;      /* An MtReach for each block: so far, from the roots alone. */
     unsigned word_bytes;
@@ -16,7 +16,7 @@ typedef struct {
 } MtGraph;
 
 /* Those that return a bool give false past the limit of memory or time. */
-bool mt_graph_init(MtGraph *graph, MtInventory *inventory, unsigned word_bytes);
+bool mt_graph_init(MtGraph *graph, MtLiveBlocks *live, unsigned word_bytes);
 void mt_graph_clear(MtGraph *graph);
 
 bool mt_graph_read_blocks(MtGraph *graph, MtAccess *access);

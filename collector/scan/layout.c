@@ -2,7 +2,6 @@
 
 #include "collector/base/autoclose.h"
 #include "collector/base/elf-headers.h"
-#include "collector/scan/deadline.h"
 
 enum { MAX_GUARD_BYTES = 1 << 20, MAX_TLS_BYTES = 64 << 20 };
 
@@ -85,7 +84,7 @@ bool mt_layout_read_areas(MtLayout *layout, MtAccess *access)
             layout->areas.count++;
             join_main_stack(layout);
         }
-        if (!mt_deadline_breathe())
+        if (!mt_deadline_check(access->deadline))
             return false;
     }
     return layout->areas.count;
@@ -144,7 +143,7 @@ bool mt_layout_read_segments(MtLayout *layout, MtAccess *access)
             first = area->starts_file && area->readable ? area : NULL;
         file = area->file;
         if (first && area->writable) {
-            if (!add_module(layout, access, first) || !mt_deadline_breathe())
+            if (!add_module(layout, access, first) || !mt_deadline_check(access->deadline))
                 return false;
             first = NULL;
         }

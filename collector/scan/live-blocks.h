@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/model/process.h"
+#include "collector/scan/deadline.h"
 
 typedef struct {
     uintptr_t address;
@@ -19,17 +20,18 @@ typedef struct {
 } MtRegion;
 
 typedef struct {
+    MtDeadline *deadline;
     MT_ARRAY(MtScanBlock) blocks;
     MT_ARRAY(MtRegion) regions;
     MT_ARRAY(uint32_t) granules; /* The first block that ends after each one's start. */
     unsigned granule_bits;
-} MtInventory;
+} MtLiveBlocks;
 
 #define MT_NO_BLOCK UINT32_MAX
 
-/* `inventory` starts as zeros. Returns false past the limit of memory or time. */
-bool mt_inventory_take(MtInventory *inventory, const MtBlocks *blocks);
-void mt_inventory_clear(MtInventory *inventory);
+/* `live` starts as zeros, but for the deadline. Returns false past the limit of memory or time. */
+bool mt_live_blocks_take(MtLiveBlocks *live, const MtBlocks *blocks);
+void mt_live_blocks_clear(MtLiveBlocks *live);
 
 /* A pointer to an empty block counts as pointing into it. */
 static inline uintptr_t mt_scan_block_end(const MtScanBlock *block)
@@ -38,30 +40,30 @@ static inline uintptr_t mt_scan_block_end(const MtScanBlock *block)
 }
 
 /* The first region that ends after `address`, or NULL. */
-static inline const MtRegion *mt_inventory_region_from(const MtInventory *inventory,
-                                                       uintptr_t address)
+static inline const MtRegion *mt_live_blocks_region_from(const MtLiveBlocks *live,
+                                                         uintptr_t address)
 {
     uint32_t low = 0;
-    for (uint32_t high = inventory->regions.count; low < high;) {
+    for (uint32_t high = live->regions.count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        if (inventory->regions.items[middle].end > address)
+        if (live->regions.items[middle].end > address)
             high = middle;
         else
             low = middle + 1;
     }
-    return low < inventory->regions.count ? &inventory->regions.items[low] : NULL;
+    return low < live->regions.count ? &live->regions.items[low] : NULL;
 }
 
-static inline bool mt_inventory_may_hold(const MtInventory *inventory, uintptr_t address)
+static inline bool mt_live_blocks_may_hold(const MtLiveBlocks *live, uintptr_t address)
 {
-    if (!inventory->regions.count || address < inventory->regions.items[0].start)
+    if (!live->regions.count || address < live->regions.items[0].start)
         return false;
-    const MtRegion *region = mt_inventory_region_from(inventory, address);
+    const MtRegion *region = mt_live_blocks_region_from(live, address);
     return region && region->start <= address;
 }
 
 /* The first block that ends after `address`; the number of blocks if there is none. */
-uint32_t mt_inventory_block_from(const MtInventory *inventory, uintptr_t address);
+uint32_t mt_live_blocks_find_from(const MtLiveBlocks *live, uintptr_t address);
 
 /* The block that holds it, or MT_NO_BLOCK. */
-uint32_t mt_inventory_block_at(const MtInventory *inventory, uintptr_t address);
+uint32_t mt_live_blocks_find_at(const MtLiveBlocks *live, uintptr_t address);

@@ -2,19 +2,17 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/procfs.h"
-#include "collector/scan/deadline.h"
 
 enum { FIRST_CELL_BITS = 12, MAX_CELLS = 4096, MAX_CELL_BITS = 62 };
 
-static bool fill_cells(MtResidency *residency, const MtInventory *inventory, unsigned bits)
+static bool fill_cells(MtResidency *residency, const MtLiveBlocks *live, unsigned bits)
 {
     MtHeapCell *cell = NULL;
     residency->cells.count = 0;
     residency->cell_bytes = 1ULL << bits;
-    for (uint32_t i = 0; i < inventory->blocks.count; i++) {
-        uint64_t end =
-            (uint64_t)inventory->blocks.items[i].address + inventory->blocks.items[i].size;
-        for (uint64_t at = inventory->blocks.items[i].address, step; at < end; at += step) {
+    for (uint32_t i = 0; i < live->blocks.count; i++) {
+        uint64_t end = (uint64_t)live->blocks.items[i].address + live->blocks.items[i].size;
+        for (uint64_t at = live->blocks.items[i].address, step; at < end; at += step) {
             if (!cell || cell->number != at >> bits) {
                 if (residency->cells.count == MAX_CELLS ||
                     !(cell = mt_array_push(&residency->cells)))
@@ -29,18 +27,18 @@ static bool fill_cells(MtResidency *residency, const MtInventory *inventory, uns
     return true;
 }
 
-static void draw_heap_map(MtResidency *residency, const MtInventory *inventory)
+static void draw_heap_map(MtResidency *residency, const MtLiveBlocks *live)
 {
     unsigned bits = FIRST_CELL_BITS;
     while (residency->heap_bytes >> bits > MAX_CELLS)
         bits++;
-    for (; bits <= MAX_CELL_BITS && !fill_cells(residency, inventory, bits); bits++)
+    for (; bits <= MAX_CELL_BITS && !fill_cells(residency, live, bits); bits++)
         residency->cells.count = 0;
 }
 
 typedef struct {
     const MtProcess *process;
-    const MtInventory *inventory;
+    const MtLiveBlocks *live;
     MtAccess *access;
     const MtLayout *layout;
     uint64_t shim_file;
@@ -52,12 +50,12 @@ static void add(const Survey *survey, unsigned field, uint64_t bytes)
     survey->parts[field - MT_RESIDENCY_BLOCKS] += bytes;
 }
 
-static size_t live_bytes_in(const MtInventory *inventory, uintptr_t start, uintptr_t end)
+static size_t live_bytes_in(const MtLiveBlocks *live, uintptr_t start, uintptr_t end)
 {
     size_t bytes = 0;
-    for (uint32_t i = mt_inventory_block_from(inventory, start);
-         i < inventory->blocks.count && inventory->blocks.items[i].address < end; i++) {
-        const MtScanBlock *block = &inventory->blocks.items[i];
+    for (uint32_t i = mt_live_blocks_find_from(live, start);
+         i < live->blocks.count && live->blocks.items[i].address < end; i++) {
+        const MtScanBlock *block = &live->blocks.items[i];
         uintptr_t block_end = block->address + block->size;
         bytes +=
             (block_end < end ? block_end : end) - (block->address > start ? block->address : start);
@@ -96,17 +94,17 @@ static unsigned use_of_page(const Survey *survey, const MtArea *area, uintptr_t 
 
 static bool survey_area(const Survey *survey, const MtArea *area)
 {
-    const MtInventory *inventory = survey->inventory;
+    const MtLiveBlocks *live = survey->live;
     size_t page_bytes = survey->access->page_bytes;
-    uint32_t first = mt_inventory_block_from(inventory, area->start);
-    bool is_heap = area->is_brk_heap || (first < inventory->blocks.count &&
-                                         inventory->blocks.items[first].address < area->end);
+    uint32_t first = mt_live_blocks_find_from(live, area->start);
+    bool is_heap = area->is_brk_heap ||
+                   (first < live->blocks.count && live->blocks.items[first].address < area->end);
     for (uintptr_t page = area->start; page < area->end; page += page_bytes) {
-        if (!mt_deadline_step((uint32_t)(page / page_bytes)))
+        if (!mt_deadline_step(survey->access->deadline, (uint32_t)(page / page_bytes)))
             return false;
         if (mt_access_page_state(survey->access, page) != MT_PAGE_RESIDENT)
             continue;
-        size_t live_bytes = is_heap ? live_bytes_in(inventory, page, page + page_bytes) : 0;
+        size_t live_bytes = is_heap ? live_bytes_in(live, page, page + page_bytes) : 0;
         add(survey, MT_RESIDENCY_BLOCKS, live_bytes);
         add(survey, live_bytes ? MT_RESIDENCY_OVERHEAD : use_of_page(survey, area, page, is_heap),
             page_bytes - live_bytes);
@@ -131,7 +129,7 @@ static bool split_rss(Survey *survey)
     return mt_access_is_sound(survey->access);
 }
 
-void mt_residency_measure(MtProcess *process, const MtInventory *inventory, MtAccess *access,
+void mt_residency_measure(MtProcess *process, const MtLiveBlocks *live, MtAccess *access,
                           const MtLayout *layout)
 {
     MtResidency residency = {
@@ -139,11 +137,11 @@ void mt_residency_measure(MtProcess *process, const MtInventory *inventory, MtAc
         .tick = mt_clock.tick,
         .rss_bytes = mt_procfs_rss_bytes(process->pid),
     };
-    for (uint32_t i = 0; i < inventory->blocks.count; i++)
-        residency.heap_bytes += inventory->blocks.items[i].size;
-    draw_heap_map(&residency, inventory);
+    for (uint32_t i = 0; i < live->blocks.count; i++)
+        residency.heap_bytes += live->blocks.items[i].size;
+    draw_heap_map(&residency, live);
 
-    Survey survey = { process, inventory, access, layout, .parts = residency.parts };
+    Survey survey = { process, live, access, layout, .parts = residency.parts };
     residency.has_parts = access && access->pagemap_fd >= 0 && split_rss(&survey);
     if (residency.has_parts) {
         residency.rss_bytes = 0;
@@ -151,6 +149,6 @@ void mt_residency_measure(MtProcess *process, const MtInventory *inventory, MtAc
             residency.rss_bytes += residency.parts[i];
     }
     mt_array_clear(&process->scans.residency.cells);
-    residency.epoch = process->epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, &residency.epoch);
     process->scans.residency = residency;
 }

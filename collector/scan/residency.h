@@ -5,5 +5,5 @@
 #include "collector/scan/live-blocks.h"
 
 /* Replaces the process's residency. `access` is NULL if it cannot be read directly. */
-void mt_residency_measure(MtProcess *process, const MtInventory *inventory, MtAccess *access,
+void mt_residency_measure(MtProcess *process, const MtLiveBlocks *live, MtAccess *access,
                           const MtLayout *layout);

@@ -1,7 +1,7 @@
 #include "collector/scan/roots.h"
 
 #include "collector/base/procfs.h"
-#include "collector/model/stacks.h"
+#include "collector/model/model.h"
 
 /* Besides the modules' variables: libc's record of the thread, and room for later modules. */
 enum { TLS_EXTRA_BYTES = 8 << 10 };
@@ -87,10 +87,10 @@ static void keep_loader_blocks(const MtRoots *roots)
         if (process->loads.items[i].bias == bias)
             loader = process->loads.items[i].module;
     }
-    const MtInventory *inventory = roots->graph->inventory;
-    for (uint32_t i = 0; loader && i < inventory->blocks.count; i++) {
-        const MtSite *site = &process->sites.all.items[inventory->blocks.items[i].site];
-        if (mt_stacks_node(site->node)->module == loader)
+    const MtLiveBlocks *live = roots->graph->live;
+    for (uint32_t i = 0; loader && i < live->blocks.count; i++) {
+        const MtSite *site = &process->sites.all.items[live->blocks.items[i].site];
+        if (mt_stacks_node(&process->model->stacks, site->node)->module == loader)
             roots->graph->reach.items[i] = MT_REACHED;
     }
 }

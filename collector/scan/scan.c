@@ -4,10 +4,9 @@
 #include "collector/base/meminfo.h"
 #include "collector/base/procfs.h"
 #include "collector/ingest/apply.h"
-#include "collector/ingest/registry.h"
 #include "collector/model/forks.h"
+#include "collector/model/model.h"
 #include "collector/scan/classify.h"
-#include "collector/scan/deadline.h"
 #include "collector/scan/residency.h"
 #include "collector/scan/roots.h"
 #include "common/text.h"
@@ -27,21 +26,22 @@ typedef struct {
     MtScanResult result;
     unsigned limit_ms;
     uint64_t started_us;
+    MtDeadline deadline;
     MtAccess access;
     bool is_direct;
     bool is_short_of_ram;
     MtLayout layout;
     MtFreeze freeze;
-    MtInventory inventory;
-    bool has_inventory;
+    MtLiveBlocks live;
+    bool has_live_blocks;
     MtGraph graph;
 } Scan;
 
 static void catch_up(const Scan *scan)
 {
-    mt_memory_set_loan_aside();
+    mt_budget_set_loan_aside();
     mt_apply_ring(scan->process);
-    mt_memory_resume_loan();
+    mt_budget_resume_loan();
 }
 
 static bool refuse(Scan *scan, const char *reason)
@@ -96,7 +96,7 @@ static bool knows_every_block(Scan *scan)
 /* Under an emulator the kernel's view of the process is that of the emulator. */
 static int open_directly(Scan *scan)
 {
-    int error = mt_access_open(&scan->access, scan->process);
+    int error = mt_access_open(&scan->access, scan->process, &scan->deadline);
     if (error)
         return error;
     if (!mt_layout_read_areas(&scan->layout, &scan->access))
@@ -119,7 +119,7 @@ static bool stop_process(Scan *scan)
     bool at_exit = scan->result.cause == MT_CAUSE_EXIT;
     int error = open_directly(scan);
     scan->started_us = mt_deadline_now_us();
-    mt_deadline_set(scan->started_us + scan->limit_ms * 1000ULL);
+    scan->deadline.at_us = scan->started_us + scan->limit_ms * 1000ULL;
     if (!knows_every_block(scan))
         return false;
     if (scan->process->running->rings_no_doorbell)
@@ -134,14 +134,14 @@ static bool stop_process(Scan *scan)
     return !error || at_exit || refuse_for_ptrace(scan, error);
 }
 
-static bool take_inventory(Scan *scan)
+static bool list_live_blocks(Scan *scan)
 {
     catch_up(scan);
-    if (scan->process->running->origin_fork)
+    if (scan->process->running->forks.origin)
         mt_forks_settle(scan->process);
-    mt_inventory_clear(&scan->inventory);
-    return scan->has_inventory =
-               mt_inventory_take(&scan->inventory, &scan->process->running->blocks);
+    mt_live_blocks_clear(&scan->live);
+    return scan->has_live_blocks =
+               mt_live_blocks_take(&scan->live, &scan->process->running->blocks);
 }
 
 static bool read_process(Scan *scan)
@@ -157,19 +157,19 @@ static bool read_process(Scan *scan)
         .exiting_tid = at_exit ? mailbox->tid : 0,
         .exiting_sp = (uintptr_t)mailbox->sp,
     };
-    if (!take_inventory(scan))
+    if (!list_live_blocks(scan))
         return refuse_for_limit(scan);
-    if (!mt_layout_read_areas(&scan->layout, &scan->access) && mt_deadline_breathe())
+    if (!mt_layout_read_areas(&scan->layout, &scan->access) && mt_deadline_check(&scan->deadline))
         return refuse(scan, "the process's memory map cannot be read; is /proc mounted?");
     if (!mt_layout_read_segments(&scan->layout, &scan->access) ||
-        !mt_graph_init(&scan->graph, &scan->inventory, scan->process->identity.pointer_bytes) ||
+        !mt_graph_init(&scan->graph, &scan->live, scan->process->identity.pointer_bytes) ||
         !mt_roots_read(&roots) || !mt_graph_read_blocks(&scan->graph, &scan->access) ||
-        !mt_access_is_sound(&scan->access) || !mt_deadline_breathe())
+        !mt_access_is_sound(&scan->access) || !mt_deadline_check(&scan->deadline))
         return refuse_for_limit(scan);
     if (at_exit && !atomic_load(&mailbox->is_served))
         return refuse(scan, "the process did not wait for the scan");
     scan->result.flags = roots.threads_ran ? MT_SCAN_FLAG_THREADS_RAN : 0;
-    scan->result.blocks = scan->inventory.blocks.count;
+    scan->result.blocks = scan->live.blocks.count;
     scan->result.root_bytes = scan->graph.root_bytes;
     return knows_every_block(scan);
 }
@@ -183,14 +183,14 @@ static void read_previews(Scan *scan)
         return;
     for (uint32_t i = 0; i < result->leaks.rows.count; i++) {
         const MtTallyRow *row = &result->leaks.rows.items[i];
-        uint32_t block = mt_inventory_block_at(&scan->inventory, row->first_address);
-        size_t size = scan->inventory.blocks.items[block].size;
+        uint32_t block = mt_live_blocks_find_at(&scan->live, row->first_address);
+        size_t size = scan->live.blocks.items[block].size;
         MtPreview *preview = &result->previews.items[result->previews.count++];
         size = size < sizeof preview->bytes ? size : sizeof preview->bytes;
         if (row->kind != MT_LEAK_INTERIOR &&
             mt_access_read(&scan->access, row->first_address, preview->bytes, size, false))
             preview->size = (uint8_t)size;
-        mt_deadline_breathe();
+        mt_deadline_check(&scan->deadline);
     }
 }
 
@@ -203,7 +203,7 @@ static void find_leaks(Scan *scan)
         is_read = refuse_for_limit(scan);
     if (was_paused)
         scan->result.pause_us = mt_deadline_now_us() - scan->started_us;
-    mt_deadline_set(0);
+    scan->deadline.at_us = 0;
     if (!is_read)
         return;
 
@@ -220,21 +220,21 @@ static void find_leaks(Scan *scan)
 
 static void measure_residency(Scan *scan)
 {
-    mt_deadline_set(mt_deadline_now_us() + SURVEY_LIMIT_US);
-    if (scan->has_inventory || take_inventory(scan)) {
+    scan->deadline.at_us = mt_deadline_now_us() + SURVEY_LIMIT_US;
+    if (scan->has_live_blocks || list_live_blocks(scan)) {
         bool has_layout =
             scan->is_direct &&
             (scan->layout.segments.count || mt_layout_read_segments(&scan->layout, &scan->access));
-        mt_residency_measure(scan->process, &scan->inventory, has_layout ? &scan->access : NULL,
+        mt_residency_measure(scan->process, &scan->live, has_layout ? &scan->access : NULL,
                              &scan->layout);
     }
-    mt_deadline_set(0);
+    scan->deadline.at_us = 0;
 }
 
 static void keep_result(MtProcess *process, MtScanResult *result)
 {
     MtScans *scans = &process->scans;
-    result->epoch = process->epoch = mt_clock.epoch;
+    mt_process_mark_changed(process, &result->epoch);
     scans->refused.id = 0;
     if (*result->refusal) {
         mt_scan_result_clear(result);
@@ -246,7 +246,7 @@ static void keep_result(MtProcess *process, MtScanResult *result)
     }
 }
 
-static void run_scan(MtProcess *process, MtScanCause cause)
+static void run_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)
 {
     static Scan scan;
     unsigned usual_ms = cause == MT_CAUSE_EXIT ? USUAL_EXIT_PAUSE_MS : USUAL_PAUSE_MS;
@@ -254,63 +254,67 @@ static void run_scan(MtProcess *process, MtScanCause cause)
         .process = process,
         .result = { .id = ++process->scans.count, .tick = mt_clock.tick, .cause = cause },
         .limit_ms = process->identity.pause_limit_ms ? process->identity.pause_limit_ms : usual_ms,
+        .deadline = { .meanwhile = scanner->meanwhile,
+                      .context = scanner->context,
+                      .pid = process->pid,
+                      .worked_us = mt_deadline_now_us() },
+        .freeze.deadline = &scan.deadline,
+        .live.deadline = &scan.deadline,
     };
     /* A scan must not be what exhausts the device. */
-    size_t limit_bytes = mt_memory_limit();
+    size_t limit_bytes = mt_budget_limit();
     uint64_t spare_bytes = mt_meminfo_available_bytes() / 2;
-    scan.is_short_of_ram = spare_bytes && mt_memory_used() + spare_bytes < limit_bytes;
-    mt_memory_begin_loan(scan.is_short_of_ram ? mt_memory_used() + (size_t)spare_bytes
+    scan.is_short_of_ram = spare_bytes && mt_budget_used() + spare_bytes < limit_bytes;
+    mt_budget_begin_loan(scan.is_short_of_ram ? mt_budget_used() + (size_t)spare_bytes
                                               : limit_bytes);
-    mt_deadline_set_subject(process->pid);
     find_leaks(&scan);
     mt_graph_clear(&scan.graph);
     if (!process->sample_bytes)
         measure_residency(&scan);
-    mt_deadline_set_subject(0);
-    mt_memory_end_loan();
+    mt_budget_end_loan();
     keep_result(process, &scan.result);
 
     mt_access_close(&scan.access);
     mt_layout_clear(&scan.layout);
     mt_array_clear(&scan.freeze.threads);
-    mt_inventory_clear(&scan.inventory);
+    mt_live_blocks_clear(&scan.live);
     /* The refusal has said it, and nothing was dropped. */
     if (*scan.result.refusal)
-        mt_memory_take_refusal();
+        mt_budget_take_refusal();
     mt_clock_update();
     process->running->scanned_ms = mt_clock.now_ms;
 }
 
-void mt_scan_on_request(uint32_t serial)
+void mt_scan_on_request(const MtScanner *scanner, uint32_t serial)
 {
-    for (MtProcess *process = mt_processes; process; process = process->next) {
+    for (MtProcess *process = scanner->model->processes; process; process = process->next) {
         const MtRunning *running = process->running;
-        if (running && !running->has_exited && (!serial || process->serial == serial) &&
+        if (running && !running->exit.has_begun && (!serial || process->serial == serial) &&
             (!process->scans.count || mt_clock.now_ms - running->scanned_ms >= MIN_REST_MS))
-            run_scan(process, MT_CAUSE_REQUEST);
+            run_scan(scanner, process, MT_CAUSE_REQUEST);
     }
 }
 
-void mt_scan_for_low_memory(MtProcess *process)
+void mt_scan_for_low_memory(const MtScanner *scanner, MtProcess *process)
 {
     if (!(process->identity.flags & MT_JOIN_NO_SCANS))
-        run_scan(process, MT_CAUSE_LOW_MEMORY);
+        run_scan(scanner, process, MT_CAUSE_LOW_MEMORY);
 }
 
-void mt_scan_those_due(void)
+void mt_scan_those_due(const MtScanner *scanner)
 {
-    for (MtProcess *process = mt_processes; process; process = process->next) {
+    for (MtProcess *process = scanner->model->processes; process; process = process->next) {
         MtRunning *running = process->running;
         uint32_t period_ms = process->identity.scan_period_ms;
-        if (running && running->wants_exit_scan) {
-            if (!running->had_exit_scan)
-                run_scan(process, MT_CAUSE_EXIT);
-            running->had_exit_scan = true;
-            running->wants_exit_scan = false;
+        if (running && running->exit.wants_scan) {
+            if (!running->exit.had_scan)
+                run_scan(scanner, process, MT_CAUSE_EXIT);
+            running->exit.had_scan = true;
+            running->exit.wants_scan = false;
             mt_access_dismiss(&running->reader.ring->mailbox);
-        } else if (running && !running->has_exited && period_ms &&
+        } else if (running && !running->exit.has_begun && period_ms &&
                    mt_clock.now_ms - running->scanned_ms >= period_ms + (uint64_t)MIN_REST_MS) {
-            run_scan(process, MT_CAUSE_TIMER);
+            run_scan(scanner, process, MT_CAUSE_TIMER);
         }
     }
 }

@@ -1,5 +1,4 @@
 #include "collector/base/procfs.h"
-#include "collector/scan/deadline.h"
 #include "collector/scan/roots.h"
 
 enum { RED_ZONE_BYTES = 128, CALL_IN_FLIGHT_BYTES = 4096, CHUNK_HEADER_BYTES = 64 };
@@ -30,7 +29,7 @@ static bool remove_task(MtTasks *tasks, uint32_t tid)
 static bool read_live_stack(Search *search, uint32_t tid, uintptr_t sp)
 {
     const MtRoots *roots = search->roots;
-    uint32_t block = mt_inventory_block_at(roots->graph->inventory, sp);
+    uint32_t block = mt_live_blocks_find_at(roots->graph->live, sp);
     if (block != MT_NO_BLOCK) {
         roots->graph->reach.items[block] = MT_REACHED;
         return true;
@@ -51,7 +50,8 @@ static bool read_live_stack(Search *search, uint32_t tid, uintptr_t sp)
 static bool holds_unplaced_tid(Search *search, const MtArea *area)
 {
     uint32_t words[1024];
-    for (uintptr_t at = area->end; at - area->start >= sizeof words && mt_deadline_breathe();) {
+    for (uintptr_t at = area->end;
+         at - area->start >= sizeof words && mt_deadline_check(search->roots->access->deadline);) {
         at -= sizeof words;
         if (!mt_access_read(search->roots->access, at, words, sizeof words, true))
             continue;
@@ -64,7 +64,7 @@ static bool holds_unplaced_tid(Search *search, const MtArea *area)
             }
         }
         /* The kernel may have merged other memory into the area, but only live blocks. */
-        if (is_blank && mt_inventory_block_at(search->roots->graph->inventory, at) == MT_NO_BLOCK &&
+        if (is_blank && mt_live_blocks_find_at(search->roots->graph->live, at) == MT_NO_BLOCK &&
             area->end - at > search->roots->layout->tls_bytes + 4 * sizeof words)
             break;
     }
@@ -75,7 +75,7 @@ static bool holds_unplaced_tid(Search *search, const MtArea *area)
 static uint32_t find_top_piece(Search *search, uint32_t first)
 {
     const MtRoots *roots = search->roots;
-    const MtInventory *inventory = roots->graph->inventory;
+    const MtLiveBlocks *live = roots->graph->live;
     const MtArea *areas = roots->layout->areas.items;
     uint32_t top = first;
     for (uint32_t i = first + 1; i < roots->layout->areas.count && mt_area_continues(&areas[i - 1]);
@@ -83,9 +83,9 @@ static uint32_t find_top_piece(Search *search, uint32_t first)
         MtArea piece = areas[i];
         if (mt_ranges_hold(&roots->process->running->mappings, piece.start))
             break;
-        uint32_t block = mt_inventory_block_from(inventory, piece.start);
-        if (block < inventory->blocks.count && inventory->blocks.items[block].address < piece.end)
-            piece.end = inventory->blocks.items[block].address & ~(uintptr_t)(MIN_PAGE_BYTES - 1);
+        uint32_t block = mt_live_blocks_find_from(live, piece.start);
+        if (block < live->blocks.count && live->blocks.items[block].address < piece.end)
+            piece.end = live->blocks.items[block].address & ~(uintptr_t)(MIN_PAGE_BYTES - 1);
         if (piece.end > piece.start && holds_unplaced_tid(search, &piece))
             top = i;
         if (piece.end != areas[i].end)
@@ -138,11 +138,10 @@ static bool read_moving_contents(const MtRoots *roots, const uint8_t *words, siz
         const MtArea *area = mt_layout_area_at(roots->layout, start);
         if (!area || area->file || !area->writable || area->is_main_stack || area->follows_guard)
             continue;
-        uint32_t next = mt_inventory_block_from(graph->inventory, start);
+        uint32_t next = mt_live_blocks_find_from(graph->live, start);
         uintptr_t end = area->end - start > length ? start + length : area->end;
-        if (next < graph->inventory->blocks.count &&
-            graph->inventory->blocks.items[next].address < end)
-            end = graph->inventory->blocks.items[next].address;
+        if (next < graph->live->blocks.count && graph->live->blocks.items[next].address < end)
+            end = graph->live->blocks.items[next].address;
         if (!read_private(roots, start, end))
             return false;
     }

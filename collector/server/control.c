@@ -4,11 +4,6 @@
 #include "collector/base/notices.h"
 #include "collector/base/sockets.h"
 #include "collector/base/state-folder.h"
-#include "collector/ingest/registry.h"
-#include "collector/perf/perf.h"
-#include "collector/scan/scan.h"
-#include "collector/server/viewers.h"
-#include "collector/snapshots/schedule.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -43,24 +38,24 @@ void mt_control_list_snapshots(MtWriter *text)
                  list.items[i].name, list.items[i].bytes);
 }
 
-static void describe_collector(MtWriter *text, const MtOptions *options)
+static void describe_collector(MtCollector *collector, MtWriter *text)
 {
-    if (mt_viewers_banner()) {
-        add_line(text, "  %s", mt_viewers_banner());
-        add_line(text, "  viewers: %u", mt_viewers_count());
+    if (mt_viewers_banner(&collector->viewers)) {
+        add_line(text, "  %s", mt_viewers_banner(&collector->viewers));
+        add_line(text, "  viewers: %u", mt_viewers_count(&collector->viewers));
     }
-    if (*options->output)
-        add_line(text, "  recording to %s", options->output);
-    if (options->snapshots.period_ms)
+    if (*collector->options->output)
+        add_line(text, "  recording to %s", collector->options->output);
+    if (collector->options->snapshots.period_ms)
         add_line(text, "  snapshots go to %s%s", mt_state_folder_path(),
                  mt_state_folder_is_volatile() ? ", which is in RAM: a reboot loses them" : "");
     for (size_t i = 0; mt_notice_at(i); i++)
         add_line(text, "  notice: %s", mt_notice_at(i)->text);
 
-    mt_perf_list_running(add_indented, text);
+    mt_perf_list_running(&collector->perf, add_indented, text);
 
     unsigned count = 0;
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
+    for (const MtProcess *process = collector->model.processes; process; process = process->next) {
         if (process->running && ++count <= MAX_LISTED_PROCESSES)
             add_line(text, "  process %u (%s): %" PRIu64 " bytes live, %" PRIu64 " events lost%s",
                      process->pid, process->identity.name, process->heap_bytes,
@@ -92,42 +87,45 @@ static void describe_scan(MtWriter *text, const MtProcess *process)
                  (scans->finished.pause_us + 500) / 1000);
 }
 
-static void answer_with_stream(int fd, MtAsk ask)
+static void answer_with_stream(MtCollector *collector, int fd, MtAsk ask)
 {
     int ends[2] = { -1, -1 };
     bool is_open = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
     if (is_open && ask == MT_ASK_TO_VIEW)
-        mt_viewers_adopt(mt_steal_fd(&ends[0]));
+        mt_viewers_adopt(&collector->viewers, mt_steal_fd(&ends[0]));
     else if (is_open)
-        is_open = mt_snapshots_dump(ends[0]);
+        is_open = mt_snapshots_dump(&collector->snapshots, ends[0]);
     mt_socket_send(fd, "\n", 1, &ends[1], is_open);
     mt_close_if_open(&ends[0]);
     mt_close_if_open(&ends[1]);
 }
 
-void mt_control_answer(int fd, const MtGreeting *question, const MtOptions *options)
+void mt_control_answer(MtCollector *collector, int fd, const MtGreeting *question)
 {
-    if (question->token && question->token != mt_session_name(options->output, &options->listen))
+    if (question->token &&
+        question->token != mt_session_name(collector->options->output, &collector->options->listen))
         return;
     if (question->ask == MT_ASK_FOR_DUMP || question->ask == MT_ASK_TO_VIEW) {
-        answer_with_stream(fd, question->ask);
+        answer_with_stream(collector, fd, question->ask);
         return;
     }
     static char buffer[MT_CONTROL_ANSWER_BYTES];
     MtWriter text = mt_writer(buffer, sizeof buffer);
     add_line(&text, MT_CONTROL_ANSWER_START "pid %d, using %zu of %zu KiB", (int)getpid(),
-             mt_memory_used() / 1024, mt_memory_limit() / 1024);
+             mt_budget_used() / 1024, mt_budget_limit() / 1024);
     if (question->ask == MT_ASK_FOR_SCAN) {
-        mt_scan_on_request(0);
-        for (const MtProcess *process = mt_processes; process; process = process->next) {
+        mt_scan_on_request(&collector->scanner, 0);
+        for (const MtProcess *process = collector->model.processes; process;
+             process = process->next) {
             if (process->running)
                 describe_scan(&text, process);
         }
     } else if (question->ask == MT_ASK_FOR_MARK) {
-        mt_registry_mark(question->name, strnlen(question->name, sizeof question->name));
+        mt_registry_mark(&collector->registry, question->name,
+                         strnlen(question->name, sizeof question->name));
         add_line(&text, "  marked");
     } else {
-        describe_collector(&text, options);
+        describe_collector(collector, &text);
     }
     send(fd, buffer, text.size, MSG_NOSIGNAL);
 }

@@ -1,7 +1,7 @@
 /* A collector's answers to `memtraced status`, `scan` and `mark`. */
 #pragma once
 
-#include "collector/server/options.h"
+#include "collector/server/collector.h"
 #include "common/writer.h"
 
 #define MT_CONTROL_ANSWER_START "collector: "
@@ -10,6 +10,6 @@ enum { MT_CONTROL_ANSWER_BYTES = 16 << 10 };
 
 /* Does what is asked, and sends one packet of text. Its start, up to a comma, names the collector.
  */
-void mt_control_answer(int fd, const MtGreeting *question, const MtOptions *options);
+void mt_control_answer(MtCollector *collector, int fd, const MtGreeting *question);
 
 void mt_control_list_snapshots(MtWriter *text);

@@ -2,11 +2,11 @@
 
 #include "collector/base/autoclose.h"
 #include "collector/encode/encoder.h"
-#include "collector/model/modules.h"
 #include "collector/snapshots/module-list.h"
 #include "collector/snapshots/store.h"
 #include "common/maps.h"
 
+#include "collector/server/collector.h"
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,13 +15,6 @@
 #include <sys/stat.h>
 
 enum { MAX_BACKLOG_BYTES = (1 << 20) + 2 * MT_MAX_OPEN_PIECES * MT_MAX_PIECE_BYTES };
-
-static bool serves_only_public_files;
-
-void mt_pieces_restrict(void)
-{
-    serves_only_public_files = true;
-}
 
 static bool copy_text(MtCursor bytes, char out[MT_PATH_BYTES])
 {
@@ -45,7 +38,7 @@ static bool is_public(const char *path, const struct stat *file)
     return true;
 }
 
-static int open_module(const char *path)
+static int open_module(const MtCollector *collector, const char *path)
 {
     /* Opening a device can have effects of its own. */
     struct stat status;
@@ -56,7 +49,7 @@ static int open_module(const char *path)
     mt_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 || fstat(fd, &status) != 0)
         return -errno;
-    if (serves_only_public_files && !is_public(path, &status))
+    if (collector->serves_only_public_files && !is_public(path, &status))
         return -EACCES;
     Elf32_Ehdr header; /* The fields read here are the same for 64 bits. */
     bool is_code = pread(fd, &header, sizeof header, 0) == sizeof header &&
@@ -65,38 +58,38 @@ static int open_module(const char *path)
     return is_code ? mt_steal_fd(&fd) : -ENOEXEC;
 }
 
-static bool is_known_module(const char *path)
+static bool is_known_module(const MtCollector *collector, const char *path)
 {
     char known[MT_PATH_BYTES];
-    for (uint32_t id = 1; id <= mt_modules_count(); id++) {
-        mt_modules_path(id, known);
+    for (uint32_t id = 1; id <= mt_modules_count(&collector->model.modules); id++) {
+        mt_modules_path(&collector->model.modules, id, known);
         if (strcmp(known, path) == 0)
             return true;
     }
     return mt_module_list_has(path);
 }
 
-static int open_requested(const MtRecord *request)
+static int open_requested(const MtCollector *collector, const MtRecord *request)
 {
     char name[MT_PATH_BYTES];
     uint64_t module = request->number[MT_ASK_PIECE_MODULE];
     if (copy_text(request->bytes[MT_ASK_PIECE_PATH], name))
-        return is_known_module(name) ? open_module(name) : -ENOENT;
+        return is_known_module(collector, name) ? open_module(collector, name) : -ENOENT;
     if (copy_text(request->bytes[MT_ASK_PIECE_SNAPSHOT], name))
         return module ? -ENOENT : mt_store_open(name);
-    if (!module || module > mt_modules_count())
+    if (!module || module > mt_modules_count(&collector->model.modules))
         return -ENOENT;
-    mt_modules_path((uint32_t)module, name);
-    return open_module(name);
+    mt_modules_path(&collector->model.modules, (uint32_t)module, name);
+    return open_module(collector, name);
 }
 
-void mt_pieces_answer(MtSink *sink, const MtRecord *request)
+void mt_file_transfer_answer(const MtCollector *collector, MtSink *sink, const MtRecord *request)
 {
     if (sink->has_end)
         return;
     uint64_t offset = request->number[MT_ASK_PIECE_OFFSET];
     mt_autoclose int fd =
-        mt_sink_backlog(sink) > MAX_BACKLOG_BYTES ? -ENOBUFS : open_requested(request);
+        mt_sink_backlog(sink) > MAX_BACKLOG_BYTES ? -ENOBUFS : open_requested(collector, request);
     struct stat status = { 0 };
     int error = fd < 0 ? -fd : fstat(fd, &status) != 0 ? errno : 0;
     const char *refusal = error ? strerror(error) : "";

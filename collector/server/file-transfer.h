@@ -5,7 +5,6 @@
 #include "collector/encode/sink.h"
 #include "common/record.h"
 
-/* Other users' programs can name any path as a module, so only public files are served then. */
-void mt_pieces_restrict(void);
+typedef struct MtCollector MtCollector;
 
-void mt_pieces_answer(MtSink *sink, const MtRecord *request);
+void mt_file_transfer_answer(const MtCollector *collector, MtSink *sink, const MtRecord *request);

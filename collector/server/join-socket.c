@@ -5,57 +5,27 @@
 #include "collector/base/doorbell.h"
 #include "collector/base/notices.h"
 #include "collector/base/sockets.h"
-#include "collector/ingest/registry.h"
-#include "collector/perf/perf.h"
 #include "collector/server/control.h"
-#include "collector/server/file-transfer.h"
-#include "collector/server/viewers.h"
-#include "collector/snapshots/output.h"
 #include "common/system-log.h"
 #include "common/text.h"
 
+#include "collector/server/collector.h"
 #include <errno.h>
 #include <stdio.h>
 
-enum { MAX_CALLERS = 128, MAX_OUTSIDERS = 32, MAX_QUESTIONS = 4, GREETING_LIMIT_MS = 3000 };
+enum { MAX_OUTSIDERS = 32, GREETING_LIMIT_MS = 3000 };
 
-typedef struct {
-    int fd;
-    struct ucred peer;
-    uint64_t opened_ms;
-} Caller;
-
-typedef struct {
-    int fd;
-    MtGreeting greeting;
-} Question;
-
-static const MtOptions *options;
-static uint64_t session_token;
-static bool refuses_everyone;
-static int listeners[2];
-static unsigned listener_count;
-static Caller callers[MAX_CALLERS]; /* Connected, but silent so far. Oldest first. */
-static unsigned caller_count;
-static bool has_more_to_accept;
-static bool is_superseded;
-static Question questions[MAX_QUESTIONS];
-static unsigned question_count;
-static uint32_t scanned_pid;
-static bool has_introduced_itself;
-
-void mt_reception_init(const MtOptions *given, uint64_t token, bool refuses_all)
+void mt_join_socket_start(MtJoinSocket *join, uint64_t token, bool refuses_all)
 {
-    options = given;
-    session_token = token;
-    refuses_everyone = refuses_all;
-    has_introduced_itself = options->mode != MT_MODE_STARTED_BY_SHIM;
+    join->session_token = token;
+    join->refuses_everyone = refuses_all;
+    join->has_introduced_itself = join->collector->options->mode != MT_MODE_STARTED_BY_SHIM;
 }
 
-void mt_reception_add_socket(int fd)
+void mt_join_socket_add_socket(MtJoinSocket *join, int fd)
 {
     mt_doorbell_watch(fd);
-    listeners[listener_count++] = fd;
+    join->listeners[join->listener_count++] = fd;
 }
 
 static bool is_owner(uid_t uid)
@@ -63,13 +33,13 @@ static bool is_owner(uid_t uid)
     return uid == geteuid() || uid == 0;
 }
 
-static bool is_allowed(uid_t uid)
+static bool is_allowed(MtJoinSocket *join, uid_t uid)
 {
-    for (unsigned i = 0; i < options->allowed_count; i++) {
-        if (options->allowed_users[i] == uid)
+    for (unsigned i = 0; i < join->collector->options->allowed_count; i++) {
+        if (join->collector->options->allowed_users[i] == uid)
             return true;
     }
-    return is_owner(uid) || options->allows_everyone;
+    return is_owner(uid) || join->collector->options->allows_everyone;
 }
 
 static void send_welcome(int fd, MtWelcome *welcome, int ring_fd)
@@ -97,13 +67,16 @@ static const char *latest_notice(void)
 }
 
 /* A collector that the shim started has no terminal, so its first process speaks for it. */
-static void write_message(const Caller *caller, MtGreeting *greeting, MtWriter *text)
+static void write_message(MtJoinSocket *join, const MtCaller *caller, MtGreeting *greeting,
+                          MtWriter *text)
 {
-    if (!has_introduced_itself && is_owner(caller->peer.uid)) {
-        has_introduced_itself = true;
+    if (!join->has_introduced_itself && is_owner(caller->peer.uid)) {
+        join->has_introduced_itself = true;
         for (size_t i = 0; mt_notice_at(i); i++)
             mt_text_join(text, mt_notice_at(i)->text, "\n", NULL);
-        mt_text_join(text, mt_viewers_banner_for((uint32_t)caller->peer.pid, greeting->parent_pid),
+        mt_text_join(text,
+                     mt_viewers_banner_for(&join->collector->viewers, (uint32_t)caller->peer.pid,
+                                           greeting->parent_pid),
                      "\n", NULL);
     }
     greeting->complaint[sizeof greeting->complaint - 1] = '\0';
@@ -114,21 +87,23 @@ static void write_message(const Caller *caller, MtGreeting *greeting, MtWriter *
     }
 }
 
-static bool belongs_to_next_run(const Caller *caller, const MtGreeting *greeting)
+static bool belongs_to_next_run(MtJoinSocket *join, const MtCaller *caller,
+                                const MtGreeting *greeting)
 {
-    if (options->mode != MT_MODE_STARTED_BY_SHIM || !*options->output ||
-        greeting->token == session_token)
+    if (join->collector->options->mode != MT_MODE_STARTED_BY_SHIM ||
+        !*join->collector->options->output || greeting->token == join->session_token)
         return false;
-    mt_registry_read_rings();
-    mt_registry_notice_ends(true);
-    MtCensus census = mt_registry_census();
-    return census.has_served && census.all_exited && is_owner(caller->peer.uid);
+    mt_registry_read_rings(&join->collector->registry);
+    mt_registry_notice_ends(&join->collector->registry, true);
+    MtRegistryStatus status = mt_registry_status(&join->collector->registry);
+    return status.has_served && status.all_exited && is_owner(caller->peer.uid);
 }
 
-static void admit(const Caller *caller, MtGreeting *greeting)
+static void admit(MtJoinSocket *join, const MtCaller *caller, MtGreeting *greeting)
 {
     MtProcess *process;
-    mt_autoclose int ring_fd = mt_registry_join(greeting, (uint32_t)caller->peer.pid, &process);
+    mt_autoclose int ring_fd = mt_registry_join(&join->collector->registry, greeting,
+                                                (uint32_t)caller->peer.pid, &process);
     if (ring_fd < 0) {
         mt_notice("the collector has no room for another process: %s", strerror(-ring_fd));
         refuse(caller->fd, "the collector has no room for another process");
@@ -136,50 +111,52 @@ static void admit(const Caller *caller, MtGreeting *greeting)
     }
     process->uid = caller->peer.uid;
     if (!is_owner(caller->peer.uid))
-        mt_pieces_restrict();
-    mt_perf_join(process, is_owner(caller->peer.uid));
+        join->collector->serves_only_public_files = true;
+    mt_perf_join(&join->collector->perf, process, is_owner(caller->peer.uid));
     MtWelcome welcome = {
         .serial = process->serial,
-        .token = session_token,
+        .token = join->session_token,
         .collector_pid = (uint32_t)getpid(),
         .own_pid = (uint32_t)caller->peer.pid,
     };
     /* `memtraced run` does the waiting itself. */
-    if (mt_output_is_open() && options->mode != MT_MODE_RUN)
+    if (mt_output_is_open(&join->collector->output) &&
+        join->collector->options->mode != MT_MODE_RUN)
         welcome.flags |= MT_WELCOME_WAIT_AT_EXIT;
-    if (mt_viewers_banner())
+    if (mt_viewers_banner(&join->collector->viewers))
         welcome.flags |= MT_WELCOME_LISTENING;
-    bool is_viewed = mt_viewers_count() || (process->parent && mt_viewers_ever_came());
+    bool is_viewed = mt_viewers_count(&join->collector->viewers) ||
+                     (process->parent && mt_viewers_ever_came(&join->collector->viewers));
     atomic_store(&process->running->reader.ring->viewed, is_viewed);
     MtWriter message = mt_writer(welcome.message, sizeof welcome.message);
-    write_message(caller, greeting, &message);
+    write_message(join, caller, greeting, &message);
     send_welcome(caller->fd, &welcome, ring_fd);
 }
 
 /* It may start a scan, which serves callers itself, so it waits until the list is at rest. */
-static void put_off(const Caller *caller, const MtGreeting *greeting)
+static void put_off(MtJoinSocket *join, const MtCaller *caller, const MtGreeting *greeting)
 {
-    questions[question_count++] = (Question){ dup(caller->fd), *greeting };
+    join->questions[join->question_count++] = (MtOpenQuestion){ dup(caller->fd), *greeting };
 }
 
-static bool must_pause(void)
+static bool must_pause(const MtJoinSocket *join)
 {
-    return is_superseded || (question_count == MAX_QUESTIONS && !scanned_pid);
+    return join->is_superseded || (join->question_count == MT_MAX_QUESTIONS && !join->scanned_pid);
 }
 
 /* Anything else could end the scanned process's record, or start another scan. */
-static bool can_join_during_scan(const Caller *caller)
+static bool can_join_during_scan(MtJoinSocket *join, const MtCaller *caller)
 {
     MtGreeting greeting;
     return recv(caller->fd, &greeting, sizeof greeting, MSG_PEEK) == sizeof greeting &&
-           greeting.ask == MT_ASK_TO_JOIN && greeting.token == session_token &&
-           (uint32_t)caller->peer.pid != scanned_pid;
+           greeting.ask == MT_ASK_TO_JOIN && greeting.token == join->session_token &&
+           (uint32_t)caller->peer.pid != join->scanned_pid;
 }
 
 /* Returns false if the caller has said nothing yet, or must wait. */
-static bool answer(const Caller *caller)
+static bool answer(MtJoinSocket *join, const MtCaller *caller)
 {
-    if (scanned_pid && !can_join_during_scan(caller))
+    if (join->scanned_pid && !can_join_during_scan(join, caller))
         return false;
     MtGreeting greeting = { 0 };
     ssize_t size = recv(caller->fd, &greeting, sizeof greeting, MSG_TRUNC);
@@ -189,108 +166,109 @@ static bool answer(const Caller *caller)
         greeting.layout != MT_LAYOUT_VERSION)
         refuse(caller->fd, "");
     else if (greeting.ask != MT_ASK_TO_JOIN && is_owner(caller->peer.uid))
-        put_off(caller, &greeting);
+        put_off(join, caller, &greeting);
     else if (greeting.ask != MT_ASK_TO_JOIN ||
-             (!is_allowed(caller->peer.uid) && greeting.token != session_token))
+             (!is_allowed(join, caller->peer.uid) && greeting.token != join->session_token))
         refuse(caller->fd, "the collector does not serve this user");
-    else if (refuses_everyone)
+    else if (join->refuses_everyone)
         refuse(caller->fd, latest_notice());
     else if (greeting.pointer_bytes != 4 && greeting.pointer_bytes != sizeof(void *))
         refuse(caller->fd, "a 32-bit memtraced cannot serve a 64-bit program");
-    else if (!(is_superseded = belongs_to_next_run(caller, &greeting)))
-        admit(caller, &greeting);
-    return !is_superseded;
+    else if (!(join->is_superseded = belongs_to_next_run(join, caller, &greeting)))
+        admit(join, caller, &greeting);
+    return !join->is_superseded;
 }
 
-static void remove_caller(unsigned position)
+static void remove_caller(MtJoinSocket *join, unsigned position)
 {
-    close(callers[position].fd);
-    caller_count--;
-    memmove(&callers[position], &callers[position + 1],
-            (caller_count - position) * sizeof *callers);
+    close(join->callers[position].fd);
+    join->caller_count--;
+    memmove(&join->callers[position], &join->callers[position + 1],
+            (join->caller_count - position) * sizeof *join->callers);
 }
 
 /* Other users get only some of the places, so that they cannot keep the owner's programs out. */
-static void limit_outsiders(void)
+static void limit_outsiders(MtJoinSocket *join)
 {
     unsigned count = 0;
-    for (unsigned i = caller_count; i-- > 0;) {
-        if (!is_owner(callers[i].peer.uid) && ++count > MAX_OUTSIDERS)
-            remove_caller(i);
+    for (unsigned i = join->caller_count; i-- > 0;) {
+        if (!is_owner(join->callers[i].peer.uid) && ++count > MAX_OUTSIDERS)
+            remove_caller(join, i);
     }
 }
 
-static void accept_from(int listener)
+static void accept_from(MtJoinSocket *join, int listener)
 {
     for (unsigned count = 0;; count++) {
-        if (count == MAX_CALLERS || caller_count == MAX_CALLERS || must_pause()) {
-            has_more_to_accept = true;
+        if (count == MT_MAX_CALLERS || join->caller_count == MT_MAX_CALLERS || must_pause(join)) {
+            join->has_more_to_accept = true;
             return;
         }
-        Caller caller = { .opened_ms = mt_clock.now_ms };
+        MtCaller caller = { .opened_ms = mt_clock.now_ms };
         caller.fd = mt_socket_accept(listener, &caller.peer);
         if (caller.fd < 0)
             return;
-        callers[caller_count++] = caller;
-        bool is_done = answer(&caller);
-        if (!is_done && !is_superseded) {
+        join->callers[join->caller_count++] = caller;
+        bool is_done = answer(join, &caller);
+        if (!is_done && !join->is_superseded) {
             mt_doorbell_watch(caller.fd);
-            is_done = answer(&caller);
+            is_done = answer(join, &caller);
         }
         if (is_done)
-            remove_caller(caller_count - 1);
+            remove_caller(join, join->caller_count - 1);
         else
-            limit_outsiders();
+            limit_outsiders(join);
     }
 }
 
-static void serve_callers(void)
+static void serve_callers(MtJoinSocket *join)
 {
-    for (unsigned i = 0; i < caller_count && !must_pause();) {
-        if (answer(&callers[i]) || (!is_superseded && !scanned_pid &&
-                                    mt_clock.now_ms - callers[i].opened_ms > GREETING_LIMIT_MS))
-            remove_caller(i);
+    for (unsigned i = 0; i < join->caller_count && !must_pause(join);) {
+        if (answer(join, &join->callers[i]) ||
+            (!join->is_superseded && !join->scanned_pid &&
+             mt_clock.now_ms - join->callers[i].opened_ms > GREETING_LIMIT_MS))
+            remove_caller(join, i);
         else
             i++;
     }
-    has_more_to_accept = false;
-    for (unsigned i = 0; i < listener_count; i++)
-        accept_from(listeners[i]);
+    join->has_more_to_accept = false;
+    for (unsigned i = 0; i < join->listener_count; i++)
+        accept_from(join, join->listeners[i]);
 }
 
-void mt_reception_serve(void)
+void mt_join_socket_serve(MtJoinSocket *join)
 {
-    serve_callers();
-    for (unsigned i = 0; i < question_count; i++) {
-        mt_control_answer(questions[i].fd, &questions[i].greeting, options);
-        close(questions[i].fd);
+    serve_callers(join);
+    for (unsigned i = 0; i < join->question_count; i++) {
+        mt_control_answer(join->collector, join->questions[i].fd, &join->questions[i].greeting);
+        close(join->questions[i].fd);
     }
-    question_count = 0;
+    join->question_count = 0;
 }
 
-void mt_reception_serve_during_scan(uint32_t pid)
+void mt_join_socket_serve_during_scan(MtJoinSocket *join, uint32_t pid)
 {
-    scanned_pid = pid;
-    serve_callers();
-    scanned_pid = 0;
-    has_more_to_accept = true;
+    join->scanned_pid = pid;
+    serve_callers(join);
+    join->scanned_pid = 0;
+    join->has_more_to_accept = true;
 }
 
-bool mt_reception_needs_polling(void)
+bool mt_join_socket_needs_polling(const MtJoinSocket *join)
 {
-    return has_more_to_accept;
+    return join->has_more_to_accept;
 }
 
-bool mt_reception_has_callers(void)
+bool mt_join_socket_has_callers(const MtJoinSocket *join)
 {
-    for (unsigned i = 0; i < caller_count; i++) {
-        if (is_owner(callers[i].peer.uid))
+    for (unsigned i = 0; i < join->caller_count; i++) {
+        if (is_owner(join->callers[i].peer.uid))
             return true;
     }
     return false;
 }
 
-bool mt_reception_is_superseded(void)
+bool mt_join_socket_is_superseded(const MtJoinSocket *join)
 {
-    return is_superseded;
+    return join->is_superseded;
 }

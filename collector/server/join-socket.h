@@ -4,24 +4,56 @@
 
 #include "collector/server/options.h"
 
-/* Borrows `options`. With `refuses_all`, every process is turned away with the latest notice. */
-void mt_reception_init(const MtOptions *options, uint64_t token, bool refuses_all);
+typedef struct MtCollector MtCollector;
+
+enum { MT_MAX_CALLERS = 128, MT_MAX_QUESTIONS = 4 };
+
+typedef struct {
+    int fd;
+    struct ucred peer;
+    uint64_t opened_ms;
+} MtCaller;
+
+typedef struct {
+    int fd;
+    MtGreeting greeting;
+} MtOpenQuestion;
+
+/* It starts as zeros, but for the collector. */
+typedef struct {
+    MtCollector *collector;
+    uint64_t session_token;
+    bool refuses_everyone;
+    bool has_introduced_itself;
+    bool has_more_to_accept;
+    bool is_superseded;
+    uint32_t scanned_pid;
+    int listeners[2];
+    unsigned listener_count;
+    unsigned caller_count;
+    unsigned question_count;
+    MtCaller callers[MT_MAX_CALLERS]; /* Connected, but silent so far. Oldest first. */
+    MtOpenQuestion questions[MT_MAX_QUESTIONS];
+} MtJoinSocket;
+
+/* With `refuses_all`, every process is turned away with the latest notice. */
+void mt_join_socket_start(MtJoinSocket *join, uint64_t token, bool refuses_all);
 
 /* Takes over a listening socket. There can be two. */
-void mt_reception_add_socket(int fd);
+void mt_join_socket_add_socket(MtJoinSocket *join, int fd);
 
 /* Answers whoever is there, without waiting. */
-void mt_reception_serve(void);
+void mt_join_socket_serve(MtJoinSocket *join);
 
 /* The same in the middle of a scan of `pid`. Only descendants are admitted; other callers wait. */
-void mt_reception_serve_during_scan(uint32_t pid);
+void mt_join_socket_serve_during_scan(MtJoinSocket *join, uint32_t pid);
 
 /* Whether something is due that will not ring the doorbell. */
-bool mt_reception_needs_polling(void);
+bool mt_join_socket_needs_polling(const MtJoinSocket *join);
 
 /* Whether a process has connected and has not been answered yet. */
-bool mt_reception_has_callers(void);
+bool mt_join_socket_has_callers(const MtJoinSocket *join);
 
 /* Whether a new run wants the output file of this finished one. It waits for the collector to go.
  */
-bool mt_reception_is_superseded(void);
+bool mt_join_socket_is_superseded(const MtJoinSocket *join);

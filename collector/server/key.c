@@ -3,7 +3,6 @@
 #include "collector/base/autoclose.h"
 #include "collector/base/notices.h"
 #include "collector/base/state-folder.h"
-#include "common/format.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -14,10 +13,6 @@
 #include <sys/syscall.h>
 
 enum { GROUPS = 4, GROUP_LETTERS = 4, GETRANDOM_NONBLOCK = 1 };
-
-static char key[MT_MAX_KEY_BYTES + 1];
-static bool is_given;
-static bool is_off;
 
 bool mt_random_bytes(void *out, size_t size)
 {
@@ -30,13 +25,13 @@ bool mt_random_bytes(void *out, size_t size)
 }
 
 /* 80 bits, in letters that are hard to misread from a serial console. */
-static bool invent(void)
+static bool invent(MtKey *key)
 {
     uint8_t random[GROUPS * GROUP_LETTERS];
     if (!mt_random_bytes(random, sizeof random))
         return false;
-    memset(key, 0, sizeof key);
-    char *next = key;
+    memset(key->text, 0, sizeof key->text);
+    char *next = key->text;
     for (size_t i = 0; i < sizeof random; i++) {
         if (i && i % GROUP_LETTERS == 0)
             *next++ = '-';
@@ -51,26 +46,26 @@ static bool is_private(int fd, mode_t forbidden)
     return fstat(fd, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & forbidden);
 }
 
-static bool read_stored(int folder)
+static bool read_stored(MtKey *key, int folder)
 {
     mt_autoclose int fd = openat(folder, "key", O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    char stored[sizeof key] = "";
+    char stored[sizeof key->text] = "";
     if (fd < 0 || !is_private(fd, 0077) || read(fd, stored, sizeof stored - 1) <= 0)
         return false;
     stored[strcspn(stored, " \t\r\n")] = '\0';
-    memset(key, 0, sizeof key);
-    mt_text_copy(key, sizeof key, stored);
-    return *key;
+    memset(key->text, 0, sizeof key->text);
+    mt_text_copy(key->text, sizeof key->text, stored);
+    return *key->text;
 }
 
 /* It replaces a file that others could read. */
-static bool store(int folder)
+static bool store(MtKey *key, int folder)
 {
     char draft[32];
     snprintf(draft, sizeof draft, "key.%d", (int)getpid());
     unlinkat(folder, draft, 0);
     mt_autoclose int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0 && dprintf(fd, "%s\n", key) > 0 && (fsync(fd) == 0 || errno == EINVAL) &&
+    if (fd >= 0 && dprintf(fd, "%s\n", key->text) > 0 && (fsync(fd) == 0 || errno == EINVAL) &&
         renameat(folder, draft, folder, "key") == 0)
         return true;
     int error = errno;
@@ -79,38 +74,38 @@ static bool store(int folder)
     return false;
 }
 
-bool mt_key_load(void)
+bool mt_key_load(MtKey *key)
 {
     const char *given = getenv("MEMTRACE_KEY");
     if (given && *given) {
-        is_off = strcmp(given, "none") == 0;
-        is_given = true;
-        mt_text_copy(key, sizeof key, given);
+        key->is_off = strcmp(given, "none") == 0;
+        key->is_given = true;
+        mt_text_copy(key->text, sizeof key->text, given);
         if (strlen(given) > MT_MAX_KEY_BYTES)
             mt_notice("cannot listen: MEMTRACE_KEY is longer than %d bytes", MT_MAX_KEY_BYTES);
         return strlen(given) <= MT_MAX_KEY_BYTES;
     }
     mt_autoclose int folder = mt_state_folder_open(true);
-    if (folder >= 0 && (read_stored(folder) || (invent() && store(folder))))
+    if (folder >= 0 && (read_stored(key, folder) || (invent(key) && store(key, folder))))
         return true;
     mt_notice("cannot keep the key in %s: %s; MEMTRACE_STATE names another folder",
               mt_state_folder_path(), strerror(folder < 0 ? -folder : errno));
-    if (invent())
+    if (invent(key))
         return true;
     mt_notice("cannot listen: no random numbers for a key; set MEMTRACE_KEY");
     return false;
 }
 
-bool mt_key_matches(MtCursor offered)
+bool mt_key_matches(const MtKey *key, MtCursor offered)
 {
     size_t size = mt_cursor_left(&offered);
-    volatile uint8_t difference = size != strlen(key);
+    volatile uint8_t difference = size != strlen(key->text);
     for (size_t i = 0; i < MT_MAX_KEY_BYTES; i++)
-        difference |= (uint8_t)key[i] ^ (i < size ? offered.next[i] : 0);
-    return is_off || !difference;
+        difference |= (uint8_t)key->text[i] ^ (i < size ? offered.next[i] : 0);
+    return key->is_off || !difference;
 }
 
-const char *mt_key_describe(void)
+const char *mt_key_describe(const MtKey *key)
 {
-    return is_given && !is_off ? "from MEMTRACE_KEY" : key;
+    return key->is_given && !key->is_off ? "from MEMTRACE_KEY" : key->text;
 }

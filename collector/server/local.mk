@@ -1,4 +1,6 @@
 libcollector_a_SOURCES += \
+	collector/server/collector.c \
+	collector/server/collector.h \
 	collector/server/control.c \
 	collector/server/control.h \
 	collector/server/file-transfer.c \
@@ -7,7 +9,6 @@ libcollector_a_SOURCES += \
 	collector/server/join-socket.h \
 	collector/server/key.c \
 	collector/server/key.h \
-	collector/server/options.c \
 	collector/server/options.h \
 	collector/server/requests.c \
 	collector/server/requests.h \

@@ -1,9 +1,10 @@
-/* The command line, and the variables that stand in for it. */
+/* What the command line and the MEMTRACE_ variables ask of memtraced. */
 #pragma once
 
 #include "collector/perf/settings.h"
 #include "common/session.h"
 
+#include "collector/snapshots/schedule.h"
 #include <limits.h>
 #include <sys/types.h>
 
@@ -18,12 +19,6 @@ typedef enum {
 } MtMode;
 
 enum { MT_MAX_ALLOWED_USERS = 16, MT_EXIT_USAGE = 2 };
-
-typedef struct {
-    uint64_t period_ms; /* 0: none is saved. */
-    uint64_t space_bytes;
-    uint64_t daily_bytes;
-} MtSnapshotOptions;
 
 typedef struct {
     MtMode mode;
@@ -46,6 +41,3 @@ typedef struct {
     bool dumps_text;
     bool names_collector; /* By its output and address; otherwise all are asked. */
 } MtOptions;
-
-/* Exits for --help, --version and bad usage. */
-void mt_options_parse(int argc, char **argv, MtOptions *out);

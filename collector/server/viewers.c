@@ -5,15 +5,10 @@
 #include "collector/base/doorbell.h"
 #include "collector/base/notices.h"
 #include "collector/base/sockets.h"
-#include "collector/ingest/registry.h"
-#include "collector/perf/perf.h"
-#include "collector/scan/scan.h"
 #include "collector/server/file-transfer.h"
-#include "collector/server/key.h"
-#include "collector/server/requests.h"
-#include "collector/stream/stream.h"
 #include "common/system-log.h"
 
+#include "collector/server/collector.h"
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -21,9 +16,6 @@
 #include <sys/stat.h>
 
 enum {
-    MAX_VIEWERS = 8,
-    MAX_STRANGERS = 16,
-    MAX_CONNECTIONS = MAX_VIEWERS + MAX_STRANGERS,
     HELLO_LIMIT_MS = 5000,
     STUCK_LIMIT_MS = 60000,
     FIRST_GUESS_PAUSE_MS = 125,
@@ -33,30 +25,14 @@ enum {
     RELAY_BUFFER_BYTES = 16 << 10, /* More buffers lie behind a relay. */
 };
 
-typedef enum { UNUSED, SILENT, OFFERING_KEY, VIEWING } Stage;
+void mt_viewers_init(MtViewers *viewers, MtCollector *collector)
+{
+    viewers->collector = collector;
+    viewers->tcp_listener = viewers->local_listener = -1;
+    viewers->guess_pause_ms = FIRST_GUESS_PAUSE_MS;
+}
 
-typedef struct {
-    Stage stage;
-    int fd;
-    uint64_t opened_ms;
-    MtRequests requests;
-    MtSink sink;
-    size_t key_bytes;
-    uint8_t key[MT_MAX_KEY_BYTES + 1];
-    bool is_trusted;
-} Connection;
-
-static Connection connections[MAX_CONNECTIONS];
-static int tcp_listener = -1;
-static int local_listener = -1;
-static char banner[256];
-static char keyless_banner[128];
-static bool ever_came;
-static bool has_more_to_accept;
-static uint64_t next_guess_ms;
-static unsigned guess_pause_ms = FIRST_GUESS_PAUSE_MS;
-
-bool mt_viewers_listen(const MtListen *address, bool is_early)
+bool mt_viewers_listen(MtViewers *viewers, const MtListen *address, bool is_early)
 {
     MtListen bound = *address;
     mt_autoclose int fd = mt_socket_listen_tcp(&bound, is_early);
@@ -64,26 +40,27 @@ bool mt_viewers_listen(const MtListen *address, bool is_early)
     mt_listen_format(&bound, name, sizeof name);
     if (fd < 0)
         mt_notice("cannot listen on %s: %s", name, strerror(-fd));
-    if (fd < 0 || !mt_key_load())
+    if (fd < 0 || !mt_key_load(&viewers->key))
         return false;
-    tcp_listener = mt_steal_fd(&fd);
-    mt_doorbell_watch(tcp_listener);
-    local_listener = mt_socket_listen_local(SOCK_STREAM, MT_SOCKET_PORT, bound.port);
-    if (local_listener >= 0)
-        mt_doorbell_watch(local_listener);
-    snprintf(keyless_banner, sizeof keyless_banner, "listening on %s; memtraced status has the key",
-             name);
-    mt_system_log(keyless_banner);
-    snprintf(banner, sizeof banner, "listening on %s, key %s", name, mt_key_describe());
+    viewers->tcp_listener = mt_steal_fd(&fd);
+    mt_doorbell_watch(viewers->tcp_listener);
+    viewers->local_listener = mt_socket_listen_local(SOCK_STREAM, MT_SOCKET_PORT, bound.port);
+    if (viewers->local_listener >= 0)
+        mt_doorbell_watch(viewers->local_listener);
+    snprintf(viewers->keyless_banner, sizeof viewers->keyless_banner,
+             "listening on %s; memtraced status has the key", name);
+    mt_system_log(viewers->keyless_banner);
+    snprintf(viewers->banner, sizeof viewers->banner, "listening on %s, key %s", name,
+             mt_key_describe(&viewers->key));
     return true;
 }
 
-const char *mt_viewers_banner(void)
+const char *mt_viewers_banner(const MtViewers *viewers)
 {
-    return tcp_listener >= 0 ? banner : NULL;
+    return viewers->tcp_listener >= 0 ? viewers->banner : NULL;
 }
 
-const char *mt_viewers_banner_for(uint32_t pid, uint32_t parent_pid)
+const char *mt_viewers_banner_for(const MtViewers *viewers, uint32_t pid, uint32_t parent_pid)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%u/fd/%d", pid, STDERR_FILENO);
@@ -91,100 +68,109 @@ const char *mt_viewers_banner_for(uint32_t pid, uint32_t parent_pid)
     /* systemd gives a service a socket, and procd a pipe. */
     bool is_logged = stat(path, &errors) == 0 &&
                      (S_ISSOCK(errors.st_mode) || (S_ISFIFO(errors.st_mode) && parent_pid == 1));
-    return mt_viewers_banner() && is_logged ? keyless_banner : mt_viewers_banner();
+    return mt_viewers_banner(viewers) && is_logged ? viewers->keyless_banner
+                                                   : mt_viewers_banner(viewers);
 }
 
-static unsigned count_at(Stage stage)
+static unsigned count_at(const MtViewers *viewers, MtStage stage)
 {
     unsigned count = 0;
-    for (size_t i = 0; i < MAX_CONNECTIONS; i++)
-        count += connections[i].stage == stage;
+    for (size_t i = 0; i < MT_MAX_CONNECTIONS; i++)
+        count += viewers->connections[i].stage == stage;
     return count;
 }
 
-unsigned mt_viewers_count(void)
+unsigned mt_viewers_count(const MtViewers *viewers)
 {
-    return count_at(VIEWING);
+    return count_at(viewers, MT_STAGE_VIEWING);
 }
 
-bool mt_viewers_ever_came(void)
+bool mt_viewers_ever_came(const MtViewers *viewers)
 {
-    return ever_came;
+    return viewers->ever_came;
 }
 
-static void hang_up(Connection *connection)
+static void hang_up(MtViewers *viewers, MtConnection *connection)
 {
-    if (connection->stage == VIEWING) {
-        mt_stream_detach(&connection->sink);
+    if (connection->stage == MT_STAGE_VIEWING) {
+        mt_stream_detach(&viewers->collector->stream, &connection->sink);
         mt_sink_clear(&connection->sink);
-        mt_perf_viewer_left(&connection->sink);
+        mt_perf_viewer_left(&viewers->collector->perf, &connection->sink);
     }
     close(connection->fd);
-    connection->stage = UNUSED;
+    connection->stage = MT_STAGE_UNUSED;
 }
 
 /* A flood pushes out the oldest stranger, a silent one first, so the owner can still get in. */
-static Connection *make_place(void)
+static MtConnection *make_place(MtViewers *viewers)
 {
-    Connection *unused = NULL;
-    Connection *oldest = NULL;
-    for (Connection *each = connections; each < &connections[MAX_CONNECTIONS]; each++) {
-        if (each->stage == UNUSED)
+    MtConnection *unused = NULL;
+    MtConnection *oldest = NULL;
+    for (MtConnection *each = viewers->connections;
+         each < &viewers->connections[MT_MAX_CONNECTIONS]; each++) {
+        if (each->stage == MT_STAGE_UNUSED)
             unused = each;
-        else if (each->stage != VIEWING &&
+        else if (each->stage != MT_STAGE_VIEWING &&
                  (!oldest || each->stage < oldest->stage ||
                   (each->stage == oldest->stage && each->opened_ms < oldest->opened_ms)))
             oldest = each;
     }
-    if (!oldest || count_at(SILENT) + count_at(OFFERING_KEY) < MAX_STRANGERS)
+    if (!oldest || count_at(viewers, MT_STAGE_SILENT) + count_at(viewers, MT_STAGE_OFFERING_KEY) <
+                       MT_MAX_STRANGERS)
         return unused;
-    hang_up(oldest);
+    hang_up(viewers, oldest);
     return oldest;
 }
 
-static void obey(Connection *connection, const MtRecord *request)
+static void obey(MtViewers *viewers, MtConnection *connection, const MtRecord *request)
 {
+    MtPerfAnswer answer;
     MtCursor label = request->bytes[MT_ASK_MARK_LABEL];
     if (request->type == MT_RECORD_ASK_SCAN) {
-        mt_scan_on_request((uint32_t)request->number[MT_ASK_SCAN_PROCESS]);
+        mt_scan_on_request(&viewers->collector->scanner,
+                           (uint32_t)request->number[MT_ASK_SCAN_PROCESS]);
     } else if (request->type == MT_RECORD_ASK_MARK) {
-        mt_registry_mark(label.next ? (const void *)label.next : "", mt_cursor_left(&label));
+        mt_registry_mark(&viewers->collector->registry, label.next ? (const void *)label.next : "",
+                         mt_cursor_left(&label));
     } else if (request->type == MT_RECORD_ASK_PIECE) {
-        mt_pieces_answer(&connection->sink, request);
+        mt_file_transfer_answer(viewers->collector, &connection->sink, request);
     } else if (request->type == MT_RECORD_ASK_PAUSE) {
-        mt_registry_pause((uint32_t)request->number[MT_ASK_PAUSE_PROCESS],
+        mt_registry_pause(&viewers->collector->registry,
+                          (uint32_t)request->number[MT_ASK_PAUSE_PROCESS],
                           request->number[MT_ASK_PAUSE_IS_PAUSED]);
     } else if (request->type == MT_RECORD_FINISH && !connection->sink.wants_end) {
-        mt_registry_read_rings();
-        mt_registry_count_generations();
-        mt_perf_finish();
+        mt_registry_read_rings(&viewers->collector->registry);
+        mt_registry_count_generations(&viewers->collector->registry);
+        mt_perf_finish(&viewers->collector->perf);
         connection->sink.wants_end = true;
-    } else {
-        mt_perf_obey(&connection->sink, connection->is_trusted, request);
+    } else if (mt_perf_obey(&viewers->collector->perf, &connection->sink, connection->is_trusted,
+                            request, &answer)) {
+        mt_stream_flush(&viewers->collector->stream);
+        mt_perf_answer(&connection->sink, &answer);
     }
 }
 
-static bool take_request(Connection *connection, const MtRecord *request)
+static bool take_request(MtViewers *viewers, MtConnection *connection, const MtRecord *request)
 {
-    if (connection->stage == VIEWING) {
-        obey(connection, request);
+    if (connection->stage == MT_STAGE_VIEWING) {
+        obey(viewers, connection, request);
         return true;
     }
     MtCursor key = request->bytes[MT_HELLO_KEY];
     MtWriter copy = mt_writer(connection->key, sizeof connection->key);
     mt_writer_bytes(&copy, key.next, mt_cursor_left(&key));
     connection->key_bytes = copy.size;
-    connection->stage = OFFERING_KEY;
+    connection->stage = MT_STAGE_OFFERING_KEY;
     return request->type == MT_RECORD_HELLO && !copy.overflowed;
 }
 
 /* Reads once at most, so that no peer can keep the collector busy. False: hang up. */
-static bool read_requests(Connection *connection)
+static bool read_requests(MtViewers *viewers, MtConnection *connection)
 {
-    for (bool has_read = false; connection->stage != OFFERING_KEY;) {
+    for (bool has_read = false; connection->stage != MT_STAGE_OFFERING_KEY;) {
         MtRecord request;
         int error = mt_requests_next(&connection->requests, &request);
-        if (error ? error != -EAGAIN : !take_request(connection, &request))
+        if (error ? error != -EAGAIN : !take_request(viewers, connection, &request))
             return false;
         if (!error)
             continue;
@@ -202,40 +188,42 @@ static bool read_requests(Connection *connection)
 }
 
 /* The pause is for all connections together, so guessing in parallel gains nothing. */
-static bool check_key(Connection *connection)
+static bool check_key(MtViewers *viewers, MtConnection *connection)
 {
     if (!connection->is_trusted) {
-        if (mt_clock.now_ms < next_guess_ms)
+        if (mt_clock.now_ms < viewers->next_guess_ms)
             return true;
-        if (!mt_key_matches(mt_cursor(connection->key, connection->key_bytes))) {
-            next_guess_ms = mt_clock.now_ms + guess_pause_ms;
-            if (guess_pause_ms < MAX_GUESS_PAUSE_MS)
-                guess_pause_ms *= 2;
+        if (!mt_key_matches(&viewers->key, mt_cursor(connection->key, connection->key_bytes))) {
+            viewers->next_guess_ms = mt_clock.now_ms + viewers->guess_pause_ms;
+            if (viewers->guess_pause_ms < MAX_GUESS_PAUSE_MS)
+                viewers->guess_pause_ms *= 2;
             return false;
         }
-        guess_pause_ms = FIRST_GUESS_PAUSE_MS;
+        viewers->guess_pause_ms = FIRST_GUESS_PAUSE_MS;
     }
-    if (mt_viewers_count() == MAX_VIEWERS) {
-        mt_notice("a viewer was turned away: %d are connected already", MAX_VIEWERS);
+    if (mt_viewers_count(viewers) == MT_MAX_VIEWERS) {
+        mt_notice("a viewer was turned away: %d are connected already", MT_MAX_VIEWERS);
         return false;
     }
-    connection->stage = VIEWING;
-    ever_came = true;
-    mt_registry_count_generations();
+    connection->stage = MT_STAGE_VIEWING;
+    viewers->ever_came = true;
+    mt_registry_count_generations(&viewers->collector->registry);
     mt_sink_init(&connection->sink, connection->fd, false);
-    mt_stream_attach(&connection->sink);
-    mt_registry_announce_viewer();
-    return read_requests(connection);
+    mt_snapshots_attach_viewer(&viewers->collector->snapshots, &connection->sink);
+    mt_stream_serve(&viewers->collector->stream, &connection->sink);
+    mt_registry_announce_viewer(&viewers->collector->registry);
+    return read_requests(viewers, connection);
 }
 
-static bool serve(Connection *connection)
+static bool serve(MtViewers *viewers, MtConnection *connection)
 {
-    if (!read_requests(connection) || (connection->stage == OFFERING_KEY && !check_key(connection)))
+    if (!read_requests(viewers, connection) ||
+        (connection->stage == MT_STAGE_OFFERING_KEY && !check_key(viewers, connection)))
         return false;
-    if (connection->stage != VIEWING)
+    if (connection->stage != MT_STAGE_VIEWING)
         return mt_clock.now_ms - connection->opened_ms < HELLO_LIMIT_MS;
     MtSink *sink = &connection->sink;
-    mt_stream_serve(sink);
+    mt_stream_serve(&viewers->collector->stream, sink);
     if (sink->error)
         return false;
     return mt_sink_backlog(sink) ? mt_clock.now_ms - sink->moved_at_ms < STUCK_LIMIT_MS
@@ -243,16 +231,16 @@ static bool serve(Connection *connection)
 }
 
 /* Takes `fd`. */
-static Connection *add_connection(int fd, bool is_trusted)
+static MtConnection *add_connection(MtViewers *viewers, int fd, bool is_trusted)
 {
-    Connection *connection = make_place();
+    MtConnection *connection = make_place(viewers);
     /* A large kernel buffer would hide a slow link for minutes. */
     setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_BYTES }, sizeof(int));
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
     setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){ STUCK_LIMIT_MS }, sizeof(int));
     mt_doorbell_watch(fd);
-    *connection = (Connection){
-        .stage = SILENT,
+    *connection = (MtConnection){
+        .stage = MT_STAGE_SILENT,
         .fd = fd,
         .is_trusted = is_trusted,
         .opened_ms = mt_clock.now_ms,
@@ -260,12 +248,12 @@ static Connection *add_connection(int fd, bool is_trusted)
     return connection;
 }
 
-static void accept_from(int listener)
+static void accept_from(MtViewers *viewers, int listener)
 {
-    bool is_local = listener == local_listener;
+    bool is_local = listener == viewers->local_listener;
     for (unsigned count = 0; listener >= 0; count++) {
-        if (count == MAX_STRANGERS) {
-            has_more_to_accept = true;
+        if (count == MT_MAX_STRANGERS) {
+            viewers->has_more_to_accept = true;
             break;
         }
         struct ucred peer;
@@ -273,60 +261,64 @@ static void accept_from(int listener)
         if (fd < 0)
             break;
         bool is_trusted = is_local && (peer.uid == geteuid() || peer.uid == 0);
-        Connection *connection =
-            is_trusted || !is_local ? add_connection(mt_steal_fd(&fd), is_trusted) : NULL;
-        if (connection && !serve(connection))
-            hang_up(connection);
+        MtConnection *connection =
+            is_trusted || !is_local ? add_connection(viewers, mt_steal_fd(&fd), is_trusted) : NULL;
+        if (connection && !serve(viewers, connection))
+            hang_up(viewers, connection);
     }
 }
 
-void mt_viewers_adopt(int fd)
+void mt_viewers_adopt(MtViewers *viewers, int fd)
 {
-    add_connection(fd, true);
+    add_connection(viewers, fd, true);
     setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ RELAY_BUFFER_BYTES }, sizeof(int));
 }
 
-bool mt_viewers_has_connections(void)
+bool mt_viewers_has_connections(const MtViewers *viewers)
 {
-    return count_at(UNUSED) < MAX_CONNECTIONS;
+    return count_at(viewers, MT_STAGE_UNUSED) < MT_MAX_CONNECTIONS;
 }
 
-void mt_viewers_serve(void)
+void mt_viewers_serve(MtViewers *viewers)
 {
-    for (Connection *each = connections; each < &connections[MAX_CONNECTIONS]; each++) {
-        if (each->stage != UNUSED && !serve(each))
-            hang_up(each);
+    for (MtConnection *each = viewers->connections;
+         each < &viewers->connections[MT_MAX_CONNECTIONS]; each++) {
+        if (each->stage != MT_STAGE_UNUSED && !serve(viewers, each))
+            hang_up(viewers, each);
     }
-    has_more_to_accept = false;
-    accept_from(local_listener);
-    accept_from(tcp_listener);
+    viewers->has_more_to_accept = false;
+    accept_from(viewers, viewers->local_listener);
+    accept_from(viewers, viewers->tcp_listener);
 }
 
-bool mt_viewers_need_polling(void)
+bool mt_viewers_need_polling(const MtViewers *viewers)
 {
-    for (const Connection *each = connections; each < &connections[MAX_CONNECTIONS]; each++) {
-        if (each->stage == OFFERING_KEY ||
-            (each->stage == VIEWING && !each->sink.is_live && !mt_sink_backlog(&each->sink)))
+    for (const MtConnection *each = viewers->connections;
+         each < &viewers->connections[MT_MAX_CONNECTIONS]; each++) {
+        if (each->stage == MT_STAGE_OFFERING_KEY ||
+            (each->stage == MT_STAGE_VIEWING && !each->sink.is_live &&
+             !mt_sink_backlog(&each->sink)))
             return true;
     }
-    return has_more_to_accept;
+    return viewers->has_more_to_accept;
 }
 
-void mt_viewers_close(void)
+void mt_viewers_close(MtViewers *viewers)
 {
-    mt_close_if_open(&tcp_listener);
-    mt_close_if_open(&local_listener);
-    for (Connection *each = connections; each < &connections[MAX_CONNECTIONS]; each++) {
-        if (each->stage == VIEWING)
+    mt_close_if_open(&viewers->tcp_listener);
+    mt_close_if_open(&viewers->local_listener);
+    for (MtConnection *each = viewers->connections;
+         each < &viewers->connections[MT_MAX_CONNECTIONS]; each++) {
+        if (each->stage == MT_STAGE_VIEWING)
             each->sink.wants_end = true;
-        else if (each->stage != UNUSED)
-            hang_up(each);
+        else if (each->stage != MT_STAGE_UNUSED)
+            hang_up(viewers, each);
     }
     uint64_t limit_ms = mt_clock.now_ms + CLOSING_LIMIT_MS;
     for (;;) {
         uint32_t rings = mt_doorbell_rings();
-        mt_viewers_serve();
-        if (!mt_viewers_count() || mt_clock.now_ms >= limit_ms)
+        mt_viewers_serve(viewers);
+        if (!mt_viewers_count(viewers) || mt_clock.now_ms >= limit_ms)
             break;
         mt_doorbell_wait(rings, MT_TICK_STEP_MS);
         mt_clock_update();

@@ -1,13 +1,8 @@
 #include "collector/snapshots/content.h"
 
 #include "collector/base/clock.h"
-#include "collector/device/history.h"
 #include "collector/encode/describe-findings.h"
 #include "collector/encode/describe.h"
-#include "collector/ingest/registry.h"
-#include "collector/model/stacks.h"
-#include "collector/perf/perf.h"
-#include "collector/stream/stream.h"
 #include "common/record.h"
 
 #include <errno.h>
@@ -32,11 +27,16 @@ static bool is_needed(const NodeGroup *groups, uint32_t id)
     return groups[id / 32].needed >> id % 32 & 1;
 }
 
+typedef struct {
+    const MtStacks *stacks;
+    NodeGroup *groups;
+} NodeChoice;
+
 static void need_node(void *context, uint32_t id)
 {
-    NodeGroup *groups = context;
-    for (; id && !is_needed(groups, id); id = mt_stacks_node(id)->parent)
-        groups[id / 32].needed |= 1U << id % 32;
+    const NodeChoice *choice = context;
+    for (; id && !is_needed(choice->groups, id); id = choice->stacks->nodes.items[id - 1].parent)
+        choice->groups[id / 32].needed |= 1U << id % 32;
 }
 
 static uint32_t renumber(const void *groups, uint32_t id)
@@ -44,33 +44,39 @@ static uint32_t renumber(const void *groups, uint32_t id)
     return new_id(groups, id);
 }
 
-/* The heap comes first: samples of perf events are left out before any live byte is. */
-static bool has_room_for_samples(uint64_t light_bytes)
+/* The heap comes first: what is expendable is left out before any live byte is. */
+static bool has_room_for(const MtStreamSource *source, uint64_t light_bytes)
 {
-    return light_bytes <= 1;
+    return !source->is_expendable || light_bytes <= 1;
 }
 
-static void choose_nodes(NodeGroup *groups, size_t group_count, uint64_t light_bytes)
+static void choose_nodes(const MtStream *stream, NodeGroup *groups, size_t group_count,
+                         uint64_t light_bytes)
 {
     memset(groups, 0, group_count * sizeof *groups);
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
+    NodeChoice choice = { &stream->sources.model->stacks, groups };
+    for (const MtProcess *process = stream->sources.model->processes; process;
+         process = process->next) {
         for (uint32_t i = 0; i < process->sites.all.count; i++) {
             if (!mt_process_site_is_light(process, i, light_bytes))
-                need_node(groups, process->sites.all.items[i].node);
+                need_node(&choice, process->sites.all.items[i].node);
         }
-        if (has_room_for_samples(light_bytes))
-            mt_perf_visit_nodes(process, need_node, groups);
+        MT_FOR_EACH_SOURCE (source) {
+            if (source->visit_nodes && has_room_for(source, light_bytes))
+                source->visit_nodes(process, need_node, &choice);
+        }
     }
     for (size_t i = 1; i < group_count; i++)
         groups[i].needed_before = new_id(groups, (uint32_t)i * 32 - 1);
 }
 
 /* Returns the node that stands for all light stacks. */
-static uint32_t describe_nodes(MtEncoder *encoder, const NodeGroup *groups)
+static uint32_t describe_nodes(const MtStream *stream, MtEncoder *encoder, const NodeGroup *groups)
 {
     uint32_t count = 0;
-    for (uint32_t id = 1; id <= mt_stacks_count() && !encoder->only->is_full; id++) {
-        MtStackNode node = *mt_stacks_node(id);
+    for (uint32_t id = 1;
+         id <= mt_stacks_count(&stream->sources.model->stacks) && !encoder->only->is_full; id++) {
+        MtStackNode node = *mt_stacks_node(&stream->sources.model->stacks, id);
         node.parent = new_id(groups, node.parent);
         if (is_needed(groups, id))
             mt_describe_node(encoder, ++count, &node);
@@ -84,9 +90,7 @@ static uint32_t describe_nodes(MtEncoder *encoder, const NodeGroup *groups)
 static void describe_totals(MtEncoder *encoder, const MtProcess *process, const NodeGroup *groups,
                             uint32_t light_node)
 {
-    MtSite light[] = { { .kind = MT_SITE_HEAP },
-                       { .kind = MT_SITE_MAPPING },
-                       { .kind = MT_SITE_POOL } };
+    MtSite light[MT_SITE_KINDS] = { 0 };
     for (uint32_t id = 0; id < process->sites.all.count && !encoder->only->is_full; id++) {
         MtSite site = process->sites.all.items[id];
         site.node = new_id(groups, site.node);
@@ -96,6 +100,7 @@ static void describe_totals(MtEncoder *encoder, const MtProcess *process, const 
         }
         MtSite *sum = &light[site.kind];
         mt_site_add(sum, &site);
+        sum->kind = site.kind;
         sum->node = light_node;
         sum->saved_at_peak = (size_t)process->peak_bytes;
         sum->bytes_at_peak += mt_site_bytes_at_peak(&site, process->peak_bytes);
@@ -117,28 +122,33 @@ static void describe_cut(MtEncoder *encoder)
     mt_describe_notice(encoder, 0, text);
 }
 
-static void describe_all(MtSink *sink, MtReason reason, const NodeGroup *groups,
-                         uint64_t light_bytes)
+static void describe_all(const MtStream *stream, MtSink *sink, MtReason reason,
+                         const NodeGroup *groups, uint64_t light_bytes)
 {
     MtEncoder encoder = mt_encoder_for(sink);
     encoder.light_bytes = light_bytes;
-    mt_describe_segment(&encoder, mt_stream_id(), reason, 0);
+    encoder.renumber = renumber;
+    encoder.renumber_context = groups;
+    mt_describe_segment(&encoder, stream->id, reason, 0);
     mt_encoder_flush(&encoder);
-    mt_describe_modules(&encoder, &(uint32_t){ 0 });
-    mt_describe_marks(&encoder, &mt_common_marks, 0, 0);
-    uint32_t light_node = describe_nodes(&encoder, groups);
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
+    mt_describe_modules(stream->sources.model, &encoder, &(uint32_t){ 0 });
+    mt_describe_marks(&encoder, &stream->sources.model->marks, 0, 0);
+    uint32_t light_node = describe_nodes(stream, &encoder, groups);
+    MT_FOR_EACH_SOURCE (source) {
+        if (source->describe && has_room_for(source, light_bytes))
+            source->describe(&stream->sources, &encoder, 0);
+    }
+    for (const MtProcess *process = stream->sources.model->processes; process;
+         process = process->next) {
         bool is_brief = light_bytes > 1 && process->end && !mt_process_has_failed(process);
         mt_describe_process(&encoder, process, 0);
         mt_describe_progress(&encoder, process, is_brief ? UINT32_MAX : 0);
         describe_totals(&encoder, process, groups, light_node);
-        if (!is_brief)
-            mt_describe_findings(&encoder, process, 0);
+        MT_FOR_EACH_SOURCE (source) {
+            if (!is_brief && has_room_for(source, light_bytes))
+                mt_source_describe_whole_process(source, &encoder, process, 0);
+        }
     }
-    if (has_room_for_samples(light_bytes))
-        mt_perf_describe_snapshot(&encoder, renumber, groups);
-    mt_system_describe(&encoder, 0);
-    mt_describe_notices(&encoder, 0);
     if (light_bytes)
         describe_cut(&encoder);
     mt_describe_moment(&encoder, MT_RECORD_SYNC, mt_clock.tick);
@@ -146,13 +156,13 @@ static void describe_all(MtSink *sink, MtReason reason, const NodeGroup *groups,
     mt_sink_add_end(sink);
 }
 
-static int64_t write_to(int fd, MtReason reason, const NodeGroup *groups, uint64_t light_bytes,
-                        uint64_t limit_bytes)
+static int64_t write_to(const MtStream *stream, int fd, MtReason reason, const NodeGroup *groups,
+                        uint64_t light_bytes, uint64_t limit_bytes)
 {
     MtSink sink;
     mt_sink_init(&sink, fd, true);
     sink.limit_bytes = limit_bytes;
-    describe_all(&sink, reason, groups, light_bytes);
+    describe_all(stream, &sink, reason, groups, light_bytes);
     mt_sink_write(&sink);
     int error = sink.is_full                            ? -EFBIG
                 : mt_sink_backlog(&sink) && !sink.error ? -EAGAIN
@@ -161,19 +171,19 @@ static int64_t write_to(int fd, MtReason reason, const NodeGroup *groups, uint64
     return error ? error : (int64_t)sink.total_bytes;
 }
 
-int64_t mt_content_write(int fd, MtReason reason, uint64_t limit_bytes)
+int64_t mt_content_write(const MtStream *stream, int fd, MtReason reason, uint64_t limit_bytes)
 {
     /* The wall clock and its compression can differ between the trial and the real thing. */
     const uint64_t margin_bytes = 64;
-    size_t group_count = mt_stacks_count() / 32 + 1;
+    size_t group_count = mt_stacks_count(&stream->sources.model->stacks) / 32 + 1;
     NodeGroup *groups = malloc(group_count * sizeof *groups);
     int64_t size = groups ? -EFBIG : -ENOMEM;
     for (uint64_t light_bytes = 0; size == -EFBIG && light_bytes <= UINT32_MAX;
          light_bytes = light_bytes > 1 ? light_bytes * 4 : light_bytes * 63 + 1) {
-        choose_nodes(groups, group_count, light_bytes);
-        size = write_to(-1, reason, groups, light_bytes, limit_bytes - margin_bytes);
+        choose_nodes(stream, groups, group_count, light_bytes);
+        size = write_to(stream, -1, reason, groups, light_bytes, limit_bytes - margin_bytes);
         if (size >= 0 && fd >= 0)
-            size = write_to(fd, reason, groups, light_bytes, limit_bytes);
+            size = write_to(stream, fd, reason, groups, light_bytes, limit_bytes);
     }
     free(groups);
     return size;

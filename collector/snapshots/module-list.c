@@ -2,7 +2,6 @@
 
 #include "collector/base/autoclose.h"
 #include "collector/base/state-folder.h"
-#include "collector/model/modules.h"
 #include "common/text.h"
 
 #include <fcntl.h>
@@ -39,7 +38,7 @@ bool mt_module_list_has(const char *path)
     return folder >= 0 && read_list(folder) && has_line(path);
 }
 
-void mt_module_list_update(int folder)
+void mt_module_list_update(const MtModules *modules, int folder)
 {
     MtWriter list = mt_writer(text, sizeof text);
     list.size = read_list(folder);
@@ -47,9 +46,9 @@ void mt_module_list_update(int folder)
     if (list.size > LIST_BYTES / 4 * 3)
         text[list.size = 0] = '\0';
     size_t old_size = list.size;
-    for (uint32_t id = 1; id <= mt_modules_count(); id++) {
+    for (uint32_t id = 1; id <= mt_modules_count(modules); id++) {
         char path[MT_PATH_BYTES];
-        mt_modules_path(id, path);
+        mt_modules_path(modules, id, path);
         if (*path == '/' && !strchr(path, '\n') && !has_line(path))
             mt_text_join(&list, path, "\n", NULL);
     }

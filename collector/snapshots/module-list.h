@@ -2,7 +2,7 @@
  * a viewer fetch them after a reboot, when no traced process has named them yet. */
 #pragma once
 
-#include <stdbool.h>
+#include "collector/model/modules.h"
 
-void mt_module_list_update(int folder);
+void mt_module_list_update(const MtModules *modules, int folder);
 bool mt_module_list_has(const char *path);

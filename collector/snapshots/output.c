@@ -4,7 +4,6 @@
 #include "collector/base/clock.h"
 #include "collector/base/notices.h"
 #include "collector/snapshots/content.h"
-#include "collector/stream/stream.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -18,20 +17,16 @@
 /* The collector of the run just before may still be on its way out. */
 enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_US = 20000, SUMMARY_MS = 60000 };
 
-static MtSink sink = { .fd = -1 };
-static const char *file_path;
-static uint64_t half_bytes; /* Of the cap, for each of two files. */
-static bool is_regular;
-static bool has_failed;
-
-/* The totals alone fill a file, so it gets no events, and is written afresh now and then. */
-static bool is_summary;
-static uint64_t summary_ms;
-
-static bool fail(const char *reason)
+void mt_output_init(MtOutput *output, MtStream *stream)
 {
-    mt_notice("cannot write %s: %s", file_path, reason);
-    has_failed = true;
+    output->stream = stream;
+    output->sink.fd = -1;
+}
+
+static bool fail(MtOutput *output, const char *reason)
+{
+    mt_notice("cannot write %s: %s", output->path, reason);
+    output->has_failed = true;
     return false;
 }
 
@@ -46,17 +41,18 @@ static bool lock(int fd)
     return false;
 }
 
-static void start_segment(int fd)
+static void start_segment(MtOutput *output, int fd)
 {
-    mt_sink_init(&sink, fd, true);
-    if (half_bytes && is_regular)
-        sink.limit_bytes = half_bytes;
-    mt_stream_attach(&sink);
+    mt_sink_init(&output->sink, fd, true);
+    if (output->half_bytes && output->is_regular)
+        output->sink.limit_bytes = output->half_bytes;
+    mt_stream_attach(output->stream, &output->sink, 0);
+    mt_stream_serve(output->stream, &output->sink);
 }
 
-static void name_beside(const char *suffix, char out[PATH_MAX + 8])
+static void name_beside(const MtOutput *output, const char *suffix, char out[PATH_MAX + 8])
 {
-    snprintf(out, PATH_MAX + 8, "%s%s", file_path, suffix);
+    snprintf(out, PATH_MAX + 8, "%s%s", output->path, suffix);
 }
 
 /* Someone else's file in a folder like /tmp, which they may have put there to read what we write.
@@ -70,136 +66,140 @@ static bool is_planted(const char *path, const struct stat *file)
            folder.st_mode & S_ISVTX && folder.st_uid != file->st_uid;
 }
 
-bool mt_output_open(const char *path, uint64_t limit_bytes)
+bool mt_output_open(MtOutput *output, const char *path, uint64_t limit_bytes)
 {
-    file_path = path;
-    half_bytes = limit_bytes / 2;
+    output->path = path;
+    output->half_bytes = limit_bytes / 2;
     /* O_NONBLOCK refuses a pipe that nobody reads, instead of hanging on it. */
     mt_autoclose int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || fcntl(fd, F_SETFL, 0) != 0)
-        return fail(strerror(errno));
-    is_regular = S_ISREG(status.st_mode);
-    if (is_regular) {
+        return fail(output, strerror(errno));
+    output->is_regular = S_ISREG(status.st_mode);
+    if (output->is_regular) {
         if (is_planted(path, &status))
-            return fail("it belongs to another user");
+            return fail(output, "it belongs to another user");
         if (!lock(fd))
-            return fail("another run is recording to it");
+            return fail(output, "another run is recording to it");
         if (ftruncate(fd, 0) != 0)
-            return fail(strerror(errno));
+            return fail(output, strerror(errno));
         fchmod(fd, status.st_mode & 0700);
     }
-    start_segment(mt_steal_fd(&fd));
-    mt_output_write(false);
-    return mt_output_is_open();
+    start_segment(output, mt_steal_fd(&fd));
+    mt_output_write(output, false);
+    return mt_output_is_open(output);
 }
 
-bool mt_output_is_open(void)
+bool mt_output_is_open(const MtOutput *output)
 {
-    return sink.fd >= 0;
+    return output->sink.fd >= 0;
 }
 
-bool mt_output_has_failed(void)
+bool mt_output_has_failed(const MtOutput *output)
 {
-    return has_failed;
+    return output->has_failed;
 }
 
-bool mt_output_looks_complete(void)
+bool mt_output_looks_complete(const MtOutput *output)
 {
-    return mt_output_is_open() && sink.has_end && !is_summary;
+    return mt_output_is_open(output) && output->sink.has_end && !output->is_summary;
 }
 
-bool mt_output_is_full(void)
+bool mt_output_is_full(const MtOutput *output)
 {
-    return mt_output_is_open() && sink.is_full && !is_summary;
+    return mt_output_is_open(output) && output->sink.is_full && !output->is_summary;
 }
 
-static void release(void)
+static void release(MtOutput *output)
 {
-    if (!is_summary)
-        mt_stream_detach(&sink);
-    mt_sink_clear(&sink);
-    if (close(mt_steal_fd(&sink.fd)) != 0 && !sink.error)
-        sink.error = -errno;
-    if (sink.error)
-        fail(strerror(-sink.error));
+    if (!output->is_summary)
+        mt_stream_detach(output->stream, &output->sink);
+    mt_sink_clear(&output->sink);
+    if (close(mt_steal_fd(&output->sink.fd)) != 0 && !output->sink.error)
+        output->sink.error = -errno;
+    if (output->sink.error)
+        fail(output, strerror(-output->sink.error));
 }
 
 /* Makes the file FILE.1, and returns a new FILE. That name is never missing or unlocked. */
-static int replace_file(void)
+static int replace_file(MtOutput *output)
 {
     char older[PATH_MAX + 8];
     char fresh[PATH_MAX + 8];
-    name_beside(".1", older);
-    name_beside(".new", fresh);
+    name_beside(output, ".1", older);
+    name_beside(output, ".new", fresh);
     unlink(older);
     unlink(fresh);
     mt_autoclose int fd = open(fresh, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0 || !lock(fd) || (link(file_path, older) != 0 && rename(file_path, older) != 0) ||
-        rename(fresh, file_path) != 0)
+    if (fd < 0 || !lock(fd) ||
+        (link(output->path, older) != 0 && rename(output->path, older) != 0) ||
+        rename(fresh, output->path) != 0)
         return -errno;
     return mt_steal_fd(&fd);
 }
 
-static void write_summary(void)
+static void write_summary(MtOutput *output)
 {
-    summary_ms = mt_clock.now_ms;
-    int64_t size = lseek(sink.fd, 0, SEEK_SET) == 0
-                       ? mt_content_write(sink.fd, MT_REASON_TIMER, half_bytes)
-                       : -errno;
-    if (size < 0 || ftruncate(sink.fd, size) != 0)
-        sink.error = size < 0 ? (int)size : -errno;
+    output->summary_ms = mt_clock.now_ms;
+    int64_t size =
+        lseek(output->sink.fd, 0, SEEK_SET) == 0
+            ? mt_content_write(output->stream, output->sink.fd, MT_REASON_TIMER, output->half_bytes)
+            : -errno;
+    if (size < 0 || ftruncate(output->sink.fd, size) != 0)
+        output->sink.error = size < 0 ? (int)size : -errno;
 }
 
-static void rotate(void)
+static void rotate(MtOutput *output)
 {
-    mt_sink_add_end(&sink);
-    mt_sink_write(&sink);
-    int fd = sink.error ? sink.error : replace_file();
+    mt_sink_add_end(&output->sink);
+    mt_sink_write(&output->sink);
+    int fd = output->sink.error ? output->sink.error : replace_file(output);
     if (fd < 0) {
-        sink.error = fd;
+        output->sink.error = fd;
         return;
     }
-    release();
-    start_segment(fd);
-    if (!sink.is_full && sink.total_bytes <= half_bytes / 4 * 3)
+    release(output);
+    start_segment(output, fd);
+    if (!output->sink.is_full && output->sink.total_bytes <= output->half_bytes / 4 * 3)
         return;
-    mt_notice("the totals fill most of MEMTRACE_OUTPUT_SIZE, so %s has no events", file_path);
-    mt_stream_detach(&sink);
-    mt_sink_clear(&sink);
-    is_summary = true;
-    write_summary();
+    mt_notice("the totals fill most of MEMTRACE_OUTPUT_SIZE, so %s has no events", output->path);
+    mt_stream_detach(output->stream, &output->sink);
+    mt_sink_clear(&output->sink);
+    output->is_summary = true;
+    write_summary(output);
 }
 
-void mt_output_write(bool complete)
+void mt_output_write(MtOutput *output, bool complete)
 {
-    if (!mt_output_is_open())
+    if (!mt_output_is_open(output))
         return;
-    if (is_summary) {
-        if ((complete && !sink.has_end) || mt_clock.now_ms - summary_ms >= SUMMARY_MS)
-            write_summary();
-        sink.has_end = complete;
-    } else if (sink.is_full) {
-        rotate();
+    if (output->is_summary) {
+        if ((complete && !output->sink.has_end) ||
+            mt_clock.now_ms - output->summary_ms >= SUMMARY_MS)
+            write_summary(output);
+        output->sink.has_end = complete;
+    } else if (output->sink.is_full) {
+        rotate(output);
     }
-    if (complete && is_regular && !is_summary)
-        mt_sink_add_end(&sink);
-    mt_sink_write(&sink);
-    if (sink.error)
-        release();
+    if (complete && output->is_regular && !output->is_summary)
+        mt_sink_add_end(&output->sink);
+    mt_sink_write(&output->sink);
+    if (output->sink.error)
+        release(output);
 }
 
-void mt_output_close(void)
+void mt_output_close(MtOutput *output)
 {
-    if (!mt_output_is_open())
+    if (!mt_output_is_open(output))
         return;
-    mt_stream_flush();
-    sink.has_end &= !is_summary;
-    mt_output_write(true);
-    if (!mt_output_is_open())
+    mt_stream_flush(output->stream);
+    mt_stream_relieve(output->stream);
+    output->sink.has_end &= !output->is_summary;
+    mt_output_write(output, true);
+    if (!mt_output_is_open(output))
         return;
-    if (!is_regular)
-        mt_sink_add_end(&sink);
-    mt_sink_write(&sink);
-    release();
+    if (!output->is_regular)
+        mt_sink_add_end(&output->sink);
+    mt_sink_write(&output->sink);
+    release(output);
 }

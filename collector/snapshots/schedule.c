@@ -4,11 +4,6 @@
 #include "collector/base/meminfo.h"
 #include "collector/base/notices.h"
 #include "collector/base/state-folder.h"
-#include "collector/ingest/registry.h"
-#include "collector/scan/scan.h"
-#include "collector/server/viewers.h"
-#include "collector/snapshots/saver.h"
-#include "collector/stream/stream.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -24,61 +19,48 @@ enum {
     WRITE_OVERHEAD_BYTES = 16 << 10, /* The file system's own. */
 };
 
-/* In rising order of importance. */
-typedef enum { NOTHING, TIMER, MINOR_DEATH, DUMP, LOW_MEMORY, DEATH } Occasion;
-
-static MtSnapshotOptions options;
-static MtStoreOrder order;
-static Occasion pending;
-static char pending_subject[sizeof order.subject];
-static Occasion saving;
-static uint64_t saved_ms;
-static uint64_t retry_ms;
-static uint64_t low_bytes;
-static bool owes_death;
-
-/* It starts at a quarter of a day's budget, gains half in a day, and may go a quarter into debt. */
-static int64_t credit_bytes;
-static uint64_t credited_ms;
-
 /* Some MiB of what the kernel calls available can never be had, which on a small device is much. */
 static uint64_t first_low_bytes(void)
 {
-    uint64_t ram_bytes = mt_memory_installed();
+    uint64_t ram_bytes = mt_meminfo_installed_bytes();
     return ram_bytes / (ram_bytes <= SMALL_RAM_BYTES ? 4 : 8);
 }
 
-void mt_snapshots_init(const MtSnapshotOptions *given)
+void mt_snapshots_start(MtSnapshots *snapshots, const MtSnapshotOptions *given)
 {
-    options = *given;
-    order.space_bytes = options.space_bytes;
-    credit_bytes = (int64_t)options.daily_bytes / 4;
-    low_bytes = first_low_bytes();
+    snapshots->options = *given;
+    snapshots->order.space_bytes = snapshots->options.space_bytes;
+    snapshots->credit_bytes = (int64_t)snapshots->options.daily_bytes / 4;
+    snapshots->low_bytes = first_low_bytes();
 }
 
-static bool can_afford(Occasion occasion)
+static bool can_afford(MtSnapshots *snapshots, MtOccasion occasion)
 {
-    int64_t full = (int64_t)options.daily_bytes / 4;
-    uint64_t minutes = (mt_clock.now_ms - credited_ms) / 60000;
-    credited_ms += minutes * 60000;
-    credit_bytes += (int64_t)minutes * (full / (DAY_MS / 60000 / 2));
-    if (credit_bytes > full)
-        credit_bytes = full;
-    return credit_bytes > (occasion == DEATH ? -full : occasion >= DUMP ? 0 : full / 2);
+    int64_t full = (int64_t)snapshots->options.daily_bytes / 4;
+    uint64_t minutes = (mt_clock.now_ms - snapshots->credited_ms) / 60000;
+    snapshots->credited_ms += minutes * 60000;
+    snapshots->credit_bytes += (int64_t)minutes * (full / (DAY_MS / 60000 / 2));
+    if (snapshots->credit_bytes > full)
+        snapshots->credit_bytes = full;
+    return snapshots->credit_bytes > (occasion == MT_OCCASION_DEATH  ? -full
+                                      : occasion >= MT_OCCASION_DUMP ? 0
+                                                                     : full / 2);
 }
 
-static void want(Occasion occasion, const MtProcess *subject)
+static void want(MtSnapshots *snapshots, MtOccasion occasion, const MtProcess *subject)
 {
-    if (occasion < pending)
+    if (occasion < snapshots->pending)
         return;
-    pending = occasion;
-    mt_text_copy(pending_subject, sizeof pending_subject, subject ? subject->identity.name : "");
+    snapshots->pending = occasion;
+    mt_text_copy(snapshots->pending_subject, sizeof snapshots->pending_subject,
+                 subject ? subject->identity.name : "");
 }
 
-static void look_for_deaths(bool is_last_chance)
+static void look_for_deaths(MtSnapshots *snapshots, bool is_last_chance)
 {
-    for (MtProcess *process = mt_processes; process; process = process->next) {
-        if (process->running || !process->end || process->end_is_noted || process->folded_count ||
+    for (MtProcess *process = snapshots->scanner->model->processes; process;
+         process = process->next) {
+        if (process->running || !process->end || process->end_is_noted || process->merged_count ||
             (mt_clock.tick < process->end_tick + CAUSE_WAIT_MS && !is_last_chance))
             continue;
         process->end_is_noted = true;
@@ -88,15 +70,16 @@ static void look_for_deaths(bool is_last_chance)
                       process->pid);
         if (!mt_process_has_died(process) && !is_major)
             continue;
-        owes_death = true;
-        want(is_major ? DEATH : MINOR_DEATH, process);
+        snapshots->owes_death = true;
+        want(snapshots, is_major ? MT_OCCASION_DEATH : MT_OCCASION_MINOR_DEATH, process);
     }
 }
 
-static MtProcess *find_largest(void)
+static MtProcess *find_largest(MtSnapshots *snapshots)
 {
     MtProcess *largest = NULL;
-    for (MtProcess *process = mt_processes; process; process = process->next) {
+    for (MtProcess *process = snapshots->scanner->model->processes; process;
+         process = process->next) {
         if (process->running && !process->end &&
             (!largest || process->heap_bytes + process->mapped_bytes >
                              largest->heap_bytes + largest->mapped_bytes))
@@ -106,119 +89,144 @@ static MtProcess *find_largest(void)
 }
 
 /* Once at the first mark, and again at each half of it. */
-static void look_at_memory(void)
+static void look_at_memory(MtSnapshots *snapshots)
 {
     uint64_t available_bytes = mt_meminfo_available_bytes();
     uint64_t highest_bytes = first_low_bytes();
-    if (available_bytes / 4 > low_bytes)
-        low_bytes = available_bytes / 2 < highest_bytes ? available_bytes / 2 : highest_bytes;
-    if (!available_bytes || available_bytes >= low_bytes || low_bytes < MIN_LOW_BYTES)
+    if (available_bytes / 4 > snapshots->low_bytes)
+        snapshots->low_bytes =
+            available_bytes / 2 < highest_bytes ? available_bytes / 2 : highest_bytes;
+    if (!available_bytes || available_bytes >= snapshots->low_bytes ||
+        snapshots->low_bytes < MIN_LOW_BYTES)
         return;
-    while (low_bytes > available_bytes)
-        low_bytes /= 2;
-    MtProcess *largest = find_largest();
+    while (snapshots->low_bytes > available_bytes)
+        snapshots->low_bytes /= 2;
+    MtProcess *largest = find_largest(snapshots);
     if (largest)
-        mt_scan_for_low_memory(largest);
-    want(LOW_MEMORY, largest);
+        mt_scan_for_low_memory(snapshots->scanner, largest);
+    want(snapshots, MT_OCCASION_LOW_MEMORY, largest);
 }
 
 /* Young runs get theirs early: after one minute, two, four and so on. */
-static bool timer_is_due(void)
+static bool timer_is_due(const MtSnapshots *snapshots)
 {
-    uint64_t pause_ms = saved_ms > FIRST_TIMER_MS ? saved_ms : FIRST_TIMER_MS;
-    return mt_clock.now_ms - saved_ms >=
-           (pause_ms < options.period_ms ? pause_ms : options.period_ms);
+    uint64_t pause_ms = snapshots->saved_ms > FIRST_TIMER_MS ? snapshots->saved_ms : FIRST_TIMER_MS;
+    return mt_clock.now_ms - snapshots->saved_ms >=
+           (pause_ms < snapshots->options.period_ms ? pause_ms : snapshots->options.period_ms);
 }
 
-static void start(MtStoredKind kind)
+static void start(MtSnapshots *snapshots, MtStoredKind kind)
 {
-    order.kind = kind;
-    memcpy(order.subject, pending_subject, sizeof order.subject);
-    saving = pending;
-    pending = NOTHING;
-    saved_ms = mt_clock.now_ms;
-    mt_saver_start_saving(&order);
+    snapshots->order.kind = kind;
+    memcpy(snapshots->order.subject, snapshots->pending_subject, sizeof snapshots->order.subject);
+    snapshots->saving = snapshots->pending;
+    snapshots->pending = MT_OCCASION_NONE;
+    snapshots->saved_ms = mt_clock.now_ms;
+    mt_saver_start_saving(&snapshots->saver, &snapshots->order);
 }
 
-static void start_pending(void)
+static void start_pending(MtSnapshots *snapshots)
 {
     static const MtStoredKind kinds[] = {
-        [TIMER] = MT_STORED_TIMER, [MINOR_DEATH] = MT_STORED_EARLY_DEATH,
-        [DUMP] = MT_STORED_DUMP,   [LOW_MEMORY] = MT_STORED_LOW_MEMORY,
-        [DEATH] = MT_STORED_DEATH,
+        [MT_OCCASION_TIMER] = MT_STORED_TIMER, [MT_OCCASION_MINOR_DEATH] = MT_STORED_EARLY_DEATH,
+        [MT_OCCASION_DUMP] = MT_STORED_DUMP,   [MT_OCCASION_LOW_MEMORY] = MT_STORED_LOW_MEMORY,
+        [MT_OCCASION_DEATH] = MT_STORED_DEATH,
     };
-    if (can_afford(pending))
-        start(kinds[pending]);
-    else if (pending != TIMER)
+    if (can_afford(snapshots, snapshots->pending))
+        start(snapshots, kinds[snapshots->pending]);
+    else if (snapshots->pending != MT_OCCASION_TIMER)
         mt_notice("a snapshot has to wait: MEMTRACE_SNAPSHOT_WRITES is used up for now");
 }
 
-static void take_result(bool waits)
+/* Tells viewers what is in the state folder now. */
+static void announce(MtSnapshots *snapshots)
+{
+    static MtStoredList now;
+    mt_store_list(&now);
+    for (MtSink *sink = snapshots->saver.stream->sinks; sink; sink = sink->next) {
+        MtEncoder encoder = mt_encoder_for(sink);
+        if (!sink->is_file && !sink->has_end)
+            mt_store_describe(&encoder, &snapshots->announced, &now);
+    }
+    snapshots->announced = now;
+}
+
+static void take_result(MtSnapshots *snapshots, bool waits)
 {
     MtSaved saved;
-    if (!mt_saver_take_result(waits, &saved))
+    if (!mt_saver_take_result(&snapshots->saver, waits, &saved))
         return;
     if (saved.size >= 0) {
-        order.run = saved.run;
-        credit_bytes -= saved.size + WRITE_OVERHEAD_BYTES;
-        owes_death &= pending >= MINOR_DEATH;
-        mt_stream_announce_snapshots();
+        snapshots->order.run = saved.run;
+        snapshots->credit_bytes -= saved.size + WRITE_OVERHEAD_BYTES;
+        snapshots->owes_death &= snapshots->pending >= MT_OCCASION_MINOR_DEATH;
+        announce(snapshots);
         return;
     }
     mt_notice("cannot save a snapshot in %s: %s", mt_state_folder_path(),
               saved.size == -EFBIG ? "MEMTRACE_SNAPSHOT_SPACE is too small"
                                    : strerror((int)-saved.size));
     /* Each failure may have written to the flash too. */
-    credit_bytes -= WRITE_OVERHEAD_BYTES;
-    retry_ms = mt_clock.now_ms + RETRY_MS;
-    if (saving > pending && saving != TIMER) {
-        pending = saving;
-        memcpy(pending_subject, order.subject, sizeof pending_subject);
+    snapshots->credit_bytes -= WRITE_OVERHEAD_BYTES;
+    snapshots->retry_ms = mt_clock.now_ms + RETRY_MS;
+    if (snapshots->saving > snapshots->pending && snapshots->saving != MT_OCCASION_TIMER) {
+        snapshots->pending = snapshots->saving;
+        memcpy(snapshots->pending_subject, snapshots->order.subject,
+               sizeof snapshots->pending_subject);
     }
 }
 
-void mt_snapshots_tend(void)
+void mt_snapshots_tend(MtSnapshots *snapshots, bool has_viewers)
 {
-    take_result(false);
-    look_for_deaths(false);
-    owes_death &= !mt_viewers_count();
-    if (!options.period_ms)
+    take_result(snapshots, false);
+    look_for_deaths(snapshots, false);
+    snapshots->owes_death &= !has_viewers;
+    if (!snapshots->options.period_ms)
         return;
-    look_at_memory();
-    if (timer_is_due())
-        want(TIMER, NULL);
-    bool is_too_soon = pending == MINOR_DEATH && saving == MINOR_DEATH &&
-                       mt_clock.now_ms - saved_ms < MINOR_PAUSE_MS;
-    if (pending && !is_too_soon && !mt_saver_is_saving() && mt_clock.now_ms >= retry_ms)
-        start_pending();
+    look_at_memory(snapshots);
+    if (timer_is_due(snapshots))
+        want(snapshots, MT_OCCASION_TIMER, NULL);
+    bool is_too_soon = snapshots->pending == MT_OCCASION_MINOR_DEATH &&
+                       snapshots->saving == MT_OCCASION_MINOR_DEATH &&
+                       mt_clock.now_ms - snapshots->saved_ms < MINOR_PAUSE_MS;
+    if (snapshots->pending && !is_too_soon && !mt_saver_is_saving(&snapshots->saver) &&
+        mt_clock.now_ms >= snapshots->retry_ms)
+        start_pending(snapshots);
 }
 
-uint32_t mt_snapshots_run(const MtStoredList *stored)
+void mt_snapshots_attach_viewer(MtSnapshots *snapshots, MtSink *sink)
 {
-    return order.run ? order.run : mt_store_next_run(stored);
+    announce(snapshots);
+    mt_stream_attach(snapshots->saver.stream, sink,
+                     snapshots->order.run ? snapshots->order.run
+                                          : mt_store_next_run(&snapshots->announced));
+    MtEncoder encoder = mt_encoder_for(sink);
+    mt_store_describe(&encoder, NULL, &snapshots->announced);
 }
 
-bool mt_snapshots_dump(int fd)
+bool mt_snapshots_dump(MtSnapshots *snapshots, int fd)
 {
-    want(DUMP, NULL);
-    return mt_saver_send(fd, options.space_bytes / MT_SNAPSHOTS_IN_SPACE);
+    want(snapshots, MT_OCCASION_DUMP, NULL);
+    return mt_saver_send(&snapshots->saver, fd,
+                         snapshots->options.space_bytes / MT_SNAPSHOTS_IN_SPACE);
 }
 
-bool mt_snapshots_owe_a_death(void)
+bool mt_snapshots_owe_a_death(const MtSnapshots *snapshots)
 {
-    return owes_death;
+    return snapshots->owes_death;
 }
 
-void mt_snapshots_finish(void)
+void mt_snapshots_finish(MtSnapshots *snapshots)
 {
-    take_result(true);
-    look_for_deaths(true);
-    if (!options.period_ms)
+    take_result(snapshots, true);
+    look_for_deaths(snapshots, true);
+    if (!snapshots->options.period_ms)
         return;
-    bool has_news = pending > TIMER || find_largest() || mt_clock.now_ms >= FIRST_TIMER_MS;
-    if (pending > TIMER && can_afford(pending))
-        start_pending();
-    else if (has_news && can_afford(DUMP))
-        start(MT_STORED_SHUTDOWN);
-    take_result(true);
+    bool has_news = snapshots->pending > MT_OCCASION_TIMER || find_largest(snapshots) ||
+                    mt_clock.now_ms >= FIRST_TIMER_MS;
+    if (snapshots->pending > MT_OCCASION_TIMER && can_afford(snapshots, snapshots->pending))
+        start_pending(snapshots);
+    else if (has_news && can_afford(snapshots, MT_OCCASION_DUMP))
+        start(snapshots, MT_STORED_SHUTDOWN);
+    take_result(snapshots, true);
 }

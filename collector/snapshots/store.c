@@ -239,14 +239,14 @@ static void make_name(const MtStoreOrder *order, const MtStoredList *list, char 
              kinds[order->kind].word, *subject ? "-" : "", subject);
 }
 
-static int64_t write_draft(int folder, const MtStoreOrder *order)
+static int64_t write_draft(const MtStream *stream, int folder, const MtStoreOrder *order)
 {
     unlinkat(folder, DRAFT, 0);
     mt_autoclose int fd = openat(folder, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return -errno;
-    int64_t size =
-        mt_content_write(fd, kinds[order->kind].reason, order->space_bytes / MT_SNAPSHOTS_IN_SPACE);
+    int64_t size = mt_content_write(stream, fd, kinds[order->kind].reason,
+                                    order->space_bytes / MT_SNAPSHOTS_IN_SPACE);
     if (size >= 0 && fsync(fd) != 0 && errno != EINVAL)
         size = -errno;
     if (size < 0)
@@ -254,7 +254,7 @@ static int64_t write_draft(int folder, const MtStoreOrder *order)
     return size;
 }
 
-int64_t mt_store_save(MtStoreOrder *order)
+int64_t mt_store_save(const MtStream *stream, MtStoreOrder *order)
 {
     mt_autoclose int folder = mt_state_folder_open(true);
     if (folder < 0)
@@ -267,12 +267,12 @@ int64_t mt_store_save(MtStoreOrder *order)
         own.run = mt_store_next_run(&list);
 
     uint64_t limit_bytes = own.space_bytes / MT_SNAPSHOTS_IN_SPACE;
-    int64_t size = mt_content_write(-1, kinds[own.kind].reason, limit_bytes);
+    int64_t size = mt_content_write(stream, -1, kinds[own.kind].reason, limit_bytes);
     if (size < 0)
         return size;
     trim_old_runs(folder, &list, own.run, own.space_bytes - (uint64_t)size);
     do
-        size = write_draft(folder, &own);
+        size = write_draft(stream, folder, &own);
     while (size == -ENOSPC && give_way(folder, &list, &own));
     char name[MT_STORED_NAME_BYTES];
     make_name(&own, &list, name);
@@ -283,6 +283,6 @@ int64_t mt_store_save(MtStoreOrder *order)
     order->run = own.run;
     mt_store_list(&list);
     trim(folder, &list, own_run(own.run), SNAPSHOTS_IN_RUN_SPACE * limit_bytes, MAX_IN_RUN);
-    mt_module_list_update(folder);
+    mt_module_list_update(&stream->sources.model->modules, folder);
     return size;
 }

@@ -2,7 +2,7 @@
  * them, since a device's clock may start in 1970 at every boot. */
 #pragma once
 
-#include "collector/encode/encoder.h"
+#include "collector/stream/stream.h"
 
 enum { MT_MAX_STORED = 48, MT_STORED_NAME_BYTES = 80, MT_SNAPSHOTS_IN_SPACE = 5 };
 
@@ -52,4 +52,4 @@ typedef struct {
 
 /* Writes a snapshot, syncs it, and only then gives it its name. Sets `order->run`, and returns the
  * size or a negative errno. It blocks for as long as the flash takes. */
-int64_t mt_store_save(MtStoreOrder *order);
+int64_t mt_store_save(const MtStream *stream, MtStoreOrder *order);

@@ -1,12 +1,8 @@
 #include "collector/stream/catch-up.h"
 
 #include "collector/base/clock.h"
-#include "collector/device/history.h"
 #include "collector/encode/describe-findings.h"
 #include "collector/encode/describe.h"
-#include "collector/ingest/registry.h"
-#include "collector/model/stacks.h"
-#include "collector/perf/perf.h"
 
 enum { STEP_BYTES = 256 << 10, NODES_PER_CHUNK = 8192, PASS_PAUSE_MS = 100 };
 
@@ -21,7 +17,7 @@ static bool send_process(MtEncoder *encoder, MtSink *sink, const MtProcess *proc
     MtProgress *progress = &sink->progress;
     if (process->serial != progress->process) {
         progress->process = process->serial;
-        progress->site = progress->sample_site = 0;
+        progress->site = progress->source = progress->source_position = 0;
     }
     mt_describe_process(encoder, process, progress->since_epoch);
     mt_describe_progress(encoder, process, progress->since_epoch);
@@ -30,41 +26,48 @@ static bool send_process(MtEncoder *encoder, MtSink *sink, const MtProcess *proc
             mt_describe_totals(encoder, process, progress->since_epoch, progress->site);
     if (progress->site < process->sites.all.count)
         return false;
-    while (
-        !mt_perf_describe_totals(encoder, process, progress->since_epoch, &progress->sample_site)) {
-        if (!has_room(sink))
+    while (progress->source < MT_SOURCE_COUNT) {
+        const MtStreamSource *source = &mt_sources[progress->source];
+        if (!source->describe_process ||
+            source->describe_process(encoder, process, progress->since_epoch,
+                                     &progress->source_position)) {
+            progress->source++;
+            progress->source_position = 0;
+        } else if (!has_room(sink)) {
             return false;
+        }
     }
-    mt_describe_findings(encoder, process, progress->since_epoch);
     progress->process++;
-    progress->site = progress->sample_site = 0;
+    progress->site = progress->source = progress->source_position = 0;
     return has_room(sink);
 }
 
-static bool continue_pass(MtEncoder *encoder, MtSink *sink)
+static bool continue_pass(const MtSources *sources, MtEncoder *encoder, MtSink *sink)
 {
     MtProgress *progress = &sink->progress;
-    mt_describe_modules(encoder, &progress->modules_sent);
-    mt_describe_marks(encoder, &mt_common_marks, 0, progress->since_epoch);
-    while (progress->nodes_sent < mt_stacks_count()) {
+    mt_describe_modules(sources->model, encoder, &progress->modules_sent);
+    mt_describe_marks(encoder, &sources->model->marks, 0, progress->since_epoch);
+    while (progress->nodes_sent < mt_stacks_count(&sources->model->stacks)) {
         if (!has_room(sink))
             return false;
-        mt_describe_nodes(encoder, &progress->nodes_sent, NODES_PER_CHUNK);
+        mt_describe_nodes(sources->model, encoder, &progress->nodes_sent, NODES_PER_CHUNK);
     }
-    mt_perf_describe(encoder, progress->process ? progress->pass_epoch : progress->since_epoch);
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
+    MT_FOR_EACH_SOURCE (source) {
+        if (source->describe)
+            source->describe(sources, encoder,
+                             progress->process ? progress->pass_epoch : progress->since_epoch);
+    }
+    for (const MtProcess *process = sources->model->processes; process; process = process->next) {
         bool is_due = process->serial >= progress->process &&
                       process->epoch >= progress->since_epoch &&
-                      (!process->folded_count || progress->is_opening);
+                      (!process->merged_count || progress->is_opening);
         if (is_due && !send_process(encoder, sink, process))
             return false;
     }
-    mt_system_describe(encoder, progress->since_epoch);
-    mt_describe_notices(encoder, progress->since_epoch);
     return true;
 }
 
-bool mt_catch_up(MtSink *sink)
+bool mt_catch_up(const MtSources *sources, MtSink *sink)
 {
     MtProgress *progress = &sink->progress;
     bool starts_now = !progress->pass_epoch;
@@ -73,7 +76,7 @@ bool mt_catch_up(MtSink *sink)
         progress->process = 0;
     }
     MtEncoder encoder = mt_encoder_for(sink);
-    bool is_done = continue_pass(&encoder, sink);
+    bool is_done = continue_pass(sources, &encoder, sink);
     if (is_done) {
         progress->since_epoch = progress->pass_epoch;
         progress->pass_epoch = 0;

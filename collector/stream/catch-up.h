@@ -5,6 +5,7 @@
 #pragma once
 
 #include "collector/encode/sink.h"
+#include "collector/stream/sources.h"
 
 /* Queues the next part, right after a flush of the live stream. Returns true once all is exact. */
-bool mt_catch_up(MtSink *sink);
+bool mt_catch_up(const MtSources *sources, MtSink *sink);

@@ -3,5 +3,7 @@ libcollector_a_SOURCES += \
 	collector/stream/catch-up.h \
 	collector/stream/merge-exited.c \
 	collector/stream/merge-exited.h \
+	collector/stream/sources.c \
+	collector/stream/sources.h \
 	collector/stream/stream.c \
 	collector/stream/stream.h

@@ -1,8 +1,6 @@
 #include "collector/stream/merge-exited.h"
 
 #include "collector/base/notices.h"
-#include "collector/ingest/registry.h"
-#include "collector/perf/perf.h"
 #include "common/text.h"
 
 enum { MAX_WAITING = 1024, MAX_SUMS = 128, KEPT_SERIES = 16 };
@@ -20,16 +18,16 @@ static Ending ending_of(const MtProcess *process)
 
 static bool is_gone(const MtProcess *process)
 {
-    return !process->running && process->end && !process->folded_count &&
-           !process->awaits_next_image && !process->forks;
+    return !process->running && process->end && !process->merged_count && !process->awaits_exec &&
+           !process->forks;
 }
 
 static MtProcess *find_sum(const MtProcess *process)
 {
     unsigned count = 0;
-    MtProcess *sum = mt_processes;
+    MtProcess *sum = process->model->processes;
     for (; sum; sum = sum->next) {
-        if (sum->folded_count && (++count == MAX_SUMS || strcmp(sum->identity.executable,
+        if (sum->merged_count && (++count == MAX_SUMS || strcmp(sum->identity.executable,
                                                                 process->identity.executable) == 0))
             return sum;
     }
@@ -39,7 +37,7 @@ static MtProcess *find_sum(const MtProcess *process)
         mt_text_copy(identity.name, sizeof identity.name, "(other programs)");
         identity.executable[0] = '\0';
     }
-    if ((sum = mt_registry_add(&identity, 0))) {
+    if ((sum = mt_model_add_process(process->model, &identity, 0))) {
         sum->start_tick = process->start_tick;
         sum->end = MT_END_EXIT;
     }
@@ -75,7 +73,7 @@ static void merge(MtProcess *sum, const MtProcess *process)
     bool has_thread = mt_threads_reserve_first(&sum->threads, 0, sum->identity.name);
     for (uint32_t i = 0; has_thread && i < process->sites.all.count; i++)
         merge_site(sum, process, &process->sites.all.items[i], is_peak);
-    sum->folded_count++;
+    sum->merged_count++;
     sum->flags |= process->flags;
     if (sum->sample_bytes < process->sample_bytes)
         sum->sample_bytes = process->sample_bytes;
@@ -88,11 +86,11 @@ static void merge(MtProcess *sum, const MtProcess *process)
 }
 
 /* The one that ended first among too many of its kind, or NULL. */
-static MtProcess **find_surplus(Ending ending, unsigned *count)
+static MtProcess **find_surplus(const MtSources *sources, Ending ending, unsigned *count)
 {
     MtProcess **oldest = NULL;
     *count = 0;
-    for (MtProcess **link = &mt_processes; *link; link = &(*link)->next) {
+    for (MtProcess **link = &sources->model->processes; *link; link = &(*link)->next) {
         if (!is_gone(*link) || ending_of(*link) != ending)
             continue;
         ++*count;
@@ -103,10 +101,10 @@ static MtProcess **find_surplus(Ending ending, unsigned *count)
 }
 
 /* The latest of each kind keeps all of its history. */
-static void trim_floors(Ending ending, uint32_t unsent_epoch)
+static void trim_floors(const MtSources *sources, Ending ending, uint32_t unsent_epoch)
 {
     MtProcess *latest = NULL;
-    for (MtProcess *process = mt_processes; process; process = process->next) {
+    for (MtProcess *process = sources->model->processes; process; process = process->next) {
         if (!is_gone(process) || ending_of(process) != ending ||
             process->floors.series.count <= KEPT_SERIES)
             continue;
@@ -117,14 +115,14 @@ static void trim_floors(Ending ending, uint32_t unsent_epoch)
     }
 }
 
-void mt_fold_exited(uint32_t unsent_epoch)
+void mt_merge_exited(const MtSources *sources, uint32_t unsent_epoch)
 {
     for (Ending ending = 0; ending < ENDINGS; ending++) {
-        trim_floors(ending, unsent_epoch);
+        trim_floors(sources, ending, unsent_epoch);
         unsigned count;
-        for (MtProcess **link; (link = find_surplus(ending, &count));) {
+        for (MtProcess **link; (link = find_surplus(sources, ending, &count));) {
             MtProcess *process = *link;
-            bool can_wait = count <= MAX_WAITING && mt_memory_used() < mt_memory_limit() / 2;
+            bool can_wait = count <= MAX_WAITING && mt_budget_used() < mt_budget_limit() / 2;
             if (process->epoch >= unsent_epoch && can_wait)
                 break;
             if (process->epoch >= unsent_epoch)
@@ -133,8 +131,11 @@ void mt_fold_exited(uint32_t unsent_epoch)
             MtProcess *sum = find_sum(process);
             if (sum)
                 merge(sum, process);
-            mt_perf_fold(sum, process);
-            mt_process_free(process);
+            MT_FOR_EACH_SOURCE (source) {
+                if (source->merge)
+                    source->merge(sources, sum, process);
+            }
+            mt_model_free_process(process);
         }
     }
 }

@@ -2,8 +2,8 @@
  * latest exited ones into one sum for each executable. */
 #pragma once
 
-#include <stdint.h>
+#include "collector/stream/sources.h"
 
 /* A process that has changed in `unsent_epoch` or later is spared, since a viewer has yet to get
  * it, unless too many are waiting. */
-void mt_fold_exited(uint32_t unsent_epoch);
+void mt_merge_exited(const MtSources *sources, uint32_t unsent_epoch);

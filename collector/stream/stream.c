@@ -1,15 +1,7 @@
 #include "collector/stream/stream.h"
 
-#include "collector/base/notices.h"
-#include "collector/device/history.h"
 #include "collector/encode/describe-findings.h"
 #include "collector/encode/describe.h"
-#include "collector/ingest/registry.h"
-#include "collector/model/events.h"
-#include "collector/model/modules.h"
-#include "collector/model/stacks.h"
-#include "collector/perf/perf.h"
-#include "collector/snapshots/schedule.h"
 #include "collector/stream/catch-up.h"
 
 enum {
@@ -17,77 +9,84 @@ enum {
     MAX_LIVE_DELAY_MS = 2000
 };
 
-static MtSink *sinks;
-static uint64_t stream_id;
-static uint32_t modules_sent;
-static uint32_t nodes_sent;
-static uint64_t flushed_tick;
-static MtStoredList announced;
-
-static void update_demand(void)
+static void update_demand(MtStream *stream)
 {
-    mt_events.are_wanted = false;
-    for (const MtSink *sink = sinks; sink; sink = sink->next)
-        mt_events.are_wanted |= sink->is_live && !sink->error;
+    MtEvents *events = &stream->sources.model->events;
+    events->are_wanted = false;
+    for (const MtSink *sink = stream->sinks; sink && !events->have_gap; sink = sink->next)
+        events->are_wanted |= sink->is_live && !sink->error;
 }
 
-/* Each flush ends an epoch, so what has this one is unsent. */
 static bool has_news(const MtProcess *process)
 {
-    return process->epoch == mt_clock.epoch && !process->folded_count;
+    return mt_is_unsent(process->epoch) && !process->merged_count;
 }
 
-bool mt_stream_has_news(void)
+bool mt_stream_has_news(const MtStream *stream)
 {
-    const MtMarks *marks = &mt_common_marks;
-    if (marks->count && marks->items[marks->count - 1].epoch == mt_clock.epoch)
+    const MtMarks *marks = &stream->sources.model->marks;
+    if (marks->count && mt_is_unsent(marks->items[marks->count - 1].epoch))
         return true;
-    if (mt_system_has_news(mt_clock.epoch))
-        return true;
-    const MtNotice *notice;
-    for (size_t i = 0; (notice = mt_notice_at(i)); i++) {
-        if (notice->epoch == mt_clock.epoch)
+    MT_FOR_EACH_SOURCE (source) {
+        if (source->has_news && source->has_news(&stream->sources))
             return true;
     }
-    const MtProcess *process = mt_processes;
+    const MtProcess *process = stream->sources.model->processes;
     while (process && !has_news(process))
         process = process->next;
-    return process || mt_perf_has_news();
+    return process;
 }
 
-static void send_news(const uint8_t *events, size_t events_bytes)
+static void send_progress(MtEncoder *encoder, const MtProcess *process)
 {
-    MtEncoder encoder = mt_encoder_for_live(sinks);
-    mt_describe_modules(&encoder, &modules_sent);
-    mt_describe_marks(&encoder, &mt_common_marks, 0, mt_clock.epoch);
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
+    mt_describe_progress(encoder, process, mt_clock.epoch);
+    MT_FOR_EACH_SOURCE (source) {
+        if (!source->describe_events)
+            mt_source_describe_whole_process(source, encoder, process, mt_clock.epoch);
+    }
+}
+
+static void send_news(MtStream *stream, const MtEvents *events)
+{
+    MtEncoder encoder = mt_encoder_for_live(stream->sinks);
+    mt_describe_modules(stream->sources.model, &encoder, &stream->modules_sent);
+    mt_describe_marks(&encoder, &stream->sources.model->marks, 0, mt_clock.epoch);
+    for (const MtProcess *process = stream->sources.model->processes; process;
+         process = process->next) {
         if (has_news(process))
             mt_describe_process(&encoder, process, mt_clock.epoch);
     }
-    mt_describe_nodes(&encoder, &nodes_sent, UINT32_MAX);
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
+    mt_describe_nodes(stream->sources.model, &encoder, &stream->nodes_sent, UINT32_MAX);
+    for (const MtProcess *process = stream->sources.model->processes; process;
+         process = process->next) {
         if (has_news(process))
             mt_describe_sites(&encoder, process, process->announced_sites);
     }
-    mt_encoder_send(&encoder, MT_CHUNK_EVENTS, events, events_bytes);
-    mt_perf_describe_news(&encoder);
-    for (const MtProcess *process = mt_processes; process; process = process->next) {
-        if (has_news(process)) {
-            mt_describe_progress(&encoder, process, mt_clock.epoch);
-            mt_describe_findings(&encoder, process, mt_clock.epoch);
-        }
+    for (const MtEventChunk *chunk = events->full_chunks; chunk; chunk = chunk->next)
+        mt_encoder_send(&encoder, MT_CHUNK_EVENTS, chunk->bytes, chunk->size);
+    mt_encoder_send(&encoder, MT_CHUNK_EVENTS, events->bytes, events->size);
+    MT_FOR_EACH_SOURCE (source) {
+        if (source->describe_events)
+            source->describe_events(&stream->sources, &encoder);
+        else if (source->describe)
+            source->describe(&stream->sources, &encoder, mt_clock.epoch);
     }
-    mt_system_describe(&encoder, mt_clock.epoch);
-    mt_describe_notices(&encoder, mt_clock.epoch);
+    for (const MtProcess *process = stream->sources.model->processes; process;
+         process = process->next) {
+        if (has_news(process))
+            send_progress(&encoder, process);
+    }
     mt_encoder_flush(&encoder);
 }
 
-static MtRewind here(const MtSink *sink)
+static MtRewind here(const MtStream *stream, const MtSink *sink)
 {
     return (MtRewind){
         sink->total_bytes,
-        flushed_tick,
-        { .since_epoch = mt_clock.epoch, .modules_sent = modules_sent, .nodes_sent = nodes_sent },
+        stream->flushed_tick,
+        { .since_epoch = mt_clock.epoch,
+          .modules_sent = stream->modules_sent,
+          .nodes_sent = stream->nodes_sent },
     };
 }
 
@@ -101,7 +100,7 @@ static void stop_events(MtSink *sink, MtRewind place)
     mt_encoder_flush(&encoder);
 }
 
-static void stop_events_if_slow(MtSink *sink)
+static void stop_events_if_slow(MtStream *stream, MtSink *sink)
 {
     if (sink->is_file || !sink->is_live || !mt_sink_backlog(sink))
         return;
@@ -112,118 +111,86 @@ static void stop_events_if_slow(MtSink *sink)
         return;
     /* On a slow link, the events that are queued would keep the totals waiting for minutes. */
     const MtRewind *first = mt_sink_first_rewind(sink);
-    stop_events(sink, first ? *first : here(sink));
+    stop_events(sink, first ? *first : here(stream, sink));
 }
 
-void mt_stream_flush(void)
+void mt_stream_flush(MtStream *stream)
 {
-    const uint8_t *events;
-    size_t events_bytes = mt_events_take(&events);
-    for (MtSink *sink = sinks; sink; sink = sink->next) {
-        MtRewind end = here(sink);
+    MtEvents *events = &stream->sources.model->events;
+    for (MtSink *sink = stream->sinks; sink; sink = sink->next) {
+        MtRewind end = here(stream, sink);
         if (sink->is_live && !sink->is_file)
             mt_sink_offer_rewind(sink, &end);
     }
-    if (mt_events.are_wanted)
-        send_news(events, events_bytes);
-    modules_sent = mt_modules_count();
-    nodes_sent = mt_stacks_count();
-    for (MtProcess *process = mt_processes; process; process = process->next)
+    if (events->are_wanted || events->have_gap)
+        send_news(stream, events);
+    stream->modules_sent = mt_modules_count(&stream->sources.model->modules);
+    stream->nodes_sent = mt_stacks_count(&stream->sources.model->stacks);
+    for (MtProcess *process = stream->sources.model->processes; process; process = process->next)
         process->announced_sites = process->sites.all.count;
     mt_clock.epoch++;
-    flushed_tick = mt_clock.tick;
+    stream->flushed_tick = mt_clock.tick;
 
-    for (MtSink *sink = sinks; sink; sink = sink->next)
-        stop_events_if_slow(sink);
-    update_demand();
+    for (MtSink *sink = stream->sinks; sink; sink = sink->next) {
+        stop_events_if_slow(stream, sink);
+        if (events->have_gap && sink->is_live)
+            stop_events(sink, here(stream, sink));
+    }
+    mt_events_clear(events);
+    update_demand(stream);
 }
 
-void mt_stream_init(uint64_t collector_id)
-{
-    stream_id = collector_id;
-    mt_events.send = mt_stream_flush;
-}
-
-void mt_stream_serve(MtSink *sink)
+void mt_stream_serve(MtStream *stream, MtSink *sink)
 {
     mt_sink_write(sink);
+    if (sink->is_live && sink->wants_end)
+        mt_stream_flush(stream);
     bool is_due = sink->wants_end || sink->progress.pass_epoch ||
                   mt_clock.now_ms >= sink->progress.next_pass_ms;
     if (!sink->is_live && (sink->is_file || !sink->has_end) && !mt_sink_backlog(sink) && is_due) {
-        mt_stream_flush();
-        sink->is_live = mt_catch_up(sink) || (sink->wants_end && mt_catch_up(sink));
-    } else if (sink->is_live && sink->wants_end) {
-        mt_stream_flush();
+        mt_stream_flush(stream);
+        sink->is_live = mt_catch_up(&stream->sources, sink) ||
+                        (sink->wants_end && mt_catch_up(&stream->sources, sink));
     }
     if (sink->is_live && sink->wants_end) {
         mt_sink_add_end(sink);
         sink->is_live = false;
     }
-    update_demand();
+    update_demand(stream);
     mt_sink_write(sink);
 }
 
-void mt_stream_interrupt(void)
+void mt_stream_relieve(MtStream *stream)
 {
-    mt_stream_flush();
-    for (MtSink *sink = sinks; sink; sink = sink->next) {
-        if (sink->is_live)
-            stop_events(sink, here(sink));
-    }
-    update_demand();
-}
-
-void mt_stream_resume(void)
-{
-    for (MtSink *sink = sinks; sink; sink = sink->next) {
-        mt_stream_serve(sink);
+    if (mt_events_are_urgent(&stream->sources.model->events))
+        mt_stream_flush(stream);
+    for (MtSink *sink = stream->sinks; sink; sink = sink->next) {
+        if (sink->is_file && !sink->is_live)
+            mt_stream_serve(stream, sink);
     }
 }
 
-uint64_t mt_stream_id(void)
+void mt_stream_attach(MtStream *stream, MtSink *sink, uint32_t run)
 {
-    return stream_id;
-}
-
-void mt_stream_announce_snapshots(void)
-{
-    static MtStoredList now;
-    mt_store_list(&now);
-    for (MtSink *sink = sinks; sink; sink = sink->next) {
-        MtEncoder encoder = mt_encoder_for(sink);
-        if (!sink->is_file && !sink->has_end)
-            mt_store_describe(&encoder, &announced, &now);
-    }
-    announced = now;
-}
-
-void mt_stream_attach(MtSink *sink)
-{
-    if (!sink->is_file)
-        mt_stream_announce_snapshots();
     MtEncoder encoder = mt_encoder_for(sink);
-    mt_describe_segment(&encoder, stream_id, MT_REASON_NONE,
-                        sink->is_file ? 0 : mt_snapshots_run(&announced));
+    mt_describe_segment(&encoder, stream->id, MT_REASON_NONE, run);
     mt_encoder_flush(&encoder);
-    if (!sink->is_file)
-        mt_store_describe(&encoder, NULL, &announced);
-    sink->next = sinks;
-    sinks = sink;
-    mt_stream_serve(sink);
+    sink->next = stream->sinks;
+    stream->sinks = sink;
 }
 
-void mt_stream_detach(MtSink *sink)
+void mt_stream_detach(MtStream *stream, MtSink *sink)
 {
-    MtSink **link = &sinks;
+    MtSink **link = &stream->sinks;
     while (*link != sink)
         link = &(*link)->next;
     *link = sink->next;
-    update_demand();
+    update_demand(stream);
 }
 
-void mt_stream_send_clock(void)
+void mt_stream_send_clock(MtStream *stream)
 {
-    for (MtSink *sink = sinks; sink; sink = sink->next) {
+    for (MtSink *sink = stream->sinks; sink; sink = sink->next) {
         if (sink->is_file || !sink->is_live || mt_sink_backlog(sink))
             continue;
         MtEncoder encoder = mt_encoder_for(sink);
@@ -233,10 +200,10 @@ void mt_stream_send_clock(void)
     }
 }
 
-uint32_t mt_stream_unsent_epoch(void)
+uint32_t mt_stream_unsent_epoch(const MtStream *stream)
 {
     uint32_t oldest = mt_clock.epoch;
-    for (const MtSink *sink = sinks; sink; sink = sink->next) {
+    for (const MtSink *sink = stream->sinks; sink; sink = sink->next) {
         /* Merging while a segment opens would count a process twice. */
         uint32_t epoch = sink->progress.is_opening ? 0 : sink->progress.since_epoch;
         const MtRewind *first = mt_sink_first_rewind(sink);

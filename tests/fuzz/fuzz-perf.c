@@ -8,9 +8,13 @@
 #include "collector/perf/registers.h"
 #include "collector/perf/tracepoints.h"
 
+#include "collector/perf/state.h"
 #include <stdlib.h>
 
 enum { MEMORY_BYTES = 64 << 20, UNUSED_PID = 0x7fffff00 };
+
+static MtModel model;
+static MtPerf perf = { .model = &model };
 
 static void read_list(const char *list)
 {
@@ -30,16 +34,16 @@ static void read_format(char *format, MtCursor raw)
     MtPerfField field;
     uint32_t added = 0;
     if (!mt_perf_field_find(format, &(MtPerfSpec){ .field = "x" }, &field))
-        mt_perf_key_of(&field, raw, &added);
+        mt_perf_key_of(&perf, &field, raw, &added);
 }
 
 static void read_elf(MtCursor file)
 {
     MtElfHeaders elf;
     if (mt_elf_headers_from(file, &elf))
-        mt_elf_module("[file]", file, &elf);
+        mt_elf_module(&perf, "[file]", file, &elf);
     mt_elf_build_id(file, 4);
-    mt_modules_clear();
+    mt_modules_clear(&model.modules);
 }
 
 /* A record is its type, its flags, its size and its body. */
@@ -65,18 +69,18 @@ static void read_records(MtCursor input)
         for (size_t i = 34; header.type == MT_PERF_MMAP && i < size; i++)
             body[i] = body[i] == '/' ? '_' : body[i];
         if (size >= first + 8)
-            mt_perf_record_apply(&event, 1, &header, mt_cursor(body, size));
+            mt_perf_record_apply(&perf, &event, 1, &header, mt_cursor(body, size));
         free(body);
     }
-    mt_perf_images_clear();
-    mt_perf_files_tend(true);
+    mt_perf_images_clear(&perf);
+    mt_perf_files_tend(&perf, true);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 2)
         return 0;
-    mt_memory_set_limit(MEMORY_BYTES);
+    mt_budget_set_limit(MEMORY_BYTES);
     MtCursor input = mt_cursor(data + 1, size - 1);
     char *text = strndup((const char *)input.next, size - 1);
     switch (data[0] % 4) {

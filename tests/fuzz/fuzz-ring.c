@@ -3,13 +3,10 @@
  * The input is a series of steps: a byte that picks one, and a message's worth of arguments. */
 #include "collector/base/clock.h"
 #include "collector/ingest/apply.h"
-#include "collector/ingest/registry.h"
 #include "collector/model/forks.h"
-#include "collector/model/modules.h"
-#include "collector/model/stacks.h"
 #include "collector/stream/merge-exited.h"
-#include "collector/stream/stream.h"
 
+#include "collector/server/collector.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,13 +23,16 @@ typedef struct __attribute__((packed)) {
     uint64_t size;
 } Step;
 
+static MtCollector collector;
+static MtModel *const model = &collector.model;
+static MtStream *const stream = &collector.stream;
 static MtRing rings[PROCESSES];
 static MtProcess *processes[PROCESSES];
 
 static void start(unsigned index, uint32_t fork_id)
 {
     memset(&rings[index], 0, offsetof(MtRing, slots) + 512 * sizeof(MtMessage));
-    MtProcess *process = processes[index] = mt_registry_add(&(MtGreeting){ 0 }, 0);
+    MtProcess *process = processes[index] = mt_model_add_process(model, &(MtGreeting){ 0 }, 0);
     if (!process || !mt_process_start(process, &rings[index]))
         processes[index] = NULL;
     else if (processes[!index])
@@ -94,14 +94,14 @@ static void take_step(const Step *step)
         mt_forks_age(process);
         mt_floors_advance(&process->floors, &process->sites);
         mt_marks_count_generations(process);
-        mt_stream_flush();
+        mt_stream_flush(stream);
         break;
     case 5:
         mt_apply_ring(process);
         check_books(process);
-        mt_process_stop(process);
+        mt_model_stop_process(process);
         processes[index] = NULL;
-        mt_fold_exited(UINT32_MAX);
+        mt_merge_exited(&stream->sources, UINT32_MAX);
         break;
     default:
         write_message(&rings[index], step, true);
@@ -110,11 +110,13 @@ static void take_step(const Step *step)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    mt_memory_set_limit(MEMORY_BYTES);
-    mt_stream_init(1);
+    mt_budget_set_limit(MEMORY_BYTES);
+    memset(&collector, 0, offsetof(MtCollector, model.events.bytes));
+    mt_collector_init(&collector, NULL);
     MtSink sink;
     mt_sink_init(&sink, open("/dev/null", O_WRONLY), true);
-    mt_stream_attach(&sink);
+    mt_stream_attach(stream, &sink, 0);
+    mt_stream_serve(stream, &sink);
     for (Step step; size >= sizeof step; data += sizeof step, size -= sizeof step) {
         memcpy(&step, data, sizeof step);
         take_step(&step);
@@ -124,16 +126,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             take_step(&(Step){ .action = 5 << 1 | index });
     }
     sink.wants_end = true;
-    mt_stream_serve(&sink);
-    mt_stream_detach(&sink);
+    mt_stream_serve(stream, &sink);
+    mt_stream_detach(stream, &sink);
     mt_sink_clear(&sink);
     close(sink.fd);
 
-    for (MtProcess *process; (process = mt_processes); mt_process_free(process))
-        mt_processes = process->next;
-    mt_stacks_clear();
-    mt_modules_clear();
-    if (mt_memory_used())
+    mt_model_clear(model);
+    if (mt_budget_used())
         abort();
     return 0;
 }

@@ -8,9 +8,13 @@
 #include "collector/perf/tracepoints.h"
 #include "tests/unit/tap.h"
 
+#include "collector/perf/state.h"
 #include <ftw.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+
+static MtModel collected;
+static MtPerf perf = { .model = &collected };
 
 static const char *parse(const char *text, MtPerfSpec *out)
 {
@@ -100,7 +104,7 @@ static void test_uncore(void)
     CHECK(!parse("l2/refill/", &spec) && !mt_perf_pmu_find(&spec, &source));
     CHECK(strcmp(source.cpus, "0,4") == 0 && strcmp(source.unit, "MiB") == 0);
     CHECK(strcmp(source.scale, "2.3283064365386962890625000000e-10") == 0);
-    CHECK(says(mt_perf_source_prepare(&spec, &(MtPerfWish){ 0 }, &source), "--all-cpus"));
+    CHECK(says(mt_perf_source_prepare(&perf, &spec, &(MtPerfWish){ 0 }, &source), "--all-cpus"));
 }
 
 static void make_pmu(const char *folder)
@@ -170,7 +174,7 @@ static void test_field(const FieldCase *row)
 static uint32_t key_of(MtKeyForm form, int32_t value, uint32_t *added)
 {
     const MtPerfField field = { .size = sizeof value, .form = form, .is_signed = true };
-    return mt_perf_key_of(&field, mt_cursor(&value, sizeof value), added);
+    return mt_perf_key_of(&perf, &field, mt_cursor(&value, sizeof value), added);
 }
 
 static void test_keys(void)
@@ -215,20 +219,20 @@ static void test_overlapping_mappings(void)
         MtMapsLine line = { .start = tap_random(&seed) % SIZE, .offset = tap_random(&seed) };
         line.end = line.start + 1 + tap_random(&seed) % (SIZE - line.start) / 3;
         line.path = paths[tap_random(&seed) % MT_COUNT(paths)];
-        mt_perf_space_map(&space, 0, &line);
+        mt_perf_space_map(&perf, &space, 0, &line);
         for (uint64_t address = 0, offset; address < SIZE; address++) {
             if (address >= line.start && address < line.end) {
                 model[address].path = line.path == paths[2] ? NULL : line.path;
                 model[address].offset = line.offset + address - line.start;
             }
-            const MtPerfFile *file = mt_perf_space_find(&space, address, &offset);
+            const MtPerfFile *file = mt_perf_space_find(&perf, &space, address, &offset);
             CHECK(!file == !model[address].path);
             CHECK(!file || (strcmp(file->path, model[address].path) == 0 &&
                             offset == model[address].offset));
         }
     }
     mt_perf_space_clear(&space);
-    mt_perf_files_tend(true);
+    mt_perf_files_tend(&perf, true);
 }
 
 int main(void)

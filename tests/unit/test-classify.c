@@ -30,19 +30,19 @@ static void close_over(Link weakest)
     }
 }
 
-static bool build(uint64_t *seed, MtInventory *inventory, MtGraph *graph)
+static bool build(uint64_t *seed, MtLiveBlocks *live, MtGraph *graph)
 {
     MtBlocks blocks = { 0 };
     MtBlock replaced;
     for (unsigned i = 0; i < BLOCKS; i++)
         mt_blocks_put(&blocks, &(MtBlock){ address_of(i), BLOCK_BYTES, mt_birth(i, 1) }, &replaced);
-    bool is_built = mt_inventory_take(inventory, &blocks) &&
-                    mt_graph_init(graph, inventory, sizeof(uintptr_t)) &&
+    bool is_built = mt_live_blocks_take(live, &blocks) &&
+                    mt_graph_init(graph, live, sizeof(uintptr_t)) &&
                     mt_array_reserve(&graph->pointers, BLOCKS * BLOCKS);
     mt_blocks_clear(&blocks);
     for (unsigned from = 0; is_built && from <= BLOCKS; from++) {
         if (from < BLOCKS)
-            inventory->blocks.items[from].first_pointer = graph->pointers.count;
+            live->blocks.items[from].first_pointer = graph->pointers.count;
         for (unsigned to = 0; to < BLOCKS; to++) {
             uint32_t dice = tap_random(seed) % (from < BLOCKS ? 4 * BLOCKS : BLOCKS);
             links[from][to] = dice < 3 ? START : dice == 3 ? INSIDE : NONE;
@@ -83,16 +83,16 @@ static void check_classes(const MtTally *tally)
 static void test_random_graphs(uint64_t seed)
 {
     for (unsigned round = 0; round < 300 && !tap_current_failed; round++) {
-        MtInventory inventory = { 0 };
+        MtLiveBlocks live = { .deadline = &(MtDeadline){ 0 } };
         MtGraph graph;
         MtTally tally = { 0 };
-        CHECK(build(&seed, &inventory, &graph) && mt_classify(&graph, NULL, &tally));
+        CHECK(build(&seed, &live, &graph) && mt_classify(&graph, NULL, &tally));
         check_classes(&tally);
         mt_tally_clear(&tally);
         mt_graph_clear(&graph);
-        mt_inventory_clear(&inventory);
+        mt_live_blocks_clear(&live);
     }
-    CHECK(mt_memory_used() == 0);
+    CHECK(mt_budget_used() == 0);
 }
 
 int main(void)

@@ -1,12 +1,10 @@
 /* Thirty days of a busy daemon and its short-lived children, on an injected clock. */
 #include "collector/base/clock.h"
-#include "collector/device/history.h"
 #include "collector/ingest/apply.h"
-#include "collector/ingest/registry.h"
 #include "collector/model/weight.h"
+#include "collector/server/collector.h"
 #include "collector/snapshots/content.h"
 #include "collector/stream/merge-exited.h"
-#include "collector/stream/stream.h"
 #include "common/text.h"
 #include "tests/unit/tap.h"
 
@@ -22,6 +20,9 @@ enum {
     MIB = 1 << 20,
 };
 
+static MtCollector collector;
+static MtModel *const model = &collector.model;
+static MtStream *const stream = &collector.stream;
 static MtRing rings[2];
 static uint64_t seed = 30;
 
@@ -41,7 +42,7 @@ static MtProcess *start(MtRing *ring, const char *name, uint32_t stacks)
     MtGreeting greeting = { .pointer_bytes = sizeof(void *) };
     mt_text_copy(greeting.name, sizeof greeting.name, name);
     mt_text_copy(greeting.executable, sizeof greeting.executable, name);
-    MtProcess *process = mt_registry_add(&greeting, 0);
+    MtProcess *process = mt_model_add_process(model, &greeting, 0);
     mt_process_start(process, ring);
     post(process, (MtMessage){ .type = MT_MESSAGE_THREAD, .extra = 1 });
     for (uint32_t i = 0; i < stacks * STACK_DEPTH; i++)
@@ -68,7 +69,7 @@ static void run_child(void)
         allocate(child, i, i);
     mt_apply_ring(child);
     mt_process_set_end(child, tap_random(&seed) % 10 ? MT_END_EXIT : MT_END_SIGNAL, 0);
-    mt_process_stop(child);
+    mt_model_stop_process(child);
 }
 
 /* Returns the most memory that the collector held meanwhile. */
@@ -83,23 +84,23 @@ static size_t run_days(MtProcess *daemon, unsigned days)
             allocate(daemon, block, block % STACKS);
         }
         run_child();
-        mt_registry_read_rings();
-        mt_registry_tend();
-        mt_system_tend();
-        mt_stream_flush();
-        mt_fold_exited(mt_stream_unsent_epoch());
-        most_bytes = mt_memory_used() > most_bytes ? mt_memory_used() : most_bytes;
+        mt_registry_read_rings(&collector.registry);
+        mt_registry_tend(&collector.registry);
+        mt_sources_tend(&stream->sources);
+        mt_stream_flush(stream);
+        mt_merge_exited(&stream->sources, mt_stream_unsent_epoch(stream));
+        most_bytes = mt_budget_used() > most_bytes ? mt_budget_used() : most_bytes;
     }
     return most_bytes;
 }
 
 static void test_month(void)
 {
-    mt_stream_init(1);
+    mt_collector_init(&collector, NULL);
     MtProcess *daemon = start(&rings[0], "/usr/sbin/daemon", STACKS);
     size_t early_bytes = run_days(daemon, 5);
     size_t late_bytes = run_days(daemon, 25);
-    int64_t snapshot_bytes = mt_content_write(-1, MT_REASON_TIMER, UINT32_MAX);
+    int64_t snapshot_bytes = mt_content_write(stream, -1, MT_REASON_TIMER, UINT32_MAX);
     printf("# %zu bytes in days 1 to 5, %zu in days 6 to 30; a snapshot has %lld\n", early_bytes,
            late_bytes, (long long)snapshot_bytes);
     CHECK(daemon->running->blocks.count == BLOCKS && daemon->lost_events == 0);

@@ -1,8 +1,7 @@
 /* What the collector keeps queued for a viewer whose link is slower than the events. */
-#include "collector/model/events.h"
-#include "collector/stream/stream.h"
 #include "tests/unit/tap.h"
 
+#include "collector/server/collector.h"
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -13,11 +12,15 @@ typedef struct {
     int ends[2];
 } Link;
 
+static MtCollector collector;
+static MtModel *const model = &collector.model;
+static MtStream *const stream = &collector.stream;
+
 static void flush_events_that_do_not_compress(uint64_t *seed)
 {
     for (int i = 0; i < FLUSH_BYTES; i++)
-        *mt_events.next++ = (uint8_t)tap_random(seed);
-    mt_stream_flush();
+        model->events.bytes[model->events.size++] = (uint8_t)tap_random(seed);
+    mt_stream_flush(stream);
 }
 
 static void carry(Link *link, size_t bytes)
@@ -48,9 +51,10 @@ static void test_queued_events_make_way_for_totals(int flushes, size_t carried_b
     CHECK(pipe2(link.ends, O_NONBLOCK) == 0);
     CHECK(fcntl(link.ends[1], F_SETPIPE_SZ, PIPE_BYTES) > 0);
     mt_sink_init(&link.sink, link.ends[1], false);
-    mt_stream_attach(&link.sink);
+    mt_stream_attach(stream, &link.sink, 0);
+    mt_stream_serve(stream, &link.sink);
     check_link(&link, flushes, carried_bytes);
-    mt_stream_detach(&link.sink);
+    mt_stream_detach(stream, &link.sink);
     mt_sink_clear(&link.sink);
     close(link.ends[0]);
     close(link.ends[1]);
@@ -58,7 +62,7 @@ static void test_queued_events_make_way_for_totals(int flushes, size_t carried_b
 
 int main(void)
 {
-    mt_stream_init(1);
+    mt_collector_init(&collector, NULL);
     RUN("slow-link/still", test_queued_events_make_way_for_totals(0, 0));
     RUN("slow-link/moves-early", test_queued_events_make_way_for_totals(2, 30 << 10));
     RUN("slow-link/moves-late", test_queued_events_make_way_for_totals(15, 30 << 10));

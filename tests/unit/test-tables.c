@@ -36,19 +36,19 @@ static void test_blocks(uint64_t seed, uintptr_t stride)
     }
     CHECK(blocks.capacity < ADDRESSES / 2);
     mt_blocks_clear(&blocks);
-    CHECK(mt_memory_used() == 0);
+    CHECK(mt_budget_used() == 0);
 }
 
 static void test_blocks_stop_at_the_limit(void)
 {
     MtBlocks blocks = { 0 };
     MtBlock found;
-    mt_memory_set_limit(1 << 20);
+    mt_budget_set_limit(1 << 20);
     uintptr_t last = 0;
     while (mt_blocks_put(&blocks, &(MtBlock){ .address = last + 16 }, &found))
         last += 16;
-    mt_memory_set_limit(SIZE_MAX);
-    CHECK(mt_memory_used() <= 1 << 20 && blocks.count == last / 16);
+    mt_budget_set_limit(SIZE_MAX);
+    CHECK(mt_budget_used() <= 1 << 20 && blocks.count == last / 16);
     CHECK(mt_blocks_take(&blocks, last, &found) && mt_blocks_take(&blocks, 16, &found));
     mt_blocks_clear(&blocks);
 }
@@ -164,17 +164,17 @@ static void test_short_threads_share_entries(bool have_own_names)
 
 static void test_a_loan_leaves_the_budget_alone(void)
 {
-    size_t before = mt_memory_used();
-    mt_memory_set_limit(before + 1000);
-    mt_memory_begin_loan(before + 500);
-    CHECK(mt_memory_charge(400) && !mt_memory_charge(200));
-    mt_memory_set_loan_aside();
-    CHECK(mt_memory_used() == before && mt_memory_charge(900));
-    mt_memory_resume_loan();
-    CHECK(!mt_memory_charge(1));
-    mt_memory_refund(400);
-    mt_memory_end_loan();
-    CHECK(mt_memory_used() == before + 900 && mt_memory_limit() == before + 1000);
+    size_t before = mt_budget_used();
+    mt_budget_set_limit(before + 1000);
+    mt_budget_begin_loan(before + 500);
+    CHECK(mt_budget_charge(400) && !mt_budget_charge(200));
+    mt_budget_set_loan_aside();
+    CHECK(mt_budget_used() == before && mt_budget_charge(900));
+    mt_budget_resume_loan();
+    CHECK(!mt_budget_charge(1));
+    mt_budget_refund(400);
+    mt_budget_end_loan();
+    CHECK(mt_budget_used() == before + 900 && mt_budget_limit() == before + 1000);
 }
 
 int main(void)
