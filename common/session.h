@@ -69,16 +69,25 @@ enum {
 
 enum { MT_MAX_SAMPLE_BYTES = 1 << 28 };
 
-/* One packet from the shim. */
+/* The one packet that a command such as `memtraced status` sends. It starts as a greeting does. */
 typedef struct {
     uint32_t magic;
     uint32_t layout;
     uint32_t ask;
+    alignas(8) uint64_t collector; /* The name of the one that is meant, or 0 for any. */
+    char label[64];                /* Of a mark. */
+} MtQuestion;
+
+/* The one packet that a shim sends to join. */
+typedef struct {
+    uint32_t magic;
+    uint32_t layout;
+    uint32_t ask; /* MT_ASK_TO_JOIN */
     uint32_t flags;
-    alignas(8) uint64_t token; /* Or in a question, the name of the one collector meant. */
-    uint64_t landmarks;        /* The address of its MtLandmarks. */
-    uint32_t scan_period_ms;   /* 0: no timer. */
-    uint32_t pause_limit_ms;   /* 0: the default. */
+    alignas(8) uint64_t token;
+    uint64_t landmarks;      /* The address of its MtLandmarks. */
+    uint32_t scan_period_ms; /* 0: no timer. */
+    uint32_t pause_limit_ms; /* 0: the default. */
     uint32_t pointer_bytes;
     uint32_t page_bytes;
     uint32_t parent_pid;
@@ -89,7 +98,7 @@ typedef struct {
     uint32_t cpu_hz;       /* MEMTRACE_CPU */
     char events[512];      /* MEMTRACE_EVENTS */
     char arch[16];
-    char name[64]; /* Or the label of a mark. */
+    char name[64];
     char executable[MT_PATH_BYTES];
     char command[1024];
     char complaint[MT_GREETING_TEXT_BYTES / 2]; /* About its settings. */

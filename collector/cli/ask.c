@@ -54,11 +54,11 @@ static bool ask(Survey *survey, const MtSession *session, MtAsk what, const MtOp
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     struct ucred peer;
     socklen_t peer_size = sizeof peer;
-    MtGreeting question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
-    mt_text_copy(question.name, sizeof question.name,
+    MtQuestion question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
+    mt_text_copy(question.label, sizeof question.label,
                  what == MT_ASK_FOR_MARK && options->operand ? options->operand : "");
     if (options->names_collector)
-        question.token = mt_session_name(options->output, &options->listen);
+        question.collector = mt_session_name(options->output, &options->listen);
     if (connect(fd, (struct sockaddr *)&address, length) != 0 ||
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0 ||
         peer.uid != session->uid || send(fd, &question, sizeof question, MSG_NOSIGNAL) < 0)

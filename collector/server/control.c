@@ -100,10 +100,10 @@ static void answer_with_stream(MtCollector *collector, int fd, MtAsk ask)
     mt_close_if_open(&ends[1]);
 }
 
-void mt_control_answer(MtCollector *collector, int fd, const MtGreeting *question)
+void mt_control_answer(MtCollector *collector, int fd, const MtQuestion *question)
 {
-    if (question->token &&
-        question->token != mt_session_name(collector->options->output, &collector->options->listen))
+    if (question->collector && question->collector != mt_session_name(collector->options->output,
+                                                                      &collector->options->listen))
         return;
     if (question->ask == MT_ASK_FOR_DUMP || question->ask == MT_ASK_TO_VIEW) {
         answer_with_stream(collector, fd, question->ask);
@@ -121,8 +121,8 @@ void mt_control_answer(MtCollector *collector, int fd, const MtGreeting *questio
                 describe_scan(&text, process);
         }
     } else if (question->ask == MT_ASK_FOR_MARK) {
-        mt_registry_mark(&collector->registry, question->name,
-                         strnlen(question->name, sizeof question->name));
+        mt_registry_mark(&collector->registry, question->label,
+                         strnlen(question->label, sizeof question->label));
         add_line(&text, "  marked");
     } else {
         describe_collector(collector, &text);

@@ -10,6 +10,6 @@ enum { MT_CONTROL_ANSWER_BYTES = 16 << 10 };
 
 /* Does what is asked, and sends one packet of text. Its start, up to a comma, names the collector.
  */
-void mt_control_answer(MtCollector *collector, int fd, const MtGreeting *question);
+void mt_control_answer(MtCollector *collector, int fd, const MtQuestion *question);
 
 void mt_control_list_snapshots(MtWriter *text);

@@ -133,10 +133,11 @@ static void admit(MtJoinSocket *join, const MtCaller *caller, MtGreeting *greeti
     send_welcome(caller->fd, &welcome, ring_fd);
 }
 
-/* It may start a scan, which serves callers itself, so it waits until the list is at rest. */
-static void put_off(MtJoinSocket *join, const MtCaller *caller, const MtGreeting *greeting)
+/* A question may start a scan, which serves callers itself, so it waits until the list is at rest.
+ */
+static void put_off(MtJoinSocket *join, const MtCaller *caller, const MtQuestion *question)
 {
-    join->questions[join->question_count++] = (MtOpenQuestion){ dup(caller->fd), *greeting };
+    join->questions[join->question_count++] = (MtOpenQuestion){ dup(caller->fd), *question };
 }
 
 static bool must_pause(const MtJoinSocket *join)
@@ -158,24 +159,29 @@ static bool answer(MtJoinSocket *join, const MtCaller *caller)
 {
     if (join->scanned_pid && !can_join_during_scan(join, caller))
         return false;
-    MtGreeting greeting = { 0 };
-    ssize_t size = recv(caller->fd, &greeting, sizeof greeting, MSG_TRUNC);
+    union {
+        MtQuestion question;
+        MtGreeting greeting;
+    } packet = { .greeting = { 0 } };
+    ssize_t size = recv(caller->fd, &packet, sizeof packet, MSG_TRUNC);
     if (size <= 0)
         return size == 0 || errno != EAGAIN;
-    if (size != sizeof greeting || greeting.magic != MT_GREETING_MAGIC ||
-        greeting.layout != MT_LAYOUT_VERSION)
+    MtGreeting *greeting = &packet.greeting;
+    bool is_question = greeting->ask != MT_ASK_TO_JOIN;
+    if ((size_t)size != (is_question ? sizeof packet.question : sizeof *greeting) ||
+        greeting->magic != MT_GREETING_MAGIC || greeting->layout != MT_LAYOUT_VERSION)
         refuse(caller->fd, "");
-    else if (greeting.ask != MT_ASK_TO_JOIN && is_owner(caller->peer.uid))
-        put_off(join, caller, &greeting);
-    else if (greeting.ask != MT_ASK_TO_JOIN ||
-             (!is_allowed(join, caller->peer.uid) && greeting.token != join->session_token))
+    else if (is_question && is_owner(caller->peer.uid))
+        put_off(join, caller, &packet.question);
+    else if (is_question ||
+             (!is_allowed(join, caller->peer.uid) && greeting->token != join->session_token))
         refuse(caller->fd, "the collector does not serve this user");
     else if (join->refuses_everyone)
         refuse(caller->fd, latest_notice());
-    else if (greeting.pointer_bytes != 4 && greeting.pointer_bytes != sizeof(void *))
+    else if (greeting->pointer_bytes != 4 && greeting->pointer_bytes != sizeof(void *))
         refuse(caller->fd, "a 32-bit memtraced cannot serve a 64-bit program");
-    else if (!(join->is_superseded = belongs_to_next_run(join, caller, &greeting)))
-        admit(join, caller, &greeting);
+    else if (!(join->is_superseded = belongs_to_next_run(join, caller, greeting)))
+        admit(join, caller, greeting);
     return !join->is_superseded;
 }
 
@@ -240,7 +246,7 @@ void mt_join_socket_serve(MtJoinSocket *join)
 {
     serve_callers(join);
     for (unsigned i = 0; i < join->question_count; i++) {
-        mt_control_answer(join->collector, join->questions[i].fd, &join->questions[i].greeting);
+        mt_control_answer(join->collector, join->questions[i].fd, &join->questions[i].question);
         close(join->questions[i].fd);
     }
     join->question_count = 0;

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     int fd;
-    MtGreeting greeting;
+    MtQuestion question;
 } MtOpenQuestion;
 
 /* It starts as zeros, but for the collector. */

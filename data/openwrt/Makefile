@@ -22,7 +22,7 @@ define Package/memtrace
   SECTION:=devel
   CATEGORY:=Development
   TITLE:=Heap profiler for embedded Linux
-  DEPENDS:=@(aarch64||arm||armeb||i386||x86_64||mips||mipsel||mips64||mips64el)
+  DEPENDS:=@(aarch64||arm||i386||x86_64||mips||mipsel||mips64||mips64el)
 endef
 
 define Package/memtrace/description

@@ -1,12 +1,11 @@
 /* Weeks of a daemon's life, through the real collector with an injected clock. */
 #include "collector/base/clock.h"
 #include "collector/ingest/apply.h"
-#include "collector/ingest/registry.h"
-#include "collector/stream/stream.h"
 #include "viewer/analysis/query/forecast.h"
 #include "viewer/analysis/query/run.h"
 #include "viewer/base/files.h"
 
+#include "collector/server/collector.h"
 #include <math.h>
 
 enum {
@@ -27,6 +26,10 @@ typedef struct {
     guint64 minute;
     guint blocks[SITES];
 } Device;
+
+static MtCollector collector;
+static MtModel *const model = &collector.model;
+static MtStream *const stream = &collector.stream;
 
 static void send_message(Device *self, MtMessage message)
 {
@@ -74,10 +77,10 @@ static guint choose_blocks(Device *self, guint site)
 
 static void start(Device *self)
 {
-    mt_memory_set_limit(256 << 20);
+    mt_budget_set_limit(256 << 20);
     mt_clock = (MtClock){ .now_ms = 1, .tick = 1, .epoch = 1 };
-    mt_stream_init(1);
-    self->process = mt_registry_add(&(MtGreeting){ 0 }, 1);
+    mt_collector_init(&collector, NULL);
+    self->process = mt_model_add_process(model, &(MtGreeting){ 0 }, 1);
     g_assert_true(mt_process_start(self->process, self->ring));
     send_message(self, (MtMessage){ .type = MT_MESSAGE_THREAD, .thread = 1, .extra = 1 });
     for (guint site = 0; site < SITES; site++) {
@@ -97,29 +100,30 @@ static void run_until(Device *self, guint day, MtSink *viewer)
         self->minute += MINUTES_PER_STEP;
         mt_clock.now_ms = mt_clock.tick = self->minute * 60 * MT_TICKS_PER_SECOND;
         if (mt_floors_advance(&process->floors, &process->sites))
-            process->epoch = mt_clock.epoch;
+            mt_process_mark_changed(process, NULL);
         for (guint site = 0; site < LEAKING_SITE; site++)
             hold(self, site, choose_blocks(self, site), 60000);
         hold(self, LEAKING_SITE, self->blocks[LEAKING_SITE] + 1,
              LEAK_BYTES * 60UL * MINUTES_PER_STEP);
         mt_apply_ring(process);
         mt_process_sample(process, 0, AVAILABLE_AT_START - self->minute * 60 * LEAK_BYTES);
-        mt_stream_flush();
-        mt_stream_serve(viewer);
+        mt_stream_flush(stream);
+        mt_stream_serve(stream, viewer);
     }
 }
 
 static void connect_viewer(MtSink *sink, gboolean is_from_start)
 {
     mt_sink_init(sink, mv_create_scratch_file(NULL, NULL), is_from_start);
-    mt_stream_attach(sink);
+    mt_stream_attach(stream, sink, 0);
+    mt_stream_serve(stream, sink);
 }
 
 static void finish_and_check(const Device *self, MtSink *sink)
 {
     for (sink->wants_end = TRUE; !sink->has_end || mt_sink_backlog(sink);)
-        mt_stream_serve(sink);
-    mt_stream_detach(sink);
+        mt_stream_serve(stream, sink);
+    mt_stream_detach(stream, sink);
     g_autoptr(MvCapture) capture = mv_capture_new(sink->fd, "days");
     mt_sink_clear(sink);
     mv_capture_update(capture, G_MAXINT64, NULL);
@@ -133,7 +137,7 @@ static void finish_and_check(const Device *self, MtSink *sink)
     g_assert_cmpuint(mv_nodes_get(capture->nodes, first->node)->address, ==, LEAKING_SITE);
     g_assert_cmpfloat_with_epsilon((double)first->bytes_per_hour / (LEAK_BYTES * 3600), 1, 0.01);
     g_assert_cmpint(first->confidence, ==, MV_CONFIDENCE_HIGH);
-    double bytes_at_start = (double)AVAILABLE_AT_START + (double)mt_memory_used();
+    double bytes_at_start = (double)AVAILABLE_AT_START + (double)mt_budget_used();
     double seconds_left = bytes_at_start / LEAK_BYTES - (double)self->minute * 60;
     g_assert_cmpfloat_with_epsilon((double)mv_result_ticks_left(result) / 1000 / seconds_left, 1,
                                    0.01);
