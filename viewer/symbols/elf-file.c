@@ -1,5 +1,6 @@
 #include "viewer/symbols/elf-file.h"
 
+#include "viewer/symbols/architectures.h"
 #include "viewer/symbols/dwarf-cursor.h"
 
 #include <elfutils/libdwelf.h>
@@ -154,7 +155,7 @@ gboolean mv_elf_file_is_cut_short(const MvElfFile *self)
 
 gboolean mv_elf_file_has_mode_bit(const MvElfFile *self)
 {
-    return self->header.e_machine == EM_ARM || self->header.e_machine == EM_MIPS;
+    return (mv_arch_traits(self->header.e_machine) & MV_ARCH_HAS_MODE_BIT) != 0;
 }
 
 char *mv_build_id_to_hex(const void *id, gsize bytes)

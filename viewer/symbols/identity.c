@@ -1,39 +1,18 @@
 #include "viewer/symbols/identity.h"
 
+#include "viewer/symbols/architectures.h"
+
 #include <glib/gi18n.h>
-
-typedef struct {
-    const char *name;
-    guint machine, class, byte_order;
-} Arch;
-
-static const Arch arches[] = {
-    { "x86_64", EM_X86_64, ELFCLASS64, ELFDATA2LSB },
-    { "i686", EM_386, ELFCLASS32, ELFDATA2LSB },
-    { "aarch64", EM_AARCH64, ELFCLASS64, ELFDATA2LSB },
-    { "armhf", EM_ARM, ELFCLASS32, ELFDATA2LSB },
-    { "armel", EM_ARM, ELFCLASS32, ELFDATA2LSB },
-    { "armeb", EM_ARM, ELFCLASS32, ELFDATA2MSB },
-    { "mips", EM_MIPS, ELFCLASS32, ELFDATA2MSB },
-    { "mipsel", EM_MIPS, ELFCLASS32, ELFDATA2LSB },
-    { "mipsn32", EM_MIPS, ELFCLASS32, ELFDATA2MSB },
-    { "mipsn32el", EM_MIPS, ELFCLASS32, ELFDATA2LSB },
-    { "mips64", EM_MIPS, ELFCLASS64, ELFDATA2MSB },
-    { "mips64el", EM_MIPS, ELFCLASS64, ELFDATA2LSB },
-};
 
 const char *mv_identity_check_arch(const char *arch, const MvElfFile *file)
 {
     const GElf_Ehdr *header = &file->header;
     gboolean is_n32 = header->e_machine == EM_MIPS && (header->e_flags & EF_MIPS_ABI2);
-    for (const Arch *known = arches; known < arches + G_N_ELEMENTS(arches); known++) {
-        if (g_strcmp0(known->name, arch) != 0)
-            continue;
-        if (header->e_machine != known->machine || header->e_ident[EI_CLASS] != known->class ||
-            header->e_ident[EI_DATA] != known->byte_order ||
-            is_n32 != g_str_has_prefix(arch, "mipsn32"))
-            return _("is for another architecture");
-    }
+    const MvArch *known = mv_arch_find(arch);
+    if (known &&
+        (header->e_machine != known->elf_machine || header->e_ident[EI_CLASS] != known->elf_class ||
+         header->e_ident[EI_DATA] != known->elf_byte_order || is_n32 != known->is_mips_n32))
+        return _("is for another architecture");
     return NULL;
 }
 

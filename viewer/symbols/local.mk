@@ -3,6 +3,8 @@ libmvsymbols_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 libmvsymbols_a_SOURCES = \
 	viewer/symbols/activity.c \
 	viewer/symbols/activity.h \
+	viewer/symbols/architectures.c \
+	viewer/symbols/architectures.h \
 	viewer/symbols/cache.c \
 	viewer/symbols/cache.h \
 	viewer/symbols/code.c \

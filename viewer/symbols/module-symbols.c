@@ -1,4 +1,5 @@
 #include "viewer/symbols/module-symbols.h"
+#include "viewer/symbols/architectures.h"
 
 #define MIPS_ARCH_32R6 0x90000000u /* In e_flags; only 64R6 is higher. */
 
@@ -13,7 +14,7 @@ gboolean mv_module_symbols_place_in_kernel(MvModuleSymbols *self, gboolean is_re
     gboolean is_32_bit = header->e_ident[EI_CLASS] == ELFCLASS32;
     /* Other kernels are usually moved to a random address. */
     if (!is_relative)
-        return is_32_bit && (header->e_machine == EM_ARM || header->e_machine == EM_MIPS);
+        return is_32_bit && (mv_arch_traits(header->e_machine) & MV_ARCH_HAS_FIXED_KERNEL);
     *address =
         (self->kernel_start + (guint64)(gint32)*address) & (is_32_bit ? G_MAXUINT32 : G_MAXUINT64);
     return TRUE;

@@ -1,40 +1,11 @@
 #include "viewer/analysis/frames/disassembly.h"
 
 #include "viewer/base/text.h"
+#include "viewer/symbols/architectures.h"
 
 #include <capstone/capstone.h>
 #include <elf.h>
 #include <stdio.h>
-
-typedef struct {
-    const char *name;
-    cs_arch arch;
-    cs_mode mode;
-} Machine;
-
-static const Machine machines[] = {
-    { "x86_64", CS_ARCH_X86, CS_MODE_64 },
-    { "i686", CS_ARCH_X86, CS_MODE_32 },
-    { "aarch64", CS_ARCH_ARM64, CS_MODE_ARM },
-    { "armhf", CS_ARCH_ARM, CS_MODE_ARM },
-    { "armel", CS_ARCH_ARM, CS_MODE_ARM },
-    { "armeb", CS_ARCH_ARM, CS_MODE_BIG_ENDIAN },
-    { "mips", CS_ARCH_MIPS, CS_MODE_MIPS32 | CS_MODE_BIG_ENDIAN },
-    { "mipsel", CS_ARCH_MIPS, CS_MODE_MIPS32 },
-    { "mipsn32", CS_ARCH_MIPS, CS_MODE_MIPS64 | CS_MODE_BIG_ENDIAN },
-    { "mipsn32el", CS_ARCH_MIPS, CS_MODE_MIPS64 },
-    { "mips64", CS_ARCH_MIPS, CS_MODE_MIPS64 | CS_MODE_BIG_ENDIAN },
-    { "mips64el", CS_ARCH_MIPS, CS_MODE_MIPS64 },
-};
-
-static const Machine *find_machine(const char *arch)
-{
-    for (gsize i = 0; i < G_N_ELEMENTS(machines); i++) {
-        if (g_str_equal(arch, machines[i].name))
-            return &machines[i];
-    }
-    return NULL;
-}
 
 /* Since ARMv6, a big-endian program has little-endian code. */
 static gboolean is_be8(const char *path)
@@ -49,16 +20,17 @@ static gboolean is_be8(const char *path)
 
 static gboolean open_capstone(const MvCode *code, const char *arch, csh *out)
 {
-    const Machine *machine = find_machine(arch);
-    if (!machine || (code->is_compact && machine->arch != CS_ARCH_ARM))
+    const MvArch *machine = mv_arch_find(arch);
+    if (!machine || (code->is_compact && machine->capstone_arch != CS_ARCH_ARM))
         return FALSE;
-    cs_mode mode = machine->mode | (code->is_compact ? CS_MODE_THUMB : 0);
-    if (g_str_equal(arch, "armeb") && is_be8(code->path))
+    cs_mode mode = machine->capstone_mode | (code->is_compact ? CS_MODE_THUMB : 0);
+    if (machine->elf_machine == EM_ARM && machine->elf_byte_order == ELFDATA2MSB &&
+        is_be8(code->path))
         mode &= ~CS_MODE_BIG_ENDIAN;
-    if (cs_open(machine->arch, mode, out) != CS_ERR_OK)
+    if (cs_open(machine->capstone_arch, mode, out) != CS_ERR_OK)
         return FALSE;
     cs_option(*out, CS_OPT_SKIPDATA, CS_OPT_ON);
-    if (machine->arch == CS_ARCH_X86) /* As objdump and perf write it. */
+    if (machine->capstone_arch == CS_ARCH_X86) /* As objdump and perf write it. */
         cs_option(*out, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
     return TRUE;
 }
@@ -107,13 +79,13 @@ guint mv_find_instruction(const GArray *instructions, const char *arch, guint64 
                           gboolean is_return_address)
 {
     const MvInstruction *all = (const MvInstruction *)instructions->data;
-    cs_arch family = find_machine(arch)->arch;
-    guint64 inside =
-        (family == CS_ARCH_X86 ? address : address & ~G_GUINT64_CONSTANT(1)) - is_return_address;
+    MvArchTraits traits = mv_arch_find(arch)->traits;
+    guint64 inside = (traits & MV_ARCH_HAS_MODE_BIT ? address & ~G_GUINT64_CONSTANT(1) : address) -
+                     is_return_address;
     guint index = 0;
     while (index + 1 < instructions->len && all[index + 1].address <= inside)
         index++;
     gboolean is_delay_slot =
-        is_return_address && family == CS_ARCH_MIPS && index && all[index - 1].is_call;
+        is_return_address && (traits & MV_ARCH_HAS_DELAY_SLOT) && index && all[index - 1].is_call;
     return index - is_delay_slot;
 }

@@ -1,6 +1,7 @@
 #include "viewer/analysis/query/perf-events.h"
 
 #include "viewer/base/text.h"
+#include "viewer/symbols/architectures.h"
 
 #include <glib/gi18n.h>
 #include <seccomp.h>
@@ -70,28 +71,13 @@ double mv_history_at(const GArray *points, double tick)
 
 static char *name_system_call(guint64 number, const char *arch)
 {
-    static const struct {
-        const char *name;
-        guint32 token;
-    } arches[] = {
-        { "x86_64", SCMP_ARCH_X86_64 },     { "i686", SCMP_ARCH_X86 },
-        { "aarch64", SCMP_ARCH_AARCH64 },   { "armhf", SCMP_ARCH_ARM },
-        { "armel", SCMP_ARCH_ARM },         { "armeb", SCMP_ARCH_ARM },
-        { "mips", SCMP_ARCH_MIPS },         { "mipsel", SCMP_ARCH_MIPSEL },
-        { "mipsn32", SCMP_ARCH_MIPS64N32 }, { "mipsn32el", SCMP_ARCH_MIPSEL64N32 },
-        { "mips64", SCMP_ARCH_MIPS64 },     { "mips64el", SCMP_ARCH_MIPSEL64 },
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(arches) && number <= G_MAXINT; i++) {
-        char *name = g_str_equal(arch, arches[i].name)
-                         ? seccomp_syscall_resolve_num_arch(arches[i].token, (int)number)
-                         : NULL;
-        if (name) {
-            char *copy = g_strdup(name);
-            free(name);
-            return copy;
-        }
-    }
-    return g_strdup_printf("%" G_GINT64_FORMAT, (gint64)number);
+    const MvArch *known = mv_arch_find(arch);
+    char *name = known && number <= G_MAXINT
+                     ? seccomp_syscall_resolve_num_arch(known->seccomp_arch, (int)number)
+                     : NULL;
+    char *text = name ? g_strdup(name) : g_strdup_printf("%" G_GINT64_FORMAT, (gint64)number);
+    free(name);
+    return text;
 }
 
 static char *describe_bucket(guint64 number)
