@@ -48,7 +48,7 @@ static gboolean define_site(MvCapture *self, MvProcess *process, guint64 site, g
         mv_process_grow_sites(process, site + 1);
     }
     process->sites[site] = (MvSite){ node, thread };
-    process->ledger.accounts[site].kind = MIN(kind, MV_SITE_KIND_UNKNOWN);
+    process->ledger.accounts[site].kind = MIN(kind, MT_SITE_KINDS);
     return TRUE;
 }
 

@@ -2,7 +2,7 @@
  * replay both keep one. Arithmetic wraps, so a capture that lies yields only wrong numbers. */
 #pragma once
 
-#include "common/format.h"
+#include "common/site-kinds.h"
 
 #include <glib.h>
 
@@ -25,15 +25,16 @@ typedef enum {
     MV_COUNTERS,
 } MvCounter;
 
-enum { MV_SITE_KIND_UNKNOWN = 3 };
+enum { MV_SITE_KIND_BITS = 4 };
+G_STATIC_ASSERT(MT_SITE_KINDS < 1 << MV_SITE_KIND_BITS);
 
 typedef struct {
     guint64 counters[MV_COUNTERS];
     /* A new peak only advances the ledger's stamp. A site saves its share when it next changes. */
     guint64 saved_peak_bytes;
     guint32 peak_stamp;
-    guint32 slice : 30; /* The last one that touched it. */
-    guint32 kind : 2;   /* MtSiteKind */
+    guint32 slice : 32 - MV_SITE_KIND_BITS; /* The last one that touched it. */
+    guint32 kind : MV_SITE_KIND_BITS;       /* MtSiteKind; MT_SITE_KINDS if it is unknown. */
 } MvAccount;
 
 typedef struct {
@@ -44,6 +45,18 @@ typedef struct {
     guint64 peak_bytes;
     guint64 peak_tick;
 } MvLedger;
+
+/* Whether the kind's bytes add to the process's memory. A pool's blocks, for example, do not: they
+ * lie in memory that is counted already. */
+static inline gboolean mv_site_kind_takes_memory(MtSiteKind kind)
+{
+    return mt_site_kind(kind)->adds_to_heap || mt_site_kind(kind)->is_mapped;
+}
+
+static inline gboolean mv_account_is_heap(const MvAccount *self)
+{
+    return mt_site_kind(self->kind)->adds_to_heap;
+}
 
 static inline guint64 mv_ledger_peak_share(const MvLedger *self, const MvAccount *account)
 {
@@ -71,7 +84,7 @@ static inline void mv_ledger_add_live(MvLedger *self, MvAccount *account, guint6
     account->peak_stamp = self->peak_stamp;
     account->counters[MV_COUNTER_LIVE_BYTES] += bytes;
     account->counters[MV_COUNTER_LIVE_BLOCKS] += blocks;
-    if (account->kind == MT_SITE_HEAP)
+    if (mv_account_is_heap(account))
         self->heap_bytes += bytes;
 }
 

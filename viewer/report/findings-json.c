@@ -5,7 +5,6 @@ enum { MAX_LEAKS = 100, MAX_HELD = 10, MAX_GROWERS = 100, MAX_GENERATION_STACKS 
 
 static const char *const classes[] = { "direct", "indirect", "interior" };
 static const char *const causes[] = { "request", "timer", "exit", "low_memory" };
-static const char *const kinds[] = { "heap", "mapping", "pool" };
 static const char *const confidences[] = { "low", "medium", "high" };
 
 static void set_scan(JsonObject *process, const MvLeaks *leaks)
@@ -84,7 +83,7 @@ static void set_growers(JsonObject *process, const GArray *list, const MvFrameFi
     for (guint i = 0; i < MIN(list->len, MAX_GROWERS); i++) {
         const MvGrower *grower = &g_array_index(list, MvGrower, i);
         JsonObject *object = mv_json_add_object(array);
-        json_object_set_string_member(object, "kind", kinds[grower->kind]);
+        json_object_set_string_member(object, "kind", mt_site_kind(grower->kind)->name);
         mv_json_set_trend(object, grower);
         mv_json_set_stack(object, grower->node, frame_filter);
     }
@@ -105,9 +104,10 @@ static void set_generations(JsonObject *process, const GArray *list,
         for (guint j = 0; j < MIN(generation->stack_count, MAX_GENERATION_STACKS); j++) {
             const MvSurvivors *row = &generation->stacks[j];
             JsonObject *item = mv_json_add_object(stacks);
-            json_object_set_string_member(item, "kind", kinds[row->kind]);
+            json_object_set_string_member(item, "kind", mt_site_kind(row->kind)->name);
             mv_json_set_number(item, "bytes", row->bytes);
-            mv_json_set_number_or_null(item, "blocks", row->kind == MT_SITE_HEAP, row->blocks);
+            mv_json_set_number_or_null(item, "blocks", mt_site_kind(row->kind)->counts_blocks,
+                                       row->blocks);
             mv_json_set_stack(item, row->node, frame_filter);
         }
     }

@@ -30,17 +30,20 @@ const char *mv_describe_confidence(MvConfidence confidence)
 
 const char *mv_describe_nature(const MvGrower *grower, const MvProcessResult *process)
 {
+    static const char *const titles[MT_SITE_KINDS + 1] = {
+        [MT_SITE_MAPPING] = N_("mappings"),
+        [MT_SITE_POOL] = N_("blocks of a pool"),
+    };
+    const MtSiteKindInfo *kind = mt_site_kind(grower->kind);
+    if (!kind->adds_to_heap)
+        return titles[grower->kind] ? _(titles[grower->kind]) : kind->name;
     const MvLeaks *leaks = &process->leaks;
-    if (grower->kind == MT_SITE_MAPPING)
-        return _("mappings");
-    if (grower->kind == MT_SITE_POOL)
-        return _("blocks of a pool");
     for (guint i = 0; i < leaks->list->len; i++) {
         const MvLeak *leak = &g_array_index(leaks->list, MvLeak, i);
         if (leak->node == grower->node && leak->class != MT_LEAK_INTERIOR)
             return _("heap, leaked");
     }
-    gboolean was_seen = leaks->scan && leaks->scan->tick > grower->since_tick;
+    gboolean was_seen = kind->is_scanned && leaks->scan && leaks->scan->tick > grower->since_tick;
     return was_seen ? _("heap, still reachable") : _("heap");
 }
 

@@ -33,7 +33,8 @@ static GArray *list_members(const MvProcess *process, const guint8 *chosen)
     for (gpointer key, floors; g_hash_table_iter_next(&iterator, &key, &floors);) {
         guint site = GPOINTER_TO_UINT(key);
         Member member = { process->sites[site].node, process->ledger.accounts[site].kind, floors };
-        if (member.floors->len && (!chosen || chosen[site]) && member.kind <= MT_SITE_POOL)
+        if (member.floors->len && (!chosen || chosen[site]) &&
+            mt_site_kind(member.kind)->unit == MT_UNIT_BYTES)
             g_array_append_val(members, member);
     }
     g_array_sort(members, compare_members);

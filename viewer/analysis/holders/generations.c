@@ -78,7 +78,7 @@ static void sum_generations(MvGenerations *self)
             last = &g_array_index(self->list, MvGeneration, self->list->len - 1);
         }
         last->stack_count++;
-        if (row->kind == MT_SITE_HEAP) {
+        if (mt_site_kind(row->kind)->adds_to_heap) {
             last->live_bytes += row->bytes;
             last->live_blocks += row->blocks;
         } else {
@@ -107,8 +107,7 @@ void mv_generations_init(MvGenerations *self, const MvProcess *process, const gu
             .bytes = row->bytes,
             .blocks = row->blocks,
         };
-        if ((!chosen || chosen[row->site]) &&
-            (entry.kind == MT_SITE_HEAP || entry.kind == MT_SITE_MAPPING))
+        if ((!chosen || chosen[row->site]) && mv_site_kind_takes_memory(entry.kind))
             g_array_append_val(self->survivors, entry);
     }
     merge_threads(self->survivors);

@@ -29,13 +29,13 @@ void mv_forecast_find_available_memory(MvResult *result)
     }
 }
 
-/* A pool's blocks lie in memory that is counted already. */
 static double sum_growth(const MvProcessResult *process)
 {
     double bytes_per_hour = 0;
     for (guint i = 0; i < process->growth.list->len; i++) {
         const MvGrower *grower = &g_array_index(process->growth.list, MvGrower, i);
-        bytes_per_hour += grower->kind == MT_SITE_POOL ? 0 : (double)grower->bytes_per_hour;
+        bytes_per_hour +=
+            mv_site_kind_takes_memory(grower->kind) ? (double)grower->bytes_per_hour : 0;
     }
     return bytes_per_hour;
 }

@@ -1,6 +1,8 @@
 /* What can be measured over a range of time. docs/memview.md defines each. */
 #pragma once
 
+#include "common/site-kinds.h"
+
 #include <gio/gio.h>
 
 typedef enum {
@@ -28,6 +30,16 @@ static inline gboolean mv_metric_has_blocks(MvMetric metric)
 {
     return metric == MV_METRIC_LIVE || metric == MV_METRIC_ALLOCATED ||
            metric == MV_METRIC_LEAKED || metric == MV_METRIC_POOL || mv_metric_is_sampled(metric);
+}
+
+/* The metric that shows what sites of this kind hold now, or MV_METRICS if none does. */
+static inline MvMetric mv_metric_for_site_kind(MtSiteKind kind)
+{
+    if (mt_site_kind(kind)->adds_to_heap)
+        return MV_METRIC_LIVE;
+    if (mt_site_kind(kind)->is_mapped)
+        return MV_METRIC_MAPPED;
+    return kind == MT_SITE_POOL ? MV_METRIC_POOL : MV_METRICS;
 }
 
 const char *mv_metric_name(MvMetric metric);  /* As typed. */

@@ -76,7 +76,7 @@ static gboolean lies_in_gap(const GArray *list, guint64 tick)
 static gboolean filter_event(const Walk *walk, MvReplay *replay, const MvEvent *event, guint64 tick)
 {
     MvAccount *account = &replay->ledger.accounts[event->operand];
-    if (account->kind != MT_SITE_HEAP)
+    if (!mv_account_is_heap(account))
         return FALSE;
     gboolean is_taken = mv_query_takes_block(walk->block_filter, event);
     if (is_taken && mv_bounds_are_set(walk->block_filter->lifetimes)) {
@@ -156,7 +156,7 @@ static void apply_changes(Walk *walk, const MvSlice *slice, const GByteArray *ch
         if (!replay)
             continue;
         MvAccount *account = &replay->ledger.accounts[change.site];
-        if (!walk->block_filter || account->kind == MT_SITE_HEAP)
+        if (!walk->block_filter || mv_account_is_heap(account))
             mv_ledger_add(&replay->ledger, walk->block_filter ? &replay->rest : account,
                           change.counters);
         replay->met_totals |= walk->has_entered && !slice->chunk_count && !walk->block_filter;

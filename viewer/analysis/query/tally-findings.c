@@ -37,10 +37,10 @@ static void tally_generation(MvResult *result, MvProcessResult *out)
         const MvSurvivors *row = &g_array_index(survivors, MvSurvivors, i);
         if (!mv_generation_has_name(result->marks, row->generation, result->query.generation))
             continue;
-        gboolean is_heap = row->kind == MT_SITE_HEAP;
-        add_value(result, out, is_heap ? MV_METRIC_LIVE : MV_METRIC_MAPPED, row->node, row->bytes,
-                  row->blocks);
-        out->figures.live_blocks += is_heap ? row->blocks : 0;
+        /* Survivors are heap or mapped memory, so they have a metric. */
+        MvMetric metric = mv_metric_for_site_kind(row->kind);
+        add_value(result, out, metric, row->node, row->bytes, row->blocks);
+        out->figures.live_blocks += metric == MV_METRIC_LIVE ? row->blocks : 0;
     }
 }
 

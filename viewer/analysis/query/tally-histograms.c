@@ -44,7 +44,7 @@ static void count_chosen(const MvProcess *process, const MvEvent *event, G_GNUC_
     const MvQuery *query = &self->result->query;
     const guint8 *chosen = self->chosen->pdata[process->index];
     if (self->is_wanted[process->index] && (!chosen || chosen[event->operand]) &&
-        process->ledger.accounts[event->operand].kind == MT_SITE_HEAP &&
+        mv_account_is_heap(&process->ledger.accounts[event->operand]) &&
         mv_query_takes_block(query, event))
         count_event(&self->sum, event,
                     mv_bounds_are_set(query->lifetimes) ? event->type : MT_EVENT_ALLOCATE);
@@ -56,7 +56,7 @@ static void count_all(const MvProcess *process, const MvEvent *event, G_GNUC_UNU
     Counts **counts = (Counts **)data + process->index;
     if (!*counts)
         *counts = g_new0(Counts, 1);
-    if (process->ledger.accounts[event->operand].kind == MT_SITE_HEAP)
+    if (mv_account_is_heap(&process->ledger.accounts[event->operand]))
         count_event(*counts, event, MT_EVENT_ALLOCATE);
 }
 

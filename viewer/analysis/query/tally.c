@@ -22,18 +22,16 @@ static MvFigures measure_site(const MvProcess *process, const MvReplay *replay,
     }
 
     MvFigures figures = { 0 };
-    if (account->kind == MT_SITE_MAPPING)
-        figures.metrics[MV_METRIC_MAPPED] = at_least_zero(live_bytes);
-    if (account->kind == MT_SITE_POOL) {
-        figures.metrics[MV_METRIC_POOL] = at_least_zero(live_bytes);
+    MvMetric metric = mv_metric_for_site_kind(account->kind);
+    if (metric != MV_METRICS)
+        figures.metrics[metric] = at_least_zero(live_bytes);
+    if (metric == MV_METRIC_POOL)
         figures.pool_blocks = mv_whole_count(live_blocks);
-    }
-    if (account->kind != MT_SITE_HEAP)
+    if (!mv_account_is_heap(account))
         return figures;
     const MvLedger *peak = replay && replay->seeks_peak ? &replay->ledger : &process->ledger;
     figures.metrics[MV_METRIC_PEAK] =
         at_least_zero(mv_ledger_peak_share(peak, &peak->accounts[site]));
-    figures.metrics[MV_METRIC_LIVE] = at_least_zero(live_bytes);
     figures.metrics[MV_METRIC_ALLOCATED] = at_least_zero(counters[MV_COUNTER_ALLOCATED_BYTES]);
     figures.metrics[MV_METRIC_ALLOCATIONS] = mv_whole_count(counters[MV_COUNTER_ALLOCATIONS]);
     figures.metrics[MV_METRIC_TEMPORARY] = mv_whole_count(counters[MV_COUNTER_TEMPORARY]);

@@ -112,7 +112,7 @@ static guint8 *choose_heap_sites(const MvQuery *query, MvFrameFilter *frame_filt
     if (!chosen)
         chosen = memset(g_malloc(count + 1), TRUE, count);
     for (guint32 site = 0; site < count; site++)
-        chosen[site] &= process->ledger.accounts[site].kind == MT_SITE_HEAP;
+        chosen[site] &= mv_account_is_heap(&process->ledger.accounts[site]);
     return chosen;
 }
 
