@@ -6,5 +6,7 @@ libmvcore_a_SOURCES += \
 	viewer/base/progress.h \
 	viewer/base/suggest.c \
 	viewer/base/suggest.h \
+	viewer/base/text-file.c \
+	viewer/base/text-file.h \
 	viewer/base/text.c \
 	viewer/base/text.h

@@ -1,7 +1,7 @@
 /* Follows a fleet, for Prometheus and for stores of profiles. */
 #include "viewer/cli/command-serve.h"
 
-#include "viewer/base/files.h"
+#include "viewer/base/text-file.h"
 #include "viewer/cli/commands.h"
 #include "viewer/serve/server.h"
 
@@ -10,7 +10,7 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
-enum { MAX_DEVICES = 1000, MAX_LIST_BYTES = 1 << 20, LEAST_INTERVAL_MS = 100, MALLOC_ARENAS = 2 };
+enum { MAX_DEVICES = 1000, LEAST_INTERVAL_MS = 100, MALLOC_ARENAS = 2 };
 
 static struct {
     const char *listen;
@@ -79,21 +79,10 @@ static gboolean add_line(Fleet *self, char *line, GError **error)
 
 static gboolean add_list(Fleet *self, const char *path, GError **error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    g_autofree char *text = g_malloc0(MAX_LIST_BYTES + 2);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return mv_set_file_error(error, _("Could not read “%s”: %s"), path);
-    gsize size = fread(text, 1, MAX_LIST_BYTES + 1, file);
-    gboolean is_read =
-        !ferror(file) || mv_set_file_error(error, _("Could not read “%s”: %s"), path);
-    fclose(file);
-    if (!is_read)
+    g_autofree char *text = mv_text_file_read(path, error);
+    if (!text)
         return FALSE;
-    if (size > MAX_LIST_BYTES || strlen(text) != size)
-        return mv_usage_error(error, _("“%s” is not a text file of at most 1 MiB in UTF-8"), path);
-    g_auto(GStrv) lines = g_strsplit(
-        text + (g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0), "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (guint i = 0; lines[i]; i++) {
         if (!add_line(self, lines[i], error)) {
             g_prefix_error(error, "%s:%u: ", path, i + 1);

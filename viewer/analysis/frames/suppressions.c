@@ -1,6 +1,6 @@
 #include "viewer/analysis/frames/suppressions.h"
 
-#include "viewer/base/files.h"
+#include "viewer/base/text-file.h"
 #include "viewer/base/text.h"
 
 #include <glib/gi18n.h>
@@ -67,26 +67,6 @@ void mv_suppressions_add_built_in(MvSuppressions *self)
     }
 }
 
-/* By its byte order mark, or by the zero that an ASCII character has for a half. */
-static const char *detect_utf16(const char *text, gsize size)
-{
-    if (size < 2)
-        return NULL;
-    if (memcmp(text, "\xff\xfe", 2) == 0 || (text[0] && !text[1]))
-        return "UTF-16LE";
-    return memcmp(text, "\xfe\xff", 2) == 0 || (!text[0] && text[1]) ? "UTF-16BE" : NULL;
-}
-
-/* Bytes that are not UTF-8 become U+FFFD, as they do in names. Returns NULL if it is not text. */
-static char *decode(const char *text, gsize size)
-{
-    const char *encoding = detect_utf16(text, size);
-    g_autofree char *converted =
-        encoding ? g_convert(text, (gssize)size, "UTF-8", encoding, NULL, &size, NULL) : NULL;
-    text = encoding ? converted : text;
-    return text && !memchr(text, 0, size) ? g_utf8_make_valid(text, (gssize)size) : NULL;
-}
-
 /* A byte order mark can be on any line of files that were joined. */
 static gboolean is_blank(const char *at)
 {
@@ -151,22 +131,14 @@ static gboolean add_line(MvSuppressions *self, char *line, char *file, guint num
     return !problem;
 }
 
-gboolean mv_suppressions_add_text(MvSuppressions *self, const char *text, gsize size,
-                                  const char *file, GError **error)
+gboolean mv_suppressions_add_text(MvSuppressions *self, const char *text, const char *file,
+                                  GError **error)
 {
     g_autofree char *printable = mv_make_printable(file);
     g_autoptr(GRefString) name = g_ref_string_new(printable);
-    gboolean fits = size <= MV_MAX_SUPPRESSIONS_BYTES;
-    g_autofree char *decoded = fits ? decode(text, size) : NULL;
-    if (!decoded) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                    fits ? _("“%s” is not a suppression file: it is not UTF-8 or UTF-16 text")
-                         : _("“%s” is larger than a suppression file may be, 1 MiB"),
-                    name);
-        return FALSE;
-    }
+    g_autofree char *copy = g_strdup(text);
     guint number = 1;
-    for (char *line = decoded, *next; *line; line = next, number++) {
+    for (char *line = copy, *next; *line; line = next, number++) {
         char *end = line + strcspn(line, "\r\n");
         next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';
@@ -178,15 +150,8 @@ gboolean mv_suppressions_add_text(MvSuppressions *self, const char *text, gsize 
 
 gboolean mv_suppressions_add_file(MvSuppressions *self, const char *path, GError **error)
 {
-    FILE *file = fopen(path, "re");
-    g_autofree char *text = g_malloc(MV_MAX_SUPPRESSIONS_BYTES + 1);
-    gsize size = file ? fread(text, 1, MV_MAX_SUPPRESSIONS_BYTES + 1, file) : 0;
-    gboolean is_read = file && !ferror(file);
-    if (!is_read)
-        mv_set_file_error(error, _("Could not read “%s”: %s"), path);
-    if (file)
-        fclose(file);
-    return is_read && mv_suppressions_add_text(self, text, size, path, error);
+    g_autofree char *text = mv_text_file_read(path, error);
+    return text && mv_suppressions_add_text(self, text, path, error);
 }
 
 guint mv_suppressions_count(const MvSuppressions *self)

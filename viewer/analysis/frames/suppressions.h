@@ -4,7 +4,7 @@
 
 #include "viewer/analysis/frames/resolver.h"
 
-enum { MV_MAX_SUPPRESSIONS_BYTES = 1 << 20, MV_MAX_PATTERN_BYTES = 4096 };
+enum { MV_MAX_PATTERN_BYTES = 4096 };
 
 typedef struct {
     char *pattern;
@@ -23,9 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvSuppressions, mv_suppressions_unref)
 
 void mv_suppressions_add_built_in(MvSuppressions *self);
 
-/* The text is UTF-8 or UTF-16. An error names `file` and the line. */
-gboolean mv_suppressions_add_text(MvSuppressions *self, const char *text, gsize size,
-                                  const char *file, GError **error);
+/* `text` is valid UTF-8. An error names `file` and the line. */
+gboolean mv_suppressions_add_text(MvSuppressions *self, const char *text, const char *file,
+                                  GError **error);
 gboolean mv_suppressions_add_file(MvSuppressions *self, const char *path, GError **error);
 
 guint mv_suppressions_count(const MvSuppressions *self);

@@ -13,8 +13,9 @@
 
 static void add_rule(MvSuppressions *rules, const char *pattern, const char *origin)
 {
-    g_autofree char *line = g_strconcat("leak:", pattern, NULL);
-    mv_suppressions_add_text(rules, line, strlen(line), origin, NULL);
+    g_autofree char *valid = g_utf8_make_valid(pattern, -1);
+    g_autofree char *line = g_strconcat("leak:", valid, NULL);
+    mv_suppressions_add_text(rules, line, origin, NULL);
 }
 
 static MvSuppressions *gather_suppressions(const MvRequest *request)
