@@ -12,7 +12,7 @@ static void print_json(const GPtrArray *modules, const MvCapture *capture)
     static const char *const verdicts[] = { "absent", "refused", "used" };
     g_autoptr(JsonObject) head = json_object_new();
     json_object_set_string_member(head, "capture", capture->path);
-    mv_json_write_head(head, "modules", stdout);
+    MvJsonStream stream = mv_json_stream_begin(head, "modules", MV_JSON_INDENTED, stdout);
     for (guint i = 0; i < modules->len; i++) {
         const MvModuleStatus *module = modules->pdata[i];
         g_autoptr(JsonObject) item = json_object_new();
@@ -32,9 +32,9 @@ static void print_json(const GPtrArray *modules, const MvCapture *capture)
             json_object_set_string_member(entry, "verdict", verdicts[attempt->verdict]);
             json_object_set_string_member(entry, "reason", attempt->outcome);
         }
-        mv_json_write_item(item, i, stdout);
+        mv_json_stream_add_object(&stream, item);
     }
-    mv_json_write_tail(stdout);
+    mv_json_stream_end(&stream, NULL);
 }
 
 static void print_module(const MvModuleStatus *module)

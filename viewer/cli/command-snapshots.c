@@ -117,7 +117,7 @@ static void print_json(const GPtrArray *snapshots, const char *device)
 {
     g_autoptr(JsonObject) head = json_object_new();
     json_object_set_string_member(head, "device", device);
-    mv_json_write_head(head, "snapshots", stdout);
+    MvJsonStream stream = mv_json_stream_begin(head, "snapshots", MV_JSON_INDENTED, stdout);
     for (guint i = 0; i < snapshots->len; i++) {
         const MvSnapshot *snapshot = snapshots->pdata[i];
         g_autoptr(JsonObject) item = json_object_new();
@@ -128,9 +128,9 @@ static void print_json(const GPtrArray *snapshots, const char *device)
         mv_json_set_number(item, "bytes", snapshot->bytes);
         json_object_set_string_member(item, "reason", mv_snapshot_reason_name(snapshot->reason));
         mv_json_set_text_or_null(item, "process", *snapshot->subject ? snapshot->subject : NULL);
-        mv_json_write_item(item, i, stdout);
+        mv_json_stream_add_object(&stream, item);
     }
-    mv_json_write_tail(stdout);
+    mv_json_stream_end(&stream, NULL);
 }
 
 static void print_table(const GPtrArray *snapshots)

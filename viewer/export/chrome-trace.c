@@ -2,6 +2,7 @@
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/analysis/timeline/timeline.h"
 #include "viewer/export/common.h"
+#include "viewer/report/json.h"
 
 #include <math.h>
 
@@ -12,9 +13,8 @@ enum {
 };
 
 typedef struct {
-    FILE *out;
+    MvJsonStream events;
     MvRange range;
-    gboolean has_events;
 } Writer;
 
 static guint64 choose_pid(const MvProcessInfo *info)
@@ -22,23 +22,23 @@ static guint64 choose_pid(const MvProcessInfo *info)
     return info->pid ? info->pid : FIRST_SUM_PID + info->serial;
 }
 
-/* Leaves the event open. */
-static void begin_event(Writer *self, char phase, const char *name, guint64 pid, guint64 tick)
+static JsonObject *new_event(const char *phase, const char *name, guint64 pid, guint64 tick)
 {
-    fprintf(self->out,
-            "%s\n{\"ph\":\"%c\",\"cat\":\"memtrace\",\"pid\":%" G_GUINT64_FORMAT
-            ",\"tid\":%" G_GUINT64_FORMAT ",\"ts\":%" G_GUINT64_FORMAT ",\"name\":",
-            self->has_events ? "," : "", phase, pid, pid, tick * US_PER_TICK);
-    mv_write_json_string(name, self->out);
-    self->has_events = TRUE;
+    JsonObject *event = json_object_new();
+    json_object_set_string_member(event, "ph", phase);
+    json_object_set_string_member(event, "cat", "memtrace");
+    mv_json_set_number(event, "pid", pid);
+    mv_json_set_number(event, "tid", pid);
+    mv_json_set_number(event, "ts", tick * US_PER_TICK);
+    mv_json_set_printable(event, "name", name);
+    return event;
 }
 
 static void name_process(Writer *self, guint64 pid, const char *name)
 {
-    begin_event(self, 'M', "process_name", pid, 0);
-    fputs(",\"args\":{\"name\":", self->out);
-    mv_write_json_string(name, self->out);
-    fputs("}}", self->out);
+    g_autoptr(JsonObject) event = new_event("M", "process_name", pid, 0);
+    mv_json_set_printable(mv_json_set_object(event, "args"), "name", name);
+    mv_json_stream_add_object(&self->events, event);
 }
 
 typedef struct {
@@ -53,10 +53,12 @@ static void set_counter(Writer *self, Counter *counter, guint64 tick, double val
     if (value == counter->value || !isfinite(value))
         return;
     counter->value = value;
+    /* Rounding to 15 digits hides the error that summing leaves in a rate. */
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    begin_event(self, 'C', counter->name, counter->pid, tick);
-    fprintf(self->out, ",\"args\":{\"%s\":%s}}", counter->unit,
-            g_ascii_formatd(text, sizeof text, "%.15g", value));
+    double rounded = g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL);
+    g_autoptr(JsonObject) event = new_event("C", counter->name, counter->pid, tick);
+    json_object_set_double_member(mv_json_set_object(event, "args"), counter->unit, rounded);
+    mv_json_stream_add_object(&self->events, event);
 }
 
 static void write_samples(Writer *self, const MvProcess *process, guint64 end_tick)
@@ -98,11 +100,10 @@ static void write_process(Writer *self, const MvProcess *process)
     guint64 to = info->end == MT_END_RUNNING ? self->range.to : MIN(info->end_tick, self->range.to);
     g_autofree char *end = mv_describe_end(info);
     name_process(self, choose_pid(info), info->name);
-    begin_event(self, 'X', info->name, choose_pid(info), from);
-    fprintf(self->out, ",\"dur\":%" G_GUINT64_FORMAT ",\"args\":{\"end\":",
-            (MAX(to, from) - from) * US_PER_TICK);
-    mv_write_json_string(end, self->out);
-    fputs("}}", self->out);
+    g_autoptr(JsonObject) event = new_event("X", info->name, choose_pid(info), from);
+    mv_json_set_number(event, "dur", (MAX(to, from) - from) * US_PER_TICK);
+    mv_json_set_printable(mv_json_set_object(event, "args"), "end", end);
+    mv_json_stream_add_object(&self->events, event);
     write_samples(self, process, to);
 }
 
@@ -138,9 +139,12 @@ static void write_marks(Writer *self, const MvResult *result)
             (process && !mv_query_selects(&result->query, process)))
             continue;
         g_autofree char *number = g_strdup_printf("mark %u", i + 1);
-        begin_event(self, 'i', *mark->text ? mark->text : number,
-                    process ? choose_pid(&process->info) : DEVICE_PID, mark->tick);
-        fprintf(self->out, ",\"s\":\"%c\",\"args\":{\"mark\":%u}}", process ? 'p' : 'g', i + 1);
+        g_autoptr(JsonObject) event =
+            new_event("i", *mark->text ? mark->text : number,
+                      process ? choose_pid(&process->info) : DEVICE_PID, mark->tick);
+        json_object_set_string_member(event, "s", process ? "p" : "g");
+        mv_json_set_number(mv_json_set_object(event, "args"), "mark", i + 1);
+        mv_json_stream_add_object(&self->events, event);
     }
 }
 
@@ -148,7 +152,7 @@ gboolean mv_write_chrome_trace(const MvWriteOptions *what, FILE *out, GError **e
 {
     const MvResult *result = what->result;
     const MvQuery *query = &result->query;
-    Writer self = { out, mv_asked_range(result), FALSE };
+    Writer self = { .range = mv_asked_range(result) };
     guint64 width = MAX((self.range.to - self.range.from - 1) / MV_TIMELINE_COLUMNS + 1, 10);
     g_autofree MvTimeline *timeline = mv_timeline_new_for_span(
         query, result->capture, self.range.from, self.range.from + width * MV_TIMELINE_COLUMNS);
@@ -156,7 +160,9 @@ gboolean mv_write_chrome_trace(const MvWriteOptions *what, FILE *out, GError **e
         !mv_timeline_add_share(timeline, query, result->capture, NULL, error))
         return FALSE;
     const char *host = result->device.host;
-    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
+    g_autoptr(JsonObject) head = json_object_new();
+    json_object_set_string_member(head, "displayTimeUnit", "ms");
+    self.events = mv_json_stream_begin(head, "traceEvents", MV_JSON_COMPACT, out);
     name_process(&self, DEVICE_PID, host && *host ? host : "device");
     write_device(&self, timeline);
     for (guint i = 0; i < result->processes->len; i++) {
@@ -164,6 +170,6 @@ gboolean mv_write_chrome_trace(const MvWriteOptions *what, FILE *out, GError **e
         write_process(&self, mv_capture_get_process(result->capture, serial));
     }
     write_marks(&self, result);
-    fputs("\n]}\n", out);
+    mv_json_stream_end(&self.events, NULL);
     return TRUE;
 }

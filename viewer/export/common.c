@@ -60,18 +60,6 @@ MvRange mv_asked_range(const MvResult *result)
                       MAX(MIN(result->query.to_tick, result->capture->last_tick + 1), from + 1) };
 }
 
-void mv_write_json_string(const char *text, FILE *out)
-{
-    g_autofree char *printable = mv_make_printable(text);
-    putc('"', out);
-    for (const char *next = printable; *next; next++) {
-        if (*next == '"' || *next == '\\')
-            putc('\\', out);
-        putc(*next, out);
-    }
-    putc('"', out);
-}
-
 void mv_numbering_init(MvNumbering *self)
 {
     self->numbers = g_hash_table_new(g_str_hash, g_str_equal);

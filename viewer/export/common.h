@@ -17,9 +17,6 @@ char *mv_describe_command(const MvResult *result);
 /* The part of the query's range that the capture has, which is never empty. */
 MvRange mv_asked_range(const MvResult *result);
 
-/* Made printable, and in quotes. */
-void mv_write_json_string(const char *text, FILE *out);
-
 /* Gives each distinct key a number, from 1. */
 typedef struct {
     GHashTable *numbers;

@@ -1,9 +1,10 @@
 /* Writes speedscope's own format, with a profile for each process. */
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/export/common.h"
+#include "viewer/report/json.h"
 
 typedef struct {
-    FILE *out;
+    MvJsonStream profiles;
     const MvWriteOptions *what;
     MvNumbering functions;
     GHashTable *numbers; /* By MvFrame. */
@@ -31,25 +32,29 @@ static void write_profile(Writer *self, const MvProcessInfo *info, const MvStack
     g_autofree char *process = info ? mv_describe_process(info) : g_strdup("-");
     g_autofree char *name =
         g_strconcat(process, ": ", mv_result_metric_name(result, self->what->metric), NULL);
-    fputs("\n{\"type\":\"sampled\",\"name\":", self->out);
-    mv_write_json_string(name, self->out);
-    fprintf(self->out, ",\"unit\":\"%s\",\"samples\":[",
-            mv_metric_is_bytes(self->what->metric) ? "bytes" : "none");
-    for (guint i = 0; i < count; i++) {
-        g_autoptr(GArray) stack = mv_frame_filter_stack(result->frame_filter, rows[i].node);
-        fputs(i ? ",\n[" : "\n[", self->out);
-        for (guint depth = stack->len; depth--;) {
-            fprintf(self->out, depth ? "%u," : "%u]",
-                    find_function(self, g_array_index(stack, MvStackFrame, depth).frame));
-        }
-    }
-    fputs("],\n\"weights\":[", self->out);
+    g_autoptr(JsonObject) head = json_object_new();
+    json_object_set_string_member(head, "type", "sampled");
+    mv_json_set_printable(head, "name", name);
+    json_object_set_string_member(head, "unit",
+                                  mv_metric_is_bytes(self->what->metric) ? "bytes" : "none");
+
+    MvJsonStream samples = mv_json_stream_begin_item(&self->profiles, head, "samples");
+    g_autoptr(JsonObject) tail = json_object_new();
+    JsonArray *weights = mv_json_set_array(tail, "weights");
     guint64 sum = 0;
     for (guint i = 0; i < count; i++) {
-        fprintf(self->out, "%s%" G_GUINT64_FORMAT, i ? "," : "", rows[i].value);
+        g_autoptr(GArray) stack = mv_frame_filter_stack(result->frame_filter, rows[i].node);
+        g_autoptr(JsonArray) sample = json_array_sized_new(stack->len);
+        for (guint depth = stack->len; depth--;)
+            json_array_add_int_element(
+                sample, find_function(self, g_array_index(stack, MvStackFrame, depth).frame));
+        mv_json_stream_add_array(&samples, sample);
+        json_array_add_int_element(weights, (gint64)MIN(rows[i].value, G_MAXINT64));
         sum += rows[i].value;
     }
-    fprintf(self->out, "],\"startValue\":0,\"endValue\":%" G_GUINT64_FORMAT "}", sum);
+    mv_json_set_number(tail, "startValue", 0);
+    mv_json_set_number(tail, "endValue", sum);
+    mv_json_stream_end(&samples, tail);
 }
 
 /* Returns the index of the heaviest. */
@@ -68,7 +73,6 @@ static guint write_profiles(Writer *self)
             sum += rows[end].value;
         heaviest = sum > highest ? index : heaviest;
         highest = MAX(highest, sum);
-        fputs(first ? "," : "", self->out);
         write_profile(self,
                       &g_array_index(result->processes, MvProcessResult, rows[first].process).info,
                       rows + first, end - first);
@@ -76,34 +80,34 @@ static guint write_profiles(Writer *self)
     return heaviest;
 }
 
-static void write_frames(const Writer *self)
+static void add_frames(const Writer *self, JsonArray *array)
 {
     for (guint i = 0; i < self->frames->len; i++) {
         const MvFrame *frame = self->frames->pdata[i];
-        fputs(i ? ",\n{\"name\":" : "\n{\"name\":", self->out);
-        mv_write_json_string(frame->name, self->out);
-        fputs(",\"file\":", self->out);
-        mv_write_json_string(frame->file ? frame->file : frame->module, self->out);
-        putc('}', self->out);
+        JsonObject *item = mv_json_add_object(array);
+        mv_json_set_printable(item, "name", frame->name);
+        mv_json_set_printable(item, "file", frame->file ? frame->file : frame->module);
     }
 }
 
 gboolean mv_write_speedscope(const MvWriteOptions *what, FILE *out, G_GNUC_UNUSED GError **error)
 {
+    g_autofree char *command = mv_describe_command(what->result);
+    g_autoptr(JsonObject) head = json_object_new();
+    json_object_set_string_member(head, "$schema",
+                                  "https://www.speedscope.app/file-format-schema.json");
+    json_object_set_string_member(head, "exporter", "memview@" PACKAGE_VERSION);
+    mv_json_set_printable(head, "name", command);
+
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
-    Writer self = { out, what, .numbers = numbers, .frames = frames };
+    Writer self = { mv_json_stream_begin(head, "profiles", MV_JSON_COMPACT, out), what,
+                    .numbers = numbers, .frames = frames };
     mv_numbering_init(&self.functions);
-    g_autofree char *command = mv_describe_command(what->result);
-    fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
-          "\"exporter\":\"memview@" PACKAGE_VERSION "\",\"name\":",
-          out);
-    mv_write_json_string(command, out);
-    fputs(",\"profiles\":[", out);
-    guint heaviest = write_profiles(&self);
-    fprintf(out, "],\n\"activeProfileIndex\":%u,\"shared\":{\"frames\":[", heaviest);
-    write_frames(&self);
-    fputs("]}}\n", out);
+    g_autoptr(JsonObject) tail = json_object_new();
+    mv_json_set_number(tail, "activeProfileIndex", write_profiles(&self));
+    add_frames(&self, mv_json_set_array(mv_json_set_object(tail, "shared"), "frames"));
+    mv_json_stream_end(&self.profiles, tail);
     mv_numbering_clear(&self.functions);
     return TRUE;
 }

@@ -64,13 +64,13 @@ void mv_write_json_diff(const MvWriteOptions *what, FILE *out)
     json_object_set_string_member(diff, "metric", mv_result_metric_name(after, metric));
     set_values(diff,
                (guint64[]){ before->figures.metrics[metric], after->figures.metrics[metric] });
-    mv_json_write_head(diff, "stacks", out);
+    MvJsonStream stream = mv_json_stream_begin(diff, "stacks", MV_JSON_INDENTED, out);
     for (guint i = 0; i < changes->len; i++) {
         const MvChange *change = &g_array_index(changes, MvChange, i);
         g_autoptr(JsonObject) object = json_object_new();
         set_values(object, change->values);
         mv_json_set_stack(object, change->node, change->frame_filter);
-        mv_json_write_item(object, i, out);
+        mv_json_stream_add_object(&stream, object);
     }
-    mv_json_write_tail(out);
+    mv_json_stream_end(&stream, NULL);
 }

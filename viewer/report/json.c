@@ -1,5 +1,7 @@
 #include "viewer/report/json.h"
 
+#include "viewer/base/text.h"
+
 enum { MAX_FRAMES = 128 };
 
 void mv_json_set_number(JsonObject *object, const char *name, guint64 value)
@@ -27,6 +29,12 @@ void mv_json_set_text_or_null(JsonObject *object, const char *name, const char *
         json_object_set_string_member(object, name, text);
     else
         json_object_set_null_member(object, name);
+}
+
+void mv_json_set_printable(JsonObject *object, const char *name, const char *text)
+{
+    g_autofree char *printable = mv_make_printable(text);
+    json_object_set_string_member(object, name, printable);
 }
 
 void mv_json_set_stack(JsonObject *object, guint32 node, const MvFrameFilter *frame_filter)
@@ -71,10 +79,10 @@ JsonObject *mv_json_add_object(JsonArray *array)
     return object;
 }
 
-static char *format_object(JsonObject *object)
+static char *format_object(JsonObject *object, MvJsonLayout layout)
 {
     g_autoptr(JsonNode) root = json_node_init_object(json_node_alloc(), object);
-    return json_to_string(root, TRUE);
+    return json_to_string(root, layout == MV_JSON_INDENTED);
 }
 
 static void write_text(const char *text, const char *newline, FILE *out)
@@ -91,27 +99,64 @@ static void write_text(const char *text, const char *newline, FILE *out)
 
 void mv_json_write(JsonObject *document, FILE *out)
 {
-    g_autofree char *text = format_object(document);
+    g_autofree char *text = format_object(document, MV_JSON_INDENTED);
     write_text(text, "\n", out);
     putc('\n', out);
 }
 
-void mv_json_write_head(JsonObject *head, const char *array_name, FILE *out)
+MvJsonStream mv_json_stream_begin(JsonObject *head, const char *array_name, MvJsonLayout layout,
+                                  FILE *out)
 {
-    g_autofree char *text = format_object(head);
+    g_autofree char *text = format_object(head, layout);
     *strrchr(text, '}') = '\0';
     write_text(g_strchomp(text), "\n", out);
-    fprintf(out, ",\n  \"%s\" : [", array_name);
+    fprintf(out, layout == MV_JSON_INDENTED ? ",\n  \"%s\" : [" : ",\"%s\":[", array_name);
+    return (MvJsonStream){ out, layout, FALSE };
 }
 
-void mv_json_write_item(JsonObject *item, guint index, FILE *out)
+/* Each item starts a line, in either layout. */
+static void start_item(MvJsonStream *self)
 {
-    g_autofree char *text = format_object(item);
-    fputs(index ? ",\n    " : "\n    ", out);
-    write_text(text, "\n    ", out);
+    fputs(self->has_items ? "," : "", self->out);
+    fputs(self->layout == MV_JSON_INDENTED ? "\n    " : "\n", self->out);
+    self->has_items = TRUE;
 }
 
-void mv_json_write_tail(FILE *out)
+MvJsonStream mv_json_stream_begin_item(MvJsonStream *self, JsonObject *head, const char *array_name)
 {
-    fputs("\n  ]\n}\n", out);
+    start_item(self);
+    return mv_json_stream_begin(head, array_name, self->layout, self->out);
+}
+
+static void add_item(MvJsonStream *self, JsonNode *item)
+{
+    g_autofree char *text = json_to_string(item, self->layout == MV_JSON_INDENTED);
+    start_item(self);
+    write_text(text, "\n    ", self->out);
+}
+
+void mv_json_stream_add_object(MvJsonStream *self, JsonObject *item)
+{
+    g_autoptr(JsonNode) node = json_node_init_object(json_node_alloc(), item);
+    add_item(self, node);
+}
+
+void mv_json_stream_add_array(MvJsonStream *self, JsonArray *item)
+{
+    g_autoptr(JsonNode) node = json_node_init_array(json_node_alloc(), item);
+    add_item(self, node);
+}
+
+void mv_json_stream_end(MvJsonStream *self, JsonObject *tail)
+{
+    gboolean is_indented = self->layout == MV_JSON_INDENTED;
+    fputs(is_indented ? "\n  ]" : "\n]", self->out);
+    if (tail) {
+        g_autofree char *text = format_object(tail, self->layout);
+        text[0] = ','; /* In place of its opening brace. */
+        write_text(text, "\n", self->out);
+    } else {
+        fputs(is_indented ? "\n}" : "}", self->out);
+    }
+    putc('\n', self->out);
 }

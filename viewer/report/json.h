@@ -1,4 +1,4 @@
-/* Shorthands for building JSON, shared by this folder's writers. */
+/* Builds and prints JSON, with JSON-GLib. All of memview's JSON is printed by these calls. */
 #pragma once
 
 #include "viewer/analysis/frames/frame-filter.h"
@@ -12,6 +12,8 @@ void mv_json_set_number_or_null(JsonObject *object, const char *name, gboolean i
 void mv_json_set_seconds(JsonObject *object, const char *name, guint64 ticks);
 void mv_json_set_text_or_null(JsonObject *object, const char *name, const char *text);
 
+/* Sets the member to mv_make_printable() of `text`. */
+void mv_json_set_printable(JsonObject *object, const char *name, const char *text);
 /* Sets "stack" to the frames of `node`, innermost first. A very deep one is cut. */
 void mv_json_set_stack(JsonObject *object, guint32 node, const MvFrameFilter *frame_filter);
 
@@ -22,8 +24,23 @@ JsonObject *mv_json_add_object(JsonArray *array);
 
 void mv_json_write(JsonObject *document, FILE *out);
 
-/* A long document is the members of `head`, which has some, and then one array. That is written
- * item by item, so that it is never all in memory. */
-void mv_json_write_head(JsonObject *head, const char *array_name, FILE *out);
-void mv_json_write_item(JsonObject *item, guint index, FILE *out);
-void mv_json_write_tail(FILE *out);
+typedef enum { MV_JSON_INDENTED, MV_JSON_COMPACT } MvJsonLayout;
+
+/* Prints an object that has one long array. The items are printed as they are added, so the array
+ * is never all in memory. These calls only borrow the values that they are given. */
+typedef struct {
+    FILE *out;
+    MvJsonLayout layout;
+    gboolean has_items;
+} MvJsonStream;
+
+/* Prints the members of `head`, which has at least one, and then opens the array. */
+MvJsonStream mv_json_stream_begin(JsonObject *head, const char *array_name, MvJsonLayout layout,
+                                  FILE *out);
+/* Begins an item that has a long array of its own. End it before adding more to `self`. */
+MvJsonStream mv_json_stream_begin_item(MvJsonStream *self, JsonObject *head,
+                                       const char *array_name);
+void mv_json_stream_add_object(MvJsonStream *self, JsonObject *item);
+void mv_json_stream_add_array(MvJsonStream *self, JsonArray *item);
+/* Closes the array, and prints the members of `tail` after it. `tail` is NULL if there are none. */
+void mv_json_stream_end(MvJsonStream *self, JsonObject *tail);

@@ -135,7 +135,7 @@ void mv_write_json_report(const MvWriteOptions *what, FILE *out)
         mv_json_set_table(report, profile, what->grouping, what->limit);
     }
 
-    mv_json_write_head(report, "processes", out);
+    MvJsonStream stream = mv_json_stream_begin(report, "processes", MV_JSON_INDENTED, out);
     for (guint i = 0; i < result->processes->len; i++) {
         const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
         g_autoptr(JsonObject) object = json_object_new();
@@ -144,7 +144,7 @@ void mv_write_json_report(const MvWriteOptions *what, FILE *out)
         set_quality(object, process, result->capture);
         set_threads(object, process->threads);
         mv_json_set_findings(object, process, result->frame_filter);
-        mv_json_write_item(object, i, out);
+        mv_json_stream_add_object(&stream, object);
     }
-    mv_json_write_tail(out);
+    mv_json_stream_end(&stream, NULL);
 }
