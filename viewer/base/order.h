@@ -1,4 +1,4 @@
-/* The results of comparison functions. */
+/* Helpers for comparison functions. Each returns -1, 0 or 1. */
 #pragma once
 
 #include <glib.h>

@@ -63,7 +63,7 @@ void mv_suggest(GError **error, const char *typed, const char *words)
         append_question(*error, "", nearest);
 }
 
-/* GLib tells of both only in its texts. */
+/* GLib gives the unknown option and the known ones only inside its messages. */
 void mv_suggest_option(GError **error, GOptionContext *context)
 {
     const char *start = g_error_matches(*error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION)

@@ -3,7 +3,8 @@
 
 #include <glib.h>
 
-/* Of `words`, which are separated by ", ". Returns NULL if none is near. Free the result. */
+/* Returns the one of `words` that is nearest to `typed`, or NULL if none is near. `words` are
+ * separated by ", ". Free the result. */
 char *mv_nearest_word(const char *typed, const char *words);
 
 /* Adds "Did you mean…?" to an error that is set, if one of `words` is near. */

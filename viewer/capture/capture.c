@@ -122,7 +122,7 @@ static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)
     return decoders[chunk->kind](self, &input);
 }
 
-/* Returns FALSE if there is none to be had, now or ever. */
+/* Returns FALSE if no further chunk can be read, whether for now or for good. */
 static gboolean index_chunk(MvCapture *self)
 {
     MtChunk chunk;

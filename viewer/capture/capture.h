@@ -30,7 +30,8 @@ typedef struct {
     const char *os;
     guint64 ram_bytes;
     guint64 snapshot_reason; /* MtReason, or one that a later version added. */
-    guint64 segment_tick;    /* Of the latest segment, which is when a snapshot was taken. */
+    /* When the latest segment began. In a snapshot, that is when it was taken. */
+    guint64 segment_tick;
     guint64 segment_wall_ms;
 } MvDevice;
 

@@ -22,7 +22,7 @@ static gboolean read_span(MvCapture *self, MtCursor *input, Span *out)
            mv_capture_spend(self, count);
 }
 
-/* With `joins`, level floors become one. */
+/* With `joins`, neighbouring floors of equal height are merged. */
 static gboolean add_floor(MvCapture *self, GArray *floors, MvFloor floor, gboolean joins)
 {
     MvFloor *last = floors->len ? &g_array_index(floors, MvFloor, floors->len - 1) : NULL;
@@ -105,7 +105,7 @@ static gboolean read_series(MvCapture *self, MtCursor *input, Span span)
     if (!series && !mv_capture_spend(self, ROW_OVERHEAD_BYTES))
         return FALSE;
     series = series ? series : mv_system_add(self->system, &key);
-    series->name = key.name; /* An exec changes it. */
+    series->name = key.name; /* An exec changes the name. */
     return read_steps(self, input, span, 1024, series->floors);
 }
 

@@ -90,7 +90,7 @@ gboolean mv_decode_state(MvCapture *self, MvProcess *process, const MtRecord *re
     info->end_tick = number[MT_STATE_TICK];
     info->has_end_code = mt_record_has(record, MT_STATE_END_CODE);
     info->end_code = number[MT_STATE_END_CODE];
-    /* Outside a gap the events say the same, and may be yet to come. */
+    /* Outside a gap, events carry the same information, and they may not have arrived yet. */
     if (self->in_gap && number[MT_STATE_PEAK_BYTES] > process->ledger.peak_bytes) {
         mv_ledger_set_peak(&process->ledger, number[MT_STATE_PEAK_BYTES],
                            number[MT_STATE_PEAK_TICK]);

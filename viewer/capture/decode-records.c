@@ -44,7 +44,7 @@ static gboolean read_segment(MvCapture *self, const MtRecord *record)
         .segment_wall_ms = record->number[MT_SEGMENT_WALL_MS],
         .ram_bytes = record->number[MT_SEGMENT_RAM_BYTES],
     };
-    /* Records may run ahead of events, so all that is certain is the last event. */
+    /* Records can be ahead of events, so the gap starts at the last event. */
     mv_capture_begin_gap(self, 0);
     self->in_opening_gap = TRUE;
     self->segment_count++;

@@ -32,7 +32,8 @@ gboolean mv_decode_perf_counter(MvCapture *self, const MtRecord *record);
 gboolean mv_decode_perf_key(MvCapture *self, const MtRecord *record);
 gboolean mv_decode_perf_kernel(MvCapture *self, const MtRecord *record);
 
-/* Reads the serial of a process, which then has findings. Returns NULL on damage. */
+/* Reads the serial of a process, and makes sure that the process has an MvFindings. Returns NULL on
+ * damage. */
 MvProcess *mv_decode_owner(MvCapture *self, MtCursor *input);
 /* Reads a row of `columns`, and keeps the first `known`, which it must have. */
 gboolean mv_decode_row(MtCursor *input, guint64 columns, guint64 *out, gsize known);
@@ -45,12 +46,13 @@ const char *mv_capture_keep_text(MvCapture *self, const MtCursor *bytes);
 /* Always returns FALSE. */
 gboolean mv_capture_refuse(MvCapture *self, const char *cause);
 
-/* Charges memory or work to an allowance that grows with the file, which keeps a tiny file from
- * costing gigabytes. Returns FALSE once it is used up. */
+/* Charges memory or work to a budget that grows with the file's size, so that a tiny file cannot
+ * cost gigabytes. Returns FALSE once the budget is used up. */
 gboolean mv_capture_spend(MvCapture *self, guint64 bytes);
 
 void mv_capture_begin_gap(MvCapture *self, guint64 tick);
-/* Totals have changed something; the second, the heap of `process`. */
+/* Call the first when totals have changed any counter, and the second when they have changed the
+ * heap of `process`. */
 void mv_capture_list_gap(MvCapture *self, guint64 tick);
 void mv_capture_note_totals(MvCapture *self, MvProcess *process, guint64 tick);
 void mv_capture_end_gap(MvCapture *self, guint64 tick);

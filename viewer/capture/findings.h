@@ -69,7 +69,8 @@ typedef struct {
     guint64 bytes;
 } MvFloor;
 
-/* Names a table that comes in chunks. One that a gap cut short is sent again from its start. */
+/* Identifies a table that arrives in several chunks. If a gap interrupts a table, the collector
+ * sends it again from its start. */
 typedef struct {
     guint64 id;
     guint64 gap_count;

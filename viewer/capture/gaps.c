@@ -14,7 +14,8 @@ void mv_capture_begin_gap(MvCapture *self, guint64 tick)
 
 void mv_capture_list_gap(MvCapture *self, guint64 tick)
 {
-    /* A segment's opening totals mean something only together. Later ones are each a step. */
+    /* The totals that open a segment are consistent only once all have arrived. Each later chunk of
+     * totals is consistent by itself. */
     MvGap *last = self->gaps->len ? &g_array_index(self->gaps, MvGap, self->gaps->len - 1) : NULL;
     if (last && self->in_gap && self->gap_is_listed) {
         if (self->in_opening_gap || last->last_tick >= tick) {
@@ -37,8 +38,9 @@ void mv_capture_note_totals(MvCapture *self, MvProcess *process, guint64 tick)
     mv_capture_list_gap(self, tick);
 }
 
-/* A process that a new segment leaves out has been folded into a sum. If the sums stand for more
- * than that, the rest started and ended while the link was down. */
+/* A new segment leaves out the exited processes that the collector has merged into a sum. If the
+ * sums cover more processes than were left out, the others started and ended while the link was
+ * down. */
 static void account_for_folding(MvCapture *self)
 {
     guint64 folded = 0, known = 0;

@@ -1,5 +1,6 @@
-/* One process's counters by site, and each site's share of the highest point so far. Indexing and
- * replay both keep one. Arithmetic wraps, so a capture that lies yields only wrong numbers. */
+/* A ledger holds one process's counters, with an account for each site. It also knows how much each
+ * site held at the heap's highest point so far. The indexer keeps one for each process, and so does
+ * a replay. Arithmetic wraps, so a corrupt capture gives wrong numbers and does no other harm. */
 #pragma once
 
 #include "common/site-kinds.h"

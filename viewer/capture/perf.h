@@ -31,7 +31,7 @@ typedef struct {
     guint64 throttles;
 } MvPerfInfo;
 
-/* On a sum that only rises. */
+/* A point on the curve of a running total. */
 typedef struct {
     guint64 tick;
     guint64 value;
@@ -64,7 +64,7 @@ typedef struct {
     guint64 weight;
 } MvSampleRow;
 
-/* Of code that has no file. */
+/* A symbol that the device has sent, for code that has no file. */
 typedef struct {
     guint32 module;
     guint64 address;

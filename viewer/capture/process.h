@@ -1,10 +1,12 @@
-/* What a capture says about one process image. Its strings are valid UTF-8. */
+/* What a capture says about one process. After an exec, the same pid counts as a new process. Its
+ * strings are valid UTF-8. */
 #pragma once
 
 #include "viewer/capture/findings.h"
 #include "viewer/capture/ledger.h"
 
-/* Holds no pointer but to the capture's strings, so a copy stays good as long as the capture. */
+/* Its only pointers are to the capture's strings, so a copy is valid for as long as the capture
+ * is. */
 typedef struct {
     guint64 serial;
     guint64 pid;
@@ -93,7 +95,7 @@ typedef struct {
     gboolean is_ignored; /* A sum that repeats processes which the capture already has. */
     guint64 latest_folded;
     guint64 trouble_tick; /* Keeps `troubles` in order. */
-    guint pause;          /* The one of `troubles` that lasts. */
+    guint pause;          /* The index in `troubles` of the pause that is going on. */
     gboolean awaits_sync;
     guint32 slice;
     guint32 slice_high_index;
@@ -104,7 +106,7 @@ static inline gboolean mv_process_is_idle_task(const MvProcessInfo *info)
     return info->lacks_shim && !info->pid && !info->folded;
 }
 
-/* Of one that has ended. */
+/* The last tick at which anything happened to a process that has ended. */
 static inline guint64 mv_process_last_tick(const MvProcess *self)
 {
     return MAX(self->info.end_tick, MAX(self->last_change_tick, self->last_sample_tick));

@@ -1,13 +1,15 @@
-/* The index of a capture's events. Runs of chunks form slices, and each slice has a summary, so a
- * query replays only the slices at a range's edges and the one that holds its peak.
+/* The index of a capture's events. Consecutive chunks of events form a slice, and each slice has a
+ * summary of how it changed each site. A query adds up summaries. It replays events only in the
+ * slices at the edges of its range, and in the one that holds the peak.
  *
- * "Allocated in the range and not freed" is the net change plus the frees of older blocks. So a
- * summary also lists the slice's frees of the oldest blocks: every one born before `old_limit`.
+ * The bytes that were allocated in a range and not freed are the net change, plus the frees of
+ * blocks from before the range. So a summary also lists the slice's frees of blocks that were
+ * allocated before `old_limit`.
  *
- * Each run of MV_GROUP_SLICES slices with many changes also has their sum, which spares a query
- * most of the summaries.
+ * Each run of MV_GROUP_SLICES slices with many changes also has one summary of the whole run, so a
+ * long range needs few summaries.
  *
- * A chunk of totals that changes something is a slice with a summary and no events. */
+ * A chunk of totals that changes a counter becomes a slice with a summary and no events. */
 #pragma once
 
 #include "viewer/capture/process.h"
@@ -70,13 +72,13 @@ void mv_slices_free(MvSlices *self);
 MvSlice *mv_slices_open(MvSlices *self, guint64 tick);
 gboolean mv_slices_is_full(const MvSlices *self);
 void mv_slices_close(MvSlices *self, GPtrArray *processes);
-/* Closes it, and gives back the memory for notes, when no more events are expected. */
+/* Closes the open slice and frees the working memory. Call it when no more events are expected. */
 void mv_slices_rest(MvSlices *self, GPtrArray *processes);
 
-/* Notes for the open slice. A site is touched before it changes. */
+/* These record what happens in the open slice. Touch a site before changing its counters. */
 void mv_slices_touch_slowly(MvSlices *self, MvProcess *process, guint32 site);
 void mv_slices_add_old_blocks(MvSlices *self, const MvOldBlocks *blocks);
-/* Valid until the next call. */
+/* Where the process's highest heap size in the open slice is kept. Valid until the next call. */
 guint64 *mv_slices_high(MvSlices *self, MvProcess *process);
 
 static inline void mv_slices_touch(MvSlices *self, MvProcess *process, guint32 site)

@@ -44,7 +44,8 @@ void mv_site_change_write(GByteArray *out, const MvSiteChange *change, const MvS
 
 GByteArray *mv_site_changes_end(GByteArray *out)
 {
-    /* An array rounds its room up, and these are most of the index. */
+    /* Trims the array. It rounds its capacity up, and these arrays take most of the index's
+     * memory. */
     gsize size = out->len + MV_CHANGE_PADDING_BYTES;
     guint8 *bytes = g_malloc0(size);
     if (out->len)

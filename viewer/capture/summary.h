@@ -1,5 +1,5 @@
-/* The packed lists that sum up a slice. Reading is inline because queries spend their time here.
- */
+/* The packed lists that make up a slice's summary. The readers are inline because queries spend
+ * most of their time in them. */
 #pragma once
 
 #include "viewer/capture/events.h"
@@ -19,8 +19,9 @@ typedef struct {
     guint64 blocks;
 } MvOldBlocks;
 
-/* A change is a 16-bit head, with two flags and then a two-bit length for each of its fields. So a
- * reader can load them all at once, where each varint would have to wait for the one before. */
+/* A packed change starts with a 16-bit head: two flags, and then a two-bit length for each field.
+ * With the lengths known in advance, a reader can load all fields at once. With varints, each would
+ * have to wait for the one before. */
 enum {
     MV_CHANGE_IS_FRACTIONAL = 1,
     MV_CHANGE_IS_PROCESS = 2,

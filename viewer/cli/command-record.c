@@ -38,7 +38,7 @@ int mv_command_record(const MvOptions *options, char **operands, GError **error)
     if (fd < 0)
         return MV_EXIT_BAD_INPUT;
 
-    /* An earlier capture is given up only once there is something to put in its place. */
+    /* An existing file is emptied only after the connection has succeeded. */
     g_autoptr(MvLink) link = mv_device_connect(options, error);
     if (!link) {
         if (!existed)

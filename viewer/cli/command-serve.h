@@ -1,3 +1,4 @@
+/* The command that serves metrics and profiles of many devices. */
 #pragma once
 
 #include "viewer/cli/options.h"

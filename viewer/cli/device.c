@@ -81,7 +81,8 @@ static gboolean finish(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-/* Each signal gives up a little more: the recording, the modules, and then the totals. */
+/* Each further signal gives up more: first the recording, then the modules, and then the final
+ * totals. */
 static gboolean on_signal(gpointer data)
 {
     Run *self = data;
@@ -103,7 +104,7 @@ static void erase_progress(Run *self)
     self->shows_progress = FALSE;
 }
 
-/* Fetching is worth a word only when the user waits for it. */
+/* Fetching is shown only while the user is waiting for it. */
 static gboolean show_progress(gpointer data)
 {
     Run *self = data;

@@ -70,7 +70,7 @@ GOptionContext *mv_options_context_new(MvOptions *self, const char *usage, MvOpt
 /* Checks the options against each other, and fills in what follows from them. */
 gboolean mv_options_complete(MvOptions *self, GError **error);
 
-/* The parts of those two that concern queries. */
+/* The parts of the two functions above that concern queries. */
 void mv_query_options_add(MvOptions *self, GOptionGroup *group, MvOptionSets sets);
 gboolean mv_query_options_complete(MvOptions *self, GError **error);
 
@@ -79,7 +79,7 @@ static inline gboolean mv_options_ask_for_events(const MvOptions *self)
     return self->sampling.events || self->sampling.hz || self->sampling.target != MT_TARGET_TRACED;
 }
 
-/* Of a table; 0 is none. */
+/* The most rows to show in a table, or 0 for all. */
 guint mv_options_row_limit(const MvOptions *self);
 
 /* "2.5", "90s" or "2h". An error names `option`. */

@@ -1,4 +1,4 @@
-/* The commands in the habits of perf. */
+/* The commands that resemble those of the perf tool. */
 #pragma once
 
 #include "viewer/cli/options.h"

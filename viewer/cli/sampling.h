@@ -16,7 +16,7 @@ typedef struct MvSampler MvSampler;
  * is otherwise printed. */
 MvSampler *mv_sampler_start(MvLink *link, const MvOptions *options, const char *fallback,
                             guint64 flags, gboolean are_needed);
-void mv_sampler_free(MvSampler *self); /* Before the link. */
+void mv_sampler_free(MvSampler *self); /* Call it before the link is freed. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvSampler, mv_sampler_free)
 
 /* Why the events do not run, or NULL. It is NULL too until the answer has come. */

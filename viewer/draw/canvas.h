@@ -20,7 +20,8 @@ typedef struct {
     MvColour accent;
 } MvCanvas;
 
-/* These suit light and dark paper. Blue and orange stay apart in the common colour blindnesses. */
+/* These colours work on light and dark backgrounds. Blue and orange can be told apart with the
+ * common kinds of colour blindness. */
 #define MV_BLUE ((MvColour){ 0.21, 0.52, 0.89 })
 #define MV_ORANGE ((MvColour){ 0.93, 0.49, 0.07 })
 #define MV_PURPLE ((MvColour){ 0.66, 0.42, 0.76 })

@@ -10,7 +10,7 @@ typedef struct {
 /* What one line costs by itself, or through what it calls. */
 typedef struct {
     Place place;
-    Place callee; /* With no frame for the former. */
+    Place callee; /* Its frame is NULL for the line's own cost. */
     guint64 value;
     guint64 blocks;
 } Cost;

@@ -5,7 +5,7 @@
 
 gboolean mv_metric_is_bytes(MvMetric metric);
 
-/* The result's query again, for the stacks of other metrics. */
+/* Runs the result's query again, to get the stacks of other metrics. */
 MvResult *mv_query_again(const MvResult *result, guint stack_metrics, GError **error);
 
 /* MvStackValue, one for each process and stack that has a value, in that order. Free the array. */
@@ -30,5 +30,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MvNumbering, mv_numbering_clear)
 /* Copies `key`. `is_new` may be NULL. */
 guint mv_numbering_get(MvNumbering *self, const char *key, gboolean *is_new);
 
-/* The same for all frames of one function. Free it. */
+/* A key that is equal for all frames of one function. Free it. */
 char *mv_function_key(const MvFrame *frame);

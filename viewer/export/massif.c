@@ -98,7 +98,8 @@ static gboolean take_instant(Snapshot *self, const MvResult *whole, gboolean has
     return self->result != NULL;
 }
 
-/* The peaks of several processes do not coincide, so theirs is the timeline's highest point. */
+/* Several processes do not peak at the same time, so their joint peak is the timeline's highest
+ * point. */
 static gboolean add_peak(GArray *snapshots, const MvResult *whole, const MvTimeline *timeline,
                          GError **error)
 {

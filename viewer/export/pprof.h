@@ -11,8 +11,8 @@ MvPprof *mv_pprof_new(void);
 void mv_pprof_free(MvPprof *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvPprof, mv_pprof_free)
 
-/* `result` has a frame filter, and is not kept. With a `device`, which labels the samples, it
- * stands for the present: a process that has ended has nothing in use. */
+/* `result` has a frame filter, and is not kept. `device` may be NULL. Otherwise it labels the
+ * samples, and the profile shows the present, so a process that has ended has no memory in use. */
 void mv_pprof_add(MvPprof *self, const MvResult *result, const char *device);
 
 /* Call it once, after at least one result. */

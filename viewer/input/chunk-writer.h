@@ -1,5 +1,6 @@
-/* Writes the chunks of a capture. Each queue fills by itself, and all are flushed in their order,
- * so that what a later one refers to is defined by then. */
+/* Writes the chunks of a capture. Each kind of chunk is collected in its own queue. The queues are
+ * always flushed together and in order, so that everything is defined before a chunk refers to
+ * it. */
 #pragma once
 
 #include "common/record.h"

@@ -139,8 +139,8 @@ static const char *find_kernel_message(const char *text)
     return text + strlen(text);
 }
 
-/* Kernel messages with a time can be cut out, however many there are. Any other output is got
- * round by trial, once in each line. */
+/* Any number of kernel messages with a timestamp can be cut out of a line. Other output is removed
+ * by trying each way to rejoin the line, which works once per line. */
 static void mend(MvConsoleLog *self, const char *text, guint64 number)
 {
     const char *own = text + MIN(self->column, strlen(text));
@@ -238,7 +238,8 @@ GBytes *mv_console_log_finish(MvConsoleLog *self, GError **error)
         g_byte_array_append(bytes, line->data.bytes, line->data.count);
         place = &line->place;
     }
-    /* Without its first line, the capture's own checksums and end have to vouch for it. */
+    /* If the dump's first line is lost, only the capture's own checksums and end chunk can show
+     * that it is whole. */
     if (dump->bytes &&
         (bytes->len != dump->bytes || mt_crc32(0, bytes->data, bytes->len) != dump->crc))
         return fail_at(_("the dump does not have the size and checksum that line %s states"),

@@ -1,7 +1,7 @@
-/* Does a collector's work for a file that tells only the size and stack of each block that comes
- * and goes: it writes the events, the samples and the floors of one process.
+/* Does a collector's work for an imported file, which gives only the size and stack of each block
+ * that is allocated or freed. It writes the events, memory samples and floors of one process.
  *
- * Such a file does not tell which of several equal blocks is freed. The youngest is taken. */
+ * Such a file does not say which of several equal blocks is freed, so the newest one is assumed. */
 #pragma once
 
 #include "viewer/input/chunk-writer.h"

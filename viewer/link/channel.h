@@ -19,8 +19,9 @@ void mv_channel_send(MvChannel *self, const void *data, gsize bytes);
 gssize mv_channel_receive(MvChannel *self, void *buffer, gsize bytes, gint64 deadline_us,
                           GCancellable *cancellable);
 
-/* Keeps text that came instead of a stream, in case that nothing else explains a failure. */
+/* Keeps text that arrived in place of a stream. It is shown if nothing else explains a failure. */
 void mv_channel_note_text(MvChannel *self, const void *text, gsize bytes);
 
-/* Once the other end has gone: the command's last words, or its status if that is not 0. */
+/* Call it after the other end has gone. Returns the command's last message, or else its exit status
+ * if that is not 0. */
 char *mv_channel_dup_complaint(MvChannel *self);

@@ -165,7 +165,7 @@ static gboolean skip_banner(MvConnection *self, GCancellable *cancellable, GErro
             return refuse_stream(error, _("the command wrote 64 KiB, and no memtrace stream"));
         if (receive(self, G_MAXINT64, cancellable, error))
             continue;
-        /* This is how a terminal echoes the NULs in our hello. */
+        /* A terminal echoes the NULs in our hello like this. */
         if (!memmem(self->buffer, left, "^@", 2))
             return FALSE;
         g_clear_error(error);

@@ -9,7 +9,7 @@
 GQuark mv_link_error_quark(void);
 
 typedef enum {
-    MV_LINK_ERROR_KEY,      /* Closed without a word: the key is wrong or missing, probably. */
+    MV_LINK_ERROR_KEY,      /* Closed with no answer: the key is probably wrong or missing. */
     MV_LINK_ERROR_LOST,     /* Closed, silent or garbled. */
     MV_LINK_ERROR_REPLACED, /* Another collector has taken the address. */
 } MvLinkError;
@@ -39,8 +39,8 @@ void mv_connection_send(MvConnection *self, const void *record, gsize bytes);
 
 enum { MV_MAX_REMOTE_PATH_BYTES = 900 };
 
-/* One of the first three names it. With none, a request is refused, which shows that it was read.
- */
+/* A file on the device. Set one of `module`, `snapshot` and `path`. With none of them the collector
+ * refuses the request, which proves that it has read all earlier requests. */
 typedef struct {
     guint64 module;
     const char *snapshot;

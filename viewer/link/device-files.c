@@ -166,7 +166,7 @@ gboolean mv_device_files_is_complete(MvDeviceFiles *self)
     return is_complete;
 }
 
-/* A device's clock may start again at each boot, so the run counts for more. */
+/* A device's clock may start again at each boot, so snapshots are ordered by run first. */
 static int compare_snapshots(gconstpointer a, gconstpointer b)
 {
     const MvSnapshot *left = *(MvSnapshot *const *)a, *right = *(MvSnapshot *const *)b;

@@ -1,5 +1,5 @@
-/* What a device has that can be fetched, as its stream tells: modules and snapshots.
- * The link's thread adds to it, and any thread may read it. */
+/* The files that can be fetched from a device: the modules and snapshots that its stream has named.
+ * The link's thread adds to the list, and any thread may read it. */
 #pragma once
 
 #include "common/record.h"
@@ -12,7 +12,7 @@ typedef struct {
     guint64 reason; /* MtReason */
     char *subject;  /* Printable. */
     guint64 run;
-    gboolean is_from_earlier_run; /* Than that of the collector that lists it. */
+    gboolean is_from_earlier_run; /* Saved before the present collector started. */
 } MvSnapshot;
 
 MvSnapshot *mv_snapshot_copy(const MvSnapshot *self);

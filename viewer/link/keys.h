@@ -6,7 +6,7 @@
 /* Returns NULL if none is remembered. */
 char *mv_keys_look_up(const MvAddress *address);
 
-/* Failing to is not an error: the key is just asked for again. */
+/* A failure to save the key is not an error: the user is asked for it again. */
 void mv_keys_remember(const MvAddress *address, const char *key);
 
 /* The names of the addresses that were connected to, latest first. */

@@ -72,7 +72,8 @@ static gboolean note_chunk(MvLink *self, const MtChunk *chunk, gboolean is_recor
     return chunk->kind != MT_CHUNK_PIECE && chunk->kind != MT_CHUNK_OFFERS;
 }
 
-/* Returns TRUE if the last was to finish, which waits for modules until `*finish_us`. */
+/* Returns TRUE once it has sent the request to finish. That request waits for modules until
+ * `*finish_us`. */
 static gboolean send_requests(MvLink *self, gboolean is_recorded, gint64 *finish_us)
 {
     g_cancellable_reset(self->wakeup);

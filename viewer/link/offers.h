@@ -1,4 +1,4 @@
-/* The events that a device has, from its answer to a request for offers. */
+/* The perf events that a device offers, from its answer to a request for that list. */
 #pragma once
 
 #include "common/perf-format.h"

@@ -32,7 +32,8 @@ void mv_requests_restart(MvRequests *self);
 /* Nothing that has been asked for so far will be sent. */
 void mv_requests_drop(MvRequests *self);
 
-/* Piece 0 is the receipt for the requests before it. */
+/* The answer for piece 0 is a receipt: it shows that the collector has read all earlier
+ * requests. */
 enum { MV_RECEIPT_PIECE = 0 };
 void mv_requests_note_receipt(MvRequests *self);
 void mv_requests_note_offers(MvRequests *self, MtCursor payload);

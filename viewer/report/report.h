@@ -1,4 +1,5 @@
-/* Writers of results. None checks `out` for errors: the caller does that once, when it closes. */
+/* Writes reports as text and as JSON. No writer checks `out` for errors: the caller does that once,
+ * when it closes the file. */
 #pragma once
 
 #include "viewer/analysis/profile/profile.h"
@@ -12,16 +13,17 @@ enum {
                               1 << MV_METRIC_MAPPED | 1 << MV_METRIC_POOL | 1 << MV_METRIC_CPU,
 };
 
-/* What to write. Each result has a frame filter, and stacks for the metric. */
+/* What a report or an export is to show. Each result has a frame filter, and stacks for the
+ * metric. */
 typedef struct {
     MvResult *result;
     MvResult *baseline; /* May be NULL. */
     MvMetric metric;
 
     /* For reports. */
-    gboolean has_table; /* Of the metric, in place of the text report's usual parts. */
+    gboolean has_table; /* Shows a table of the metric, in place of the report's usual parts. */
     MvGrouping grouping;
-    guint limit; /* Of a table's rows; 0 is none. */
+    guint limit; /* The most rows in a table; 0 means no limit. */
 
     guint picture_width; /* In pixels; 0 is the usual one. */
 } MvWriteOptions;

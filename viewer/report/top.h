@@ -13,7 +13,7 @@ typedef struct {
     MvMetric sampled; /* What the first column shows. */
     MvGrouping grouping;
     MvTopColumn order;
-    guint limit; /* Of rows; 0 is none. */
+    guint limit; /* The most rows to show, or 0 for all. */
 } MvTop;
 
 /* Three lines of heading, and the rows. */

@@ -17,7 +17,8 @@ typedef struct MvPoller MvPoller;
 /* Borrows `settings`. `key` may be NULL. */
 MvPoller *mv_poller_new(const char *address, const char *key, const MvPollSettings *settings,
                         GError **error);
-/* The polls after the first are brought forward by `phase` of an interval, to spread a fleet's. */
+/* Later polls are moved earlier by `phase`, a fraction of the interval, so that many devices are
+ * not all polled at once. */
 void mv_poller_start(MvPoller *self, double phase);
 void mv_poller_stop(MvPoller *self);
 void mv_poller_free(MvPoller *self); /* Waits for its thread. */

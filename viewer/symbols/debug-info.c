@@ -61,9 +61,9 @@ static Dwarf *open_dwarf(MvElfFile *file)
     return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
-/* When programs share nothing but strings, dwz writes a file that libdw 0.188 takes for no DWARF at
- * all. So in our copy the note, which has served its purpose, poses as a section that we don't
- * read. */
+/* When programs share only strings, dwz writes a file that libdw 0.188 rejects as having no DWARF.
+ * To get round that, our copy relabels the note section, which has been read by now, as a DWARF
+ * section that we never read. */
 static Dwarf *open_supplement(MvElfFile *file)
 {
     static const char stand_in[] = ".debug_frame";

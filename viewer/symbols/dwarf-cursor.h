@@ -1,4 +1,5 @@
-/* The encodings of DWARF that a stream's cursor lacks. They fail in the same way. */
+/* Reads the encodings of DWARF that MtCursor lacks. On damage they mark the cursor as failed, as
+ * its own readers do. */
 #pragma once
 
 #include "common/cursor.h"

@@ -4,12 +4,13 @@
 #include "viewer/symbols/elf-file.h"
 #include "viewer/symbols/module-info.h"
 
-/* Each of these returns NULL for a match, or a translated predicate to follow the file's path. */
+/* Each check returns NULL for a match. Otherwise it returns translated words that follow the file's
+ * path in a sentence, such as "has no build id". */
 
 /* An architecture that this version does not know matches any file. */
 const char *mv_identity_check_arch(const char *arch, const MvElfFile *file);
 
-/* By the best that the module has: its build id, its fingerprint, or else its segments. */
+/* Compares the build id if the module has one, or else its fingerprint, or else its segments. */
 const char *mv_identity_check_module(const MvModuleInfo *module, const MvElfFile *file);
 
 const char *mv_identity_check_build_id(const char *hex, const MvElfFile *file);

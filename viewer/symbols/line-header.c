@@ -168,7 +168,8 @@ void mv_line_header_clear(MvLineHeader *self)
     g_array_unref(self->files);
 }
 
-/* One header has many spellings, depending on who included it; this makes them one. */
+/* The path of one header is spelled differently depending on which file included it. This
+ * normalizes it. */
 static char *tidy(const char *path)
 {
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);

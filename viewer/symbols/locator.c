@@ -119,7 +119,8 @@ static void follow_debuglink(const MvSearch *outer, const MvElfFile *file, const
     const char *name = dwelf_elf_gnu_debuglink(file->elf, &crc);
     if (!name)
         return;
-    /* What failed the module's test may pass this one. The link may also name its own file. */
+    /* A file that did not match the module may still match the link's checksum. The link may also
+     * name the file that it is in. */
     g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < outer->found->files->len; i++)
         g_hash_table_add(tried, g_strdup(((MvElfFile *)outer->found->files->pdata[i])->path));

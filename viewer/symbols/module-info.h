@@ -28,7 +28,7 @@ typedef struct {
 
 /* The copy's strings are never NULL. */
 MvModuleInfo *mv_module_info_copy(const MvModuleInfo *self);
-/* Only for a copy. */
+/* Frees a result of mv_module_info_copy(). */
 void mv_module_info_free(MvModuleInfo *self);
 
 /* Hexadecimal digits that are the same for every module of one file, or NULL if the module has

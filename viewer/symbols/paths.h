@@ -1,4 +1,4 @@
-/* Where the user says that files are. */
+/* Where to look for symbols and sources, as the user has given it. */
 #pragma once
 
 #include <glib.h>
@@ -15,6 +15,6 @@ typedef struct {
 
 /* The copy's lists are never NULL. */
 MvSymbolPaths *mv_symbol_paths_copy(const MvSymbolPaths *self);
-/* Only for a copy. */
+/* Frees a result of mv_symbol_paths_copy(). */
 void mv_symbol_paths_free(MvSymbolPaths *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvSymbolPaths, mv_symbol_paths_free)

@@ -7,8 +7,8 @@ typedef struct {
     guint64 start;
     guint64 end; /* Exclusive. */
     guint value;
-    guint
-        earlier; /* Private: 1 + the index of the nearest earlier range that ends after `start`. */
+    /* Private: 1 + the index of the nearest earlier range that ends after `start`. */
+    guint earlier;
 } MvRange;
 
 /* Starts zeroed. Sorts itself at the first look-up after a change. */

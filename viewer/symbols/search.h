@@ -1,5 +1,6 @@
-/* One look for one file. Each source only offers paths; all are opened and verified in one place.
- * Once the goal is met, an offer does nothing. Private to the locator. */
+/* The state of a search for one file. Each mv_search_offer function proposes paths, and all paths
+ * are opened and verified in one place. Once the goal is met, an offer does nothing. Private to the
+ * locator. */
 #pragma once
 
 #include "viewer/symbols/dir-index.h"

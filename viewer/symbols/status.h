@@ -19,7 +19,7 @@ typedef enum { MV_VERDICT_ABSENT, MV_VERDICT_REFUSED, MV_VERDICT_USED } MvVerdic
 
 typedef struct {
     char *path;
-    char *outcome; /* A translated predicate to follow the path. */
+    char *outcome; /* Translated words that follow the path in a sentence. */
     MvVerdict verdict;
     gboolean is_unrelated; /* The desktop's own file, or one for another architecture. */
 } MvAttempt;

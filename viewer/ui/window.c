@@ -62,7 +62,7 @@ static void refresh(MvWindow *self)
     }
 }
 
-/* Work is mentioned only when two looks in a row find it. */
+/* Work is shown only if two checks in a row find it, so that short jobs do not flicker. */
 static gboolean show_work(gpointer data)
 {
     MvWindow *self = data;

@@ -1,3 +1,4 @@
+/* The main window. */
 #pragma once
 
 #include "viewer/ui/application.h"

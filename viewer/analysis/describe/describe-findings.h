@@ -6,7 +6,8 @@
 /* "medium confidence" */
 const char *mv_describe_confidence(MvConfidence confidence);
 
-/* What tells a list that is never trimmed from blocks that were lost: "heap, still reachable". */
+/* The kind of memory that grows, such as "heap, still reachable". That tells a list which is never
+ * trimmed apart from blocks that were lost. */
 const char *mv_describe_nature(const MvGrower *grower, const MvProcessResult *process);
 
 /* "Rose 31 times since 2:10, to 1.2 MiB: high confidence". Free it. */

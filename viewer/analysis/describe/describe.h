@@ -13,10 +13,10 @@ char *mv_describe_range(const MvResult *result);
 /* What the metric's total means, such as "3.2 MiB allocated in this range and not freed…". */
 char *mv_describe_total(const MvResult *result, MvMetric metric);
 
-/* Everything that makes the figures less than the whole truth, the gravest first.
- * `is_live` leaves out that the capture has no end yet. */
+/* A sentence for each reason why the figures are incomplete or inexact, the most serious first.
+ * With `is_live`, the missing end of the capture is not such a reason. */
 GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live);
-/* The part of that which is about perf events. */
+/* Only those of the problems that concern perf events. */
 GPtrArray *mv_describe_event_problems(const MvResult *result);
 
 /* When a scan ran, and for how long it paused the program. */

@@ -10,8 +10,9 @@ typedef struct {
     guint64 target; /* Of a direct call; or 0. */
 } MvInstruction;
 
-/* MvInstruction, by address, or NULL if Capstone lacks this instruction set. What is no
- * instruction shows as data. `arch` is a module's. */
+/* An array of MvInstruction in order of address, or NULL if Capstone lacks this instruction set.
+ * Bytes that are not an instruction are shown as data. `arch` is the name of the module's
+ * architecture. */
 GArray *mv_disassemble(const MvCode *code, const char *arch);
 
 /* The index of the instruction at an address, or of the call that returns to it. */

@@ -1,4 +1,5 @@
-/* How a frame is shown where there is little room, and much of a stack is not the user's code. */
+/* Helps to show stacks in little room: shortens names, and tells which frames are not the user's
+ * code. */
 #pragma once
 
 #include "viewer/analysis/frames/resolver.h"

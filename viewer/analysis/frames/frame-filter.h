@@ -1,5 +1,6 @@
-/* What a query does to frames: it hides some, charges wrappers to their callers, and may keep only
- * the stacks through one function. Patterns are as docs/memview.md describes them. */
+/* Decides which frames of a stack are shown. It hides the frames that match a pattern, charges
+ * allocation wrappers to their callers, and can keep only the stacks that pass through one
+ * function. docs/memview.md describes the patterns. */
 #pragma once
 
 #include "viewer/analysis/frames/resolver.h"
@@ -28,7 +29,8 @@ void mv_frame_filter_free(MvFrameFilter *self); /* Accepts NULL. */
 /* Any thread may call these. */
 MvResolver *mv_frame_filter_resolver(const MvFrameFilter *self);
 MvFrameRole mv_frame_filter_role(const MvFrameFilter *self, const MvFrame *frame);
-/* MvStackFrame for what shows of a stack, innermost first, and never none. Free the array. */
+/* An MvStackFrame for each frame that is shown, innermost first. There is always at least one. Free
+ * the array. */
 GArray *mv_frame_filter_stack(const MvFrameFilter *self, guint32 node);
 
 /* These remember their answers, so one thread at a time may call them. */
@@ -36,5 +38,5 @@ gboolean mv_frame_filter_is_focused(MvFrameFilter *self, guint32 node);
 /* The innermost node of the stack that has a frame to show. */
 guint32 mv_frame_filter_leaf(MvFrameFilter *self, guint32 node);
 
-/* Stands for a stack of which nothing shows. */
+/* The one frame that is shown for a stack whose frames are all hidden. */
 extern const MvFrame mv_hidden_frame;

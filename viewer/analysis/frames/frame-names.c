@@ -2,7 +2,7 @@
 
 #include "viewer/analysis/frames/suppressions.h"
 
-/* Each is a whole name, or else its start. */
+/* Each entry is a whole name or a prefix of one. */
 static const char *const wrappers[] = {
     "strdup",
     "__strdup",

@@ -22,7 +22,7 @@ struct MvResolver {
 const MvPackedModule *mv_resolver_get_packed(MvResolver *self, guint32 module);
 MvModuleSymbols *mv_resolver_get_symbols(MvResolver *self, guint32 module);
 
-/* One that the device has sent, for code that has no file. */
+/* Finds a symbol that the device has sent, for code that has no file. */
 gboolean mv_resolver_find_sent_symbol(MvResolver *self, guint32 module, guint64 address,
                                       gboolean is_return_address, MvSymbol *out);
 

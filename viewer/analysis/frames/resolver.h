@@ -14,7 +14,8 @@ typedef struct {
     gboolean is_inlined;
     gboolean has_symbol;
     guint32 module_id;
-    guint64 unnamed_start; /* With no symbol: the function's start, which OFFSET is then; or 0. */
+    /* Where a function with no symbol starts (the OFFSET in `name`), or 0. */
+    guint64 unnamed_start;
 } MvFrame;
 
 /* The frames of one node, innermost first. */
@@ -61,9 +62,9 @@ gboolean mv_resolver_find_code(MvResolver *self, guint32 module, guint64 address
 /* Copies `paths`. Names change at the next refresh. */
 void mv_resolver_set_paths(MvResolver *self, const MvSymbolPaths *paths);
 
-/* For the thread that updates the capture, between queries. The first takes in new paths and
- * fetched modules, and returns whether names may have changed; earlier frames stay valid. The
- * second resolves all nodes, so that there is progress to show. */
+/* Call these between queries, on the thread that updates the capture. mv_resolver_refresh() applies
+ * new paths and fetched modules, and returns whether names may have changed. Earlier frames stay
+ * valid. mv_resolver_prepare() resolves all nodes in advance, so that its progress can be shown. */
 gboolean mv_resolver_refresh(MvResolver *self);
 void mv_resolver_prepare(MvResolver *self, GCancellable *cancellable);
 

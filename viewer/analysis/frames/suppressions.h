@@ -1,5 +1,5 @@
-/* Rules that hide known leaks, in LeakSanitizer's syntax. Once it is filled, any thread may read
- * a set. */
+/* A set of rules that hide known leaks, in LeakSanitizer's syntax. Once all rules are added, any
+ * thread may read the set. */
 #pragma once
 
 #include "viewer/analysis/frames/resolver.h"

@@ -5,14 +5,15 @@
 
 enum { MAX_GROWERS = 100 };
 
-/* The page cache gives way to others, and the profiler's memory has a cap. */
+/* Neither the page cache nor the profiler can exhaust memory: the kernel reclaims the first, and
+ * the second has a cap. */
 static gboolean can_exhaust(const MvSeries *series)
 {
     return series->kind != MT_SERIES_AVAILABLE && series->kind != MT_SERIES_PAGE_CACHE &&
            series->kind != MT_SERIES_PROFILER && !g_str_equal(series->name, "memtraced");
 }
 
-/* Finds the latest image with the grower's pid that ran while it grew. */
+/* Finds the latest traced process with the grower's pid that ran while it grew. */
 static void find_traced(MvDeviceGrower *grower, const MvCapture *capture, guint64 to_tick)
 {
     for (guint i = capture->processes->len; i--;) {
@@ -51,7 +52,8 @@ static void judge_series(MvDeviceGrowth *self, const MvSeries *series, const MvG
         g_array_append_val(self->list, grower);
 }
 
-/* The anonymous pages of all processes are news only if no single process explains them. */
+/* Growth in the anonymous pages of all processes is listed only if no single process explains
+ * it. */
 static void drop_explained(GArray *list)
 {
     guint64 explained = 0;

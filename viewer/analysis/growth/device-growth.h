@@ -10,14 +10,15 @@ typedef struct {
     gboolean has_ended;
     guint64 serial;   /* 0 if it is not traced. */
     guint64 end_tick; /* Of its readings. */
-    MvGrower trend;   /* With no stack. */
+    MvGrower trend;   /* Its `node` is not used. */
 } MvDeviceGrower;
 
 typedef struct {
-    gboolean is_known;              /* The range has enough history to tell. */
-    GArray *list;                   /* MvDeviceGrower: the 100 fastest, in order. */
-    guint64 tick;                   /* The end of the latest interval; 0 if there is none. */
-    guint64 bytes[MT_SERIES_COUNT]; /* The lowest in it; 0 if unknown, and for processes. */
+    gboolean is_known; /* The range has enough history to tell. */
+    GArray *list;      /* MvDeviceGrower: the 100 fastest, in order. */
+    guint64 tick;      /* The end of the latest interval; 0 if there is none. */
+    /* The lowest value in that interval; 0 if unknown, and for processes. */
+    guint64 bytes[MT_SERIES_COUNT];
 } MvDeviceGrowth;
 
 void mv_device_growth_init(MvDeviceGrowth *self, const MvCapture *capture, guint64 from_tick,

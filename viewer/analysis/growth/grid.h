@@ -1,9 +1,10 @@
-/* Lays floors on even intervals, and puts them to the trend test. Private to this folder. */
+/* Resamples floors to intervals of equal width, and runs the trend test on them. A floor is the
+ * least memory that a site held during an interval. Private to this folder. */
 #pragma once
 
 #include "viewer/analysis/growth/growth.h"
 
-/* Even intervals, none narrower than those that the floors came in. */
+/* Intervals of equal width, at least as wide as those that the floors were recorded in. */
 typedef struct {
     guint64 start_tick;
     guint64 width;
@@ -14,7 +15,8 @@ typedef struct {
 MvGrid mv_grid_lay(const GArray *intervals, guint64 from_tick, guint64 to_tick);
 gboolean mv_grid_is_long_enough(const MvGrid *self);
 
-/* Adds each interval's lowest floor to `series`. A time that no floor covers had one of zero. */
+/* Adds the lowest floor in each interval to `series`. A time that no floor covers counts as
+ * zero. */
 void mv_grid_add(const MvGrid *self, const GArray *floors, double *series);
 
 /* Fills in all of `out` but its stack, or returns FALSE if the series is no steady growth. */

@@ -1,4 +1,5 @@
-/* Ranks a process's stacks by steady growth, from their floors. */
+/* Finds the stacks of one process whose memory grows steadily, and ranks them. It looks at their
+ * floors: the least memory that each held during each interval. */
 #pragma once
 
 #include "viewer/analysis/frames/suppressor.h"

@@ -50,20 +50,22 @@ static void find_envelope(const double *floors, guint count, Envelope *out)
         out->highest = MAX(out->highest, floors[i]);
         later_drop = held ? later_drop : out->deepest_drop;
     }
-    /* The only tooth in sight began before the series did, so it may have had any length. */
+    /* The only tooth of the sawtooth that is in the series began before the series did, so its
+     * length is unknown. */
     if (held && later_drop < out->deepest_drop / 2)
         out->longest_hold = count;
 }
 
-/* A level is confirmed once it has lasted longer than any hold, or is buried deeper than any drop.
- * Until then it may be the start of one more tooth. */
+/* A level of the envelope is confirmed once it has lasted longer than memory was ever held and then
+ * given back, or once the series has risen above it by more than it ever dropped. Until then it may
+ * be the start of another tooth of a sawtooth. */
 static gboolean is_confirmed(const Envelope *envelope, guint point)
 {
     return envelope->count - point > envelope->longest_hold ||
            envelope->highest - envelope->least[point] > envelope->deepest_drop;
 }
 
-/* Rises within one swing of the noise are one occasion. */
+/* Rises that are no further apart than one swing of the noise count as a single rise. */
 static gboolean is_new_rise(const Envelope *envelope, guint last, guint point)
 {
     const double *least = envelope->least;
@@ -206,7 +208,8 @@ static gboolean find_steady_part(const Rise *rises, guint count, guint *first, P
     return FALSE;
 }
 
-/* The envelope's unconfirmed end can only be too high, so it may count against growth. */
+/* The unconfirmed end of the envelope can only be too high. So it is safe to use as evidence that
+ * growth has stopped. */
 static gboolean has_stalled(const Envelope *envelope, const Rise *rises, guint count, double slope)
 {
     double longest = 0;
@@ -253,7 +256,7 @@ gboolean mv_trend_find(const double *floors, guint count, MvTrend *out)
         return FALSE;
     rises += first;
     rise_count -= first;
-    /* Few rises can look regular by chance, so more is asked of them. */
+    /* A small number of rises can look regular by chance, so the test is stricter for them. */
     if (pace.certainty < 3 + 16.0 / rise_count ||
         has_stalled(&envelope, rises, rise_count, pace.slope))
         return FALSE;

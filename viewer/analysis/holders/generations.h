@@ -1,5 +1,5 @@
-/* What still lives, by the mark that it was born after. Marks are numbered from 1, by time;
- * generation n follows mark n, and generation 0 comes before any. */
+/* Groups the live blocks by the mark after which they were allocated. Marks are numbered from 1, in
+ * order of time. Generation n follows mark n, and generation 0 comes before the first mark. */
 #pragma once
 
 #include "viewer/capture/capture.h"

@@ -1,4 +1,5 @@
-/* Groups what a scan found by stack, and under its owner. */
+/* Groups the blocks that a leak scan found by their stack. An indirect leak is listed under its
+ * owner, which is the direct leak that points to it. */
 #pragma once
 
 #include "viewer/analysis/frames/suppressor.h"

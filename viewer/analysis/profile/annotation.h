@@ -10,7 +10,7 @@ typedef struct {
     guint64 address; /* For a line, any one of its addresses. */
     gboolean is_return_address;
     guint64 values[MV_COLUMNS];
-    guint stack; /* The last one that was charged. */
+    guint stack; /* The last stack that was added, so that recursion counts once. */
 } MvAnnotatedPlace;
 
 typedef struct {
@@ -20,6 +20,7 @@ typedef struct {
     MvAnnotatedPlace whole;
 } MvAnnotation;
 
-/* MvAnnotation for each function that matches and has a cost, the heaviest first. The result has
- * a frame filter and stacks for `metric`, and those for the CPU fill that column. */
+/* An MvAnnotation for each function that matches `pattern` and has a cost, the heaviest first.
+ * `result` must have a frame filter, and stacks for `metric`. If it has stacks for the CPU too,
+ * they fill that column. */
 GPtrArray *mv_annotate(const MvResult *result, MvMetric metric, const char *pattern);

@@ -15,7 +15,8 @@ struct MvEntryIndex {
     GStringChunk *names;
     GHashTable *indexes; /* By Key. */
 
-    /* Only where two resolvers meet, whose strings and addresses cannot be compared. */
+    /* Used only when comparing two captures, whose strings and addresses cannot be compared
+     * directly. */
     GHashTable *builds[2];
     GHashTable *executables;
 };
@@ -79,7 +80,8 @@ void mv_entry_index_free(MvEntryIndex *self)
 
 gboolean mv_entry_index_joins_repeats(const MvEntryIndex *self)
 {
-    /* How many frames a function, or a module without names, takes up is the compiler's choice. */
+    /* The compiler decides how many frames a function or a module without names takes up, so that
+     * can differ between builds. */
     return self->executables || self->grouping == MV_BY_FILE || self->grouping == MV_BY_MODULE;
 }
 
@@ -101,7 +103,8 @@ static Key match_module(MvEntryIndex *self, const MvFrame *frame)
     return (Key){ .module = intern(self, g_strndup(frame->module, length)) };
 }
 
-/* An offset means the same only in the same build. Otherwise the module is all there is. */
+/* An offset identifies a function only within one build. Between builds, only the module can be
+ * matched. */
 static Key match_function(MvEntryIndex *self, const MvModuleInfo *module, const MvFrame *frame,
                           const char **name)
 {

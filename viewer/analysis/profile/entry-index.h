@@ -1,4 +1,5 @@
-/* Gives each frame its entry in a profile. Private to this folder. */
+/* Finds the profile's entry (a function, file, module or line) that a frame counts under, and adds
+ * the entry if it is new. Private to this folder. */
 #pragma once
 
 #include "viewer/analysis/profile/profile.h"

@@ -3,5 +3,5 @@
 
 #include "viewer/analysis/profile/profile.h"
 
-/* The profile has its results, metric, columns and names, and nothing else yet. */
+/* Set the profile's results, metric, columns and names first, and leave the rest zeroed. */
 void mv_merge_stacks(MvProfile *profile, MvGrouping grouping);

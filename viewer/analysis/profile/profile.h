@@ -1,5 +1,6 @@
-/* A result's stacks merged by name, as its frame filter shows them: a table, and the calls between
- * its entries. Making one symbolizes every stack. It never changes, and any thread may read it. */
+/* A profile is a result's stacks, filtered and then merged by name. It has a table of entries and a
+ * tree of the calls between them. Making one looks up the symbols of every stack. It never changes,
+ * so any thread may read it. */
 #pragma once
 
 #include "viewer/analysis/query/result.h"
@@ -34,7 +35,7 @@ typedef struct {
     MvCost cost;
 } MvEntry;
 
-/* One path of entries. Call 0 is the root, and a caller comes before its callees. */
+/* A node in the call tree. Call 0 is the root, and a caller comes before its callees. */
 typedef struct {
     const MvFrame *frame;
     guint32 entry;
@@ -43,7 +44,7 @@ typedef struct {
     guint32 next;                 /* With the same caller; 0: none. */
     guint32 heaviest;             /* The call, this one or below, where the heaviest stack ends. */
     guint32 node : 28;            /* The heaviest stack that ends here. */
-    guint32 is_from_baseline : 1; /* That is the baseline's. */
+    guint32 is_from_baseline : 1; /* `node` belongs to the baseline. */
     guint32 is_guessed : 1;
     guint32 is_recursive : 1; /* A caller has the same entry. */
 } MvCall;

@@ -28,10 +28,10 @@ typedef struct {
     const char *thread;      /* A tid, or a pattern for its name. */
     const char *focus;       /* Only stacks with a frame that matches. */
     const char *hidden;      /* Patterns, one a line, for frames that are left out. */
-    const char *wrappers;    /* The same, with all that they call. */
-    gboolean folds_wrappers; /* The well-known ones, unless only perf events are asked for. */
+    const char *wrappers;    /* Patterns for frames that are left out with all that they call. */
+    gboolean folds_wrappers; /* Also leaves out well-known wrappers, except for perf events. */
 
-    /* With either, a query reads every event up to the range's end. */
+    /* Setting either of these makes the query read every event up to the range's end. */
     MvBounds sizes;     /* Only heap blocks with this many bytes. */
     MvBounds lifetimes; /* Only those that were freed in the range, after this many ticks. */
 

@@ -8,8 +8,9 @@ typedef struct {
     MvRange range;
     MvReplay **replays;
     guint replay_count;
-    gboolean needs_heights; /* Some replay seeks its peak, so it needs all that came before. */
-    gboolean needs_ages;    /* Some process is older than the range. */
+    /* A replay is looking for its peak, so it needs everything before the range too. */
+    gboolean needs_heights;
+    gboolean needs_ages; /* Some process is older than the range. */
     gboolean has_entered;
 } Walk;
 
@@ -275,7 +276,8 @@ gboolean mv_replay_run(MvCapture *capture, const MvQuery *query, MvRange range, 
     }
     enter_range(&walk);
 
-    /* The range may end on totals. If only some have come, their sum is no height that was. */
+    /* The range may end on totals. If only some of them have arrived, their sum is a size that the
+     * heap never had. */
     for (guint i = 0; i < replays->len; i++) {
         MvReplay *replay = walk.replays[i];
         if (replay && replay->met_totals &&

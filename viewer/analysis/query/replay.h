@@ -1,4 +1,5 @@
-/* Works out counters for processes of which a range covers only a part. Private to this folder. */
+/* Replays events to work out a process's counters for a range that covers only a part of its life.
+ * Private to this folder. */
 #pragma once
 
 #include "viewer/analysis/query/query.h"

@@ -60,11 +60,11 @@ typedef struct {
     gboolean has_gap;
     gboolean is_net_change;
     gboolean is_sampled;
-    gboolean has_scan;     /* Of any process. */
-    gboolean knows_growth; /* Likewise. */
+    gboolean has_scan;     /* At least one process has been scanned. */
+    gboolean knows_growth; /* At least one has enough history to judge growth. */
     gboolean is_complete;
-    gboolean is_cut;          /* One reason why it may not be. */
-    guint64 missed_processes; /* The other. */
+    gboolean is_cut;          /* The capture has no proper end. */
+    guint64 missed_processes; /* They ran only while the link was down. */
     guint64 lost_events;
     guint64 available_bytes; /* On the device, at `available_tick`; 0 if unknown. */
     guint64 available_tick;
@@ -76,7 +76,7 @@ typedef struct {
     MvDevice device;
     GPtrArray *notices;         /* Strings: damage, and what the collector had to say. */
     GArray *processes;          /* MvProcessResult, for those that ran in the range. */
-    MvFigures figures;          /* Their sum. */
+    MvFigures figures;          /* The sum over the processes. */
     GArray *stacks[MV_METRICS]; /* MvStackValue; NULL unless asked for. */
     GArray *events;             /* MvEventResult */
     const MvEventResult *cpu;   /* One that has the name of MV_METRIC_CPU, or NULL. */
@@ -91,6 +91,7 @@ MvResult *mv_result_ref(MvResult *self);
 void mv_result_unref(MvResult *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResult, mv_result_unref)
 
-/* Of the heap allocations outside pauses. With none, all stacks are complete. */
+/* The share of heap allocations whose stack is complete, or has a guessed frame. Allocations made
+ * during a pause are left out. If there are none, all stacks count as complete. */
 double mv_figures_complete_share(const MvFigures *figures);
 double mv_figures_guessed_share(const MvFigures *figures);

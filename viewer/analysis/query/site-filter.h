@@ -1,4 +1,4 @@
-/* Chooses the sites that a query's thread and focus leave. Private to this folder. */
+/* Chooses the sites that pass a query's filters for thread and focus. */
 #pragma once
 
 #include "viewer/analysis/query/query.h"
@@ -6,8 +6,8 @@
 gboolean mv_site_filter_takes_thread(const MvQuery *query, const MvThread *thread);
 gboolean mv_site_filter_takes_any_thread(const MvQuery *query, const MvProcess *process);
 
-/* A flag for each of `count` sites, which are `stride` bytes apart. NULL if the query takes all,
- * and otherwise to be freed. `frame_filter` may be NULL. */
+/* Returns a flag for each of `count` sites, which are `stride` bytes apart. Free it. Returns NULL
+ * if the query takes all sites. `frame_filter` may be NULL. */
 guint8 *mv_site_filter_choose(const MvQuery *query, MvFrameFilter *frame_filter,
                               const MvProcess *process, const MvSite *sites, guint count,
                               gsize stride);

@@ -72,7 +72,8 @@ static double find_period_ns(const MvPerfInfo *info)
     return info->hz ? 1e9 / (double)info->hz : (double)MAX(info->period, 1);
 }
 
-/* A clock counts samples, and a slow one's count for more beside a fast one with its name. */
+/* A clock's value is its count of samples. Where clocks with one name run at different rates, a
+ * sample of the slower one counts for more. */
 static Meter *prepare_meters(MvResult *result)
 {
     const MvPerf *perf = result->capture->perf;

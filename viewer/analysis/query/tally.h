@@ -7,10 +7,10 @@
 /* `replay` is NULL if the range covers all of the process. */
 void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult *result);
 
-/* The part of that which fills in leaks, growth, generations and RSS. */
+/* Fills in the process's leaks, growth, generations and RSS, for mv_tally_process(). */
 void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult *result,
                        MvProcessResult *out);
 
-/* These come once the result has its processes, and fail as mv_replay_run() does. */
+/* Call these after the result has its processes. They fail as mv_replay_run() does. */
 gboolean mv_tally_samples(MvResult *result, GCancellable *cancellable, GError **error);
 gboolean mv_tally_histograms(MvResult *result, GCancellable *cancellable, GError **error);

@@ -17,12 +17,13 @@ guint mv_timeline_list_events(const MvPerf *perf, const char **names)
     return count;
 }
 
-/* Whole columns take a rate by its steps, so that a long level stretch costs no more than a short.
- */
+/* Rates for whole columns are stored as changes from one column to the next, so a long constant
+ * stretch takes no more work than a short one. */
 typedef struct {
     double *rates;
     double steps[MV_TIMELINE_COLUMNS + 1];
-    int stretches[MV_TIMELINE_COLUMNS + 1]; /* Where there are none, rounding must leave nothing. */
+    /* Keeps rounding errors out of columns that have no events. */
+    int stretches[MV_TIMELINE_COLUMNS + 1];
 } Rates;
 
 /* From and to are in columns. */
@@ -86,7 +87,7 @@ void mv_timeline_fill_event(const MvTimeline *self, const MvQuery *query, const 
     const char *sampled = mv_find_event_name(perf, track->name);
     for (guint id = 0; id < perf->events->len; id++) {
         const MvPerfEvent *event = perf->events->pdata[id];
-        /* One that only counts would repeat a sampled one with its name. */
+        /* An event that is only counted would duplicate a sampled event of the same name. */
         if (event && event->info.name == track->name &&
             (sampled != track->name || mv_perf_has_samples(&event->info)))
             add_event(self, query, event, track, out);

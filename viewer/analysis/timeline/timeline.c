@@ -150,7 +150,8 @@ MvTimeline *mv_timeline_new(const MvQuery *query, const MvCapture *capture)
         first_tick = 0;
         last_tick = capture->last_tick;
     }
-    /* A collector that was started for these processes is a moment older: begin at zero. */
+    /* A collector that was started for these processes is only slightly older than they are. In
+     * that case the timeline begins at zero. */
     return mv_timeline_new_for_span(query, capture, first_tick < last_tick / 20 ? 0 : first_tick,
                                     MAX(last_tick, first_tick) + 1);
 }

@@ -45,8 +45,9 @@ MvTimeline *mv_timeline_new(const MvQuery *query, const MvCapture *capture);
 MvTimeline *mv_timeline_new_for_span(const MvQuery *query, const MvCapture *capture,
                                      guint64 from_tick, guint64 to_tick);
 
-/* Fills in the part of the heap that the query's thread and focus leave. A long capture's curve is
- * exact at the ends of its slices, and straight between them. In a gap it shows floors. */
+/* Fills in `share`: the part of the heap that passes the query's thread and focus. In a long
+ * capture the curve is exact at the ends of each slice of the index, and straight between them. In
+ * a gap it shows floors. */
 gboolean mv_timeline_add_share(MvTimeline *self, const MvQuery *query, MvCapture *capture,
                                GCancellable *cancellable, GError **error);
 

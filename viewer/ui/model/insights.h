@@ -1,4 +1,4 @@
-/* The Overview's findings: what is worth knowing about a view, in sentences, the gravest first. */
+/* The sentences on the Overview page that sum up a view, the most serious first. */
 #pragma once
 
 #include "viewer/ui/model/view.h"

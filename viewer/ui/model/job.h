@@ -16,8 +16,8 @@ struct MvJob {
     MvSelection *selection;
     GHashTable *open_rows;
     gboolean needs_view; /* Even if the file has not grown. */
-    gboolean is_stale;   /* The previous view's figures are. Also an outcome. */
-    gboolean is_live;    /* Likewise. */
+    gboolean is_stale;   /* The previous view is out of date. The job updates this. */
+    gboolean is_live;    /* The file is still growing. The job updates this too. */
 
     GTask *writing; /* Its data is an MvOutput. */
 

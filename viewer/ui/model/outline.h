@@ -1,4 +1,4 @@
-/* A call tree as the flat list of its rows that are in the open. */
+/* A call tree as a flat list of its visible rows: those whose ancestors are all expanded. */
 #pragma once
 
 #include "viewer/ui/model/selection.h"

@@ -43,8 +43,8 @@ typedef struct {
     MvPage page;
     gboolean is_tree_bottom_up;
     gboolean is_flame_inverted;
-    const char
-        *flame_zoom; /* The names that lead to the frame which fills the width, one a line. */
+    /* The names that lead to the frame which fills the width, one a line. */
+    const char *flame_zoom;
     const char *search;
     MvGrouping grouping;
     MvField order;

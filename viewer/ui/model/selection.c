@@ -94,7 +94,7 @@ static MvRow *follow_selection(const MvSelection *self, MvTree *tree, gboolean i
     return row;
 }
 
-/* Ends where the cost splits into crumbs, and not inside the system's libraries. */
+/* Stops where the cost splits into many small parts, and before the system's libraries. */
 static MvRow *follow_heaviest(MvTree *tree, gboolean is_bottom_up)
 {
     MvRow *root = mv_tree_root(tree), *row = root, *chosen = NULL;

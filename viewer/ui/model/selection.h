@@ -1,5 +1,6 @@
-/* The frame that the user is looking at, as a place in one whole stack. Each page finds its own row
- * from that, so the selection survives a new result and a change of page. It never changes. */
+/* The frame that the user has selected, given as a position in one whole stack. Each page finds its
+ * own row from that, so the selection survives a new result and a change of page. A selection never
+ * changes. */
 #pragma once
 
 #include "viewer/analysis/profile/tree.h"

@@ -18,7 +18,7 @@ typedef struct {
     GArray *process_tree;
     GArray *threads;
     GPtrArray *symbol_warnings;
-    guint unnamed_modules; /* Those whose symbols are worth looking for. */
+    guint unnamed_modules; /* How many modules are worth finding symbols for. */
     double unnamed_share;  /* Of the metric: what functions with no name allocated. */
     guint64 indexed_bytes;
     gboolean is_in_sync; /* The indexed part is exact, and could end here. */
@@ -41,8 +41,8 @@ typedef struct {
     MvResolver *resolver;
     MvCapture *other_capture; /* For MV_COMPARE_CAPTURE. */
     MvResolver *other_resolver;
-    const MvView
-        *previous; /* May be NULL. Made from the same data, so its figures can be reused. */
+    /* May be NULL. Made from the same data, so its figures can be reused. */
+    const MvView *previous;
 
     /* The call tree is expanded ahead for these. `open_rows` is changed. */
     GHashTable *open_rows;

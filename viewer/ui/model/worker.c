@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-/* What repeats by itself rests this many times as long as it took. */
+/* Work that repeats by itself waits this many times as long as it took. */
 enum { REST_FACTOR = 3, SHARE_REST_FACTOR = 10 };
 enum { REFRESH_MS = 300, SYMBOLS_REFRESH_MS = 1000, LONGEST_REST_MS = 5000 };
 
@@ -39,7 +39,7 @@ struct _MvWorker {
     char *error;
     MvTimeline *share;
     gboolean needs_share;
-    gint64 next_share_us; /* Before which a share that is merely old is left as it is. */
+    gint64 next_share_us; /* Until then, a share that is only out of date is not traced again. */
 };
 
 G_DEFINE_TYPE(MvWorker, mv_worker, G_TYPE_OBJECT)

@@ -1,6 +1,6 @@
-/* Draws one cell of a table: its text, with a bar, an expander or a sparkline. It is a text
- * renderer for the sake of screen readers, and draws all by itself, which is several times faster.
- */
+/* Draws one cell of a table: its text, with a bar, an expander or a sparkline. It derives from
+ * GTK's text renderer so that screen readers can read it, but does its own drawing, which is
+ * several times faster. */
 #pragma once
 
 #include "viewer/draw/canvas.h"

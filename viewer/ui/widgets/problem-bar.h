@@ -1,4 +1,5 @@
-/* Says what makes the figures less than the whole truth, until it is closed or that changes. */
+/* A bar that says why the figures are incomplete or inexact. It stays until the user closes it or
+ * the reasons change. */
 #pragma once
 
 #include "viewer/ui/model/view.h"

@@ -14,7 +14,7 @@ typedef enum {
     MV_NEWS_NONE,
     MV_NEWS_CLEARED,
     MV_NEWS_FIGURES,  /* The same question has a new answer. */
-    MV_NEWS_QUESTION, /* The rows are others, so the place in them is no longer worth keeping. */
+    MV_NEWS_QUESTION, /* The rows are different, so the scroll position is not worth keeping. */
 } MvNews;
 
 MvNews mv_shown_view_update(MvShownView *self, MvSession *session);
