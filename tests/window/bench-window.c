@@ -196,7 +196,7 @@ int main(int argc, char **argv)
     startup.query.suppressions = mv_suppressions_new();
     g_autoptr(GtkApplication) application = gtk_application_new(NULL, G_APPLICATION_NON_UNIQUE);
     g_application_register(G_APPLICATION(application), NULL, NULL);
-    mv_application_dress(application);
+    mv_application_set_up_style_and_shortcuts(application);
     MvWindow *window = mv_window_new(application, &startup);
     gtk_widget_show(GTK_WIDGET(window));
     idle_for(1000);

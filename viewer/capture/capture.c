@@ -110,7 +110,7 @@ static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)
     MtCursor input;
     self->ends_with_end_chunk = chunk->kind == MT_CHUNK_END;
     if (self->ends_with_end_chunk)
-        mv_slices_rest(self->slices, self->processes);
+        mv_slices_finish(self->slices, self->processes);
     if (chunk->kind >= G_N_ELEMENTS(decoders) || !decoders[chunk->kind])
         return TRUE;
     /* A loop that allocates can compress without bound, and its events take no memory. */

@@ -127,7 +127,7 @@ gboolean mv_decode_symbols(MvCapture *self, MtCursor *input)
     if (input->failed || module >= self->modules->len)
         return FALSE;
     while (mt_cursor_left(input)) {
-        MvSymbol symbol = { .module = module };
+        MvSentSymbol symbol = { .module = module };
         symbol.address = mt_cursor_varint(input);
         symbol.size = mt_cursor_varint(input);
         if (!mv_decode_text(self, input, &symbol.name) ||

@@ -11,7 +11,7 @@ static void free_event(gpointer data)
 /* Where `place` lies, as seen from a symbol that may hold it. */
 static int locate(gconstpointer symbol_data, gconstpointer place_data)
 {
-    const MvSymbol *symbol = symbol_data, *place = place_data;
+    const MvSentSymbol *symbol = symbol_data, *place = place_data;
     if (place->module != symbol->module)
         return place->module < symbol->module ? -1 : 1;
     if (place->address < symbol->address)
@@ -21,7 +21,7 @@ static int locate(gconstpointer symbol_data, gconstpointer place_data)
 
 static int compare_symbols(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
 {
-    MvSymbol start = *(const MvSymbol *)b;
+    MvSentSymbol start = *(const MvSentSymbol *)b;
     start.size = 0;
     return locate(&start, a);
 }
@@ -66,11 +66,11 @@ MvPerfEvent *mv_perf_add_event(MvPerf *self, guint32 id)
     return event;
 }
 
-gboolean mv_perf_find_symbol(MvPerf *self, guint32 module, guint64 address, MvSymbol *out)
+gboolean mv_perf_find_symbol(MvPerf *self, guint32 module, guint64 address, MvSentSymbol *out)
 {
     g_mutex_lock(&self->symbols_lock);
-    const MvSymbol *symbol =
-        g_tree_search(self->symbols, locate, &(MvSymbol){ module, .address = address });
+    const MvSentSymbol *symbol =
+        g_tree_search(self->symbols, locate, &(MvSentSymbol){ module, .address = address });
     if (symbol)
         *out = *symbol;
     g_mutex_unlock(&self->symbols_lock);
@@ -85,9 +85,9 @@ guint mv_perf_count_symbols(MvPerf *self)
     return count;
 }
 
-void mv_perf_add_symbol(MvPerf *self, const MvSymbol *symbol)
+void mv_perf_add_symbol(MvPerf *self, const MvSentSymbol *symbol)
 {
-    MvSymbol *copy = g_new(MvSymbol, 1);
+    MvSentSymbol *copy = g_new(MvSentSymbol, 1);
     *copy = *symbol;
     g_mutex_lock(&self->symbols_lock);
     g_tree_replace(self->symbols, copy, copy);

@@ -71,7 +71,7 @@ typedef struct {
     guint64 size;
     const char *name;
     const char *owner; /* A loadable kernel module, or empty. */
-} MvSymbol;
+} MvSentSymbol;
 
 typedef struct {
     GPtrArray *events; /* MvPerfEvent by id, or NULL. */
@@ -94,9 +94,9 @@ MvPerfEvent *mv_perf_get_event(const MvPerf *self, guint64 id);
 MvPerfEvent *mv_perf_add_event(MvPerf *self, guint32 id);
 
 /* Any thread may call these. A symbol can come up to a second after the nodes that need it. */
-gboolean mv_perf_find_symbol(MvPerf *self, guint32 module, guint64 address, MvSymbol *out);
+gboolean mv_perf_find_symbol(MvPerf *self, guint32 module, guint64 address, MvSentSymbol *out);
 guint mv_perf_count_symbols(MvPerf *self);
-void mv_perf_add_symbol(MvPerf *self, const MvSymbol *symbol);
+void mv_perf_add_symbol(MvPerf *self, const MvSentSymbol *symbol);
 
 static inline gboolean mv_perf_is_clock(const MvPerfInfo *info)
 {

@@ -232,7 +232,7 @@ void mv_slices_close(MvSlices *self, GPtrArray *processes)
     self->is_open = FALSE;
 }
 
-void mv_slices_rest(MvSlices *self, GPtrArray *processes)
+void mv_slices_finish(MvSlices *self, GPtrArray *processes)
 {
     mv_slices_close(self, processes);
     g_array_unref(self->touched);

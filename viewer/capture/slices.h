@@ -73,7 +73,7 @@ MvSlice *mv_slices_open(MvSlices *self, guint64 tick);
 gboolean mv_slices_is_full(const MvSlices *self);
 void mv_slices_close(MvSlices *self, GPtrArray *processes);
 /* Closes the open slice and frees the working memory. Call it when no more events are expected. */
-void mv_slices_rest(MvSlices *self, GPtrArray *processes);
+void mv_slices_finish(MvSlices *self, GPtrArray *processes);
 
 /* These record what happens in the open slice. Touch a site before changing its counters. */
 void mv_slices_touch_slowly(MvSlices *self, MvProcess *process, guint32 site);

@@ -119,7 +119,7 @@ int mv_command_export(const MvOptions *options, char **operands, GError **error)
     mv_finish_output(out, options->output, is_written ? error : NULL);
     if (*error)
         return MV_EXIT_BAD_INPUT;
-    const char *lack = mv_describe_lack(what.result, options->metric);
+    const char *lack = mv_describe_missing_metric(what.result, options->metric);
     if (lack)
         mv_print_message(lack);
     mv_print_messages(mv_describe_problems(what.result, FALSE));

@@ -36,7 +36,7 @@ void mv_print_problems_of(const MvResult *result)
 
 gboolean mv_require_metric(const MvResult *result, MvMetric metric, GError **error)
 {
-    const char *lack = mv_describe_lack(result, metric);
+    const char *lack = mv_describe_missing_metric(result, metric);
     return !lack || mv_usage_error(error, "%s: %s", result->capture->path, lack);
 }
 

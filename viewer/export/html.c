@@ -102,7 +102,7 @@ static guint choose_metrics(const MvResult *result, MvMetric chosen, MvMetric ou
     for (guint i = 0; i <= G_N_ELEMENTS(metrics); i++) {
         MvMetric metric = i ? metrics[i - 1] : chosen;
         if ((!i || metric != chosen) && result->figures.metrics[metric] &&
-            !mv_describe_lack(result, metric))
+            !mv_describe_missing_metric(result, metric))
             out[count++] = metric;
     }
     return count;

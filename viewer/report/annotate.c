@@ -50,7 +50,7 @@ static void write_heading(const Page *page, const char *title)
     fprintf(page->out, "  %s\n", title);
 }
 
-static void add_spot(Margin *margin, const MvAnnotatedPlace *spot)
+static void add_spot(Margin *margin, const MvHotSpot *spot)
 {
     for (MvColumn column = 0; column < MV_COLUMNS; column++)
         margin->values[column] += spot->values[column];
@@ -103,7 +103,7 @@ static GStrv read_source(const Page *page, const MvFrame *frame)
 }
 
 /* The spots are in one file, by line. Returns FALSE if its source is missing, or too short. */
-static gboolean write_source(const Page *page, const MvAnnotatedPlace *spots, guint spot_count)
+static gboolean write_source(const Page *page, const MvHotSpot *spots, guint spot_count)
 {
     g_auto(GStrv) lines = read_source(page, spots[spot_count - 1].frame);
     guint count = lines ? g_strv_length(lines) : 0;
@@ -112,7 +112,7 @@ static gboolean write_source(const Page *page, const MvAnnotatedPlace *spots, gu
         return FALSE;
     write_heading(page, spots->frame->file);
     g_autofree Margin *margins = g_new0(Margin, count);
-    for (const MvAnnotatedPlace *spot = spots; spot < spots + spot_count; spot++) {
+    for (const MvHotSpot *spot = spots; spot < spots + spot_count; spot++) {
         if (spot->frame->line) {
             add_spot(&margins[spot->frame->line - 1], spot);
         } else {
@@ -130,11 +130,10 @@ static gboolean write_source(const Page *page, const MvAnnotatedPlace *spots, gu
     return TRUE;
 }
 
-static void write_list(const Page *page, const MvAnnotatedPlace *spots, guint count,
-                       gboolean are_lines)
+static void write_list(const Page *page, const MvHotSpot *spots, guint count, gboolean are_lines)
 {
     write_heading(page, are_lines ? _("Line") : _("Address"));
-    for (const MvAnnotatedPlace *spot = spots; spot < spots + count; spot++) {
+    for (const MvHotSpot *spot = spots; spot < spots + count; spot++) {
         write_margin(page, spot->values);
         if (!are_lines || !spot->frame->line)
             fprintf(page->out, "  %s+0x%" G_GINT64_MODIFIER "x", spot->frame->module,
@@ -147,7 +146,7 @@ static void write_list(const Page *page, const MvAnnotatedPlace *spots, guint co
 
 static gboolean write_sources(const Page *page, const GArray *lines)
 {
-    const MvAnnotatedPlace *spots = (const MvAnnotatedPlace *)lines->data;
+    const MvHotSpot *spots = (const MvHotSpot *)lines->data;
     g_auto(GStrv) any = read_source(page, spots[lines->len - 1].frame);
     for (guint first = 0, end; any && first < lines->len; first = end) {
         for (end = first + 1;
@@ -187,7 +186,7 @@ static void write_instruction(const Page *page, guint32 module, const MvCode *co
 
 /* Writes the code around the first spot, and returns how many spots that has: 0 if it is missing.
  */
-static guint write_code(const Page *page, const MvAnnotatedPlace *spots, guint spot_count)
+static guint write_code(const Page *page, const MvHotSpot *spots, guint spot_count)
 {
     const MvModuleInfo *module = mv_capture_get_module(page->result->capture, spots->module);
     MvCode code;
@@ -247,7 +246,7 @@ void mv_write_annotation(const MvResult *result, MvMetric metric, const MvAnnota
     write_title(&page, function);
     if (!wants_code && write_sources(&page, function->lines))
         return;
-    const MvAnnotatedPlace *spots = (const MvAnnotatedPlace *)function->addresses->data;
+    const MvHotSpot *spots = (const MvHotSpot *)function->addresses->data;
     for (guint left = function->addresses->len, count; left; spots += count, left -= count) {
         count = write_code(&page, spots, left);
         if (!count) {

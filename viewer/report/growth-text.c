@@ -23,7 +23,7 @@ static void write_grower(const MvResult *result, const Ranked *entry, guint rank
     g_autofree char *rate = mv_metric_format(MV_METRIC_GROWTH, grower->bytes_per_hour);
     g_autofree char *rises = mv_describe_rises(grower);
     g_autofree char *name = mv_describe_process(&entry->process->info);
-    fprintf(out, "\n  %u. %s (%s)", rank, rate, mv_describe_nature(grower, entry->process));
+    fprintf(out, "\n  %u. %s (%s)", rank, rate, mv_describe_grower_kind(grower, entry->process));
     if (result->processes->len > 1)
         fprintf(out, _(" in %s"), name);
     fprintf(out, "\n     %s\n", rises);

@@ -40,7 +40,7 @@ static void write_heap(const MvProcessResult *process, const MvResult *result, F
     const guint64 *metrics = process->figures.metrics;
     g_autofree char *peak = mv_format_bytes(metrics[MV_METRIC_PEAK]);
     g_autofree char *peak_time = mv_format_time(process->peak_tick, 10);
-    if (!mv_describe_lack(result, MV_METRIC_LIVE)) {
+    if (!mv_describe_missing_metric(result, MV_METRIC_LIVE)) {
         write_field(out, _("Peak"), g_strdup_printf(_("%s at %s"), peak, peak_time));
         write_field(out, process->is_net_change ? _("Net change") : _("Not freed"),
                     mv_format_blocks(metrics[MV_METRIC_LIVE], process->figures.live_blocks));
@@ -93,7 +93,7 @@ static void write_process(const MvProcessResult *process, const MvResult *result
         write_field(out, _("Heap"), g_strdup(_("Cannot see this allocator")));
     if (!info->hidden_allocator || process->figures.metrics[MV_METRIC_ALLOCATIONS])
         write_heap(process, result, out);
-    if (!mv_describe_lack(result, MV_METRIC_MAPPED))
+    if (!mv_describe_missing_metric(result, MV_METRIC_MAPPED))
         write_field(out, _("Mapped"), mv_format_bytes(process->figures.metrics[MV_METRIC_MAPPED]));
     if (process->figures.metrics[MV_METRIC_POOL])
         write_field(out, _("In pools"),

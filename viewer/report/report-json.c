@@ -127,7 +127,7 @@ void mv_write_json_report(const MvWriteOptions *what, FILE *out)
     mv_json_set_events(report, result, what->limit);
     if (result->query.wants_histograms)
         mv_json_set_histograms(report, result);
-    if (what->has_table && mv_describe_lack(result, what->metric)) {
+    if (what->has_table && mv_describe_missing_metric(result, what->metric)) {
         json_object_set_null_member(report, "table");
     } else if (what->has_table) {
         g_autoptr(MvProfile) profile =

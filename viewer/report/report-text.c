@@ -95,7 +95,7 @@ static void write_metric(const MvWriteOptions *what, FILE *out)
 {
     MvResult *result = what->result;
     mv_write_total(result, what->metric, out);
-    if (mv_describe_lack(result, what->metric))
+    if (mv_describe_missing_metric(result, what->metric))
         return;
     if (what->baseline) {
         g_autofree char *meaning = mv_describe_total(what->baseline, what->metric);

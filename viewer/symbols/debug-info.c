@@ -209,7 +209,7 @@ static void read_unit(MvDebugInfo *self, Unit *unit)
 static Unit *find_unit(MvDebugInfo *self, guint64 address)
 {
     guint first = G_MAXUINT;
-    for (const MvRange *range = mv_range_map_first(&self->unit_ranges, address); range;
+    for (const MvAddressRange *range = mv_range_map_first(&self->unit_ranges, address); range;
          range = mv_range_map_next(&self->unit_ranges, range, address))
         first = MIN(first, range->value);
     if (first == G_MAXUINT)

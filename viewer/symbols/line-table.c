@@ -163,7 +163,7 @@ const char *mv_line_table_file(MvLineTable *self, guint64 number)
 
 const char *mv_line_table_find(MvLineTable *self, guint64 address, guint *line)
 {
-    const MvRange *range = mv_range_map_first(&self->ranges, address);
+    const MvAddressRange *range = mv_range_map_first(&self->ranges, address);
     *line = 0;
     if (!range)
         return NULL;

@@ -23,4 +23,4 @@ struct MvModuleSymbols {
 };
 
 /* `problems` has an MvAttempt for each of the module's files that could not be read in full. */
-char *mv_module_symbols_word_warning(const MvModuleSymbols *self, const GPtrArray *problems);
+char *mv_module_symbols_compose_warning(const MvModuleSymbols *self, const GPtrArray *problems);

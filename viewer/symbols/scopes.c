@@ -96,7 +96,7 @@ static MvScope *linked(MvScopes *self, guint link)
 MvScope *mv_scopes_innermost(MvScopes *self, guint64 address)
 {
     guint link = 0;
-    for (const MvRange *range = mv_range_map_first(&self->ranges, address); range;
+    for (const MvAddressRange *range = mv_range_map_first(&self->ranges, address); range;
          range = mv_range_map_next(&self->ranges, range, address))
         link = MAX(link, range->value + 1);
     return linked(self, link);

@@ -194,7 +194,7 @@ static gboolean is_better_name(const MvSymbol *a, const MvSymbol *b)
 static const MvSymbol *find_in(MvSymbolTable *self, MvRangeMap *map, guint64 address)
 {
     const MvSymbol *best = NULL;
-    for (const MvRange *range = mv_range_map_first(map, address);
+    for (const MvAddressRange *range = mv_range_map_first(map, address);
          range && (!best || range->start == best->start);
          range = mv_range_map_next(map, range, address)) {
         const MvSymbol *symbol = &g_array_index(self->symbols, MvSymbol, range->value);

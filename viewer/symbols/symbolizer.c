@@ -122,7 +122,7 @@ MvModuleSymbols *mv_symbolizer_load(MvSymbolizer *self, const MvModuleInfo *modu
     mv_activity_set(&self->activity, _("Reading the symbols of %s"), name, -1);
     read_files(symbols, problems);
     mv_activity_set(&self->activity, NULL, NULL, 0);
-    symbols->warning = mv_module_symbols_word_warning(symbols, problems);
+    symbols->warning = mv_module_symbols_compose_warning(symbols, problems);
 
     g_mutex_lock(&self->lock);
     g_ptr_array_add(self->modules, symbols);

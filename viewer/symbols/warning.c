@@ -59,7 +59,7 @@ static char *word(const MvModuleSymbols *self, GString *problems)
     return NULL;
 }
 
-char *mv_module_symbols_word_warning(const MvModuleSymbols *self, const GPtrArray *problems)
+char *mv_module_symbols_compose_warning(const MvModuleSymbols *self, const GPtrArray *problems)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < problems->len; i++) {

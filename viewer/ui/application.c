@@ -54,7 +54,7 @@ static void follow_dark_preference(GSettings *settings)
                  desktop_is_dark || g_settings_get_boolean(settings, "dark"), NULL);
 }
 
-void mv_application_dress(GtkApplication *application)
+void mv_application_set_up_style_and_shortcuts(GtkApplication *application)
 {
     add_shortcuts(application);
     g_object_get(gtk_settings_get_default(), "gtk-application-prefer-dark-theme", &desktop_is_dark,
@@ -69,7 +69,7 @@ void mv_application_dress(GtkApplication *application)
 
 static void on_activate(GtkApplication *application, const Opening *opening)
 {
-    mv_application_dress(application);
+    mv_application_set_up_style_and_shortcuts(application);
     MvWindow *window = mv_window_new(application, opening->startup);
     if (opening->capture)
         mv_window_show_capture(window, opening->capture, NULL);

@@ -60,7 +60,7 @@ static const char *explain_emptiness(const MvView *view, gboolean has_snapshots)
     if (!mv_page_has_selection(page) || page == MV_PAGE_LEAKS || total[MV_COLUMN_VALUE] ||
         total[MV_COLUMN_BASELINE])
         return NULL;
-    const char *lack = mv_describe_lack(view->result, view->request.metric);
+    const char *lack = mv_describe_missing_metric(view->result, view->request.metric);
     return lack ? lack : _("Try another metric, or remove a filter.");
 }
 

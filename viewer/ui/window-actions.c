@@ -26,7 +26,7 @@ static void open_recent(MvWindow *self, GVariant *path)
 static void start_feed(MvWindow *self, MvFeed *feed, const GError *error)
 {
     if (feed)
-        mv_window_show_feed(mv_window_find_room(self), feed);
+        mv_window_show_feed(mv_window_choose_for_opening(self), feed);
     else
         mv_window_report(self, _("Could Not Start Recording"), error);
 }

@@ -59,7 +59,7 @@ static void on_opened(G_GNUC_UNUSED GObject *object, GAsyncResult *task, gpointe
     if (!capture)
         mv_window_report(self, _("Could Not Open the Capture"), error);
     else if (!opening->is_baseline)
-        mv_window_show_capture(mv_window_find_room(self), capture, opening->device);
+        mv_window_show_capture(mv_window_choose_for_opening(self), capture, opening->device);
     else if (self->session)
         compare_with(self, capture);
 }

@@ -48,7 +48,7 @@ void mv_window_enable(MvWindow *self, const char *action, gboolean is_enabled);
 void mv_window_reset(MvWindow *self, const GError *error);
 
 /* This window, or a new one if this one has a recording that would be lost. */
-MvWindow *mv_window_find_room(MvWindow *self);
+MvWindow *mv_window_choose_for_opening(MvWindow *self);
 
 /* These return at once. `device` is as for mv_window_show_capture(). */
 void mv_window_open_path(MvWindow *self, const char *path, const char *device);

@@ -221,7 +221,7 @@ MvWindow *mv_window_new(GtkApplication *application, const MvStartup *startup)
     return self;
 }
 
-MvWindow *mv_window_find_room(MvWindow *self)
+MvWindow *mv_window_choose_for_opening(MvWindow *self)
 {
     if (!self->feed || !self->session)
         return self;

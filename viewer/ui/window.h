@@ -9,7 +9,7 @@
 G_DECLARE_FINAL_TYPE(MvWindow, mv_window, MV, WINDOW, GtkApplicationWindow)
 
 /* Sets up the shortcuts and the style that all windows share. */
-void mv_application_dress(GtkApplication *application);
+void mv_application_set_up_style_and_shortcuts(GtkApplication *application);
 
 /* `startup` outlives it. Its query applies to the first thing that the first window shows. */
 MvWindow *mv_window_new(GtkApplication *application, const MvStartup *startup);

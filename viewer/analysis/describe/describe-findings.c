@@ -28,7 +28,7 @@ const char *mv_describe_confidence(MvConfidence confidence)
     return _(confidences[confidence]);
 }
 
-const char *mv_describe_nature(const MvGrower *grower, const MvProcessResult *process)
+const char *mv_describe_grower_kind(const MvGrower *grower, const MvProcessResult *process)
 {
     static const char *const titles[MT_SITE_KINDS + 1] = {
         [MT_SITE_MAPPING] = N_("mappings"),

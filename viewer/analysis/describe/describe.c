@@ -192,7 +192,7 @@ static char *describe_samples(const MvResult *result, const MvEventResult *chose
 
 char *mv_describe_total(const MvResult *result, MvMetric metric)
 {
-    const char *lack = mv_describe_lack(result, metric);
+    const char *lack = mv_describe_missing_metric(result, metric);
     if (lack)
         return g_strdup(lack);
     if (find_event(result, metric))
@@ -228,7 +228,7 @@ char *mv_describe_refusal(const MvProcessResult *process)
     return g_strdup_printf(_("The leak scan of %s at %s did not run: %s"), name, time, reason);
 }
 
-const char *mv_describe_lack(const MvResult *result, MvMetric metric)
+const char *mv_describe_missing_metric(const MvResult *result, MvMetric metric)
 {
     gboolean counts_calls = metric == MV_METRIC_ALLOCATED || metric == MV_METRIC_ALLOCATIONS ||
                             metric == MV_METRIC_TEMPORARY;

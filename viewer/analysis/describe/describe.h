@@ -39,6 +39,6 @@ const char *mv_result_metric_name(const MvResult *result, MvMetric metric);
 const char *mv_result_metric_title(const MvResult *result, MvMetric metric);
 
 /* Why the result has no value for the metric, or NULL if it has one. */
-const char *mv_describe_lack(const MvResult *result, MvMetric metric);
+const char *mv_describe_missing_metric(const MvResult *result, MvMetric metric);
 
 const char *mv_describe_no_process(void);

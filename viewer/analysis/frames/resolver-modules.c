@@ -59,7 +59,7 @@ const MvPackedModule *mv_resolver_get_packed(MvResolver *self, guint32 module)
 }
 
 gboolean mv_resolver_find_sent_symbol(MvResolver *self, guint32 module, guint64 address,
-                                      gboolean is_return_address, MvSymbol *out)
+                                      gboolean is_return_address, MvSentSymbol *out)
 {
     MvPerf *perf = self->capture->perf;
     return mv_perf_find_symbol(perf, module, address - is_return_address, out) ||
@@ -81,7 +81,7 @@ static void locate_in_files(MvResolver *self, guint32 module, guint64 address,
 void mv_resolver_locate(MvResolver *self, guint32 module, guint64 address,
                         gboolean is_return_address, GArray *out)
 {
-    MvSymbol sent;
+    MvSentSymbol sent;
     gboolean was_sent =
         mv_resolver_find_sent_symbol(self, module, address, is_return_address, &sent);
     if (!module || (was_sent && *sent.owner))

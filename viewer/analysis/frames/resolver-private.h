@@ -24,7 +24,7 @@ MvModuleSymbols *mv_resolver_get_symbols(MvResolver *self, guint32 module);
 
 /* Finds a symbol that the device has sent, for code that has no file. */
 gboolean mv_resolver_find_sent_symbol(MvResolver *self, guint32 module, guint64 address,
-                                      gboolean is_return_address, MvSymbol *out);
+                                      gboolean is_return_address, MvSentSymbol *out);
 
 /* Appends at least one MvLocation. */
 void mv_resolver_locate(MvResolver *self, guint32 module, guint64 address,

@@ -91,7 +91,7 @@ static const char *intern(MvResolver *self, const char *text)
 
 static Entry *add_entry(MvResolver *self, const Entry *key, const GArray *locations)
 {
-    MvSymbol sent;
+    MvSentSymbol sent;
     gboolean is_in_kernel_module = mv_resolver_find_sent_symbol(self, key->module, key->address,
                                                                 key->is_return_address, &sent) &&
                                    *sent.owner;
@@ -184,7 +184,7 @@ static gboolean retire_if_outdated(gpointer key, G_GNUC_UNUSED gpointer value, g
 {
     MvResolver *self = resolver;
     Entry *entry = key;
-    MvSymbol sent;
+    MvSentSymbol sent;
     gboolean has_new_name = !entry->frames[entry->count - 1].has_symbol &&
                             mv_resolver_find_sent_symbol(self, entry->module, entry->address,
                                                          entry->is_return_address, &sent);

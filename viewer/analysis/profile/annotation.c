@@ -36,16 +36,16 @@ static MvAnnotation *find_function(Annotator *self, const MvFrame *frame)
     }
     MvAnnotation *function = g_new0(MvAnnotation, 1);
     function->frame = frame;
-    function->lines = g_array_new(FALSE, FALSE, sizeof(MvAnnotatedPlace));
-    function->addresses = g_array_new(FALSE, FALSE, sizeof(MvAnnotatedPlace));
+    function->lines = g_array_new(FALSE, FALSE, sizeof(MvHotSpot));
+    function->addresses = g_array_new(FALSE, FALSE, sizeof(MvHotSpot));
     g_ptr_array_add(self->functions, function);
     return function;
 }
 
-static guint find_line(GArray *lines, const MvAnnotatedPlace *spot)
+static guint find_line(GArray *lines, const MvHotSpot *spot)
 {
     for (guint i = 0; i < lines->len; i++) {
-        const MvFrame *frame = g_array_index(lines, MvAnnotatedPlace, i).frame;
+        const MvFrame *frame = g_array_index(lines, MvHotSpot, i).frame;
         if (frame->file == spot->frame->file && frame->line == spot->frame->line)
             return i;
     }
@@ -59,8 +59,8 @@ static const Site *find_site(Annotator *self, const MvNode *node, const MvFrame 
         return known;
     Site *site = NULL;
     if (node->how != MT_HOW_MARKER && mv_function_matches(self->pattern, frame)) {
-        MvAnnotatedPlace spot = { frame, node->module, node->address,
-                                  .is_return_address = node->how != MT_HOW_INTERRUPTED };
+        MvHotSpot spot = { frame, node->module, node->address,
+                           .is_return_address = node->how != MT_HOW_INTERRUPTED };
         site = g_new(Site, 1);
         site->function = find_function(self, frame);
         site->line = find_line(site->function->lines, &spot);
@@ -71,7 +71,7 @@ static const Site *find_site(Annotator *self, const MvNode *node, const MvFrame 
 }
 
 /* A recursive stack counts once. */
-static void charge(const Annotator *self, MvAnnotatedPlace *spot, MvColumn column, guint64 value)
+static void charge(const Annotator *self, MvHotSpot *spot, MvColumn column, guint64 value)
 {
     spot->values[column] += spot->stack == self->stack ? 0 : value;
     spot->stack = self->stack;
@@ -90,10 +90,9 @@ static gboolean charge_stack(Annotator *self, guint32 id, MvColumn column, guint
         if (!site)
             continue;
         charge(self, &site->function->whole, column, value);
-        charge(self, &g_array_index(site->function->lines, MvAnnotatedPlace, site->line), column,
+        charge(self, &g_array_index(site->function->lines, MvHotSpot, site->line), column, value);
+        charge(self, &g_array_index(site->function->addresses, MvHotSpot, site->address), column,
                value);
-        charge(self, &g_array_index(site->function->addresses, MvAnnotatedPlace, site->address),
-               column, value);
         has_match = TRUE;
     }
     self->lacks_match[id] = !has_match;
@@ -111,15 +110,14 @@ static void charge_stacks(Annotator *self, const GArray *stacks, MvColumn column
 
 static int compare_lines(gconstpointer a, gconstpointer b)
 {
-    const MvFrame *left = ((const MvAnnotatedPlace *)a)->frame,
-                  *right = ((const MvAnnotatedPlace *)b)->frame;
+    const MvFrame *left = ((const MvHotSpot *)a)->frame, *right = ((const MvHotSpot *)b)->frame;
     int order = g_strcmp0(left->file, right->file);
     return order ? order : mv_ascending(left->line, right->line);
 }
 
 static int compare_addresses(gconstpointer a, gconstpointer b)
 {
-    const MvAnnotatedPlace *left = a, *right = b;
+    const MvHotSpot *left = a, *right = b;
     int order = mv_ascending(left->module, right->module);
     return order ? order : mv_ascending(left->address, right->address);
 }

@@ -11,13 +11,13 @@ typedef struct {
     gboolean is_return_address;
     guint64 values[MV_COLUMNS];
     guint stack; /* The last stack that was added, so that recursion counts once. */
-} MvAnnotatedPlace;
+} MvHotSpot;
 
 typedef struct {
     const MvFrame *frame;
-    GArray *lines;     /* MvAnnotatedPlace, by file and line. */
-    GArray *addresses; /* MvAnnotatedPlace, by module and address. */
-    MvAnnotatedPlace whole;
+    GArray *lines;     /* MvHotSpot, by file and line. */
+    GArray *addresses; /* MvHotSpot, by module and address. */
+    MvHotSpot whole;
 } MvAnnotation;
 
 /* An MvAnnotation for each function that matches `pattern` and has a cost, the heaviest first.

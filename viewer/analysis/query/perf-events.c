@@ -91,7 +91,7 @@ char *mv_describe_key(const MvCapture *capture, const MvPerfInfo *event, guint32
                       const char *arch)
 {
     const MvKey *key = &g_array_index(capture->perf->keys, MvKey, id);
-    MvSymbol symbol;
+    MvSentSymbol symbol;
     if (!id)
         return g_strdup("[other]");
     switch (event->key_form) {

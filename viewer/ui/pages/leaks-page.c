@@ -30,8 +30,8 @@ static void fill_name(const MvView *view, const MvSuspect *row, MvCellContent *o
     mv_fill_name_cell(row->frame, FALSE, out);
     g_autofree char *process = mv_describe_process(&row->process->info);
     const char *nature = mv_suspect_is_held(row) ? _("held by the leak above")
-                         : row->grower           ? mv_describe_nature(row->grower, row->process)
-                                                 : NULL;
+                         : row->grower ? mv_describe_grower_kind(row->grower, row->process)
+                                       : NULL;
     g_free(out->note);
     out->note = view->result->processes->len > 1 && !mv_suspect_is_held(row)
                     ? g_strjoin(", ", process, nature, NULL)

@@ -33,10 +33,10 @@ static char *write_note(const MvView *view, MvMetric metric)
     const MvResult *result = view->result;
     const MvFigures *figures = &result->figures;
     g_autofree char *part = NULL;
-    if (mv_describe_lack(result, metric))
+    if (mv_describe_missing_metric(result, metric))
         return g_strdup(metric == MV_METRIC_LEAKED ? _("no scan has run")
                                                    : _("too little history"));
-    if (view->baseline && !mv_describe_lack(view->baseline, metric)) {
+    if (view->baseline && !mv_describe_missing_metric(view->baseline, metric)) {
         return mv_format_change(metric, view->baseline->figures.metrics[metric],
                                 figures->metrics[metric]);
     }
@@ -70,7 +70,7 @@ static void show_tiles(MvOverviewPage *self, const MvView *view)
         g_autofree char *value = mv_result_format(view->result, metric, figure);
         g_autofree char *note = write_note(view, metric);
         mv_tile_show(self->tiles[i], mv_metric_title(metric),
-                     mv_describe_lack(result, metric) ? "—" : value, note,
+                     mv_describe_missing_metric(result, metric) ? "—" : value, note,
                      figure && (metric == MV_METRIC_LEAKED || metric == MV_METRIC_GROWTH));
     }
     g_autofree char *share = mv_format_share(mv_figures_complete_share(&result->figures));

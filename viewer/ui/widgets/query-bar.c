@@ -84,8 +84,8 @@ static void show_caption(MvQueryBar *self, const MvView *view)
     mv_label_take(self->caption, result->processes->len ? mv_describe_total(result, metric)
                                                         : g_strdup(_("No process to measure")));
     g_object_set(self->caption, "tooltip-text", gtk_label_get_text(self->caption), NULL);
-    gboolean has_change =
-        baseline && !mv_describe_lack(result, metric) && !mv_describe_lack(baseline, metric);
+    gboolean has_change = baseline && !mv_describe_missing_metric(result, metric) &&
+                          !mv_describe_missing_metric(baseline, metric);
     guint64 before = has_change ? baseline->figures.metrics[metric] : 0;
     guint64 after = result->figures.metrics[metric];
     mv_label_take(self->change, has_change ? mv_format_change(metric, before, after) : NULL);
