@@ -46,7 +46,9 @@ static int compare_entries(gconstpointer a, gconstpointer b)
     return order ? order : strcmp(left->name, right->name);
 }
 
-GPtrArray *mv_rank_entries(const MvProfile *profile)
+/* Pointers to the profile's entries, sorted by their own cost, or with a baseline by how much that
+ * has changed. */
+static GPtrArray *rank_entries(const MvProfile *profile)
 {
     GPtrArray *ranking = g_ptr_array_sized_new(profile->entry_count);
     for (guint i = 0; i < profile->entry_count; i++)
@@ -124,7 +126,7 @@ static void write_heading(const MvProfile *profile, MvGrouping grouping, FILE *o
 
 void mv_write_table(const MvProfile *profile, MvGrouping grouping, guint limit, FILE *out)
 {
-    g_autoptr(GPtrArray) ranking = mv_rank_entries(profile);
+    g_autoptr(GPtrArray) ranking = rank_entries(profile);
     guint count = limit ? MIN(limit, ranking->len) : ranking->len;
     if (count)
         write_heading(profile, grouping, out);
@@ -168,7 +170,7 @@ void mv_json_set_table(JsonObject *report, const MvProfile *profile, MvGrouping 
     json_object_set_string_member(table, "by", mv_grouping_name(grouping));
     set_columns(table, profile, "total", profile->total);
     JsonArray *rows = mv_json_set_array(table, "rows");
-    g_autoptr(GPtrArray) ranking = mv_rank_entries(profile);
+    g_autoptr(GPtrArray) ranking = rank_entries(profile);
     for (guint i = 0; i < ranking->len && (!limit || i < limit); i++) {
         const MvEntry *entry = ranking->pdata[i];
         JsonObject *row = mv_json_add_object(rows);

@@ -4,10 +4,6 @@
 #include "viewer/analysis/profile/profile.h"
 #include "viewer/report/json.h"
 
-/* Pointers to the profile's entries, sorted by their own cost, or with a baseline by how much that
- * has changed. */
-GPtrArray *mv_rank_entries(const MvProfile *profile);
-
 /* `limit` is the most rows to show, or 0 for all. */
 void mv_write_table(const MvProfile *profile, MvGrouping grouping, guint limit, FILE *out);
 void mv_json_set_table(JsonObject *report, const MvProfile *profile, MvGrouping grouping,

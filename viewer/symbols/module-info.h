@@ -6,7 +6,6 @@
 /* The paths of modules that have no file on the device. */
 #define MV_KERNEL_MODULE "[kernel]"
 #define MV_PROFILER_MODULE "[profiler]"
-#define MV_VDSO_MODULE "[vdso]"
 
 typedef struct {
     guint64 address; /* p_vaddr */

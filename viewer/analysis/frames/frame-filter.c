@@ -57,11 +57,6 @@ void mv_frame_filter_free(MvFrameFilter *self)
     g_free(self);
 }
 
-MvResolver *mv_frame_filter_resolver(const MvFrameFilter *self)
-{
-    return self->resolver;
-}
-
 static gboolean matches_any(GStrv patterns, const MvFrame *frame)
 {
     for (; *patterns; patterns++) {

@@ -27,7 +27,6 @@ MvFrameFilter *mv_frame_filter_new(const MvFrameFilterRules *rules, const MvNode
 void mv_frame_filter_free(MvFrameFilter *self); /* Accepts NULL. */
 
 /* Any thread may call these. */
-MvResolver *mv_frame_filter_resolver(const MvFrameFilter *self);
 MvFrameRole mv_frame_filter_role(const MvFrameFilter *self, const MvFrame *frame);
 /* An MvStackFrame for each frame that is shown, innermost first. There is always at least one. Free
  * the array. */

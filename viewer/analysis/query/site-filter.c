@@ -2,7 +2,7 @@
 
 #include "viewer/analysis/frames/frame-names.h"
 
-gboolean mv_site_filter_takes_thread(const MvQuery *query, const MvThread *thread)
+static gboolean takes_thread(const MvQuery *query, const MvThread *thread)
 {
     guint64 tid;
     if (!query->thread)
@@ -15,7 +15,7 @@ gboolean mv_site_filter_takes_thread(const MvQuery *query, const MvThread *threa
 gboolean mv_site_filter_takes_any_thread(const MvQuery *query, const MvProcess *process)
 {
     for (guint id = 0; query->thread && id < process->threads->len; id++) {
-        if (mv_site_filter_takes_thread(query, &g_array_index(process->threads, MvThread, id)))
+        if (takes_thread(query, &g_array_index(process->threads, MvThread, id)))
             return TRUE;
     }
     return !query->thread;
@@ -30,8 +30,7 @@ guint8 *mv_site_filter_choose(const MvQuery *query, MvFrameFilter *frame_filter,
     guint thread_count = process->threads->len;
     g_autofree guint8 *threads = g_new(guint8, thread_count + 1);
     for (guint id = 0; id < thread_count; id++)
-        threads[id] =
-            mv_site_filter_takes_thread(query, &g_array_index(process->threads, MvThread, id));
+        threads[id] = takes_thread(query, &g_array_index(process->threads, MvThread, id));
     threads[thread_count] = !query->thread;
 
     guint8 *chosen = g_new0(guint8, count + 1);

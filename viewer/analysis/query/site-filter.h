@@ -3,7 +3,6 @@
 
 #include "viewer/analysis/query/query.h"
 
-gboolean mv_site_filter_takes_thread(const MvQuery *query, const MvThread *thread);
 gboolean mv_site_filter_takes_any_thread(const MvQuery *query, const MvProcess *process);
 
 /* Returns a flag for each of `count` sites, which are `stride` bytes apart. Free it. Returns NULL

@@ -74,7 +74,8 @@ const MvFrame *mv_selection_frame(const MvSelection *self)
     return frame_at(self->stack, self->index);
 }
 
-MvRow *mv_row_find_child(MvTree *tree, MvRow *row, const char *name)
+/* The child with this name, or NULL. Expands `row`. */
+static MvRow *find_child(MvTree *tree, MvRow *row, const char *name)
 {
     mv_tree_expand(tree, row);
     for (guint i = 0; i < row->child_count; i++) {
@@ -89,8 +90,7 @@ static MvRow *follow_selection(const MvSelection *self, MvTree *tree, gboolean i
     MvRow *row = mv_tree_root(tree);
     guint last = self->stack->len - 1, depth = is_bottom_up ? self->index : last - self->index;
     for (guint i = 0; row && i <= depth; i++)
-        row =
-            mv_row_find_child(tree, row, frame_at(self->stack, is_bottom_up ? i : last - i)->name);
+        row = find_child(tree, row, frame_at(self->stack, is_bottom_up ? i : last - i)->name);
     return row;
 }
 

@@ -35,9 +35,6 @@ MvRow *mv_selection_find_row(const MvSelection *self, MvTree *tree, gboolean is_
 /* The frames, one a line, for the clipboard. */
 char *mv_selection_to_text(const MvSelection *self);
 
-/* The child with this name, or NULL. Expands `row`. */
-MvRow *mv_row_find_child(MvTree *tree, MvRow *row, const char *name);
-
 /* Numbers that stand for a path of names, in every result and capture. */
 guint64 mv_path_id(guint64 parent_id, const char *name);
 guint64 mv_stack_id(const GArray *stack);
