@@ -1,4 +1,5 @@
 /* Numbers, names and addresses as people read and type them. */
+#include "viewer/base/text-file.h"
 #include "viewer/base/text.h"
 #include "viewer/link/address.h"
 
@@ -62,11 +63,44 @@ static void test_addresses(void)
     }
 }
 
+typedef struct {
+    const char *name;
+    const char *bytes;
+    gsize size;
+    const char *text; /* NULL if the file is refused. */
+} FileCase;
+
+#define BYTES(literal) literal, sizeof(literal) - 1
+static const FileCase file_cases[] = {
+    { "/text/file/empty", BYTES(""), "" },
+    { "/text/file/utf-8", BYTES("xé\n"), "xé\n" },
+    { "/text/file/utf-8-with-mark", BYTES("\xef\xbb\xbfx\n"), "x\n" },
+    { "/text/file/latin-1", BYTES("x\xe9\n"), "x\ufffd\n" },
+    { "/text/file/utf-16-le", BYTES("x\0\xe9\0"), "xé" },
+    { "/text/file/utf-16-be", BYTES("\0x\0\xe9"), "xé" },
+    { "/text/file/utf-16-le-with-mark", BYTES("\xff\xfex\0\xe9\0"), "xé" },
+    { "/text/file/utf-16-be-with-mark", BYTES("\xfe\xff\0x\0\xe9"), "xé" },
+    { "/text/file/utf-16-cut-short", BYTES("\xff\xfex\0y"), NULL },
+    { "/text/file/binary", BYTES("\177ELF\2\1\0\0"), NULL },
+    { "/text/file/stray-zero", BYTES("leak:x\n\0"), NULL },
+};
+
+static void test_file(gconstpointer data)
+{
+    const FileCase *test = data;
+    g_autoptr(GError) error = NULL;
+    check(mv_text_file_decode(test->bytes, test->size, "rules", &error), test->text);
+    g_assert_cmpstr(error ? error->message : NULL, ==,
+                    test->text ? NULL : "“rules” is not UTF-8 or UTF-16 text");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/text/numbers", test_numbers);
     g_test_add_func("/text/function-names", test_function_names);
     g_test_add_func("/text/addresses", test_addresses);
+    for (gsize i = 0; i < G_N_ELEMENTS(file_cases); i++)
+        g_test_add_data_func(file_cases[i].name, &file_cases[i], test_file);
     return g_test_run();
 }

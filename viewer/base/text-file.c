@@ -22,10 +22,11 @@ char *mv_text_file_decode(const char *bytes, gsize size, const char *path, GErro
 {
     if (size > MAX_BYTES)
         return refuse(_("“%s” is too large: a text file may have at most 1 MiB"), path, error);
-    /* Text in UTF-8 has no zero byte. The converter for UTF-16 reads the byte order mark, but it
-     * has to be told about big-endian text that lacks one. */
+    /* Text in UTF-16 starts with a byte order mark or with an ASCII character, so it has a byte
+     * there that text in UTF-8 never has. The converter reads the mark, but has to be told about
+     * big-endian text that lacks one. */
     g_autofree char *converted = NULL;
-    if (memchr(bytes, 0, size))
+    if (size >= 2 && (!bytes[0] || !bytes[1] || (guchar)bytes[0] >= 0xfe))
         bytes = converted = g_convert(bytes, (gssize)size, "UTF-8", *bytes ? "UTF-16" : "UTF-16BE",
                                       NULL, &size, NULL);
     if (!bytes || memchr(bytes, 0, size))
