@@ -188,10 +188,39 @@ static void test_against_model(gconstpointer data)
     }
 }
 
+/* The higher kinds would look like the heap if only their low bits were kept. */
+static void test_unknown_kinds(void)
+{
+    static const guint kinds[] = { MT_SITE_HEAP, MT_SITE_KINDS, 16, 256 };
+    g_autoptr(Builder) builder = builder_new();
+    builder_segment(builder, 1, 0);
+    BUILDER_RECORD(builder, MT_RECORD_SYNC);
+    builder_process(builder, 1, 0);
+    builder_node(builder, 1, 0, MT_HOW_MARKER, MT_MARKER_ENTRY);
+    for (guint site = 0; site < G_N_ELEMENTS(kinds); site++)
+        builder_site(builder, 1, site, 1, kinds[site]);
+    builder_move(builder, 1, 10);
+    for (guint site = 0; site < G_N_ELEMENTS(kinds); site++)
+        BUILDER_PUT(builder, MT_CHUNK_EVENTS, site << MT_EVENT_BITS | MT_EVENT_ALLOCATE,
+                    100 << site);
+    builder_end(builder);
+
+    g_autoptr(MvCapture) capture = open_bytes(builder->bytes->data, builder->bytes->len, NULL);
+    g_assert_cmpstr(capture->damage, ==, NULL);
+    g_autoptr(MvResult) result = mv_query_run(&MV_QUERY_EVERYTHING, capture, NULL, NULL);
+    const guint64 *metrics = result->figures.metrics;
+    g_assert_cmpuint(metrics[MV_METRIC_LIVE], ==, 100);
+    g_assert_cmpuint(metrics[MV_METRIC_PEAK], ==, 100);
+    g_assert_cmpuint(metrics[MV_METRIC_ALLOCATIONS], ==, 1);
+    g_assert_cmpuint(metrics[MV_METRIC_MAPPED], ==, 0);
+    g_assert_cmpuint(metrics[MV_METRIC_POOL], ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].name, &cases[i], test_against_model);
+    g_test_add_func("/metrics/unknown-kinds", test_unknown_kinds);
     return g_test_run();
 }
