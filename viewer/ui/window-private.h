@@ -59,6 +59,5 @@ void mv_window_report(MvWindow *self, const char *title, const GError *error);
 
 /* These borrow from the window. */
 MvSymbolPaths mv_window_get_symbol_paths(MvWindow *self);
-void mv_window_load_places(MvWindow *self, const char *device);
 
 char *mv_window_describe_view(const MvView *view, gboolean is_link_lost);

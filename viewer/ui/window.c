@@ -120,7 +120,7 @@ void mv_window_reset(MvWindow *self, const GError *error)
                 0);
 }
 
-void mv_window_load_places(MvWindow *self, const char *device)
+static void load_places(MvWindow *self, const char *device)
 {
     g_free(self->device);
     self->device = g_strdup(device ? device : "");
@@ -177,7 +177,7 @@ void mv_window_show_capture(MvWindow *self, MvCapture *capture, const char *devi
     self->file_folder = g_path_get_dirname(capture->path);
     if (!device)
         mv_settings_add_recent_file(capture->path);
-    mv_window_load_places(self, device);
+    load_places(self, device);
     start_session(self, capture);
     refresh(self);
 }
@@ -196,7 +196,7 @@ void mv_window_show_feed(MvWindow *self, MvFeed *feed)
 {
     drop_capture(self);
     self->feed = g_object_ref(feed);
-    mv_window_load_places(self, mv_feed_is_device(feed) ? mv_feed_get_name(feed) : NULL);
+    load_places(self, mv_feed_is_device(feed) ? mv_feed_get_name(feed) : NULL);
     if (mv_feed_get_remote(feed)) {
         g_signal_connect_object(mv_feed_get_remote(feed), "refused",
                                 G_CALLBACK(mv_window_show_refusal), self, G_CONNECT_SWAPPED);

@@ -27,7 +27,7 @@ static void note_needed(MvResolver *self, guint32 module, MvModuleSymbols *symbo
     g_mutex_unlock(&self->lock);
 }
 
-MvModuleSymbols *mv_resolver_get_symbols(MvResolver *self, guint32 module)
+static MvModuleSymbols *get_symbols(MvResolver *self, guint32 module)
 {
     MvModuleSymbols *symbols = look_up(self, module);
     if (symbols)
@@ -43,7 +43,8 @@ MvModuleSymbols *mv_resolver_get_symbols(MvResolver *self, guint32 module)
     return symbols;
 }
 
-const MvPackedModule *mv_resolver_get_packed(MvResolver *self, guint32 module)
+/* Returns NULL unless the names packed in the capture are the best that are available. */
+static const MvPackedModule *get_packed(MvResolver *self, guint32 module)
 {
     if (g_once_init_enter(&self->packed))
         g_once_init_leave(&self->packed,
@@ -54,7 +55,7 @@ const MvPackedModule *mv_resolver_get_packed(MvResolver *self, guint32 module)
     note_needed(self, module, NULL);
     if (packed->level == MV_SYMBOLS_LINES)
         return packed;
-    MvSymbolLevel found = mv_module_symbols_level(mv_resolver_get_symbols(self, module));
+    MvSymbolLevel found = mv_module_symbols_level(get_symbols(self, module));
     return packed->level >= found ? packed : NULL;
 }
 
@@ -69,7 +70,7 @@ gboolean mv_resolver_find_sent_symbol(MvResolver *self, guint32 module, guint64 
 static void locate_in_files(MvResolver *self, guint32 module, guint64 address,
                             gboolean is_return_address, GArray *out)
 {
-    MvModuleSymbols *symbols = mv_resolver_get_symbols(self, module);
+    MvModuleSymbols *symbols = get_symbols(self, module);
     if (g_str_equal(mv_capture_get_module(self->capture, module)->path, MV_KERNEL_MODULE) &&
         !mv_module_symbols_place_in_kernel(symbols, !self->capture->perf->lacks_kernel_base,
                                            &address))
@@ -86,7 +87,7 @@ void mv_resolver_locate(MvResolver *self, guint32 module, guint64 address,
         mv_resolver_find_sent_symbol(self, module, address, is_return_address, &sent);
     if (!module || (was_sent && *sent.owner))
         g_array_set_size(out, 1);
-    else if (!mv_resolver_get_packed(self, module) ||
+    else if (!get_packed(self, module) ||
              !mv_packed_names_find(self->packed, module, address, is_return_address, out))
         locate_in_files(self, module, address, is_return_address, out);
     MvLocation *outermost = &g_array_index(out, MvLocation, out->len - 1);
@@ -96,9 +97,8 @@ void mv_resolver_locate(MvResolver *self, guint32 module, guint64 address,
 
 static const char *get_warning(MvResolver *self, guint32 module)
 {
-    const MvPackedModule *packed = mv_resolver_get_packed(self, module);
-    return packed ? packed->warning
-                  : mv_module_symbols_warning(mv_resolver_get_symbols(self, module));
+    const MvPackedModule *packed = get_packed(self, module);
+    return packed ? packed->warning : mv_module_symbols_warning(get_symbols(self, module));
 }
 
 static int compare_strings(gconstpointer a, gconstpointer b)
@@ -143,10 +143,10 @@ static void describe_search(MvModuleSymbols *symbols, MvModuleStatus *status)
 
 static void describe_names(MvResolver *self, MvModuleStatus *status)
 {
-    const MvPackedModule *packed = mv_resolver_get_packed(self, status->id);
+    const MvPackedModule *packed = get_packed(self, status->id);
     status->warning = printable_or_null(get_warning(self, status->id));
     if (!packed || packed->level < MV_SYMBOLS_LINES)
-        describe_search(mv_resolver_get_symbols(self, status->id), status);
+        describe_search(get_symbols(self, status->id), status);
     gboolean were_sent = !status->level && mv_perf_count_symbols(self->capture->perf) &&
                          (g_str_equal(status->path, MV_KERNEL_MODULE) ||
                           g_str_equal(status->path, MV_PROFILER_MODULE));
@@ -196,5 +196,5 @@ gboolean mv_resolver_find_code(MvResolver *self, guint32 module, guint64 address
 {
     const MvModuleInfo *info = mv_capture_get_module(self->capture, module);
     return info && *info->path != '[' &&
-           mv_module_symbols_find_code(mv_resolver_get_symbols(self, module), address, out);
+           mv_module_symbols_find_code(get_symbols(self, module), address, out);
 }

@@ -18,14 +18,10 @@ struct MvResolver {
     guint sent_symbols; /* At the last refresh. */
 };
 
-/* These block. The first returns NULL unless the packed names are the best to be had. */
-const MvPackedModule *mv_resolver_get_packed(MvResolver *self, guint32 module);
-MvModuleSymbols *mv_resolver_get_symbols(MvResolver *self, guint32 module);
-
 /* Finds a symbol that the device has sent, for code that has no file. */
 gboolean mv_resolver_find_sent_symbol(MvResolver *self, guint32 module, guint64 address,
                                       gboolean is_return_address, MvSentSymbol *out);
 
-/* Appends at least one MvLocation. */
+/* Appends at least one MvLocation. Blocks while it loads the module. */
 void mv_resolver_locate(MvResolver *self, guint32 module, guint64 address,
                         gboolean is_return_address, GArray *out);
