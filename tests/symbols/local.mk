@@ -18,9 +18,9 @@ EXTRA_DIST += \
 	tests/symbols/bench.py \
 	tests/symbols/captures.py \
 	tests/symbols/conftest.py \
-	tests/symbols/elf.py \
+	tests/support/elf.py \
 	tests/symbols/fake_device.py \
-	tests/symbols/resolver.py \
+	tests/support/resolver.py \
 	tests/symbols/sample.py \
 	tests/symbols/samples \
 	tests/symbols/starts.py \

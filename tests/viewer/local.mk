@@ -11,7 +11,7 @@ VIEWER_PYTESTS = tests/viewer/test_commands.py tests/viewer/test_findings.py \
 	tests/viewer/test_check.py tests/viewer/test_growth_reports.py tests/viewer/test_record.py
 TESTS += $(VIEWER_TESTS) $(VIEWER_PYTESTS) tests/captures/test_releases.py
 EXTRA_DIST += $(VIEWER_PYTESTS) tests/captures tests/viewer/commands.py \
-	tests/viewer/conftest.py tests/viewer/fake_collector.py tests/viewer/stream.py
+	tests/viewer/conftest.py tests/support/fake_collector.py tests/support/stream.py
 
 tests_viewer_damage_test_SOURCES = tests/viewer/test-damage.c $(STREAM_MODEL) $(STREAM_EXERCISE)
 tests_viewer_damage_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
