@@ -2,6 +2,8 @@
 
 import pytest
 
+pytest.register_assert_rewrite("harness")
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--tap", action="store_true", help="print a TAP line for each test")

@@ -2,13 +2,14 @@
 TEST_EXTENSIONS = .test .py .target .fuzz
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
-PY_LOG_COMPILER = $(PYTHON) -B -m pytest -p no:cacheprovider --tap
+PYTEST = $(PYTHON) -X pycache_prefix=$(abs_top_builddir)/tests/compiled/python -m pytest
+PY_LOG_COMPILER = $(PYTEST) --tap
 AM_TESTS_ENVIRONMENT = \
 	export MT_BUILD_DIR='$(abs_top_builddir)' G_TEST_SRCDIR='$(abs_top_srcdir)' \
-	       G_TEST_BUILDDIR='$(abs_top_builddir)';
+	       G_TEST_BUILDDIR='$(abs_top_builddir)' PYTHONPATH='$(abs_top_srcdir)/tests/support';
 
-EXTRA_DIST += tests/conftest.py tests/fuzz tests/programs tests/system tests/unit/tap.h \
-	tests/workloads
+EXTRA_DIST += tests/conftest.py tests/fuzz tests/programs tests/pytest.ini tests/support \
+	tests/system tests/unit/tap.h tests/workloads
 
 include tests/bench/local.mk
 include tests/perf/local.mk

@@ -2,15 +2,12 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from tools import BUILD, HERE, run
-
-sys.path.append(str(HERE.parent / "viewer"))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -12,7 +12,7 @@ tests_fuzz_perf_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_perf_fuzz_LDADD = $(COLLECTOR_LIBS)
 
 if VIEWER
-perf_pytest = $(PYTHON) -B -m pytest -p no:cacheprovider $(srcdir)/tests/perf
+perf_pytest = $(PYTEST) $(srcdir)/tests/perf
 
 perf_tests = \
 	tests/perf/test_events.py \
@@ -29,8 +29,7 @@ perf-boards: all
 	MT_TARGETS='board-armhf board-mipsel' MT_COMPAT=1 $(perf_pytest) -s
 
 bench-perf: all
-	$(AM_TESTS_ENVIRONMENT) PYTHONPATH=$(srcdir)/tests/system \
-		$(PYTHON) -B $(srcdir)/tests/perf/compare.py
+	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/perf/compare.py
 
 PHONY_TARGETS += bench-perf check-perf perf-boards
 endif

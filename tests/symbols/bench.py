@@ -1,6 +1,6 @@
 """Times the symbolizer against llvm-symbolizer on distinct random addresses in a file's code.
 
-Usage: MT_BUILD_DIR=BUILD python3 bench.py FILE [SYSROOT]
+Usage: MT_BUILD_DIR=BUILD PYTHONPATH=../support python3 bench.py FILE [SYSROOT]
 """
 
 import os

@@ -1,14 +1,9 @@
-"""Lets these tests use the others' helpers, and keeps them from the user's settings and servers."""
+"""Builds the sample once, and keeps these tests from the user's settings and servers."""
 
 import os
-import sys
-from pathlib import Path
 
 import pytest
 from sample import Sample, build_for_device
-
-TESTS = Path(__file__).resolve().parent.parent
-sys.path += [str(TESTS / "system"), str(TESTS / "viewer")]
 
 
 @pytest.fixture(autouse=True)

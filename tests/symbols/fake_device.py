@@ -6,7 +6,7 @@ import threading
 from typing import Callable
 
 import stream as s
-from captures import Reader
+from chunks import Reader
 
 Request = dict[int, int | bytes]  # By field; the type is field 0.
 PIECE_BYTES = 32 << 10

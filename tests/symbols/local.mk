@@ -18,9 +18,7 @@ EXTRA_DIST += \
 	tests/symbols/bench.py \
 	tests/symbols/captures.py \
 	tests/symbols/conftest.py \
-	tests/support/elf.py \
 	tests/symbols/fake_device.py \
-	tests/support/resolver.py \
 	tests/symbols/sample.py \
 	tests/symbols/samples \
 	tests/symbols/starts.py \

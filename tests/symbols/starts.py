@@ -1,6 +1,6 @@
 """Measures how well functions are told apart in a stripped file, against its symbols.
 
-Usage: MT_BUILD_DIR=BUILD python3 starts.py ARCH TRIPLET FILE [DEBUG-FILE]
+Usage: MT_BUILD_DIR=BUILD PYTHONPATH=../support python3 starts.py ARCH TRIPLET FILE [DEBUG-FILE]
 """
 
 import bisect

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 import stream as s
-from captures import body_of, capture_of, chunks_of, fold, functions_in, modules_in, output_of
+from captures import body_of, capture_of, fold, functions_in, modules_in, output_of
+from chunks import chunks_of
 from fake_device import FakeDevice, piece
 from harness.capture import memview
 from harness.job import wait_until

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 import stream as s
-from captures import (body_of, capture_of, fold, functions_in, modules_in, output_of,
-                      packed_names)
+from captures import body_of, capture_of, fold, functions_in, modules_in, output_of
+from chunks import packed_names
 from elf import run
 from harness.capture import memview
 from resolver import Module, resolve

@@ -51,7 +51,7 @@ check-power:
 SOAK_SECONDS = 1800
 soak: all
 	$(AM_TESTS_ENVIRONMENT) MT_SOAK_SECONDS=$(SOAK_SECONDS) \
-		$(PYTHON) -B -m pytest -p no:cacheprovider -s $(srcdir)/tests/system/slow/test_soak.py
+		$(PYTEST) -s $(srcdir)/tests/system/slow/test_soak.py
 
 PHONY_TARGETS += check-boards check-cross check-native check-power check-workloads soak
 endif

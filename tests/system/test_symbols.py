@@ -14,10 +14,8 @@ from harness.capture import Capture, memview
 from harness.paths import PROGRAMS, SCRIPTS, SOURCE
 from harness.toolchain import output_of
 
-sys.path += [str(SOURCE / "tests/symbols"), str(SOURCE / "tests/viewer")]
-
-from captures import packed_names  # noqa: E402
-from resolver import list_differences  # noqa: E402
+from chunks import packed_names
+from resolver import list_differences
 
 
 class Sensord:

@@ -31,7 +31,6 @@ EXTRA_DIST += \
 	$(slow_unwind_tests) \
 	tests/unwind/binary.py \
 	tests/unwind/builds.py \
-	tests/unwind/conftest.py \
 	tests/unwind/corpus.py \
 	tests/unwind/libc-tour.c \
 	tests/unwind/opaque-frame.c \
@@ -48,11 +47,10 @@ check-unwind:
 
 unwind-oracle: tests/unwind/derive-rules
 	$(AM_TESTS_ENVIRONMENT) MT_ORACLE=full \
-		$(PYTHON) -B -m pytest -p no:cacheprovider -qs $(srcdir)/tests/unwind/test_oracle.py
+		$(PYTEST) -qs $(srcdir)/tests/unwind/test_oracle.py
 
 unwind-shares unwind-costs unwind-instructions: all
-	$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/system' \
-		$(PYTHON) -B $(srcdir)/tests/unwind/survey.py $(@:unwind-%=%)
+	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/unwind/survey.py $(@:unwind-%=%)
 endif
 
 PHONY_TARGETS += check-unwind unwind-costs unwind-instructions unwind-oracle unwind-shares

@@ -1,14 +1,11 @@
-"""Lets these tests use the system tests' harness, and keeps them from the user's settings."""
+"""Runs memview in each test's folder, and keeps it from the user's settings."""
 
 import os
-import sys
 from pathlib import Path
 
 import pytest
 
 from commands import Memview
-
-sys.path.append(str(Path(__file__).resolve().parent.parent / "system"))
 
 
 @pytest.fixture

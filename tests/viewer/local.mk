@@ -11,7 +11,7 @@ VIEWER_PYTESTS = tests/viewer/test_commands.py tests/viewer/test_findings.py \
 	tests/viewer/test_check.py tests/viewer/test_growth_reports.py tests/viewer/test_record.py
 TESTS += $(VIEWER_TESTS) $(VIEWER_PYTESTS) tests/captures/test_releases.py
 EXTRA_DIST += $(VIEWER_PYTESTS) tests/captures tests/viewer/commands.py \
-	tests/viewer/conftest.py tests/support/fake_collector.py tests/support/stream.py
+	tests/viewer/conftest.py
 
 tests_viewer_damage_test_SOURCES = tests/viewer/test-damage.c $(STREAM_MODEL) $(STREAM_EXERCISE)
 tests_viewer_damage_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
@@ -62,7 +62,7 @@ tests_viewer_bench_capture_LDADD = $(MVCORE_LIBS)
 
 EXTRA_DIST += tests/viewer/bench_report.py
 bench-report: all tests/viewer/bench-capture
-	@$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/system' \
+	@$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/support' \
 		$(PYTHON) -B $(srcdir)/tests/viewer/bench_report.py $(BENCH_FLAGS)
 PHONY_TARGETS += bench-report
 

@@ -1,20 +1,17 @@
 """A display, windows on it, and settings that are not the user's."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Callable, Iterator
 
 import pytest
 
-sys.path += [str(Path(__file__).resolve().parent.parent / name) for name in ("system", "viewer")]
+from harness.local import LocalMachine
+from harness.paths import Word
+from harness.target import Target
+from harness.toolchain import toolchain
 
-from harness.local import LocalMachine  # noqa: E402
-from harness.paths import Word  # noqa: E402
-from harness.target import Target  # noqa: E402
-from harness.toolchain import toolchain  # noqa: E402
-
-from desktop import Desktop, Window  # noqa: E402
+from desktop import Desktop, Window
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,4 +1,7 @@
-"""Runs each test that takes `target` once for every chosen target that it applies to."""
+"""Runs each test that takes `target` once for every chosen target that it applies to.
+
+A folder's conftest.py imports all of this, which gives pytest the hooks and the fixtures.
+"""
 
 import os
 import resource
@@ -10,17 +13,19 @@ from typing import Iterator
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
-
-from harness.board import Board  # noqa: E402
-from harness.job import Machine  # noqa: E402
-from harness.local import LocalMachine  # noqa: E402
-from harness.target import BOARD_PREFIX, Target, kind_of, tags_of  # noqa: E402
-from harness.toolchain import target_table, toolchain  # noqa: E402
+from .board import Board
+from .job import Machine
+from .local import LocalMachine
+from .target import BOARD_PREFIX, Target, kind_of, tags_of
+from .toolchain import target_table, toolchain
 
 CHOSEN = os.environ.get("MT_TARGETS", "x86_64").split()
 # Among those of these targets that are of one kind, only one runs each test.
 SHARING = os.environ.get("MT_SHARING", "").split()
+# Adding 1 to this moves every shared test on to the next of the targets that can run it.
+ROTATION = int(os.environ.get("MT_ROTATION", "0"))
+# With this, a board with 32-bit programs boots its family's 64-bit kernel.
+BOARD_OPTIONS = ["--compat"] if os.environ.get("MT_COMPAT") else []
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -49,7 +54,7 @@ def falls_to(item: pytest.Item, name: str) -> bool:
         return True
     takers = [each for each in SHARING if kind_of(each) == kind_of(name) and suits(item, each)]
     case = item.name.replace(f"[{name}", "[", 1)
-    return takers[zlib.crc32(case.encode()) % len(takers)] == name
+    return takers[(zlib.crc32(case.encode()) + ROTATION) % len(takers)] == name
 
 
 def applies(item: pytest.Item) -> bool:
@@ -105,7 +110,7 @@ def target(request: pytest.FixtureRequest, boards: dict[str, Board],
     if kind_of(name) == "board":
         arch = target_table()[abi][3]
         if arch not in boards:
-            boards[arch] = Board(arch)
+            boards[arch] = Board(arch, *BOARD_OPTIONS)
         machines.append(boards[arch])
     for machine in machines:
         machine.enter(folder)
