@@ -44,7 +44,7 @@ fuzz:
 	$(MAKE) -C fuzzing run-fuzzers
 
 run-fuzzers: $(BUILT_SOURCES)
-	$(MAKE) check-TESTS TESTS='$(FUZZ_TARGETS)'
+	$(MAKE) check-TESTS TESTS='$(FUZZ_TARGETS)' check_PROGRAMS=
 
 # All but the shim, whose job the sanitizers' allocator would take. PLAIN_SHIM stands in for it,
 # and the tests of `make install` and libmemtrace.a are left out, since they would build it. So are

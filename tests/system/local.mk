@@ -29,6 +29,13 @@ check-native:
 check-cross:
 	$(MAKE) check TESTS='$(emulated_targets:%=tests/system/%.target)'
 
+# Automake runs the unit tests in the device's build folder, and prints its summary from there.
+check-big-endian:
+	folder=$$($(srcdir)/scripts/build-device mips device) && \
+	eval "$$($(srcdir)/scripts/toolchain mips)" && \
+	flock "$$folder/lock" $(MAKE) -C "$$folder" check-TESTS TESTS='$(unit_tests)' \
+		check_PROGRAMS='$(unit_tests)' LIBS=-latomic TEST_LOG_COMPILER="$$emulator -L $$root"
+
 check-boards:
 	$(MAKE) check TESTS='tests/system/board-armhf.target tests/system/board-mipsel.target'
 
@@ -53,5 +60,6 @@ soak: all
 	$(AM_TESTS_ENVIRONMENT) MT_SOAK_SECONDS=$(SOAK_SECONDS) \
 		$(PYTEST) -s $(srcdir)/tests/system/slow/test_soak.py
 
-PHONY_TARGETS += check-boards check-cross check-native check-power check-workloads soak
+PHONY_TARGETS += check-big-endian check-boards check-cross check-native check-power \
+	check-workloads soak
 endif
