@@ -47,7 +47,8 @@ def test_memtraced():
 
 
 def test_variables():
-    source = (TOP / "preload/base/settings.c").read_text().split("known_names[] = {")[1].split("}")[0]
+    settings = (TOP / "preload/base/settings.c").read_text()
+    source = settings.split("known_names[] = {")[1].split("}")[0]
     known = {f"MEMTRACE_{name}" for name in re.findall(r'"(\w+)"', source)}
     assert entries(sections("memtrace.7")["ENVIRONMENT"]) == known
     assert known <= set(re.findall(r"MEMTRACE_\w+", (TOP / "docs/options.md").read_text()))

@@ -23,6 +23,12 @@ def quote(path: Path) -> str:
     return shlex.quote(str(path))
 
 
+def write_command(path: Path, size: int) -> str:
+    folder = quote(path.parent)
+    return (f"{{ [ -d {folder} ] || mkdir -p {folder}; }} && "
+            f"dd of={quote(path)} bs=64k count={size} iflag=count_bytes,fullblock")
+
+
 class Board(Machine):
     def __init__(self, arch: str, *options: str) -> None:
         ports: set[int] = set()
@@ -85,7 +91,8 @@ class Board(Machine):
     def spawn(self, words: list[str], env: dict[str, str], cwd: Path, streams: Path) -> int:
         command = shlex.join(["env", "-i", *(f"{k}={v}" for k, v in env.items()), *words])
         base = quote(streams)
-        script = (f"cd {quote(cwd)}; exec 9>&1 <{base}.in >>{base}.out 2>>{base}.err; "
+        script = (f"cd {quote(cwd)}; : >>{base}.in; "
+                  f"exec 9>&1 <{base}.in >>{base}.out 2>>{base}.err; "
                   f"echo $$ >&9; exec {command} 3>&- 4>&- 9>&-")
         connection = self._request(f"setsid sh -c {shlex.quote(script)}; echo $?")
         with connection.makefile("rb", buffering=0) as reply:
@@ -109,18 +116,17 @@ class Board(Machine):
         return self.shell(f"cat {quote(path)}")
 
     def write(self, path: Path, data: bytes) -> None:
-        self.shell(f"mkdir -p {quote(path.parent)} && dd of={quote(path)} bs=64k "
-                   f"count={len(data)} iflag=count_bytes,fullblock", data)
+        self.shell(write_command(path, len(data)), data)
 
     def install(self, path: Path) -> None:
         if path not in self._installed:
-            self.write(path, path.read_bytes())
-            self.shell(f"chmod 755 {quote(path)}")
+            data = path.read_bytes()
+            self.shell(f"{write_command(path, len(data))} && chmod 755 {quote(path)}", data)
             self._installed.add(path)
 
     def is_locked(self, path: Path) -> bool:
-        inode = self.shell(f"stat -c %i {quote(path)}").strip()
-        return b":" + inode + b" " in self.read(Path("/proc/locks"))
+        inode, locks = self.shell(f"stat -c %i {quote(path)} && cat /proc/locks").split(b"\n", 1)
+        return b":" + inode + b" " in locks
 
     def free_port(self) -> int:
         return next(self._ports)

@@ -60,7 +60,8 @@ class Machine(abc.ABC):
 
     @abc.abstractmethod
     def spawn(self, words: list[str], env: dict[str, str], cwd: Path, streams: Path) -> int:
-        """Starts a session on the files `streams`.in, .out and .err, and returns its pid."""
+        """Starts a session on the files `streams`.in, .out and .err, which it makes if they are
+        missing, and returns its pid."""
 
     @abc.abstractmethod
     def wait(self, pid: int, timeout: float) -> int | None:

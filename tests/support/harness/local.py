@@ -53,6 +53,7 @@ class LocalMachine(Machine):
         self._older: set[int] = set()
 
     def spawn(self, words: list[str], env: dict[str, str], cwd: Path, streams: Path) -> int:
+        streams.with_suffix(".in").touch()
         with (open(streams.with_suffix(".in"), "rb") as stdin,
               open(streams.with_suffix(".out"), "ab") as stdout,
               open(streams.with_suffix(".err"), "ab") as stderr):

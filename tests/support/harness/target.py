@@ -98,7 +98,8 @@ class Target:
             for name in [name for name in variables if name.startswith("LD_")]:
                 prefix += ["-E", f"{name}={variables.pop(name)}"]
         streams = self.folder / f"job-{next(self._serials)}"
-        self.write(streams.with_suffix(".in"), stdin)
+        if stdin:
+            self.write(streams.with_suffix(".in"), stdin)
         pid = self.machine.spawn([*prefix, *map(str, command)], variables, self.folder, streams)
         return Job(self.machine, pid, streams)
 
@@ -150,7 +151,7 @@ class Target:
     @property
     def symbol_options(self) -> list[Word]:
         if self.kind == "native":
-            return []
+            return ["--debug-dir", self.toolchain.libc_debug_folder] if self.libc == "glibc" else []
         root = self.toolchain.root
         options: list[Word] = ["--sysroot", root]
         for folder in filter(Path.is_dir, [root / "usr/lib/debug", *sorted(self._symbol_folders)]):

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -17,6 +18,20 @@ def output_of(command: Command) -> str:
     if done.returncode != 0:
         raise RuntimeError(f"{shlex.join(words)} failed:\n{done.stderr}")
     return done.stdout.strip()
+
+
+def make_once(output: Path, command: Command) -> None:
+    """Runs a command that takes -o, unless its output exists. Other tests may do so meanwhile."""
+    if output.exists():
+        return
+    output.parent.mkdir(parents=True, exist_ok=True)
+    partial = Path(output_of(["mktemp", "-p", output.parent]))
+    try:
+        output_of([*command, "-o", partial])
+        partial.chmod(0o755)
+        partial.replace(output)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @functools.cache
@@ -53,6 +68,18 @@ class Toolchain:
             return BUILD
         return Path(output_of([SCRIPTS / "build-device", self.name, BUILD / "device"]))
 
+    @functools.cached_property
+    def libc_debug_folder(self) -> Path:
+        """Has this machine's debug file for glibc, uncompressed. Inflating it would take most of
+        the time of each memview command that prints stacks."""
+        libc = f"/lib/{self.triplet}/libc.so.6"
+        found = re.search(r"Build ID: (\w\w)(\w+)", self.tool("readelf", "-n", libc))
+        assert found, f"{libc} has no build id"
+        name = f"usr/lib/debug/.build-id/{found[1]}/{found[2]}.debug"
+        folder = self.cache / "debug"
+        make_once(folder / name, ["eu-elfcompress", "-qf", "-tnone", f"/{name}"])
+        return folder
+
     def tool(self, name: str, *arguments: str | Path) -> str:
         """Runs the target's strip, readelf, nm, ... and returns what it printed."""
         return output_of([f"{self.triplet}-{name}", *arguments])
@@ -67,15 +94,7 @@ class Toolchain:
         for path in inputs:
             digest.update(path.read_bytes())
         output = self.cache / digest.hexdigest()[:12] / name
-        if not output.exists():
-            output.parent.mkdir(parents=True, exist_ok=True)
-            partial = Path(output_of(["mktemp", "-p", output.parent]))
-            try:
-                output_of([*command, "-o", partial])
-                partial.chmod(0o755)
-                partial.replace(output)
-            finally:
-                partial.unlink(missing_ok=True)
+        make_once(output, command)
         return output
 
     @functools.cached_property
