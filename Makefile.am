@@ -4,7 +4,7 @@ if VIEWER
 SUBDIRS = po
 endif
 
-AM_CPPFLAGS = -I$(top_srcdir) -include config.h -D_GNU_SOURCE
+AM_CPPFLAGS = -I$(top_srcdir) $(FIRST_INCLUDE) -include config.h -D_GNU_SOURCE
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 
 # For code that seldom runs: on a small device, its size counts for more than its speed.
@@ -19,7 +19,7 @@ BUILT_SOURCES =
 CLEANFILES =
 PHONY_TARGETS =
 TESTS =
-EXTRA_DIST = CONTRIBUTING.md LICENSE README.md docs scripts
+EXTRA_DIST = CHANGELOG.md CONTRIBUTING.md LICENSE README.md docs scripts
 
 include common/local.mk
 include common/unwind/local.mk
@@ -32,5 +32,6 @@ include tests/local.mk
 if VIEWER
 include viewer/local.mk
 endif
+include scripts/quick-build.mk
 
 .PHONY: $(PHONY_TARGETS)

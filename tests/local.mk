@@ -19,6 +19,7 @@ include tests/unwind/local.mk
 if VIEWER
 include tests/formats/local.mk
 include tests/packaging/local.mk
+packaging_tests += tests/packaging/test_tidy.py
 include tests/symbols/local.mk
 include tests/viewer/local.mk
 endif
@@ -46,19 +47,20 @@ fuzz:
 run-fuzzers: $(BUILT_SOURCES)
 	$(MAKE) check-TESTS TESTS='$(FUZZ_TARGETS)' check_PROGRAMS=
 
-# All but the shim, whose job the sanitizers' allocator would take. PLAIN_SHIM stands in for it,
-# and the tests of `make install` and libmemtrace.a are left out, since they would build it. So are
-# the hazards that concern the shim alone.
-unsanitized_tests = test_installed_files or test_static.py or test_hazard_start.py or \
-	test_hazard_stacks.py or test_hazard_threads.py or test_hazard_allocators.py
-
+# All but the shim, whose job the sanitizers' allocator would take. PLAIN_SHIM stands in for it.
 sanitized-programs: $(BUILT_SOURCES)
 	$(MAKE) memtraced memview $(check_PROGRAMS) $(FUZZ_TARGETS)
 
 sanitized-tests: sanitized-programs
 	cp '$(PLAIN_SHIM)' libmemtrace.so
-	PYTEST_ADDOPTS="-k 'not ($(unsanitized_tests))'" \
-		$(MAKE) check-TESTS TESTS='$(TESTS) tests/system/waiting.target'
+	PYTEST_ADDOPTS= $(MAKE) check-TESTS \
+		TESTS='$(filter-out %.target,$(TESTS)) tests/system/sanitized.target'
 
-PHONY_TARGETS += fuzz run-fuzzers sanitized-programs sanitized-tests
+# What a plain build has to run when the above runs in another. The device's unit tests and the
+# released captures take little time, so they run in both.
+left_to_sanitizers = tests/symbols/% tests/viewer/% %.target
+unsanitized-tests:
+	$(MAKE) check TESTS='$(filter-out $(left_to_sanitizers),$(TESTS)) tests/system/unsanitized.target'
+
+PHONY_TARGETS += fuzz run-fuzzers sanitized-programs sanitized-tests unsanitized-tests
 endif

@@ -13,6 +13,12 @@ tests/system/quick.target:
 tests/system/waiting.target:
 	@$(MKDIR_P) $(@D) && echo x86_64 waits >$@
 
+tests/system/sanitized.target:
+	@$(MKDIR_P) $(@D) && echo x86_64 not unsanitized >$@
+
+tests/system/unsanitized.target:
+	@$(MKDIR_P) $(@D) && echo x86_64 unsanitized >$@
+
 emulated_targets = $(filter-out $(LEFT_OUT_TARGETS), \
 	$(shell $(AWK) '/^[a-z]/ && $$4 != "-" { print $$1 }' $(srcdir)/scripts/targets))
 
@@ -23,8 +29,9 @@ tests_system_raw_stacks_LDADD = $(MVCORE_LIBS)
 
 TESTS += tests/system/quick.target
 
+NATIVE_TARGETS = waiting x86_64-musl
 check-native:
-	$(MAKE) check TESTS='tests/system/waiting.target tests/system/x86_64-musl.target'
+	$(MAKE) check TESTS='$(NATIVE_TARGETS:%=tests/system/%.target)'
 
 check-cross:
 	$(MAKE) check TESTS='$(emulated_targets:%=tests/system/%.target)'

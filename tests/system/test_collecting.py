@@ -138,6 +138,7 @@ def test_run_returns_the_status_once_the_file_is_complete(target, tool):
 
 
 @pytest.mark.on("native glibc")
+@pytest.mark.unsanitized
 def test_installed_files_find_each_other(target):
     stage = target.folder / "stage"
     target.run(["make", "-C", BUILD, "install", f"DESTDIR={stage}"]).check()

@@ -5,7 +5,7 @@ import pytest
 from hazards import (REAL_KERNEL, WITH_BIG_ENDIAN, build, exact, library, unchanged,
                      with_library)
 
-pytestmark = pytest.mark.on(*WITH_BIG_ENDIAN)
+pytestmark = [pytest.mark.on(*WITH_BIG_ENDIAN), pytest.mark.unsanitized]
 
 SIZES = {"malloc": 101, "calloc": 102, "realloc": 103, "reallocarray": 104, "memalign": 105,
          "posix_memalign": 106, "aligned_alloc": 128, "valloc": 108, "pvalloc": 109, "strdup": 10,

@@ -4,7 +4,7 @@ import pytest
 
 from hazards import WITH_BIG_ENDIAN, build, exact, figure, plugin, unchanged
 
-pytestmark = pytest.mark.on(*WITH_BIG_ENDIAN)
+pytestmark = [pytest.mark.on(*WITH_BIG_ENDIAN), pytest.mark.unsanitized]
 
 BIND_NOW = {"LD_BIND_NOW": 1}
 

@@ -7,7 +7,7 @@ import pytest
 from hazards import (REAL_KERNEL, build, exact, library, manual_names, plugin, unchanged,
                      unchanged_in, with_library)
 
-pytestmark = pytest.mark.on(*REAL_KERNEL)
+pytestmark = [pytest.mark.on(*REAL_KERNEL), pytest.mark.unsanitized]
 
 EITHER_ORDER = pytest.mark.parametrize("first", [True, False], ids=["before", "after"])
 

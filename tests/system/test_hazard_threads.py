@@ -5,7 +5,7 @@ import pytest
 from hazards import (REAL_KERNEL, build, exact, figure, library, need_root, plugin, unchanged,
                      unchanged_in, with_library)
 
-pytestmark = pytest.mark.on(*REAL_KERNEL)
+pytestmark = [pytest.mark.on(*REAL_KERNEL), pytest.mark.unsanitized]
 
 TICKS = 300
 

@@ -7,7 +7,7 @@ import pytest
 
 from harness import SOURCE
 
-pytestmark = pytest.mark.on("native", "armhf", "armel", "mipsel", "mips")
+pytestmark = [pytest.mark.on("native", "armhf", "armel", "mipsel", "mips"), pytest.mark.unsanitized]
 
 
 def link_and_run(target, source, *arguments):

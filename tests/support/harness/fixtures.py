@@ -32,6 +32,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "on(*selectors): run only on targets that match one")
     config.addinivalue_line("markers", "not_on(*selectors): do not run on targets that match one")
     config.addinivalue_line("markers", "unshared: run on each target, whatever MT_SHARING says")
+    config.addinivalue_line("markers", "unsanitized: builds the shim or concerns it alone, so is "
+                                       "not run with the sanitized collector")
     config.addinivalue_line("markers", "waits: takes seconds, so is no part of `make check`")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
