@@ -5,6 +5,10 @@ noinst_LIBRARIES += libcommon.a
 libcommon_a_CFLAGS = $(DEVICE_CFLAGS)
 $(filter-out %-crc32.o,$(libcommon_a_OBJECTS)): override CFLAGS := $(COLD_CFLAGS)
 libcommon_a_SOURCES = \
+	common/arch/arch.h \
+	common/arch/arm.h \
+	common/arch/mips.h \
+	common/arch/x86.h \
 	common/chunk.c \
 	common/chunk.h \
 	common/crc32.c \

@@ -4,12 +4,11 @@
 #include "collector/model/modules.h"
 #include "collector/perf/state.h"
 #include "collector/perf/support.h"
+#include "common/arch/arch.h"
 #include "common/maps.h"
 #include "common/perf-format.h"
 #include "common/record.h"
 #include "common/ring.h"
-
-enum { ARM_HARD_FLOAT = 0x400, MIPS_N32 = 0x20, MACHINE_AARCH64 = 183 };
 
 static MtCursor part_of(MtCursor file, uint64_t offset, uint64_t size)
 {
@@ -32,26 +31,14 @@ const char *mt_elf_arch_name(MtCursor file)
 {
     Elf32_Ehdr elf;
     memcpy(&elf, file.next, sizeof elf);
-    bool is_wide = elf.e_ident[EI_CLASS] == ELFCLASS64;
-    bool is_big = elf.e_ident[EI_DATA] == ELFDATA2MSB;
-    switch (elf.e_machine) {
-    case EM_X86_64:
-        return "x86_64";
-    case EM_386:
-        return "i686";
-    case MACHINE_AARCH64:
-        return "aarch64";
-    case EM_ARM:
-        return is_big ? "armeb" : elf.e_flags & ARM_HARD_FLOAT ? "armhf" : "armel";
-    case EM_MIPS:
-        if (is_wide)
-            return is_big ? "mips64" : "mips64el";
-        if (elf.e_flags & MIPS_N32)
-            return is_big ? "mipsn32" : "mipsn32el";
-        return is_big ? "mips" : "mipsel";
-    default:
-        return "";
+    static const MtArchElfAbi abis[] = { MT_ARCH_ELF_ABIS };
+    for (const MtArchElfAbi *abi = abis; abi < &abis[MT_COUNT(abis)]; abi++) {
+        if (abi->machine == elf.e_machine && abi->is_64 == (elf.e_ident[EI_CLASS] == ELFCLASS64) &&
+            abi->big_endian == (elf.e_ident[EI_DATA] == ELFDATA2MSB) &&
+            (elf.e_flags & abi->flags) == abi->flags)
+            return abi->name;
     }
+    return "";
 }
 
 MtCursor mt_elf_build_id(MtCursor notes, size_t alignment)

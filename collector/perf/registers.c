@@ -3,35 +3,20 @@
 #include "collector/perf/source.h"
 #include "collector/perf/support.h"
 
+#include "common/arch/arch.h"
 #include <string.h>
 #include <unistd.h>
 
-enum { PC, SP, FP0, FP1, LR, ROLES, NONE = 64 };
+/* The registers of an MtArchPerfNumbering, in its order. */
+enum { PC, SP, FP0, FP1, LR, ROLES };
 
-/* The kernel's numbers for a process of 32 bits, and for one of 64. */
-typedef struct {
-    uint8_t narrow[ROLES];
-    uint8_t wide[ROLES];
-} Numbering;
-
-/* A 32-bit collector may run on either kernel of its family, and a 32-bit one refuses the first. */
-static const Numbering numberings[] = {
-#if defined(__arm__) || defined(__aarch64__)
-    { { 32, 13, 11, 7, 14 }, { 32, 31, 29, NONE, 30 } },
-    { { 15, 13, 11, 7, 14 }, { 15, 13, 11, 7, 14 } },
-#elif defined(__mips__)
-    { { 0, 29, 30, 17, 31 }, { 0, 29, 30, 17, 31 } },
-#else
-    { { 8, 7, 6, NONE, NONE }, { 8, 7, 6, NONE, NONE } },
-#endif
-};
-
-static const Numbering *numbering;
+static const MtArchPerfNumbering numberings[] = { MT_ARCH_PERF_NUMBERINGS };
+static const MtArchPerfNumbering *numbering;
 static uint64_t mask;
 
 static uint64_t bit_of(unsigned number)
 {
-    return number == NONE ? 0 : 1ULL << number;
+    return number == MT_ARCH_NO_REGISTER ? 0 : 1ULL << number;
 }
 
 uint64_t mt_perf_register_mask(void)
@@ -47,7 +32,8 @@ uint64_t mt_perf_register_mask(void)
             .stack_bytes = 64,
         };
         for (unsigned role = 0; role < ROLES; role++)
-            attr.register_mask |= bit_of(numbering->narrow[role]) | bit_of(numbering->wide[role]);
+            attr.register_mask |=
+                bit_of(numbering->in_32_bit[role]) | bit_of(numbering->in_64_bit[role]);
         int fd = mt_perf_open(&attr, 0, -1);
         if (fd >= 0) {
             close(fd);
@@ -59,7 +45,7 @@ uint64_t mt_perf_register_mask(void)
 
 void mt_perf_registers_read(MtCursor values, bool is_32_bit, MtRegisters *out, uint64_t *pc)
 {
-    const uint8_t *numbers = is_32_bit ? numbering->narrow : numbering->wide;
+    const uint8_t *numbers = is_32_bit ? numbering->in_32_bit : numbering->in_64_bit;
     uint64_t by_role[ROLES] = { 0 };
     for (unsigned role = 0; role < ROLES; role++) {
         uint64_t bit = bit_of(numbers[role]);

@@ -1,5 +1,6 @@
 #include "collector/scan/registers.h"
 
+#include "common/arch/arch.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -8,27 +9,8 @@
 
 enum { GET_REGISTERS = 12, GET_REGISTER_SET = 0x4204, SET_GENERAL = 1 };
 
-/* A register set comes in the thread's ABI, which its size tells. */
-typedef struct {
-    uint16_t bytes;
-    uint8_t word_bytes;
-    uint8_t sp_index;
-} Shape;
-
-/* The first shape is also that of the older PTRACE_GETREGS, which comes in our own ABI. */
-#if defined(__x86_64__)
-static const Shape shapes[] = { { 216, 8, 19 }, { 68, 4, 15 } };
-static const unsigned vector_sets[] = { 0x202, 0x46e62b7f, 2 };
-#elif defined(__i386__)
-static const Shape shapes[] = { { 68, 4, 15 } };
-static const unsigned vector_sets[] = { 0x202, 0x46e62b7f, 2 };
-#elif defined(__arm__) || defined(__aarch64__)
-static const Shape shapes[] = { { 72, 4, 13 }, { 272, 8, 31 } };
-static const unsigned vector_sets[] = { 0x400, 2 };
-#elif defined(__mips__)
-static const Shape shapes[] = { { 304, 8, 29 }, { 180, 4, 35 }, { 360, 8, 29 } };
-static const unsigned vector_sets[] = { 2 };
-#endif
+static const MtArchPtraceLayout layouts[] = { MT_ARCH_PTRACE_LAYOUTS };
+static const unsigned vector_sets[] = { MT_ARCH_VECTOR_SETS };
 
 int mt_ptrace(long request, pid_t tid, uintptr_t address, void *data)
 {
@@ -46,14 +28,14 @@ static int append_set(pid_t tid, unsigned set, MtThreadRegisters *out)
 
 static int find_sp(MtThreadRegisters *registers)
 {
-    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
-        if (shapes[i].bytes != registers->size)
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+        if (layouts[i].bytes != registers->size)
             continue;
-        const uint8_t *word = &registers->bytes[shapes[i].sp_index * shapes[i].word_bytes];
+        const uint8_t *word = &registers->bytes[layouts[i].sp_index * layouts[i].word_bytes];
         uint32_t narrow;
         memcpy(&narrow, word, sizeof narrow);
         memcpy(&registers->sp, word, sizeof registers->sp);
-        if (shapes[i].word_bytes == sizeof narrow)
+        if (layouts[i].word_bytes == sizeof narrow)
             registers->sp = narrow;
         return 0;
     }
@@ -66,7 +48,7 @@ int mt_registers_read(pid_t tid, MtThreadRegisters *out)
     int error = append_set(tid, SET_GENERAL, out);
     if (error && error != -ESRCH) {
         error = mt_ptrace(GET_REGISTERS, tid, 0, out->bytes);
-        out->size = shapes[0].bytes;
+        out->size = layouts[0].bytes;
     }
     if (error || (error = find_sp(out)))
         return error;

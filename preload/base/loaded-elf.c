@@ -1,5 +1,6 @@
 #include "preload/base/loaded-elf.h"
 
+#include "common/arch/arch.h"
 #include "common/format.h"
 #include "common/record.h"
 
@@ -81,12 +82,10 @@ void mt_image_describe(const MtImage *image, MtModule *out)
             if (header->p_offset == 0 && header->p_filesz >= sizeof *elf && elf->e_entry)
                 out->entry = image->bias + elf->e_entry;
         }
-#ifdef __arm__
-        if (header->p_type == PT_ARM_EXIDX) {
+        if (MT_ARCH_HAS_EXIDX && header->p_type == PT_ARM_EXIDX) {
             out->exidx = start;
             out->exidx_bytes = header->p_memsz;
         }
-#endif
     }
 }
 

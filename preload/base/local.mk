@@ -1,6 +1,4 @@
 shim_sources += \
-	preload/base/arch.S \
-	preload/base/arch.h \
 	preload/base/arena.c \
 	preload/base/arena.h \
 	preload/base/bootstrap.c \
@@ -17,6 +15,8 @@ shim_sources += \
 	preload/base/next.h \
 	preload/base/pid.c \
 	preload/base/pid.h \
+	preload/base/registers.S \
+	preload/base/registers.h \
 	preload/base/send.c \
 	preload/base/send.h \
 	preload/base/settings.c \

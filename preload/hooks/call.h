@@ -11,8 +11,8 @@
 #pragma once
 
 #include "common/ring.h"
-#include "preload/base/arch.h"
 #include "preload/base/local.h"
+#include "preload/base/registers.h"
 #include "preload/session/lifecycle.h"
 
 typedef struct {

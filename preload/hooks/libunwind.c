@@ -8,6 +8,7 @@
 #include "preload/session/spawn.h"
 #include "preload/stack/nodes.h"
 
+#include "common/arch/arch.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
@@ -115,11 +116,8 @@ bool mt_libunwind_is_loaded(void)
 
 static const MtFrame *frame_at(const void *address, bool interrupted)
 {
-    MtRegisters registers = { .pc = (MtAddress)address, .interrupted = interrupted };
-#ifdef __aarch64__
-    /* Its quick walk gives the address of the call's last byte. */
-    registers.pc += registers.pc % 4 == 3;
-#endif
+    MtRegisters registers = { .pc = MT_ARCH_LIBUNWIND_PC((MtAddress)address),
+                              .interrupted = interrupted };
     MtFrame *_Atomic *link;
     const MtFrame *frame = mt_frames_search(registers.pc, interrupted, &link);
     return frame ? frame : mt_frames_learn(&registers, &(MtSpan){ 0 });

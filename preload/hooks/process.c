@@ -5,6 +5,7 @@
 #include "preload/hooks/call.h"
 #include "preload/stack/threads.h"
 
+#include "common/arch/arch.h"
 #include "preload/base/pid.h"
 #include "preload/hooks/exit.h"
 #include "preload/hooks/fork.h"
@@ -80,20 +81,13 @@ static bool is_fork(long number, const long *arguments)
     return number == SYS_clone && !(arguments[0] & (CLONE_VM | CLONE_SETTLS)) && !arguments[1];
 }
 
-/* A word as the kernel takes it, which on n32 is wider than a long. */
-#if defined(__mips64)
-typedef long long KernelWord;
-#else
-typedef long KernelWord;
-#endif
-
 MT_HOOK(long, syscall, (long number, ...))
 {
-    KernelWord words[7];
+    MT_ARCH_SYSCALL_WORD words[7];
     va_list rest;
     va_start(rest, number);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        words[i] = va_arg(rest, KernelWord);
+        words[i] = va_arg(rest, MT_ARCH_SYSCALL_WORD);
     va_end(rest);
 
     mt_lifecycle_find_next();

@@ -1,7 +1,6 @@
 #include "preload/session/join.h"
 
 #include "common/text.h"
-#include "preload/base/arch.h"
 #include "preload/base/landmarks.h"
 #include "preload/base/send.h"
 #include "preload/base/settings.h"
@@ -10,6 +9,7 @@
 #include "preload/session/spawn.h"
 #include "preload/stack/modules.h"
 
+#include "common/arch/arch.h"
 #include "preload/base/bootstrap.h"
 #include "preload/base/next.h"
 #include <dlfcn.h>

@@ -1,7 +1,6 @@
 /* Moves from a frame to its caller by the cached rule. */
 #pragma once
 
-#include "preload/base/arch.h"
 #include "preload/stack/bounds.h"
 #include "preload/stack/frames.h"
 
@@ -20,7 +19,7 @@ MT_INLINE const MtAddress *mt_step_quickly(const MtFrame *frame, MtAddress stack
         return NULL;
 
     const MtAddress *slot = (const MtAddress *)(cfa + (MtAddress)rule->ra_offset);
-    registers->pc = mt_address_strip_signature(*slot);
+    registers->pc = mt_unwind_strip(*slot);
     registers->sp = cfa;
     if (rule->fp_saved & 1)
         registers->fp[0] = *(const MtAddress *)(cfa + (MtAddress)rule->fp_offset[0]);

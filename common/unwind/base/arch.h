@@ -1,7 +1,7 @@
 /* What the unwinder knows about one ABI.
  *
  * To port it, write arch-NAME.c with an MtArch, a decoder for each instruction set (see
- * code/instruction.h), add it to native.c, sample/abi.c and the tests' list of ABIs, and run the
+ * code/instruction.h), add it to unwind.h, sample/abi.c and the tests' list of ABIs, and run the
  * oracle. */
 #pragma once
 

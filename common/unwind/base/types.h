@@ -44,7 +44,7 @@ typedef struct {
 } MtModule;
 
 /* Removes the pointer signature from a return address of this process. */
-static inline MtAddress mt_unwind_strip(MtAddress address)
+static inline __attribute__((always_inline)) MtAddress mt_unwind_strip(MtAddress address)
 {
 #ifdef __aarch64__
     register MtAddress lr __asm__("x30") = address;
