@@ -1,9 +1,8 @@
-/* The program headers of a 32- or 64-bit ELF file in our byte order, from a file or from memory. */
+/* Fetches the program headers of an ELF file that is not in our memory: one on a disk, or one that
+ * is loaded in another process. */
 #pragma once
 
-#include <elf.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include "common/elf/headers.h"
 
 enum { MT_MAX_ELF_HEADERS = 64 };
 
@@ -16,4 +15,11 @@ typedef struct {
 /* Reads exactly `size` bytes, or fails. */
 typedef bool MtElfReader(void *context, void *out, size_t size, uint64_t offset);
 
+/* Returns false if it is not an ELF file, cannot be read, or has too many headers. */
 bool mt_elf_headers_read(MtElfReader *read, void *context, MtElfHeaders *out);
+
+/* The result borrows from `elf`. */
+static inline MtElfTable mt_elf_headers_table(const MtElfHeaders *elf)
+{
+    return (MtElfTable){ elf->headers, (uint16_t)elf->count, true, MT_ELF_HOST_IS_BIG_ENDIAN };
+}

@@ -27,6 +27,15 @@ static bool add_bytes(int fd, uint64_t start, uint64_t end, uint32_t *crc)
     return true;
 }
 
+static bool has_segments(const MtElfTable *table, MtCursor segments)
+{
+    uint8_t buffer[MT_MAX_SEGMENTS_FIELD_BYTES];
+    MtWriter own = mt_writer(buffer, sizeof buffer);
+    mt_elf_write_segments(&own, table);
+    return own.size == mt_cursor_left(&segments) &&
+           (!own.size || memcmp(buffer, segments.next, own.size) == 0);
+}
+
 int mt_fingerprint_file(const char *path, MtCursor segments, uint32_t *out)
 {
     /* Merely opening a device can have effects. */
@@ -38,19 +47,16 @@ int mt_fingerprint_file(const char *path, MtCursor segments, uint32_t *out)
     if (fd < 0 || !mt_elf_headers_read(read_exactly, &fd, &elf))
         return -ENOEXEC;
 
+    MtElfTable table = mt_elf_headers_table(&elf);
+    if (!has_segments(&table, segments))
+        return -ESTALE;
     *out = 0;
-    for (const Elf64_Phdr *load = elf.headers; load < &elf.headers[elf.count]; load++) {
-        if (load->p_type != PT_LOAD)
-            continue;
-        if (mt_cursor_varint(&segments) != load->p_vaddr ||
-            mt_cursor_varint(&segments) != load->p_offset ||
-            mt_cursor_varint(&segments) != load->p_filesz ||
-            mt_cursor_varint(&segments) != load->p_flags || segments.failed)
-            return -ESTALE;
-        uint64_t start = load->p_offset > elf.end_offset ? load->p_offset : elf.end_offset;
-        if ((load->p_flags & PF_X) && (load->p_filesz > MAX_CODE_BYTES ||
-                                       !add_bytes(fd, start, load->p_offset + load->p_filesz, out)))
+    Elf64_Phdr load;
+    for (unsigned next = 0; mt_elf_next_segment(&table, PT_LOAD, &next, &load);) {
+        uint64_t start = load.p_offset > elf.end_offset ? load.p_offset : elf.end_offset;
+        if ((load.p_flags & PF_X) && (load.p_filesz > MAX_CODE_BYTES ||
+                                      !add_bytes(fd, start, load.p_offset + load.p_filesz, out)))
             return -EFBIG;
     }
-    return mt_cursor_left(&segments) ? -ESTALE : 0;
+    return 0;
 }

@@ -2,9 +2,7 @@
  * since reading it in the program would bring all of its code into memory. */
 #pragma once
 
-#include "common/cursor.h"
-
-enum { MT_MAX_LOAD_SEGMENTS = 16 };
+#include "common/elf/module-record.h"
 
 /* `segments` is as in a module record. Returns 0, -ESTALE if the file no longer has those
  * segments, or another negative errno. */

@@ -9,11 +9,8 @@
 /* Reads the program headers of an ELF file in memory. */
 bool mt_elf_headers_from(MtCursor file, MtElfHeaders *out);
 
-/* The stream's name for its architecture, or "". `file` must have headers. */
+/* The stream's name for its architecture, or "". */
 const char *mt_elf_arch_name(MtCursor file);
-
-/* Finds the GNU build id among ELF notes. It is empty if there is none. */
-MtCursor mt_elf_build_id(MtCursor notes, size_t alignment);
 
 /* Each returns the module's id, or 0. A file gets the id that it has in the shim's stacks. */
 uint16_t mt_elf_module(MtPerf *perf, const char *path, MtCursor file, const MtElfHeaders *elf);

@@ -131,6 +131,20 @@ MtPerfFile *mt_perf_file_find(MtPerf *perf, uint32_t pid, const MtMapsLine *mapp
     return is_file ? find_regular(perf, pid, mapping) : NULL;
 }
 
+static void find_code_segments(MtPerfFile *file, const MtElfHeaders *elf)
+{
+    MtElfTable table = mt_elf_headers_table(elf);
+    Elf64_Phdr load;
+    for (unsigned next = 0, count = 0;
+         count < MT_MAX_CODE_SEGMENTS && mt_elf_next_segment(&table, PT_LOAD, &next, &load);) {
+        if (load.p_flags & PF_X) {
+            file->code[count].offset = load.p_offset;
+            file->code[count].size = load.p_filesz;
+            file->code[count++].address = load.p_vaddr;
+        }
+    }
+}
+
 void mt_perf_file_open(MtPerf *perf, MtPerfFile *file, const MtArch *arch)
 {
     if (file->is_opened)
@@ -141,14 +155,8 @@ void mt_perf_file_open(MtPerf *perf, MtPerfFile *file, const MtArch *arch)
     bool is_elf = mt_elf_headers_from(bytes, &elf);
     file->module = is_elf ? mt_elf_module(perf, file->path, bytes, &elf)
                           : mt_elf_module_without_file(perf, file->path, (MtCursor){ 0 });
-    for (unsigned i = 0, count = 0; is_elf && i < elf.count && count < MT_MAX_CODE_SEGMENTS; i++) {
-        const Elf64_Phdr *load = &elf.headers[i];
-        if (load->p_type == PT_LOAD && load->p_flags & PF_X) {
-            file->code[count].offset = load->p_offset;
-            file->code[count].size = load->p_filesz;
-            file->code[count++].address = load->p_vaddr;
-        }
-    }
+    if (is_elf)
+        find_code_segments(file, &elf);
     if (!(is_elf || (file->is_copy && arch)) || !mt_budget_charge(RULES_BYTES))
         return;
     if (is_elf ? mt_unwind_file_new(file->bytes, file->size, &file->unwind)
@@ -170,8 +178,7 @@ uint64_t mt_perf_file_address(const MtPerfFile *file, uint64_t offset)
 
 const char *mt_perf_file_arch(const MtPerfFile *file)
 {
-    return file->size >= sizeof(Elf64_Ehdr) ? mt_elf_arch_name(mt_cursor(file->bytes, file->size))
-                                            : "";
+    return mt_elf_arch_name(mt_cursor(file->bytes, file->size));
 }
 
 static void free_file(MtPerfFile *file)

@@ -93,39 +93,41 @@ bool mt_layout_read_areas(MtLayout *layout, MtAccess *access)
 typedef struct {
     MtAccess *access;
     const MtArea *area;
-} Image;
+} AreaReader;
 
-static bool read_image(void *context, void *out, size_t size, uint64_t offset)
+static bool read_area(void *context, void *out, size_t size, uint64_t offset)
 {
-    const Image *image = context;
-    size_t available = image->area->end - image->area->start;
+    const AreaReader *reader = context;
+    size_t available = reader->area->end - reader->area->start;
     return offset <= available && size <= available - offset &&
-           mt_access_read(image->access, image->area->start + (uintptr_t)offset, out, size, false);
+           mt_access_read(reader->access, reader->area->start + (uintptr_t)offset, out, size,
+                          false);
 }
 
 static bool add_module(MtLayout *layout, MtAccess *access, const MtArea *first)
 {
     static MtElfHeaders elf;
-    if (!mt_elf_headers_read(read_image, &(Image){ access, first }, &elf))
+    if (!mt_elf_headers_read(read_area, &(AreaReader){ access, first }, &elf))
         return true;
+    MtElfTable table = mt_elf_headers_table(&elf);
+    Elf64_Phdr header;
+    for (unsigned next = 0; mt_elf_next_segment(&table, PT_TLS, &next, &header);) {
+        if (header.p_memsz + header.p_align < MAX_TLS_BYTES)
+            layout->tls_bytes += (size_t)(header.p_memsz + header.p_align);
+    }
     bool has_bias = false;
     uintptr_t bias = 0;
-    for (unsigned i = 0; i < elf.count; i++) {
-        const Elf64_Phdr *header = &elf.headers[i];
-        if (header->p_type == PT_TLS && header->p_memsz + header->p_align < MAX_TLS_BYTES)
-            layout->tls_bytes += (size_t)(header->p_memsz + header->p_align);
-        if (header->p_type != PT_LOAD)
-            continue;
+    for (unsigned next = 0; mt_elf_next_segment(&table, PT_LOAD, &next, &header);) {
         if (!has_bias)
-            bias = first->start + (uintptr_t)(header->p_offset - header->p_vaddr);
+            bias = first->start + (uintptr_t)(header.p_offset - header.p_vaddr);
         has_bias = true;
-        if (!(header->p_flags & PF_W))
+        if (!(header.p_flags & PF_W))
             continue;
         MtDataSegment *segment = mt_array_push(&layout->segments);
         if (!segment)
             return false;
-        uintptr_t start = bias + (uintptr_t)header->p_vaddr;
-        *segment = (MtDataSegment){ start, start + (uintptr_t)header->p_memsz, first->file };
+        uintptr_t start = bias + (uintptr_t)header.p_vaddr;
+        *segment = (MtDataSegment){ start, start + (uintptr_t)header.p_memsz, first->file };
     }
     return true;
 }

@@ -85,3 +85,5 @@ libmtunwind_a_SOURCES = \
 # A rule is derived once, so on a small device size counts for more than speed.
 unwind_level = $(if $(filter arm% mips%,$(host_cpu)),-Os,-O2)
 $(libmtunwind_a_OBJECTS): override CFLAGS := $(patsubst -O2,$(unwind_level),$(CFLAGS))
+
+include common/elf/local.mk

@@ -4,22 +4,22 @@
 
 #include <sys/mman.h>
 
-static bool is_sealed(const MtImage *image, uintptr_t page)
+static bool is_sealed(const MtLoadedElf *elf, uintptr_t page)
 {
-    for (unsigned i = 0; i < image->header_count; i++) {
-        const ElfW(Phdr) *header = &image->headers[i];
-        uintptr_t start = image->bias + header->p_vaddr;
-        if (header->p_type == PT_GNU_RELRO && page >= (start & -mt_page_bytes) &&
-            page + mt_page_bytes <= start + header->p_memsz)
+    Elf64_Phdr relro;
+    for (unsigned next = 0; mt_elf_next_segment(&elf->table, PT_GNU_RELRO, &next, &relro);) {
+        uintptr_t start = elf->bias + (uintptr_t)relro.p_vaddr;
+        if (page >= (start & -mt_page_bytes) &&
+            page + mt_page_bytes <= start + (size_t)relro.p_memsz)
             return true;
     }
     return false;
 }
 
-static void overwrite(const MtImage *image, const void **word, const void *value)
+static void overwrite(const MtLoadedElf *elf, const void **word, const void *value)
 {
     uintptr_t page = (uintptr_t)word & -mt_page_bytes;
-    bool sealed = is_sealed(image, page);
+    bool sealed = is_sealed(elf, page);
     if (sealed && mt_syscall(SYS_mprotect, page, mt_page_bytes, PROT_READ | PROT_WRITE) != 0)
         return;
     *word = value;
@@ -28,17 +28,17 @@ static void overwrite(const MtImage *image, const void **word, const void *value
 }
 
 /* Going by value spares us each architecture's kinds of relocation. */
-void mt_imports_redirect(const MtImage *image, const void *function, const void *replacement)
+void mt_imports_redirect(const MtLoadedElf *elf, const void *function, const void *replacement)
 {
-    for (unsigned i = 0; function && i < image->header_count; i++) {
-        const ElfW(Phdr) *load = &image->headers[i];
-        if (load->p_type != PT_LOAD || !(load->p_flags & PF_W))
+    Elf64_Phdr load;
+    for (unsigned next = 0; function && mt_elf_next_segment(&elf->table, PT_LOAD, &next, &load);) {
+        if (!(load.p_flags & PF_W))
             continue;
-        uintptr_t start = image->bias + load->p_vaddr;
+        uintptr_t start = elf->bias + (uintptr_t)load.p_vaddr;
         const void **word = (const void **)((start + sizeof *word - 1) & -sizeof *word);
-        for (; (uintptr_t)(word + 1) <= start + load->p_filesz; word++) {
+        for (; (uintptr_t)(word + 1) <= start + (size_t)load.p_filesz; word++) {
             if (*word == function)
-                overwrite(image, word, replacement);
+                overwrite(elf, word, replacement);
         }
     }
 }

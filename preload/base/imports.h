@@ -4,4 +4,4 @@
 #include "preload/base/loaded-elf.h"
 
 /* Makes the library, which was loaded with RTLD_NOW, call `replacement` in place of `function`. */
-void mt_imports_redirect(const MtImage *image, const void *function, const void *replacement);
+void mt_imports_redirect(const MtLoadedElf *elf, const void *function, const void *replacement);

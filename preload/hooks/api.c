@@ -3,6 +3,8 @@
 #include "preload/hooks/call.h"
 #include "preload/stack/threads.h"
 
+#include <string.h>
+
 MT_EXPORTED void memtrace_shim_mark(const char *label)
 {
     MtCall call;

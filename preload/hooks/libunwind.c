@@ -58,13 +58,13 @@ static int take_pipe_away(struct dl_phdr_info *info, size_t info_bytes, void *li
         { "write", write_or_test },
         { "syscall", syscall_or_test },
     };
-    const MtImage image = { info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum };
-    if (!mt_image_has_code_at(&image, (uintptr_t)backtrace_function))
+    const MtLoadedElf elf = mt_loaded_elf_from_loader(info);
+    if (!mt_loaded_elf_has_code_at(&elf, (uintptr_t)backtrace_function))
         return 0;
     for (size_t i = 0; i < sizeof redirections / sizeof *redirections; i++) {
         const char *name = redirections[i].name;
-        mt_imports_redirect(&image, dlsym(library, name), redirections[i].replacement);
-        mt_imports_redirect(&image, dlsym(RTLD_DEFAULT, name), redirections[i].replacement);
+        mt_imports_redirect(&elf, dlsym(library, name), redirections[i].replacement);
+        mt_imports_redirect(&elf, dlsym(RTLD_DEFAULT, name), redirections[i].replacement);
     }
     return 1;
 }

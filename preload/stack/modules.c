@@ -8,6 +8,7 @@
 #include "preload/base/system.h"
 #include "preload/stack/mapping.h"
 
+#include "common/elf/module-record.h"
 #include <sys/auxv.h>
 
 enum {
@@ -69,31 +70,32 @@ static MtLoaded *publish(MtLoaded *module)
     return module;
 }
 
-static MtLoaded *new_file_module(const MtImage *image, const char *path)
+static MtLoaded *new_file_module(const MtLoadedElf *elf, const char *path)
 {
     MtLoaded *module = new_module(path);
     if (module) {
-        module->image = *image;
-        module->dynamic = mt_image_segment(image, PT_DYNAMIC);
-        mt_image_describe(image, &module->code);
+        module->elf = *elf;
+        module->dynamic = mt_loaded_elf_segment(elf, PT_DYNAMIC);
+        mt_loaded_elf_describe(elf, &module->code);
     }
     return module;
 }
 
-static uint64_t identify(const MtImage *image, const char *path)
+static uint64_t identify(const MtLoadedElf *elf, const char *path)
 {
-    uint64_t hash = mt_hash_bytes(image->bias, path, strlen(path));
-    hash = mt_hash_bytes(hash, image->headers, image->header_count * sizeof *image->headers);
-    MtSpan id = mt_image_build_id(image);
-    if (id.size)
-        return mt_hash_bytes(hash, id.bytes, id.size);
-    for (unsigned i = 0; i < image->header_count; i++) {
-        const ElfW(Phdr) *load = &image->headers[i];
-        if (load->p_type != PT_LOAD || (load->p_flags & (PF_R | PF_W)) != PF_R)
+    uint64_t hash = mt_hash_bytes(elf->bias, path, strlen(path));
+    hash = mt_hash_bytes(hash, elf->table.entries, mt_elf_table_bytes(&elf->table));
+    MtCursor id = mt_loaded_elf_build_id(elf);
+    if (mt_cursor_left(&id))
+        return mt_hash_bytes(hash, id.next, mt_cursor_left(&id));
+    Elf64_Phdr load;
+    for (unsigned next = 0; mt_elf_next_segment(&elf->table, PT_LOAD, &next, &load);) {
+        if ((load.p_flags & (PF_R | PF_W)) != PF_R)
             continue;
-        if (load->p_filesz > MAX_HASHED_CODE_BYTES)
+        if (load.p_filesz > MAX_HASHED_CODE_BYTES)
             return 0;
-        hash = mt_hash_bytes(hash, (const void *)(image->bias + load->p_vaddr), load->p_filesz);
+        const void *bytes = (const void *)(elf->bias + (uintptr_t)load.p_vaddr);
+        hash = mt_hash_bytes(hash, bytes, (size_t)load.p_filesz);
     }
     return hash;
 }
@@ -108,11 +110,11 @@ static MtLoaded *revive(uint64_t identity)
     return module;
 }
 
-static MtLoaded *add_file(const MtImage *image, const char *path)
+static MtLoaded *add_file(const MtLoadedElf *elf, const char *path)
 {
-    uint64_t identity = identify(image, path);
+    uint64_t identity = identify(elf, path);
     MtLoaded *module = revive(identity);
-    if (module || !(module = new_file_module(image, path)))
+    if (module || !(module = new_file_module(elf, path)))
         return module;
     module->identity = identity;
     return publish(module);
@@ -147,9 +149,9 @@ static MT_NOINLINE MtLoaded *discover(MtWorkspace *workspace, uintptr_t address)
         return NULL;
     /* qemu-user can show code as a part of the read-only mapping in front of it. */
     bool is_in_header = address >= mapping->header_start && address < mapping->header_end;
-    MtImage image;
-    if ((mapping->end || is_in_header) && mt_image_from_mapping(mapping, address, &image))
-        return add_file(&image, mapping->path);
+    MtLoadedElf elf;
+    if ((mapping->end || is_in_header) && mt_loaded_elf_from_mapping(mapping, address, &elf))
+        return add_file(&elf, mapping->path);
     if (!mapping->end) {
         miss->address = address;
         miss->lookups_left = LOOKUPS_PER_MISS;
@@ -185,19 +187,19 @@ static int add_initial(struct dl_phdr_info *info, size_t info_bytes, void *execu
     (void)info_bytes;
     static char path[MT_PATH_BYTES];
     MtWriter text = mt_writer(path, sizeof path);
-    MtImage image = { info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum };
+    MtLoadedElf elf = mt_loaded_elf_from_loader(info);
     uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
-    if (vdso && (uintptr_t)image.headers - vdso < mt_page_bytes)
+    if (vdso && (uintptr_t)elf.table.entries - vdso < mt_page_bytes)
         mt_text_add(&text, "[vdso]");
     else
         mt_text_add_absolute(&text, module_count ? info->dlpi_name : executable);
 
-    MtLoaded *module = new_file_module(&image, path);
+    MtLoaded *module = new_file_module(&elf, path);
     if (!module)
         return 1;
     module->permanent = true;
     publish(module);
-    if (image.bias && image.bias == getauxval(AT_BASE) &&
+    if (elf.bias && elf.bias == getauxval(AT_BASE) &&
         !code_segment(module, (uintptr_t)mt_next.strdup))
         mt_modules.loader = range_around((const void *)module->code.entry);
     return 0;
@@ -234,12 +236,13 @@ bool mt_modules_announce(MtLoaded *module, unsigned thread)
     if (!workspace)
         return false;
     MtWriter blob = mt_writer(workspace->buffer, sizeof workspace->buffer);
-    mt_image_write_record(&module->image, module->path, &blob);
+    mt_elf_write_module_record(&blob, module->path, mt_loaded_elf_build_id(&module->elf),
+                               &module->elf.table);
     bool sent = true;
     for (size_t at = 0; sent && at < blob.size; at += MT_MESSAGE_TEXT_BYTES)
         sent = mt_send_text(MT_MESSAGE_BLOB, thread, at, &blob.data[at], blob.size - at);
     mt_workspace_return(workspace);
-    if (!sent || !mt_send(MT_MESSAGE_MODULE, thread, module->id, 0, module->image.bias, blob.size))
+    if (!sent || !mt_send(MT_MESSAGE_MODULE, thread, module->id, 0, module->elf.bias, blob.size))
         return false;
     atomic_store_explicit(&module->announced_as, mt_channel.serial, memory_order_release);
     return true;
@@ -262,7 +265,7 @@ void mt_modules_loader_frees(const void *block)
         !mt_is_readable((uintptr_t)block + needed - 1))
         return;
     for (MtLoaded *module = atomic_load(&modules); module; module = module->next) {
-        if (module->id && module->image.bias == map->l_addr &&
+        if (module->id && module->elf.bias == map->l_addr &&
             module->dynamic == (uintptr_t)map->l_ld)
             retire(module);
     }

@@ -15,7 +15,7 @@ typedef struct MtLoaded {
     uint32_t id; /* 0 for code outside any file. */
     _Atomic uint32_t announced_as;
     struct MtLoaded *next;
-    MtImage image;
+    MtLoadedElf elf;
     uintptr_t dynamic;
     uint64_t identity; /* 0 if it could not be told from a rebuilt copy. */
     char path[];

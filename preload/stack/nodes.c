@@ -42,7 +42,7 @@ uint32_t mt_nodes_add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned
 {
     MtLoaded *module = frame->module;
     uint32_t id = mt_modules_announce(module, thread) ? take_id() : 0;
-    if (!id || !mt_send(MT_MESSAGE_NODE, 0, id, parent, frame->pc - module->image.bias,
+    if (!id || !mt_send(MT_MESSAGE_NODE, 0, id, parent, frame->pc - module->elf.bias,
                         module->id << MT_HOW_BITS | how))
         return 0;
 

@@ -1,37 +1,33 @@
 #include "common/unwind/sample/file.h"
 
-#include <elf.h>
+#include "common/elf/headers.h"
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    MtImage image; /* The file, by offset. */
-    bool is_64;
+    MtSpan file; /* By offset. */
+    MtElfFile header;
 } Elf;
 
 /* Returns 0 outside the file. */
 static uint64_t read_number(const Elf *elf, uint64_t offset, unsigned size)
 {
-    if (offset >= elf->image.span.size)
-        return 0;
-    if (size < 8)
-        return mt_image_read(&elf->image, (MtAddress)offset, size);
-    uint64_t first = mt_image_u32(&elf->image, (MtAddress)offset);
-    uint64_t second = mt_image_u32(&elf->image, (MtAddress)offset + 4);
-    return elf->image.big_endian ? first << 32 | second : second << 32 | first;
+    const uint8_t *bytes =
+        offset < elf->file.size ? mt_span_at(&elf->file, (MtAddress)offset, size) : NULL;
+    return bytes ? mt_elf_number(bytes, size, elf->header.table.big_endian) : 0;
 }
 
 #define FIELD_OF(elf, start, type, name) \
     read_number(elf, (start) + offsetof(type, name), sizeof((type *)0)->name)
-#define FIELD(elf, start, type, name)                        \
-    ((elf)->is_64 ? FIELD_OF(elf, start, Elf64_##type, name) \
-                  : FIELD_OF(elf, start, Elf32_##type, name))
+#define FIELD(elf, start, type, name)                                     \
+    ((elf)->header.table.is_64 ? FIELD_OF(elf, start, Elf64_##type, name) \
+                               : FIELD_OF(elf, start, Elf32_##type, name))
 
 /* Returns an empty span unless the part is in the file, and its addresses don't wrap round. */
 static MtSpan part_of(const Elf *elf, uint64_t offset, uint64_t size, uint64_t address)
 {
-    const MtSpan *file = &elf->image.span;
+    const MtSpan *file = &elf->file;
     if (offset > file->size || size > file->size - offset || size > UINTPTR_MAX - address)
         return (MtSpan){ 0 };
     return (MtSpan){ (MtAddress)address, (size_t)size, file->bytes + offset };
@@ -39,19 +35,16 @@ static MtSpan part_of(const Elf *elf, uint64_t offset, uint64_t size, uint64_t a
 
 static void read_segments(const Elf *elf, MtModule *out)
 {
-    uint64_t header = FIELD(elf, 0, Ehdr, e_phoff);
-    for (uint64_t left = FIELD(elf, 0, Ehdr, e_phnum); left--;
-         header += FIELD(elf, 0, Ehdr, e_phentsize)) {
-        uint64_t type = FIELD(elf, header, Phdr, p_type);
-        MtSpan part =
-            part_of(elf, FIELD(elf, header, Phdr, p_offset), FIELD(elf, header, Phdr, p_filesz),
-                    FIELD(elf, header, Phdr, p_vaddr));
-        if (type == PT_LOAD && part.size && out->segment_count < MT_MAX_SEGMENTS) {
-            out->segments[out->segment_count++] =
-                (MtSegment){ part, FIELD(elf, header, Phdr, p_flags) & PF_X };
-        } else if (type == PT_GNU_EH_FRAME) {
+    for (unsigned i = 0; i < elf->header.table.count; i++) {
+        Elf64_Phdr segment;
+        mt_elf_segment_at(&elf->header.table, i, &segment);
+        MtSpan part = part_of(elf, segment.p_offset, segment.p_filesz, segment.p_vaddr);
+        if (segment.p_type == PT_LOAD && part.size && out->segment_count < MT_MAX_SEGMENTS) {
+            out->segments[out->segment_count++] = (MtSegment){ part, segment.p_flags & PF_X };
+        } else if (segment.p_type == PT_GNU_EH_FRAME) {
             out->eh_frame_hdr = part.start;
-        } else if (type == PT_ARM_EXIDX) { /* Other machines use the number, but have no index. */
+        } else if (segment.p_type == PT_ARM_EXIDX) {
+            /* Other machines use the same number, but their unwinders never read the index. */
             out->exidx = part.start;
             out->exidx_bytes = part.size;
         }
@@ -82,17 +75,15 @@ static void read_sections(const Elf *elf, MtUnwindFile *self)
 
 int mt_unwind_file_new(const void *bytes, size_t size, MtUnwindFile **out)
 {
-    const uint8_t *ident = bytes;
-    if (size < sizeof(Elf64_Ehdr) || memcmp(ident, ELFMAG, SELFMAG) != 0)
+    Elf elf = { .file = { 0, size, bytes } };
+    const MtElfFile *header = &elf.header;
+    if (!mt_elf_parse(mt_cursor(bytes, size), &elf.header) || !header->table.entries)
         return -ENOEXEC;
-    const Elf elf = { { { 0, size, bytes }, ident[EI_DATA] == ELFDATA2MSB },
-                      ident[EI_CLASS] == ELFCLASS64 };
-    const MtArch *arch =
-        mt_sample_arch((unsigned)FIELD(&elf, 0, Ehdr, e_machine), elf.is_64, elf.image.big_endian,
-                       (uint32_t)FIELD(&elf, 0, Ehdr, e_flags));
+    const MtArch *arch = mt_sample_arch(header->machine, header->table.is_64,
+                                        header->table.big_endian, header->flags);
     if (!arch)
         return -ENOEXEC;
-    MtModule module = { .entry = (MtAddress)FIELD(&elf, 0, Ehdr, e_entry) };
+    MtModule module = { .entry = (MtAddress)header->entry };
     read_segments(&elf, &module);
     if (!module.segment_count)
         return -ENOEXEC;
