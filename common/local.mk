@@ -14,6 +14,8 @@ libcommon_a_SOURCES = \
 	common/crc32.c \
 	common/crc32.h \
 	common/cursor.h \
+	common/divide.c \
+	common/divide.h \
 	common/format.h \
 	common/mailbox.h \
 	common/maps.c \
@@ -27,6 +29,7 @@ libcommon_a_SOURCES = \
 	common/site-kinds.h \
 	common/system-log.c \
 	common/system-log.h \
+	common/text-units.c \
 	common/text.c \
 	common/text.h \
 	common/writer.h

@@ -1,6 +1,8 @@
 /* The device's small parsers: settings, memory maps, ELF headers and module descriptions. */
 #include "collector/base/elf-headers.h"
 #include "collector/model/modules.h"
+#include "common/elf/module-record.h"
+#include "common/ring.h"
 #include "common/session.h"
 #include "common/text.h"
 
@@ -20,7 +22,11 @@ static void parse_settings(const char *text)
 {
     uint64_t number;
     MtListen listen;
-    mt_text_parse_size(text, &number);
+    uint64_t per_hour;
+    /* Every size is also a rate, per hour. */
+    bool is_rate = mt_text_parse_rate(text, &per_hour);
+    if (mt_text_parse_size(text, &number) && (!is_rate || per_hour != number))
+        abort();
     mt_text_parse_duration(text, &number);
     if (mt_listen_parse(text, false, &listen))
         mt_session_name(text, &listen);
@@ -50,6 +56,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static MtElfHeaders elf;
     MtCursor input = mt_cursor(data, size);
     mt_elf_headers_read(read_input, &input, &elf);
+    MtElfFile file;
+    if (mt_elf_parse(input, &file) && file.table.entries) {
+        uint8_t record[MT_MAX_BLOB_BYTES];
+        MtWriter writer = mt_writer(record, sizeof record);
+        mt_elf_write_module_record(&writer, "", mt_elf_build_id(input, 8), &file.table);
+        if (writer.overflowed)
+            abort();
+    }
     mt_modules_intern(input, "x86_64");
     mt_modules_clear();
     return 0;

@@ -1,4 +1,5 @@
 /* What users type, and what the kernel prints. */
+#include "common/divide.h"
 #include "common/format.h"
 #include "common/maps.h"
 #include "common/session.h"
@@ -24,18 +25,85 @@ static const AmountCase amounts[] = {
     { "-1", mt_text_parse_size, REFUSED },
     { "99999999999999999999", mt_text_parse_size, REFUSED },
     { "999999999999G", mt_text_parse_size, REFUSED },
+    { "0", mt_text_parse_size, 0 },
+    { ".5k", mt_text_parse_size, 512 },
+    { "1.9", mt_text_parse_size, 1 },
+    { "1.0005M", mt_text_parse_size, 1049100 },
+    { "0.33333333333333333333333G", mt_text_parse_size, 357913941 },
+    { " 2 Kbytes ", mt_text_parse_size, 2048 },
+    { "1 byte", mt_text_parse_size, 1 },
+    { "1,048,576 bytes", mt_text_parse_size, 1048576 },
+    { "2TiB", mt_text_parse_size, 2199023255552 },
+    { "8388607T", mt_text_parse_size, 9223370937343148032 },
+    { "8388608T", mt_text_parse_size, REFUSED },
+    { ".", mt_text_parse_size, REFUSED },
+    { "k", mt_text_parse_size, REFUSED },
+    { "1e3", mt_text_parse_size, REFUSED },
+    { "1ib", mt_text_parse_size, REFUSED },
+    { "1 k b", mt_text_parse_size, REFUSED },
+    { "1k/h", mt_text_parse_size, REFUSED },
+    { "0,123", mt_text_parse_size, REFUSED },
+    { "1234,567", mt_text_parse_size, REFUSED },
+    { "1.5,000", mt_text_parse_size, REFUSED },
+    { "1,000.5", mt_text_parse_size, REFUSED },
+    { "1,0000", mt_text_parse_size, REFUSED },
+    { "3k", mt_text_parse_rate, 3072 },
+    { "64 B/s", mt_text_parse_rate, 230400 },
+    { "0.5/sec", mt_text_parse_rate, 1800 },
+    { "1 / min", mt_text_parse_rate, 60 },
+    { "1M/day", mt_text_parse_rate, 43690 },
+    { "5.2 MiB per day", mt_text_parse_rate, 227191 },
+    { "168/week", mt_text_parse_rate, 1 },
+    { "1/", mt_text_parse_rate, REFUSED },
+    { "1 perday", mt_text_parse_rate, REFUSED },
+    { "1/ms", mt_text_parse_rate, REFUSED },
+    { "1/2h", mt_text_parse_rate, REFUSED },
+    { "8388607T/s", mt_text_parse_rate, REFUSED },
     { "250ms", mt_text_parse_duration, 250 },
     { "90", mt_text_parse_duration, 90000 },
     { "1.5 min", mt_text_parse_duration, 90000 },
     { "2h", mt_text_parse_duration, 7200000 },
     { "soon", mt_text_parse_duration, REFUSED },
     { "5x", mt_text_parse_duration, REFUSED },
+    { "1h30m", mt_text_parse_duration, 5400000 },
+    { " 2 Days 3 hours ", mt_text_parse_duration, 183600000 },
+    { "1w", mt_text_parse_duration, 604800000 },
+    { "1m1s1ms", mt_text_parse_duration, 61001 },
+    { "1.4ms", mt_text_parse_duration, 1 },
+    { "1.5ms", mt_text_parse_duration, 2 },
+    { "5 ", mt_text_parse_duration, 5000 },
+    { "+2.5e-1", mt_text_parse_duration, 250 },
+    { "1e2m", mt_text_parse_duration, 6000000 },
+    { "3:07.5", mt_text_parse_duration, 187500 },
+    { "2d 04:10:00", mt_text_parse_duration, 187800000 },
+    { "s", mt_text_parse_duration, REFUSED },
+    { "-1s", mt_text_parse_duration, REFUSED },
+    { "1,000s", mt_text_parse_duration, REFUSED },
+    { "1h30", mt_text_parse_duration, REFUSED },
+    { "1s1h", mt_text_parse_duration, REFUSED },
+    { "1s1s", mt_text_parse_duration, REFUSED },
+    { "1ms1ms", mt_text_parse_duration, REFUSED },
+    { "1h 3:07", mt_text_parse_duration, REFUSED },
+    { "3 :07", mt_text_parse_duration, REFUSED },
+    { "1:60", mt_text_parse_duration, REFUSED },
+    { "1:2:3:4", mt_text_parse_duration, REFUSED },
+    { "3:07s", mt_text_parse_duration, REFUSED },
+    { "1e99", mt_text_parse_duration, REFUSED },
+    { "1e", mt_text_parse_duration, REFUSED },
+    { "nan", mt_text_parse_duration, REFUSED },
+    { "99999999999w", mt_text_parse_duration, REFUSED },
 };
 
 static void test_amount(const AmountCase *row)
 {
     uint64_t value;
     CHECK((row->parse(row->text, &value) ? value : REFUSED) == row->value);
+}
+
+static void test_divide(uint64_t value, uint16_t divisor)
+{
+    uint64_t quotient = value;
+    CHECK(mt_divide(&quotient, divisor) == value % divisor && quotient == value / divisor);
 }
 
 typedef struct {
@@ -95,6 +163,8 @@ int main(void)
 {
     for (size_t i = 0; i < COUNT(amounts); i++)
         RUN(amounts[i].text, test_amount(&amounts[i]));
+    RUN("divide/by-ten", test_divide(UINT64_MAX, 10));
+    RUN("divide/by-the-largest", test_divide(UINT64_MAX - 1, UINT16_MAX));
     for (size_t i = 0; i < COUNT(addresses); i++)
         RUN(addresses[i].text, test_address(&addresses[i]));
     RUN("listen/default", test_default_address());
