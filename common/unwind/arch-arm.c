@@ -7,29 +7,29 @@ enum { NR_EXIT = 1, NR_SIGRETURN = 119, NR_CLONE = 120, NR_RT_SIGRETURN = 173 };
 
 #define ARM_MOV_LR_PC 0xe1a0e00fU
 
-static bool arm_follows_call(const MtImage *code, MtAddress address)
+static bool arm_follows_call(const MtView *code, MtAddress address)
 {
-    uint32_t word = mt_image_u32(code, address - 4);
+    uint32_t word = mt_view_u32(code, address - 4);
     bool is_bl = mt_bits(word, 27, 24) == 0xb || word >> 25 == 0x7d;
     bool is_blx = (word & 0x0ffffff0) == 0x012fff30;
     /* ARMv4 has no blx. It sets lr and then jumps, possibly under a condition. */
-    uint32_t before = mt_image_u32(code, address - 8);
+    uint32_t before = mt_view_u32(code, address - 8);
     bool sets_lr = (before ^ ARM_MOV_LR_PC) << 4 == 0;
     return address % 4 == 0 && (is_bl || is_blx || sets_lr);
 }
 
-static bool follows_call(const MtImage *code, MtAddress address)
+static bool follows_call(const MtView *code, MtAddress address)
 {
     if (!(address & 1))
         return arm_follows_call(code, address);
-    uint32_t first = mt_image_u16(code, address - 5), second = mt_image_u16(code, address - 3);
+    uint32_t first = mt_view_u16(code, address - 5), second = mt_view_u16(code, address - 3);
     return (first >> 11 == 0x1e && second >> 14 == 3) || (second & 0xff87) == 0x4780;
 }
 
 /* The size of the instruction at `address` if it is "mov r7,#number", or else 0. */
-static unsigned loads_r7(const MtImage *code, MtAddress address, uint32_t number)
+static unsigned loads_r7(const MtView *code, MtAddress address, uint32_t number)
 {
-    uint32_t word = mt_image_u32(code, address & ~(MtAddress)1);
+    uint32_t word = mt_view_u32(code, address & ~(MtAddress)1);
     if (!(address & 1))
         return word == (0xe3a07000 | number) ? 4 : 0;
     if ((word & 0xffff) == (0x2700 | number))
@@ -38,17 +38,17 @@ static unsigned loads_r7(const MtImage *code, MtAddress address, uint32_t number
 }
 
 /* The size of the two instructions at `address` if they make system call `number`, or else 0. */
-static unsigned makes_system_call(const MtImage *code, MtAddress address, uint32_t number)
+static unsigned makes_system_call(const MtView *code, MtAddress address, uint32_t number)
 {
     unsigned size = loads_r7(code, address, number);
     if (!size)
         return 0;
     if (address & 1)
-        return mt_image_u16(code, address - 1 + size) == 0xdf00 ? size + 2 : 0;
-    return mt_image_u32(code, address + size) >> 24 == 0xef ? size + 4 : 0;
+        return mt_view_u16(code, address - 1 + size) == 0xdf00 ? size + 2 : 0;
+    return mt_view_u32(code, address + size) >> 24 == 0xef ? size + 4 : 0;
 }
 
-static MtSigreturn sigreturn_at(const MtImage *code, MtAddress address)
+static MtSigreturn sigreturn_at(const MtView *code, MtAddress address)
 {
     enum { UCONTEXT_R0 = 32, SIGINFO_BYTES = 128 };
     unsigned size = makes_system_call(code, address, NR_SIGRETURN);
@@ -59,15 +59,15 @@ static MtSigreturn sigreturn_at(const MtImage *code, MtAddress address)
 }
 
 /* Older versions of glibc, and uClibc, pop the function from the new stack and call _exit(). */
-static bool calls_top_of_stack(const MtImage *code, MtAddress address)
+static bool calls_top_of_stack(const MtView *code, MtAddress address)
 {
     if (address & 1)
-        return MT_IMAGE_MATCHES(code, address - 7, "\x5d\xf8\x08\xcb\xe0\x47");
-    return mt_image_has_word_before(code, address, 0xe49dc008, 4, 12) || /* ldr ip,[sp],#8 */
-           mt_image_u32(code, address - 4) == 0xe59df000;                /* ldr pc,[sp] */
+        return MT_VIEW_MATCHES(code, address - 7, "\x5d\xf8\x08\xcb\xe0\x47");
+    return mt_view_has_word_before(code, address, 0xe49dc008, 4, 12) || /* ldr ip,[sp],#8 */
+           mt_view_u32(code, address - 4) == 0xe59df000;                /* ldr pc,[sp] */
 }
 
-static bool is_thread_start(const MtImage *code, MtAddress address)
+static bool is_thread_start(const MtView *code, MtAddress address)
 {
     if (!makes_system_call(code, address, NR_EXIT) && !calls_top_of_stack(code, address))
         return false;
@@ -78,12 +78,12 @@ static bool is_thread_start(const MtImage *code, MtAddress address)
     return false;
 }
 
-static bool is_context_start(const MtImage *code, MtAddress address)
+static bool is_context_start(const MtView *code, MtAddress address)
 {
     /* movs r0,r4; bne setcontext; b exit. glibc assembles it for ARM in a Thumb build too. */
-    return mt_image_u32(code, address) == 0xe1b00004 &&
-           mt_image_u32(code, address + 4) >> 16 == 0x1aff &&
-           mt_image_u32(code, address + 8) >> 24 == 0xea && !arm_follows_call(code, address);
+    return mt_view_u32(code, address) == 0xe1b00004 &&
+           mt_view_u32(code, address + 4) >> 16 == 0x1aff &&
+           mt_view_u32(code, address + 8) >> 24 == 0xea && !arm_follows_call(code, address);
 }
 
 /* APCS comes before GCC's, since it keeps a code address where GCC keeps the return address. */

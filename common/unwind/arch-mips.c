@@ -13,18 +13,18 @@ static bool mips_is_call(uint32_t word)
     return is_jal || is_jalr || is_bal;
 }
 
-static bool mips16_follows_call(const MtImage *code, MtAddress address)
+static bool mips16_follows_call(const MtView *code, MtAddress address)
 {
-    return mt_image_u16(code, address - 6) >> 11 == 0x03 ||        /* jal, jalx */
-           (mt_image_u16(code, address - 4) & 0xf8ff) == 0xe840 || /* jalr */
-           (mt_image_u16(code, address - 2) & 0xf8ff) == 0xe8c0;   /* jalrc */
+    return mt_view_u16(code, address - 6) >> 11 == 0x03 ||        /* jal, jalx */
+           (mt_view_u16(code, address - 4) & 0xf8ff) == 0xe840 || /* jalr */
+           (mt_view_u16(code, address - 2) & 0xf8ff) == 0xe8c0;   /* jalrc */
 }
 
-static bool micromips_follows_call(const MtImage *code, MtAddress address)
+static bool micromips_follows_call(const MtView *code, MtAddress address)
 {
     /* Each call exists with a delay slot of 4 bytes, and with a short one of 2. */
-    uint32_t far = mt_image_u16(code, address - 8), middle = mt_image_u16(code, address - 6);
-    uint32_t near = mt_image_u16(code, address - 4);
+    uint32_t far = mt_view_u16(code, address - 8), middle = mt_view_u16(code, address - 6);
+    uint32_t near = mt_view_u16(code, address - 4);
     return far >> 11 == 0x1e || middle >> 10 == 0x1d ||                /* jal, jalx */
            (far & 0xffa0) == 0x4020 || (middle & 0xffa0) == 0x4220 ||  /* bal */
            (middle & 0xffe0) == 0x45c0 || (near & 0xffe0) == 0x45e0 || /* jalr16 */
@@ -32,52 +32,52 @@ static bool micromips_follows_call(const MtImage *code, MtAddress address)
            ((middle & 0xffe0) == 0x03e0 && near == 0x4f3c);
 }
 
-static bool follows_call(const MtImage *code, MtAddress address)
+static bool follows_call(const MtView *code, MtAddress address)
 {
     if (address & 1)
         return mips16_follows_call(code, address - 1) || micromips_follows_call(code, address - 1);
-    return address % 4 == 0 && mips_is_call(mt_image_u32(code, address - 8));
+    return address % 4 == 0 && mips_is_call(mt_view_u32(code, address - 8));
 }
 
-static bool follows_foreign_call(const MtImage *code, MtAddress address)
+static bool follows_foreign_call(const MtView *code, MtAddress address)
 {
     return address & 1 && !mips16_follows_call(code, address - 1);
 }
 
-static MtSigreturn sigreturn_at(const MtImage *code, MtAddress address)
+static MtSigreturn sigreturn_at(const MtView *code, MtAddress address)
 {
     /* Every frame opens with 24 bytes. The rt ones go on with siginfo and ucontext's head. */
     static const struct {
         uint16_t number, registers_offset;
     } calls[] = { { 4119, 24 }, { 4193, 176 }, { 5211, 192 }, { 6211, 176 } };
     for (unsigned i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (mt_image_u32(code, address) == LI_V0(calls[i].number) &&
-            mt_image_u32(code, address + 4) == SYSCALL)
+        if (mt_view_u32(code, address) == LI_V0(calls[i].number) &&
+            mt_view_u32(code, address + 4) == SYSCALL)
             return (MtSigreturn){ 8, calls[i].registers_offset };
     }
     return (MtSigreturn){ 0 };
 }
 
-static bool is_thread_start(const MtImage *code, MtAddress address)
+static bool is_thread_start(const MtView *code, MtAddress address)
 {
     /* lw or ld $25,0($sp): the function comes from the top of the new stack. */
-    if (!mt_image_has_word_before(code, address, 0x8fb90000, 4, 20) &&
-        !mt_image_has_word_before(code, address, 0xdfb90000, 4, 20))
+    if (!mt_view_has_word_before(code, address, 0x8fb90000, 4, 20) &&
+        !mt_view_has_word_before(code, address, 0xdfb90000, 4, 20))
         return false;
     static const uint16_t clones[] = { 4120, 5055, 6055, 4435, 5435, 6435 };
     for (unsigned i = 0; i < sizeof clones / sizeof *clones; i++) {
-        if (mt_image_has_word_before(code, address, LI_V0(clones[i]), 4, MT_CLONE_WINDOW_BYTES))
+        if (mt_view_has_word_before(code, address, LI_V0(clones[i]), 4, MT_CLONE_WINDOW_BYTES))
             return true;
     }
     return false;
 }
 
-static bool is_context_start(const MtImage *code, MtAddress address)
+static bool is_context_start(const MtView *code, MtAddress address)
 {
     /* move $gp,$s1, as or, addu or daddu; beqz $s0; move $a0,$zero */
-    return (mt_image_u32(code, address) & ~0xcU) == 0x0220e021 &&
-           mt_image_u32(code, address + 4) >> 16 == 0x1200 &&
-           (mt_image_u32(code, address + 8) & ~0xcU) == 0x00002021;
+    return (mt_view_u32(code, address) & ~0xcU) == 0x0220e021 &&
+           mt_view_u32(code, address + 4) >> 16 == 0x1200 &&
+           (mt_view_u32(code, address + 8) & ~0xcU) == 0x00002021;
 }
 
 /* The sigcontext of o32 has pc and then the registers; that of n32 and n64 has pc near its end.

@@ -1,7 +1,7 @@
 #include "common/unwind/caller.h"
 
 const MtModule *mt_caller_find_code(const MtUnwinder *unwinder, MtAddress pc, bool likely,
-                                    MtImage *code)
+                                    MtView *code)
 {
     MtAddress address = mt_arch_without_mode(unwinder->arch, pc);
     if (!address)
@@ -12,13 +12,13 @@ const MtModule *mt_caller_find_code(const MtUnwinder *unwinder, MtAddress pc, bo
         address--;
         module = unwinder->find_module(unwinder->context, address, false);
     }
-    return module && mt_image_find(unwinder->arch, module, address, code) ? module : NULL;
+    return module && mt_view_find(unwinder->arch, module, address, code) ? module : NULL;
 }
 
 bool mt_caller_is_plausible(const MtUnwinder *unwinder, MtAddress address, bool likely)
 {
     const MtArch *arch = unwinder->arch;
-    MtImage code;
+    MtView code;
     if (!mt_caller_find_code(unwinder, address, likely, &code))
         return false;
     return arch->follows_call(&code, address) || arch->sigreturn_at(&code, address).code_bytes ||

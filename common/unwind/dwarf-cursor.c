@@ -5,10 +5,10 @@ enum { LONGEST_LEB_BITS = 70 };
 bool mt_dwarf_open(const MtArch *arch, const MtModule *module, MtAddress address,
                    MtDwarfCursor *out)
 {
-    if (!mt_image_find(arch, module, address, &out->image))
+    if (!mt_view_find(arch, module, address, &out->view))
         return false;
     out->next = address;
-    out->end = out->image.span.start + out->image.span.size;
+    out->end = out->view.span.start + out->view.span.size;
     out->word_bytes = arch->word_bytes;
     out->failed = false;
     return true;
@@ -32,7 +32,7 @@ uint32_t mt_dwarf_fixed(MtDwarfCursor *cursor, unsigned size)
 {
     MtAddress address = cursor->next;
     mt_dwarf_skip(cursor, size);
-    return cursor->failed ? 0 : mt_image_read(&cursor->image, address, size);
+    return cursor->failed ? 0 : mt_view_read(&cursor->view, address, size);
 }
 
 static uint32_t read_leb(MtDwarfCursor *cursor, bool is_signed)
@@ -63,7 +63,7 @@ static MtAddress read_eight_bytes(MtDwarfCursor *cursor)
 {
     uint64_t first = mt_dwarf_fixed(cursor, 4);
     uint64_t second = mt_dwarf_fixed(cursor, 4);
-    return (MtAddress)(cursor->image.big_endian ? first << 32 | second : second << 32 | first);
+    return (MtAddress)(cursor->view.big_endian ? first << 32 | second : second << 32 | first);
 }
 
 static MtAddress read_format(MtDwarfCursor *cursor, unsigned format)

@@ -20,7 +20,7 @@ enum {
 };
 
 typedef struct {
-    MtImage image;
+    MtView view;
     MtAddress next;
     MtAddress end;
     uint8_t word_bytes;

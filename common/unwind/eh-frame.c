@@ -104,7 +104,7 @@ bool mt_fde_open(const MtArch *arch, const MtModule *module, MtAddress address, 
     if (!open_entry(arch, module, address, in))
         return false;
     MtAddress here = in->next, pointer = mt_dwarf_fixed(in, 4);
-    MtAddress cie = is_debug ? in->image.span.start + pointer : here - pointer;
+    MtAddress cie = is_debug ? in->view.span.start + pointer : here - pointer;
     bool augmented;
     if (!open_entry(arch, module, cie, &work->cie) ||
         mt_dwarf_fixed(&work->cie, 4) != (is_debug ? UINT32_MAX : 0) || !read_cie(work, &augmented))

@@ -5,7 +5,7 @@ enum { R7 = 7, R11 = 11, SP = 13, LR = 14, PC = 15 };
 
 /* The unwinding instructions are bytes, packed into words from the top down. */
 typedef struct {
-    MtImage image;
+    MtView view;
     MtAddress words;
     unsigned next, end;
 } Program;
@@ -18,19 +18,19 @@ typedef struct {
     uint8_t base;
 } Frame;
 
-static MtAddress read_prel31(const MtImage *image, MtAddress address)
+static MtAddress read_prel31(const MtView *view, MtAddress address)
 {
-    return (uint32_t)mt_address_add(address, mt_sign_extend(mt_image_u32(image, address), 31));
+    return (uint32_t)mt_address_add(address, mt_sign_extend(mt_view_u32(view, address), 31));
 }
 
 /* Returns the address of the entry that covers `address`, or 0. */
-static MtAddress search_index(const MtImage *image, const MtModule *module, MtAddress address)
+static MtAddress search_index(const MtView *view, const MtModule *module, MtAddress address)
 {
     MtAddress found = 0;
     for (size_t low = 0, high = module->exidx_bytes / ENTRY_BYTES; low < high;) {
         size_t middle = low + (high - low) / 2;
         MtAddress entry = module->exidx + middle * ENTRY_BYTES;
-        if ((read_prel31(image, entry) & ~(MtAddress)1) <= address) {
+        if ((read_prel31(view, entry) & ~(MtAddress)1) <= address) {
             found = entry;
             low = middle + 1;
         } else {
@@ -43,14 +43,14 @@ static MtAddress search_index(const MtImage *image, const MtModule *module, MtAd
 static bool open_program(const MtArch *arch, const MtModule *module, MtAddress entry, Program *out)
 {
     out->words = entry + 4;
-    uint32_t word = mt_image_u32(&out->image, out->words);
+    uint32_t word = mt_view_u32(&out->view, out->words);
     if (word == CANNOT_UNWIND)
         return false;
     if (!(word >> 31)) {
-        out->words = read_prel31(&out->image, out->words);
-        if (!mt_image_find(arch, module, out->words, &out->image))
+        out->words = read_prel31(&out->view, out->words);
+        if (!mt_view_find(arch, module, out->words, &out->view))
             return false;
-        word = mt_image_u32(&out->image, out->words);
+        word = mt_view_u32(&out->view, out->words);
     }
 
     unsigned more_words = 0;
@@ -58,7 +58,7 @@ static bool open_program(const MtArch *arch, const MtModule *module, MtAddress e
     if (!(word >> 31)) {
         /* A personality routine. Those of GCC and clang keep the instructions right after it. */
         out->words += 4;
-        more_words = mt_image_u32(&out->image, out->words) >> 24;
+        more_words = mt_view_u32(&out->view, out->words) >> 24;
     } else if (word >> 24 == 0x81 || word >> 24 == 0x82) {
         out->next = 2;
         more_words = mt_bits(word, 23, 16);
@@ -66,7 +66,7 @@ static bool open_program(const MtArch *arch, const MtModule *module, MtAddress e
         return false;
     }
     out->end = 4 + 4 * more_words;
-    return mt_span_at(&out->image.span, out->words, out->end) != NULL;
+    return mt_span_at(&out->view.span, out->words, out->end) != NULL;
 }
 
 static uint32_t next_byte(Program *program)
@@ -74,7 +74,7 @@ static uint32_t next_byte(Program *program)
     if (program->next == program->end)
         return OP_FINISH;
     unsigned index = program->next++;
-    uint32_t word = mt_image_u32(&program->image, program->words + (index & ~3U));
+    uint32_t word = mt_view_u32(&program->view, program->words + (index & ~3U));
     return word >> (24 - 8 * (index & 3)) & 0xff;
 }
 
@@ -145,10 +145,10 @@ static bool run_instruction(Program *program, uint32_t op, Frame *frame)
 bool mt_exidx_find_rule(const MtArch *arch, const MtModule *module, MtAddress pc, MtRule *out)
 {
     Program program;
-    if (!module->exidx || !mt_image_find(arch, module, module->exidx, &program.image) ||
-        !mt_span_at(&program.image.span, module->exidx, module->exidx_bytes))
+    if (!module->exidx || !mt_view_find(arch, module, module->exidx, &program.view) ||
+        !mt_span_at(&program.view.span, module->exidx, module->exidx_bytes))
         return false;
-    MtAddress entry = search_index(&program.image, module, mt_arch_without_mode(arch, pc) - 1);
+    MtAddress entry = search_index(&program.view, module, mt_arch_without_mode(arch, pc) - 1);
     if (!entry || !open_program(arch, module, entry, &program))
         return false;
 

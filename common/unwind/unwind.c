@@ -14,7 +14,7 @@ size_t mt_unwind_work_bytes(void)
     return sizeof(MtWork);
 }
 
-static bool find_signal_rule(const MtArch *arch, const MtImage *code, const MtRegisters *frame,
+static bool find_signal_rule(const MtArch *arch, const MtView *code, const MtRegisters *frame,
                              MtRule *out)
 {
     /* Another signal can interrupt the trampoline itself. */
@@ -95,7 +95,7 @@ void mt_unwind_find_rule(const MtUnwinder *unwinder, const MtRegisters *frame, M
 {
     const MtArch *arch = unwinder->arch;
     MtWork *work = unwinder->work;
-    const MtImage *code = &work->code;
+    const MtView *code = &work->code;
 
     *out = (MtRule){ .kind = MT_RULE_NONE, .base = MT_BASE_SP };
     const MtModule *module = mt_caller_find_code(unwinder, frame->pc, true, &work->code);

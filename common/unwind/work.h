@@ -6,7 +6,7 @@
 #include "common/unwind/x86/blocks.h"
 
 typedef struct {
-    MtImage code;
+    MtView code;
     MtRule candidate;
     MtRegisters caller;
     MtCfiWork cfi;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The longest that a dead or stopped collector holds the program up, once. */
-enum { PATIENCE_MS = 1000 };
+enum { MAX_WAIT_MS = 1000 };
 
 MtChannel mt_channel;
 
@@ -32,7 +32,7 @@ static bool wait_for_room(MtRing *ring)
     if (atomic_load(&ring->head) - tail < MT_RING_SLOTS)
         return true;
     mt_send_ring_doorbell();
-    if (mt_futex_wait(&ring->tail, tail, mt_settings.never_waits ? 0 : PATIENCE_MS))
+    if (mt_futex_wait(&ring->tail, tail, mt_settings.never_waits ? 0 : MAX_WAIT_MS))
         return true;
     atomic_store(&ring->stalled, 1);
     return false;

@@ -153,7 +153,7 @@ static MT_NOINLINE void *realloc_recorded(void *old, size_t size)
 MT_HOOK(void *, realloc, (void *old, size_t size))
 {
     /* Without a guard, this must not count what the allocator's realloc asks of malloc. */
-    if (size < mt_local.bytes_to_sample && mt_modules.realloc_stands_alone &&
+    if (size < mt_local.bytes_to_sample && mt_modules.realloc_calls_no_hook &&
         mt_sampling_ignores(old) && MT_LIKELY(!mt_bootstrap_owns(old)) && mt_sampling_skips(size))
         return mt_next.realloc(old, size);
     return realloc_recorded(old, size);

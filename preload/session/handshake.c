@@ -31,7 +31,7 @@ static int keep_unless(int error, int fd)
     return error ? error : fd;
 }
 
-int mt_greet_listen(const MtSession *session)
+int mt_handshake_listen(const MtSession *session)
 {
     struct sockaddr_un address;
     socklen_t length;
@@ -51,7 +51,7 @@ static int check_peer(int fd, uint64_t uid)
     return peer.uid == uid ? 0 : -EACCES;
 }
 
-int mt_greet_connect(const MtSession *session, unsigned wait_ms)
+int mt_handshake_connect(const MtSession *session, unsigned wait_ms)
 {
     struct sockaddr_un address;
     socklen_t length;
@@ -99,8 +99,8 @@ static int receive_welcome(int fd, MtWelcome *welcome, int fds[2])
     return -EMFILE;
 }
 
-int mt_greet(int socket_fd, const MtGreeting *greeting, unsigned wait_ms, MtWelcome *welcome,
-             int fds[2])
+int mt_handshake_exchange(int socket_fd, const MtGreeting *greeting, unsigned wait_ms,
+                          MtWelcome *welcome, int fds[2])
 {
     int state = forbid_cancellation();
     struct pollfd answer = { .fd = socket_fd, .events = POLLIN };

@@ -5,12 +5,12 @@
 #include "common/session.h"
 
 /* Returns a listening socket with the session's name; -EADDRINUSE if that is taken. */
-int mt_greet_listen(const MtSession *session);
+int mt_handshake_listen(const MtSession *session);
 
 /* Returns a connected socket; -EACCES if the name is held by a user other than the session's. */
-int mt_greet_connect(const MtSession *session, unsigned wait_ms);
+int mt_handshake_connect(const MtSession *session, unsigned wait_ms);
 
 /* Exchanges the two packets and closes the socket. Returns 0 with the two descriptors, -EPERM if
  * the collector refused with a message, -ECONNRESET if it closed, -EPROTO or -ETIMEDOUT. */
-int mt_greet(int socket_fd, const MtGreeting *greeting, unsigned wait_ms, MtWelcome *welcome,
-             int fds[2]);
+int mt_handshake_exchange(int socket_fd, const MtGreeting *greeting, unsigned wait_ms,
+                          MtWelcome *welcome, int fds[2]);

@@ -98,7 +98,7 @@ static int greet(int socket_fd, unsigned wait_ms)
     int fds[2];
     greeting.token = mt_settings.session.token;
     greeting.landmarks = update_landmarks();
-    int error = mt_greet(socket_fd, &greeting, wait_ms, &welcome, fds);
+    int error = mt_handshake_exchange(socket_fd, &greeting, wait_ms, &welcome, fds);
     if (error)
         return error;
     if (!mt_channel.doorbell)
@@ -119,17 +119,17 @@ static int greet(int socket_fd, unsigned wait_ms)
 
 static int join_running(void)
 {
-    int socket_fd = mt_greet_connect(&mt_settings.session, ANSWER_WAIT_MS);
+    int socket_fd = mt_handshake_connect(&mt_settings.session, ANSWER_WAIT_MS);
     return socket_fd < 0 ? socket_fd : greet(socket_fd, ANSWER_WAIT_MS);
 }
 
 /* Binding the name settles a race: whoever loses connects to the winner's collector. */
 static int join_new(MtWriter *why)
 {
-    int listener = mt_greet_listen(&mt_settings.session);
+    int listener = mt_handshake_listen(&mt_settings.session);
     if (listener < 0)
         return listener;
-    int socket_fd = mt_greet_connect(&mt_settings.session, ANSWER_WAIT_MS);
+    int socket_fd = mt_handshake_connect(&mt_settings.session, ANSWER_WAIT_MS);
     bool started = socket_fd >= 0 && mt_spawn_collector(listener, why);
     mt_syscall(SYS_close, listener);
     if (!started && socket_fd >= 0)

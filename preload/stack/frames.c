@@ -70,7 +70,7 @@ static MtFrame *derive(MtUnwinder *unwinder, const MtRegisters *registers)
         return NULL;
     frame->id = ++frame_count;
     frame->pc = pc;
-    frame->module = (MtLoaded *)code;
+    frame->module = (MtLoadedModule *)code;
     frame->interrupted = registers->interrupted;
     frame->is_ours = mt_code_range_has(&mt_modules.shim, (const void *)pc);
     if (frame->is_ours)

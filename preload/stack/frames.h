@@ -6,7 +6,7 @@
 
 typedef struct MtFrame {
     MtAddress pc;
-    MtLoaded *module;
+    MtLoadedModule *module;
     struct MtFrame *_Atomic branch[2];
     MtRule rule;
     uint32_t id;

@@ -49,33 +49,33 @@ static bool search_own_maps(MtWorkspace *workspace, uintptr_t address)
     return found;
 }
 
-static bool copy_answer(uintptr_t address, uint32_t era, uint32_t sequence, MtMapping *out)
+static bool copy_answer(uintptr_t address, uint32_t unloads, uint32_t sequence, MtMapping *out)
 {
     MtMappingAnswer *answer = &mt_channel.ring->answer;
     if (sequence == 0 || sequence % 2)
         return false;
     bool same_question = answer->address == address;
-    bool same_era = answer->echo == era;
+    bool same_unloads = answer->echo == unloads;
     memcpy(out, &answer->mapping, sizeof *out);
     out->path[sizeof out->path - 1] = '\0';
     /* Pairs with the fence after the collector makes the sequence odd. */
     atomic_thread_fence(memory_order_acquire);
-    return atomic_load_explicit(&answer->sequence, memory_order_relaxed) == sequence && same_era &&
-           (same_question || (address >= out->start && address < out->end));
+    return atomic_load_explicit(&answer->sequence, memory_order_relaxed) == sequence &&
+           same_unloads && (same_question || (address >= out->start && address < out->end));
 }
 
 /* It reads messages in order, so another thread's answer may come first. */
-static bool ask_collector(uintptr_t address, uint32_t era, MtMapping *out)
+static bool ask_collector(uintptr_t address, uint32_t unloads, MtMapping *out)
 {
     _Atomic uint32_t *sequence = &mt_channel.ring->answer.sequence;
     for (unsigned questions = 0;;) {
         /* Pairs with the collector's release of the finished answer. */
         uint32_t seen = atomic_load_explicit(sequence, memory_order_acquire);
-        if (copy_answer(address, era, seen, out))
+        if (copy_answer(address, unloads, seen, out))
             return true;
         if (seen % 2 == 0) {
             if (questions++ == MAX_QUESTIONS || mt_send_is_stalled() ||
-                !mt_send(MT_MESSAGE_ASK_MAPPING, 0, 0, era, address, 0))
+                !mt_send(MT_MESSAGE_ASK_MAPPING, 0, 0, unloads, address, 0))
                 return false;
             mt_send_ring_doorbell();
         }
@@ -84,8 +84,9 @@ static bool ask_collector(uintptr_t address, uint32_t era, MtMapping *out)
     }
 }
 
-const MtMapping *mt_mapping_find(MtWorkspace *workspace, uintptr_t address, uint32_t era)
+const MtMapping *mt_mapping_find(MtWorkspace *workspace, uintptr_t address, uint32_t unloads)
 {
     MtMapping *found = &workspace->maps.found;
-    return search_own_maps(workspace, address) || ask_collector(address, era, found) ? found : NULL;
+    return search_own_maps(workspace, address) || ask_collector(address, unloads, found) ? found
+                                                                                         : NULL;
 }

@@ -3,6 +3,6 @@
 
 #include "preload/base/workspace.h"
 
-/* Reads /proc/self/maps, or asks the collector where that fails; `era` tells its answers to
+/* Reads /proc/self/maps, or asks the collector where that fails; `unloads` tells its answers to
  * earlier questions apart. Returns memory in `workspace`, or NULL if there is no answer yet. */
-const MtMapping *mt_mapping_find(MtWorkspace *workspace, uintptr_t address, uint32_t era);
+const MtMapping *mt_mapping_find(MtWorkspace *workspace, uintptr_t address, uint32_t unloads);

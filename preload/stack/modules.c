@@ -21,7 +21,7 @@ enum {
 
 MtModules mt_modules;
 
-static MtLoaded *_Atomic modules;
+static MtLoadedModule *_Atomic modules;
 static _Atomic uint32_t module_count;
 static _Atomic unsigned closing_count;
 static _Atomic bool loader_frees_are_seen;
@@ -33,7 +33,7 @@ static struct {
     _Atomic unsigned lookups_left;
 } misses[MISS_SLOTS];
 
-static const MtSegment *code_segment(const MtLoaded *module, uintptr_t address)
+static const MtSegment *code_segment(const MtLoadedModule *module, uintptr_t address)
 {
     for (unsigned i = 0; i < module->code.segment_count; i++) {
         const MtSegment *segment = &module->code.segments[i];
@@ -43,19 +43,19 @@ static const MtSegment *code_segment(const MtLoaded *module, uintptr_t address)
     return NULL;
 }
 
-static MtLoaded *find_known(uintptr_t address)
+static MtLoadedModule *find_known(uintptr_t address)
 {
-    MtLoaded *module = atomic_load(&modules);
+    MtLoadedModule *module = atomic_load(&modules);
     while (module && (!code_segment(module, address) || atomic_load(&module->retired)))
         module = module->next;
     return module;
 }
 
-static MtLoaded *new_module(const char *path)
+static MtLoadedModule *new_module(const char *path)
 {
     uint32_t id = atomic_load(&module_count) < MAX_MODULES ? ++module_count : 0;
     size_t path_bytes = strlen(path) + 1;
-    MtLoaded *module = id ? mt_arena_take(sizeof *module + path_bytes) : NULL;
+    MtLoadedModule *module = id ? mt_arena_take(sizeof *module + path_bytes) : NULL;
     if (module) {
         module->id = id;
         memcpy(module->path, path, path_bytes);
@@ -63,16 +63,16 @@ static MtLoaded *new_module(const char *path)
     return module;
 }
 
-static MtLoaded *publish(MtLoaded *module)
+static MtLoadedModule *publish(MtLoadedModule *module)
 {
     while (!atomic_compare_exchange_weak(&modules, &module->next, module)) {
     }
     return module;
 }
 
-static MtLoaded *new_file_module(const MtLoadedElf *elf, const char *path)
+static MtLoadedModule *new_file_module(const MtLoadedElf *elf, const char *path)
 {
-    MtLoaded *module = new_module(path);
+    MtLoadedModule *module = new_module(path);
     if (module) {
         module->elf = *elf;
         module->dynamic = mt_loaded_elf_segment(elf, PT_DYNAMIC);
@@ -100,9 +100,9 @@ static uint64_t identify(const MtLoadedElf *elf, const char *path)
     return hash;
 }
 
-static MtLoaded *revive(uint64_t identity)
+static MtLoadedModule *revive(uint64_t identity)
 {
-    MtLoaded *module = identity ? atomic_load(&modules) : NULL;
+    MtLoadedModule *module = identity ? atomic_load(&modules) : NULL;
     while (module && module->identity != identity)
         module = module->next;
     if (module)
@@ -110,10 +110,10 @@ static MtLoaded *revive(uint64_t identity)
     return module;
 }
 
-static MtLoaded *add_file(const MtLoadedElf *elf, const char *path)
+static MtLoadedModule *add_file(const MtLoadedElf *elf, const char *path)
 {
     uint64_t identity = identify(elf, path);
-    MtLoaded *module = revive(identity);
+    MtLoadedModule *module = revive(identity);
     if (module || !(module = new_file_module(elf, path)))
         return module;
     module->identity = identity;
@@ -121,14 +121,14 @@ static MtLoaded *add_file(const MtLoadedElf *elf, const char *path)
 }
 
 /* A trampoline page or generated code. Only the pages around `address` are known to be in use. */
-static MtLoaded *add_bare_code(const MtMapping *mapping, uintptr_t address)
+static MtLoadedModule *add_bare_code(const MtMapping *mapping, uintptr_t address)
 {
     uintptr_t start = (address - LONGEST_CALL_BYTES) & -mt_page_bytes;
     uintptr_t end = (address & -mt_page_bytes) + mt_page_bytes;
     if (start < mapping->start)
         start = (uintptr_t)mapping->start;
     uint64_t identity = mt_hash_bytes(start, &end, sizeof end);
-    MtLoaded *module = revive(identity);
+    MtLoadedModule *module = revive(identity);
     if (module || !(module = new_module("")))
         return module;
     module->id = 0;
@@ -139,7 +139,7 @@ static MtLoaded *add_bare_code(const MtMapping *mapping, uintptr_t address)
     return publish(module);
 }
 
-static MT_NOINLINE MtLoaded *discover(MtWorkspace *workspace, uintptr_t address)
+static MT_NOINLINE MtLoadedModule *discover(MtWorkspace *workspace, uintptr_t address)
 {
     __typeof__(*misses) *miss = &misses[address / 4 % MISS_SLOTS];
     if (address < mt_page_bytes || (miss->address == address && miss->lookups_left-- > 0))
@@ -162,7 +162,7 @@ static MT_NOINLINE MtLoaded *discover(MtWorkspace *workspace, uintptr_t address)
 
 const MtModule *mt_modules_find(void *workspace, MtAddress address, bool likely)
 {
-    MtLoaded *module = find_known(address);
+    MtLoadedModule *module = find_known(address);
     if (!module && likely)
         module = discover(workspace, address);
     /* A scan follows stale words too, into code that may be going away. */
@@ -176,7 +176,7 @@ const MtModule *mt_modules_find(void *workspace, MtAddress address, bool likely)
 
 static MtCodeRange range_around(const void *address)
 {
-    const MtLoaded *module = find_known((uintptr_t)address);
+    const MtLoadedModule *module = find_known((uintptr_t)address);
     const MtSegment *segment = module ? code_segment(module, (uintptr_t)address) : NULL;
     return segment ? (MtCodeRange){ segment->memory.start, segment->memory.size }
                    : (MtCodeRange){ 0 };
@@ -194,7 +194,7 @@ static int add_initial(struct dl_phdr_info *info, size_t info_bytes, void *execu
     else
         mt_text_add_absolute(&text, module_count ? info->dlpi_name : executable);
 
-    MtLoaded *module = new_file_module(&elf, path);
+    MtLoadedModule *module = new_file_module(&elf, path);
     if (!module)
         return 1;
     module->permanent = true;
@@ -208,7 +208,7 @@ static int add_initial(struct dl_phdr_info *info, size_t info_bytes, void *execu
 void mt_modules_start(const char *executable)
 {
     dl_iterate_phdr(add_initial, (void *)executable);
-    const MtLoaded *shim = find_known((uintptr_t)mt_modules_start);
+    const MtLoadedModule *shim = find_known((uintptr_t)mt_modules_start);
     mt_modules.shim_path = shim ? shim->path : "";
 #if MT_IS_LINKED_IN
     extern MT_HIDDEN const char mt_code_start[], mt_code_end[];
@@ -221,12 +221,12 @@ void mt_modules_start(const char *executable)
     if (!mt_code_range_has(&allocator, mt_next._exit))
         mt_modules.allocator = allocator;
 #ifdef __GLIBC__
-    mt_modules.realloc_stands_alone =
+    mt_modules.realloc_calls_no_hook =
         !mt_modules.allocator.size && mt_code_range_has(&allocator, mt_next.realloc);
 #endif
 }
 
-bool mt_modules_announce(MtLoaded *module, unsigned thread)
+bool mt_modules_announce(MtLoadedModule *module, unsigned thread)
 {
     /* The acquire pairs with the store below, so what we send next follows the announcement. */
     if (!module->id ||
@@ -248,7 +248,7 @@ bool mt_modules_announce(MtLoaded *module, unsigned thread)
     return true;
 }
 
-static void retire(MtLoaded *module)
+static void retire(MtLoadedModule *module)
 {
     if (!atomic_exchange(&module->retired, true))
         mt_modules.unloads++;
@@ -264,7 +264,7 @@ void mt_modules_loader_frees(const void *block)
     if (mt_page_bytes - (uintptr_t)block % mt_page_bytes < needed &&
         !mt_is_readable((uintptr_t)block + needed - 1))
         return;
-    for (MtLoaded *module = atomic_load(&modules); module; module = module->next) {
+    for (MtLoadedModule *module = atomic_load(&modules); module; module = module->next) {
         if (module->id && module->elf.bias == map->l_addr &&
             module->dynamic == (uintptr_t)map->l_ld)
             retire(module);
@@ -281,7 +281,7 @@ void mt_modules_after_dlclose(void)
 {
     /* Without word from the loader, anything may be gone. What is not is soon found again. */
     if (mt_modules.loader.size && !atomic_load(&loader_frees_are_seen)) {
-        for (MtLoaded *module = atomic_load(&modules); module; module = module->next) {
+        for (MtLoadedModule *module = atomic_load(&modules); module; module = module->next) {
             if (!module->permanent)
                 retire(module);
         }
@@ -294,7 +294,7 @@ void mt_modules_after_munmap(uintptr_t start, size_t size)
 {
     if (!atomic_load_explicit(&has_bare_code, memory_order_relaxed))
         return;
-    for (MtLoaded *module = atomic_load(&modules); module; module = module->next) {
+    for (MtLoadedModule *module = atomic_load(&modules); module; module = module->next) {
         const MtSpan *code = &module->code.segments[0].memory;
         if (!module->id && code->start < start + size && start < code->start + code->size)
             retire(module);

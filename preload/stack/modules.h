@@ -7,19 +7,19 @@
 #include "preload/base/loaded-elf.h"
 #include "preload/base/workspace.h"
 
-typedef struct MtLoaded {
+typedef struct MtLoadedModule {
     MtModule code;
     /* Unloaded. Its frames stay, and are valid again if the same file returns to the same place. */
     _Atomic bool retired;
     bool permanent;
     uint32_t id; /* 0 for code outside any file. */
     _Atomic uint32_t announced_as;
-    struct MtLoaded *next;
+    struct MtLoadedModule *next;
     MtLoadedElf elf;
     uintptr_t dynamic;
     uint64_t identity; /* 0 if it could not be told from a rebuilt copy. */
     char path[];
-} MtLoaded;
+} MtLoadedModule;
 
 typedef struct {
     uintptr_t start;
@@ -28,9 +28,9 @@ typedef struct {
 
 typedef struct {
     MtCodeRange shim;
-    MtCodeRange loader;        /* Empty where the loader is libc itself. */
-    MtCodeRange allocator;     /* Empty where the allocator is libc's. */
-    bool realloc_stands_alone; /* It is glibc's, which calls no hook. */
+    MtCodeRange loader;         /* Empty where the loader is libc itself. */
+    MtCodeRange allocator;      /* Empty where the allocator is libc's. */
+    bool realloc_calls_no_hook; /* It is glibc's, which calls no hook. */
     const char *shim_path;
     _Atomic uint32_t unloads; /* Remembered stacks are good while this stands still. */
 } MtModules;
@@ -43,7 +43,7 @@ MT_INLINE bool mt_code_range_has(const MtCodeRange *range, const void *address)
 }
 
 /* Most programs never unload anything, which spares the walk a load that it would wait for. */
-MT_INLINE bool mt_module_is_retired(MtLoaded *module)
+MT_INLINE bool mt_module_is_retired(MtLoadedModule *module)
 {
     return MT_UNLIKELY(atomic_load_explicit(&mt_modules.unloads, memory_order_relaxed)) &&
            atomic_load_explicit(&module->retired, memory_order_relaxed);
@@ -51,11 +51,11 @@ MT_INLINE bool mt_module_is_retired(MtLoaded *module)
 
 void mt_modules_start(const char *executable);
 
-/* MtUnwinder's find_module; the context is an MtWorkspace. The result is an MtLoaded. */
+/* MtUnwinder's find_module; the context is an MtWorkspace. The result is an MtLoadedModule. */
 const MtModule *mt_modules_find(void *workspace, MtAddress address, bool likely);
 
 /* Makes sure that the collector knows a module which is on the calling thread's stack. */
-bool mt_modules_announce(MtLoaded *module, unsigned thread);
+bool mt_modules_announce(MtLoadedModule *module, unsigned thread);
 
 /* Call with each block that the loader frees: its record of a module goes last. */
 void mt_modules_loader_frees(const void *block);

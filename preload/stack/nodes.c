@@ -40,7 +40,7 @@ static uint32_t take_id(void)
 
 uint32_t mt_nodes_add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread)
 {
-    MtLoaded *module = frame->module;
+    MtLoadedModule *module = frame->module;
     uint32_t id = mt_modules_announce(module, thread) ? take_id() : 0;
     if (!id || !mt_send(MT_MESSAGE_NODE, 0, id, parent, frame->pc - module->elf.bias,
                         module->id << MT_HOW_BITS | how))

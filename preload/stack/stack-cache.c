@@ -7,7 +7,7 @@
 enum {
     MAX_DEPTH = 64, /* Deeper stacks seldom repeat, and joining the last one serves them well. */
     MAX_CHECKS = MAX_DEPTH * (1 + MT_FRAME_REGISTERS),
-    HEADER_WORDS = sizeof(MtShortcut) / sizeof(MtAddress),
+    HEADER_WORDS = sizeof(MtCachedStack) / sizeof(MtAddress),
     /* A program with more stacks than fit must not spend its time filling the cache. */
     REFUSALS_BEFORE_CLEARING = 8192,
 };
@@ -18,17 +18,17 @@ static unsigned words_for(unsigned checks)
            (checks * sizeof(uint16_t) + sizeof(MtAddress) - 1) / sizeof(MtAddress);
 }
 
-void mt_shortcuts_clear(MtShortcuts *all)
+void mt_stack_cache_clear(MtStackCache *cache)
 {
-    if (!all->used_words)
+    if (!cache->used_words)
         return;
-    memset(all->slots, 0, sizeof all->slots);
+    memset(cache->slots, 0, sizeof cache->slots);
     atomic_signal_fence(memory_order_seq_cst);
-    all->used_words = all->refusals = 0;
+    cache->used_words = cache->refusals = 0;
 }
 
 /* Returns how many words the walk read, or 0 if a frame took more than a plain rule. */
-static unsigned count_checks(const MtRemembered *stack, uint32_t depth)
+static unsigned count_checks(const MtWalkedFrame *stack, uint32_t depth)
 {
     unsigned count = 0;
     for (uint32_t i = 1; i < depth; i++) {
@@ -41,41 +41,42 @@ static unsigned count_checks(const MtRemembered *stack, uint32_t depth)
     return count;
 }
 
-static void add_check(MtShortcut *shortcut, uint16_t *places, MtAddress address)
+static void add_check(MtCachedStack *cached, uint16_t *places, MtAddress address)
 {
-    places[shortcut->count] = (uint16_t)((address - shortcut->sp) / sizeof(MtAddress));
-    shortcut->words[shortcut->count++] = *(const MtAddress *)address;
+    places[cached->count] = (uint16_t)((address - cached->sp) / sizeof(MtAddress));
+    cached->words[cached->count++] = *(const MtAddress *)address;
 }
 
-void mt_shortcuts_add(MtShortcuts *all, uint16_t *slot, const MtRemembered *stack, uint32_t depth)
+void mt_stack_cache_add(MtStackCache *cache, uint16_t *slot, const MtWalkedFrame *stack,
+                        uint32_t depth)
 {
-    const MtRemembered *innermost = &stack[depth - 1];
+    const MtWalkedFrame *innermost = &stack[depth - 1];
     if (depth > MAX_DEPTH || stack[0].sp - innermost->sp > UINT16_MAX * sizeof(MtAddress))
         return;
-    if (all->used_words + words_for(MAX_CHECKS) > MT_SHORTCUT_WORDS) {
-        if (++all->refusals == REFUSALS_BEFORE_CLEARING)
-            mt_shortcuts_clear(all);
+    if (cache->used_words + words_for(MAX_CHECKS) > MT_STACK_CACHE_WORDS) {
+        if (++cache->refusals == REFUSALS_BEFORE_CLEARING)
+            mt_stack_cache_clear(cache);
         return;
     }
     unsigned checks = count_checks(stack, depth);
     if (!checks)
         return;
-    uint32_t start = all->used_words;
-    all->used_words += words_for(checks);
-    MtShortcut *shortcut = (MtShortcut *)&all->store[start];
-    *shortcut = (MtShortcut){ .pc = innermost->pc,
-                              .sp = innermost->sp,
-                              .fp = { innermost->fp[0], innermost->fp[1] },
-                              .node = innermost->node,
-                              .needed_fp = innermost->needed_fp };
-    uint16_t *places = (uint16_t *)&shortcut->words[checks];
-    for (const MtRemembered *entry = innermost; entry > stack; entry--) {
+    uint32_t start = cache->used_words;
+    cache->used_words += words_for(checks);
+    MtCachedStack *cached = (MtCachedStack *)&cache->store[start];
+    *cached = (MtCachedStack){ .pc = innermost->pc,
+                               .sp = innermost->sp,
+                               .fp = { innermost->fp[0], innermost->fp[1] },
+                               .node = innermost->node,
+                               .needed_fp = innermost->needed_fp };
+    uint16_t *places = (uint16_t *)&cached->words[checks];
+    for (const MtWalkedFrame *entry = innermost; entry > stack; entry--) {
         const MtRule *rule = &entry->frame->rule;
-        const MtRemembered *caller = entry - 1;
-        add_check(shortcut, places, caller->sp + (MtAddress)rule->ra_offset);
+        const MtWalkedFrame *caller = entry - 1;
+        add_check(cached, places, caller->sp + (MtAddress)rule->ra_offset);
         for (unsigned i = 0; i < MT_FRAME_REGISTERS; i++) {
             if ((caller->needed_fp & rule->fp_saved) >> i & 1)
-                add_check(shortcut, places, caller->sp + (MtAddress)rule->fp_offset[i]);
+                add_check(cached, places, caller->sp + (MtAddress)rule->fp_offset[i]);
         }
     }
     /* A signal handler may jump out of this at any point. */

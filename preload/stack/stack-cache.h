@@ -1,7 +1,7 @@
 /* A thread's cache of whole stacks, which spares most allocations the walk.
  *
  * A walk is decided by the registers that it starts from and the stack words that it reads. A
- * shortcut holds those, and the node that they led to. Comparing them is far cheaper than walking,
+ * cached holds those, and the node that they led to. Comparing them is far cheaper than walking,
  * since no load waits for another. Stacks with the same stack pointer are told apart by the first
  * word that differs, which picks the next slot to try. */
 #pragma once
@@ -10,9 +10,9 @@
 #include "preload/base/compiler.h"
 
 enum {
-    MT_SHORTCUT_SLOT_BITS = 10,
-    MT_SHORTCUT_WORDS = 6 << 10,
-    MT_SHORTCUT_TRIES = 6,
+    MT_STACK_CACHE_SLOT_BITS = 10,
+    MT_STACK_CACHE_WORDS = 6 << 10,
+    MT_STACK_CACHE_TRIES = 6,
 };
 
 typedef struct {
@@ -24,28 +24,28 @@ typedef struct {
     uint16_t count;
     /* Innermost first. After them come their places, as uint16_t counts of words from `sp`. */
     MtAddress words[];
-} MtShortcut;
+} MtCachedStack;
 
 /* All zeros is an empty cache. */
 typedef struct {
     uint32_t used_words;
-    uint32_t refusals;                          /* Since it filled up. */
-    uint16_t slots[1 << MT_SHORTCUT_SLOT_BITS]; /* An index into `store`, plus one. */
-    MtAddress store[MT_SHORTCUT_WORDS];
-} MtShortcuts;
+    uint32_t refusals;                             /* Since it filled up. */
+    uint16_t slots[1 << MT_STACK_CACHE_SLOT_BITS]; /* An index into `store`, plus one. */
+    MtAddress store[MT_STACK_CACHE_WORDS];
+} MtStackCache;
 
 /* Returns the node, or 0 and in `*slot` where the stack belongs. */
-MT_INLINE uint32_t mt_shortcuts_find(MtShortcuts *all, const MtRegisters *registers,
-                                     uint16_t **slot)
+MT_INLINE uint32_t mt_stack_cache_find(MtStackCache *cache, const MtRegisters *registers,
+                                       uint16_t **slot)
 {
     const MtAddress *stack = (const MtAddress *)registers->sp;
     uint32_t hash = (uint32_t)(registers->sp + registers->pc);
-    for (unsigned tries = 0; tries < MT_SHORTCUT_TRIES; tries++) {
+    for (unsigned tries = 0; tries < MT_STACK_CACHE_TRIES; tries++) {
         hash *= 0x9e3779b1U;
-        *slot = &all->slots[hash >> (32 - MT_SHORTCUT_SLOT_BITS)];
+        *slot = &cache->slots[hash >> (32 - MT_STACK_CACHE_SLOT_BITS)];
         if (!**slot)
             return 0;
-        const MtShortcut *known = (const MtShortcut *)&all->store[**slot - 1];
+        const MtCachedStack *known = (const MtCachedStack *)&cache->store[**slot - 1];
         hash ^= hash >> 15;
         if (known->sp != registers->sp || known->pc != registers->pc)
             continue;
@@ -62,10 +62,10 @@ MT_INLINE uint32_t mt_shortcuts_find(MtShortcuts *all, const MtRegisters *regist
     return 0;
 }
 
-struct MtRemembered;
+struct MtWalkedFrame;
 
 /* Keeps the stack that the thread has just walked and still stands on, if it is worth it. */
-void mt_shortcuts_add(MtShortcuts *all, uint16_t *slot, const struct MtRemembered *stack,
-                      uint32_t depth);
+void mt_stack_cache_add(MtStackCache *cache, uint16_t *slot, const struct MtWalkedFrame *stack,
+                        uint32_t depth);
 
-void mt_shortcuts_clear(MtShortcuts *all);
+void mt_stack_cache_clear(MtStackCache *cache);

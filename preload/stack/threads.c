@@ -53,7 +53,8 @@ static MtThread *create(void)
 {
     if (atomic_load(&thread_count) >= UINT16_MAX / 2)
         return NULL;
-    MtThread *thread = mt_arena_take(sizeof *thread + mt_settings.max_depth * sizeof(MtRemembered));
+    MtThread *thread =
+        mt_arena_take(sizeof *thread + mt_settings.max_depth * sizeof(MtWalkedFrame));
     if (!thread)
         return NULL;
     thread->slot = (uint16_t)++thread_count;
@@ -79,7 +80,7 @@ static MtThread *adopt(void)
     return thread;
 }
 
-MtThread *mt_threads_enrol(void)
+MtThread *mt_threads_register(void)
 {
     if (!mt_local.thread)
         mt_local.thread = adopt();
@@ -87,7 +88,7 @@ MtThread *mt_threads_enrol(void)
     if (!thread)
         return NULL;
     thread->depth = 0;
-    mt_shortcuts_clear(&thread->shortcuts);
+    mt_stack_cache_clear(&thread->cache);
 
     /* A rename from another thread is either seen by the second look, or sees us announced. */
     char name[MT_MESSAGE_TEXT_BYTES] = "";

@@ -10,7 +10,7 @@
 #include <pthread.h>
 
 /* One frame of the thread's last stack. */
-typedef struct MtRemembered {
+typedef struct MtWalkedFrame {
     MtAddress pc;
     MtAddress sp;
     MtAddress fp[MT_FRAME_REGISTERS];
@@ -20,7 +20,7 @@ typedef struct MtRemembered {
     uint32_t node;
     uint8_t how;
     uint8_t needed_fp; /* Bit i: the way from here to the root depends on fp[i]. */
-} MtRemembered;
+} MtWalkedFrame;
 
 struct MtThread {
     struct MtThread *next;
@@ -33,11 +33,11 @@ struct MtThread {
 
     uint32_t unloads; /* mt_modules.unloads when the stack was remembered. */
     volatile uint32_t depth;
-    MtShortcuts shortcuts;
-    MtRemembered stack[]; /* Root first; mt_settings.max_depth of them. */
+    MtStackCache cache;
+    MtWalkedFrame stack[]; /* Root first; mt_settings.max_depth of them. */
 };
 
-MtThread *mt_threads_enrol(void);
+MtThread *mt_threads_register(void);
 
 /* Returns NULL if the thread cannot be recorded now. */
 MT_INLINE MtThread *mt_thread_current(void)
@@ -46,7 +46,7 @@ MT_INLINE MtThread *mt_thread_current(void)
     if (MT_LIKELY(thread && atomic_load_explicit(&thread->announced_as, memory_order_relaxed) ==
                                 mt_channel.serial))
         return thread;
-    return mt_threads_enrol();
+    return mt_threads_register();
 }
 
 void mt_threads_rename(pthread_t handle, const char *name);

@@ -7,7 +7,7 @@
 /* The thread's array holds the old stack from the bottom up and the new frames from the top down:
  * [0, old_count) may still be joined, and [first_new, capacity) is new, outermost first. */
 typedef struct {
-    MtRemembered *stack;
+    MtWalkedFrame *stack;
     uint32_t old_count;
     uint32_t first_new;
     bool old_is_checked;
@@ -15,7 +15,7 @@ typedef struct {
     MtMarker end; /* If the walk did not join. */
 } Walk;
 
-MT_INLINE bool same_place(const MtRemembered *old, const MtRegisters *registers)
+MT_INLINE bool same_place(const MtWalkedFrame *old, const MtRegisters *registers)
 {
     return old->pc == registers->pc && old->sp == registers->sp &&
            (MT_LIKELY(!old->needed_fp) ||
@@ -23,12 +23,12 @@ MT_INLINE bool same_place(const MtRemembered *old, const MtRegisters *registers)
              (!(old->needed_fp & 2) || old->fp[1] == registers->fp[1])));
 }
 
-MT_INLINE MtRegisters registers_of(const MtRemembered *entry)
+MT_INLINE MtRegisters registers_of(const MtWalkedFrame *entry)
 {
     return (MtRegisters){ .pc = entry->pc, .sp = entry->sp, .fp = { entry->fp[0], entry->fp[1] } };
 }
 
-static MT_NOINLINE bool still_leads_to_caller(const MtRemembered *entry, MtBounds *bounds)
+static MT_NOINLINE bool still_leads_to_caller(const MtWalkedFrame *entry, MtBounds *bounds)
 {
     MtRegisters registers = registers_of(entry);
     return (mt_step_quickly(entry->frame, bounds->span.start + bounds->span.size, &registers) ||
@@ -37,10 +37,10 @@ static MT_NOINLINE bool still_leads_to_caller(const MtRemembered *entry, MtBound
 }
 
 /* How many of the old frames, from the root, are still linked as they were. */
-MT_INLINE uint32_t count_unchanged(const MtRemembered *stack, uint32_t count, MtBounds *bounds)
+MT_INLINE uint32_t count_unchanged(const MtWalkedFrame *stack, uint32_t count, MtBounds *bounds)
 {
-    const MtRemembered *entry = &stack[1];
-    for (const MtRemembered *end = &stack[count]; entry < end; entry++) {
+    const MtWalkedFrame *entry = &stack[1];
+    for (const MtWalkedFrame *end = &stack[count]; entry < end; entry++) {
         if (MT_LIKELY(entry->return_slot) ? *entry->return_slot != entry->return_word
                                           : !still_leads_to_caller(entry, bounds))
             break;
@@ -54,7 +54,7 @@ MT_INLINE bool try_to_join(Walk *walk, const MtRegisters *registers, unsigned ho
         walk->old_count--;
     if (!walk->old_count)
         return false;
-    const MtRemembered *old = &walk->stack[walk->old_count - 1];
+    const MtWalkedFrame *old = &walk->stack[walk->old_count - 1];
     if (!same_place(old, registers) || old->how != how)
         return false;
     if (walk->old_is_checked)
@@ -65,12 +65,12 @@ MT_INLINE bool try_to_join(Walk *walk, const MtRegisters *registers, unsigned ho
     return walk->old_count == wanted;
 }
 
-MT_INLINE MtRemembered *push(Walk *walk, const MtFrame *frame, const MtRegisters *registers,
-                             unsigned how)
+MT_INLINE MtWalkedFrame *push(Walk *walk, const MtFrame *frame, const MtRegisters *registers,
+                              unsigned how)
 {
     if (MT_UNLIKELY(walk->first_new == walk->old_count))
         walk->old_count = 0;
-    MtRemembered *entry = &walk->stack[--walk->first_new];
+    MtWalkedFrame *entry = &walk->stack[--walk->first_new];
     entry->pc = registers->pc;
     entry->sp = registers->sp;
     entry->fp[0] = registers->fp[0];
@@ -99,7 +99,7 @@ MT_INLINE bool collect_plain(Walk *walk, MtRegisters *registers, unsigned *how, 
             MT_LIKELY(frame && walk->first_new) ? mt_step_quickly(frame, stack_end, &caller) : NULL;
         if (MT_UNLIKELY(!slot))
             break;
-        MtRemembered *entry = push(walk, frame, &at, *how);
+        MtWalkedFrame *entry = push(walk, frame, &at, *how);
         entry->return_slot = slot;
         entry->return_word = *slot;
         *how = frame->how;
@@ -134,7 +134,7 @@ static MT_NOINLINE bool collect_unusual(Walk *walk, MtRegisters *registers, unsi
         }
         if (walk->first_new == 0)
             return end_walk(walk, MT_MARKER_TOO_DEEP);
-        MtRemembered *entry = push(walk, frame, registers, *how);
+        MtWalkedFrame *entry = push(walk, frame, registers, *how);
         entry->return_slot = NULL;
         if (frame->rule.kind == MT_RULE_ENTRY)
             return end_walk(walk, MT_MARKER_ENTRY);
@@ -171,13 +171,13 @@ MT_INLINE void collect(Walk *walk, MtRegisters *registers, MtBounds *bounds)
 /* Moves the new frames onto the old ones, and finds the node of each. */
 MT_INLINE uint32_t intern(const Walk *walk, MtThread *thread)
 {
-    MtRemembered *stack = walk->stack;
+    MtWalkedFrame *stack = walk->stack;
     uint32_t depth = walk->old_count;
     uint32_t node = depth ? stack[depth - 1].node : mt_node_of_marker(walk->end);
     unsigned needed_fp = depth ? stack[depth - 1].needed_fp : 0;
 
-    const MtRemembered *end = &stack[mt_settings.max_depth];
-    for (const MtRemembered *fresh = &stack[walk->first_new]; fresh < end; fresh++, depth++) {
+    const MtWalkedFrame *end = &stack[mt_settings.max_depth];
+    for (const MtWalkedFrame *fresh = &stack[walk->first_new]; fresh < end; fresh++, depth++) {
         const MtFrame *frame = fresh->frame;
         if (!frame->is_ours) {
             uint32_t child = mt_nodes_child(node, frame, fresh->how, thread->slot);
@@ -188,7 +188,7 @@ MT_INLINE uint32_t intern(const Walk *walk, MtThread *thread)
             node = child;
         }
         /* Word by word: a wider load would have to wait for the stores that just wrote them. */
-        MtRemembered *entry = &stack[depth];
+        MtWalkedFrame *entry = &stack[depth];
         entry->pc = fresh->pc;
         entry->sp = fresh->sp;
         entry->fp[0] = fresh->fp[0];
@@ -226,7 +226,7 @@ static MT_NOINLINE uint32_t walk_and_remember(MtThread *thread, MtRegisters *reg
     collect(&walk, registers, &bounds);
     uint32_t node = intern(&walk, thread);
     if (thread->depth && !(node & MT_NODE_IS_CUT))
-        mt_shortcuts_add(&thread->shortcuts, slot, thread->stack, thread->depth);
+        mt_stack_cache_add(&thread->cache, slot, thread->stack, thread->depth);
     return node;
 }
 
@@ -235,10 +235,10 @@ uint32_t mt_walk(MtThread *thread, MtRegisters *registers)
     uint32_t unloads = atomic_load_explicit(&mt_modules.unloads, memory_order_relaxed);
     if (MT_UNLIKELY(thread->unloads != unloads)) {
         thread->depth = 0;
-        mt_shortcuts_clear(&thread->shortcuts);
+        mt_stack_cache_clear(&thread->cache);
         thread->unloads = unloads;
     }
     uint16_t *slot;
-    uint32_t node = mt_shortcuts_find(&thread->shortcuts, registers, &slot);
+    uint32_t node = mt_stack_cache_find(&thread->cache, registers, &slot);
     return MT_LIKELY(node) ? node : walk_and_remember(thread, registers, slot);
 }

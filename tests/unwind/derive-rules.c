@@ -62,7 +62,7 @@ static void print_table_rule(const MtArch *arch, const MtModule *module, const M
 
 static void print_code_rules(const MtArch *arch, const MtModule *module, const MtRegisters *frame)
 {
-    if (!mt_image_find(arch, module, frame->pc - !frame->interrupted * 2, &work.code))
+    if (!mt_view_find(arch, module, frame->pc - !frame->interrupted * 2, &work.code))
         return;
     arch->analyse(arch, &work.code, frame, &work.analyser, &work.rules);
     for (unsigned i = 0; i < work.rules.count; i++)

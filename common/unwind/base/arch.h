@@ -63,24 +63,24 @@ struct MtArch {
 
     /* Uses only `frame->pc` and `frame->interrupted`, reads nothing outside `code`, and does a
      * bounded amount of work. `work` is MtWork.analyser, here and below. */
-    void (*analyse)(const MtArch *arch, const MtImage *code, const MtRegisters *frame, void *work,
+    void (*analyse)(const MtArch *arch, const MtView *code, const MtRegisters *frame, void *work,
                     MtRules *out);
     /* Whether `pc` is in the start-up code at a module's `entry`. Both have their mode bits. */
-    bool (*is_process_start)(const MtArch *arch, const MtImage *code, MtAddress entry, MtAddress pc,
+    bool (*is_process_start)(const MtArch *arch, const MtView *code, MtAddress entry, MtAddress pc,
                              void *work);
 
     /* The ABI's own kind of table, if it has one besides .eh_frame. */
     bool (*rule_from_index)(const MtArch *arch, const MtModule *module, MtAddress pc, MtRule *out);
 
     /* Each of these takes an address with its mode bit. */
-    bool (*follows_call)(const MtImage *code, MtAddress address);
+    bool (*follows_call)(const MtView *code, MtAddress address);
     /* Optional. Whether the call before `address` is in an instruction set with no decoder. */
-    bool (*follows_foreign_call)(const MtImage *code, MtAddress address);
-    MtSigreturn (*sigreturn_at)(const MtImage *code, MtAddress address);
+    bool (*follows_foreign_call)(const MtView *code, MtAddress address);
+    MtSigreturn (*sigreturn_at)(const MtView *code, MtAddress address);
     /* Whether a new thread's first function returns to `address`, inside clone(). */
-    bool (*is_thread_start)(const MtImage *code, MtAddress address);
+    bool (*is_thread_start)(const MtView *code, MtAddress address);
     /* Whether makecontext() makes a function return to `address`. */
-    bool (*is_context_start)(const MtImage *code, MtAddress address);
+    bool (*is_context_start)(const MtView *code, MtAddress address);
 };
 
 /* How far clone()'s system call may be before the call to the thread's function. */

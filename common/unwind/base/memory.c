@@ -12,13 +12,13 @@ static MtAddress decode_number(const uint8_t *bytes, unsigned size, bool big_end
     return value;
 }
 
-uint32_t mt_image_read(const MtImage *image, MtAddress address, unsigned size)
+uint32_t mt_view_read(const MtView *view, MtAddress address, unsigned size)
 {
-    const uint8_t *bytes = mt_span_at(&image->span, address, size);
-    return bytes ? (uint32_t)decode_number(bytes, size, image->big_endian) : 0;
+    const uint8_t *bytes = mt_span_at(&view->span, address, size);
+    return bytes ? (uint32_t)decode_number(bytes, size, view->big_endian) : 0;
 }
 
-bool mt_image_find(const MtArch *arch, const MtModule *module, MtAddress address, MtImage *out)
+bool mt_view_find(const MtArch *arch, const MtModule *module, MtAddress address, MtView *out)
 {
     for (unsigned i = 0; i < module->segment_count; i++) {
         if (mt_span_at(&module->segments[i].memory, address, 1)) {
@@ -39,17 +39,17 @@ bool mt_stack_read(const MtArch *arch, const MtSpan *stack, MtAddress address, M
     return true;
 }
 
-bool mt_image_matches(const MtImage *image, MtAddress address, const char *pattern, size_t size)
+bool mt_view_matches(const MtView *view, MtAddress address, const char *pattern, size_t size)
 {
-    const uint8_t *bytes = mt_span_at(&image->span, address, size);
+    const uint8_t *bytes = mt_span_at(&view->span, address, size);
     return bytes && !memcmp(bytes, pattern, size);
 }
 
-bool mt_image_has_word_before(const MtImage *image, MtAddress address, uint32_t word, unsigned step,
-                              unsigned window)
+bool mt_view_has_word_before(const MtView *view, MtAddress address, uint32_t word, unsigned step,
+                             unsigned window)
 {
     for (unsigned back = step; back <= window; back += step) {
-        if (mt_image_u32(image, address - back) == word)
+        if (mt_view_u32(view, address - back) == word)
             return true;
     }
     return false;

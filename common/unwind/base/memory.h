@@ -17,28 +17,28 @@ mt_span_at(const MtSpan *span, MtAddress address, size_t size)
 typedef struct {
     MtSpan span;
     bool big_endian;
-} MtImage;
+} MtView;
 
-/* Returns the unsigned number in the 1 to 4 bytes at `address`, or 0 outside the image. */
-uint32_t mt_image_read(const MtImage *image, MtAddress address, unsigned size);
+/* Returns the unsigned number in the 1 to 4 bytes at `address`, or 0 outside the view. */
+uint32_t mt_view_read(const MtView *view, MtAddress address, unsigned size);
 
-static inline uint32_t mt_image_u8(const MtImage *image, MtAddress address)
+static inline uint32_t mt_view_u8(const MtView *view, MtAddress address)
 {
-    return mt_image_read(image, address, 1);
+    return mt_view_read(view, address, 1);
 }
 
-static inline uint32_t mt_image_u16(const MtImage *image, MtAddress address)
+static inline uint32_t mt_view_u16(const MtView *view, MtAddress address)
 {
-    return mt_image_read(image, address, 2);
+    return mt_view_read(view, address, 2);
 }
 
-static inline uint32_t mt_image_u32(const MtImage *image, MtAddress address)
+static inline uint32_t mt_view_u32(const MtView *view, MtAddress address)
 {
-    return mt_image_read(image, address, 4);
+    return mt_view_read(view, address, 4);
 }
 
 /* Finds the segment that holds `address`. */
-bool mt_image_find(const MtArch *arch, const MtModule *module, MtAddress address, MtImage *out);
+bool mt_view_find(const MtArch *arch, const MtModule *module, MtAddress address, MtView *out);
 
 /* Reads an aligned pointer-sized word. */
 bool mt_stack_read(const MtArch *arch, const MtSpan *stack, MtAddress address, MtAddress *out);
@@ -60,11 +60,11 @@ static inline MtAddress mt_address_add(MtAddress address, int32_t offset)
 }
 
 /* Whether the `size` bytes at `address` are those of `pattern`. */
-bool mt_image_matches(const MtImage *image, MtAddress address, const char *pattern, size_t size);
+bool mt_view_matches(const MtView *view, MtAddress address, const char *pattern, size_t size);
 
-#define MT_IMAGE_MATCHES(image, address, literal) \
-    mt_image_matches(image, address, literal, sizeof(literal) - 1)
+#define MT_VIEW_MATCHES(view, address, literal) \
+    mt_view_matches(view, address, literal, sizeof(literal) - 1)
 
 /* Whether `word` starts at a multiple of `step` bytes before `address`, within `window` bytes. */
-bool mt_image_has_word_before(const MtImage *image, MtAddress address, uint32_t word, unsigned step,
-                              unsigned window);
+bool mt_view_has_word_before(const MtView *view, MtAddress address, uint32_t word, unsigned step,
+                             unsigned window);

@@ -218,7 +218,7 @@ static OWN_FRAME void add_unconfirmed_rules(MtAnalysis *self)
 }
 
 /* Finds the epilogue. Returns false if there is no decoder. */
-static bool begin(const MtArch *arch, const MtImage *code, const MtRegisters *frame,
+static bool begin(const MtArch *arch, const MtView *code, const MtRegisters *frame,
                   MtAnalysis *self)
 {
     self->walk.machine = (MtMachine){ arch, arch->isa[frame->pc & arch->mode_mask], *code };
@@ -233,7 +233,7 @@ static bool begin(const MtArch *arch, const MtImage *code, const MtRegisters *fr
     return true;
 }
 
-void mt_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame, void *work,
+void mt_analyse(const MtArch *arch, const MtView *code, const MtRegisters *frame, void *work,
                 MtRules *out)
 {
     MtAnalysis *self = work;
@@ -249,8 +249,8 @@ void mt_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *fram
     }
 }
 
-MtAddress mt_analyse_find_prologue(const MtArch *arch, const MtImage *code,
-                                   const MtRegisters *frame, MtAnalysis *self)
+MtAddress mt_analyse_find_prologue(const MtArch *arch, const MtView *code, const MtRegisters *frame,
+                                   MtAnalysis *self)
 {
     if (!begin(arch, code, frame, self))
         return 0;

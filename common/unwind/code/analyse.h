@@ -32,10 +32,10 @@ typedef struct {
 } MtAnalysis;
 
 /* MtArch.analyse, with an MtAnalysis for its work. */
-void mt_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame, void *work,
+void mt_analyse(const MtArch *arch, const MtView *code, const MtRegisters *frame, void *work,
                 MtRules *out);
 
 /* Returns where the prologue of the frame's function starts, with no mode bit; or 0 if there is
  * none, or it is in doubt. */
-MtAddress mt_analyse_find_prologue(const MtArch *arch, const MtImage *code,
-                                   const MtRegisters *frame, MtAnalysis *self);
+MtAddress mt_analyse_find_prologue(const MtArch *arch, const MtView *code, const MtRegisters *frame,
+                                   MtAnalysis *self);

@@ -116,10 +116,10 @@ static void decode_branch(uint32_t word, MtInstruction *out)
 }
 
 /* Signing and authenticating x30 are hints, which leave its value as it is here. */
-static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
+static void decode(const MtArch *arch, const MtView *code, MtInstruction *out)
 {
     (void)arch;
-    uint32_t word = mt_image_u32(code, out->address);
+    uint32_t word = mt_view_u32(code, out->address);
     unsigned group = mt_bits(word, 28, 25);
     if (group == 0)
         out->flow = MT_FLOW_STOP;
@@ -135,15 +135,15 @@ static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
         mt_emit_unknown(out, mt_bits(word, 4, 0));
 }
 
-static MtPrologue prologue_at(const MtImage *code, MtAddress address)
+static MtPrologue prologue_at(const MtView *code, MtAddress address)
 {
-    uint32_t word = mt_image_u32(code, address);
+    uint32_t word = mt_view_u32(code, address);
     bool opens = (word & 0x3be003e0) == 0x29a003e0 || /* stp ...,[sp,#-N]! */
                  (word & 0x3b700fe0) == 0x38100fe0 || /* str ...,[sp,#-N]! */
                  (word & 0xff8003ff) == 0xd10003ff;   /* sub sp,sp,#N */
     /* "mov xN,#size; sub sp,sp,xN" has to be run from the mov. */
     for (unsigned ahead = 4; word >> 23 == 0x1a5 && ahead <= 16 && !opens; ahead += 4)
-        opens = mt_image_u32(code, address + ahead) == (0xcb2063ff | mt_bits(word, 4, 0) << 16);
+        opens = mt_view_u32(code, address + ahead) == (0xcb2063ff | mt_bits(word, 4, 0) << 16);
     return opens ? MT_PROLOGUE_MAIN : MT_PROLOGUE_NONE;
 }
 

@@ -124,12 +124,12 @@ static void decode_word(uint32_t word, MtInstruction *out)
         mt_arm_coprocessor(out, word, PC_OFFSET);
 }
 
-static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
+static void decode(const MtArch *arch, const MtView *code, MtInstruction *out)
 {
     (void)arch;
-    uint32_t word = mt_image_u32(code, out->address);
+    uint32_t word = mt_view_u32(code, out->address);
     if ((word & 0x0fffffff) == 0x01a0e00f) { /* "mov lr,pc" makes a call of the jump after it. */
-        decode_word(mt_image_u32(code, out->address + 4), out);
+        decode_word(mt_view_u32(code, out->address + 4), out);
         bool is_call = out->flow != MT_FLOW_NEXT;
         out->op_count = 0;
         out->target = 0;
@@ -141,9 +141,9 @@ static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
     decode_word(word, out);
 }
 
-static MtPrologue prologue_at(const MtImage *code, MtAddress address)
+static MtPrologue prologue_at(const MtView *code, MtAddress address)
 {
-    uint32_t word = mt_image_u32(code, address);
+    uint32_t word = mt_view_u32(code, address);
     if (word >> 16 == 0xe92d) /* push */
         return word >> MT_ARM_LR & 1                    ? MT_PROLOGUE_MAIN
                : mt_arm_pushes_arguments(word & 0xffff) ? MT_PROLOGUE_LEAD

@@ -7,9 +7,9 @@ typedef struct {
     int32_t immediate;
 } Fields;
 
-static Fields fields_at(const MtImage *code, MtAddress address)
+static Fields fields_at(const MtView *code, MtAddress address)
 {
-    uint32_t word = mt_image_u32(code, address);
+    uint32_t word = mt_view_u32(code, address);
     return (Fields){ word, mt_mips_register(mt_bits(word, 25, 21)),
                      mt_mips_register(mt_bits(word, 20, 16)),
                      mt_mips_register(mt_bits(word, 15, 11)), (int16_t)word };
@@ -144,13 +144,13 @@ static void decode_branch(const Fields *f, MtInstruction *out)
 }
 
 /* "lui $gp; addiu $gp; addu $gp,$gp,$25" opens a function of o32 PIC. */
-static bool sets_up_gp(const MtImage *code, MtAddress address)
+static bool sets_up_gp(const MtView *code, MtAddress address)
 {
-    return mt_image_u32(code, address) >> 16 == 0x3c1c &&
-           mt_image_u32(code, address + 8) == 0x0399e021;
+    return mt_view_u32(code, address) >> 16 == 0x3c1c &&
+           mt_view_u32(code, address + 8) == 0x0399e021;
 }
 
-static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
+static void decode(const MtArch *arch, const MtView *code, MtInstruction *out)
 {
     Fields fields = fields_at(code, out->address);
     decode_branch(&fields, out);
@@ -166,13 +166,13 @@ static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
         out->flow = flow;
 }
 
-static bool opens_frame(const MtImage *code, MtAddress address)
+static bool opens_frame(const MtView *code, MtAddress address)
 {
-    uint32_t word = mt_image_u32(code, address), top = word >> 16;
+    uint32_t word = mt_view_u32(code, address), top = word >> 16;
     /* clang builds the size of a large frame in $1, and then subtracts it. */
     bool starts_constant = top == 0x3c01 || top == 0x3401 || top == 0x2401 || top == 0x6401;
     for (unsigned ahead = 4; starts_constant && ahead <= 20; ahead += 4) {
-        if ((mt_image_u32(code, address + ahead) | 0xc) == 0x03a1e82f)
+        if ((mt_view_u32(code, address + ahead) | 0xc) == 0x03a1e82f)
             return true;
     }
     return (word & 0xbfff8000) == 0x27bd8000; /* addiu or daddiu $sp,$sp,-N */
@@ -186,10 +186,10 @@ static bool has_delay_slot(uint32_t word)
            (op == 0x01 && mt_bits(word, 20, 16) < 4) || word >> 21 == 0x228;
 }
 
-static MtPrologue prologue_at(const MtImage *code, MtAddress address)
+static MtPrologue prologue_at(const MtView *code, MtAddress address)
 {
-    uint32_t word = mt_image_u32(code, address);
-    uint32_t before = mt_image_u32(code, address - 4);
+    uint32_t word = mt_view_u32(code, address);
+    uint32_t before = mt_view_u32(code, address - 4);
     bool is_call =
         before >> 26 == 0x03 || before == 0x0320f809; /* Then it makes room for arguments. */
     bool opens = has_delay_slot(word)

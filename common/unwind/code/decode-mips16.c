@@ -169,10 +169,10 @@ static void decode_half(uint32_t half, uint32_t extension, MtInstruction *out)
     decode_fields(&fields, out);
 }
 
-static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
+static void decode(const MtArch *arch, const MtView *code, MtInstruction *out)
 {
     (void)arch;
-    uint32_t half = mt_image_u16(code, out->address), next = mt_image_u16(code, out->address + 2);
+    uint32_t half = mt_view_u16(code, out->address), next = mt_view_u16(code, out->address + 2);
     bool has_delay_slot = half >> 11 == OP_JAL || (half & 0xf89f) == 0xe800;
     if (half >> 11 == OP_EXTEND) {
         out->size = 4;
@@ -187,12 +187,12 @@ static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
     }
     if (has_delay_slot) {
         unsigned flow = out->flow;
-        decode_half(mt_image_u16(code, out->address + out->size), 0, out);
+        decode_half(mt_view_u16(code, out->address + out->size), 0, out);
         out->size += 2;
         out->flow = flow;
     }
     MtAddress after = out->address + out->size;
-    if (out->flow == MT_FLOW_CALL && after & 2 && mt_image_u16(code, after) == NOP)
+    if (out->flow == MT_FLOW_CALL && after & 2 && mt_view_u16(code, after) == NOP)
         out->flow = MT_FLOW_LAST_CALL; /* It aligns a literal pool. */
 }
 
@@ -202,21 +202,21 @@ static bool opens_frame(uint32_t half, uint32_t extension)
     return half >> 7 == 0xc9 || (half >> 8 == 0x63 && is_negative); /* save, addiu sp */
 }
 
-static MtPrologue prologue_at(const MtImage *code, MtAddress address)
+static MtPrologue prologue_at(const MtView *code, MtAddress address)
 {
-    uint32_t half = mt_image_u16(code, address);
-    bool opens = half >> 11 == OP_EXTEND ? opens_frame(mt_image_u16(code, address + 2), half)
+    uint32_t half = mt_view_u16(code, address);
+    bool opens = half >> 11 == OP_EXTEND ? opens_frame(mt_view_u16(code, address + 2), half)
                                          : opens_frame(half, 0);
     return opens ? MT_PROLOGUE_MAIN : MT_PROLOGUE_NONE;
 }
 
 /* As in Thumb, halfwords that could each open a 32-bit instruction pair up. */
-static bool is_boundary(const MtImage *code, MtAddress address)
+static bool is_boundary(const MtView *code, MtAddress address)
 {
     enum { MAX_LOOKBACK = 64 };
     unsigned run = 0;
     for (; run < MAX_LOOKBACK; run++) {
-        uint32_t op = mt_image_u16(code, address - 2 * (run + 1)) >> 11;
+        uint32_t op = mt_view_u16(code, address - 2 * (run + 1)) >> 11;
         if (op != OP_EXTEND && op != OP_JAL)
             break;
     }

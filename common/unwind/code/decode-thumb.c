@@ -117,18 +117,18 @@ static void decode_narrow(uint32_t half, MtInstruction *out)
 
 /* libgcc's helpers for a Thumb-1 switch start "push {r1} or {r0,r1}; mov r1,lr". The table
  * follows the call. */
-static bool is_switch_helper(const MtImage *code, MtAddress address)
+static bool is_switch_helper(const MtView *code, MtAddress address)
 {
-    return (mt_image_u32(code, address) | 1) == 0x4671b403;
+    return (mt_view_u32(code, address) | 1) == 0x4671b403;
 }
 
-static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
+static void decode(const MtArch *arch, const MtView *code, MtInstruction *out)
 {
     (void)arch;
-    uint32_t half = mt_image_u16(code, out->address);
+    uint32_t half = mt_view_u16(code, out->address);
     if (half >= FIRST_WIDE_HALFWORD) {
         out->size = 4;
-        mt_thumb2_decode(half << 16 | mt_image_u16(code, out->address + 2), out);
+        mt_thumb2_decode(half << 16 | mt_view_u16(code, out->address + 2), out);
     } else if (half) {
         decode_narrow(half, out);
     } else {
@@ -138,16 +138,16 @@ static void decode(const MtArch *arch, const MtImage *code, MtInstruction *out)
         return;
 
     MtAddress next = out->address + out->size;
-    uint32_t following = mt_image_u16(code, next);
+    uint32_t following = mt_view_u16(code, next);
     if (out->target && is_switch_helper(code, out->target))
         out->flow = MT_FLOW_JUMP;
     else if (next & 2 && (following == 0xbf00 || following == 0x46c0)) /* nop */
         out->flow = MT_FLOW_LAST_CALL;
 }
 
-static MtPrologue prologue_at(const MtImage *code, MtAddress address)
+static MtPrologue prologue_at(const MtView *code, MtAddress address)
 {
-    uint32_t half = mt_image_u16(code, address);
+    uint32_t half = mt_view_u16(code, address);
     if (half >> 8 == 0xb5) /* push {...,lr} */
         return MT_PROLOGUE_MAIN;
     if (half >> 8 == 0xb4)
@@ -157,7 +157,7 @@ static MtPrologue prologue_at(const MtImage *code, MtAddress address)
     if (half != 0xe92d && half != 0xe96d && half != 0xf84d)
         return MT_PROLOGUE_NONE;
 
-    uint32_t second = mt_image_u16(code, address + 2);
+    uint32_t second = mt_view_u16(code, address + 2);
     if (half == 0xf84d) /* str rN,[sp,#-x]! */
         return mt_bits(second, 11, 8) == 0xd && second >> 12 >= 4 ? MT_PROLOGUE_MAIN
                                                                   : MT_PROLOGUE_NONE;
@@ -166,14 +166,14 @@ static MtPrologue prologue_at(const MtImage *code, MtAddress address)
 
 /* Whatever precedes a run of halfwords that could each open a wide instruction, an instruction
  * ends there. So they pair up from the run's start. */
-static bool is_boundary(const MtImage *code, MtAddress address)
+static bool is_boundary(const MtView *code, MtAddress address)
 {
     unsigned run = 0;
     while (run < MAX_BOUNDARY_LOOKBACK &&
-           mt_image_u16(code, address - 2 * (run + 1)) >= FIRST_WIDE_HALFWORD)
+           mt_view_u16(code, address - 2 * (run + 1)) >= FIRST_WIDE_HALFWORD)
         run++;
     /* Negative literals end in halfwords that hardly any instruction opens with. */
-    return run % 2 == 0 || (address % 4 == 0 && mt_image_u16(code, address - 2) >= 0xfff0);
+    return run % 2 == 0 || (address % 4 == 0 && mt_view_u16(code, address - 2) >= 0xfff0);
 }
 
 const MtIsa mt_isa_thumb = {

@@ -6,7 +6,7 @@
 
 enum { MAX_BYTES = 512, MAX_STEPS = 128, MAX_DATA_BYTES = 64 };
 
-bool mt_entry_contains(const MtArch *arch, const MtImage *code, MtAddress entry, MtAddress pc,
+bool mt_entry_contains(const MtArch *arch, const MtView *code, MtAddress entry, MtAddress pc,
                        void *work)
 {
     MtWalk *walk = &((MtAnalysis *)work)->walk;

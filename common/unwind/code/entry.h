@@ -4,5 +4,5 @@
 #include "common/unwind/base/arch.h"
 
 /* MtArch.is_process_start, with an MtAnalysis for its work. */
-bool mt_entry_contains(const MtArch *arch, const MtImage *code, MtAddress entry, MtAddress pc,
+bool mt_entry_contains(const MtArch *arch, const MtView *code, MtAddress entry, MtAddress pc,
                        void *work);

@@ -71,10 +71,10 @@ typedef enum {
 /* An instruction set, and what compilers do with it. */
 struct MtIsa {
     /* Fills in `out`, which arrives as a no-op at its address. */
-    void (*decode)(const MtArch *arch, const MtImage *code, MtInstruction *out);
-    MtPrologue (*prologue_at)(const MtImage *code, MtAddress address);
+    void (*decode)(const MtArch *arch, const MtView *code, MtInstruction *out);
+    MtPrologue (*prologue_at)(const MtView *code, MtAddress address);
     /* Optional. Whether an instruction seems to start at `address`; data can make it err. */
-    bool (*is_boundary)(const MtImage *code, MtAddress address);
+    bool (*is_boundary)(const MtView *code, MtAddress address);
     uint32_t caller_saved; /* A bit for each register. */
     uint8_t alignment;
     uint8_t sp, ra, fp[MT_FRAME_REGISTERS];

@@ -84,7 +84,7 @@ static MtValue compute(const MtMachine *machine, const MtInstruction *instructio
     case MT_OP_READ_PC: /* It can be a real call, if the callee comes next. */
         return mt_value(MT_VALUE_SPENT, 0, 0);
     case MT_OP_LITERAL:
-        return mt_value(MT_VALUE_CONSTANT, 0, (int32_t)mt_image_u32(&machine->code, literal));
+        return mt_value(MT_VALUE_CONSTANT, 0, (int32_t)mt_view_u32(&machine->code, literal));
     default:
         return unknown;
     }

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const MtArch *arch;
     const MtIsa *isa;
-    MtImage code;
+    MtView code;
 } MtMachine;
 
 void mt_machine_start(const MtMachine *machine, MtAddress pc, MtPath *out);

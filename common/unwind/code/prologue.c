@@ -162,7 +162,7 @@ static bool runs_into(MtWalk *walk, MtAddress from, MtAddress to)
 MtAddress mt_prologue_extend(MtWalk *walk, MtAddress start)
 {
     const MtIsa *isa = walk->machine.isa;
-    const MtImage *code = &walk->machine.code;
+    const MtView *code = &walk->machine.code;
     for (unsigned parts = 0; parts < MAX_PROLOGUE_PARTS; parts++) {
         MtAddress earliest = start;
         for (unsigned back = isa->alignment; back <= MAX_PROLOGUE_GAP_BYTES;

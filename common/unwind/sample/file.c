@@ -63,12 +63,12 @@ static MtSpan section_at(const Elf *elf, uint64_t header)
 static void read_sections(const Elf *elf, MtUnwindFile *self)
 {
     uint64_t header = FIELD(elf, 0, Ehdr, e_shoff), size = FIELD(elf, 0, Ehdr, e_shentsize);
-    MtImage names = { .span = section_at(elf, header + FIELD(elf, 0, Ehdr, e_shstrndx) * size) };
+    MtView names = { .span = section_at(elf, header + FIELD(elf, 0, Ehdr, e_shstrndx) * size) };
     for (uint64_t left = FIELD(elf, 0, Ehdr, e_shnum); left--; header += size) {
         MtAddress name = names.span.start + (MtAddress)FIELD(elf, header, Shdr, sh_name);
-        if (MT_IMAGE_MATCHES(&names, name, ".debug_frame\0"))
+        if (MT_VIEW_MATCHES(&names, name, ".debug_frame\0"))
             self->debug_frame = (MtFrameIndex){ section_at(elf, header), .is_debug = true };
-        else if (MT_IMAGE_MATCHES(&names, name, ".eh_frame\0") && !self->module.eh_frame_hdr)
+        else if (MT_VIEW_MATCHES(&names, name, ".eh_frame\0") && !self->module.eh_frame_hdr)
             self->eh_frame.section = section_at(elf, header);
     }
 }

@@ -14,13 +14,13 @@ static bool open_fde(const MtFrameIndex *self, const MtArch *arch, MtAddress fde
 static size_t list_functions(const MtFrameIndex *self, const MtArch *arch, MtCfiWork *work,
                              size_t room, MtIndexedFunction *out)
 {
-    MtImage image = { self->section, arch->big_endian };
+    MtView view = { self->section, arch->big_endian };
     size_t count = 0;
-    for (size_t offset = 0; count < room && image.span.size - offset >= 4;) {
-        MtAddress entry = image.span.start + offset;
-        uint32_t length = mt_image_u32(&image, entry);
+    for (size_t offset = 0; count < room && view.span.size - offset >= 4;) {
+        MtAddress entry = view.span.start + offset;
+        uint32_t length = mt_view_u32(&view, entry);
         offset += 4;
-        if (length > image.span.size - offset)
+        if (length > view.span.size - offset)
             break;
         offset += length;
         /* The linker leaves the descriptions of discarded functions at 0. */

@@ -19,12 +19,12 @@ static bool open_description(MtUnwindFile *file, const MtRegisters *frame, MtCfi
 }
 
 /* MIPS o32 PIC opens with "lui $gp; addiu $gp; addu $gp,$gp,$25", some way before the prologue. */
-static MtAddress include_gp_setup(const MtImage *code, MtAddress start)
+static MtAddress include_gp_setup(const MtView *code, MtAddress start)
 {
     enum { MAX_BYTES = 256, RETURN = 0x03e00008 };
     for (MtAddress at = start; start - at < MAX_BYTES; at -= 4) {
-        uint32_t word = mt_image_u32(code, at);
-        if (word >> 16 == 0x3c1c && mt_image_u32(code, at + 8) == 0x0399e021)
+        uint32_t word = mt_view_u32(code, at);
+        if (word >> 16 == 0x3c1c && mt_view_u32(code, at + 8) == 0x0399e021)
             return at;
         if (word == RETURN || (at != start && word >> 15 == 0x27bd8000 >> 15)) /* addiu $sp,-N */
             break;
@@ -38,7 +38,7 @@ bool mt_unwind_file_find_function(MtUnwindFile *file, MtSampleWalker *walker, Mt
     const MtArch *arch = file->arch;
     MtWork *work = &walker->work;
     MtRegisters frame = { .pc = pc, .interrupted = interrupted };
-    if (!mt_image_find(arch, &file->module, mt_fde_key(arch, &frame), &work->code))
+    if (!mt_view_find(arch, &file->module, mt_fde_key(arch, &frame), &work->code))
         return false;
     if (interrupted && mt_lacks_thumb_bit(arch, pc))
         frame.pc |= mt_looks_like_thumb(&work->code, pc);

@@ -110,9 +110,9 @@ static void derive(MtSampleWalker *self, const MtPlace *place, MtRegisters frame
                    MtCachedRule *out)
 {
     begin_deriving(self, place);
-    MtImage code;
+    MtView code;
     out->mode = lacks_mode &&
-                mt_image_find(self->sample->arch, &self->deriving_module, frame.pc, &code) &&
+                mt_view_find(self->sample->arch, &self->deriving_module, frame.pc, &code) &&
                 mt_looks_like_thumb(&code, frame.pc);
     frame.pc |= out->mode;
     if (!derive_from_sections(self, &frame, &out->rule))
@@ -194,7 +194,7 @@ static const MtRule *find_better_rule(MtSampleWalker *self, const MtPlace *place
     enum { CONVINCING_FRAMES = 6 };
     const MtArch *arch = self->sample->arch;
     begin_deriving(self, place);
-    if (!mt_image_find(arch, &self->deriving_module, frame->pc, &self->work.code))
+    if (!mt_view_find(arch, &self->deriving_module, frame->pc, &self->work.code))
         return NULL;
     arch->analyse(arch, &self->work.code, frame, &self->work.analyser, &self->alternatives);
     for (unsigned i = 0; i < self->alternatives.count; i++) {

@@ -25,14 +25,14 @@ static int evidence_of_arm(uint32_t word)
     }
 }
 
-bool mt_looks_like_thumb(const MtImage *code, MtAddress address)
+bool mt_looks_like_thumb(const MtView *code, MtAddress address)
 {
     if (address & 3)
         return true;
     int evidence = 0;
     for (int i = -WINDOW_WORDS; i <= WINDOW_WORDS; i++) {
         int weight = WINDOW_WORDS + 1 - (i < 0 ? -i : i);
-        evidence += weight * evidence_of_arm(mt_image_u32(code, mt_address_add(address, 4 * i)));
+        evidence += weight * evidence_of_arm(mt_view_u32(code, mt_address_add(address, 4 * i)));
     }
     return evidence < 0;
 }

@@ -14,4 +14,4 @@ static inline bool mt_lacks_thumb_bit(const MtArch *arch, MtAddress pc)
 }
 
 /* Whether the instruction at `address` seems to be Thumb, going by the code around it. */
-bool mt_looks_like_thumb(const MtImage *code, MtAddress address);
+bool mt_looks_like_thumb(const MtView *code, MtAddress address);

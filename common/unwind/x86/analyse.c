@@ -56,7 +56,7 @@ static bool has_later_function(MtX86Survey *self, unsigned site)
         if (mt_x86_starts_function(self, i))
             return true;
     }
-    const MtSpan *span = &self->code.image.span;
+    const MtSpan *span = &self->code.view.span;
     return self->end == span->start + span->size;
 }
 
@@ -122,7 +122,7 @@ static OWN_FRAME unsigned first_doubtful_block(MtX86Survey *self, unsigned site,
 static OWN_FRAME MtAddress find_far_entry(MtX86Survey *self, unsigned first, unsigned site,
                                           int32_t *deeper)
 {
-    const MtSpan *span = &self->code.image.span;
+    const MtSpan *span = &self->code.view.span;
     MtAddress found = 0, highest = self->start + self->blocks[site].start;
     size_t size = span->size < MAX_SEARCH_BYTES ? span->size : MAX_SEARCH_BYTES;
     for (size_t at = 1; at + 5 <= size && first <= site; at++) {
@@ -132,7 +132,7 @@ static OWN_FRAME MtAddress find_far_entry(MtX86Survey *self, unsigned first, uns
             continue;
         MtAddress source = span->start + at - forks;
         MtAddress target = mt_address_add(
-            span->start + at + 5, (int32_t)mt_image_u32(&self->code.image, span->start + at + 1));
+            span->start + at + 5, (int32_t)mt_view_u32(&self->code.view, span->start + at + 1));
         if (target > highest || target < self->start ||
             source - target + MIN_FAR_BYTES < 2 * MIN_FAR_BYTES)
             continue;
@@ -151,7 +151,7 @@ static OWN_FRAME MtAddress find_far_entry(MtX86Survey *self, unsigned first, uns
 static bool find_frame(MtX86Survey *self, MtAddress site, bool interrupted, Frame *out)
 {
     int32_t growth = 0;
-    if (site - self->code.image.span.start > self->code.image.span.size)
+    if (site - self->code.view.span.start > self->code.view.span.size)
         return false;
     for (unsigned hops = 0; site && hops < MAX_HOPS; hops++) {
         Frame frame;
@@ -203,7 +203,7 @@ static void add_record_rule(MtRules *rules, int32_t word, unsigned cfa_slot)
     }
 }
 
-void mt_x86_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *frame, void *work,
+void mt_x86_analyse(const MtArch *arch, const MtView *code, const MtRegisters *frame, void *work,
                     MtRules *out)
 {
     MtX86Survey *survey = work;
@@ -230,7 +230,7 @@ void mt_x86_analyse(const MtArch *arch, const MtImage *code, const MtRegisters *
         add_record_rule(out, word, 0);
 }
 
-MtAddress mt_x86_find_function(const MtArch *arch, const MtImage *code, const MtRegisters *frame,
+MtAddress mt_x86_find_function(const MtArch *arch, const MtView *code, const MtRegisters *frame,
                                MtX86Survey *survey)
 {
     survey->code = (MtX86Code){ *code, arch->word_bytes };

@@ -15,7 +15,7 @@ static void decode_towards(const MtX86Survey *self, MtAddress address, MtAddress
 
 static void set_bounds(MtX86Survey *self, MtAddress site, unsigned reach)
 {
-    const MtSpan *span = &self->code.image.span;
+    const MtSpan *span = &self->code.view.span;
     size_t before = site - span->start, after = span->size - before;
     self->end = site + (after < reach ? after : reach);
     self->start = site - (before < reach ? before : reach);
@@ -152,7 +152,7 @@ unsigned mt_x86_block_at(const MtX86Survey *self, MtAddress address)
 
 static bool is_plt_stub(const MtX86Code *code, MtAddress address)
 {
-    if (MT_IMAGE_MATCHES(&code->image, address, "\xf3\x0f\x1e")) /* endbr */
+    if (MT_VIEW_MATCHES(&code->view, address, "\xf3\x0f\x1e")) /* endbr */
         address += 4;
     MtX86Instruction instruction;
     mt_x86_decode(code, address, &instruction);

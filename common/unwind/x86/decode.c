@@ -116,21 +116,21 @@ static void decode_indirect(const MtX86Fields *f, int32_t word, MtX86Instruction
 /* The function that 32-bit PIC calls to learn its pc: "mov (%esp),%reg; ret". */
 static bool is_pc_thunk(const MtX86Code *code, MtAddress address)
 {
-    return code->word == 4 && (mt_image_u32(&code->image, address) & 0xffffc7ff) == 0xc324048b;
+    return code->word == 4 && (mt_view_u32(&code->view, address) & 0xffffc7ff) == 0xc324048b;
 }
 
 /* Zeros fill the gaps between sections, and can be odd in number. */
-static bool is_gap(const MtImage *image, MtAddress address)
+static bool is_gap(const MtView *view, MtAddress address)
 {
-    return !mt_image_u16(image, address % 16 == 15 ? address - 1 : address);
+    return !mt_view_u16(view, address % 16 == 15 ? address - 1 : address);
 }
 
 void mt_x86_decode(const MtX86Code *code, MtAddress address, MtX86Instruction *out)
 {
     MtX86Fields f;
     *out = (MtX86Instruction){ .size = 1, .flow = MT_X86_STOP };
-    bool is_valid = mt_x86_parse(&code->image, address, code->word == 8, &f);
-    if (!f.opcode && is_gap(&code->image, address))
+    bool is_valid = mt_x86_parse(&code->view, address, code->word == 8, &f);
+    if (!f.opcode && is_gap(&code->view, address))
         return;
     out->size = f.size;
     if (!is_valid)
@@ -159,7 +159,7 @@ void mt_x86_decode(const MtX86Code *code, MtAddress address, MtX86Instruction *o
         out->role = f.immediate == 4 ? MT_X86_POPS_RESULT : MT_X86_OTHER;
         return;
     case 0xff:
-        if (MT_IMAGE_MATCHES(&code->image, address, "\x65\xff\x15")) /* A 32-bit system call. */
+        if (MT_VIEW_MATCHES(&code->view, address, "\x65\xff\x15")) /* A 32-bit system call. */
             return;
         return decode_indirect(&f, code->word, out);
     default:
@@ -172,7 +172,7 @@ void mt_x86_decode(const MtX86Code *code, MtAddress address, MtX86Instruction *o
 bool mt_x86_is_boundary(const MtX86Code *code, MtAddress address)
 {
     enum { RUN_UP_BYTES = 64 };
-    MtAddress start = code->image.span.start;
+    MtAddress start = code->view.span.start;
     MtAddress next = address - start < RUN_UP_BYTES ? start : address - RUN_UP_BYTES;
     for (MtX86Instruction instruction; next < address; next += instruction.size)
         mt_x86_decode(code, next, &instruction);

@@ -4,7 +4,7 @@
 #include "common/unwind/base/memory.h"
 
 typedef struct {
-    MtImage image;
+    MtView view;
     int32_t word; /* 4 or 8 bytes. */
 } MtX86Code;
 

@@ -121,9 +121,9 @@ static bool may_be_landing_pad(MtX86Survey *self, unsigned index)
         return false;
     if (phase_of(self, index) != NO_PHASE || address % MT_X86_ALIGNMENT)
         return true;
-    address += MT_IMAGE_MATCHES(&self->code.image, address, "\xf3\x0f\x1e") ? 4 : 0; /* endbr */
-    address += mt_image_u8(&self->code.image, address) >> 1 == 0x48 >> 1;            /* REX.W */
-    return (mt_image_u16(&self->code.image, address) & 0xf8ff) == 0xc089;
+    address += MT_VIEW_MATCHES(&self->code.view, address, "\xf3\x0f\x1e") ? 4 : 0; /* endbr */
+    address += mt_view_u8(&self->code.view, address) >> 1 == 0x48 >> 1;            /* REX.W */
+    return (mt_view_u16(&self->code.view, address) & 0xf8ff) == 0xc089;
 }
 
 typedef enum { ADOPT_CLEAR_CASES, ADOPT_CASES, ADOPT_ALL } Adoption;

@@ -40,7 +40,7 @@ static const char two_byte_forms[] = "mmmmx.xxxxxxxmxB"
                                      "mmmmmmmmmmmmmmmx";
 
 typedef struct {
-    const MtImage *code;
+    const MtView *code;
     MtAddress next;
     unsigned rex;
     bool is_64;
@@ -141,7 +141,7 @@ static unsigned immediate_bytes(const Parser *parser, char form, const MtX86Fiel
     }
 }
 
-bool mt_x86_parse(const MtImage *code, MtAddress address, bool is_64, MtX86Fields *out)
+bool mt_x86_parse(const MtView *code, MtAddress address, bool is_64, MtX86Fields *out)
 {
     Parser parser = { .code = code, .next = address, .is_64 = is_64 };
     *out = (MtX86Fields){ .rm = MT_NO_REGISTER };

@@ -17,4 +17,4 @@ typedef struct {
 } MtX86Fields;
 
 /* Returns false for bytes that no compiler emits. */
-bool mt_x86_parse(const MtImage *code, MtAddress address, bool is_64, MtX86Fields *out);
+bool mt_x86_parse(const MtView *code, MtAddress address, bool is_64, MtX86Fields *out);
