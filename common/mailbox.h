@@ -1,5 +1,6 @@
-/* What a leak scan needs from the shim: landmarks in its memory, and at exit a mailbox through
- * which the exiting thread reads that memory for a collector that may not. */
+/* What a leak scan needs from the shim. The landmarks are addresses that the scan must know. The
+ * mailbox is for the scan at exit: if the collector is not allowed to read the process's memory, it
+ * asks the exiting thread to copy it. */
 #pragma once
 
 #include <stdalign.h>
@@ -13,7 +14,7 @@ typedef struct {
     uint64_t end;
 } MtRange;
 
-/* It lives in the shim's data. An address stands for the stack, module or area that it is in. */
+/* This is in the shim's data. A stack, module or area is given by any address inside it. */
 typedef struct {
     alignas(8) uint64_t self; /* Its own address, which shows that it was read right. */
     uint64_t main_stack;
@@ -23,9 +24,9 @@ typedef struct {
     uint64_t pid; /* As the process sees it. */
     uint16_t allocator_is_libc;
     uint16_t is_linked_in;      /* The shim's data is a part of the program's. */
-    _Atomic uint32_t own_count; /* It may pass the number of `own`. */
+    _Atomic uint32_t own_count; /* It can be more than `own` holds. */
     MtRange bootstrap_heap;
-    MtRange own[MT_MAX_OWN_RANGES];
+    MtRange own[MT_MAX_OWN_RANGES]; /* What the shim has mapped for itself. */
 } MtLandmarks;
 
 typedef enum {
@@ -38,7 +39,7 @@ typedef struct {
     /* Futexes. Each side releases its own after writing the fields, and acquires the other's. */
     _Atomic uint32_t asked;
     _Atomic uint32_t answered;
-    _Atomic uint32_t heartbeat; /* The collector's, while it owes a scan. */
+    _Atomic uint32_t heartbeat; /* The collector raises it until the scan is over. */
     _Atomic uint32_t is_served; /* Cleared by a thread that gives up waiting. */
     uint32_t tid; /* The exiting thread, and where the live part of its stack starts. */
     uint32_t request;

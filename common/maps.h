@@ -20,7 +20,7 @@ typedef struct {
     const char *path; /* Good until the next line. */
 } MtMapsLine;
 
-/* All zeros is the start of the text. */
+/* A zeroed reader is ready for the start of the text. */
 typedef struct {
     size_t size;
     char text[MT_PATH_BYTES + 128];
@@ -29,7 +29,8 @@ typedef struct {
 /* Consumes `*text` up to the end of the next line. Returns false when that takes more text. */
 bool mt_maps_read_line(MtMapsReader *reader, const char **text, size_t *size, MtMapsLine *out);
 
-/* The same for 32- and 64-bit programs, since it also crosses shared memory. */
+/* The code mapping around an address. Its layout is the same for 32- and 64-bit programs, because
+ * the collector also passes it through the ring. */
 typedef struct {
     uint64_t start;
     uint64_t end; /* 0 if the address is not in readable, executable memory. */

@@ -1,4 +1,5 @@
-/* The shared memory between one process image and its collector, and how to write to it.
+/* The shared memory between one traced process and its collector, and how to write to it. A process
+ * gets a new ring after each fork and exec.
  *
  * Any number of threads write; the collector reads. Messages are ordered by a 32-bit ticket, since
  * 64-bit atomics are library calls on MIPS32 and ARMv5. A writer that stops between taking a ticket
@@ -44,7 +45,8 @@ typedef enum {
     MT_MESSAGE_POOL_BLOCK,   /* as ALLOCATE, with a tagged address. FREE has the same tag */
 } MtMessageType;
 
-/* No heap block has an odd address, and a pool's first block may have that of the pool itself. */
+/* The address of a pool block is sent with this bit set, because a pool's first block can have the
+ * same address as the heap block that holds the pool. No heap block has an odd address. */
 enum { MT_POOL_TAG = 1 };
 enum { MT_FROM_MALLOC = 1 };
 enum { MT_FOLLOWS_UNSAMPLED = 1 }; /* The thread has allocated since its latest sample. */
@@ -105,7 +107,8 @@ typedef struct {
 _Static_assert(sizeof(MtMessage) == 32 && offsetof(MtRing, slots) == 3328,
                "the layout must not depend on the ABI");
 
-/* One for all of a collector's processes. It sleeps on this futex; add one and wake it. */
+/* The futex on which the collector sleeps, shared by all its processes. To wake the collector, add
+ * one to it and wake the futex. */
 typedef struct {
     _Atomic uint32_t rings;
 } MtDoorbell;
@@ -118,11 +121,12 @@ static inline bool mt_ring_slot_is_held(MtRing *ring, uint32_t ticket)
 
 typedef enum { MT_CLAIM_TAKEN, MT_CLAIM_SKIPPED, MT_CLAIM_RACED, MT_CLAIM_FULL } MtClaim;
 
-/* Tries to take the next ticket. `*ticket` is set first, so that a thread which is jumped out of
- * here can tell later what it may have taken. Only MT_CLAIM_TAKEN is followed by a commit. */
+/* Tries to take the next ticket. `*ticket` is stored before it is taken, so that a thread which
+ * leaves by longjmp can later tell which ticket it may hold. The caller must commit the slot only
+ * after MT_CLAIM_TAKEN. */
 static inline MtClaim mt_ring_claim(MtRing *ring, volatile uint32_t *ticket)
 {
-    /* The tail comes first, or the head could be older than it. */
+    /* Read the tail first. Otherwise the head could be older than the tail, and behind it. */
     uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
     uint32_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
     if (head - tail >= MT_RING_SLOTS)

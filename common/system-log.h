@@ -1,4 +1,5 @@
-/* syslog without libc's, which allocates, takes locks, keeps a descriptor and can block. */
+/* Writes to syslog without libc's syslog(), which allocates, takes locks, keeps a descriptor open
+ * and can block. */
 #pragma once
 
 /* Sends one line as a warning, unless standard error is a terminal or systemd's journal. */

@@ -1,4 +1,4 @@
-/* Building and parsing short texts without stdio, locales or errno, so that the shim can. */
+/* Builds and parses short texts. It uses no stdio, locale or errno, so the shim can call it. */
 #pragma once
 
 #include "common/writer.h"

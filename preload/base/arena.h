@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Returns NULL if the system has no more to give. */
+/* Returns NULL if the kernel gives no more memory. */
 void *mt_arena_take(size_t size);
 
 /* Sets aside address space for later calls, which then make no system call. */

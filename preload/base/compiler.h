@@ -7,8 +7,8 @@
 #define MT_NOINLINE __attribute__((noinline))
 #define MT_HIDDEN __attribute__((visibility("hidden")))
 
-/* For a pointer that is only followed. The address dependency orders that on every processor that
- * we run on, while compilers turn "consume" into a barrier. */
+/* The memory order for loading a pointer that is then only dereferenced. Every processor that we
+ * run on orders such dependent loads by itself, whereas compilers turn "consume" into a barrier. */
 #define MT_DEPENDENT_ORDER memory_order_relaxed
 
 /* 1 in libmemtrace.a, where the linker's --wrap leads calls to the hooks. */
@@ -21,8 +21,8 @@
 
 #define MT_EXPORTED __attribute__((visibility("default")))
 
-/* Starts the definition of hook_NAME, exported as NAME. Going by the symbol keeps clear of libc's
- * headers, which rename some of these functions depending on the macros in force. */
+/* Starts the definition of hook_NAME, which is exported as NAME. The symbol is set with an asm
+ * label because libc's headers rename some of these functions, depending on feature macros. */
 #define MT_HOOK(type, name, parameters)                                    \
     MT_EXPORTED type hook_##name parameters __asm__(MT_HOOK_PREFIX #name); \
     type hook_##name parameters

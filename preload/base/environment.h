@@ -1,18 +1,19 @@
-/* The environment, without getenv and setenv: a program may have replaced them with ones that are
- * not ready yet, or be inside one of them. Nothing here touches the program's heap. */
+/* Reads and changes the environment without getenv and setenv. A program may have replaced those
+ * with versions that are not ready yet, or may be inside one of them when a hook runs. Nothing here
+ * touches the program's heap. */
 #pragma once
 
 #include "preload/base/compiler.h"
 
 #define MT_SETTING_PREFIX "MEMTRACE_"
 
-/* The program's variables when the shim started, with the settings as the user gave them, whatever
- * an earlier constructor has done to those. Good during start-up only. */
+/* A copy of the environment as it was when the shim started. The MEMTRACE_ variables are as the
+ * user gave them, even if an earlier constructor has changed them. Valid only during start-up. */
 extern MT_HIDDEN char **mt_environment;
 
 void mt_environment_capture(void);
 
-/* Looks in mt_environment. An empty value gives NULL too. */
+/* Looks in mt_environment. Returns NULL if the variable is unset or empty. */
 const char *mt_environment_get(const char *name);
 
 /* The value in `entry`, or NULL if it sets another variable. */

@@ -27,7 +27,7 @@ static void overwrite(const MtLoadedElf *elf, const void **word, const void *val
         mt_syscall(SYS_mprotect, page, mt_page_bytes, PROT_READ);
 }
 
-/* Going by value spares us each architecture's kinds of relocation. */
+/* Searching the data for the function's address avoids parsing each architecture's relocations. */
 void mt_imports_redirect(const MtLoadedElf *elf, const void *function, const void *replacement)
 {
     Elf64_Phdr load;

@@ -1,4 +1,4 @@
-/* Redirects what one library calls, and nobody else's calls. */
+/* Redirects the calls that one library makes to a function, and leaves all other callers alone. */
 #pragma once
 
 #include "preload/base/loaded-elf.h"

@@ -9,22 +9,23 @@
 
 typedef struct MtThread MtThread;
 
-/* What is volatile is read by a hook in a signal handler, or by the next after a longjmp. */
+/* The volatile members are also read by a hook in a signal handler, or by the first hook after a
+ * longjmp. */
 typedef struct {
     volatile uintptr_t guard; /* An address in the frame of the running hook, or 0. */
     MtThread *thread;
-    uintptr_t last_block;  /* The latest allocation, inverted so that a leak scan ignores it. */
-    uintptr_t stack_low;   /* This thread's stack is known to reach down to here; 0: unknown. */
-    uintptr_t stack_floor; /* Nothing below here is this thread's stack. */
-    size_t bytes_to_sample;
-    size_t drawn_bytes; /* What that was just after the latest sample. */
+    uintptr_t last_block;   /* The latest allocation, inverted so that a leak scan ignores it. */
+    uintptr_t stack_low;    /* This thread's stack is known to reach down to here; 0: unknown. */
+    uintptr_t stack_floor;  /* Nothing below here is this thread's stack. */
+    size_t bytes_to_sample; /* What is left of the gap before the next sample. */
+    size_t drawn_bytes;     /* bytes_to_sample as it was just after the latest sample. */
     uint32_t random;
-    volatile uint32_t ticket;
-    uint32_t fork_id;  /* Not 0 between the handlers before and after a fork. */
-    bool is_starting;  /* This thread is starting the shim. */
-    bool is_detaching; /* This thread is in daemon(), where the parent of a fork exits. */
-    bool has_drawn;
-    volatile bool holds_ticket;
+    volatile uint32_t ticket;   /* Of the latest slot that it claimed in the ring. */
+    uint32_t fork_id;           /* Not 0 between the handlers before and after a fork. */
+    bool is_starting;           /* This thread is starting the shim. */
+    bool is_detaching;          /* This thread is in daemon(), where the parent of a fork exits. */
+    bool has_drawn;             /* The first gap between samples has been chosen. */
+    volatile bool holds_ticket; /* That slot may not be committed yet. */
 } MtLocal;
 
 extern MT_HIDDEN __thread MtLocal mt_local __attribute__((tls_model("initial-exec")));

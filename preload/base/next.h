@@ -1,4 +1,5 @@
-/* The functions that the hooks stand in front of: the next definition of each, whoever has it. */
+/* The real functions behind the hooks: for each name, the definition that comes after the shim's in
+ * the loader's search order. It may be libc's, or another allocator's. */
 #pragma once
 
 #include "preload/base/compiler.h"

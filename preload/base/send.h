@@ -7,12 +7,15 @@
 typedef struct {
     MtRing *ring; /* A forked child maps its own at the same address. */
     MtDoorbell *doorbell;
-    uint32_t serial; /* This image's. What was announced under another must be announced again. */
+    /* The collector's number for this process. A forked child gets a new one, and must then
+     * announce its modules and threads again. */
+    uint32_t serial;
 } MtChannel;
 
 extern MT_HIDDEN MtChannel mt_channel;
 
-/* Waits for room if it may. Returns false if the collector is gone or stuck. */
+/* Called when the first try to claim a slot failed. Waits for room unless the settings forbid it.
+ * Returns false if the collector is gone or stuck. */
 bool mt_send_claim_slowly(MtClaim first_try);
 
 void mt_send_ring_doorbell(void);
@@ -61,7 +64,7 @@ MT_INLINE bool mt_send_inline(MtMessageType type, unsigned thread, uint32_t node
     return true;
 }
 
-/* The same, for what is rare. */
+/* The same, but not inlined, for messages that are rare. */
 bool mt_send(MtMessageType type, unsigned thread, uint32_t node, uint32_t extra, uint64_t address,
              uint64_t size);
 

@@ -35,7 +35,8 @@ extern MT_HIDDEN MtSettings mt_settings;
 
 void mt_settings_read(void);
 
-/* Applies MEMTRACE_ONLY and MEMTRACE_CHILDREN to this process, which has both of these names. */
+/* Whether MEMTRACE_ONLY and MEMTRACE_CHILDREN allow this process to be traced. It is matched by the
+ * name that it was started with and by the path of its executable. */
 bool mt_settings_select(const char *name, const char *executable);
 
 /* Appends `path`, with the current folder in front if it is relative. */

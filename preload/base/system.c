@@ -58,7 +58,8 @@ int mt_open_to_read(const char *path)
 
 bool mt_is_readable(uintptr_t address)
 {
-    /* This compares the word and then moves no waiter. */
+    /* This futex call reads the word, or fails with EFAULT. It is told to move no waiters, so it
+     * has no other effect. */
     uint32_t other = 0;
     long result =
         mt_syscall(SYS_futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);

@@ -40,7 +40,7 @@ bool mt_futex_wait(_Atomic uint32_t *word, uint32_t value, unsigned limit_ms);
 void mt_signals_block(sigset_t *saved);
 void mt_signals_restore(const sigset_t *saved);
 
-/* Takes away a blocked signal that the shim itself caused. */
+/* Discards a pending, blocked signal that the shim itself caused. */
 void mt_signal_discard(int signal_number);
 
 /* Writes "memtrace: LINE" to standard error for each line of `text`. */

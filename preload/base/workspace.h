@@ -22,8 +22,9 @@ typedef struct MtWorkspace {
 MtWorkspace *mt_workspace_borrow(void);
 void mt_workspace_return(MtWorkspace *workspace);
 
-/* Takes back what a thread had when it was jumped out of a hook or ended; NULL: every thread. */
+/* Frees the workspaces that a thread still held when it ended or left a hook by longjmp. NULL
+ * stands for all threads. */
 void mt_workspace_reclaim(const MtLocal *owner);
 
-/* Gives other threads a moment to finish with theirs. */
+/* Waits briefly until other threads have returned the workspaces that they hold. */
 void mt_workspace_await_others(void);

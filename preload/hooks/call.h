@@ -1,4 +1,4 @@
-/* The frame of every hook: whether to record this call, and the guard against recording twice.
+/* What every hook does: decide whether to record the call, and avoid recording it twice.
  *
  *     MtCall call;
  *     if (!mt_call_enter(&call))
@@ -6,8 +6,9 @@
  *     record releases; call the real function; record acquisitions;
  *     mt_call_leave();
  *
- * The guard is an address in the hook's frame rather than a flag. So when a hook finds it set, the
- * stack tells whether the other hook is still running or was jumped out of. */
+ * While a hook runs, it sets a thread-local guard to an address in its own frame. A hook that finds
+ * the guard set looks for that frame on the stack. That tells it whether the first hook is still
+ * running, or was left by longjmp. */
 #pragma once
 
 #include "common/ring.h"
@@ -32,7 +33,8 @@ MT_INLINE bool mt_call_enter(MtCall *call)
 
 MT_INLINE void mt_call_leave(void)
 {
-    /* Another library's fork handler ran after ours, and the child will have what it did. */
+    /* This call came from another library's fork handler, which ran after ours. The child will
+     * inherit its result, so the fork's mark must move past it. */
     if (MT_UNLIKELY(mt_local.fork_id))
         mt_lifecycle_mark_fork();
     mt_local.guard = 0;

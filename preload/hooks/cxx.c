@@ -1,6 +1,7 @@
-/* The C++ runtime's operators call malloc and free, so they are only passed on. An allocator's own
- * do not, and are recorded here. No guard is held across a `new`, which may throw, or run a handler
- * whose calls count. */
+/* The C++ runtime's operators call malloc and free, which record the block, so these hooks only
+ * pass the call on. An allocator's own operators do not, and their blocks are recorded here. The
+ * guard is not held during a `new`, because that may throw, or run a new-handler whose allocations
+ * must be recorded. */
 #include "preload/hooks/cxx.h"
 
 #include "preload/base/next.h"
@@ -102,7 +103,8 @@ static NewFunction *find_callers_operator(Operator which, const void *caller)
     return mt_code_range_has(&mt_modules.shim, function) ? NULL : function;
 }
 
-/* Does what the runtime would. Only a failure needs the real one, for its handler and throw. */
+/* Stands in for a C++ runtime that is outside the global scope. The real operator is looked up only
+ * on failure, to run the new-handler and throw. */
 static MT_NOINLINE void *new_without_runtime(Operator which, size_t alignment, const void *caller,
                                              size_t size, uintptr_t second, uintptr_t third)
 {

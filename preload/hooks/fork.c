@@ -49,8 +49,9 @@ static void handle_before(void)
         errno = 0;
 }
 
-/* Handlers are not told of a failure, but libc has set errno by then, except for a musl too old to
- * have _Fork(). Where a failure is not known, the collector drops the mark that no child claims. */
+/* Fork handlers are not told whether the fork failed, but libc has set errno by then (except a musl
+ * so old that it lacks _Fork()). If a failure goes unnoticed, the collector later drops the mark,
+ * since no child claims it. */
 static void handle_parent(void)
 {
     bool has_failed = mt_local.is_detaching &&

@@ -41,7 +41,8 @@ static MT_NOINLINE void *malloc_unrecorded(size_t size)
 {
     if (mt_lifecycle_is_starting())
         return mt_bootstrap_allocate(size);
-    /* The gap ran out in a nested call. Keeping it would favour the next block. */
+    /* The gap to the next sample ran out in a nested call. Start a new one, or the next block would
+     * be sampled too often. */
     (void)mt_sampling_takes(size);
     return mt_next.malloc(size);
 }
@@ -115,7 +116,7 @@ MT_HOOK(void, free_aligned_sized, (void *block, size_t alignment, size_t size))
     free(block);
 }
 
-/* What grows out of the bootstrap heap is the program's from then on. */
+/* A bootstrap block that is resized becomes an ordinary block of the program. */
 static MT_NOINLINE void *move_bootstrap_block(void *old, size_t size)
 {
     void *block = hook_malloc(size);
@@ -152,7 +153,8 @@ static MT_NOINLINE void *realloc_recorded(void *old, size_t size)
 
 MT_HOOK(void *, realloc, (void *old, size_t size))
 {
-    /* Without a guard, this must not count what the allocator's realloc asks of malloc. */
+    /* This path sets no guard, so it is only for a realloc that never calls malloc. Otherwise the
+     * bytes would be counted twice. */
     if (size < mt_local.bytes_to_sample && mt_modules.realloc_calls_no_hook &&
         mt_sampling_ignores(old) && MT_LIKELY(!mt_bootstrap_owns(old)) && mt_sampling_skips(size))
         return mt_next.realloc(old, size);

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* All that the allocator gave, which a later realloc may hand out without a word. */
+/* The block's real size. A later realloc may grow it up to this without moving or clearing it. */
 size_t mt_zero_usable_bytes(void *block);
 
 /* Clears the block past its first `kept_bytes`. */

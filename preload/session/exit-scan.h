@@ -1,4 +1,5 @@
-/* Holds the exiting thread for the leak scan, and reads memory for a collector that may not. */
+/* Keeps the exiting thread waiting during the leak scan. If the collector is not allowed to read
+ * this process's memory, the thread copies it out on request. */
 #pragma once
 
 #include <stdbool.h>

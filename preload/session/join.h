@@ -10,7 +10,8 @@ const char *mt_join_describe_process(void);
 /* Fills in mt_channel, or says why not and returns false. */
 bool mt_join_start(void);
 
-/* Whether the settings, and the ancestors' luck with a collector, let this process be traced. */
+/* Whether this process should be traced. It should not if the settings exclude it, or if an
+ * ancestor has already failed to reach a collector. */
 bool mt_join_is_wanted(void);
 
 /* Replaces the parent's ring. On failure it tells the parent's collector, and not the user. */

@@ -42,8 +42,9 @@ void mt_lifecycle_stop(void)
     *mt_recording = false;
 }
 
-/* Moves on to the stage after `from`, or waits for another thread that has. That one may need a
- * lock which this one holds, so the wait has a limit. */
+/* Returns true if this thread has moved the stage on from `from`, and must do that stage's work. If
+ * another thread is doing it, waits for that one. The wait is limited, because that thread may need
+ * a lock which this one holds. */
 static bool claim_stage(uint32_t from)
 {
     uint32_t seen = stage;
@@ -77,7 +78,8 @@ void mt_lifecycle_find_next(void)
 
 static bool begin_recording(void)
 {
-    /* Its environment is another user's, who must not pick files to write or see its memory. */
+    /* The program is set-user-ID or similar. Its environment comes from another user, who must not
+     * be able to choose files to write or to read its memory. */
     if (getauxval(AT_SECURE))
         return false;
     mt_page_bytes = getauxval(AT_PAGESZ);
@@ -149,7 +151,8 @@ bool mt_lifecycle_is_recording(void)
 {
     if (stage < RECORDING) {
         mt_lifecycle_find_next();
-        /* Before libc's own constructor there is neither; clearenv() removes the first. */
+        /* Starting needs libc to be initialised, and libc then sets both of these. Both are tested
+         * because clearenv() resets the first. */
         if (environ || (program_invocation_name && *program_invocation_name))
             mt_lifecycle_start();
     } else if (stage == RECORDING &&

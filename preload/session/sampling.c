@@ -4,8 +4,9 @@
 #include "preload/base/pid.h"
 #include "preload/base/settings.h"
 
-/* An entry counts its blocks in the slots. One whose block found no slot stays set for good, and
- * the collector ignores the frees that it then gets in vain. */
+/* The addresses of sampled blocks are kept in slots, and a filter entry counts those that hash to
+ * it. If a block finds no free slot, its entry is marked as overflowed for good. The collector then
+ * gets frees of blocks that it does not know, and ignores them. */
 enum { ENTRIES_PER_BUCKET = 4, SLOTS_PER_BUCKET = 8, OVERFLOWED = 0x80 };
 enum { FRACTION_BITS = 24 };
 

@@ -15,7 +15,8 @@ extern MT_HIDDEN _Atomic uint8_t *mt_sampling_filter;
 /* Returns false without memory. */
 bool mt_sampling_start(void);
 
-/* Starts the next gap. Returns whether the block at which the last one ran out is sampled. */
+/* Called when the gap to the next sample has run out. Chooses a new gap at random, and returns
+ * whether the current block is sampled. */
 bool mt_sampling_draw(size_t size);
 
 void mt_sampling_remember(const void *block);
@@ -23,7 +24,8 @@ void mt_sampling_remember(const void *block);
 /* Returns whether the block may have been sampled. */
 bool mt_sampling_forget(const void *block);
 
-/* Counts the block, if the gap lasts beyond it. It never does when every block is recorded. */
+/* If the block fits in the gap to the next sample, subtracts it and returns true. Always false when
+ * every block is recorded. */
 MT_INLINE bool mt_sampling_skips(size_t size)
 {
     if (size >= mt_local.bytes_to_sample)
@@ -37,13 +39,14 @@ MT_INLINE bool mt_sampling_takes(size_t size)
     return !mt_sampling_filter || (!mt_sampling_skips(size) && mt_sampling_draw(size));
 }
 
-/* Neighbours in the heap are neighbours here, so the entries in use are likely to be cached. */
+/* Blocks that are close in the heap get entries that are close, which suits the CPU's cache. */
 MT_INLINE size_t mt_sampling_entry(const void *block)
 {
     return (((uintptr_t)block >> 4) + ((uintptr_t)block >> 18)) % MT_FILTER_ENTRIES;
 }
 
-/* Whoever frees a block has synchronised with its allocation, which covers the filter too. */
+/* Whether the block was certainly not sampled. A relaxed load is enough, because a thread that
+ * frees a block has already synchronised with its allocation. */
 MT_INLINE bool mt_sampling_ignores(const void *block)
 {
     return mt_sampling_filter &&

@@ -120,7 +120,8 @@ static void run_middleman(int listener, bool stay)
     mt_syscall(SYS_exit_group, 0);
 }
 
-/* An orphan would come back to such a program, which might then wait for it. */
+/* Whether this is init or a subreaper. An orphaned collector would become its child, and it might
+ * then wait for it. */
 static bool adopts_orphans(void)
 {
     int is_subreaper = 0;
@@ -150,7 +151,8 @@ bool mt_spawn_collector(int listener, MtWriter *why)
 {
     if (!prepare(why))
         return false;
-    /* An exec would make the child an ordinary one, hence the middleman. */
+    /* An exec gives a child the usual exit signal again, so the hidden child forks once more to run
+     * the collector. */
     bool stay = adopts_orphans();
     bool is_ordinary;
     long middleman = fork_unseen(&is_ordinary);

@@ -1,4 +1,5 @@
-/* Starts a collector that the program cannot notice: not its child, and holding nothing of its. */
+/* Starts a collector in such a way that the program cannot notice. It is not the program's child,
+ * and keeps none of its descriptors open. */
 #pragma once
 
 #include "common/writer.h"
@@ -7,5 +8,6 @@
  * reason to `why`. A collector that fails later just closes the socket. */
 bool mt_spawn_collector(int listener, MtWriter *why);
 
-/* Runs `function` in a child that the program cannot notice either. False if it crashed there. */
+/* Tries `function` in a child process that the program cannot notice. Returns false if it
+ * crashed. */
 bool mt_spawn_trial(void (*function)(void));

@@ -32,7 +32,8 @@ void mt_bounds_start(void)
     pthread_attr_destroy(&attributes);
 }
 
-/* A guard page ends every thread's stack, so what is readable without a break is the same one. */
+/* Whether `page` belongs to the calling thread's own stack. Every thread's stack ends in a guard
+ * page, so it does if all the pages from there to `top` are readable. */
 static bool reaches_own_stack(uintptr_t page, uintptr_t top)
 {
     if (page < mt_local.stack_floor)

@@ -1,7 +1,8 @@
-/* How much of the memory above a stack pointer may be read.
+/* Works out how much of the memory above a stack pointer is safe to read.
  *
- * A thread's own stack stays put, so its extent is found once. Any other (a coroutine's, or a
- * signal stack) may sit in a heap that shrinks unseen, so its pages are tested on every walk. */
+ * A thread's own stack never moves, so its extent is found once. Any other stack, such as a
+ * coroutine's or a signal stack, is called foreign. It may lie in a heap that shrinks without our
+ * knowledge, so its pages are tested on every walk. */
 #pragma once
 
 #include "common/unwind/unwind.h"
@@ -10,7 +11,7 @@
 typedef struct {
     MtSpan span;
     bool is_own;
-    uint8_t guesses; /* Made so far on a foreign stack. */
+    uint8_t guesses; /* How many callers were guessed on a foreign stack. */
 } MtBounds;
 
 void mt_bounds_start(void);

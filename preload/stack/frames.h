@@ -10,7 +10,8 @@ typedef struct MtFrame {
     struct MtFrame *_Atomic branch[2];
     MtRule rule;
     uint32_t id;
-    /* For a plain rule that reads only aligned words below the CFA: how far below. Otherwise 0. */
+    /* How far below the CFA the rule reads, if it is a plain rule that reads only aligned words
+     * there. Otherwise 0, and mt_step_quickly() cannot apply it. */
     uint16_t reach;
     uint8_t how; /* The MtHow that the rule gives to the caller. */
     bool interrupted : 1;

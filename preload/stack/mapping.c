@@ -64,7 +64,7 @@ static bool copy_answer(uintptr_t address, uint32_t unloads, uint32_t sequence, 
            same_unloads && (same_question || (address >= out->start && address < out->end));
 }
 
-/* It reads messages in order, so another thread's answer may come first. */
+/* The collector answers questions in order, so the answer to another thread may come first. */
 static bool ask_collector(uintptr_t address, uint32_t unloads, MtMapping *out)
 {
     _Atomic uint32_t *sequence = &mt_channel.ring->answer.sequence;

@@ -165,10 +165,11 @@ const MtModule *mt_modules_find(void *workspace, MtAddress address, bool likely)
     MtLoadedModule *module = find_known(address);
     if (!module && likely)
         module = discover(workspace, address);
-    /* A scan follows stale words too, into code that may be going away. */
+    /* A scan of the stack also finds stale addresses, whose code may be being unloaded. */
     if (module && !likely && !module->permanent && (!module->id || atomic_load(&closing_count)))
         return NULL;
-    /* Our own frames are left out of a stack, and the mark of a guess would go with them. */
+    /* A guess must not land in the shim. Its frames are left out of stacks, and the fact that there
+     * was a guess would be lost with them. */
     if (!likely && mt_code_range_has(&mt_modules.shim, (const void *)address))
         return NULL;
     return module ? &module->code : NULL;
@@ -279,7 +280,8 @@ void mt_modules_before_dlclose(void)
 
 void mt_modules_after_dlclose(void)
 {
-    /* Without word from the loader, anything may be gone. What is not is soon found again. */
+    /* If the loader's frees do not reach the hook, any module may have been unloaded. Those that
+     * are still there will be found again. */
     if (mt_modules.loader.size && !atomic_load(&loader_frees_are_seen)) {
         for (MtLoadedModule *module = atomic_load(&modules); module; module = module->next) {
             if (!module->permanent)

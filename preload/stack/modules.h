@@ -1,7 +1,9 @@
-/* The table of loaded code. It is append-only and read without a lock.
+/* The table of modules: the ELF files and other code loaded in this process. Entries are only ever
+ * added, so it is read without a lock.
  *
- * The loader is asked only once, at start-up. A module that comes later is added when one of its
- * addresses turns up on a stack, which is also when it cannot be unloaded under us. */
+ * The loader is asked for its list only once, at start-up. A module that is loaded later is added
+ * when one of its addresses is found on a stack. Its code is in use then, so it cannot be unloaded
+ * while we read it. */
 #pragma once
 
 #include "preload/base/loaded-elf.h"
@@ -11,13 +13,14 @@ typedef struct MtLoadedModule {
     MtModule code;
     /* Unloaded. Its frames stay, and are valid again if the same file returns to the same place. */
     _Atomic bool retired;
-    bool permanent;
-    uint32_t id; /* 0 for code outside any file. */
-    _Atomic uint32_t announced_as;
+    bool permanent;                /* It was loaded at start-up. */
+    uint32_t id;                   /* 0 for code outside any file. */
+    _Atomic uint32_t announced_as; /* The mt_channel.serial that it was last sent under. */
     struct MtLoadedModule *next;
     MtLoadedElf elf;
     uintptr_t dynamic;
-    uint64_t identity; /* 0 if it could not be told from a rebuilt copy. */
+    /* A hash that recognises the file if it is loaded again; 0 if there is none. */
+    uint64_t identity;
     char path[];
 } MtLoadedModule;
 
@@ -30,9 +33,10 @@ typedef struct {
     MtCodeRange shim;
     MtCodeRange loader;         /* Empty where the loader is libc itself. */
     MtCodeRange allocator;      /* Empty where the allocator is libc's. */
-    bool realloc_calls_no_hook; /* It is glibc's, which calls no hook. */
+    bool realloc_calls_no_hook; /* True of glibc's realloc. */
     const char *shim_path;
-    _Atomic uint32_t unloads; /* Remembered stacks are good while this stands still. */
+    /* Counts unloaded modules. Cached stacks are valid only until it changes. */
+    _Atomic uint32_t unloads;
 } MtModules;
 
 extern MT_HIDDEN MtModules mt_modules;
@@ -42,7 +46,7 @@ MT_INLINE bool mt_code_range_has(const MtCodeRange *range, const void *address)
     return (uintptr_t)address - range->start < range->size;
 }
 
-/* Most programs never unload anything, which spares the walk a load that it would wait for. */
+/* Most programs never unload anything. Testing that first saves the walk a read of each module. */
 MT_INLINE bool mt_module_is_retired(MtLoadedModule *module)
 {
     return MT_UNLIKELY(atomic_load_explicit(&mt_modules.unloads, memory_order_relaxed)) &&
@@ -57,7 +61,8 @@ const MtModule *mt_modules_find(void *workspace, MtAddress address, bool likely)
 /* Makes sure that the collector knows a module which is on the calling thread's stack. */
 bool mt_modules_announce(MtLoadedModule *module, unsigned thread);
 
-/* Call with each block that the loader frees: its record of a module goes last. */
+/* Call it with each block that the loader frees. The last block of an unloaded module is its
+ * link_map, and that is how an unload is noticed. */
 void mt_modules_loader_frees(const void *block);
 
 void mt_modules_before_dlclose(void);

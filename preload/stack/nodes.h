@@ -1,5 +1,6 @@
-/* Interns stacks in a tree, so that an event carries one id. The children of a node form a binary
- * trie, which needs no lock and no resizing, and costs 16 bytes a node. */
+/* Stores every stack once, as a path in a tree of calls, so that an event needs only the id of one
+ * node. The children of a node form a binary trie, which needs no lock and no resizing. A node
+ * takes 16 bytes. */
 #pragma once
 
 #include "common/format.h"
@@ -16,7 +17,7 @@ enum { MT_NODES_PER_PAGE = 4096 };
 
 extern MT_HIDDEN MtNode *_Atomic mt_node_pages[MT_MAX_NODES / MT_NODES_PER_PAGE];
 
-/* Empties the tree, for a new image. Returns false without memory. */
+/* Empties the tree, at start-up and in a forked child. Returns false without memory. */
 bool mt_nodes_reset(void);
 
 /* Adds a child and announces it. Returns 0 if the tree is full or the message was dropped. */
@@ -29,7 +30,7 @@ MT_INLINE uint32_t mt_node_of_marker(MtMarker marker)
 
 MT_INLINE MtNode *mt_node(uint32_t id)
 {
-    /* Whoever has the id has synchronised with the page's creation. */
+    /* A thread that knows the id has already synchronised with the creation of its page. */
     MtNode *page =
         atomic_load_explicit(&mt_node_pages[id / MT_NODES_PER_PAGE], memory_order_relaxed);
     return &page[id % MT_NODES_PER_PAGE];

@@ -1,9 +1,10 @@
-/* A thread's cache of whole stacks, which spares most allocations the walk.
+/* Each thread's cache of recent stacks, which lets most allocations skip the walk.
  *
- * A walk is decided by the registers that it starts from and the stack words that it reads. A
- * cached holds those, and the node that they led to. Comparing them is far cheaper than walking,
- * since no load waits for another. Stacks with the same stack pointer are told apart by the first
- * word that differs, which picks the next slot to try. */
+ * The result of a walk depends only on the registers that it starts from and the stack words that
+ * it reads. An entry holds those values and the resulting node. If the stack still has the same
+ * values, the node is reused. Comparing is much faster than walking, because no load depends on an
+ * earlier one. If a word differs, its value is hashed to choose the next slot to try, which
+ * separates stacks that have the same stack pointer. */
 #pragma once
 
 #include "common/unwind/unwind.h"
@@ -22,19 +23,20 @@ typedef struct {
     uint32_t node;
     uint16_t needed_fp;
     uint16_t count;
-    /* Innermost first. After them come their places, as uint16_t counts of words from `sp`. */
+    /* The values that the walk read, innermost first. Their positions follow them, each a uint16_t
+     * that counts words from `sp`. */
     MtAddress words[];
 } MtCachedStack;
 
 /* All zeros is an empty cache. */
 typedef struct {
     uint32_t used_words;
-    uint32_t refusals;                             /* Since it filled up. */
+    uint32_t refusals;                             /* Stacks turned away since it filled up. */
     uint16_t slots[1 << MT_STACK_CACHE_SLOT_BITS]; /* An index into `store`, plus one. */
     MtAddress store[MT_STACK_CACHE_WORDS];
 } MtStackCache;
 
-/* Returns the node, or 0 and in `*slot` where the stack belongs. */
+/* Returns the node. If the stack is not cached, returns 0 and sets `*slot` for adding it. */
 MT_INLINE uint32_t mt_stack_cache_find(MtStackCache *cache, const MtRegisters *registers,
                                        uint16_t **slot)
 {
@@ -64,7 +66,8 @@ MT_INLINE uint32_t mt_stack_cache_find(MtStackCache *cache, const MtRegisters *r
 
 struct MtWalkedFrame;
 
-/* Keeps the stack that the thread has just walked and still stands on, if it is worth it. */
+/* Caches the stack that was just walked, which must still be the caller's. Does nothing if it is
+ * too deep, needs more than plain rules, or does not fit. */
 void mt_stack_cache_add(MtStackCache *cache, uint16_t *slot, const struct MtWalkedFrame *stack,
                         uint32_t depth);
 

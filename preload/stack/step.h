@@ -4,8 +4,8 @@
 #include "preload/stack/bounds.h"
 #include "preload/stack/frames.h"
 
-/* The common case, in place. Returns where the return address was, or NULL with `registers`
- * unchanged if this takes mt_step_slowly(). */
+/* Applies a plain rule to `registers`. Returns the address of the slot that held the return
+ * address. Returns NULL, and changes nothing, if the frame needs mt_step_slowly(). */
 MT_INLINE const MtAddress *mt_step_quickly(const MtFrame *frame, MtAddress stack_end,
                                            MtRegisters *registers)
 {
@@ -28,12 +28,12 @@ MT_INLINE const MtAddress *mt_step_quickly(const MtFrame *frame, MtAddress stack
     return slot;
 }
 
-/* Any rule, in place. It extends `bounds`, and replaces them past a signal frame. Returns false
- * with `registers` unchanged if there is no rule or it fails. */
+/* Applies any rule to `registers`. It may extend `bounds`, and replaces them after a signal frame.
+ * Returns false, with `registers` unchanged, if there is no rule or it fails. */
 bool mt_step_slowly(const MtFrame *frame, MtBounds *bounds, MtRegisters *registers);
 
 /* The frame at `registers`, or NULL if none can be there. */
 const MtFrame *mt_step_find_frame(const MtRegisters *registers, MtBounds *bounds);
 
-/* Guesses the caller, in place, and returns its frame and MtHow. NULL if there is none. */
+/* Guesses the caller and moves `registers` to it. Returns its frame and MtHow, or NULL. */
 const MtFrame *mt_step_guess(MtBounds *bounds, MtRegisters *registers, unsigned *how);

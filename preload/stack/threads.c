@@ -72,7 +72,8 @@ static MtThread *adopt(void)
     if (!thread && !(thread = create()))
         return NULL;
     thread->announced_as = 0;
-    /* A vfork child's id would soon be gone, and the thread that it stands in for is not. */
+    /* The child of a vfork runs with its parent's thread variables. Recording the child's id would
+     * make that thread seem to have ended once the child is gone. */
     thread->tid = mt_pid_is_recorded() ? mt_syscall(SYS_gettid) : 0;
     thread->handle = pthread_self();
     thread->owner = &mt_local;
@@ -90,7 +91,8 @@ MtThread *mt_threads_register(void)
     thread->depth = 0;
     mt_stack_cache_clear(&thread->cache);
 
-    /* A rename from another thread is either seen by the second look, or sees us announced. */
+    /* Another thread may rename this one meanwhile. Either the second read below sees the new name,
+     * or that thread sees that this one is announced and sends the name itself. */
     char name[MT_MESSAGE_TEXT_BYTES] = "";
     char later_name[MT_MESSAGE_TEXT_BYTES] = "";
     mt_syscall(SYS_prctl, PR_GET_NAME, name);

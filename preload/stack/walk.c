@@ -80,9 +80,10 @@ MT_INLINE MtWalkedFrame *push(Walk *walk, const MtFrame *frame, const MtRegister
     return entry;
 }
 
-/* Pushes frames while each is cached and plain, which is nearly always, with the registers in the
- * machine's own. Returns true if it joined the old stack. Otherwise `registers` and `*how` are
- * those of a frame that takes more. */
+/* Pushes frames for as long as their rules are cached and plain, which is nearly always. It works
+ * on a local copy of the registers, which the compiler can keep in real ones. Returns true if it
+ * joined the old stack. Otherwise `registers` and `*how` describe a frame that needs the slow
+ * path. */
 MT_INLINE bool collect_plain(Walk *walk, MtRegisters *registers, unsigned *how, MtBounds *bounds)
 {
     MtRegisters at = { .pc = registers->pc,
@@ -159,7 +160,7 @@ MT_INLINE void collect(Walk *walk, MtRegisters *registers, MtBounds *bounds)
     for (bool goes_on = true; goes_on;) {
         if (!registers->interrupted && collect_plain(walk, registers, &how, bounds))
             return;
-        /* Copies, so that the originals need no address. */
+        /* Passing copies lets the compiler keep the originals in registers. */
         Walk slow_walk = *walk;
         unsigned slow_how = how;
         goes_on = collect_unusual(&slow_walk, registers, &slow_how, bounds);

@@ -13,7 +13,7 @@ mt_span_at(const MtSpan *span, MtAddress address, size_t size)
     return span->bytes + offset;
 }
 
-/* One segment of a module. */
+/* One segment of a module, and the byte order to read it in. */
 typedef struct {
     MtSpan span;
     bool big_endian;

@@ -10,9 +10,9 @@ enum {
     MAX_TOTAL_STEPS = 4 * MAX_FLOOD_STEPS,
 };
 
-/* Inlined, these would swell the frames that stay on the stack during a walk. */
+/* Inlining these would enlarge the frames that stay on the stack during a walk. */
 #define OWN_FRAME __attribute__((noinline))
-/* And this would add one, at -Os. */
+/* Not inlining this would add a frame, at -Os. */
 #define NO_FRAME inline __attribute__((always_inline))
 
 static bool exists(const MtRule *rule)
@@ -83,8 +83,8 @@ static bool is_boundary(const MtAnalysis *self, MtAddress address)
     return !machine->isa->is_boundary || machine->isa->is_boundary(&machine->code, address);
 }
 
-/* The short way, which settles nine sites in ten: all of a function's calls share one frame, so
- * the nearest prologue needs no path to the site if it mirrors the epilogue. */
+/* The fast path, which is enough for nine sites in ten. All calls in a function share one frame, so
+ * if the nearest prologue mirrors the epilogue, no path from it to the site has to be found. */
 static OWN_FRAME bool nearest_prologue_agrees(MtAnalysis *self)
 {
     const MtIsa *isa = self->walk.machine.isa;
@@ -113,7 +113,7 @@ static NO_FRAME void flood_from(MtAnalysis *self, MtAddress start)
     self->steps_left -= steps - self->walk.steps_left;
 }
 
-/* Floods a candidate, and returns whether it behaves like a prologue. */
+/* Follows every path from a candidate, and returns whether it behaves like a prologue. */
 static bool try_candidate(MtAnalysis *self, MtAddress start)
 {
     const MtFlood *flood = &self->flood;

@@ -1,9 +1,9 @@
 /* Derives unwind rules from machine code alone, with no symbols and no section headers, for
  * instruction sets that have a link register.
  *
- * Two independent witnesses know a frame's shape: the epilogue that the code leads to, and the
- * prologue that it came from. Either can be the wrong function's, so they are made to agree where
- * possible. docs/internals/unwinding.md has the method and its measured accuracy. */
+ * A frame's layout can be read from two places: the epilogue that the code leads to, and the
+ * prologue that it came from. Either search can stray into another function, so a rule on which
+ * both agree is preferred. docs/internals/unwinding.md has the method and its measured accuracy. */
 #pragma once
 
 #include "common/unwind/code/epilogue.h"

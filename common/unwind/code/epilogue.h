@@ -7,7 +7,7 @@
 typedef struct {
     MtRule rule;
     MtRule doubtful; /* From an exit that may be a jump table's, or another function's. */
-    bool is_certain; /* No call that never returns can have led `rule` astray. */
+    bool is_certain; /* `rule` does not depend on any call returning. */
     bool saves_ra;   /* The prologue is still to come. */
 } MtEpilogue;
 

@@ -1,6 +1,6 @@
 #include "common/unwind/code/instruction.h"
 
-/* MIPS PIC has no tail calls, so a call to this would take another frame. */
+/* Position-independent MIPS code has no tail calls, so calling this would cost another frame. */
 static inline __attribute__((always_inline)) void add_op(MtInstruction *out, MtOp op)
 {
     if (out->op_count < MT_MAX_OPS)

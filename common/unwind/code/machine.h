@@ -4,9 +4,9 @@
 #include "common/unwind/code/instruction.h"
 #include "common/unwind/code/value.h"
 
-/* A stack slot that a frame register or the return address went to. */
+/* The stack slot in which a frame register or the return address was saved. */
 typedef struct {
-    MtValue address; /* Unknown until then. */
+    MtValue address; /* Unknown until it is saved. */
     MtValue content;
 } MtSave;
 

@@ -1,8 +1,8 @@
-/* Follows every path through code from one address, and reports what happens on them.
+/* Follows every path through code from one address, and reports what happens on each.
  *
- * A call may never return, and what follows it is then data or another function. So the code
- * after a call is taken last: by then real branches have claimed their targets, and loads have
- * marked the literal pools. */
+ * A call may never return, and what follows it is then data or another function. So the code after
+ * a call is followed last. By then the targets of real branches have been visited, and loads have
+ * shown where the literal pools are. */
 #pragma once
 
 #include "common/unwind/code/machine.h"

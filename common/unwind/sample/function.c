@@ -1,4 +1,4 @@
-/* Finds where functions start, for those who have no symbols to go by. */
+/* Finds where functions start in a file that has no symbols. */
 #include "common/unwind/eh-frame.h"
 #include "common/unwind/sample/thumb.h"
 #include "common/unwind/sample/walker.h"

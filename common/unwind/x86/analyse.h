@@ -1,5 +1,6 @@
-/* Derives unwind rules from x86 code alone. Its pushes of arguments look like prologues and its
- * calls move sp, so it has a method of its own: see depths.h. */
+/* Derives unwind rules from x86 code alone. On x86, pushing arguments looks like a prologue and
+ * calls move sp, so the analyser in code/ does not apply. depths.h describes the method used
+ * here. */
 #pragma once
 
 #include "common/unwind/base/arch.h"

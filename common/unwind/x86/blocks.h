@@ -1,7 +1,8 @@
-/* Cuts the code around an address into blocks that control enters only at the top.
+/* Splits the code around an address into basic blocks, which control enters only at the top. The
+ * result is called a survey. A "record" here is a frame record: the saved bp, which bp points at.
  *
  * x86 compilers keep data out of the code, so it can be decoded straight through. That shows every
- * branch, also in the parts that only a jump table or an exception leads to. */
+ * branch, even in the parts that only a jump table or an exception leads to. */
 #pragma once
 
 #include "common/unwind/x86/decode.h"
@@ -30,7 +31,7 @@ typedef struct {
     bool has_callee : 1;   /* It ends in a direct call. */
     bool goes_to_stub : 1; /* Its call or jump is to the PLT. */
 
-    /* The rest starts as zeros, for those who work on the survey. */
+    /* The rest starts as zeros. calls.c, ties.c and depths.c fill it in. */
     bool is_returned_to : 1; /* The call before it comes back. */
     bool ends_in_doubt : 1;  /* Its callee does not come back from some other call. */
     bool leaves : 1;         /* Some path from it gets out of the function. */

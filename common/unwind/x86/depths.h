@@ -1,9 +1,10 @@
 /* Works out the depth of the stack at each block of a survey.
  *
- * Every way from one block to another is an equation between their depths, and a return, a call's
- * target and a frame record each fix one. Branches are certain. That a call comes back is not, nor
- * how much it pops, nor where a jump table leads. So those equations are added in order of trust,
- * and each is dropped if the earlier ones contradict it. */
+ * Each edge from one block to another gives an equation between their depths. A return, the target
+ * of a call and a frame record each fix a depth outright. The equations from branches are certain.
+ * Others are not: a call may not return, it may pop its arguments, and the targets of a jump table
+ * are unknown. Those are added in order of trust, and one that contradicts earlier ones is
+ * dropped. */
 #pragma once
 
 #include "common/unwind/x86/ties.h"

@@ -1,4 +1,5 @@
-/* What is known so far of how the blocks of a survey relate: their depths, and their frames. */
+/* Records which blocks of a survey are known to share a frame, and which are tied. Two blocks are
+ * tied when the difference between their stack depths is known. */
 #pragma once
 
 #include "common/unwind/x86/blocks.h"
