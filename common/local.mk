@@ -4,6 +4,8 @@ DEVICE_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -ffunction-sections -fdat
 noinst_LIBRARIES += libcommon.a
 libcommon_a_CFLAGS = $(DEVICE_CFLAGS)
 $(filter-out %-crc32.o,$(libcommon_a_OBJECTS)): override CFLAGS := $(COLD_CFLAGS)
+# Settings are parsed once, so on any processor only the size of that code matters.
+$(filter %-text-units.o,$(libcommon_a_OBJECTS)): override CFLAGS := $(CFLAGS:-O2=-Os)
 libcommon_a_SOURCES = \
 	common/arch/arch.h \
 	common/arch/arm.h \

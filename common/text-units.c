@@ -127,7 +127,8 @@ static bool read_size(const char **text, Decimal *number, uint64_t *unit_bytes)
     const char *prefix = strchr(prefixes, **text | 0x20);
     *unit_bytes = 1;
     if (prefix) {
-        *unit_bytes <<= 10 * (prefix - prefixes + 1);
+        while (prefixes++ <= prefix)
+            *unit_bytes *= 1024;
         ++*text;
         skip_word(text, "i");
     }

@@ -22,6 +22,11 @@ shim_hot = bounds call heap nodes sampling send stack-cache walk
 $(filter-out $(foreach name,$(shim_hot),%/libmemtrace_so-$(name).o),$(libmemtrace_so_OBJECTS)): \
 	override CFLAGS := $(COLD_CFLAGS)
 
+# What runs only when the process starts or forks is built for size on any processor.
+shim_start_up = constructor environment handshake join loaded-elf settings spawn
+$(filter $(foreach name,$(shim_start_up),%/libmemtrace_so-$(name).o),$(libmemtrace_so_OBJECTS)): \
+	override CFLAGS := $(CFLAGS:-O2=-Os)
+
 shim_sources =
 libmemtrace_so_SOURCES = $(shim_sources)
 

@@ -30,10 +30,8 @@ static bool add_bytes(int fd, uint64_t start, uint64_t end, uint32_t *crc)
 static bool has_segments(const MtElfTable *table, MtCursor segments)
 {
     uint8_t buffer[MT_MAX_SEGMENTS_FIELD_BYTES];
-    MtWriter own = mt_writer(buffer, sizeof buffer);
-    mt_elf_write_segments(&own, table);
-    return own.size == mt_cursor_left(&segments) &&
-           (!own.size || memcmp(buffer, segments.next, own.size) == 0);
+    size_t size = mt_elf_write_segments(table, buffer);
+    return size == mt_cursor_left(&segments) && (!size || memcmp(buffer, segments.next, size) == 0);
 }
 
 int mt_fingerprint_file(const char *path, MtCursor segments, uint32_t *out)

@@ -10,8 +10,8 @@ enum {
     MT_MAX_SEGMENTS_FIELD_BYTES = MT_MAX_LOAD_SEGMENTS * 4 * MT_MAX_VARINT_BYTES,
 };
 
-/* Writes the value of the record's MT_MODULE_SEGMENTS field. */
-void mt_elf_write_segments(MtWriter *writer, const MtElfTable *table);
+/* Writes the value of the record's MT_MODULE_SEGMENTS field, and returns its size. */
+size_t mt_elf_write_segments(const MtElfTable *table, uint8_t out[MT_MAX_SEGMENTS_FIELD_BYTES]);
 
 /* Writes the whole record. The writer must have room for MT_MAX_BLOB_BYTES. */
 void mt_elf_write_module_record(MtWriter *writer, const char *path, MtCursor build_id,

@@ -1,14 +1,21 @@
 #include "preload/base/next.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 MtNext mt_next;
 
-#define FIND(type, name, parameters) mt_next.name = dlsym(RTLD_NEXT, #name);
+typedef void *__attribute__((may_alias)) AnyFunction;
+
+#define NAME(type, name, parameters) #name "\0"
 
 void mt_next_find(void)
 {
-    MT_NEXT_FUNCTIONS(FIND)
+    /* The names are in the order of the members, all of which are pointers to functions. */
+    AnyFunction *member = (AnyFunction *)&mt_next;
+    for (const char *name = MT_NEXT_FUNCTIONS(NAME); *name; name += strlen(name) + 1) {
+        *member++ = dlsym(RTLD_NEXT, name);
+    }
     if (!mt_next.mmap64 && sizeof(MtMmapOffset) == sizeof(int64_t))
         mt_next.mmap64 = (__typeof__(mt_next.mmap64))(void *)mt_next.mmap;
     mt_next_forget_failures();

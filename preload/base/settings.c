@@ -59,18 +59,25 @@ static void check_names(void)
     }
 }
 
-/* Returns the index of the variable's value among `choices`; the first is the default. */
-static unsigned read_choice(const char *name, const char *const *choices, const char *expected)
+/* Returns the index of the variable's value among `choices`, each of which ends in a zero byte.
+ * The first is the default. */
+static unsigned read_choice(const char *name, const char *choices, const char *expected)
 {
     const char *value = mt_environment_get(name);
     if (!value)
         return 0;
-    for (unsigned i = 0; choices[i]; i++) {
-        if (strcmp(value, choices[i]) == 0)
+    for (unsigned i = 0; *choices; i++, choices += strlen(choices) + 1) {
+        if (strcmp(value, choices) == 0)
             return i;
     }
     complain(name, expected);
     return 0;
+}
+
+static MT_NOINLINE bool read_switch(const char *name, bool usual)
+{
+    const char choices[] = { usual ? '1' : '0', '\0', usual ? '0' : '1', '\0', '\0' };
+    return read_choice(name, choices, "expected 0 or 1") != usual;
 }
 
 static uint32_t read_count(const char *name, uint32_t usual, uint32_t least, uint32_t most,
@@ -141,30 +148,26 @@ static void read_destination(void)
 
 void mt_settings_read(void)
 {
-    static const char *const unwinders[] = { "auto", "libunwind", "fp", "scan", NULL };
-    static const char *const switches[] = { "0", "1", NULL };
-    static const char *const syscalls[] = { "auto", "none", NULL };
-    static const char *const overflows[] = { "wait", "drop", NULL };
-    static const char *const on_first[] = { "1", "0", NULL };
-
     mt_environment_capture();
     read_destination();
     check_names();
-    mt_settings.unwind =
-        read_choice("MEMTRACE_UNWIND", unwinders, "expected auto, libunwind, fp or scan");
-    mt_settings.wait_for_viewer = read_choice("MEMTRACE_WAIT", switches, "expected 0 or 1");
-    mt_settings.no_syscalls = read_choice("MEMTRACE_SYSCALLS", syscalls, "expected auto or none");
+    mt_settings.unwind = read_choice("MEMTRACE_UNWIND", "auto\0libunwind\0fp\0scan\0",
+                                     "expected auto, libunwind, fp or scan");
+    mt_settings.wait_for_viewer = read_switch("MEMTRACE_WAIT", false);
+    mt_settings.no_syscalls =
+        read_choice("MEMTRACE_SYSCALLS", "auto\0none\0", "expected auto or none");
     mt_settings.max_depth = read_count("MEMTRACE_DEPTH", DEFAULT_DEPTH, 8, MT_MAX_STACK_DEPTH,
                                        "expected 8 to 4096 frames");
     mt_settings.max_nodes =
         read_count("MEMTRACE_NODES", DEFAULT_NODES, 64, MT_MAX_NODES, "expected 64 to 64M");
     read_scan_times();
-    mt_settings.allows_previews = read_choice("MEMTRACE_PREVIEW", switches, "expected 0 or 1");
-    mt_settings.zero_fills = read_choice("MEMTRACE_ZERO", switches, "expected 0 or 1");
+    mt_settings.allows_previews = read_switch("MEMTRACE_PREVIEW", false);
+    mt_settings.zero_fills = read_switch("MEMTRACE_ZERO", false);
     mt_settings.sample_bytes =
         read_count("MEMTRACE_SAMPLE", 0, 0, MT_MAX_SAMPLE_BYTES, "expected a size up to 256M");
-    mt_settings.never_waits = read_choice("MEMTRACE_OVERFLOW", overflows, "expected wait or drop");
-    mt_settings.follows_children = !read_choice("MEMTRACE_CHILDREN", on_first, "expected 0 or 1");
+    mt_settings.never_waits =
+        read_choice("MEMTRACE_OVERFLOW", "wait\0drop\0", "expected wait or drop");
+    mt_settings.follows_children = read_switch("MEMTRACE_CHILDREN", true);
     read_perf_events();
 }
 

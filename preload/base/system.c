@@ -26,7 +26,7 @@ typedef struct {
 uintptr_t mt_page_bytes;
 bool mt_syscalls_forbidden;
 
-long mt_syscall6(long number, long a, long b, long c, long d, long e, long f)
+MT_NOINLINE long mt_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
     if (mt_syscalls_forbidden)
         return -EPERM;
@@ -36,6 +36,11 @@ long mt_syscall6(long number, long a, long b, long c, long d, long e, long f)
         result = -errno;
     errno = saved_errno;
     return result;
+}
+
+MT_NOINLINE long mt_syscall3(long number, long a, long b, long c)
+{
+    return mt_syscall6(number, a, b, c, 0, 0, 0);
 }
 
 void *mt_map(void *fixed, size_t size, int fd)

@@ -16,11 +16,16 @@ extern MT_HIDDEN uintptr_t mt_page_bytes;
 /* Set after start-up under MEMTRACE_SYSCALLS=none. Every call here then fails with -EPERM. */
 extern MT_HIDDEN bool mt_syscalls_forbidden;
 
-/* Returns the result or a negative errno. */
+/* mt_syscall(number, arguments...) returns the result or a negative errno. Arguments that are left
+ * out are 0. Most calls have at most three, and not passing the others keeps the shim small. */
+long mt_syscall3(long number, long a, long b, long c);
 long mt_syscall6(long number, long a, long b, long c, long d, long e, long f);
-#define MT_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
+#define MT_SYSCALL_3(number, a, b, c, ...) mt_syscall3(number, (long)(a), (long)(b), (long)(c))
+#define MT_SYSCALL_6(number, a, b, c, d, e, f, ...) \
     mt_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
-#define mt_syscall(...) MT_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define MT_SYSCALL_FORM(number, a, b, c, d, e, f, form, ...) MT_SYSCALL_##form
+#define mt_syscall(...) \
+    MT_SYSCALL_FORM(__VA_ARGS__, 6, 6, 6, 3, 3, 3, 3, 0)(__VA_ARGS__, 0, 0, 0, 0)
 
 /* Maps `fd` shared, or private zeros if it is -1; at `fixed` unless that is NULL. NULL on error. */
 void *mt_map(void *fixed, size_t size, int fd);

@@ -33,11 +33,11 @@
 
 #define INDEX_OF_NEW(name, is_aligned) INDEX##name,
 #define INDEX_OF_DELETE(name) INDEX##name,
-#define NAME_OF_NEW(name, is_aligned) #name,
-#define NAME_OF_DELETE(name) #name,
+#define NAME_OF_NEW(name, is_aligned) #name "\0"
+#define NAME_OF_DELETE(name) #name "\0"
 
 typedef enum { NEW_OPERATORS(INDEX_OF_NEW) DELETE_OPERATORS(INDEX_OF_DELETE) OPERATORS } Operator;
-static const char *const names[] = { NEW_OPERATORS(NAME_OF_NEW) DELETE_OPERATORS(NAME_OF_DELETE) };
+static const char names[] = NEW_OPERATORS(NAME_OF_NEW) DELETE_OPERATORS(NAME_OF_DELETE);
 /* clang-format on */
 
 /* Every variant takes at most three words, and passing on a word too many is harmless. */
@@ -48,13 +48,22 @@ typedef void DeleteFunction(void *block, uintptr_t second, uintptr_t third);
 static void *next_operators[OPERATORS];
 static _Atomic bool operators_are_known;
 
+/* One string with all the names is smaller than an array of pointers and their relocations. */
+static const char *name_of(Operator which)
+{
+    const char *name = names;
+    for (unsigned i = 0; i < which; i++)
+        name += strlen(name) + 1;
+    return name;
+}
+
 void mt_cxx_find_operators(void)
 {
     if (operators_are_known)
         return;
     int saved_errno = errno;
     for (unsigned i = 0; i < OPERATORS && (i == 0 || next_operators[0]); i++)
-        next_operators[i] = dlsym(RTLD_NEXT, names[i]);
+        next_operators[i] = dlsym(RTLD_NEXT, name_of(i));
     mt_next_forget_failures();
     errno = saved_errno;
     operators_are_known = true;
@@ -97,7 +106,7 @@ static NewFunction *find_callers_operator(Operator which, const void *caller)
 {
     Dl_info info;
     void *library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *function = library ? dlsym(library, names[which]) : NULL;
+    void *function = library ? dlsym(library, name_of(which)) : NULL;
     if (library)
         mt_next.dlclose(library);
     return mt_code_range_has(&mt_modules.shim, function) ? NULL : function;

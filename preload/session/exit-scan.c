@@ -12,7 +12,7 @@ static void copy_memory(MtMailbox *mailbox, size_t size)
 {
     uintptr_t address = (uintptr_t)mailbox->address;
     for (size_t done = 0, step; done < size; done += step) {
-        step = mt_page_bytes - (address + done) % mt_page_bytes;
+        step = mt_page_bytes - ((address + done) & (mt_page_bytes - 1));
         step = step < size - done ? step : size - done;
         if (mt_is_readable(address + done))
             memcpy(&mailbox->data[done], (const void *)(address + done), step);

@@ -14,7 +14,7 @@
 enum {
     MAX_MODULES = 1 << 14,
     MAX_HASHED_CODE_BYTES = 256 << 10,
-    MISS_SLOTS = 251,
+    MISS_SLOTS = 256,
     LOOKUPS_PER_MISS = 1024,
     LONGEST_CALL_BYTES = 16,
 };
@@ -141,7 +141,7 @@ static MtLoadedModule *add_bare_code(const MtMapping *mapping, uintptr_t address
 
 static MT_NOINLINE MtLoadedModule *discover(MtWorkspace *workspace, uintptr_t address)
 {
-    __typeof__(*misses) *miss = &misses[address / 4 % MISS_SLOTS];
+    __typeof__(*misses) *miss = &misses[(address >> 2 ^ address >> 10) % MISS_SLOTS];
     if (address < mt_page_bytes || (miss->address == address && miss->lookups_left-- > 0))
         return NULL;
     const MtMapping *mapping = mt_mapping_find(workspace, address, mt_modules.unloads);
@@ -262,7 +262,7 @@ void mt_modules_loader_frees(const void *block)
      * other block may be shorter than the words read here, but they are on its page. */
     const struct link_map *map = block;
     size_t needed = offsetof(struct link_map, l_next);
-    if (mt_page_bytes - (uintptr_t)block % mt_page_bytes < needed &&
+    if (mt_page_bytes - ((uintptr_t)block & (mt_page_bytes - 1)) < needed &&
         !mt_is_readable((uintptr_t)block + needed - 1))
         return;
     for (MtLoadedModule *module = atomic_load(&modules); module; module = module->next) {
