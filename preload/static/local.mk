@@ -6,10 +6,10 @@ preload_static_libparts_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden $(SHIM
 	$(ONE_SECTION_CFLAGS)
 $(preload_static_libparts_a_OBJECTS): override CFLAGS += -fno-function-sections -fno-lto
 preload_static_libparts_a_SOURCES = \
-	preload/static/code-start.S \
+	preload/stack/code-start.S \
 	$(shim_sources) \
 	preload/static/wrapped.c \
-	preload/static/code-end.S
+	preload/stack/code-end.S
 
 lib_LIBRARIES = libmemtrace.a
 libmemtrace_a_SOURCES =

@@ -1,4 +1,4 @@
-/* The shim's own frames lie between mt_code_start and mt_code_end. */
+/* In libmemtrace.a, the shim's own code lies between mt_code_start and mt_code_end. */
     .text
     .balign 4
     .globl mt_code_start
