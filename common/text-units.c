@@ -61,10 +61,9 @@ static __attribute__((noinline)) bool multiply_add(uint64_t *total, uint64_t fac
            !__builtin_add_overflow(*total, addend, total);
 }
 
-/* Reads "12", "12.", "1.5" or ".5", after any white space. */
+/* Reads "12", "12.", "1.5" or ".5". */
 static bool read_decimal(const char **text, Decimal *out)
 {
-    skip_spaces(text);
     *out = (Decimal){ 0 };
     bool lacks_whole_part = **text == '.' && is_digit((*text)[1]);
     if (!lacks_whole_part && !mt_text_read_number(text, 10, &out->digits))

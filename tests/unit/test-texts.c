@@ -77,6 +77,7 @@ static const AmountCase amounts[] = {
     { "3:07.5", mt_text_parse_duration, 187500 },
     { "2d 04:10:00", mt_text_parse_duration, 187800000 },
     { "s", mt_text_parse_duration, REFUSED },
+    { "+ 1s", mt_text_parse_duration, REFUSED },
     { "-1s", mt_text_parse_duration, REFUSED },
     { "1,000s", mt_text_parse_duration, REFUSED },
     { "1h30", mt_text_parse_duration, REFUSED },
