@@ -2,6 +2,11 @@
 
 unsigned mt_divide(uint64_t *value, uint16_t divisor)
 {
+    if (sizeof(long) == sizeof *value) {
+        unsigned remainder = (unsigned)(*value % divisor);
+        *value /= divisor;
+        return remainder;
+    }
     /* Long division in binary. The quotient's bits move in as the dividend's move out. */
     uint64_t bits = *value;
     unsigned remainder = 0;

@@ -1,5 +1,5 @@
 /* Divides a 64-bit number by a small one. On a 32-bit device, the / and % operators would link
- * libgcc's much larger routines into the shim. It is slow, so keep it out of hot loops. */
+ * libgcc's much larger routines into the shim. There it is slow, so keep it out of hot loops. */
 #pragma once
 
 #include <stdint.h>

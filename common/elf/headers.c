@@ -59,14 +59,19 @@ bool mt_elf_parse(MtCursor start, MtElfFile *out)
     return table_bytes == table->count * (size_t)values[ENTRY_BYTES];
 }
 
+static const uint8_t *entry_at(const MtElfTable *table, unsigned index)
+{
+    return (const uint8_t *)table->entries +
+           index * (table->is_64 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
+}
+
 void mt_elf_segment_at(const MtElfTable *table, unsigned index, Elf64_Phdr *out)
 {
     static const Field fields[] = {
         FIELD(Phdr, p_type),  FIELD(Phdr, p_flags),  FIELD(Phdr, p_offset), FIELD(Phdr, p_vaddr),
         FIELD(Phdr, p_paddr), FIELD(Phdr, p_filesz), FIELD(Phdr, p_memsz),  FIELD(Phdr, p_align),
     };
-    const uint8_t *entry = table->entries;
-    entry += index * (table->is_64 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr));
+    const uint8_t *entry = entry_at(table, index);
     out->p_type = (uint32_t)read_field(table, entry, &fields[0]);
     out->p_flags = (uint32_t)read_field(table, entry, &fields[1]);
     /* The other members all have 64 bits in the result. */
@@ -76,10 +81,16 @@ void mt_elf_segment_at(const MtElfTable *table, unsigned index, Elf64_Phdr *out)
 
 bool mt_elf_next_segment(const MtElfTable *table, uint32_t type, unsigned *next, Elf64_Phdr *out)
 {
+    /* Every entry starts with its type, so only one that matches has to be converted. */
+    uint32_t wanted = (uint32_t)mt_elf_number(&type, sizeof type, table->big_endian);
     while (*next < table->count) {
-        mt_elf_segment_at(table, (*next)++, out);
-        if (out->p_type == type)
+        unsigned index = (*next)++;
+        uint32_t found;
+        memcpy(&found, entry_at(table, index), sizeof found);
+        if (found == wanted) {
+            mt_elf_segment_at(table, index, out);
             return true;
+        }
     }
     return false;
 }
