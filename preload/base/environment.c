@@ -109,6 +109,6 @@ void mt_environment_capture(void)
     int fd = copy ? mt_open_to_read("/proc/self/environ") : -1;
     if (fd >= 0) {
         restore_settings(fd, copy);
-        mt_syscall(SYS_close, fd);
+        mt_close(fd);
     }
 }

@@ -61,6 +61,11 @@ int mt_open_to_read(const char *path)
     return (int)mt_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 }
 
+void mt_close(int fd)
+{
+    mt_syscall(SYS_close, fd);
+}
+
 bool mt_is_readable(uintptr_t address)
 {
     /* This futex call reads the word, or fails with EFAULT. It is told to move no waiters, so it

@@ -33,6 +33,8 @@ void *mt_map(void *fixed, size_t size, int fd);
 /* Returns a descriptor or a negative errno. */
 int mt_open_to_read(const char *path);
 
+void mt_close(int fd);
+
 /* Whether the word at `address` can be read, without risking a fault. */
 bool mt_is_readable(uintptr_t address);
 

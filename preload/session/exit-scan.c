@@ -68,7 +68,7 @@ static MT_NOINLINE bool serve(uint32_t flags, uint64_t status)
     }
     atomic_store(&mailbox->is_served, 0);
     if (maps_fd >= 0)
-        mt_syscall(SYS_close, maps_fd);
+        mt_close(maps_fd);
     return is_heard;
 }
 

@@ -27,7 +27,7 @@ static int open_socket(const MtSession *session, struct sockaddr_un *address, so
 static int keep_unless(int error, int fd)
 {
     if (error)
-        mt_syscall(SYS_close, fd);
+        mt_close(fd);
     return error ? error : fd;
 }
 
@@ -95,7 +95,7 @@ static int receive_welcome(int fd, MtWelcome *welcome, int fds[2])
     if (control.header.cmsg_len == CMSG_LEN(2 * sizeof(int)))
         return 0;
     if (control.header.cmsg_len == CMSG_LEN(sizeof(int)))
-        mt_syscall(SYS_close, fds[0]);
+        mt_close(fds[0]);
     return -EMFILE;
 }
 
@@ -112,6 +112,6 @@ int mt_handshake_exchange(int socket_fd, const MtGreeting *greeting, unsigned wa
     else
         error = receive_welcome(socket_fd, welcome, fds);
     pthread_setcancelstate(state, &state);
-    mt_syscall(SYS_close, socket_fd);
+    mt_close(socket_fd);
     return error;
 }

@@ -68,7 +68,7 @@ const char *mt_join_describe_process(void)
     if (fd >= 0) {
         long size = mt_syscall(SYS_read, fd, greeting.command, sizeof greeting.command);
         greeting.command_bytes = size > 0 ? (uint32_t)size : 0;
-        mt_syscall(SYS_close, fd);
+        mt_close(fd);
     }
     return greeting.executable;
 }
@@ -104,8 +104,8 @@ static int greet(int socket_fd, unsigned wait_ms)
     if (!mt_channel.doorbell)
         mt_channel.doorbell = mt_map(NULL, sizeof(MtDoorbell), fds[1]);
     MtRing *ring = mt_map(mt_channel.ring, sizeof *ring, fds[0]);
-    mt_syscall(SYS_close, fds[0]);
-    mt_syscall(SYS_close, fds[1]);
+    mt_close(fds[0]);
+    mt_close(fds[1]);
     if (!ring || !mt_channel.doorbell)
         return -ENOMEM;
     mt_channel.ring = ring;
@@ -131,9 +131,9 @@ static int join_new(MtWriter *why)
         return listener;
     int socket_fd = mt_handshake_connect(&mt_settings.session, ANSWER_WAIT_MS);
     bool started = socket_fd >= 0 && mt_spawn_collector(listener, why);
-    mt_syscall(SYS_close, listener);
+    mt_close(listener);
     if (!started && socket_fd >= 0)
-        mt_syscall(SYS_close, socket_fd);
+        mt_close(socket_fd);
     int error = started ? greet(socket_fd, START_WAIT_MS) : -ENOEXEC;
     return error == -ECONNRESET ? -ENOEXEC : error;
 }

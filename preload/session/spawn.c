@@ -88,7 +88,7 @@ static void close_from(int first)
     struct rlimit limit = { 0 };
     getrlimit(RLIMIT_NOFILE, &limit);
     for (rlim_t fd = (rlim_t)first; fd < limit.rlim_max && fd < MAX_CLOSED_FDS; fd++)
-        mt_syscall(SYS_close, fd);
+        mt_close((int)fd);
 }
 
 static void keep_only_listener(int listener)
@@ -98,7 +98,7 @@ static void keep_only_listener(int listener)
     fcntl(MT_SESSION_FD, F_SETFD, 0);
     close_from(MT_SESSION_FD + 1);
     for (int fd = 0; fd < MT_SESSION_FD; fd++) {
-        mt_syscall(SYS_close, fd);
+        mt_close(fd);
         mt_syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
     }
 }
@@ -112,7 +112,7 @@ static void run_middleman(int listener, bool stay)
     if (collector == 0) {
         mt_syscall(SYS_execve, command.path, command.arguments, command.environment);
     } else if (stay) {
-        mt_syscall(SYS_close, MT_SESSION_FD);
+        mt_close(MT_SESSION_FD);
         mt_syscall(SYS_chdir, "/");
         mt_syscall(SYS_prctl, PR_SET_NAME, "memtraced-keep");
         mt_syscall(SYS_wait4, collector);

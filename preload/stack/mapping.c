@@ -25,7 +25,7 @@ static bool search_maps_at(const char *path, MtWorkspace *workspace, uintptr_t a
     }
     /* After EBADF the program has closed it, and the number may be one of its own by now. */
     if (size != -EBADF)
-        mt_syscall(SYS_close, fd);
+        mt_close(fd);
     return has_text && size >= 0;
 }
 
