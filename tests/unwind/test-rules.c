@@ -1,4 +1,5 @@
 /* Rules for code and tables written out here: what today's compilers don't emit, and bad input. */
+#include "common/elf/headers.h"
 #include "tests/unit/tap.h"
 #include "tests/unwind/abis.h"
 #include "tests/unwind/fake-program.h"
@@ -296,6 +297,47 @@ static void test_noise(const MtArch *arch)
     }
 }
 
+static void put_number(uint8_t *at, unsigned size, bool big_endian, uint64_t value)
+{
+    for (unsigned i = 0; i < size; i++, value >>= 8)
+        at[big_endian ? size - 1 - i : i] = (uint8_t)value;
+}
+
+/* A file with a note segment and then a loadable one, at the offsets that the ELF standard gives.
+ */
+static void test_program_headers(bool is_64, bool big_endian)
+{
+    unsigned word = is_64 ? 8 : 4, entry_bytes = is_64 ? 56 : 32, size = 64 + 2 * entry_bytes;
+    uint64_t address = is_64 ? 0x120000000 : 0x80400000;
+    uint8_t bytes[64 + 2 * 56] = { 0x7f, 'E', 'L', 'F', 1 + is_64, 1 + big_endian };
+    uint8_t *load = &bytes[64 + entry_bytes], *entry_size = &bytes[is_64 ? 54 : 42];
+    put_number(&bytes[18], 2, big_endian, EM_MIPS);
+    put_number(&bytes[24], word, big_endian, address + 16);
+    put_number(&bytes[24 + word], word, big_endian, 64);
+    put_number(entry_size, 2, big_endian, entry_bytes);
+    put_number(entry_size + 2, 2, big_endian, 2);
+    put_number(&bytes[64], 4, big_endian, PT_NOTE);
+    put_number(load, 4, big_endian, PT_LOAD);
+    put_number(&load[is_64 ? 4 : 24], 4, big_endian, PF_R | PF_X);
+    put_number(&load[is_64 ? 16 : 8], word, big_endian, address);
+    put_number(&load[is_64 ? 32 : 16], word, big_endian, 0x1234);
+
+    MtElfFile file;
+    Elf64_Phdr segment;
+    unsigned next = 0;
+    CHECK(mt_elf_parse(mt_cursor(bytes, size), &file) && file.table.entries);
+    CHECK(file.machine == EM_MIPS && file.entry == address + 16);
+    CHECK(mt_elf_next_segment(&file.table, PT_LOAD, &next, &segment));
+    CHECK(segment.p_vaddr == address && segment.p_filesz == 0x1234);
+    CHECK(segment.p_flags == (PF_R | PF_X));
+    CHECK(!mt_elf_next_segment(&file.table, PT_LOAD, &next, &segment));
+
+    CHECK(mt_elf_parse(mt_cursor(bytes, size - 1), &file) && !file.table.entries);
+    CHECK(!mt_elf_parse(mt_cursor(bytes, 63), &file));
+    put_number(entry_size, 2, big_endian, entry_bytes + 4);
+    CHECK(!mt_elf_parse(mt_cursor(bytes, size), &file));
+}
+
 int main(void)
 {
     for (unsigned i = 0; i < sizeof code_cases / sizeof *code_cases; i++)
@@ -303,6 +345,10 @@ int main(void)
     RUN("order-of-trust", test_order_of_trust());
     RUN("step-stays-in-bounds", test_step_stays_in_bounds());
     RUN("guess-uses-only-its-sources", test_guess_uses_only_its_sources());
+    RUN("elf/32-little-endian", test_program_headers(false, false));
+    RUN("elf/32-big-endian", test_program_headers(false, true));
+    RUN("elf/64-little-endian", test_program_headers(true, false));
+    RUN("elf/64-big-endian", test_program_headers(true, true));
     for (unsigned i = 0; i < ABI_COUNT; i++) {
         char name[32];
         snprintf(name, sizeof name, "noise/%s", abis[i].name);
