@@ -29,11 +29,8 @@ AC_ARG_ENABLE([static-collector],
     [AS_IF([test "$enableval" = yes], [AC_SUBST([COLLECTOR_LDFLAGS], [-static])])])
 AC_ARG_ENABLE([precompiled-headers],
     [AS_HELP_STRING([--enable-precompiled-headers], [parse GLib's and GTK's headers only once])])
-AC_ARG_ENABLE([unoptimized],
-    [AS_HELP_STRING([--enable-unoptimized=collector|viewer],
-        [compile that part with -O0, for a quick build that only the tests use])],
-    [AS_CASE([$enableval], [collector|viewer|no], [],
-        [AC_MSG_ERROR([--enable-unoptimized needs "collector" or "viewer"])])])
+AC_ARG_ENABLE([unoptimized-collector],
+    [AS_HELP_STRING([--enable-unoptimized-collector], [compile most of memtraced with -O0, for tests])])
 AC_ARG_WITH([gtk],
     [AS_HELP_STRING([--without-gtk], [build a memview with no window])],
     [], [with_gtk=$enable_viewer])
@@ -94,8 +91,7 @@ AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])
 AM_CONDITIONAL([PICTURES], [test "$have_pictures" = yes])
 AM_CONDITIONAL([GTK], [test "$with_gtk" = yes])
 AM_CONDITIONAL([PRECOMPILED_HEADERS], [test "$enable_viewer,$enable_precompiled_headers" = yes,yes])
-AM_CONDITIONAL([UNOPTIMIZED_COLLECTOR], [test "$enable_unoptimized" = collector])
-AM_CONDITIONAL([UNOPTIMIZED_VIEWER], [test "$enable_unoptimized" = viewer])
+AM_CONDITIONAL([UNOPTIMIZED_COLLECTOR], [test "$enable_unoptimized_collector" = yes])
 
 AM_GNU_GETTEXT([external])
 AM_GNU_GETTEXT_VERSION([0.19.8])

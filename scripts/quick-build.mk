@@ -28,11 +28,8 @@ viewer/ui/precompiled.h.gch: config.h Makefile
 	$(AM_V_GEN)$(call precompile,gtk/gtk.h,$(GTK_CFLAGS))
 endif
 
-# The optimizer takes more than half of the compiler's time. The collector's hot files keep it,
-# since the tests would be slow without.
+# The optimizer takes half of the compiler's time. The collector's hot files keep it, since the
+# tests would otherwise lose more time than the build gains.
 if UNOPTIMIZED_COLLECTOR
 $(filter-out $(addprefix %-,$(collector_hot:=.o)),$(libcollector_a_OBJECTS)): override CFLAGS += -O0
-endif
-if UNOPTIMIZED_VIEWER
-viewer/%.o viewer/%.gch tests/viewer/%.o: override CFLAGS += -O0
 endif
