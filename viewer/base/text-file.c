@@ -26,9 +26,11 @@ char *mv_text_file_decode(const char *bytes, gsize size, const char *path, GErro
      * there that text in UTF-8 never has. The converter reads the mark, but has to be told about
      * big-endian text that lacks one. */
     g_autofree char *converted = NULL;
-    if (size >= 2 && (!bytes[0] || !bytes[1] || (guchar)bytes[0] >= 0xfe))
-        bytes = converted = g_convert(bytes, (gssize)size, "UTF-8", *bytes ? "UTF-16" : "UTF-16BE",
-                                      NULL, &size, NULL);
+    if (size >= 2 && (!bytes[0] || !bytes[1] || (guchar)bytes[0] >= 0xfe)) {
+        converted = g_convert(bytes, (gssize)size, "UTF-8", *bytes ? "UTF-16" : "UTF-16BE", NULL,
+                              &size, NULL);
+        bytes = converted;
+    }
     if (!bytes || memchr(bytes, 0, size))
         return refuse(_("“%s” is not UTF-8 or UTF-16 text"), path, error);
     g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
