@@ -64,7 +64,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (writer.overflowed)
             abort();
     }
-    mt_modules_intern(input, "x86_64");
-    mt_modules_clear();
+    MtModules modules = { 0 };
+    mt_modules_intern(&modules, input, "x86_64");
+    mt_modules_clear(&modules);
     return 0;
 }
