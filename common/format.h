@@ -40,6 +40,7 @@ typedef enum {
     MT_CHUNK_HEAP_MAP = 10,
     MT_CHUNK_SYSTEM = 11,
     MT_CHUNK_PIECE = 12,
+    MT_CHUNK_HISTORY = 13,
 } MtChunkKind;
 
 typedef enum { MT_CODEC_NONE = 0, MT_CODEC_ZSTD = 1 } MtCodec;
@@ -132,6 +133,8 @@ enum {
     MT_SAMPLE_RSS_BYTES,
     MT_SAMPLE_AVAILABLE_BYTES,
     MT_SAMPLE_PROFILER_BYTES,
+    MT_SAMPLE_DESCRIPTORS,
+    MT_SAMPLE_THREADS,
 };
 enum { MT_GAP_TICK = 1 };
 enum { MT_SYNC_TICK = 1 };
@@ -261,7 +264,43 @@ typedef enum {
 } MtMarker;
 
 /* common/site-kinds.h says what each kind holds. */
-typedef enum { MT_SITE_HEAP = 0, MT_SITE_MAPPING = 1, MT_SITE_POOL = 2, MT_SITE_KINDS } MtSiteKind;
+typedef enum {
+    MT_SITE_HEAP = 0,
+    MT_SITE_MAPPING = 1,
+    MT_SITE_POOL = 2,
+    MT_SITE_SHARED = 3,
+    MT_SITE_BREAK = 4,
+    MT_SITE_THREAD_STACK = 5,
+    MT_SITE_MAPPING_PAGES = 6,
+    MT_SITE_THREAD_STACK_PAGES = 7,
+    MT_SITE_MAIN_STACK = 8,
+    MT_SITE_THREAD = 9,
+    MT_SITE_FILE = 10,
+    MT_SITE_SOCKET = 11,
+    MT_SITE_PIPE = 12,
+    MT_SITE_DMA_BUF = 13,
+    MT_SITE_DEVICE = 14,
+    MT_SITE_MEMORY_FILE = 15,
+    MT_SITE_EVENT_SOURCE = 16,
+    MT_SITE_OTHER_DESCRIPTOR = 17,
+    MT_SITE_KINDS,
+} MtSiteKind;
+
+/* What the kernel says of one process. The profiler's own memory and descriptors are left out. */
+typedef enum {
+    MT_MEASURE_CHARGED = 0, /* Bytes of anonymous and shared pages, resident or swapped. */
+    MT_MEASURE_ADDRESS_SPACE = 1,
+    MT_MEASURE_DESCRIPTORS = 2,
+    MT_MEASURE_THREADS = 3,
+    /* Parts of what is charged. They are known only where the kernel tells about single pages. */
+    MT_MEASURE_ALLOCATOR =
+        4,                   /* The pages that heap blocks lie in, and the free ones around them. */
+    MT_MEASURE_MAPPINGS = 5, /* The program's private mappings, and its own part of the break. */
+    MT_MEASURE_THREAD_STACKS = 6,
+    MT_MEASURE_MAIN_STACK = 7,
+    MT_MEASURE_SHARED = 8,
+    MT_MEASURES,
+} MtMeasure;
 
 typedef enum {
     MT_EVENT_ALLOCATE = 0,

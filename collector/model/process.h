@@ -94,6 +94,7 @@ struct MtProcess {
     MtThreads threads;
     MT_ARRAY(MtLoad) loads; /* By the shim's module id. */
     MtHistory history;
+    uint64_t measures[MT_MEASURES]; /* The latest readings, each plus one. 0 is unknown. */
     MtFloors floors;
     MtMarks marks;
     MtGenerations generations;

@@ -5,7 +5,7 @@
 static uint32_t hash_site(const void *items, uint32_t position)
 {
     const MtSite *site = &((const MtSite *)items)[position];
-    return mt_index_mix(site->node, (uint32_t)site->thread << 2 | site->kind);
+    return mt_index_mix(site->node, (uint32_t)site->thread << 5 | site->kind);
 }
 
 uint32_t mt_sites_intern(MtSites *sites, uint32_t node, uint16_t thread, MtSiteKind kind)

@@ -26,7 +26,7 @@ typedef enum {
     MV_COUNTERS,
 } MvCounter;
 
-enum { MV_SITE_KIND_BITS = 4 };
+enum { MV_SITE_KIND_BITS = 5 };
 G_STATIC_ASSERT(MT_SITE_KINDS < 1 << MV_SITE_KIND_BITS);
 
 typedef struct {

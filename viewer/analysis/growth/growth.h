@@ -25,6 +25,14 @@ typedef struct {
 typedef struct {
     gboolean is_known; /* The range has enough history to tell. */
     GArray *list;      /* MvGrower, the fastest first. */
+    gboolean is_idle;  /* Its load has stopped. The rates are those that it had under load. */
+    gboolean is_earlier_life; /* Another life of its program, at another time, stands for it. */
+
+    /* How fast the process nears each limit, whatever is filtered out or suppressed. */
+    guint64 charged_per_hour; /* Bytes of RAM and swap, with the allocator's overhead. */
+    guint64 address_space_per_hour;
+    guint64 descriptors_per_hour;
+    guint64 threads_per_hour;
 } MvGrowth;
 
 /* `chosen` has a flag for each site, or is NULL for all. */
