@@ -2,7 +2,9 @@
 TEST_EXTENSIONS = .test .py .target .fuzz
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(TEST_LOG_DRIVER)
-PYTEST = $(PYTHON) -X pycache_prefix=$(abs_top_builddir)/tests/compiled/python -m pytest
+# Compiled modules go to the build folder. Were they not written, each start would compile them all.
+PYTEST = env -u PYTHONDONTWRITEBYTECODE \
+	$(PYTHON) -X pycache_prefix=$(abs_top_builddir)/tests/compiled/python -m pytest
 PY_LOG_COMPILER = $(PYTEST) --tap
 AM_TESTS_ENVIRONMENT = \
 	export MT_BUILD_DIR='$(abs_top_builddir)' G_TEST_SRCDIR='$(abs_top_srcdir)' \
