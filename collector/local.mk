@@ -22,6 +22,7 @@ include collector/model/local.mk
 include collector/ingest/local.mk
 include collector/encode/local.mk
 include collector/scan/local.mk
+include collector/measure/local.mk
 include collector/perf/local.mk
 include collector/device/local.mk
 include collector/stream/local.mk

@@ -24,6 +24,7 @@ enum {
     MT_MAX_OPEN_PIECES = 8,    /* Asked for by one viewer, and not yet answered. */
     MT_MAX_STACK_DEPTH = 4096, /* Frames; markers come on top. */
     MT_MAX_SITES = 1 << 24,    /* In one process. */
+    MT_MAX_LIMITS = 10,        /* Of one process at one time. */
     MT_MAX_THREADS = 1 << 16,  /* In one process. */
 };
 
@@ -61,6 +62,7 @@ typedef enum {
     MT_RECORD_SCAN = 13,
     MT_RECORD_RESIDENCY = 14,
     MT_RECORD_SNAPSHOT = 15,
+    MT_RECORD_LIMIT = 16,
 
     /* Requests, from a viewer. */
     MT_RECORD_HELLO = 64,
@@ -135,6 +137,16 @@ enum {
     MT_SAMPLE_PROFILER_BYTES,
     MT_SAMPLE_DESCRIPTORS,
     MT_SAMPLE_THREADS,
+    MT_SAMPLE_CHARGED_BYTES,
+};
+enum {
+    MT_LIMIT_FIELD_PROCESS = 1,
+    MT_LIMIT_FIELD_TICK,
+    MT_LIMIT_FIELD_KIND,
+    MT_LIMIT_FIELD_GROUP,
+    MT_LIMIT_FIELD_MOST,
+    MT_LIMIT_FIELD_ROOM,
+    MT_LIMIT_FIELD_PROFILER_BYTES,
 };
 enum { MT_GAP_TICK = 1 };
 enum { MT_SYNC_TICK = 1 };
@@ -301,6 +313,17 @@ typedef enum {
     MT_MEASURE_SHARED = 8,
     MT_MEASURES,
 } MtMeasure;
+
+/* What a process can run out of. */
+typedef enum {
+    MT_LIMIT_RAM = 0, /* The device's. Samples tell of it, so it has no limit record. */
+    MT_LIMIT_CGROUP_MEMORY = 1,
+    MT_LIMIT_ADDRESS_SPACE = 2,
+    MT_LIMIT_DESCRIPTORS = 3,
+    MT_LIMIT_THREADS = 4,
+    MT_LIMIT_CGROUP_THREADS = 5,
+    MT_LIMIT_KINDS,
+} MtLimitKind;
 
 typedef enum {
     MT_EVENT_ALLOCATE = 0,

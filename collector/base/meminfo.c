@@ -1,19 +1,15 @@
 #include "collector/base/meminfo.h"
 
-#include "collector/base/autoclose.h"
 #include "collector/base/procfs.h"
 
-#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static char text[2048];
 
 static bool read_text(void)
 {
-    mt_autoclose int fd = open("/proc/meminfo", O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
-    text[size > 0 ? size : 0] = '\0';
-    return size > 0;
+    return mt_read_text_file("/proc/meminfo", text, sizeof text);
 }
 
 static int64_t field(const char *label)

@@ -31,13 +31,39 @@ int mt_procfs_open(uint32_t pid, const char *name)
     return is_usable() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
+/* Closes `opened_fd`, which may be -1. */
+static bool read_text(int opened_fd, char *text, size_t capacity)
+{
+    mt_autoclose int fd = opened_fd;
+    ssize_t size = fd < 0 ? -1 : read(fd, text, capacity - 1);
+    text[size > 0 ? size : 0] = '\0';
+    return size > 0;
+}
+
+bool mt_read_text_file(const char *path, char *text, size_t capacity)
+{
+    return read_text(open(path, O_RDONLY | O_CLOEXEC), text, capacity);
+}
+
+bool mt_procfs_read_text(uint32_t pid, const char *name, char *text, size_t capacity)
+{
+    return read_text(mt_procfs_open(pid, name), text, capacity);
+}
+
+bool mt_procfs_read_executable(uint32_t pid, char *path, size_t capacity)
+{
+    mt_autoclose int fd = mt_procfs_open(pid, "");
+    ssize_t size = fd < 0 ? -1 : readlinkat(fd, "exe", path, capacity - 1);
+    path[size > 0 ? size : 0] = '\0';
+    return size > 0;
+}
+
 /* The first two numbers of statm: pages mapped and resident. */
 static bool read_pages(uint32_t pid, uint64_t pages[2])
 {
-    mt_autoclose int fd = mt_procfs_open(pid, "statm");
-    char line[64] = "";
+    char line[64];
     const char *text = line;
-    return fd >= 0 && read(fd, line, sizeof line - 1) > 0 &&
+    return mt_procfs_read_text(pid, "statm", line, sizeof line) &&
            mt_text_read_number(&text, 10, &pages[0]) && *text++ == ' ' &&
            mt_text_read_number(&text, 10, &pages[1]);
 }
@@ -102,6 +128,22 @@ static const char *next_number(DIR *folder, uint64_t *out)
             return entry->d_name;
     }
     return NULL;
+}
+
+int mt_procfs_count_descriptors(uint32_t pid)
+{
+    DIR *folder = open_folder(pid, "fd");
+    if (!folder)
+        return -1;
+    /* Since Linux 6.2 the folder's size is the count. */
+    struct stat status;
+    int count = fstat(dirfd(folder), &status) == 0 ? (int)status.st_size : 0;
+    if (!count) {
+        for (uint64_t fd; next_number(folder, &fd);)
+            count++;
+    }
+    closedir(folder);
+    return count;
 }
 
 bool mt_procfs_add_tasks(uint32_t pid, MtTasks *tasks)
@@ -169,10 +211,9 @@ void mt_procfs_visit_epoll_data(uint32_t pid, void (*visit)(void *context, uint6
 
 bool mt_procfs_read_status(uint32_t pid, MtTaskStatus *out)
 {
-    enum { FIRST_AFTER_NAME = 3, START_TIME = 22, RSS = 24, EXIT_CODE = 52 };
-    mt_autoclose int fd = mt_procfs_open(pid, "stat");
-    char line[1024] = "";
-    if (fd < 0 || read(fd, line, sizeof line - 1) <= 0)
+    enum { FIRST_AFTER_NAME = 3, START_TIME = 22, RSS = 24, STACK_START = 28, EXIT_CODE = 52 };
+    char line[1024];
+    if (!mt_procfs_read_text(pid, "stat", line, sizeof line))
         return false;
     /* The name may hold anything, brackets too. */
     const char *name = strchr(line, '(');
@@ -189,6 +230,8 @@ bool mt_procfs_read_status(uint32_t pid, MtTaskStatus *out)
             out->started = value;
         else if (field == RSS)
             out->rss_kib = (uint32_t)(value * ((uint64_t)sysconf(_SC_PAGESIZE) / 1024));
+        else if (field == STACK_START)
+            out->stack_start = value;
         else if (field == EXIT_CODE)
             out->exit_status = (int)value;
     }

@@ -8,6 +8,15 @@
 /* Returns a descriptor, or -1 with errno set. */
 int mt_procfs_open(uint32_t pid, const char *name);
 
+/* Both give as much of a small file as fits, terminated. They return false if there is nothing. */
+bool mt_read_text_file(const char *path, char *text, size_t capacity);
+bool mt_procfs_read_text(uint32_t pid, const char *name, char *text, size_t capacity);
+
+bool mt_procfs_read_executable(uint32_t pid, char *path, size_t capacity);
+
+/* How many it has open, or -1. */
+int mt_procfs_count_descriptors(uint32_t pid);
+
 /* 0 if unknown, and for a process that is dying or gone. */
 uint64_t mt_procfs_rss_bytes(uint32_t pid);
 
@@ -39,8 +48,9 @@ bool mt_procfs_find_number(const char *text, const char *label, unsigned base, u
 typedef struct {
     uint32_t pid;
     uint32_t rss_kib;
-    uint64_t started; /* In the kernel's ticks since boot. */
-    int exit_status;  /* As wait() has it, of a zombie. */
+    uint64_t started;     /* In the kernel's ticks since boot. */
+    uint64_t stack_start; /* 0 if we may not know. */
+    int exit_status;      /* As wait() has it, of a zombie. */
     char name[16];
 } MtTaskStatus;
 

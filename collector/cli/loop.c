@@ -115,6 +115,7 @@ static bool work(Loop *loop, bool was_polling)
     mt_registry_notice_ends(&loop->collector->registry, tends);
     if (tends) {
         mt_death_read_reports(&loop->collector->model, loop->collector->deaths_fd);
+        mt_meter_tend(&loop->collector->meter);
         mt_registry_tend(&loop->collector->registry);
         mt_sources_tend(&loop->collector->stream.sources);
         mt_snapshots_tend(&loop->collector->snapshots, mt_viewers_count(&loop->collector->viewers));

@@ -178,6 +178,28 @@ static void describe_samples(MtEncoder *encoder, const MtProcess *process, uint3
         add_unless_zero(writer, MT_SAMPLE_RSS_BYTES, sample->rss_bytes);
         add_unless_zero(writer, MT_SAMPLE_AVAILABLE_BYTES, sample->available_bytes);
         add_unless_zero(writer, MT_SAMPLE_PROFILER_BYTES, sample->profiler_kib * 1024ULL);
+        if (sample->descriptors)
+            mt_record_number(writer, MT_SAMPLE_DESCRIPTORS, sample->descriptors - 1);
+        if (sample->threads)
+            mt_record_number(writer, MT_SAMPLE_THREADS, sample->threads - 1);
+        if (sample->charged_kib)
+            mt_record_number(writer, MT_SAMPLE_CHARGED_BYTES, (sample->charged_kib - 1) * 1024ULL);
+        mt_record_end(writer);
+    }
+}
+
+static void describe_limits(MtEncoder *encoder, const MtProcess *process)
+{
+    for (uint32_t i = 0; i < process->limits.count; i++) {
+        const MtLimit *limit = &process->limits.items[i];
+        MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_LIMIT);
+        mt_record_number(writer, MT_LIMIT_FIELD_PROCESS, process->serial);
+        mt_record_number(writer, MT_LIMIT_FIELD_TICK, process->limits.tick);
+        mt_record_number(writer, MT_LIMIT_FIELD_KIND, limit->kind);
+        add_unless_zero(writer, MT_LIMIT_FIELD_GROUP, limit->group);
+        mt_record_number(writer, MT_LIMIT_FIELD_MOST, limit->most);
+        mt_record_number(writer, MT_LIMIT_FIELD_ROOM, limit->room);
+        add_unless_zero(writer, MT_LIMIT_FIELD_PROFILER_BYTES, limit->profiler_bytes);
         mt_record_end(writer);
     }
 }
@@ -185,6 +207,8 @@ static void describe_samples(MtEncoder *encoder, const MtProcess *process, uint3
 void mt_describe_progress(MtEncoder *encoder, const MtProcess *process, uint32_t since)
 {
     describe_samples(encoder, process, since);
+    if (process->limits.epoch >= since)
+        describe_limits(encoder, process);
     MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_STATE);
     mt_record_number(writer, MT_STATE_PROCESS, process->serial);
     mt_record_number(writer, MT_STATE_TICK, process->end ? process->end_tick : mt_clock.tick);

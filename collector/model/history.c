@@ -26,7 +26,9 @@ bool mt_history_add(MtHistory *history, const MtSample *sample)
     const MtSample *last = history->count ? &history->items[history->count - 1] : NULL;
     if (last && last->heap_bytes == sample->heap_bytes &&
         sample->heap_max_bytes == sample->heap_bytes &&
-        last->mapped_bytes == sample->mapped_bytes && last->rss_bytes == sample->rss_bytes)
+        last->mapped_bytes == sample->mapped_bytes && last->rss_bytes == sample->rss_bytes &&
+        last->charged_kib == sample->charged_kib && last->descriptors == sample->descriptors &&
+        last->threads == sample->threads)
         return false;
     /* Readers ignore a sample that is no later than the one before. */
     uint64_t tick = last && last->tick >= sample->tick ? last->tick + 1 : sample->tick;

@@ -11,6 +11,9 @@ typedef struct {
     uint64_t rss_bytes;
     uint64_t available_bytes;
     uint32_t profiler_kib;
+    uint32_t charged_kib; /* These three are each plus one, and 0 if unknown. */
+    uint32_t descriptors;
+    uint32_t threads;
     uint32_t epoch;
 } MtSample;
 

@@ -12,8 +12,10 @@ libcollector_a_SOURCES += \
 	collector/model/history.c \
 	collector/model/history.h \
 	collector/model/ledger.h \
+	collector/model/limits.h \
 	collector/model/marks.c \
 	collector/model/marks.h \
+	collector/model/meter-state.h \
 	collector/model/model.c \
 	collector/model/model.h \
 	collector/model/modules.c \

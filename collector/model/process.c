@@ -82,6 +82,13 @@ void mt_process_free(MtProcess *process)
     mt_budget_give_back(process, sizeof *process);
 }
 
+/* A measure as a sample holds it. */
+static uint32_t narrow(uint64_t measure, unsigned shift)
+{
+    uint64_t value = measure ? ((measure - 1) >> shift) + 1 : 0;
+    return value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
+}
+
 void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t available_bytes)
 {
     const MtHistory *history = &process->history;
@@ -97,6 +104,9 @@ void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t availabl
         .rss_bytes = rss_bytes,
         .available_bytes = available_bytes,
         .profiler_kib = (uint32_t)(mt_budget_used() / 1024),
+        .charged_kib = narrow(process->measures[MT_MEASURE_CHARGED], 10),
+        .descriptors = narrow(process->measures[MT_MEASURE_DESCRIPTORS], 0),
+        .threads = narrow(process->measures[MT_MEASURE_THREADS], 0),
     };
     mt_mark_changed(&sample.epoch);
     if (mt_history_add(&process->history, &sample))

@@ -5,7 +5,9 @@
 #include "collector/base/clock.h"
 #include "collector/model/floors.h"
 #include "collector/model/history.h"
+#include "collector/model/limits.h"
 #include "collector/model/marks.h"
+#include "collector/model/meter-state.h"
 #include "collector/model/ranges.h"
 #include "collector/model/ring-reader.h"
 #include "collector/model/scan-results.h"
@@ -67,6 +69,7 @@ typedef struct {
     MT_ARRAY(MtShimNode) nodes;
     MtForkState forks;
     MtExitState exit;
+    MtMeterState meter;
 
     int lock_fd; /* Locking it succeeds once the process is gone. */
     uint32_t seen_lost_events;
@@ -95,6 +98,7 @@ struct MtProcess {
     MT_ARRAY(MtLoad) loads; /* By the shim's module id. */
     MtHistory history;
     uint64_t measures[MT_MEASURES]; /* The latest readings, each plus one. 0 is unknown. */
+    MtLimits limits;
     MtFloors floors;
     MtMarks marks;
     MtGenerations generations;

@@ -83,6 +83,12 @@ bool mt_ranges_hold(const MtRanges *ranges, uintptr_t address)
     return position < ranges->count && ranges->items[position].address <= address;
 }
 
+const MtBlock *mt_ranges_find_from(const MtRanges *ranges, uintptr_t address)
+{
+    uint32_t position = first_ending_after(ranges, address);
+    return position < ranges->count ? &ranges->items[position] : NULL;
+}
+
 bool mt_ranges_copy(const MtRanges *ranges, MtRanges *out)
 {
     *out = (MtRanges){ 0 };

@@ -16,4 +16,7 @@ bool mt_ranges_insert(MtRanges *ranges, const MtBlock *interval);
 
 bool mt_ranges_hold(const MtRanges *ranges, uintptr_t address);
 
+/* The first interval that ends after `address`, or NULL. */
+const MtBlock *mt_ranges_find_from(const MtRanges *ranges, uintptr_t address);
+
 bool mt_ranges_copy(const MtRanges *ranges, MtRanges *out);

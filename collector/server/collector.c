@@ -7,6 +7,7 @@ void mt_collector_init(MtCollector *collector, const MtOptions *options)
     collector->registry.model = collector->scanner.model = model;
     collector->device.model = model;
     collector->deaths_fd = -1;
+    mt_meter_init(&collector->meter, model);
     mt_perf_init(&collector->perf, model);
     collector->stream.sources = (MtSources){ model, &collector->perf, &collector->device };
     mt_output_init(&collector->output, &collector->stream);

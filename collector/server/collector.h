@@ -2,6 +2,7 @@
  * outside it, in base/: the clock, the memory budget, signals, notices and the state folder. */
 #pragma once
 
+#include "collector/measure/meter.h"
 #include "collector/server/join-socket.h"
 #include "collector/server/viewers.h"
 #include "collector/snapshots/output.h"
@@ -11,6 +12,7 @@ struct MtCollector {
     MtRegistry registry;
     int deaths_fd; /* See ingest/death.h. */
     MtScanner scanner;
+    MtMeter meter;
     MtPerf perf;
     MtStream stream;
     MtOutput output;
