@@ -21,7 +21,7 @@ int mt_stream_read_header(MtCursor *input)
     if (left < MT_STREAM_HEADER_BYTES)
         return -EAGAIN;
     uint8_t version = input->next[MT_STREAM_MAGIC_BYTES];
-    if (version != MT_STREAM_VERSION)
+    if (!version || version > MT_STREAM_VERSION)
         return version ? -EPROTONOSUPPORT : -EPROTO;
     input->next += MT_STREAM_HEADER_BYTES;
     return 0;

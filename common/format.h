@@ -7,9 +7,10 @@
 enum {
     MT_STREAM_MAGIC_BYTES = 8,
     MT_STREAM_HEADER_BYTES = 9,
-    MT_STREAM_VERSION = 1,
+    MT_STREAM_VERSION = 2,
     MT_DEFAULT_PORT = 7734,
     MT_TICKS_PER_SECOND = 1000,
+    MT_GROWTH_MIN_TICKS = 10000, /* A shorter history tells nothing of growth. */
 };
 
 enum {
@@ -198,6 +199,19 @@ enum {
     MT_ASK_PIECE_PATH,
 };
 enum { MT_ASK_PAUSE_PROCESS = 1, MT_ASK_PAUSE_IS_PAUSED };
+
+/* The columns of an interval in a history chunk. Each MtMeasure has one, from the last of these on.
+ */
+enum {
+    MT_INTERVAL_TICKS,
+    MT_INTERVAL_WORK,
+    MT_INTERVAL_LOW_BYTES,
+    MT_INTERVAL_SITES,
+    MT_INTERVAL_MEASURES
+};
+
+/* The depth of a series in a history chunk that stands for one site. */
+enum { MT_WHOLE_STACK = 255 };
 
 /* Why a snapshot was taken. */
 typedef enum {

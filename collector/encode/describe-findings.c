@@ -1,6 +1,10 @@
 #include "collector/encode/describe-findings.h"
 
+#include "collector/encode/describe-growth.h"
+#include "collector/encode/light-sites.h"
 #include "common/record.h"
+
+enum { LIGHT_ROWS = 256 };
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -18,34 +22,6 @@ static bool start_row(MtEncoder *encoder, MtChunkKind kind, const uint64_t *head
     if (is_new)
         add_numbers(writer, header, count);
     return is_new;
-}
-
-static void describe_floors(MtEncoder *encoder, const MtProcess *process, uint32_t since)
-{
-    const MtFloors *floors = &process->floors;
-    uint32_t first = floors->count;
-    while (first && floors->epochs[first - 1] >= since)
-        first--;
-    if (first == floors->count)
-        return;
-    const uint64_t header[] = { process->serial, floors->start_tick + first * floors->width_ticks,
-                                floors->width_ticks, floors->count - first };
-    mt_encoder_flush(encoder);
-    start_row(encoder, MT_CHUNK_FLOORS, header, COUNT(header));
-    int64_t previous_site = 0;
-    for (uint32_t row = 0; row < floors->series.count; row++) {
-        const MtFloorSeries *series = &floors->series.items[row];
-        if (mt_process_site_is_light(process, series->site, encoder->light_bytes))
-            continue;
-        if (start_row(encoder, MT_CHUNK_FLOORS, header, COUNT(header)))
-            previous_site = 0;
-        mt_writer_signed(&encoder->writer, series->site - previous_site);
-        previous_site = series->site;
-        for (uint32_t i = first; i < floors->count; i++)
-            mt_writer_signed(&encoder->writer, (int64_t)((uint64_t)series->bytes[i] -
-                                                         (i > first ? series->bytes[i - 1] : 0)));
-    }
-    mt_encoder_flush(encoder);
 }
 
 void mt_describe_marks(MtEncoder *encoder, const MtMarks *marks, uint32_t serial, uint32_t since)
@@ -96,29 +72,32 @@ static void describe_leak(MtEncoder *encoder, const uint64_t header[2], const Mt
 static void describe_leaks(MtEncoder *encoder, const MtProcess *process, const MtScanResult *scan)
 {
     const uint64_t header[] = { process->serial, scan->id };
-    const uint32_t light_site = process->sites.all.count;
-    MtTallyRow light[MT_LEAK_INTERIOR + 1] = { 0 };
+    /* The rows of light sites are summed as their sites are. A sum that loses its place here is
+     * written in several rows, which a reader adds. */
+    MtTallyRow sums[LIGHT_ROWS] = { 0 };
     for (uint32_t i = 0; i < scan->leaks.rows.count; i++) {
         MtTallyRow row = scan->leaks.rows.items[i];
-        if (row.kind == MT_LEAK_INDIRECT &&
-            mt_process_site_is_light(process, (uint32_t)row.detail, encoder->light_bytes))
-            row.detail = light_site;
-        if (mt_process_site_is_light(process, row.site, encoder->light_bytes)) {
-            MtTallyRow *sum = &light[row.kind];
-            *sum = (MtTallyRow){ light_site,
-                                 row.kind,
-                                 light_site,
-                                 sum->bytes + row.bytes,
-                                 sum->blocks + row.blocks,
-                                 row.first_address };
-        } else {
+        if (row.kind == MT_LEAK_INDIRECT)
+            row.detail = mt_light_sites_id(encoder->light_sites, (uint32_t)row.detail);
+        row.site = mt_light_sites_id(encoder->light_sites, row.site);
+        if (row.site < process->sites.all.count) {
             describe_leak(encoder, header, &row,
                           i < scan->previews.count ? &scan->previews.items[i] : NULL);
+            continue;
         }
+        MtTallyRow *sum =
+            &sums[mt_index_mix(row.site, (uint32_t)row.detail * 4 + row.kind) % LIGHT_ROWS];
+        if (sum->site == row.site && sum->kind == row.kind && sum->detail == row.detail) {
+            row.bytes += sum->bytes;
+            row.blocks += sum->blocks;
+        } else if (sum->blocks) {
+            describe_leak(encoder, header, sum, NULL);
+        }
+        *sum = row;
     }
-    for (size_t kind = 0; kind < COUNT(light); kind++) {
-        if (light[kind].blocks)
-            describe_leak(encoder, header, &light[kind], NULL);
+    for (size_t i = 0; i < LIGHT_ROWS; i++) {
+        if (sums[i].blocks)
+            describe_leak(encoder, header, &sums[i], NULL);
     }
 }
 
@@ -164,7 +143,7 @@ static void describe_residency(MtEncoder *encoder, uint32_t serial, const MtResi
 void mt_describe_findings(MtEncoder *encoder, const MtProcess *process, uint32_t since)
 {
     const MtScans *scans = &process->scans;
-    describe_floors(encoder, process, since);
+    mt_describe_growth(encoder, process, since);
     mt_describe_marks(encoder, &process->marks, process->serial, since);
     if (process->generations.epoch && process->generations.epoch >= since)
         describe_generations(encoder, process);

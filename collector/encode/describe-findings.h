@@ -1,4 +1,4 @@
-/* Writes what the collector has worked out about a process: floors, marks, generations and scans.
+/* Writes what the collector has worked out about a process: growth, marks, generations and scans.
  * `since` is as in describe.h, and the process's sites must have been sent. */
 #pragma once
 

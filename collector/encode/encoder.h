@@ -4,10 +4,13 @@
 
 #include "collector/encode/sink.h"
 
+typedef struct MtLightSites MtLightSites;
+
 typedef struct {
-    MtSink *sinks;        /* Each live one in this list gets the chunks, ... */
-    MtSink *only;         /* ... unless this is set. */
-    uint64_t light_bytes; /* In a snapshot, sites that hold less are summed. */
+    MtSink *sinks;                   /* Each live one in this list gets the chunks, ... */
+    MtSink *only;                    /* ... unless this is set. */
+    uint64_t light_bytes;            /* In a snapshot, sites that hold less are summed. */
+    const MtLightSites *light_sites; /* Those sums, for the process that is being written. */
     /* A snapshot has only the nodes that it needs. If this is set, it gives their ids there. */
     uint32_t (*renumber)(const void *context, uint32_t node);
     const void *renumber_context;

@@ -272,11 +272,14 @@ bool mt_apply_ring(MtProcess *process)
     bool any = take_losses(process);
     if (process->running->exit.wants_scan)
         atomic_fetch_add(&reader->ring->mailbox.heartbeat, 1);
+    mt_growth_advance(process);
+    uint32_t first_ticket = reader->tail;
     mt_ring_reader_look(reader);
     for (; mt_ring_reader_read(reader, &batch); any = true)
         apply_batch(process, &batch);
     if (mt_ring_reader_finish(reader))
         mt_futex_wake_all(&reader->ring->tail);
+    mt_growth_add_work(process, reader->tail - first_ticket);
     any |= take_losses(process);
     any |= take_pause(process);
     if (any) {

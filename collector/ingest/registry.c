@@ -148,8 +148,6 @@ void mt_registry_tend(MtRegistry *registry)
         if (!process->running || process->running->exit.has_begun)
             continue;
         mt_process_sample(process, mt_procfs_rss_bytes(process->pid), available_bytes);
-        if (mt_floors_advance(&process->floors, &process->sites))
-            mt_process_mark_changed(process, NULL);
         if (shrinks)
             mt_blocks_shrink(&process->running->blocks);
     }

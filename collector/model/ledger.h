@@ -11,12 +11,7 @@ static inline MtSite *mt_ledger_open_site(MtProcess *process, uint32_t id)
     site->bytes_at_peak = mt_site_bytes_at_peak(site, process->peak_bytes);
     site->saved_at_peak = (size_t)process->peak_bytes;
     mt_process_mark_changed(process, &site->epoch);
-    /* A dip within one tick, as in every realloc, does not lower the floor. */
-    if (site->tick != (uint32_t)mt_clock.tick) {
-        site->tick = (uint32_t)mt_clock.tick;
-        if (site->floor_bytes > site->live_bytes)
-            site->floor_bytes = site->live_bytes;
-    }
+    mt_growth_before_change(&process->growth, site);
     return site;
 }
 

@@ -5,12 +5,14 @@ libcollector_a_SOURCES += \
 	collector/model/events.h \
 	collector/model/fingerprint.c \
 	collector/model/fingerprint.h \
-	collector/model/floors.c \
-	collector/model/floors.h \
 	collector/model/forks.c \
 	collector/model/forks.h \
+	collector/model/growth.c \
+	collector/model/growth.h \
 	collector/model/history.c \
 	collector/model/history.h \
+	collector/model/intervals.c \
+	collector/model/intervals.h \
 	collector/model/ledger.h \
 	collector/model/limits.h \
 	collector/model/marks.c \
@@ -29,6 +31,8 @@ libcollector_a_SOURCES += \
 	collector/model/sampling.c \
 	collector/model/sampling.h \
 	collector/model/scan-results.h \
+	collector/model/series.c \
+	collector/model/series.h \
 	collector/model/sites.c \
 	collector/model/sites.h \
 	collector/model/stacks.c \

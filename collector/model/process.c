@@ -16,7 +16,8 @@ MtProcess *mt_process_new(MtModel *model, const MtGreeting *greeting, uint32_t s
     process->start_tick = process->peak_tick = mt_clock.tick;
     mt_process_mark_changed(process, &process->identity_epoch);
     process->end_code = -1;
-    mt_floors_init(&process->floors, mt_clock.tick);
+    process->growth.intervals.start_tick = mt_clock.tick;
+    process->growth.low_stamp = 1;
     if (greeting->flags & MT_JOIN_MALLOC_IS_NOT_OURS)
         process->flags |= MT_PROCESS_FLAG_HIDDEN_ALLOCATOR;
 
@@ -74,7 +75,7 @@ void mt_process_free(MtProcess *process)
     mt_array_clear(&process->threads);
     mt_array_clear(&process->loads);
     mt_array_clear(&process->history);
-    mt_array_clear(&process->floors.series);
+    mt_growth_clear(&process->growth);
     mt_array_clear(&process->marks);
     mt_tally_clear(&process->generations.tally);
     mt_scan_result_clear(&process->scans.finished);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/base/clock.h"
-#include "collector/model/floors.h"
+#include "collector/model/growth.h"
 #include "collector/model/history.h"
 #include "collector/model/limits.h"
 #include "collector/model/marks.h"
@@ -99,7 +99,7 @@ struct MtProcess {
     MtHistory history;
     uint64_t measures[MT_MEASURES]; /* The latest readings, each plus one. 0 is unknown. */
     MtLimits limits;
-    MtFloors floors;
+    MtGrowth growth;
     MtMarks marks;
     MtGenerations generations;
     MtScans scans;

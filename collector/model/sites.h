@@ -8,19 +8,19 @@
 /* Any higher value of MtSite.sampling is the log2 of the site's own gap between samples. */
 enum { MT_SAMPLED_BY_SHIM = 1 };
 
-/* 64 bytes on a 32-bit device. */
+/* 72 bytes on a 32-bit device. */
 typedef struct {
     uint32_t node;
     uint16_t thread;
-    uint8_t kind : 7;
-    uint8_t has_series : 1; /* In the floors. */
-    uint8_t sampling;       /* 0: every block is kept. */
-    uint32_t epoch;         /* Of the latest change. */
-    uint32_t tick;          /* Likewise; its low bits. */
+    uint8_t kind;
+    uint8_t sampling;   /* 0: every block is kept. */
+    uint32_t epoch;     /* Of the latest change. */
+    uint32_t low_stamp; /* The low point at which it held `low_bytes`; see growth.h. */
     uint32_t live_blocks;
     uint32_t unfreed; /* Allocations less frees, which inherited blocks can make negative. */
     size_t live_bytes;
-    size_t floor_bytes; /* The least that it has held from one tick to the next, of late. */
+    size_t low_bytes;
+    size_t counted_bytes; /* What the growth history has of it so far. */
     /* A new peak touches no site. Instead each saves its bytes when it first changes after one. */
     size_t bytes_at_peak;
     size_t saved_at_peak; /* The process's peak when it did. */

@@ -50,3 +50,30 @@ void mt_stacks_clear(MtStacks *stacks)
     mt_array_clear(&stacks->nodes);
     mt_index_clear(&stacks->by_frame);
 }
+
+bool mt_stacks_share_inner_frames(const MtStacks *stacks, uint32_t first, uint32_t second,
+                                  unsigned depth)
+{
+    for (; depth && first != second; depth--) {
+        if (!first || !second)
+            return false;
+        const MtStackNode *left = mt_stacks_node(stacks, first);
+        const MtStackNode *right = mt_stacks_node(stacks, second);
+        if (left->address != right->address || left->module != right->module)
+            return false;
+        first = left->parent;
+        second = right->parent;
+    }
+    return true;
+}
+
+uint32_t mt_stacks_hash_inner_frames(const MtStacks *stacks, uint32_t id, unsigned depth)
+{
+    uint32_t hash = depth;
+    for (; id && depth; depth--) {
+        const MtStackNode *frame = mt_stacks_node(stacks, id);
+        hash = mt_index_mix(hash + frame->module, (uint32_t)frame->address);
+        id = frame->parent;
+    }
+    return hash;
+}

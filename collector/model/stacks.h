@@ -33,3 +33,8 @@ static inline uint32_t mt_stacks_marker(MtStacks *stacks, uint32_t parent, MtMar
 uint32_t mt_stacks_count(const MtStacks *stacks);
 const MtStackNode *mt_stacks_node(const MtStacks *stacks, uint32_t id);
 void mt_stacks_clear(MtStacks *stacks);
+
+/* Whether two stacks end in the same `depth` frames, and a hash of those frames. */
+bool mt_stacks_share_inner_frames(const MtStacks *stacks, uint32_t first, uint32_t second,
+                                  unsigned depth);
+uint32_t mt_stacks_hash_inner_frames(const MtStacks *stacks, uint32_t id, unsigned depth);

@@ -5,10 +5,13 @@
 #include "collector/encode/describe.h"
 #include "common/record.h"
 
+#include "collector/encode/light-sites.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { NOTABLE_GAIN_BYTES = 64 << 10 };
 
 /* The nodes that the heavy sites need, 32 at a time. Their ids in the snapshot are dense. */
 typedef struct {
@@ -63,14 +66,14 @@ static void choose_nodes(const MtStream *stream, NodeGroup *groups, size_t group
         }
         MT_FOR_EACH_SOURCE (source) {
             if (source->visit_nodes && has_room_for(source, light_bytes))
-                source->visit_nodes(process, need_node, &choice);
+                source->visit_nodes(process, light_bytes, need_node, &choice);
         }
     }
     for (size_t i = 1; i < group_count; i++)
         groups[i].needed_before = new_id(groups, (uint32_t)i * 32 - 1);
 }
 
-/* Returns the node that stands for all light stacks. */
+/* Returns how many there are. */
 static uint32_t describe_nodes(const MtStream *stream, MtEncoder *encoder, const NodeGroup *groups)
 {
     uint32_t count = 0;
@@ -81,35 +84,27 @@ static uint32_t describe_nodes(const MtStream *stream, MtEncoder *encoder, const
         if (is_needed(groups, id))
             mt_describe_node(encoder, ++count, &node);
     }
-    mt_describe_node(encoder, count + 1, &(MtStackNode){ .address = MT_MARKER_NOT_RECORDED });
-    mt_describe_node(encoder, count + 2,
-                     &(MtStackNode){ .address = MT_MARKER_TABLE_FULL, .parent = count + 1 });
-    return count + 2;
+    return count;
 }
 
 static void describe_totals(MtEncoder *encoder, const MtProcess *process, const NodeGroup *groups,
-                            uint32_t light_node)
+                            uint32_t *node_count)
 {
-    MtSite light[MT_SITE_KINDS] = { 0 };
     for (uint32_t id = 0; id < process->sites.all.count && !encoder->only->is_full; id++) {
         MtSite site = process->sites.all.items[id];
         site.node = new_id(groups, site.node);
-        if (!mt_process_site_is_light(process, id, encoder->light_bytes)) {
+        if (!mt_process_site_is_light(process, id, encoder->light_bytes))
             mt_describe_total(encoder, process, id, &site);
-            continue;
-        }
-        MtSite *sum = &light[site.kind];
-        mt_site_add(sum, &site);
-        sum->kind = site.kind;
-        sum->node = light_node;
-        sum->saved_at_peak = (size_t)process->peak_bytes;
-        sum->bytes_at_peak += mt_site_bytes_at_peak(&site, process->peak_bytes);
     }
-    for (uint32_t i = 0; i < sizeof light / sizeof *light; i++) {
-        if (light[i].node)
-            mt_describe_total(encoder, process, process->sites.all.count + i, &light[i]);
-    }
+    mt_light_sites_describe(encoder->light_sites, encoder, node_count);
     mt_encoder_flush(encoder);
+}
+
+/* The history of a process that has ended in peace goes first, unless it has something to show. */
+static bool is_brief(const MtProcess *process, uint64_t light_bytes)
+{
+    return light_bytes > 1 && process->end && !mt_process_has_failed(process) &&
+           mt_growth_gain_bytes(&process->growth) < NOTABLE_GAIN_BYTES + light_bytes;
 }
 
 static void describe_cut(MtEncoder *encoder)
@@ -117,7 +112,7 @@ static void describe_cut(MtEncoder *encoder)
     char text[128];
     snprintf(text, sizeof text,
              "to keep this snapshot small, stacks that hold under %" PRIu64
-             " bytes are summed as one",
+             " bytes are summed under their innermost frames",
              encoder->light_bytes);
     mt_describe_notice(encoder, 0, text);
 }
@@ -133,19 +128,22 @@ static void describe_all(const MtStream *stream, MtSink *sink, MtReason reason,
     mt_encoder_flush(&encoder);
     mt_describe_modules(stream->sources.model, &encoder, &(uint32_t){ 0 });
     mt_describe_marks(&encoder, &stream->sources.model->marks, 0, 0);
-    uint32_t light_node = describe_nodes(stream, &encoder, groups);
+    static MtLightSites light_sites;
+    encoder.light_sites = &light_sites;
+    uint32_t node_count = describe_nodes(stream, &encoder, groups);
     MT_FOR_EACH_SOURCE (source) {
         if (source->describe && has_room_for(source, light_bytes))
             source->describe(&stream->sources, &encoder, 0);
     }
     for (const MtProcess *process = stream->sources.model->processes; process;
          process = process->next) {
-        bool is_brief = light_bytes > 1 && process->end && !mt_process_has_failed(process);
+        bool omits_history = is_brief(process, light_bytes);
+        mt_light_sites_sum(&light_sites, process, light_bytes);
         mt_describe_process(&encoder, process, 0);
-        mt_describe_progress(&encoder, process, is_brief ? UINT32_MAX : 0);
-        describe_totals(&encoder, process, groups, light_node);
+        mt_describe_progress(&encoder, process, omits_history ? UINT32_MAX : 0);
+        describe_totals(&encoder, process, groups, &node_count);
         MT_FOR_EACH_SOURCE (source) {
-            if (!is_brief && has_room_for(source, light_bytes))
+            if (!omits_history && has_room_for(source, light_bytes))
                 mt_source_describe_whole_process(source, &encoder, process, 0);
         }
     }

@@ -85,6 +85,19 @@ static void merge(MtProcess *sum, const MtProcess *process)
         sum->end_tick = process->end_tick;
 }
 
+/* Lives that follow each other don't add up, so the sum keeps the history of the one that grew
+ * most. */
+static void merge_growth(MtProcess *sum, MtProcess *process)
+{
+    if (process->end_tick - process->start_tick < MT_GROWTH_MIN_TICKS ||
+        mt_growth_gain_bytes(&process->growth) < mt_growth_gain_bytes(&sum->growth))
+        return;
+    MtGrowth earlier = sum->growth;
+    sum->growth = process->growth;
+    process->growth = earlier;
+    mt_series_shrink(&sum->growth.series, &sum->model->stacks, KEPT_SERIES);
+}
+
 /* The one that ended first among too many of its kind, or NULL. */
 static MtProcess **find_surplus(const MtSources *sources, Ending ending, unsigned *count)
 {
@@ -101,24 +114,24 @@ static MtProcess **find_surplus(const MtSources *sources, Ending ending, unsigne
 }
 
 /* The latest of each kind keeps all of its history. */
-static void trim_floors(const MtSources *sources, Ending ending, uint32_t unsent_epoch)
+static void trim_histories(const MtSources *sources, Ending ending, uint32_t unsent_epoch)
 {
     MtProcess *latest = NULL;
     for (MtProcess *process = sources->model->processes; process; process = process->next) {
         if (!is_gone(process) || ending_of(process) != ending ||
-            process->floors.series.count <= KEPT_SERIES)
+            process->growth.series.all.count <= KEPT_SERIES + MT_SITE_KINDS)
             continue;
         MtProcess *older = latest && latest->end_tick > process->end_tick ? process : latest;
         latest = older == process ? latest : process;
         if (older && older->epoch < unsent_epoch)
-            mt_floors_keep_heaviest(&older->floors, KEPT_SERIES);
+            mt_series_shrink(&older->growth.series, &older->model->stacks, KEPT_SERIES);
     }
 }
 
 void mt_merge_exited(const MtSources *sources, uint32_t unsent_epoch)
 {
     for (Ending ending = 0; ending < ENDINGS; ending++) {
-        trim_floors(sources, ending, unsent_epoch);
+        trim_histories(sources, ending, unsent_epoch);
         unsigned count;
         for (MtProcess **link; (link = find_surplus(sources, ending, &count));) {
             MtProcess *process = *link;
@@ -129,8 +142,10 @@ void mt_merge_exited(const MtSources *sources, uint32_t unsent_epoch)
                 mt_notice("a viewer was too slow to be told of every exited process");
             *link = process->next;
             MtProcess *sum = find_sum(process);
-            if (sum)
+            if (sum) {
                 merge(sum, process);
+                merge_growth(sum, process);
+            }
             MT_FOR_EACH_SOURCE (source) {
                 if (source->merge)
                     source->merge(sources, sum, process);

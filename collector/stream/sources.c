@@ -2,6 +2,7 @@
 
 #include "collector/base/notices.h"
 #include "collector/encode/describe-findings.h"
+#include "collector/encode/describe-growth.h"
 #include "collector/encode/describe.h"
 
 static bool perf_has_news(const MtSources *sources)
@@ -17,6 +18,13 @@ static void describe_perf(const MtSources *sources, MtEncoder *encoder, uint32_t
 static void describe_perf_events(const MtSources *sources, MtEncoder *encoder)
 {
     mt_perf_describe_news(sources->perf, encoder);
+}
+
+static void visit_perf_nodes(const MtProcess *process, uint64_t light_bytes,
+                             void (*visit)(void *context, uint32_t node), void *context)
+{
+    (void)light_bytes;
+    mt_perf_visit_nodes(process, visit, context);
 }
 
 static void merge_perf(const MtSources *sources, MtProcess *sum, MtProcess *process)
@@ -66,11 +74,11 @@ const MtStreamSource mt_sources[MT_SOURCE_COUNT] = {
         .describe = describe_perf,
         .describe_process = mt_perf_describe_totals,
         .describe_events = describe_perf_events,
-        .visit_nodes = mt_perf_visit_nodes,
+        .visit_nodes = visit_perf_nodes,
         .merge = merge_perf,
         .is_expendable = true,
     },
-    { .describe_process = describe_findings },
+    { .describe_process = describe_findings, .visit_nodes = mt_describe_growth_visit_nodes },
     { .has_news = device_has_news, .describe = describe_device, .tend = tend_device },
     { .has_news = notices_have_news, .describe = describe_notices },
 };

@@ -30,8 +30,8 @@ typedef struct {
     void (*describe_events)(const MtSources *sources, MtEncoder *encoder);
 
     /* Names each node of the tree of stacks that describe_process() refers to. */
-    void (*visit_nodes)(const MtProcess *process, void (*visit)(void *context, uint32_t node),
-                        void *context);
+    void (*visit_nodes)(const MtProcess *process, uint64_t light_bytes,
+                        void (*visit)(void *context, uint32_t node), void *context);
 
     /* `process` is about to be freed. Adds its part to `sum`, unless that is NULL. */
     void (*merge)(const MtSources *sources, MtProcess *sum, MtProcess *process);

@@ -88,21 +88,14 @@ gboolean mv_capture_spend(MvCapture *self, guint64 bytes)
 }
 
 static gboolean (*const decoders[])(MvCapture *self, MtCursor *input) = {
-    [MT_CHUNK_RECORDS] = mv_decode_records,
-    [MT_CHUNK_NODES] = mv_decode_nodes,
-    [MT_CHUNK_SITES] = mv_decode_sites,
-    [MT_CHUNK_EVENTS] = mv_decode_events,
-    [MT_CHUNK_TOTALS] = mv_decode_totals,
-    [MT_CHUNK_FLOORS] = mv_decode_floors,
-    [MT_CHUNK_GENERATIONS] = mv_decode_generations,
-    [MT_CHUNK_LEAKS] = mv_decode_leaks,
-    [MT_CHUNK_HEAP_MAP] = mv_decode_heap_map,
-    [MT_CHUNK_SYSTEM] = mv_decode_system,
-    [MT_CHUNK_SAMPLE_SITES] = mv_decode_sample_sites,
-    [MT_CHUNK_SAMPLES] = mv_decode_samples,
-    [MT_CHUNK_SAMPLE_TOTALS] = mv_decode_sample_totals,
-    [MT_CHUNK_COUNTS] = mv_decode_counts,
-    [MT_CHUNK_SYMBOLS] = mv_decode_symbols,
+    [MT_CHUNK_RECORDS] = mv_decode_records, [MT_CHUNK_NODES] = mv_decode_nodes,
+    [MT_CHUNK_SITES] = mv_decode_sites,     [MT_CHUNK_EVENTS] = mv_decode_events,
+    [MT_CHUNK_TOTALS] = mv_decode_totals,   [MT_CHUNK_FLOORS] = mv_decode_floors,
+    [MT_CHUNK_HISTORY] = mv_decode_history, [MT_CHUNK_GENERATIONS] = mv_decode_generations,
+    [MT_CHUNK_LEAKS] = mv_decode_leaks,     [MT_CHUNK_HEAP_MAP] = mv_decode_heap_map,
+    [MT_CHUNK_SYSTEM] = mv_decode_system,   [MT_CHUNK_SAMPLE_SITES] = mv_decode_sample_sites,
+    [MT_CHUNK_SAMPLES] = mv_decode_samples, [MT_CHUNK_SAMPLE_TOTALS] = mv_decode_sample_totals,
+    [MT_CHUNK_COUNTS] = mv_decode_counts,   [MT_CHUNK_SYMBOLS] = mv_decode_symbols,
 };
 
 static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)

@@ -22,26 +22,35 @@ static gboolean read_span(MvCapture *self, MtCursor *input, Span *out)
            mv_capture_spend(self, count);
 }
 
-/* With `joins`, neighbouring floors of equal height are merged. */
-static gboolean add_floor(MvCapture *self, GArray *floors, MvFloor floor, gboolean joins)
+/* Neighbouring floors of equal height are merged. */
+static gboolean add_floor(MvCapture *self, GArray *floors, MvFloor floor)
 {
     MvFloor *last = floors->len ? &g_array_index(floors, MvFloor, floors->len - 1) : NULL;
     if (last && floor.end_tick <= last->end_tick)
         return TRUE;
-    if (last && joins && floor.start_tick <= last->end_tick && floor.bytes == last->bytes) {
+    if (last && floor.start_tick <= last->end_tick && floor.bytes == last->bytes) {
         last->end_tick = floor.end_tick;
         return TRUE;
     }
-    if (last && joins)
+    if (last)
         floor.start_tick = MAX(floor.start_tick, last->end_tick);
     g_array_append_val(floors, floor);
     return mv_capture_spend(self, sizeof floor);
 }
 
+/* Each element of `intervals` starts with an MvFloor. */
 static gboolean add_intervals(MvCapture *self, GArray *intervals, Span span)
 {
+    guint size = g_array_get_element_size(intervals);
+    guint64 known_tick =
+        intervals->len
+            ? ((const MvFloor *)&intervals->data[(gsize)(intervals->len - 1) * size])->end_tick
+            : 0;
     for (guint64 tick = span.start_tick; tick < span.end_tick; tick += span.width) {
-        if (!add_floor(self, intervals, (MvFloor){ tick, tick + span.width, 0 }, FALSE))
+        if (tick + span.width <= known_tick)
+            continue;
+        g_array_append_vals(intervals, &(MvInterval){ .floor = { tick, tick + span.width, 0 } }, 1);
+        if (!mv_capture_spend(self, size))
             return FALSE;
     }
     return TRUE;
@@ -55,20 +64,22 @@ static gboolean read_steps(MvCapture *self, MtCursor *input, Span span, guint64 
         value += (guint64)mt_cursor_signed(input);
         MvFloor floor = { tick, tick + span.width, value * unit_bytes };
         if (input->failed || value > G_MAXINT64 / unit_bytes ||
-            (floors && !add_floor(self, floors, floor, TRUE)))
+            (floors && !add_floor(self, floors, floor)))
             return FALSE;
     }
     return TRUE;
 }
 
-static GArray *get_floors(MvCapture *self, MvFindings *findings, guint32 site)
+static GArray *get_floors(MvCapture *self, MvProcess *process, guint32 site)
 {
-    GArray *floors = g_hash_table_lookup(findings->floors, GUINT_TO_POINTER(site));
-    if (!floors && mv_capture_spend(self, ROW_OVERHEAD_BYTES)) {
-        floors = g_array_new(FALSE, FALSE, sizeof(MvFloor));
-        g_hash_table_insert(findings->floors, GUINT_TO_POINTER(site), floors);
+    MvHistory *history = &process->findings->history;
+    MvSiteSeries *series = g_hash_table_lookup(history->series_by_id, GUINT_TO_POINTER(site));
+    if (!series && mv_capture_spend(self, ROW_OVERHEAD_BYTES)) {
+        MvSiteSeries key = { process->sites[site].node, process->sites[site].thread,
+                             process->ledger.accounts[site].kind, .depth = MT_WHOLE_STACK };
+        series = mv_history_add_series(history, site, &key);
     }
-    return floors;
+    return series ? series->floors : NULL;
 }
 
 gboolean mv_decode_floors(MvCapture *self, MtCursor *input)
@@ -79,12 +90,12 @@ gboolean mv_decode_floors(MvCapture *self, MtCursor *input)
         return FALSE;
     if (process->is_ignored)
         return TRUE;
-    if (!add_intervals(self, process->findings->intervals, span))
+    MvHistory *history = &process->findings->history;
+    if (history->adds_up || !add_intervals(self, history->intervals, span))
         return FALSE;
     for (guint64 site = 0; mt_cursor_left(input);) {
         site += (guint64)mt_cursor_signed(input);
-        GArray *floors =
-            site < process->ledger.site_count ? get_floors(self, process->findings, site) : NULL;
+        GArray *floors = site < process->ledger.site_count ? get_floors(self, process, site) : NULL;
         if (!floors || !read_steps(self, input, span, 1, floors))
             return FALSE;
     }

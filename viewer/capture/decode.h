@@ -11,6 +11,7 @@ gboolean mv_decode_sites(MvCapture *self, MtCursor *input);
 gboolean mv_decode_totals(MvCapture *self, MtCursor *input);
 gboolean mv_decode_events(MvCapture *self, MtCursor *input);
 gboolean mv_decode_floors(MvCapture *self, MtCursor *input);
+gboolean mv_decode_history(MvCapture *self, MtCursor *input);
 gboolean mv_decode_generations(MvCapture *self, MtCursor *input);
 gboolean mv_decode_leaks(MvCapture *self, MtCursor *input);
 gboolean mv_decode_heap_map(MvCapture *self, MtCursor *input);

@@ -20,8 +20,7 @@ MvFindings *mv_findings_new(void)
     self->scans = g_ptr_array_new_with_free_func(free_scan);
     self->residencies = g_ptr_array_new_with_free_func(free_residency);
     self->generations = g_array_new(FALSE, FALSE, sizeof(MvGenerationRow));
-    self->floors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    self->intervals = g_array_new(FALSE, FALSE, sizeof(MvFloor));
+    mv_history_init(&self->history);
     self->pending_rows = g_array_new(FALSE, FALSE, sizeof(MvLeakRow));
     self->pending_cells = g_array_new(FALSE, FALSE, sizeof(MvHeapCell));
     return self;
@@ -34,8 +33,7 @@ void mv_findings_free(MvFindings *self)
     g_ptr_array_unref(self->scans);
     g_ptr_array_unref(self->residencies);
     g_array_unref(self->generations);
-    g_hash_table_unref(self->floors);
-    g_array_unref(self->intervals);
+    mv_history_clear(&self->history);
     g_array_unref(self->pending_rows);
     g_array_unref(self->pending_cells);
     g_free(self);

@@ -4,6 +4,7 @@
 
 #include "common/format.h"
 
+#include "viewer/capture/history.h"
 #include <glib.h>
 
 typedef struct {
@@ -62,13 +63,6 @@ typedef struct {
     guint64 blocks;
 } MvGenerationRow;
 
-/* A site held at least `bytes` from `start_tick` up to `end_tick`. */
-typedef struct {
-    guint64 start_tick;
-    guint64 end_tick;
-    guint64 bytes;
-} MvFloor;
-
 /* Identifies a table that arrives in several chunks. If a gap interrupts a table, the collector
  * sends it again from its start. */
 typedef struct {
@@ -81,8 +75,7 @@ typedef struct {
     GPtrArray *residencies; /* MvResidency, in order. */
     GArray *generations;    /* MvGenerationRow */
     guint64 generations_tick;
-    GHashTable *floors; /* A GArray of MvFloor for each site, by time. */
-    GArray *intervals;  /* MvFloor without bytes: the times that floors cover, at their widths. */
+    MvHistory history;
 
     /* The indexer's notes: the last ids that were completed, and rows that await their record. */
     guint64 scan_id, residency_id;

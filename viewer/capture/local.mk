@@ -6,6 +6,7 @@ libmvcore_a_SOURCES += \
 	viewer/capture/decode-events.c \
 	viewer/capture/decode-findings.c \
 	viewer/capture/decode-floors.c \
+	viewer/capture/decode-history.c \
 	viewer/capture/decode-perf.c \
 	viewer/capture/decode-processes.c \
 	viewer/capture/decode-records.c \
@@ -16,6 +17,8 @@ libmvcore_a_SOURCES += \
 	viewer/capture/findings.c \
 	viewer/capture/findings.h \
 	viewer/capture/gaps.c \
+	viewer/capture/history.c \
+	viewer/capture/history.h \
 	viewer/capture/ledger.h \
 	viewer/capture/names-writer.c \
 	viewer/capture/names-writer.h \

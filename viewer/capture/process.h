@@ -18,6 +18,7 @@ typedef struct {
     const char *command; /* Arguments, each ended by NUL. */
     gsize command_bytes;
     const char *arch;
+    guint pointer_bytes;
     gboolean hidden_allocator;
     gboolean lacks_shim; /* It has samples of perf events, and no heap figures. */
     guint64 sample_bytes;

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     GPtrArray *list; /* MvSeries, in order of appearance. */
     GHashTable *set;
-    GArray *intervals; /* As in MvFindings. */
+    GArray *intervals; /* MvFloor without bytes: the times that floors cover, at their widths. */
 } MvSystem;
 
 MvSystem *mv_system_new(void);

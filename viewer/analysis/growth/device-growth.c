@@ -1,6 +1,6 @@
 #include "viewer/analysis/growth/device-growth.h"
 
-#include "viewer/analysis/growth/grid.h"
+#include "viewer/analysis/growth/balance.h"
 #include "viewer/base/order.h"
 
 enum { MAX_GROWERS = 100 };
@@ -30,26 +30,55 @@ static void find_traced(MvDeviceGrower *grower, const MvCapture *capture, guint6
     }
 }
 
-static void judge_series(MvDeviceGrowth *self, const MvSeries *series, const MvGrid *whole)
+/* Returns the cells of `grid` that have readings, which start at `*first` in `values`. */
+static MvGrid read_series(const MvSeries *series, const MvGrid *grid, double *values, guint *first)
 {
-    double values[MV_TREND_MAX_POINTS] = { 0 };
-    mv_grid_add(whole, series->floors, values);
-    guint first = 0, end = whole->count;
-    while (first < end && values[first] <= 0)
-        first++;
-    while (end > first && values[end - 1] <= 0)
+    memset(values, 0, grid->count * sizeof *values);
+    mv_grid_add(grid, series->floors, values);
+    guint end = grid->count;
+    for (*first = 0; *first < end && values[*first] <= 0;)
+        ++*first;
+    while (end > *first && values[end - 1] <= 0)
         end--;
-    for (guint i = first + 1; i < end; i++)
+    for (guint i = *first + 1; i < end; i++)
         values[i] = values[i] > 0 ? values[i] : values[i - 1];
+    return (MvGrid){ grid->start_tick + *first * grid->width, grid->width, end - *first,
+                     .ends_with_process = series->kind == MT_SERIES_PROCESS };
+}
 
-    MvGrid grid = { whole->start_tick + first * whole->width, whole->width, end - first };
-    gboolean is_process = series->kind == MT_SERIES_PROCESS;
+static void note_rise(MvDeviceGrowth *self, const MvDeviceGrower *grower, const double *values,
+                      guint count)
+{
+    MvBalance rise;
+    mv_balance_note_rise(&rise, values, count);
+    if (rise.rise_bytes > self->unsteady.trend.gained_bytes &&
+        (grower->kind == MT_SERIES_PROCESS || grower->kind == MT_SERIES_SLAB ||
+         grower->kind == MT_SERIES_TMPFS)) {
+        self->unsteady = *grower;
+        self->unsteady.trend.gained_bytes = rise.rise_bytes;
+    }
+}
+
+static void judge_series(MvDeviceGrowth *self, const MvSeries *series, const MvWindows *all)
+{
+    double whole[MV_TREND_MAX_POINTS], values[MV_TREND_MAX_POINTS];
+    guint whole_first, first;
+    MvWindows own = *all;
+    own.grids[0] = read_series(series, &all->grids[0], whole, &whole_first);
     MvDeviceGrower grower = { series->kind, series->pid, series->name,
-                              .has_ended = is_process && end < whole->count };
-    grower.end_tick = grid.start_tick + grid.count * grid.width;
-    if (mv_grid_is_long_enough(&grid) &&
-        mv_grid_judge(&grid, values + first, is_process, &grower.trend))
-        g_array_append_val(self->list, grower);
+                              .end_tick = mv_grid_end(&own.grids[0]) };
+    grower.has_ended =
+        series->kind == MT_SERIES_PROCESS && grower.end_tick < mv_grid_end(&all->grids[0]);
+    for (guint window = 0; window < all->count; window++) {
+        own.grids[window] = read_series(series, &all->grids[window], values, &first);
+        if (mv_grid_is_long_enough(&own.grids[window]) &&
+            mv_windows_judge(&own, window, values + first, whole + whole_first, &grower.trend)) {
+            g_array_append_val(self->list, grower);
+            return;
+        }
+    }
+    if (own.grids[0].count >= MV_TREND_MIN_POINTS)
+        note_rise(self, &grower, whole + whole_first, own.grids[0].count);
 }
 
 /* Growth in the anonymous pages of all processes is listed only if no single process explains
@@ -79,7 +108,7 @@ static void note_levels(MvDeviceGrowth *self, const MvSystem *system, guint64 to
         double level = 0;
         if (series->kind == MT_SERIES_PROCESS)
             continue;
-        mv_grid_add(&(MvGrid){ self->tick - 1, 1, 1 }, series->floors, &level);
+        mv_grid_add(&(MvGrid){ self->tick - 1, 1, .count = 1 }, series->floors, &level);
         self->bytes[series->kind] = (guint64)MIN(level, 0x1p62);
     }
 }
@@ -94,13 +123,14 @@ void mv_device_growth_init(MvDeviceGrowth *self, const MvCapture *capture, guint
                            guint64 to_tick)
 {
     const MvSystem *system = capture->system;
-    MvGrid grid = mv_grid_lay(system->intervals, from_tick, to_tick);
-    *self = (MvDeviceGrowth){ mv_grid_is_long_enough(&grid),
+    MvWindows windows;
+    mv_windows_lay(&windows, system->intervals, NULL, from_tick, to_tick, FALSE);
+    *self = (MvDeviceGrowth){ windows.count > 0,
                               .list = g_array_new(FALSE, FALSE, sizeof(MvDeviceGrower)) };
     note_levels(self, system, to_tick);
     for (guint i = 0; self->is_known && i < system->list->len; i++) {
         if (can_exhaust(system->list->pdata[i]))
-            judge_series(self, system->list->pdata[i], &grid);
+            judge_series(self, system->list->pdata[i], &windows);
     }
     drop_explained(self->list);
     g_array_sort(self->list, compare_rates);

@@ -19,6 +19,7 @@ typedef struct {
     guint64 tick;      /* The end of the latest interval; 0 if there is none. */
     /* The lowest value in that interval; 0 if unknown, and for processes. */
     guint64 bytes[MT_SERIES_COUNT];
+    MvDeviceGrower unsteady; /* What rose most without steady growth, by its `gained_bytes`. */
 } MvDeviceGrowth;
 
 void mv_device_growth_init(MvDeviceGrowth *self, const MvCapture *capture, guint64 from_tick,

@@ -11,8 +11,9 @@ enum {
 MvGrid mv_grid_lay(const GArray *intervals, guint64 from_tick, guint64 to_tick)
 {
     guint64 start = G_MAXUINT64, end = 0, width = 0, anchor = 0;
+    gsize size = g_array_get_element_size((GArray *)intervals);
     for (guint i = 0; i < intervals->len; i++) {
-        const MvFloor *interval = &g_array_index(intervals, MvFloor, i);
+        const MvFloor *interval = (const MvFloor *)&intervals->data[i * size];
         if (interval->start_tick < from_tick || interval->end_tick > to_tick)
             continue;
         start = MIN(start, interval->start_tick);
@@ -27,13 +28,12 @@ MvGrid mv_grid_lay(const GArray *intervals, guint64 from_tick, guint64 to_tick)
     start += (anchor - start) % width;
     while ((end - start) / width > MV_TREND_MAX_POINTS)
         width *= 2;
-    return (MvGrid){ start, width, (end - start) / width };
+    return (MvGrid){ start, width, .count = (end - start) / width };
 }
 
 gboolean mv_grid_is_long_enough(const MvGrid *self)
 {
-    return self->count >= MV_TREND_MIN_POINTS &&
-           self->count * self->width >= (guint64)MV_GROWTH_MIN_SECONDS * MT_TICKS_PER_SECOND;
+    return self->count >= MV_TREND_MIN_POINTS && self->count * self->width >= MT_GROWTH_MIN_TICKS;
 }
 
 void mv_grid_add(const MvGrid *self, const GArray *floors, double *series)
@@ -55,6 +55,64 @@ void mv_grid_add(const MvGrid *self, const GArray *floors, double *series)
     }
 }
 
+/* The cell in which an interval starts, or `count` if it is outside. */
+static guint find_cell(const MvGrid *self, const MvInterval *interval)
+{
+    guint64 tick = interval->floor.start_tick;
+    return tick < self->start_tick || tick >= mv_grid_end(self)
+               ? self->count
+               : (tick - self->start_tick) / self->width;
+}
+
+void mv_grid_choose(const MvGrid *self, const MvHistory *history, const MvInterval **out)
+{
+    const MvInterval *all = (const MvInterval *)history->intervals->data;
+    for (guint cell = 0; cell < self->count; cell++)
+        out[cell] = NULL;
+    for (guint i = 0; i < history->intervals->len; i++) {
+        guint cell = find_cell(self, &all[i]);
+        if (cell < self->count && (!out[cell] || all[i].floor.bytes < out[cell]->floor.bytes))
+            out[cell] = &all[i];
+    }
+    for (guint cell = 0; cell < self->count; cell++)
+        out[cell] = out[cell] ? out[cell] : cell ? out[cell - 1] : all;
+}
+
+gboolean mv_grid_read_measure(const MvGrid *self, const MvHistory *history, MtMeasure measure,
+                              double *out)
+{
+    guint64 least[MV_TREND_MAX_POINTS + 1] = { 0 }, previous = 0;
+    for (guint i = 0; i < history->intervals->len; i++) {
+        const MvInterval *interval = &g_array_index(history->intervals, MvInterval, i);
+        guint64 *cell = &least[find_cell(self, interval)], reading = interval->measures[measure];
+        *cell = reading && (!*cell || reading < *cell) ? reading : *cell;
+    }
+    guint known = 0;
+    for (guint cell = self->count; cell--;) {
+        known += least[cell] != 0;
+        previous = least[cell] ? least[cell] : previous;
+    }
+    for (guint cell = 0; cell < self->count; cell++) {
+        previous = least[cell] ? least[cell] : previous;
+        out[cell] = (double)previous - (previous != 0);
+    }
+    return known > self->count / 2;
+}
+
+double mv_grid_slope(const MvGrid *self, const double *series, guint64 from_tick, guint64 to_tick)
+{
+    guint first =
+        (CLAMP(from_tick, self->start_tick, mv_grid_end(self)) - self->start_tick) / self->width;
+    guint end =
+        (CLAMP(to_tick, self->start_tick, mv_grid_end(self)) - self->start_tick) / self->width;
+    double middle = (first + end - 1.0) / 2, moment = 0, spread = 0;
+    for (guint i = first; i < end; i++) {
+        moment += (i - middle) * (series[i] - series[first]);
+        spread += (i - middle) * (i - middle);
+    }
+    return spread > 0 ? moment / spread * MV_TICKS_PER_HOUR / (double)self->width : 0;
+}
+
 static guint leave_out_teardown(const double *series, guint count)
 {
     guint highest = count - 1;
@@ -66,17 +124,19 @@ static guint leave_out_teardown(const double *series, guint count)
     return highest + 1;
 }
 
-gboolean mv_grid_judge(const MvGrid *self, const double *series, gboolean ends_with_process,
-                       MvGrower *out)
+gboolean mv_grid_judge(const MvGrid *self, const double *series, MvGrower *out)
 {
-    guint count = ends_with_process ? leave_out_teardown(series, self->count) : self->count;
+    guint count = self->ends_with_process ? leave_out_teardown(series, self->count) : self->count;
     MvTrend trend;
     if (!mv_trend_find(series, count, &trend))
         return FALSE;
     double rate = MAX(round(trend.slope * MV_TICKS_PER_HOUR / (double)self->width), 1);
     out->bytes_per_hour = (guint64)MIN(rate, 0x1p62);
-    out->bytes = (guint64)MIN(series[count - 1], 0x1p62);
+    out->bytes = mv_round_rate(series[count - 1]);
     out->since_tick = self->start_tick + trend.start * self->width;
+    out->until_tick = self->start_tick + count * self->width;
+    out->gained_bytes = mv_round_rate(series[count - 1] - series[trend.start - 1]);
+    out->is_idle = self->is_idle;
     out->rises = trend.rises;
     out->confidence = trend.confidence;
     if ((count - trend.start) * self->width < HIGH_CONFIDENCE_TICKS)

@@ -1,76 +1,227 @@
 #include "viewer/analysis/growth/growth.h"
 
-#include "viewer/analysis/growth/grid.h"
-#include "viewer/base/order.h"
+#include "viewer/analysis/growth/shares.h"
+#include <math.h>
 
-typedef struct {
-    guint32 node;
-    MtSiteKind kind;
-    const GArray *floors;
-} Member;
-
-static void add_grower(MvGrowth *self, MvGrower grower, MvSuppressor *suppressor)
+/* The usual allocators add a word to a block, and round it up to two words, or to four at least. */
+static double estimate_heap_cost(const MvProcess *process, const MvGrower *grower)
 {
-    MvSuppressedCounts *hidden = mv_suppressor_find(suppressor, grower.node);
-    if (hidden)
-        hidden->bytes_per_hour += grower.bytes_per_hour;
-    else
-        g_array_append_val(self->list, grower);
-}
-
-static int compare_members(gconstpointer a, gconstpointer b)
-{
-    const Member *left = a, *right = b;
-    int order = mv_ascending(left->node, right->node);
-    return order ? order : mv_ascending(left->kind, right->kind);
-}
-
-static GArray *list_members(const MvProcess *process, const guint8 *chosen)
-{
-    GArray *members = g_array_new(FALSE, FALSE, sizeof(Member));
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, process->findings->floors);
-    for (gpointer key, floors; g_hash_table_iter_next(&iterator, &key, &floors);) {
-        guint site = GPOINTER_TO_UINT(key);
-        Member member = { process->sites[site].node, process->ledger.accounts[site].kind, floors };
-        if (member.floors->len && (!chosen || chosen[site]) &&
-            mt_site_kind(member.kind)->unit == MT_UNIT_BYTES)
-            g_array_append_val(members, member);
+    double word = process->info.pointer_bytes ? process->info.pointer_bytes : 8, cost = 0;
+    for (guint i = 0; i < grower->shares->len; i++) {
+        const MvShare *share = &g_array_index(grower->shares, MvShare, i);
+        const guint64 *counters =
+            share->site == MV_NO_SITE ? NULL : process->ledger.accounts[share->site].counters;
+        double size = counters && counters[MV_COUNTER_ALLOCATIONS]
+                          ? (double)counters[MV_COUNTER_ALLOCATED_BYTES] * MV_COUNT_ONE /
+                                (double)counters[MV_COUNTER_ALLOCATIONS]
+                          : 0;
+        double taken = MAX(4 * word, 2 * word * ceil((size + word) / (2 * word)));
+        cost += share->share * (size >= 1 ? taken / size : 1);
     }
-    g_array_sort(members, compare_members);
-    return members;
+    return cost * (double)grower->bytes_per_hour;
 }
 
-static int compare_rates(gconstpointer a, gconstpointer b)
+static void find_by_stack(const MvGrowthSearch *search, MtSiteKind kind, GArray *growers)
 {
-    const MvGrower *left = a, *right = b;
-    return mv_descending(left->bytes_per_hour, right->bytes_per_hour);
+    guint first = growers->len;
+    g_autoptr(GArray) groups = mv_find_groups(search, kind);
+    mv_share_groups(search, kind, groups, growers);
+    for (guint i = first; i < growers->len; i++)
+        mv_name_grower(&g_array_index(growers, MvGrower, i), search->nodes);
+    mv_join_growers(growers, first, search->nodes);
+    for (guint i = first; i < growers->len; i++) {
+        MvGrower *grower = &g_array_index(growers, MvGrower, i);
+        grower->cause = mv_cause_of_kind(kind);
+        if (grower->cause == MV_CAUSE_HEAP)
+            grower->charged_per_hour = mv_round_rate(estimate_heap_cost(search->process, grower));
+        else if (grower->cause < MV_CAUSES)
+            grower->charged_per_hour = grower->address_space_per_hour = grower->bytes_per_hour;
+    }
 }
 
-void mv_growth_init(MvGrowth *self, const MvProcess *process, const guint8 *chosen,
-                    guint64 from_tick, guint64 to_tick, MvSuppressor *suppressor)
+static MvGrower *find_address_space(GArray *growers, const MvGrower *pages)
 {
-    *self = (MvGrowth){ .list = g_array_new(FALSE, FALSE, sizeof(MvGrower)) };
-    MvGrid grid = process->findings ? mv_grid_lay(process->findings->intervals, from_tick, to_tick)
-                                    : (MvGrid){ 0 };
-    self->is_known = mv_grid_is_long_enough(&grid);
-    if (!process->findings || !self->is_known)
+    for (guint i = 0; i < growers->len; i++) {
+        MvGrower *grower = &g_array_index(growers, MvGrower, i);
+        for (guint j = 0;
+             mt_site_kind(grower->kind)->pages == pages->kind && j < grower->shares->len; j++) {
+            if (g_array_index(grower->shares, MvShare, j).node == pages->node)
+                return grower;
+        }
+    }
+    return NULL;
+}
+
+/* The first kind whose pages this one counts, or MT_SITE_KINDS. */
+static MtSiteKind find_kind_with_pages(MtSiteKind pages)
+{
+    MtSiteKind kind = 0;
+    while (kind < MT_SITE_KINDS && (!pages || mt_site_kind(kind)->pages != pages))
+        kind++;
+    return kind;
+}
+
+/* Pages that grow are the cost of address space that grows. Otherwise they are a finding of their
+ * own: something that was mapped long ago is filling up. */
+static void add_pages(GArray *growers, GArray *all_pages)
+{
+    for (guint i = 0; i < all_pages->len; i++) {
+        MvGrower *pages = &g_array_index(all_pages, MvGrower, i);
+        MvGrower *grower = find_address_space(growers, pages);
+        if (grower && grower->address_space_per_hour) {
+            gboolean is_first = grower->charged_per_hour == grower->address_space_per_hour;
+            guint64 charged = pages->bytes_per_hour + (is_first ? 0 : grower->charged_per_hour);
+            if (grower->kind == MT_SITE_THREAD_STACK || charged > grower->bytes_per_hour)
+                mv_grower_scale(grower, (double)charged / (double)grower->bytes_per_hour);
+            grower->charged_per_hour = charged;
+            continue;
+        }
+        pages->kind = find_kind_with_pages(pages->kind);
+        pages->cause = mv_cause_of_kind(pages->kind);
+        pages->charged_per_hour = pages->bytes_per_hour;
+        g_array_append_val(growers, *pages);
+        pages->shares = NULL;
+    }
+}
+
+static guint64 sum_rates(const GArray *growers, MtUnit unit)
+{
+    double sum = 0;
+    for (guint i = 0; i < growers->len; i++) {
+        const MvGrower *grower = &g_array_index(growers, MvGrower, i);
+        sum += mv_grower_unit(grower) == unit ? (double)grower->bytes_per_hour : 0;
+    }
+    return mv_round_rate(sum);
+}
+
+/* What the kernel counts beyond the stacks is a finding too. Returns the rate of all. */
+static guint64 reconcile_count(MvGrowth *self, const MvGrowthSearch *search, MtMeasure measure,
+                               MtSiteKind kind)
+{
+    guint64 by_stack = sum_rates(self->counts, mt_site_kind(kind)->unit);
+    MvGrower rest;
+    guint window;
+    if (!mv_judge_measure(search, measure, &rest, &window) ||
+        rest.bytes_per_hour - rest.bytes_per_hour / 4 <= by_stack)
+        return by_stack;
+    guint64 measured = rest.bytes_per_hour;
+    rest.kind = kind;
+    mv_grower_scale(&rest, 1 - (double)by_stack / (double)measured);
+    g_array_append_val(self->counts, rest);
+    return measured;
+}
+
+static void find_paces(MvGrowth *self, const MvGrowthSearch *search)
+{
+    double charged = 0, address_space = 0, idle = 0;
+    for (guint i = 0; i < self->list->len; i++) {
+        const MvGrower *grower = &g_array_index(self->list, MvGrower, i);
+        charged += (double)grower->charged_per_hour;
+        idle += grower->is_idle ? (double)grower->charged_per_hour : 0;
+        address_space += (double)(grower->cause == MV_CAUSE_HEAP ? grower->charged_per_hour
+                                                                 : grower->address_space_per_hour);
+    }
+    MvGrower measured;
+    guint window;
+    self->is_idle = idle > charged / 2 || (!self->list->len && self->counts->len &&
+                                           g_array_index(self->counts, MvGrower, 0).is_idle);
+    self->charged_per_hour = self->balance.state == MV_CHARGE_GROWS
+                                 ? self->balance.trend.bytes_per_hour
+                                 : mv_round_rate(charged);
+    self->address_space_per_hour =
+        mv_judge_measure(search, MT_MEASURE_ADDRESS_SPACE, &measured, &window)
+            ? measured.bytes_per_hour
+            : mv_round_rate(address_space);
+}
+
+/* Takes out the shares that are filtered or suppressed. Returns FALSE if nothing is left. */
+static gboolean filter_grower(MvGrower *grower, const MvGrowthQuery *query)
+{
+    if (!grower->shares)
+        return !query->chosen;
+    double left = 0;
+    guint kept = 0;
+    for (guint i = 0; i < grower->shares->len; i++) {
+        MvShare share = g_array_index(grower->shares, MvShare, i);
+        if (query->chosen && (share.site == MV_NO_SITE || !query->chosen[share.site]))
+            continue;
+        MvSuppressedCounts *hidden = mv_suppressor_find(query->suppressor, share.node);
+        if (!hidden) {
+            g_array_index(grower->shares, MvShare, kept++) = share;
+            left += share.share;
+        } else if (mv_grower_unit(grower) == MT_UNIT_BYTES) {
+            hidden->bytes_per_hour += mv_round_rate(share.share * (double)grower->bytes_per_hour);
+        }
+    }
+    if (kept && kept < grower->shares->len) {
+        g_array_set_size(grower->shares, kept);
+        mv_grower_scale(grower, left);
+        mv_name_grower(grower, query->nodes);
+    }
+    return kept;
+}
+
+static void filter_growers(GArray *growers, const MvGrowthQuery *query)
+{
+    for (guint i = growers->len; i--;) {
+        if (!filter_grower(&g_array_index(growers, MvGrower, i), query))
+            g_array_remove_index(growers, i);
+    }
+    mv_growers_sort(growers);
+}
+
+static guint64 sum_overhead(const MvGrowth *self)
+{
+    double overhead = 0;
+    for (guint i = 0; self->balance.state == MV_CHARGE_GROWS && i < self->list->len; i++) {
+        const MvGrower *grower = &g_array_index(self->list, MvGrower, i);
+        overhead += MAX((double)grower->charged_per_hour - (double)grower->bytes_per_hour, 0);
+    }
+    return mv_round_rate(MIN(overhead, (double)self->balance.causes[MV_CAUSE_ALLOCATOR]));
+}
+
+void mv_growth_init(MvGrowth *self, const MvProcess *process, const MvGrowthQuery *query)
+{
+    *self = (MvGrowth){ .list = mv_growers_new(), .counts = mv_growers_new() };
+    if (!process->findings)
         return;
-    gboolean has_ended = process->info.end != MT_END_RUNNING && process->info.end_tick < to_tick;
-    g_autoptr(GArray) members = list_members(process, chosen);
-    for (guint i = 0; i < members->len;) {
-        const Member *stack = &g_array_index(members, Member, i);
-        double series[MV_TREND_MAX_POINTS] = { 0 };
-        for (; i < members->len && !compare_members(stack, &g_array_index(members, Member, i)); i++)
-            mv_grid_add(&grid, g_array_index(members, Member, i).floors, series);
-        MvGrower grower = { stack->node, .kind = stack->kind };
-        if (mv_grid_judge(&grid, series, has_ended, &grower))
-            add_grower(self, grower, suppressor);
+    MvGrowthSearch search = { process, &process->findings->history, query->nodes,
+                              .frame_filter = query->frame_filter };
+    gboolean has_ended =
+        process->info.end != MT_END_RUNNING && process->info.end_tick < query->to_tick;
+    mv_windows_lay(&search.windows, search.history->intervals, search.history, query->from_tick,
+                   query->to_tick, has_ended);
+    if (!(self->is_known = search.windows.count > 0))
+        return;
+    self->from_tick = search.windows.grids[0].start_tick;
+    self->to_tick = mv_grid_end(&search.windows.grids[0]);
+
+    g_autoptr(GArray) pages = mv_growers_new();
+    for (MtSiteKind kind = 0; kind < MT_SITE_KINDS; kind++) {
+        gboolean is_count = mt_site_kind(kind)->unit != MT_UNIT_BYTES;
+        find_by_stack(&search, kind,
+                      is_count                                     ? self->counts
+                      : find_kind_with_pages(kind) < MT_SITE_KINDS ? pages
+                                                                   : self->list);
     }
-    g_array_sort(self->list, compare_rates);
+    add_pages(self->list, pages);
+    mv_balance_init(&self->balance, &search, self->list);
+    self->descriptors_per_hour =
+        reconcile_count(self, &search, MT_MEASURE_DESCRIPTORS, MT_SITE_OTHER_DESCRIPTOR);
+    self->threads_per_hour = reconcile_count(self, &search, MT_MEASURE_THREADS, MT_SITE_THREAD);
+    find_paces(self, &search);
+    filter_growers(self->list, query);
+    filter_growers(self->counts, query);
+    self->overhead_per_hour = sum_overhead(self);
 }
 
 void mv_growth_clear(MvGrowth *self)
 {
     g_array_unref(self->list);
+    g_array_unref(self->counts);
+}
+
+guint64 mv_growth_total(const MvGrowth *self, MtUnit unit)
+{
+    return sum_rates(unit == MT_UNIT_BYTES ? self->list : self->counts, unit);
 }

@@ -1,41 +1,39 @@
-/* Finds the stacks of one process whose memory grows steadily, and ranks them. It looks at their
- * floors: the least memory that each held during each interval. */
+/* What keeps growing in one process: by stack, and held against what the kernel charges it. */
 #pragma once
 
 #include "viewer/analysis/frames/suppressor.h"
-#include "viewer/analysis/growth/trend.h"
-
-enum {
-    MV_CURVE_POINTS = 32,
-    MV_GROWTH_MIN_SECONDS = 10,
-    MV_TICKS_PER_HOUR = 3600 * MT_TICKS_PER_SECOND
-};
-
-typedef struct {
-    guint32 node;
-    MtSiteKind kind;
-    guint64 bytes_per_hour;
-    guint64 bytes; /* Its latest floor. */
-    guint64 since_tick;
-    guint rises;
-    MvConfidence confidence;
-    float curve[MV_CURVE_POINTS]; /* Its floors over the range, in bytes. */
-} MvGrower;
+#include "viewer/analysis/growth/balance.h"
 
 typedef struct {
     gboolean is_known; /* The range has enough history to tell. */
-    GArray *list;      /* MvGrower, the fastest first. */
-    gboolean is_idle;  /* Its load has stopped. The rates are those that it had under load. */
+    GArray *list;      /* MvGrower in bytes, the fastest first. */
+    GArray *counts;    /* MvGrower of threads and descriptors, the fastest first. */
+    MvBalance balance;
+    gboolean is_idle; /* Its load has stopped. The rates are those that it had under load. */
     gboolean is_earlier_life; /* Another life of its program, at another time, stands for it. */
+    guint64 from_tick;        /* The time that was looked at. */
+    guint64 to_tick;
 
     /* How fast the process nears each limit, whatever is filtered out or suppressed. */
     guint64 charged_per_hour; /* Bytes of RAM and swap, with the allocator's overhead. */
     guint64 address_space_per_hour;
     guint64 descriptors_per_hour;
     guint64 threads_per_hour;
+    /* The part of `charged_per_hour` that the listed growers cost beyond their rates. */
+    guint64 overhead_per_hour;
 } MvGrowth;
 
-/* `chosen` has a flag for each site, or is NULL for all. */
-void mv_growth_init(MvGrowth *self, const MvProcess *process, const guint8 *chosen,
-                    guint64 from_tick, guint64 to_tick, MvSuppressor *suppressor);
+typedef struct {
+    const MvNodes *nodes;
+    MvFrameFilter *frame_filter; /* May be NULL. */
+    MvSuppressor *suppressor;
+    const guint8 *chosen; /* A flag for each site, or NULL for all. */
+    guint64 from_tick;
+    guint64 to_tick;
+} MvGrowthQuery;
+
+void mv_growth_init(MvGrowth *self, const MvProcess *process, const MvGrowthQuery *query);
 void mv_growth_clear(MvGrowth *self);
+
+/* The sum of the listed growers in this unit, per hour. */
+guint64 mv_growth_total(const MvGrowth *self, MtUnit unit);

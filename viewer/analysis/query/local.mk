@@ -18,6 +18,7 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/query/site-filter.c \
 	viewer/analysis/query/site-filter.h \
 	viewer/analysis/query/tally-findings.c \
+	viewer/analysis/query/tally-growth.c \
 	viewer/analysis/query/tally-histograms.c \
 	viewer/analysis/query/tally-samples.c \
 	viewer/analysis/query/tally.c \

@@ -58,6 +58,7 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
         if (is_wanted(query, processes->pdata[i], range))
             mv_tally_process(processes->pdata[i], replays->pdata[i], self);
     }
+    mv_tally_growth(self);
     mv_device_growth_init(&self->device_growth, capture, query->from_tick, query->to_tick);
     mv_forecast_find_available_memory(self);
     if (!mv_tally_samples(self, cancellable, error) ||

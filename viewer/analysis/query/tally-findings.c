@@ -21,15 +21,6 @@ static void tally_leaks(MvResult *result, MvProcessResult *out)
     result->has_scan |= out->leaks.scan != NULL;
 }
 
-static void tally_growth(MvResult *result, MvProcessResult *out)
-{
-    for (guint i = 0; i < out->growth.list->len; i++) {
-        const MvGrower *grower = &g_array_index(out->growth.list, MvGrower, i);
-        add_value(result, out, MV_METRIC_GROWTH, grower->node, grower->bytes_per_hour, 0);
-    }
-    result->knows_growth |= out->growth.is_known;
-}
-
 static void tally_generation(MvResult *result, MvProcessResult *out)
 {
     const GArray *survivors = out->generations.survivors;
@@ -61,9 +52,11 @@ void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult 
     guint64 to_tick = mv_query_filters_blocks(&result->query) ? 0 : result->query.to_tick;
     mv_leaks_init(&out->leaks, process, chosen, to_tick, &result->suppressor);
     tally_leaks(result, out);
-    mv_growth_init(&out->growth, process, chosen, result->query.from_tick, to_tick,
-                   &result->suppressor);
-    tally_growth(result, out);
+    const MvGrowthQuery query = { result->capture->nodes,  result->frame_filter,
+                                  &result->suppressor,     chosen,
+                                  result->query.from_tick, to_tick };
+    mv_growth_init(&out->growth, process, &query);
+    result->knows_growth |= out->growth.is_known;
     mv_generations_init(&out->generations, process, chosen, result->marks, to_tick);
     if (result->query.generation)
         tally_generation(result, out);

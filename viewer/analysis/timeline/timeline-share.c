@@ -1,4 +1,5 @@
 /* The part of the heap curve that some sites hold. */
+#include "viewer/analysis/growth/coverage.h"
 #include "viewer/analysis/query/site-filter.h"
 #include "viewer/analysis/timeline/timeline.h"
 
@@ -84,23 +85,23 @@ static guint choose_least_width(const MvTimeline *timeline, const MvSlices *slic
     return width;
 }
 
-static void add_floors(Curve *self, const MvProcess *process, const guint8 *chosen)
+static void add_floors(Curve *self, const MvProcess *process, const MvNodes *nodes,
+                       const guint8 *chosen)
 {
-    GHashTableIter iterator;
-    const GArray *intervals = process->findings->intervals;
-    guint64 known_tick =
-        intervals->len ? g_array_index(intervals, MvFloor, intervals->len - 1).end_tick : 0;
+    const MvHistory *history = &process->findings->history;
+    g_autoptr(GArray) levels = mv_estimate_chosen_bytes(process, nodes, chosen);
     guint64 end_tick = process->info.end ? process->info.end_tick + 1 : MV_TICK_END;
-    g_hash_table_iter_init(&iterator, process->findings->floors);
-    for (gpointer site, value; g_hash_table_iter_next(&iterator, &site, &value);) {
-        const GArray *floors = value;
-        for (guint i = 0; chosen[GPOINTER_TO_UINT(site)] && i < floors->len; i++) {
-            MvFloor floor = g_array_index(floors, MvFloor, i);
-            if (floor.end_tick == known_tick)
-                floor.end_tick = MAX(known_tick, end_tick);
-            self->floor_change[mv_timeline_column(self->timeline, floor.start_tick)] += floor.bytes;
-            self->floor_change[mv_timeline_column(self->timeline, floor.end_tick)] -= floor.bytes;
-        }
+    for (guint i = 0; i < levels->len; i++) {
+        MvFloor floor = g_array_index(history->intervals, MvInterval, i).floor;
+        floor.bytes = g_array_index(levels, guint64, i);
+        if (i + 1 == levels->len)
+            floor.end_tick = MAX(floor.end_tick, end_tick);
+        else
+            floor.end_tick =
+                MIN(floor.end_tick,
+                    g_array_index(history->intervals, MvInterval, i + 1).floor.start_tick);
+        self->floor_change[mv_timeline_column(self->timeline, floor.start_tick)] += floor.bytes;
+        self->floor_change[mv_timeline_column(self->timeline, floor.end_tick)] -= floor.bytes;
     }
 }
 
@@ -162,7 +163,7 @@ gboolean mv_timeline_add_share(MvTimeline *self, const MvQuery *query, MvCapture
         if (process->info.end != MT_END_RUNNING)
             add_change(curve, MAX(process->info.end_tick, process->last_change_tick) + 1, -held[i]);
         if (chosen->pdata[i] && process->findings && capture->gaps->len)
-            add_floors(curve, process, chosen->pdata[i]);
+            add_floors(curve, process, capture->nodes, chosen->pdata[i]);
     }
     fill_share(self, curve);
     return TRUE;

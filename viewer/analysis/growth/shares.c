@@ -1,0 +1,282 @@
+#include "viewer/analysis/growth/shares.h"
+
+#include "viewer/analysis/growth/coverage.h"
+#include "viewer/base/order.h"
+
+enum {
+    OLD_SITE_DISCOUNT =
+        64, /* What a site held before the growth began is unknown, if it is light. */
+    MAX_JOINED = 256,
+};
+
+static const double most = 0.8;
+
+typedef struct {
+    const MvGrowthSearch *search;
+    MtSiteKind kind;
+    const MvSiteSeries **coverage;
+    GHashTable *owners; /* The MvGroup of each series that is in one. */
+} Sharing;
+
+static gboolean has_frames_of(const MvNodes *nodes, guint32 id, const MvGroup *group)
+{
+    if (group->depth == MT_WHOLE_STACK)
+        return id == group->node;
+    guint32 other = group->node;
+    for (guint depth = 0; depth < group->depth && id != other; depth++) {
+        if (mv_compare_frames(nodes, id, other))
+            return FALSE;
+        id = mv_nodes_get(nodes, id)->parent;
+        other = mv_nodes_get(nodes, other)->parent;
+    }
+    return TRUE;
+}
+
+static guint64 count_sites_at(const MvHistory *history, guint64 tick)
+{
+    guint64 count = 0;
+    for (guint i = 0; i < history->intervals->len; i++) {
+        const MvInterval *interval = &g_array_index(history->intervals, MvInterval, i);
+        count = interval->floor.end_tick < tick ? interval->site_count : count;
+    }
+    return count;
+}
+
+/* A site's own series tells its gain. What the groups' series gained is shared by what their sites
+ * hold, and all that a site holds is gain if it is newer than the growth. Returns what they hold.
+ */
+static double list_shares(const Sharing *sharing, const MvGroup *group, GArray *shares)
+{
+    const MvProcess *process = sharing->search->process;
+    g_autoptr(GHashTable) unplaced = g_hash_table_new(NULL, NULL);
+    double pooled = 0, weights = 0, held = 0;
+    for (guint i = 0; i < group->members->len; i++) {
+        MvGroupMember *member = &g_array_index(group->members, MvGroupMember, i);
+        if (member->series->depth == MT_WHOLE_STACK)
+            g_hash_table_insert(unplaced, (gpointer)member->series, member);
+        else
+            pooled += member->gain;
+    }
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(MvShare));
+    guint64 old_sites = count_sites_at(sharing->search->history, group->trend.since_tick);
+    for (guint32 site = 0; site < process->ledger.site_count; site++) {
+        const MvSiteSeries *series = sharing->coverage[site];
+        const MvGroup *owner = g_hash_table_lookup(sharing->owners, series);
+        guint32 node = process->sites[site].node;
+        if (process->ledger.accounts[site].kind != sharing->kind ||
+            (owner != group &&
+             (owner || pooled <= 0 || !has_frames_of(sharing->search->nodes, node, group))))
+            continue;
+        const MvGroupMember *own = g_hash_table_lookup(unplaced, series);
+        g_hash_table_remove(unplaced, series);
+        double bytes = mv_site_weight(process, site), gain = own ? MAX(own->gain, 0) : 0;
+        gboolean is_judged = series && series->depth == MT_WHOLE_STACK;
+        MvShare part = { node, site,
+                         site >= old_sites ? MAX(bytes - gain, 0)
+                         : is_judged       ? 0
+                                           : bytes / OLD_SITE_DISCOUNT };
+        if (!own && is_judged && series->floors->len > 1)
+            continue;
+        if (gain > 0)
+            g_array_append_vals(shares, &(MvShare){ node, site, gain }, 1);
+        if (part.share > 0 && pooled > 0)
+            g_array_append_val(parts, part);
+        weights += part.share;
+        held += own || (part.share > 0 && pooled > 0) ? bytes : 0;
+    }
+    for (guint i = 0; i < parts->len; i++)
+        g_array_index(parts, MvShare, i).share *= pooled / weights;
+    g_array_append_vals(shares, parts->data, parts->len);
+
+    /* A snapshot may have summed the sites away, and a merged process has other ones. */
+    for (guint i = 0; i < group->members->len; i++) {
+        const MvGroupMember *member = &g_array_index(group->members, MvGroupMember, i);
+        gboolean is_site = member->series->depth == MT_WHOLE_STACK;
+        if (member->gain > 0 &&
+            (is_site ? g_hash_table_contains(unplaced, member->series) : !parts->len))
+            g_array_append_vals(shares,
+                                &(MvShare){ member->series->node, MV_NO_SITE, member->gain }, 1);
+    }
+    if (!shares->len)
+        g_array_append_vals(shares, &(MvShare){ group->node, MV_NO_SITE, 1 }, 1);
+    return held;
+}
+
+/* The series count from an arbitrary level, but their latest values go with what is held now. */
+static void set_level(MvGrower *grower, const MvHistory *history, const MvGroup *group, double held)
+{
+    double latest = 0, lowest = G_MAXDOUBLE;
+    for (guint i = 0; i < group->members->len; i++)
+        latest += (double)mv_history_value(
+            history, g_array_index(group->members, MvGroupMember, i).series, G_MAXUINT64);
+    for (guint i = 0; i < MV_CURVE_POINTS; i++)
+        lowest = MIN(lowest, grower->curve[i]);
+    double base = MAX(held - latest, -lowest);
+    for (guint i = 0; i < MV_CURVE_POINTS; i++)
+        grower->curve[i] += (float)base;
+    grower->bytes = MAX(mv_round_rate(grower->curve[MV_CURVE_POINTS - 1]), grower->gained_bytes);
+}
+
+void mv_share_groups(const MvGrowthSearch *search, MtSiteKind kind, const GArray *groups,
+                     GArray *growers)
+{
+    if (!groups->len)
+        return;
+    g_autofree const MvSiteSeries **coverage = mv_find_coverage(search->process, search->nodes);
+    g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < groups->len; i++) {
+        MvGroup *group = &g_array_index(groups, MvGroup, i);
+        for (guint j = 0; j < group->members->len; j++)
+            g_hash_table_insert(
+                owners, (gpointer)g_array_index(group->members, MvGroupMember, j).series, group);
+    }
+    const Sharing sharing = { search, kind, coverage, owners };
+    for (guint i = 0; i < groups->len; i++) {
+        const MvGroup *group = &g_array_index(groups, MvGroup, i);
+        MvGrower grower = group->trend;
+        grower.kind = kind;
+        grower.shares = g_array_new(FALSE, FALSE, sizeof(MvShare));
+        double held = list_shares(&sharing, group, grower.shares);
+        if (search->history->adds_up)
+            set_level(&grower, search->history, group, held);
+        g_array_append_val(growers, grower);
+    }
+}
+
+static int compare_nodes(gconstpointer a, gconstpointer b)
+{
+    return mv_ascending(((const MvShare *)a)->node, ((const MvShare *)b)->node);
+}
+
+/* Returns how much of the grower lies under each node, by id. */
+static double *weigh_nodes(const GArray *shares, const MvNodes *nodes)
+{
+    guint32 last = g_array_index(shares, MvShare, shares->len - 1).node;
+    double *weights = g_new0(double, last + 1);
+    for (guint i = 0; i < shares->len; i++)
+        weights[g_array_index(shares, MvShare, i).node] += g_array_index(shares, MvShare, i).share;
+    for (guint32 id = last; id; id--)
+        weights[mv_nodes_get(nodes, id)->parent] += weights[id];
+    return weights;
+}
+
+static int compare_cursors(gconstpointer a, gconstpointer b, gpointer nodes)
+{
+    return mv_compare_frames(nodes, ((const MvShare *)a)->site, ((const MvShare *)b)->site);
+}
+
+/* Narrows `rest` to the heaviest frame of its cursors, if that carries most of the grower. */
+static gboolean follow_inner_frame(GArray *rest, const MvNodes *nodes, double least)
+{
+    MvShare *all = (MvShare *)rest->data;
+    /* A frame that carries most of the weight wins this vote. */
+    guint leader = 0;
+    double lead = 0, weight = 0;
+    for (guint i = 0; i < rest->len; i++) {
+        lead +=
+            compare_cursors(&all[i], &all[leader], (gpointer)nodes) ? -all[i].share : all[i].share;
+        leader = lead < 0 ? i : leader;
+        lead = ABS(lead);
+    }
+    const MvShare winner = all[leader];
+    for (guint i = 0; i < rest->len; i++)
+        weight += compare_cursors(&all[i], &winner, (gpointer)nodes) ? 0 : all[i].share;
+    if (weight < least || mv_nodes_get(nodes, winner.site)->how == MT_HOW_MARKER)
+        return FALSE;
+    guint kept = 0;
+    for (guint i = 0; i < rest->len; i++) {
+        if (!compare_cursors(&all[i], &winner, (gpointer)nodes))
+            all[kept++] =
+                (MvShare){ all[i].node, mv_nodes_get(nodes, all[i].site)->parent, all[i].share };
+    }
+    g_array_set_size(rest, kept);
+    return TRUE;
+}
+
+void mv_name_grower(MvGrower *grower, const MvNodes *nodes)
+{
+    GArray *shares = grower->shares;
+    g_array_sort(shares, compare_nodes);
+    MvShare *all = (MvShare *)shares->data;
+    double total = 0;
+    grower->stack_count = 0;
+    for (guint i = 0; i < shares->len; i++) {
+        total += all[i].share;
+        grower->stack_count += !i || all[i].node != all[i - 1].node;
+    }
+    for (guint i = 0; i < shares->len; i++)
+        all[i].share /= total;
+    grower->node = grower->outer_node = all[0].node;
+    grower->inner_frames = mv_nodes_get(nodes, grower->node)->frames;
+    if (grower->stack_count == 1)
+        return;
+
+    g_autofree double *weights = weigh_nodes(shares, nodes);
+    for (grower->outer_node = all[shares->len - 1].node;
+         grower->outer_node && weights[grower->outer_node] < most;)
+        grower->outer_node--;
+    /* In this copy, `site` is a cursor that moves outwards from `node`. */
+    g_autoptr(GArray) rest = g_array_copy(shares);
+    for (guint i = 0; i < rest->len; i++)
+        g_array_index(rest, MvShare, i).site = all[i].node;
+    for (grower->inner_frames = 0; follow_inner_frame(rest, nodes, most);)
+        grower->inner_frames++;
+    const MvShare *heaviest = (const MvShare *)rest->data;
+    for (guint i = 1; i < rest->len; i++)
+        heaviest = g_array_index(rest, MvShare, i).share > heaviest->share
+                       ? &g_array_index(rest, MvShare, i)
+                       : heaviest;
+    grower->node = heaviest->node;
+}
+
+/* The call that a stack makes under `outer`, or 0. */
+static guint32 find_call_under(const MvNodes *nodes, guint32 id, guint32 outer)
+{
+    while (id > outer && mv_nodes_get(nodes, id)->parent != outer)
+        id = mv_nodes_get(nodes, id)->parent;
+    return id > outer ? id : 0;
+}
+
+/* Two groups under one caller are one if they branch out below it through the same calls, as the
+ * lines of a recursive parser do. */
+static gboolean are_one_cause(const MvGrower *first, const MvGrower *second, const MvNodes *nodes)
+{
+    if (first->stack_count == 1 || second->stack_count == 1 ||
+        first->outer_node != second->outer_node || !mv_nodes_get(nodes, first->outer_node)->frames)
+        return FALSE;
+    guint32 call = find_call_under(nodes, first->node, first->outer_node);
+    for (guint i = 0; call && i < second->shares->len; i++) {
+        if (find_call_under(nodes, g_array_index(second->shares, MvShare, i).node,
+                            first->outer_node) == call)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void absorb(MvGrower *grower, const MvGrower *part, const MvNodes *nodes)
+{
+    for (guint i = 0; i < part->shares->len; i++) {
+        MvShare share = g_array_index(part->shares, MvShare, i);
+        share.share *= (double)part->bytes_per_hour / (double)grower->bytes_per_hour;
+        g_array_append_val(grower->shares, share);
+    }
+    for (guint i = 0; part->until_tick == grower->until_tick && i < MV_CURVE_POINTS; i++)
+        grower->curve[i] += part->curve[i];
+    grower->bytes_per_hour += part->bytes_per_hour;
+    grower->bytes += part->bytes;
+    grower->gained_bytes += part->gained_bytes;
+    mv_name_grower(grower, nodes);
+}
+
+void mv_join_growers(GArray *growers, guint first, const MvNodes *nodes)
+{
+    for (guint i = first; i < MIN(growers->len, first + MAX_JOINED); i++) {
+        for (guint j = MIN(growers->len, first + MAX_JOINED); --j > i;) {
+            MvGrower *all = (MvGrower *)growers->data;
+            if (are_one_cause(&all[i], &all[j], nodes)) {
+                absorb(&all[i], &all[j], nodes);
+                g_array_remove_index(growers, j);
+            }
+        }
+    }
+}
