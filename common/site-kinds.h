@@ -24,35 +24,37 @@ typedef struct {
 static inline const MtSiteKindInfo *mt_site_kind(unsigned kind)
 {
     static const MtSiteKindInfo kinds[] = {
-        [MT_SITE_HEAP] = { "heap", MT_UNIT_BYTES, .adds_to_heap = true, .counts_blocks = true,
-                           .is_scanned = true },
-        [MT_SITE_MAPPING] = { "mapping", MT_UNIT_BYTES, .is_mapped = true,
+        [MT_SITE_HEAP] = { "heap", .unit = MT_UNIT_BYTES, .adds_to_heap = true,
+                           .counts_blocks = true, .is_scanned = true },
+        [MT_SITE_MAPPING] = { "mapping", .unit = MT_UNIT_BYTES, .is_mapped = true,
                               .pages = MT_SITE_MAPPING_PAGES },
-        [MT_SITE_POOL] = { "pool", MT_UNIT_BYTES, .counts_blocks = true },
+        [MT_SITE_POOL] = { "pool", .unit = MT_UNIT_BYTES, .counts_blocks = true },
         /* System V segments. */
-        [MT_SITE_SHARED] = { "shared", MT_UNIT_BYTES, .is_mapped = true,
+        [MT_SITE_SHARED] = { "shared", .unit = MT_UNIT_BYTES, .is_mapped = true,
                              .pages = MT_SITE_MAPPING_PAGES },
         /* The program's own calls of brk and sbrk. */
-        [MT_SITE_BREAK] = { "break", MT_UNIT_BYTES, .is_mapped = true,
+        [MT_SITE_BREAK] = { "break", .unit = MT_UNIT_BYTES, .is_mapped = true,
                             .pages = MT_SITE_MAPPING_PAGES },
-        [MT_SITE_THREAD_STACK] = { "thread_stack", MT_UNIT_BYTES,
+        [MT_SITE_THREAD_STACK] = { "thread_stack", .unit = MT_UNIT_BYTES,
                                    .pages = MT_SITE_THREAD_STACK_PAGES },
-        [MT_SITE_MAPPING_PAGES] = { "mapping_pages", MT_UNIT_BYTES },
-        [MT_SITE_THREAD_STACK_PAGES] = { "thread_stack_pages", MT_UNIT_BYTES },
+        [MT_SITE_MAPPING_PAGES] = { "mapping_pages", .unit = MT_UNIT_BYTES },
+        [MT_SITE_THREAD_STACK_PAGES] = { "thread_stack_pages", .unit = MT_UNIT_BYTES },
         /* Each new depth of a stack goes to the deepest call that was seen. */
-        [MT_SITE_MAIN_STACK] = { "stack", MT_UNIT_BYTES },
+        [MT_SITE_MAIN_STACK] = { "stack", .unit = MT_UNIT_BYTES },
         /* Those that run, and those that have ended and wait to be joined. */
-        [MT_SITE_THREAD] = { "thread", MT_UNIT_THREADS, .counts_blocks = true },
-        [MT_SITE_FILE] = { "file", MT_UNIT_DESCRIPTORS, .counts_blocks = true },
-        [MT_SITE_SOCKET] = { "socket", MT_UNIT_DESCRIPTORS, .counts_blocks = true },
-        [MT_SITE_PIPE] = { "pipe", MT_UNIT_DESCRIPTORS, .counts_blocks = true },
-        [MT_SITE_DMA_BUF] = { "dma_buf", MT_UNIT_DESCRIPTORS, .counts_blocks = true },
-        [MT_SITE_DEVICE] = { "device", MT_UNIT_DESCRIPTORS, .counts_blocks = true },
-        [MT_SITE_MEMORY_FILE] = { "memory_file", MT_UNIT_DESCRIPTORS, .counts_blocks = true },
-        [MT_SITE_EVENT_SOURCE] = { "event_source", MT_UNIT_DESCRIPTORS, .counts_blocks = true },
-        [MT_SITE_OTHER_DESCRIPTOR] = { "other_descriptor", MT_UNIT_DESCRIPTORS,
+        [MT_SITE_THREAD] = { "thread", .unit = MT_UNIT_THREADS, .counts_blocks = true },
+        [MT_SITE_FILE] = { "file", .unit = MT_UNIT_DESCRIPTORS, .counts_blocks = true },
+        [MT_SITE_SOCKET] = { "socket", .unit = MT_UNIT_DESCRIPTORS, .counts_blocks = true },
+        [MT_SITE_PIPE] = { "pipe", .unit = MT_UNIT_DESCRIPTORS, .counts_blocks = true },
+        [MT_SITE_DMA_BUF] = { "dma_buf", .unit = MT_UNIT_DESCRIPTORS, .counts_blocks = true },
+        [MT_SITE_DEVICE] = { "device", .unit = MT_UNIT_DESCRIPTORS, .counts_blocks = true },
+        [MT_SITE_MEMORY_FILE] = { "memory_file", .unit = MT_UNIT_DESCRIPTORS,
+                                  .counts_blocks = true },
+        [MT_SITE_EVENT_SOURCE] = { "event_source", .unit = MT_UNIT_DESCRIPTORS,
+                                   .counts_blocks = true },
+        [MT_SITE_OTHER_DESCRIPTOR] = { "other_descriptor", .unit = MT_UNIT_DESCRIPTORS,
                                        .counts_blocks = true },
-        [MT_SITE_KINDS] = { "unknown", MT_UNIT_NONE },
+        [MT_SITE_KINDS] = { "unknown", .unit = MT_UNIT_NONE },
     };
     return &kinds[kind < MT_SITE_KINDS ? kind : MT_SITE_KINDS];
 }

@@ -92,7 +92,7 @@ static void take_step(const Step *step)
     case 4:
         mt_clock.tick = mt_clock.now_ms = mt_clock.tick + step->thread * 10U;
         mt_forks_age(process);
-        mt_floors_advance(&process->floors, &process->sites);
+        mt_growth_advance(process);
         mt_marks_count_generations(process);
         mt_stream_flush(stream);
         break;

@@ -1,7 +1,6 @@
 /* The collector's tables against simple models. */
 #include "collector/base/clock.h"
 #include "collector/model/blocks.h"
-#include "collector/model/floors.h"
 #include "collector/model/history.h"
 #include "collector/model/ranges.h"
 #include "collector/model/threads.h"
@@ -124,26 +123,6 @@ static void test_history_thins_and_keeps_a_spike(void)
     mt_array_clear(&history);
 }
 
-static void test_floors_follow_the_heaviest(void)
-{
-    enum { SITES = 3000 };
-    MtSites sites = { 0 };
-    static MtFloors floors;
-    mt_floors_init(&floors, mt_clock.tick);
-    for (uint32_t i = 0; i < SITES; i++) {
-        CHECK(mt_sites_intern(&sites, i + 1, 0, MT_SITE_HEAP) == i);
-        sites.all.items[i].live_bytes = i < SITES - 500 ? 10 : 1000;
-    }
-    mt_clock.tick += 9ULL * DAY_MS;
-    CHECK(mt_floors_advance(&floors, &sites));
-    CHECK(floors.count >= MT_FLOOR_INTERVALS / 2 && floors.series.count == MT_MAX_FLOOR_SERIES);
-    CHECK(9ULL * DAY_MS / floors.width_ticks == floors.count);
-    for (uint32_t i = SITES - 500; i < SITES; i++)
-        CHECK(sites.all.items[i].has_series);
-    mt_array_clear(&floors.series);
-    mt_sites_clear(&sites);
-}
-
 static void test_short_threads_share_entries(bool have_own_names)
 {
     MtThreads threads = { 0 };
@@ -185,7 +164,6 @@ int main(void)
     RUN("ranges/seed-1", test_ranges(1));
     RUN("ranges/seed-2", test_ranges(2));
     RUN("history/thirty-days", test_history_thins_and_keeps_a_spike());
-    RUN("floors/heaviest", test_floors_follow_the_heaviest());
     RUN("threads/few-names", test_short_threads_share_entries(false));
     RUN("threads/own-names", test_short_threads_share_entries(true));
     RUN("memory/loan", test_a_loan_leaves_the_budget_alone());

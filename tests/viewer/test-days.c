@@ -99,8 +99,7 @@ static void run_until(Device *self, guint day, MtSink *viewer)
     while (self->minute < (guint64)day * MINUTES_PER_DAY) {
         self->minute += MINUTES_PER_STEP;
         mt_clock.now_ms = mt_clock.tick = self->minute * 60 * MT_TICKS_PER_SECOND;
-        if (mt_floors_advance(&process->floors, &process->sites))
-            mt_process_mark_changed(process, NULL);
+        mt_growth_advance(process);
         for (guint site = 0; site < LEAKING_SITE; site++)
             hold(self, site, choose_blocks(self, site), 60000);
         hold(self, LEAKING_SITE, self->blocks[LEAKING_SITE] + 1,

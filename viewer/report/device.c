@@ -5,6 +5,7 @@
 #include "viewer/link/snapshots.h"
 #include "viewer/report/findings-json.h"
 
+#include "viewer/base/text.h"
 #include <glib/gi18n.h>
 
 enum { MAX_DEATHS = 5, MAX_TEXT_GROWERS = 10 };
@@ -37,11 +38,27 @@ void mv_write_circumstances(const MvResult *result, FILE *out)
             mv_describe_death(&g_array_index(result->processes, MvProcessResult, i).info), out);
 }
 
+static gboolean has_growers(const MvResult *result)
+{
+    for (guint i = 0; i < result->processes->len; i++) {
+        if (g_array_index(result->processes, MvProcessResult, i).growth.charged_per_hour)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 void mv_write_device_growth(const MvResult *result, FILE *out)
 {
     const GArray *list = result->device_growth.list;
     if (!list->len) {
-        if (result->device_growth.is_known)
+        const MvDeviceGrower *unsteady = &result->device_growth.unsteady;
+        if (unsteady->trend.gained_bytes) {
+            g_autofree char *who = mv_describe_device_grower(unsteady);
+            g_autofree char *rise = mv_format_bytes(unsteady->trend.gained_bytes);
+            fprintf(out,
+                    _("\nOn the whole device nothing grows at a steady rate, but %s went to %s.\n"),
+                    rise, who);
+        } else if (result->device_growth.is_known && !has_growers(result))
             fprintf(
                 out, "\n%s\n",
                 _("On the whole device, no process’s RSS keeps growing, nor does slab or tmpfs."));

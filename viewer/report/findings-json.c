@@ -5,6 +5,9 @@ enum { MAX_LEAKS = 100, MAX_HELD = 10, MAX_GROWERS = 100, MAX_GENERATION_STACKS 
 
 static const char *const classes[] = { "direct", "indirect", "interior" };
 static const char *const causes[] = { "request", "timer", "exit", "low_memory" };
+static const char *const cause_names[MV_CAUSES] = { "heap",         "allocator", "mapping",
+                                                    "thread_stack", "stack",     "shared",
+                                                    "unexplained" };
 static const char *const confidences[] = { "low", "medium", "high" };
 
 static void set_scan(JsonObject *process, const MvLeaks *leaks)
@@ -77,16 +80,69 @@ void mv_json_set_trend(JsonObject *object, const MvGrower *grower)
     json_object_set_string_member(object, "confidence", confidences[grower->confidence]);
 }
 
+static void set_stacks(JsonObject *object, const MvGrower *grower,
+                       const MvFrameFilter *frame_filter)
+{
+    json_object_set_boolean_member(object, "idle", grower->is_idle);
+    mv_json_set_number(object, "stacks", grower->stack_count);
+    if (grower->shares)
+        mv_json_set_stack(object, grower->node, frame_filter);
+    else
+        mv_json_set_array(object, "stack");
+}
+
 static void set_growers(JsonObject *process, const GArray *list, const MvFrameFilter *frame_filter)
 {
     JsonArray *array = mv_json_set_array(process, "growers");
     for (guint i = 0; i < MIN(list->len, MAX_GROWERS); i++) {
         const MvGrower *grower = &g_array_index(list, MvGrower, i);
         JsonObject *object = mv_json_add_object(array);
-        json_object_set_string_member(object, "kind", mt_site_kind(grower->kind)->name);
+        json_object_set_string_member(object, "kind",
+                                      grower->shares ? mt_site_kind(grower->kind)->name
+                                                     : cause_names[grower->cause]);
         mv_json_set_trend(object, grower);
-        mv_json_set_stack(object, grower->node, frame_filter);
+        set_stacks(object, grower, frame_filter);
+        mv_json_set_number(object, "gained_bytes", grower->gained_bytes);
+        mv_json_set_number(object, "charged_bytes_per_hour", grower->charged_per_hour);
+        mv_json_set_number(object, "address_space_bytes_per_hour", grower->address_space_per_hour);
     }
+}
+
+static void set_count_growers(JsonObject *process, const GArray *list,
+                              const MvFrameFilter *frame_filter)
+{
+    JsonArray *array = mv_json_set_array(process, "count_growers");
+    for (guint i = 0; i < MIN(list->len, MAX_GROWERS); i++) {
+        const MvGrower *grower = &g_array_index(list, MvGrower, i);
+        JsonObject *object = mv_json_add_object(array);
+        json_object_set_string_member(object, "kind", mt_site_kind(grower->kind)->name);
+        mv_json_set_number(object, "per_hour", grower->bytes_per_hour);
+        mv_json_set_number(object, "count", grower->bytes);
+        mv_json_set_seconds(object, "since_seconds", grower->since_tick);
+        json_object_set_string_member(object, "confidence", confidences[grower->confidence]);
+        set_stacks(object, grower, frame_filter);
+    }
+}
+
+static void set_balance(JsonObject *process, const MvGrowth *growth)
+{
+    static const char *const states[] = { NULL, "level", "unsteady", "grows" };
+    const MvBalance *balance = &growth->balance;
+    json_object_set_boolean_member(process, "growth_is_added", !growth->is_earlier_life);
+    if (balance->state == MV_CHARGE_UNMEASURED) {
+        json_object_set_null_member(process, "balance");
+        return;
+    }
+    gboolean grows = balance->state == MV_CHARGE_GROWS;
+    JsonObject *object = mv_json_set_object(process, "balance");
+    json_object_set_string_member(object, "state", states[balance->state]);
+    mv_json_set_number(object, "bytes_per_hour", grows ? balance->trend.bytes_per_hour : 0);
+    mv_json_set_number(object, "gained_bytes",
+                       grows ? balance->trend.gained_bytes : balance->rise_bytes);
+    json_object_set_boolean_member(object, "estimated", balance->is_estimate);
+    JsonObject *rates = mv_json_set_object(object, "causes");
+    for (MvCause cause = 0; cause < MV_CAUSES; cause++)
+        json_object_set_int_member(rates, cause_names[cause], balance->causes[cause]);
 }
 
 static void set_generations(JsonObject *process, const GArray *list,
@@ -204,6 +260,8 @@ void mv_json_set_findings(JsonObject *object, const MvProcessResult *process,
     set_scan(object, &process->leaks);
     set_leaks(object, process->leaks.list, frame_filter);
     set_growers(object, process->growth.list, frame_filter);
+    set_count_growers(object, process->growth.counts, frame_filter);
+    set_balance(object, &process->growth);
     set_generations(object, process->generations.list, frame_filter);
     set_rss(object, process->residency);
     set_heap_map(object, process->residency);

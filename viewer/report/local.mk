@@ -9,6 +9,7 @@ libmvcore_a_SOURCES += \
 	viewer/report/findings-json.c \
 	viewer/report/findings-json.h \
 	viewer/report/findings-text.h \
+	viewer/report/generations-text.c \
 	viewer/report/growth-text.c \
 	viewer/report/histograms.c \
 	viewer/report/histograms.h \

@@ -6,12 +6,6 @@
 
 enum { NOTABLE_WASTE_BYTES = 256 << 10 };
 
-static const char *const confidences[] = {
-    [MV_CONFIDENCE_LOW] = N_("low confidence"),
-    [MV_CONFIDENCE_MEDIUM] = N_("medium confidence"),
-    [MV_CONFIDENCE_HIGH] = N_("high confidence"),
-};
-
 static const char *const part_titles[MV_RSS_PARTS] = {
     [MV_RSS_BLOCKS] = N_("live blocks"),
     [MV_RSS_OVERHEAD] = N_("headers and holes, in pages that hold a live block"),
@@ -22,39 +16,6 @@ static const char *const part_titles[MV_RSS_PARTS] = {
     [MV_RSS_PROFILER] = N_("memtrace itself"),
     [MV_RSS_OTHER] = N_("anything else"),
 };
-
-const char *mv_describe_confidence(MvConfidence confidence)
-{
-    return _(confidences[confidence]);
-}
-
-const char *mv_describe_grower_kind(const MvGrower *grower, const MvProcessResult *process)
-{
-    static const char *const titles[MT_SITE_KINDS + 1] = {
-        [MT_SITE_MAPPING] = N_("mappings"),
-        [MT_SITE_POOL] = N_("blocks of a pool"),
-    };
-    const MtSiteKindInfo *kind = mt_site_kind(grower->kind);
-    if (!kind->adds_to_heap)
-        return titles[grower->kind] ? _(titles[grower->kind]) : kind->name;
-    const MvLeaks *leaks = &process->leaks;
-    for (guint i = 0; i < leaks->list->len; i++) {
-        const MvLeak *leak = &g_array_index(leaks->list, MvLeak, i);
-        if (leak->node == grower->node && leak->class != MT_LEAK_INTERIOR)
-            return _("heap, leaked");
-    }
-    gboolean was_seen = kind->is_scanned && leaks->scan && leaks->scan->tick > grower->since_tick;
-    return was_seen ? _("heap, still reachable") : _("heap");
-}
-
-char *mv_describe_rises(const MvGrower *grower)
-{
-    g_autofree char *since = mv_format_time(grower->since_tick, MT_TICKS_PER_SECOND);
-    g_autofree char *held = mv_format_bytes(grower->bytes);
-    return g_strdup_printf(ngettext("Rose %u time since %s, to %s: %s",
-                                    "Rose %u times since %s, to %s: %s", grower->rises),
-                           grower->rises, since, held, mv_describe_confidence(grower->confidence));
-}
 
 char *mv_describe_generation(const GArray *marks, guint number)
 {

@@ -133,9 +133,6 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
     case MV_METRIC_TEMPORARY:
         return ngettext("%s allocation freed before its thread’s next one",
                         "%s allocations freed before their thread’s next one", total);
-    case MV_METRIC_GROWTH:
-        return total ? _("%s, over the stacks that keep growing")
-                     : _("%s, since no stack keeps growing");
     case MV_METRIC_POOL:
         if (result->is_net_change)
             return _("%s net change, over the stacks that took more from pools in this range");
@@ -195,6 +192,8 @@ char *mv_describe_total(const MvResult *result, MvMetric metric)
     const char *lack = mv_describe_missing_metric(result, metric);
     if (lack)
         return g_strdup(lack);
+    if (metric == MV_METRIC_GROWTH)
+        return mv_describe_growth_total(result);
     if (find_event(result, metric))
         return describe_samples(result, find_event(result, metric));
     g_autofree char *value = mv_metric_format(metric, result->figures.metrics[metric]);

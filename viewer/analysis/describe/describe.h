@@ -3,6 +3,7 @@
 
 #include "viewer/analysis/describe/describe-device.h"
 #include "viewer/analysis/describe/describe-findings.h"
+#include "viewer/analysis/describe/describe-growth.h"
 
 /* "sensord (pid 412)" */
 char *mv_describe_process(const MvProcessInfo *info);

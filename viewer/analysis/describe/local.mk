@@ -3,6 +3,8 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/describe/describe-device.h \
 	viewer/analysis/describe/describe-findings.c \
 	viewer/analysis/describe/describe-findings.h \
+	viewer/analysis/describe/describe-growth.c \
+	viewer/analysis/describe/describe-growth.h \
 	viewer/analysis/describe/describe-problems.c \
 	viewer/analysis/describe/describe.c \
 	viewer/analysis/describe/describe.h \

@@ -111,6 +111,14 @@ static guint64 reconcile_count(MvGrowth *self, const MvGrowthSearch *search, MtM
     return measured;
 }
 
+static gboolean has_level_threads(const MvGrowthSearch *search)
+{
+    const MvGrid *whole = &search->windows.grids[0];
+    double counts[MV_TREND_MAX_POINTS];
+    return mv_grid_read_measure(whole, search->history, MT_MEASURE_THREADS, counts) &&
+           counts[whole->count - 1] <= counts[whole->count / 4] + 1;
+}
+
 static void find_paces(MvGrowth *self, const MvGrowthSearch *search)
 {
     double charged = 0, address_space = 0, idle = 0;
@@ -209,6 +217,7 @@ void mv_growth_init(MvGrowth *self, const MvProcess *process, const MvGrowthQuer
     self->descriptors_per_hour =
         reconcile_count(self, &search, MT_MEASURE_DESCRIPTORS, MT_SITE_OTHER_DESCRIPTOR);
     self->threads_per_hour = reconcile_count(self, &search, MT_MEASURE_THREADS, MT_SITE_THREAD);
+    self->are_threads_unjoined = self->threads_per_hour && has_level_threads(&search);
     find_paces(self, &search);
     filter_growers(self->list, query);
     filter_growers(self->counts, query);

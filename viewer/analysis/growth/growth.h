@@ -11,7 +11,8 @@ typedef struct {
     MvBalance balance;
     gboolean is_idle; /* Its load has stopped. The rates are those that it had under load. */
     gboolean is_earlier_life; /* Another life of its program, at another time, stands for it. */
-    guint64 from_tick;        /* The time that was looked at. */
+    gboolean are_threads_unjoined; /* Threads add up, but the kernel counts no more of them. */
+    guint64 from_tick;             /* The time that was looked at. */
     guint64 to_tick;
 
     /* How fast the process nears each limit, whatever is filtered out or suppressed. */

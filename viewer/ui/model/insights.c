@@ -86,6 +86,15 @@ static void add_deaths(Author *self)
     }
 }
 
+static char *describe_other_growth(const MvSuspect *suspect)
+{
+    g_autofree char *rate = mv_describe_grower_rate(suspect->grower);
+    g_autofree char *name = suspect->grower->shares ? abridge(suspect->frame->name)
+                                                    : mv_describe_process(&suspect->process->info);
+    return g_markup_printf_escaped(_("<b>%s</b> grows by %s: %s"), name, rate,
+                                   mv_describe_grower_kind(suspect->grower, suspect->process));
+}
+
 static void add_suspects(Author *self, const GArray *suspects)
 {
     for (guint i = 0, count = 0; i < suspects->len && count < MAX_OF_A_KIND; i++) {
@@ -93,6 +102,12 @@ static void add_suspects(Author *self, const GArray *suspects)
         if (mv_suspect_is_held(suspect) || !suspect->value)
             continue;
         const MvLeak *leak = suspect->leak;
+        if (!leak && (!suspect->grower->shares || mv_suspect_is_count(suspect))) {
+            link_to(add(self, MV_TONE_WARNING, describe_other_growth(suspect)), MV_PAGE_LEAKS,
+                    mv_suspect_select(suspect));
+            count++;
+            continue;
+        }
         g_autofree char *name = abridge(suspect->frame->name);
         g_autofree char *amount =
             leak ? mv_format_blocks(suspect->value, leak->blocks + leak->held_blocks)
@@ -235,8 +250,13 @@ GPtrArray *mv_list_insights(const MvView *view)
     add_growth(&self);
     if (result->has_scan && !result->figures.metrics[MV_METRIC_LEAKED])
         add_plain(&self, MV_TONE_GOOD, g_strdup(_("The latest scan found no leak")));
-    if (result->knows_growth && !result->figures.metrics[MV_METRIC_GROWTH])
-        add_plain(&self, MV_TONE_GOOD, g_strdup(_("No stack keeps growing")));
+    if (mv_result_is_flat(result)) {
+        add_plain(&self, MV_TONE_GOOD, g_strdup(_("No stack keeps growing, and memory is level")));
+    } else if (result->knows_growth && !view->growers->len) {
+        g_autofree char *total = mv_describe_growth_total(result);
+        add_plain(&self, MV_TONE_PLAIN,
+                  g_strdup_printf("%s: %s", mv_metric_title(MV_METRIC_GROWTH), total));
+    }
     add_generations(&self);
     add_heaviest(&self, MV_COLUMN_VALUE, view->request.metric);
     if (view->request.metric != MV_METRIC_CPU)

@@ -10,7 +10,9 @@ enum { MAX_HELD_ROWS = 5 };
 
 static int compare_suspects(gconstpointer a, gconstpointer b)
 {
-    return mv_descending(((const MvSuspect *)a)->value, ((const MvSuspect *)b)->value);
+    const MvSuspect *left = a, *right = b;
+    int order = mv_ascending(mv_suspect_is_count(left), mv_suspect_is_count(right));
+    return order ? order : mv_descending(left->value, right->value);
 }
 
 static void name_suspect(MvSuspect *self)
@@ -18,7 +20,8 @@ static void name_suspect(MvSuspect *self)
     g_autoptr(MvSelection) place =
         mv_selection_new_for_stack(self->result, self->node, MV_METRIC_LEAKED, NULL);
     self->frame = mv_selection_frame(place);
-    self->id = mv_stack_id(place->stack);
+    self->id = mv_stack_id(place->stack) +
+               (self->grower && !self->grower->shares ? self->grower->cause : 0);
 }
 
 static void add_leaks(GArray *list, MvResult *result, const MvProcessResult *process)
@@ -34,11 +37,14 @@ static void add_leaks(GArray *list, MvResult *result, const MvProcessResult *pro
 
 static void add_growers(GArray *list, MvResult *result, const MvProcessResult *process)
 {
-    for (guint i = 0; i < process->growth.list->len; i++) {
-        const MvGrower *grower = &g_array_index(process->growth.list, MvGrower, i);
-        MvSuspect row = { result, process, .grower = grower, .node = grower->node,
-                          .value = grower->bytes_per_hour };
-        g_array_append_val(list, row);
+    const GArray *const lists[] = { process->growth.list, process->growth.counts };
+    for (gsize i = 0; !process->growth.is_earlier_life && i < G_N_ELEMENTS(lists); i++) {
+        for (guint j = 0; j < lists[i]->len; j++) {
+            const MvGrower *grower = &g_array_index(lists[i], MvGrower, j);
+            MvSuspect row = { result, process, .grower = grower, .node = grower->node,
+                              .value = grower->bytes_per_hour };
+            g_array_append_val(list, row);
+        }
     }
 }
 
@@ -112,12 +118,16 @@ static void describe_leak(const MvLeak *leak, GString *text)
         g_string_append_printf(g_string_append_c(text, '\n'), _("One starts with “%s”"), preview);
 }
 
-static void describe_grower(const MvGrower *grower, GString *text)
+static void describe_grower(const MvSuspect *self, GString *text)
 {
-    g_autofree char *rate = mv_format_bytes(grower->bytes_per_hour);
-    g_autofree char *since = mv_format_time(grower->since_tick, MT_TICKS_PER_SECOND);
-    g_autofree char *held = mv_format_bytes(grower->bytes);
-    g_string_printf(text, _("Grows %s an hour since %s, and holds %s"), rate, since, held);
+    g_autofree char *rate = mv_describe_grower_rate(self->grower);
+    g_autofree char *rises = mv_describe_rises(self->grower);
+    g_string_printf(text, "%s (%s)\n%s", rate, mv_describe_grower_kind(self->grower, self->process),
+                    rises);
+    g_autoptr(GPtrArray) remarks =
+        mv_list_grower_remarks(self->grower, self->process, self->result->frame_filter);
+    for (guint i = 0; i < remarks->len; i++)
+        g_string_append(g_string_append_c(text, '\n'), remarks->pdata[i]);
 }
 
 MvSelection *mv_suspect_select(const MvSuspect *self)
@@ -128,7 +138,7 @@ MvSelection *mv_suspect_select(const MvSuspect *self)
     else if (self->leak)
         describe_leak(self->leak, text);
     else
-        describe_grower(self->grower, text);
+        describe_grower(self, text);
     return mv_selection_new_for_stack(self->result, self->node,
                                       self->leak ? MV_METRIC_LEAKED : MV_METRIC_GROWTH,
                                       g_string_free(text, FALSE));

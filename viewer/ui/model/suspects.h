@@ -27,3 +27,9 @@ static inline gboolean mv_suspect_is_held(const MvSuspect *self)
 }
 
 MvSelection *mv_suspect_select(const MvSuspect *self);
+
+/* Whether its value is a number of descriptors or threads, and not of bytes. */
+static inline gboolean mv_suspect_is_count(const MvSuspect *self)
+{
+    return self->grower && mv_grower_unit(self->grower) != MT_UNIT_BYTES;
+}

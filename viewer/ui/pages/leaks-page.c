@@ -28,6 +28,10 @@ G_DEFINE_TYPE(MvLeaksPage, mv_leaks_page, GTK_TYPE_BOX)
 static void fill_name(const MvView *view, const MvSuspect *row, MvCellContent *out)
 {
     mv_fill_name_cell(row->frame, FALSE, out);
+    if (row->grower && !row->grower->shares) {
+        g_free(out->text);
+        out->text = g_strdup(_("No stack"));
+    }
     g_autofree char *process = mv_describe_process(&row->process->info);
     const char *nature = mv_suspect_is_held(row) ? _("held by the leak above")
                          : row->grower ? mv_describe_grower_kind(row->grower, row->process)
@@ -42,7 +46,12 @@ static void fill_name(const MvView *view, const MvSuspect *row, MvCellContent *o
 static void fill_suspect(const MvView *view, const MvSuspect *row, int column, MvCellContent *out)
 {
     MvMetric metric = row->leak ? MV_METRIC_LEAKED : MV_METRIC_GROWTH;
-    if (column == MV_FIELD_TOTAL) {
+    if (mv_suspect_is_count(row) && column != MV_FIELD_NAME && column != COLUMN_CURVE) {
+        if (column == MV_FIELD_TOTAL && row->value)
+            out->text = mv_describe_grower_rate(row->grower);
+        else if (column == COLUMN_HELD && row->value)
+            out->text = mv_format_count(row->grower->bytes);
+    } else if (column == MV_FIELD_TOTAL) {
         out->text = mv_result_format(view->result, metric, row->value);
         out->is_faint = mv_suspect_is_held(row);
         out->bar = (double)row->value / (double)MAX(view->result->figures.metrics[metric], 1);
