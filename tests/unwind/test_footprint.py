@@ -19,7 +19,7 @@ FAMILIES = {"armhf": ("arm|thumb", "code"), "mipsel": ("mips", "code"),
 def sources_of(name):
     family, analyser = FAMILIES[name]
     top = SOURCE / "common/unwind"
-    return [path for path in [*top.glob("*.c"), *(top / analyser).glob("*.c")]
+    return [path for folder in (top, top / "base", top / analyser) for path in folder.glob("*.c")
             if not re.match("arch-|decode-|arm-", path.name) or re.search(family, path.name)]
 
 
