@@ -52,6 +52,7 @@ LIBS=$saved_LIBS
 # For libmemtrace.a. preload/static/wrapped.c has the same list.
 wrapped="malloc calloc realloc free memalign aligned_alloc posix_memalign valloc mmap munmap mremap"
 wrapped="$wrapped syscall prctl clone _exit"
+wrapped="$wrapped execve execv execvp execvpe fexecve execl execle execlp raise kill"
 AC_CHECK_DECL([__GLIBC__], [wrapped="$wrapped mmap64 pvalloc"], [], [#include <features.h>])
 AC_SUBST([WRAP_OPTIONS], [$(printf ',--wrap=%s' $wrapped)])
 AC_CHECK_DECL([__clang__], [],

@@ -111,6 +111,7 @@ enum {
     MT_PROCESS_SAMPLE_BYTES,
     MT_PROCESS_FOLDED,
     MT_PROCESS_CAPPED_TICK,
+    MT_PROCESS_UNSCANNED,
 };
 enum {
     MT_STATE_PROCESS = 1,
@@ -244,6 +245,8 @@ typedef enum {
     MT_CAUSE_TIMER = 1,
     MT_CAUSE_EXIT = 2,
     MT_CAUSE_LOW_MEMORY = 3,
+    MT_CAUSE_EXEC = 4,
+    MT_CAUSE_STOP = 5,
 } MtScanCause;
 
 enum { MT_SCAN_FLAG_THREADS_RAN = 1 << 0 };

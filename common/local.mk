@@ -7,6 +7,7 @@ $(filter-out %-crc32.o,$(libcommon_a_OBJECTS)): override CFLAGS := $(COLD_CFLAGS
 # Settings are parsed once, so on any processor only the size of that code matters.
 $(filter %-text-units.o,$(libcommon_a_OBJECTS)): override CFLAGS := $(CFLAGS:-O2=-Os)
 libcommon_a_SOURCES = \
+	common/allocators.h \
 	common/arch/arch.h \
 	common/arch/arm.h \
 	common/arch/mips.h \
@@ -18,6 +19,7 @@ libcommon_a_SOURCES = \
 	common/cursor.h \
 	common/divide.c \
 	common/divide.h \
+	common/ends.h \
 	common/format.h \
 	common/mailbox.h \
 	common/maps.c \

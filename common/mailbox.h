@@ -1,6 +1,6 @@
 /* What a leak scan needs from the shim. The landmarks are addresses that the scan must know. The
- * mailbox is for the scan at exit: if the collector is not allowed to read the process's memory, it
- * asks the exiting thread to copy it. */
+ * mailbox is for the scan at an end: if the collector is not allowed to read the process's memory,
+ * it asks the exiting thread to copy it. */
 #pragma once
 
 #include <stdalign.h>
@@ -41,6 +41,9 @@ typedef struct {
     _Atomic uint32_t answered;
     _Atomic uint32_t heartbeat; /* The collector raises it until the scan is over. */
     _Atomic uint32_t is_served; /* Cleared by a thread that gives up waiting. */
+    /* The MtScanCause of a scan that a thread waits for though the process may live on, or 0. The
+     * collector clears it. At an exit, the exit message asks for the scan. */
+    _Atomic uint32_t wanted_cause;
     uint32_t tid; /* The exiting thread, and where the live part of its stack starts. */
     uint32_t request;
     alignas(8) uint64_t sp;

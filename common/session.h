@@ -58,6 +58,7 @@ typedef enum {
     MT_ASK_FOR_MARK,
     MT_ASK_FOR_DUMP,
     MT_ASK_TO_VIEW,
+    MT_ASK_BEFORE_STOP, /* The label is a pid. */
 } MtAsk;
 
 enum {

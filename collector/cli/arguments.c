@@ -16,6 +16,7 @@ static const char help[] =
     "       memtraced run [OPTION...] -- COMMAND... run COMMAND traced; return its status\n"
     "       memtraced status                        show the collectors and snapshots\n"
     "       memtraced scan                          scan their processes for leaks now\n"
+    "       memtraced stopping PID                  scan a service that is about to be stopped\n"
     "       memtraced mark [LABEL]                  set a mark in their processes\n"
     "       memtraced dump [OPTION...] [SNAPSHOT]   write a new snapshot, or a saved one\n"
     "       memtraced selftest [-- COMMAND...]      say what works on this device\n"
@@ -176,6 +177,7 @@ static void parse_command_word(const char *word, MtOptions *out)
         { "run", MT_MODE_RUN, 0 },
         { "status", MT_MODE_ASK, MT_ASK_FOR_STATUS },
         { "scan", MT_MODE_ASK, MT_ASK_FOR_SCAN },
+        { "stopping", MT_MODE_ASK, MT_ASK_BEFORE_STOP },
         { "mark", MT_MODE_ASK, MT_ASK_FOR_MARK },
         { "dump", MT_MODE_DUMP, MT_ASK_FOR_DUMP },
         { "selftest", MT_MODE_SELFTEST, 0 },
@@ -189,8 +191,19 @@ static void parse_command_word(const char *word, MtOptions *out)
     }
 }
 
+static bool is_pid(const char *text)
+{
+    uint64_t pid;
+    return text && strlen(text) < MT_MAX_LABEL_BYTES && mt_text_read_number(&text, 10, &pid) &&
+           !*text && pid && pid <= INT32_MAX;
+}
+
 static void parse_operands(char **words, MtOptions *out)
 {
+    if (out->ask == MT_ASK_BEFORE_STOP && !is_pid(*words))
+        refuse("stopping needs the number of a process: memtraced stopping PID");
+    if (out->ask == MT_ASK_BEFORE_STOP)
+        out->operand = *words++;
     if ((out->ask == MT_ASK_FOR_MARK || out->ask == MT_ASK_FOR_DUMP) && *words)
         out->operand = *words++;
     if (out->ask == MT_ASK_FOR_MARK && out->operand && strlen(out->operand) > MT_MAX_LABEL_BYTES)

@@ -48,15 +48,17 @@ static bool ask(Survey *survey, const MtSession *session, MtAsk what, const MtOp
     struct sockaddr_un address;
     socklen_t length = mt_session_address(session->uid, MT_SOCKET_SESSION, session->name, &address);
     mt_autoclose int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    const struct timeval limit = { .tv_sec =
-                                       what == MT_ASK_FOR_SCAN ? SCAN_WAIT_SECONDS : WAIT_SECONDS };
+    bool scans = what == MT_ASK_FOR_SCAN || what == MT_ASK_BEFORE_STOP;
+    const struct timeval limit = { .tv_sec = scans ? SCAN_WAIT_SECONDS : WAIT_SECONDS };
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     struct ucred peer;
     socklen_t peer_size = sizeof peer;
     MtQuestion question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
     mt_text_copy(question.label, sizeof question.label,
-                 what == MT_ASK_FOR_MARK && options->operand ? options->operand : "");
+                 (what == MT_ASK_FOR_MARK || what == MT_ASK_BEFORE_STOP) && options->operand
+                     ? options->operand
+                     : "");
     if (options->names_collector)
         question.collector = mt_session_name(options->output, &options->listen);
     if (connect(fd, (struct sockaddr *)&address, length) != 0 ||

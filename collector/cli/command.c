@@ -116,10 +116,12 @@ bool mt_command_is_running(const MtCommand *command)
     return command->child;
 }
 
-void mt_command_signal(const MtCommand *command, int signal_number)
+void mt_command_stop(const MtCommand *command)
 {
-    if (command->child)
-        kill(command->child, signal_number);
+    if (!command->child)
+        return;
+    mt_scan_before_stop(&command->collector->scanner, 0);
+    kill(command->child, SIGTERM);
 }
 
 /* So that the capture does not read as a program that allocated nothing. */

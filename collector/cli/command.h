@@ -24,7 +24,9 @@ void mt_command_prepare(MtCommand *command, MtCollector *collector);
 bool mt_command_start(MtCommand *command, const MtSession *session);
 
 bool mt_command_is_running(const MtCommand *command);
-void mt_command_signal(const MtCommand *command, int signal_number);
+
+/* Scans what is traced, since SIGTERM may end it without a scan, and then sends it that. */
+void mt_command_stop(const MtCommand *command);
 
 /* Notices its end, and adds the cause to the capture. */
 void mt_command_reap(MtCommand *command, bool wait);

@@ -73,7 +73,7 @@ static bool is_told_to_stop(Loop *loop)
         return interrupted || hung_up || terminated;
     /* A terminal sends the other two to the command itself. */
     if (terminated)
-        mt_command_signal(loop->command, SIGTERM);
+        mt_command_stop(loop->command);
     return false;
 }
 
@@ -138,6 +138,7 @@ static void work_during_scan(void *context, uint32_t pid)
     Loop *loop = context;
     mt_clock_update();
     mt_registry_read_rings(&loop->collector->registry);
+    mt_scan_note_waiting(&loop->collector->scanner);
     mt_join_socket_serve_during_scan(&loop->collector->join_socket, pid);
     mt_stream_relieve(&loop->collector->stream);
     if (is_due(&loop->clock_sent_ms, CLOCK_MS)) {

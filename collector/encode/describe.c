@@ -122,6 +122,8 @@ static void describe_identity(MtEncoder *encoder, const MtProcess *process)
     add_unless_zero(writer, MT_PROCESS_SAMPLE_BYTES, process->sample_bytes);
     add_unless_zero(writer, MT_PROCESS_FOLDED, process->merged_count);
     add_unless_zero(writer, MT_PROCESS_CAPPED_TICK, process->capped_tick);
+    if (process->merged_count)
+        mt_record_number(writer, MT_PROCESS_UNSCANNED, process->unscanned_count);
     mt_record_end(writer);
 }
 

@@ -57,7 +57,8 @@ typedef struct {
     bool has_begun; /* It may still allocate. */
     bool is_saved;  /* In the output file. */
     bool left_children;
-    bool wants_scan;
+    bool wants_scan;        /* A thread waits for it, */
+    MtScanCause scan_cause; /* for this reason unless the exit has begun. */
     bool had_scan;
 } MtExitState;
 
@@ -114,7 +115,8 @@ struct MtProcess {
     uint32_t flags;       /* MT_PROCESS_FLAG_* */
     uint32_t state_flags; /* MT_STATE_FLAG_* */
     uint32_t merged_count;
-    uint32_t sample_bytes; /* The widest gap of any site; 0 while it keeps every block. */
+    uint32_t unscanned_count; /* Those of the merged whose leaks are not known. */
+    uint32_t sample_bytes;    /* The widest gap of any site; 0 while it keeps every block. */
     uint64_t capped_tick;
     uint64_t start_tick;
     MtEnd end;

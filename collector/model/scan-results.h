@@ -14,6 +14,8 @@ typedef struct {
     uint64_t tick;
     MtScanCause cause;
     uint32_t flags;
+    bool had_one_thread;
+    uint64_t heap_bytes;
     uint64_t pause_us;
     uint64_t blocks;
     uint64_t root_bytes;

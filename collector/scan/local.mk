@@ -9,6 +9,8 @@ libcollector_a_SOURCES += \
 	collector/scan/freeze.h \
 	collector/scan/graph.c \
 	collector/scan/graph.h \
+	collector/scan/inherited.c \
+	collector/scan/inherited.h \
 	collector/scan/layout.c \
 	collector/scan/layout.h \
 	collector/scan/live-blocks.c \

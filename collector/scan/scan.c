@@ -7,6 +7,7 @@
 #include "collector/model/forks.h"
 #include "collector/model/model.h"
 #include "collector/scan/classify.h"
+#include "collector/scan/inherited.h"
 #include "collector/scan/residency.h"
 #include "collector/scan/roots.h"
 #include "common/text.h"
@@ -28,6 +29,8 @@ typedef struct {
     uint64_t started_us;
     MtDeadline deadline;
     MtAccess access;
+    bool is_awaited; /* A thread waits in the shim, and serves the mailbox. */
+    bool keeps_inherited;
     bool is_direct;
     bool is_short_of_ram;
     MtLayout layout;
@@ -116,7 +119,7 @@ static bool has_one_thread(const MtProcess *process)
 
 static bool stop_process(Scan *scan)
 {
-    bool at_exit = scan->result.cause == MT_CAUSE_EXIT;
+    bool at_exit = scan->is_awaited;
     int error = open_directly(scan);
     scan->started_us = mt_deadline_now_us();
     scan->deadline.at_us = scan->started_us + scan->limit_ms * 1000ULL;
@@ -127,7 +130,7 @@ static bool stop_process(Scan *scan)
     if (error && at_exit)
         return mt_access_use_mailbox(&scan->access) ||
                refuse(scan, "the process did not wait for the scan");
-    if (!error && !(at_exit && has_one_thread(scan->process)))
+    if (!error && !(at_exit && scan->result.had_one_thread))
         error = mt_freeze(&scan->freeze, scan->process->pid, scan->limit_ms);
     if (error == -ETIMEDOUT || error == -ENOMEM)
         return refuse_for_limit(scan);
@@ -144,10 +147,19 @@ static bool list_live_blocks(Scan *scan)
                mt_live_blocks_take(&scan->live, &scan->process->running->blocks);
 }
 
+static bool keep_inherited_blocks(Scan *scan)
+{
+    for (uint32_t i = 0; scan->keeps_inherited && i < scan->live.blocks.count; i++) {
+        if (mt_inherited_has_block_at(scan->process, scan->live.blocks.items[i].address))
+            scan->graph.reach.items[i] = MT_REACHED;
+    }
+    return true;
+}
+
 static bool read_process(Scan *scan)
 {
     const MtMailbox *mailbox = &scan->process->running->reader.ring->mailbox;
-    bool at_exit = scan->result.cause == MT_CAUSE_EXIT;
+    bool at_exit = scan->is_awaited;
     MtRoots roots = {
         .process = scan->process,
         .access = &scan->access,
@@ -163,8 +175,9 @@ static bool read_process(Scan *scan)
         return refuse(scan, "the process's memory map cannot be read; is /proc mounted?");
     if (!mt_layout_read_segments(&scan->layout, &scan->access) ||
         !mt_graph_init(&scan->graph, &scan->live, scan->process->identity.pointer_bytes) ||
-        !mt_roots_read(&roots) || !mt_graph_read_blocks(&scan->graph, &scan->access) ||
-        !mt_access_is_sound(&scan->access) || !mt_deadline_check(&scan->deadline))
+        !keep_inherited_blocks(scan) || !mt_roots_read(&roots) ||
+        !mt_graph_read_blocks(&scan->graph, &scan->access) || !mt_access_is_sound(&scan->access) ||
+        !mt_deadline_check(&scan->deadline))
         return refuse_for_limit(scan);
     if (at_exit && !atomic_load(&mailbox->is_served))
         return refuse(scan, "the process did not wait for the scan");
@@ -197,7 +210,7 @@ static void read_previews(Scan *scan)
 static void find_leaks(Scan *scan)
 {
     bool is_read = stop_process(scan) && read_process(scan);
-    bool was_paused = scan->freeze.keeper || scan->result.cause == MT_CAUSE_EXIT ||
+    bool was_paused = scan->freeze.keeper || scan->is_awaited ||
                       mt_deadline_now_us() - scan->started_us >= scan->limit_ms * 1000ULL;
     if (!mt_thaw(&scan->freeze) && is_read)
         is_read = refuse_for_limit(scan);
@@ -211,11 +224,14 @@ static void find_leaks(Scan *scan)
     bool threads_ran = scan->result.flags & MT_SCAN_FLAG_THREADS_RAN;
     catch_up(scan);
     scan->started_us = mt_deadline_now_us();
-    if (mt_classify(&scan->graph, threads_ran ? &scan->process->running->blocks : NULL,
-                    &scan->result.leaks))
-        read_previews(scan);
-    else
+    if (!mt_classify(&scan->graph, threads_ran ? &scan->process->running->blocks : NULL,
+                     &scan->result.leaks)) {
         refuse_for_limit(scan);
+        return;
+    }
+    if (!scan->keeps_inherited)
+        mt_inherited_subtract(scan->process, &scan->result.leaks);
+    read_previews(scan);
 }
 
 static void measure_residency(Scan *scan)
@@ -246,13 +262,30 @@ static void keep_result(MtProcess *process, MtScanResult *result)
     }
 }
 
+static MtScanCause awaited_cause(const MtExitState *exit)
+{
+    return exit->has_begun ? MT_CAUSE_EXIT : exit->scan_cause;
+}
+
+/* A child that leaves at once should not pay for reading all that it inherited. */
+static bool has_nothing_to_find(Scan *scan)
+{
+    if (!scan->is_awaited || !scan->keeps_inherited)
+        return false;
+    return !mt_inherited_has_own_block(scan->process) && knows_every_block(scan);
+}
+
 static void run_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)
 {
     static Scan scan;
-    unsigned usual_ms = cause == MT_CAUSE_EXIT ? USUAL_EXIT_PAUSE_MS : USUAL_PAUSE_MS;
+    const MtExitState *exit = &process->running->exit;
+    bool is_awaited = exit->wants_scan && cause == awaited_cause(exit);
+    unsigned usual_ms = is_awaited || cause == MT_CAUSE_STOP ? USUAL_EXIT_PAUSE_MS : USUAL_PAUSE_MS;
     scan = (Scan){
         .process = process,
         .result = { .id = ++process->scans.count, .tick = mt_clock.tick, .cause = cause },
+        .is_awaited = is_awaited,
+        .keeps_inherited = mt_inherited_count_as_alive(process),
         .limit_ms = process->identity.pause_limit_ms ? process->identity.pause_limit_ms : usual_ms,
         .deadline = { .meanwhile = scanner->meanwhile,
                       .context = scanner->context,
@@ -261,6 +294,13 @@ static void run_scan(const MtScanner *scanner, MtProcess *process, MtScanCause c
         .freeze.deadline = &scan.deadline,
         .live.deadline = &scan.deadline,
     };
+    scan.result.had_one_thread = is_awaited && has_one_thread(process);
+    scan.result.heap_bytes = process->heap_bytes;
+    if (has_nothing_to_find(&scan)) {
+        keep_result(process, &scan.result);
+        process->running->scanned_ms = mt_clock.now_ms;
+        return;
+    }
     /* A scan must not be what exhausts the device. */
     size_t limit_bytes = mt_budget_limit();
     uint64_t spare_bytes = mt_meminfo_available_bytes() / 2;
@@ -301,15 +341,60 @@ void mt_scan_for_low_memory(const MtScanner *scanner, MtProcess *process)
         run_scan(scanner, process, MT_CAUSE_LOW_MEMORY);
 }
 
+static bool descends_from(const MtProcess *process, uint32_t pid)
+{
+    while (process && process->pid != pid)
+        process = process->parent < process->serial
+                      ? mt_model_find_serial(process->model, process->parent)
+                      : NULL;
+    return process;
+}
+
+void mt_scan_before_stop(const MtScanner *scanner, uint32_t pid)
+{
+    MT_FOR_EACH_RUNNING (process, scanner->model) {
+        const MtExitState *exit = &process->running->exit;
+        if (!exit->has_begun && !exit->wants_scan &&
+            !(process->identity.flags & MT_JOIN_NO_SCANS) && (!pid || descends_from(process, pid)))
+            run_scan(scanner, process, MT_CAUSE_STOP);
+    }
+}
+
+/* A shell tries exec in each folder of its path, and a child's exit can be recorded twice. */
+static bool repeats_last_scan(const MtProcess *process)
+{
+    const MtRunning *running = process->running;
+    const MtScanResult *last = &process->scans.finished;
+    if (awaited_cause(&running->exit) != MT_CAUSE_EXEC)
+        return running->exit.had_scan;
+    return last->id && last->cause == MT_CAUSE_EXEC && last->heap_bytes == process->heap_bytes &&
+           mt_clock.now_ms - running->scanned_ms < MIN_REST_MS;
+}
+
+void mt_scan_note_waiting(const MtScanner *scanner)
+{
+    MT_FOR_EACH_RUNNING (process, scanner->model) {
+        MtRunning *running = process->running;
+        uint32_t cause = atomic_exchange(&running->reader.ring->mailbox.wanted_cause, 0);
+        if (cause == MT_CAUSE_EXEC || cause == MT_CAUSE_STOP) {
+            running->exit.wants_scan = true;
+            running->exit.scan_cause = cause;
+        }
+    }
+}
+
 void mt_scan_those_due(const MtScanner *scanner)
 {
+    mt_scan_note_waiting(scanner);
     for (MtProcess *process = scanner->model->processes; process; process = process->next) {
         MtRunning *running = process->running;
         uint32_t period_ms = process->identity.scan_period_ms;
         if (running && running->exit.wants_scan) {
-            if (!running->exit.had_scan)
-                run_scan(scanner, process, MT_CAUSE_EXIT);
-            running->exit.had_scan = true;
+            mt_apply_ring(process);
+            MtScanCause cause = awaited_cause(&running->exit);
+            if (!repeats_last_scan(process))
+                run_scan(scanner, process, cause);
+            running->exit.had_scan |= cause == MT_CAUSE_EXIT;
             running->exit.wants_scan = false;
             mt_access_dismiss(&running->reader.ring->mailbox);
         } else if (running && !running->exit.has_begun && period_ms &&

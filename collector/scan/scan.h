@@ -16,5 +16,12 @@ void mt_scan_on_request(const MtScanner *scanner, uint32_t serial);
 /* Scans a running process, unless its settings forbid scans that nobody asked for. */
 void mt_scan_for_low_memory(const MtScanner *scanner, MtProcess *process);
 
-/* Scans those that wait at their exit, and those whose timer has run out. */
+/* Scans the process with this pid and its descendants, or all for 0, unless their settings forbid
+ * scans that nobody asked for. Call it just before they are stopped. */
+void mt_scan_before_stop(const MtScanner *scanner, uint32_t pid);
+
+/* Takes note of those that wait before an exec or a signal, so that they keep waiting. */
+void mt_scan_note_waiting(const MtScanner *scanner);
+
+/* Scans those that wait at their end, and those whose timer has run out. */
 void mt_scan_those_due(const MtScanner *scanner);

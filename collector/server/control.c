@@ -87,6 +87,22 @@ static void describe_scan(MtWriter *text, const MtProcess *process)
                  (scans->finished.pause_us + 500) / 1000);
 }
 
+static void scan_before_stop(MtCollector *collector, const MtQuestion *question, MtWriter *text)
+{
+    char label[sizeof question->label + 1] = "";
+    memcpy(label, question->label, sizeof question->label);
+    uint64_t pid = 0;
+    uint64_t asked_tick = mt_clock.tick;
+    if (mt_text_read_number(&(const char *){ label }, 10, &pid) && pid && pid <= INT32_MAX)
+        mt_scan_before_stop(&collector->scanner, (uint32_t)pid);
+    MT_FOR_EACH_RUNNING (process, &collector->model) {
+        const MtScans *scans = &process->scans;
+        const MtScanResult *last = scans->refused.id ? &scans->refused : &scans->finished;
+        if (last->cause == MT_CAUSE_STOP && last->tick >= asked_tick)
+            describe_scan(text, process);
+    }
+}
+
 static void answer_with_stream(MtCollector *collector, int fd, MtAsk ask)
 {
     int ends[2] = { -1, -1 };
@@ -120,6 +136,8 @@ void mt_control_answer(MtCollector *collector, int fd, const MtQuestion *questio
             if (process->running)
                 describe_scan(&text, process);
         }
+    } else if (question->ask == MT_ASK_BEFORE_STOP) {
+        scan_before_stop(collector, question, &text);
     } else if (question->ask == MT_ASK_FOR_MARK) {
         mt_registry_mark(&collector->registry, question->label,
                          strnlen(question->label, sizeof question->label));

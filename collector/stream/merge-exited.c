@@ -1,6 +1,7 @@
 #include "collector/stream/merge-exited.h"
 
 #include "collector/base/notices.h"
+#include "common/ends.h"
 #include "common/text.h"
 
 enum { MAX_WAITING = 1024, MAX_SUMS = 128, KEPT_SERIES = 16 };
@@ -58,6 +59,51 @@ static void merge_site(MtProcess *sum, const MtProcess *process, const MtSite *s
         total->bytes_at_peak += mt_site_bytes_at_peak(site, process->peak_bytes);
 }
 
+static uint32_t site_in_sum(MtProcess *sum, const MtProcess *process, uint64_t id)
+{
+    const MtSite *site = &process->sites.all.items[id];
+    return mt_sites_intern(&sum->sites, site->node, 0, site->kind);
+}
+
+/* Returns false past the memory limit. */
+static bool merge_leaks(MtProcess *sum, const MtProcess *process)
+{
+    const MtScanResult *scan = &process->scans.finished;
+    MtScanResult *total = &sum->scans.finished;
+    if (!scan->id)
+        return true;
+    total->id = ++sum->scans.count;
+    total->cause = MT_CAUSE_EXIT;
+    total->tick = total->tick > scan->tick ? total->tick : scan->tick;
+    total->flags |= scan->flags;
+    total->pause_us += scan->pause_us;
+    total->blocks += scan->blocks;
+    total->root_bytes += scan->root_bytes;
+    total->epoch = sum->epoch;
+    for (uint32_t i = 0; i < scan->leaks.rows.count; i++) {
+        MtTallyRow row = scan->leaks.rows.items[i];
+        row.site = site_in_sum(sum, process, row.site);
+        if (row.kind == MT_LEAK_INDIRECT)
+            row.detail = site_in_sum(sum, process, row.detail);
+        if (row.site == MT_NO_SITE || row.detail == MT_NO_SITE ||
+            !mt_tally_add(&total->leaks, &row))
+            return false;
+    }
+    return true;
+}
+
+static bool has_unknown_leaks(const MtProcess *process)
+{
+    const MtScanResult *scan = &process->scans.finished;
+    if (process->scans.refused.id)
+        return true;
+    return process->heap_bytes &&
+           mt_end_needs_scan(process->origin, process->end,
+                             process->end_tick - process->start_tick) &&
+           !(scan->id && mt_scan_saw_end(scan->cause, scan->tick, scan->pause_us, process->end,
+                                         process->end_tick));
+}
+
 /* The sum's peak is that of its highest process. */
 static void merge(MtProcess *sum, const MtProcess *process)
 {
@@ -74,6 +120,7 @@ static void merge(MtProcess *sum, const MtProcess *process)
     for (uint32_t i = 0; has_thread && i < process->sites.all.count; i++)
         merge_site(sum, process, &process->sites.all.items[i], is_peak);
     sum->merged_count++;
+    sum->unscanned_count += !has_thread || !merge_leaks(sum, process) || has_unknown_leaks(process);
     sum->flags |= process->flags;
     if (sum->sample_bytes < process->sample_bytes)
         sum->sample_bytes = process->sample_bytes;

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t fork_id;           /* Not 0 between the handlers before and after a fork. */
     bool is_starting;           /* This thread is starting the shim. */
     bool is_detaching;          /* This thread is in daemon(), where the parent of a fork exits. */
+    bool is_joining;            /* This thread is a forked child that has no ring yet. */
     bool has_drawn;             /* The first gap between samples has been chosen. */
     volatile bool holds_ticket; /* That slot may not be committed yet. */
 } MtLocal;

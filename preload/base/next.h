@@ -42,6 +42,14 @@ typedef int64_t MtMmapOffset;
     X(int, clone, (int (*)(void *), void *, int, void *, ...))              \
     X(int, daemon, (int, int))                                              \
     X(pid_t, _Fork, (void))                                                 \
+    X(int, execve, (const char *, char *const *, char *const *))            \
+    X(int, execv, (const char *, char *const *))                            \
+    X(int, execvp, (const char *, char *const *))                           \
+    X(int, execvpe, (const char *, char *const *, char *const *))           \
+    X(int, fexecve, (int, char *const *, char *const *))                    \
+    X(int, execveat, (int, const char *, char *const *, char *const *, int))\
+    X(int, raise, (int))                                                    \
+    X(int, kill, (pid_t, int))                                              \
     X(void, _exit, (int))
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): these are types. */

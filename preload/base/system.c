@@ -81,7 +81,7 @@ void mt_futex_wake(_Atomic uint32_t *word)
     mt_syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX);
 }
 
-static uint32_t now_ms(void)
+uint32_t mt_now_ms(void)
 {
     int saved_errno = errno;
     struct timespec now = { 0 };
@@ -95,8 +95,8 @@ bool mt_futex_wait(_Atomic uint32_t *word, uint32_t value, unsigned limit_ms)
     if (mt_syscalls_forbidden)
         return atomic_load(word) != value;
     /* The clock bounds the wait when signals keep interrupting it. */
-    uint32_t start_ms = now_ms();
-    for (uint32_t waited_ms = 0; atomic_load(word) == value; waited_ms = now_ms() - start_ms) {
+    uint32_t start_ms = mt_now_ms();
+    for (uint32_t waited_ms = 0; atomic_load(word) == value; waited_ms = mt_now_ms() - start_ms) {
         if (waited_ms >= limit_ms)
             return false;
         uint32_t left_ms = limit_ms - waited_ms;

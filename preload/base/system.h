@@ -38,6 +38,9 @@ void mt_close(int fd);
 /* Whether the word at `address` can be read, without risking a fault. */
 bool mt_is_readable(uintptr_t address);
 
+/* Monotonic, and it wraps. */
+uint32_t mt_now_ms(void);
+
 void mt_futex_wake(_Atomic uint32_t *word);
 
 /* Sleeps while `*word` is `value`. Returns false if it still is after `limit_ms`. */

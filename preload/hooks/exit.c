@@ -1,11 +1,12 @@
 #include "preload/hooks/exit.h"
 
+#include "preload/base/pid.h"
 #include "preload/base/send.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
-#include "preload/hooks/call.h"
 #include "preload/session/exit-scan.h"
 #include "preload/session/join.h"
+#include "preload/session/lifecycle.h"
 
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -18,34 +19,54 @@ static MT_NOINLINE bool has_children(void)
     return mt_syscall(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-static void record_exit(int status, bool scans)
+/* An end does not enter a call as other hooks do, since it needs no stack and no thread. */
+static bool can_report(void)
 {
-    MtCall call = { 0 }; /* The scan reads this frame, and must find no stale pointer. */
-    if (!mt_lifecycle_has_joined() || !mt_call_enter(&call))
-        return;
-    /* A child may be about to join, so the collector should not leave yet. */
-    uint32_t flags =
-        (status >= 0 ? MT_EXIT_HAS_STATUS : 0) | (has_children() ? MT_EXIT_HAS_CHILDREN : 0);
-    bool is_heard =
-        scans && !mt_settings.sample_bytes && !mt_syscalls_forbidden && !mt_send_is_stalled()
-            ? mt_exit_scan(flags, status & 0xff)
-            : mt_send(MT_MESSAGE_EXIT, 0, 0, flags, 0, status & 0xff);
-    if (is_heard && mt_join_waits_at_exit() && !mt_send_is_stalled()) {
-        mt_send_ring_doorbell();
-        mt_futex_wait(&mt_channel.ring->saved, 0, EXIT_WAIT_MS);
-    }
-    mt_call_leave();
+    return mt_lifecycle_has_joined() && mt_lifecycle_is_recording();
+}
+
+static bool can_scan(void)
+{
+    return mt_settings.scans_at_exit && !mt_settings.sample_bytes && !mt_syscalls_forbidden &&
+           !mt_send_is_stalled();
 }
 
 void mt_exit_record(int status)
 {
-    /* A child that leaves at once would pay for a scan of all that it inherited. */
-    record_exit(status, mt_settings.scans_at_exit && !mt_join_is_forked());
+    if (!can_report())
+        return;
+    /* A child may be about to join, so the collector should not leave yet. */
+    uint32_t flags =
+        (status >= 0 ? MT_EXIT_HAS_STATUS : 0) | (has_children() ? MT_EXIT_HAS_CHILDREN : 0);
+    bool is_heard = can_scan() ? mt_exit_scan(flags, status & 0xff)
+                               : mt_send(MT_MESSAGE_EXIT, 0, 0, flags, 0, status & 0xff);
+    if (is_heard && mt_join_waits_at_exit() && !mt_send_is_stalled()) {
+        mt_send_ring_doorbell();
+        mt_futex_wait(&mt_channel.ring->saved, 0, EXIT_WAIT_MS);
+    }
 }
 
-void mt_exit_record_detach(void)
+void mt_exit_before_exec(void)
 {
-    record_exit(0, false);
+    mt_lifecycle_find_next();
+    if (mt_lifecycle_has_joined() && !mt_join_is_brief_fork() && mt_pid_is_recorded() &&
+        can_report() && can_scan())
+        mt_exit_scan_and_live_on(MT_CAUSE_EXEC);
+}
+
+static MT_NOINLINE bool stops_process(int signal_number)
+{
+    struct sigaction action;
+    return (signal_number == SIGTERM || signal_number == SIGINT || signal_number == SIGHUP) &&
+           sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
+void mt_exit_before_signal(int signal_number)
+{
+    mt_lifecycle_find_next();
+    if (mt_lifecycle_has_joined() && can_scan() && stops_process(signal_number) &&
+        mt_pid_is_recorded() && can_report())
+        mt_exit_scan_and_live_on(MT_CAUSE_STOP);
 }
 
 /* Runs both as an exit handler and as a destructor. Which of them comes last depends on the libc,
@@ -58,7 +79,7 @@ static void finish(int status, void *unused)
     if (status >= 0)
         known_status = status;
     if (++calls == 2)
-        record_exit(known_status, mt_settings.scans_at_exit);
+        mt_exit_record(known_status);
 }
 
 __attribute__((destructor)) static void finish_without_status(void)

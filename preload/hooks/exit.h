@@ -1,4 +1,5 @@
-/* Records the end of the process, and holds it for the leak scan. */
+/* Records the end of the process, and holds it for the leak scan. A signal handler may call any of
+ * this, even one that has interrupted a hook. */
 #pragma once
 
 /* Arranges for exit() to be recorded, after the destructors of all other libraries. */
@@ -8,5 +9,7 @@ void mt_exit_register_handler(void);
  * there is one. `status` is -1 if unknown. */
 void mt_exit_record(int status);
 
-/* The same for the parent in daemon(), whose heap lives on in the child and needs no scan. */
-void mt_exit_record_detach(void);
+/* These hold the process for a scan, and leave it traced in case it lives on. They fill in mt_next,
+ * and do nothing more in a child of vfork. The second is for a signal that it sends to itself. */
+void mt_exit_before_exec(void);
+void mt_exit_before_signal(int signal_number);

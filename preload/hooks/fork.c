@@ -58,7 +58,7 @@ static void handle_parent(void)
                       (errno == EAGAIN || errno == ENOMEM || errno == EPERM || errno == ENOSYS);
     mt_fork_in_parent(has_failed);
     if (mt_local.is_detaching && !has_failed)
-        mt_exit_record_detach();
+        mt_exit_record(0);
 }
 
 void mt_fork_register_handlers(void)

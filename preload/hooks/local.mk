@@ -4,6 +4,7 @@ shim_sources += \
 	preload/hooks/call.h \
 	preload/hooks/constructor.c \
 	preload/hooks/cxx.h \
+	preload/hooks/exec.c \
 	preload/hooks/exit.c \
 	preload/hooks/exit.h \
 	preload/hooks/fork.c \

@@ -81,6 +81,21 @@ static bool is_fork(long number, const long *arguments)
     return number == SYS_clone && !(arguments[0] & (CLONE_VM | CLONE_SETTLS)) && !arguments[1];
 }
 
+static bool is_exec(long number)
+{
+#ifdef SYS_execveat
+    if (number == SYS_execveat)
+        return true;
+#endif
+    return number == SYS_execve;
+}
+
+static void before_exit(int status)
+{
+    if (mt_pid_is_recorded())
+        mt_exit_record(status & 0xff);
+}
+
 MT_HOOK(long, syscall, (long number, ...))
 {
     MT_ARCH_SYSCALL_WORD words[7];
@@ -91,6 +106,10 @@ MT_HOOK(long, syscall, (long number, ...))
     va_end(rest);
 
     mt_lifecycle_find_next();
+    if (is_exec(number))
+        mt_exit_before_exec();
+    else if (number == SYS_exit_group)
+        before_exit((int)words[0]);
     bool forks = is_fork(number, (const long[]){ (long)words[0], (long)words[1] });
     if (forks)
         mt_fork_before();
@@ -102,9 +121,23 @@ MT_HOOK(long, syscall, (long number, ...))
 MT_HOOK(void, _exit, (int status))
 {
     mt_lifecycle_find_next();
-    if (mt_pid_is_recorded())
-        mt_exit_record(status & 0xff);
+    before_exit(status);
     mt_next._exit(status);
+}
+
+/* A service often cleans up in a handler, and then lets the same signal end it. */
+MT_HOOK(int, raise, (int signal_number))
+{
+    mt_exit_before_signal(signal_number);
+    return mt_next.raise(signal_number);
+}
+
+MT_HOOK(int, kill, (pid_t pid, int signal_number))
+{
+    mt_lifecycle_find_next();
+    if (mt_lifecycle_has_joined() && pid == mt_pid_recorded())
+        mt_exit_before_signal(signal_number);
+    return mt_next.kill(pid, signal_number);
 }
 
 /* libc's own call of _exit passes no hook, so the parent would seem to have been killed. */

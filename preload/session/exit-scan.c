@@ -43,14 +43,17 @@ static bool await_request(MtMailbox *mailbox, uint32_t served)
     return false;
 }
 
-static MT_NOINLINE bool serve(uint32_t flags, uint64_t status)
+static MT_NOINLINE bool serve(MtScanCause cause, uint32_t flags, uint64_t status)
 {
     MtMailbox *mailbox = &mt_channel.ring->mailbox;
     uint32_t served = atomic_load(&mailbox->asked);
     mailbox->tid = (uint32_t)mt_syscall(SYS_gettid);
     mailbox->sp = (uintptr_t)__builtin_dwarf_cfa();
-    atomic_store(&mailbox->is_served, 1);
-    bool is_heard = mt_send(MT_MESSAGE_EXIT, 0, 0, flags | MT_EXIT_WANTS_SCAN, 0, status);
+    bool is_heard = true;
+    if (cause == MT_CAUSE_EXIT)
+        is_heard = mt_send(MT_MESSAGE_EXIT, 0, 0, flags | MT_EXIT_WANTS_SCAN, 0, status);
+    else
+        atomic_store(&mailbox->wanted_cause, cause);
     mt_send_ring_doorbell();
 
     int maps_fd = -1;
@@ -66,16 +69,48 @@ static MT_NOINLINE bool serve(uint32_t flags, uint64_t status)
         atomic_fetch_add_explicit(&mailbox->answered, 1, memory_order_release);
         mt_futex_wake(&mailbox->answered);
     }
-    atomic_store(&mailbox->is_served, 0);
     if (maps_fd >= 0)
         mt_close(maps_fd);
     return is_heard;
 }
 
-bool mt_exit_scan(uint32_t flags, uint64_t status)
+/* Threads can end a process at the same time, and there is one mailbox. */
+static bool take_mailbox(MtMailbox *mailbox)
+{
+    while (atomic_exchange(&mailbox->is_served, 1)) {
+        uint32_t heartbeat = atomic_load(&mailbox->heartbeat);
+        if (!mt_futex_wait(&mailbox->is_served, 1, SILENCE_LIMIT_MS) &&
+            atomic_load(&mailbox->heartbeat) == heartbeat)
+            return false;
+    }
+    return true;
+}
+
+static MT_NOINLINE bool wait_for_scan(MtScanCause cause, uint32_t flags, uint64_t status)
 {
     /* This puts the callers' registers in this frame, where the scan of the stack begins. */
     __builtin_unwind_init();
-    volatile bool is_heard = serve(flags, status);
+    /* A handler would change the heap under the scan, or ask for another. */
+    sigset_t signals = { 0 };
+    mt_signals_block(&signals);
+    MtMailbox *mailbox = &mt_channel.ring->mailbox;
+    bool is_heard = take_mailbox(mailbox);
+    if (is_heard) {
+        is_heard = serve(cause, flags, status);
+        atomic_store(&mailbox->wanted_cause, 0);
+        atomic_store(&mailbox->is_served, 0);
+        mt_futex_wake(&mailbox->is_served);
+    }
+    mt_signals_restore(&signals);
     return is_heard;
+}
+
+bool mt_exit_scan(uint32_t flags, uint64_t status)
+{
+    return wait_for_scan(MT_CAUSE_EXIT, flags, status);
+}
+
+void mt_exit_scan_and_live_on(MtScanCause cause)
+{
+    wait_for_scan(cause, 0, 0);
 }

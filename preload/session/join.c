@@ -1,5 +1,6 @@
 #include "preload/session/join.h"
 
+#include "common/ends.h"
 #include "common/text.h"
 #include "preload/base/landmarks.h"
 #include "preload/base/send.h"
@@ -24,6 +25,7 @@ enum { ANSWER_WAIT_MS = 3000, START_WAIT_MS = 15000, MAX_ATTEMPTS = 8 };
 static MtGreeting greeting;
 static MtWelcome welcome;
 static bool session_is_new;
+static uint32_t forked_ms;
 
 static void find_executable(void)
 {
@@ -268,6 +270,7 @@ bool mt_join_as_child(uint32_t fork_id)
     }
     if (!error) {
         atomic_store(&ring->paused, paused);
+        forked_ms = mt_now_ms();
         return true;
     }
 
@@ -297,7 +300,8 @@ bool mt_join_waits_at_exit(void)
     return welcome.flags & MT_WELCOME_WAIT_AT_EXIT;
 }
 
-bool mt_join_is_forked(void)
+bool mt_join_is_brief_fork(void)
 {
-    return greeting.forked_from;
+    return greeting.forked_from && !mt_syscalls_forbidden &&
+           mt_now_ms() - forked_ms < MT_BRIEF_FORK_MS;
 }

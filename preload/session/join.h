@@ -21,4 +21,6 @@ bool mt_join_as_child(uint32_t fork_id);
 void mt_join_export_session(void);
 
 bool mt_join_waits_at_exit(void);
-bool mt_join_is_forked(void);
+
+/* Whether this process was forked less than MT_BRIEF_FORK_MS ago. */
+bool mt_join_is_brief_fork(void);

@@ -126,6 +126,8 @@ void mt_lifecycle_become_child(void)
     int saved_errno = errno;
     uint32_t id = mt_local.fork_id;
     mt_local.fork_id = 0;
+    mt_local.is_joining = true;
+    atomic_signal_fence(memory_order_seq_cst);
     mt_pid_update();
     /* Hooks that libc's socket functions reach, through another preloaded library, must pass. */
     uintptr_t guard = mt_local.guard;
@@ -139,12 +141,13 @@ void mt_lifecycle_become_child(void)
     if (!mt_join_as_child(id))
         mt_lifecycle_stop();
     mt_local.guard = guard;
+    mt_local.is_joining = false;
     errno = saved_errno;
 }
 
 bool mt_lifecycle_has_joined(void)
 {
-    return stage == RECORDING;
+    return stage == RECORDING && !mt_local.is_joining;
 }
 
 bool mt_lifecycle_is_recording(void)

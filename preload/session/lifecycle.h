@@ -23,7 +23,8 @@ void mt_lifecycle_stop(void);
 /* Whether allocations must come from the bootstrap heap. */
 bool mt_lifecycle_is_starting(void);
 
-/* Whether recording has started and not stopped. */
+/* Whether recording has started and not stopped. False in a signal handler that has interrupted
+ * a forked child while it still has its parent's ring. */
 bool mt_lifecycle_has_joined(void);
 
 /* The same, but it first starts the recording, or takes it over in a forked child, if need be. */

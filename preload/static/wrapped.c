@@ -27,6 +27,13 @@ void mt_next_find(void)
     WRAP(prctl);
     WRAP(clone);
     WRAP(_exit);
+    WRAP(execve);
+    WRAP(execv);
+    WRAP(execvp);
+    WRAP(execvpe);
+    WRAP(fexecve);
+    WRAP(raise);
+    WRAP(kill);
 #ifdef __GLIBC__
     WRAP(mmap64);
     WRAP(pvalloc);

@@ -1,4 +1,4 @@
-/* Reads a suppression file, and matches its patterns against each other. */
+/* Reads a suppression file, and matches its patterns against each other and against a stack. */
 #include "viewer/analysis/frames/suppressions.h"
 #include "viewer/base/text-file.h"
 
@@ -19,5 +19,15 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
         mv_pattern_matches(pattern, previous);
         previous = pattern;
     }
+    const MvFrame frames[] = {
+        { "app::Cache::add(int)", "app", "/bin/app", "/src/cache.cpp", 7, .has_symbol = TRUE },
+        { .name = "[cut]", .module = "" },
+    };
+    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(MvStackFrame));
+    for (gsize i = 0; i < 6; i++)
+        g_array_append_vals(stack, &(MvStackFrame){ .frame = &frames[i % 2] }, 1);
+    int leak = mv_suppressions_match_leak(rules, MT_LEAK_DIRECT, size % MT_ALLOCATORS, stack);
+    int growth = mv_suppressions_match_growth(rules, stack);
+    g_assert_true(growth < 0 || (leak >= 0 && leak <= growth));
     return 0;
 }

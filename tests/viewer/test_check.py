@@ -28,6 +28,16 @@ def test_suppressions_are_read_as_people_save_them(memview, tmp_path, data):
     assert (whole["processes"][0]["leaked_bytes"], whole["processes"][0]["growers"]) == (0, [])
 
 
+def test_valgrind_entries_hide_leaks_but_not_growth(memview, tmp_path):
+    (tmp_path / "rules").write_text(
+        "{\n write\n Memcheck:Param\n write(buf)\n ...\n obj:*\n}\nleak:nothing\n"
+        "{\n\tknown one\n\tMemcheck:Leak\n\t# why\n\tfun:malloc\n\t...\n\tobj:*/app\n}\n")
+    whole = report(memview, GOOD, "--suppressions", "rules")
+    assert [tuple(rule.values()) for rule in whole["suppressions"]] == [
+        ("nothing", "rules", 8, 0, 0, 0), ("known one", "rules", 9, 1536, 7, 0)]
+    assert len(whole["processes"][0]["growers"]) == 1
+
+
 def test_hiding_an_owner_hides_what_it_holds_and_not_the_reverse(memview, tmp_path):
     data = (s.HEADER + s.segment() + s.sync() + s.module(1, "/absent/owner")
             + s.module(2, "/absent/held") + s.process(1)
@@ -40,10 +50,15 @@ def test_hiding_an_owner_hides_what_it_holds_and_not_the_reverse(memview, tmp_pa
 
 @pytest.mark.parametrize("data, words", [
     (b"leak:a\r\n\r\nrace:b\r\n", "rules:3: a rule is written leak:PATTERN, in “race:b”"),
-    (b"#\nleak: # why", "rules:2: the pattern is missing"), (b"{\n  name\n", "Valgrind"),
+    (b"#\nleak: # why", "rules:2: the pattern is missing"), (b"\n{\n n\n", "rules:2: the closing"),
+    (b"{\nMemcheck:Leak\nfun:f\n}", "rules:3: an entry needs a name and then a kind"),
+    (b"{\nn\nMemcheck:Leak\n...\n}", "rules:5: an entry needs"), (b"{ n", "line of its own"),
+    (b"{\nn\nMemcheck:Leak\nfn:f\n}", "rules:4: a frame is written"),
+    (b"{\nn\nMemcheck:Leak\nmatch-leak-kinds: lost\n}", "rules:4: the kinds are"),
+    (b"{\nn\ndrd:CondErr\nfun:f\n{", "rules:5: the entry before this"),
     (b"leak:" + b"x" * 5000, "4,096 bytes"), (b"\x7fELF\x02\0\0", "not UTF-8 or UTF-16"),
     (b"\n" * (1 << 20) + b"#", "1 MiB"), (None, "Could not read “rules”"),
-], ids=range(7))
+], ids=range(13))
 def test_bad_suppressions_are_named(memview, tmp_path, data, words):
     if data:
         (tmp_path / "rules").write_bytes(data)

@@ -56,6 +56,10 @@ gboolean mv_decode_process(MvCapture *self, const MtRecord *record)
     info->capped_tick = MIN(number[MT_PROCESS_CAPPED_TICK], MV_MAX_TICK);
     info->sample_bytes = number[MT_PROCESS_SAMPLE_BYTES];
     info->folded = number[MT_PROCESS_FOLDED];
+    /* The first release dropped the scans of the processes that it merged. */
+    info->unscanned = mt_record_has(record, MT_PROCESS_UNSCANNED)
+                          ? MIN(number[MT_PROCESS_UNSCANNED], info->folded)
+                          : info->folded;
     return TRUE;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     guint64 sample_bytes;
     guint64 capped_tick; /* Since when the collector's memory cap makes it sample, or 0. */
     guint64 folded;
+    guint64 unscanned; /* How many of those had no leak scan at their end. */
 
     MtEnd end;
     guint64 end_tick;

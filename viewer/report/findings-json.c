@@ -4,10 +4,10 @@
 enum { MAX_LEAKS = 100, MAX_HELD = 10, MAX_GROWERS = 100, MAX_GENERATION_STACKS = 10 };
 
 static const char *const classes[] = { "direct", "indirect", "interior" };
-static const char *const causes[] = { "request", "timer", "exit", "low_memory" };
 static const char *const cause_names[MV_CAUSES] = { "heap",         "allocator", "mapping",
                                                     "thread_stack", "stack",     "shared",
                                                     "unexplained" };
+static const char *const causes[] = { "request", "timer", "exit", "low_memory", "exec", "stop" };
 static const char *const confidences[] = { "low", "medium", "high" };
 
 static void set_scan(JsonObject *process, const MvLeaks *leaks)

@@ -15,4 +15,6 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/frames/suppressions.c \
 	viewer/analysis/frames/suppressions.h \
 	viewer/analysis/frames/suppressor.c \
-	viewer/analysis/frames/suppressor.h
+	viewer/analysis/frames/suppressor.h \
+	viewer/analysis/frames/valgrind-entry.c \
+	viewer/analysis/frames/valgrind-entry.h

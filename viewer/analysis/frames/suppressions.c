@@ -33,6 +33,7 @@ static void clear_rule(gpointer data)
 {
     MvSuppression *rule = data;
     g_free(rule->pattern);
+    g_clear_pointer(&rule->entry, mv_valgrind_entry_unref);
     g_clear_pointer(&rule->file, g_ref_string_release);
 }
 
@@ -101,7 +102,7 @@ static void cut_comment(char *line)
 static const char *parse_rule(char *line, char **pattern)
 {
     if (*line == '{')
-        return _("this is Valgrind’s syntax; write leak:PATTERN");
+        return _("a brace must be on a line of its own");
     char *colon = g_ascii_strncasecmp(line, "leak", 4) == 0 ? trim(line + 4) : "";
     if (*colon != ':')
         return _("a rule is written leak:PATTERN");
@@ -112,23 +113,87 @@ static const char *parse_rule(char *line, char **pattern)
                                                    : NULL;
 }
 
-static gboolean add_line(MvSuppressions *self, char *line, char *file, guint number, GError **error)
+void mv_suppressions_add_copy(MvSuppressions *self, const MvSuppression *rule)
 {
-    cut_comment(line);
-    line = trim(line);
-    char *pattern = NULL;
-    const char *problem = *line ? parse_rule(line, &pattern) : NULL;
-    if (problem) {
-        g_autofree char *quoted =
-            g_utf8_substring(line, 0, MIN(g_utf8_strlen(line, -1), MAX_QUOTED_CHARACTERS));
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, _("%s:%u: %s, in “%s”"), file,
-                    number, problem, quoted);
-    } else if (pattern) {
-        MvSuppression rule = { mv_make_printable(pattern), g_ref_string_acquire(file), number,
-                               NULL };
-        g_array_append_val(self->rules, rule);
+    MvSuppression copy = {
+        .pattern = g_strdup(rule->pattern),
+        .entry = rule->entry ? mv_valgrind_entry_ref(rule->entry) : NULL,
+        .file = g_ref_string_acquire(rule->file),
+        .line = rule->line,
+    };
+    g_array_append_val(self->rules, copy);
+}
+
+typedef struct {
+    MvSuppressions *rules;
+    char *file;
+    guint line;
+    MvValgrindEntry *entry; /* Between its braces. */
+    guint entry_line;
+} Parser;
+
+static const char *add_to_entry(Parser *parser, char *line)
+{
+    if (strlen(line) > MV_MAX_PATTERN_BYTES)
+        return _("the pattern is longer than 4,096 bytes");
+    g_autofree char *printable = mv_make_printable(g_strdelimit(line, "\t", ' '));
+    const char *problem = mv_valgrind_entry_add_line(parser->entry, printable);
+    if (problem || !g_str_equal(line, "}"))
+        return problem;
+    g_autoptr(MvValgrindEntry) entry = g_steal_pointer(&parser->entry);
+    MvSuppression rule = { .pattern = (char *)mv_valgrind_entry_leak_name(entry),
+                           .entry = entry,
+                           .file = parser->file,
+                           .line = parser->entry_line };
+    if (rule.pattern)
+        mv_suppressions_add_copy(parser->rules, &rule);
+    return NULL;
+}
+
+static const char *add_line(Parser *parser, char *line)
+{
+    if (parser->entry)
+        return add_to_entry(parser, line);
+    if (g_str_equal(line, "{")) {
+        parser->entry = mv_valgrind_entry_new();
+        parser->entry_line = parser->line;
+        return NULL;
     }
-    return !problem;
+    char *pattern = NULL;
+    const char *problem = parse_rule(line, &pattern);
+    if (!problem) {
+        g_autofree char *printable = mv_make_printable(pattern);
+        MvSuppression rule = { .pattern = printable, .file = parser->file, .line = parser->line };
+        mv_suppressions_add_copy(parser->rules, &rule);
+    }
+    return problem;
+}
+
+static gboolean refuse(const char *file, guint number, const char *problem, const char *line,
+                       GError **error)
+{
+    g_autofree char *quoted =
+        g_utf8_substring(line, 0, MIN(g_utf8_strlen(line, -1), MAX_QUOTED_CHARACTERS));
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, _("%s:%u: %s, in “%s”"), file, number,
+                problem, quoted);
+    return FALSE;
+}
+
+static gboolean add_lines(Parser *parser, char *text, GError **error)
+{
+    for (char *line = text, *next; *line; line = next) {
+        char *end = line + strcspn(line, "\r\n");
+        next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+        *end = '\0';
+        parser->line++;
+        cut_comment(line);
+        line = trim(line);
+        const char *problem = *line ? add_line(parser, line) : NULL;
+        if (problem)
+            return refuse(parser->file, parser->line, problem, line, error);
+    }
+    return !parser->entry ||
+           refuse(parser->file, parser->entry_line, _("the closing brace is missing"), "{", error);
 }
 
 gboolean mv_suppressions_add_text(MvSuppressions *self, const char *text, const char *file,
@@ -137,15 +202,10 @@ gboolean mv_suppressions_add_text(MvSuppressions *self, const char *text, const 
     g_autofree char *printable = mv_make_printable(file);
     g_autoptr(GRefString) name = g_ref_string_new(printable);
     g_autofree char *copy = g_strdup(text);
-    guint number = 1;
-    for (char *line = copy, *next; *line; line = next, number++) {
-        char *end = line + strcspn(line, "\r\n");
-        next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
-        *end = '\0';
-        if (!add_line(self, line, name, number, error))
-            return FALSE;
-    }
-    return TRUE;
+    Parser parser = { .rules = self, .file = name };
+    gboolean is_read = add_lines(&parser, copy, error);
+    g_clear_pointer(&parser.entry, mv_valgrind_entry_unref);
+    return is_read;
 }
 
 gboolean mv_suppressions_add_file(MvSuppressions *self, const char *path, GError **error)

@@ -29,7 +29,7 @@ static MvSuppressions *gather_suppressions(const MvRequest *request)
         const MvSuppression *rule = mv_suppressions_get(given, i);
         has_built_in |= !rule->file;
         if (rule->file)
-            add_rule(all, rule->pattern, rule->file);
+            mv_suppressions_add_copy(all, rule);
     }
     g_auto(GStrv) patterns = g_strsplit(request->suppressed, "\n", -1);
     for (char **pattern = patterns; *pattern; pattern++)
