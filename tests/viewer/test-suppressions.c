@@ -31,7 +31,8 @@ static gboolean hides(const MvSuppressions *rules, int subject, MtAllocator allo
     MvFrame storage[8];
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(MvStackFrame));
     for (gsize i = 0; words[2 * i]; i++) {
-        storage[i] = (MvFrame){ words[2 * i + 1], words[2 * i], words[2 * i], "/src/file.c", 10 + i, .has_symbol = TRUE };
+        storage[i] = (MvFrame){ words[2 * i + 1], words[2 * i], words[2 * i],
+                                "/src/file.c",    10 + i,       .has_symbol = TRUE };
         g_array_append_vals(stack, &(MvStackFrame){ .frame = &storage[i] }, 1);
     }
     return (subject == GROWTH ? mv_suppressions_match_growth(rules, stack)

@@ -1,5 +1,5 @@
-/* A set of rules that hide known leaks, in LeakSanitizer's syntax or Valgrind's. Once all rules are added, any
- * thread may read the set. */
+/* A set of rules that hide known leaks, in LeakSanitizer's syntax or Valgrind's. Once all rules are
+ * added, any thread may read the set. */
 #pragma once
 
 #include "viewer/analysis/frames/valgrind-entry.h"
@@ -9,7 +9,7 @@ enum { MV_MAX_PATTERN_BYTES = 4096 };
 typedef struct {
     char *pattern;          /* Or the name of `entry`. */
     MvValgrindEntry *entry; /* NULL unless it is in Valgrind's syntax. */
-    char *file; /* Printable; NULL for a built-in rule. */
+    char *file;             /* Printable; NULL for a built-in rule. */
     guint line;
     /* A built-in rule looks only at the innermost frames, as far as they are in such modules. */
     const char *const *modules;

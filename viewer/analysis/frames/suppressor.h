@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     MvSuppressions *rules; /* May be NULL. */
     MvResolver *resolver;
-    GArray *hidden;       /* MvSuppressedCounts, for each rule. */
+    GArray *hidden; /* MvSuppressedCounts, for each rule. */
     /* By node: for each class of leak, and last for growth. */
     GHashTable *verdicts[MT_LEAK_INTERIOR + 2];
 } MvSuppressor;

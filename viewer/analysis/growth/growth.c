@@ -153,7 +153,7 @@ static gboolean filter_grower(MvGrower *grower, const MvGrowthQuery *query)
         MvShare share = g_array_index(grower->shares, MvShare, i);
         if (query->chosen && (share.site == MV_NO_SITE || !query->chosen[share.site]))
             continue;
-        MvSuppressedCounts *hidden = mv_suppressor_find(query->suppressor, share.node);
+        MvSuppressedCounts *hidden = mv_suppressor_find_growth(query->suppressor, share.node);
         if (!hidden) {
             g_array_index(grower->shares, MvShare, kept++) = share;
             left += share.share;
