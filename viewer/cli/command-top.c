@@ -57,7 +57,7 @@ static gboolean run_queries(Top *self, MvCapture *capture)
     self->top.sampled = query.event ? MV_METRIC_EVENT : MV_METRIC_CPU;
     /* What ended processes left behind is not held any more. */
     query.only_running = TRUE;
-    query.stack_metrics = 1U << MV_METRIC_LIVE;
+    query.stack_metrics = 1U << self->top.held;
     self->top.whole = mv_query_run(&query, capture, NULL, &self->error);
 
     query.only_running = FALSE;
@@ -132,12 +132,14 @@ static gboolean choose_order(const MvOptions *options, Top *self, GError **error
 {
     self->has_order = options->has_metric;
     self->top.grouping = options->asked.grouping;
-    if (options->metric == MV_METRIC_LIVE)
+    self->top.held = mv_metric_counts_handles(options->metric) ? options->metric : MV_METRIC_LIVE;
+    if (options->metric == self->top.held)
         self->top.order = MV_TOP_LIVE;
     else if (options->metric == MV_METRIC_ALLOCATIONS)
         self->top.order = MV_TOP_ALLOCATIONS;
     else if (options->has_metric && !mv_metric_is_sampled(options->metric))
-        return mv_usage_error(error, _("top sorts by live, allocations, cpu or an event"));
+        return mv_usage_error(
+            error, _("top sorts by live, descriptors, threads, allocations, cpu or an event"));
     return TRUE;
 }
 

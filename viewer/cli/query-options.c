@@ -119,9 +119,8 @@ void mv_query_options_add(MvOptions *self, GOptionGroup *group, MvOptionSets set
     } options[] = {
         { MV_OPTIONS_METRIC,
           { "metric", 0, MV_OPTION_PARSED, take_name,
-            N_("peak, live, leaked, growth, allocated, allocations, temporary, mapped, pool, cpu, "
-               "or an "
-               "event’s name"),
+            N_("peak, live, leaked, growth, allocated, allocations, temporary, mapped, pool, "
+               "descriptors, threads, cpu, or an event’s name"),
             N_("METRIC") } },
         { MV_OPTIONS_GROUPING,
           { "by", 0, MV_OPTION_PARSED, take_grouping,
@@ -203,8 +202,9 @@ static gboolean choose_instant(MvOptions *self, GError **error)
     if (!self->has_metric)
         self->metric = MV_METRIC_LIVE;
     return self->metric == MV_METRIC_LIVE || self->metric == MV_METRIC_MAPPED ||
-           self->metric == MV_METRIC_POOL ||
-           mv_usage_error(error, _("--at goes with the metrics live, mapped and pool"));
+           self->metric == MV_METRIC_POOL || mv_metric_counts_handles(self->metric) ||
+           mv_usage_error(
+               error, _("--at goes with the metrics live, mapped, pool, descriptors and threads"));
 }
 
 gboolean mv_query_options_complete(MvOptions *self, GError **error)

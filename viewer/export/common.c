@@ -6,7 +6,7 @@
 gboolean mv_metric_is_bytes(MvMetric metric)
 {
     return metric != MV_METRIC_ALLOCATIONS && metric != MV_METRIC_TEMPORARY &&
-           !mv_metric_is_sampled(metric);
+           !mv_metric_counts_handles(metric) && !mv_metric_is_sampled(metric);
 }
 
 MvResult *mv_query_again(const MvResult *result, guint stack_metrics, GError **error)

@@ -99,6 +99,8 @@ static void write_process(const MvProcessResult *process, const MvResult *result
         write_field(out, _("In pools"),
                     mv_format_blocks(process->figures.metrics[MV_METRIC_POOL],
                                      process->figures.pool_blocks));
+    write_if_any(out, _("Descriptors"), process->figures.metrics[MV_METRIC_DESCRIPTORS]);
+    write_if_any(out, _("Threads held"), process->figures.metrics[MV_METRIC_THREADS]);
     write_stack_quality(process, result->capture, out);
     write_if_any(out, _("Lost events"), info->lost_events);
     write_if_any(out, _("Unmatched frees"), info->unmatched_frees);

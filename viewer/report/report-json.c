@@ -49,6 +49,13 @@ static void set_figures(JsonObject *object, const MvProcessResult *process)
     mv_json_set_number(object, "pool_bytes", figures->metrics[MV_METRIC_POOL]);
     mv_json_set_number(object, "pool_blocks", figures->pool_blocks);
     mv_json_set_number(object, "mapped_bytes", figures->metrics[MV_METRIC_MAPPED]);
+    mv_json_set_number(object, "held_threads", figures->metrics[MV_METRIC_THREADS]);
+    mv_json_set_number(object, "descriptors", figures->metrics[MV_METRIC_DESCRIPTORS]);
+    JsonObject *by_kind = mv_json_set_object(object, "descriptors_by_kind");
+    for (MtSiteKind kind = 0; kind < MT_SITE_KINDS; kind++) {
+        if (mt_site_kind(kind)->unit == MT_UNIT_DESCRIPTORS)
+            mv_json_set_number(by_kind, mt_site_kind(kind)->name, process->descriptors[kind]);
+    }
     mv_json_set_number_or_null(object, "leaked_bytes", process->leaks.scan != NULL,
                                figures->metrics[MV_METRIC_LEAKED]);
     mv_json_set_number_or_null(object, "growth_bytes_per_hour", process->growth.is_known,

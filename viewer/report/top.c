@@ -22,7 +22,7 @@ static void free_row(gpointer data)
 
 static void add_column(const MvTop *top, MvTopColumn column, GPtrArray *rows, GHashTable *by_name)
 {
-    const MvMetric metrics[] = { top->sampled, MV_METRIC_LIVE, MV_METRIC_ALLOCATIONS };
+    const MvMetric metrics[] = { top->sampled, top->held, MV_METRIC_ALLOCATIONS };
     g_autoptr(MvProfile) profile = mv_profile_new(column == MV_TOP_LIVE ? top->whole : top->recent,
                                                   metrics[column], NULL, top->grouping);
     for (guint i = 0; i < profile->entry_count; i++) {
@@ -80,7 +80,7 @@ static void write_heading(const MvTop *top, FILE *out)
     fprintf(out, "\n%s: %s\n", range, samples);
 
     const char *const titles[] = { mv_result_metric_title(top->recent, top->sampled),
-                                   mv_metric_title(MV_METRIC_LIVE), _("Allocs/s") };
+                                   mv_metric_title(top->held), _("Allocs/s") };
     for (MvTopColumn column = 0; column < MV_TOP_COLUMNS; column++) {
         g_autofree char *title = g_strconcat(column == top->order ? "▾" : "", titles[column], NULL);
         mv_write_cell(title, CELL_COLUMNS, out);
@@ -100,7 +100,7 @@ void mv_write_top(const MvTop *top, FILE *out)
     for (guint i = 0; i < rows->len && (!top->limit || i < top->limit); i++) {
         const Row *row = rows->pdata[i];
         char *cells[] = { mv_format_share((double)row->values[MV_TOP_CPU] / (double)samples),
-                          mv_format_bytes(row->values[MV_TOP_LIVE]),
+                          mv_metric_format(top->held, row->values[MV_TOP_LIVE]),
                           format_rate(top->recent, row->values[MV_TOP_ALLOCATIONS]) };
         for (MvTopColumn column = 0; column < MV_TOP_COLUMNS; column++) {
             mv_write_cell(row->values[column] ? cells[column] : "", CELL_COLUMNS, out);

@@ -139,6 +139,24 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
         return result->query.from_tick ? _("%s taken from the program’s pools in this range and "
                                            "not given back by its end")
                                        : _("%s taken from the program’s pools and not given back");
+    case MV_METRIC_DESCRIPTORS:
+        if (result->is_net_change)
+            return _("%s net change, over the stacks that opened more in this range");
+        return result->query.from_tick
+                   ? ngettext("%s descriptor opened in this range and still open at its end",
+                              "%s descriptors opened in this range and still open at its end",
+                              total)
+                   : ngettext("%s descriptor open", "%s descriptors open", total);
+    case MV_METRIC_THREADS:
+        if (result->is_net_change)
+            return _("%s net change, over the stacks that created more threads in this range");
+        return result->query.from_tick
+                   ? ngettext(
+                         "%s thread created in this range, and running or not joined at its end",
+                         "%s threads created in this range, and running or not joined at its end",
+                         total)
+                   : ngettext("%s created thread running or not joined",
+                              "%s created threads running or not joined", total);
     case MV_METRIC_LEAKED:
         return _("%s that the latest scan found unreachable");
     default:
@@ -240,6 +258,8 @@ const char *mv_describe_missing_metric(const MvResult *result, MvMetric metric)
     if (mv_bounds_are_set(result->query.lifetimes) && !counts_calls)
         return _(
             "Only a freed block has a lifetime, so choose allocated, allocations or temporary");
+    if (mv_bounds_are_set(result->query.sizes) && mv_metric_counts_handles(metric))
+        return _("Descriptors and threads have no size");
     if (mv_bounds_are_set(result->query.sizes) && !counts_calls && metric != MV_METRIC_PEAK &&
         metric != MV_METRIC_LIVE)
         return _("Mappings, pools, leaks and growth cannot be split by size");

@@ -3,8 +3,8 @@
 char *mv_result_format(const MvResult *self, MvMetric metric, guint64 value)
 {
     g_autofree char *text = mv_metric_format(metric, value);
-    gboolean is_estimate =
-        self->is_sampled && value && metric != MV_METRIC_MAPPED && !mv_metric_is_sampled(metric);
+    gboolean is_estimate = self->is_sampled && value && metric != MV_METRIC_MAPPED &&
+                           !mv_metric_counts_handles(metric) && !mv_metric_is_sampled(metric);
     return g_strconcat(is_estimate ? "≈" : "", text, NULL);
 }
 

@@ -18,6 +18,8 @@ static const struct {
     [MV_METRIC_LEAKED] = { "leaked", N_("Leaked"), FALSE },
     [MV_METRIC_GROWTH] = { "growth", N_("Growth"), FALSE },
     [MV_METRIC_POOL] = { "pool", N_("In Pools"), FALSE },
+    [MV_METRIC_DESCRIPTORS] = { "descriptors", N_("Descriptors"), TRUE },
+    [MV_METRIC_THREADS] = { "threads", N_("Threads"), TRUE },
     [MV_METRIC_CPU] = { "cpu", N_("CPU"), TRUE },
     [MV_METRIC_EVENT] = { "event", N_("Event"), TRUE },
 };

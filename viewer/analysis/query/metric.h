@@ -15,6 +15,8 @@ typedef enum {
     MV_METRIC_LEAKED,
     MV_METRIC_GROWTH,
     MV_METRIC_POOL,
+    MV_METRIC_DESCRIPTORS,
+    MV_METRIC_THREADS,
     MV_METRIC_CPU,
     MV_METRIC_EVENT, /* The perf event that a query names. */
     MV_METRICS,
@@ -23,6 +25,12 @@ typedef enum {
 static inline gboolean mv_metric_is_sampled(MvMetric metric)
 {
     return metric == MV_METRIC_CPU || metric == MV_METRIC_EVENT;
+}
+
+/* Whether it counts things that are held, but are not memory. */
+static inline gboolean mv_metric_counts_handles(MvMetric metric)
+{
+    return metric == MV_METRIC_DESCRIPTORS || metric == MV_METRIC_THREADS;
 }
 
 /* Whether its stacks come with a count of blocks, or of samples. */
@@ -39,6 +47,10 @@ static inline MvMetric mv_metric_for_site_kind(MtSiteKind kind)
         return MV_METRIC_LIVE;
     if (mt_site_kind(kind)->is_mapped)
         return MV_METRIC_MAPPED;
+    if (mt_site_kind(kind)->unit == MT_UNIT_DESCRIPTORS)
+        return MV_METRIC_DESCRIPTORS;
+    if (mt_site_kind(kind)->unit == MT_UNIT_THREADS)
+        return MV_METRIC_THREADS;
     return kind == MT_SITE_POOL ? MV_METRIC_POOL : MV_METRICS;
 }
 

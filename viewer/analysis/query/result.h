@@ -40,7 +40,8 @@ typedef struct {
     MvLeaks leaks;
     MvGrowth growth;
     MvGenerations generations;
-    const MvResidency *residency; /* The latest by the range's end, or NULL. */
+    const MvResidency *residency;           /* The latest by the range's end, or NULL. */
+    guint64 descriptors[MT_SITE_KINDS + 1]; /* That metric, by MtSiteKind. */
 } MvProcessResult;
 
 /* A stack can appear more than once, for different threads and processes. */

@@ -128,7 +128,10 @@ void mv_tally_process(const MvProcess *process, const MvReplay *replay, MvResult
         MvFigures figures = measure_site(process, replay, out.is_net_change, id);
         if (result->query.generation)
             figures.metrics[MV_METRIC_LIVE] = figures.metrics[MV_METRIC_MAPPED] =
-                figures.metrics[MV_METRIC_POOL] = figures.pool_blocks = figures.live_blocks = 0;
+                figures.metrics[MV_METRIC_POOL] = figures.pool_blocks = figures.live_blocks =
+                    figures.metrics[MV_METRIC_DESCRIPTORS] = figures.metrics[MV_METRIC_THREADS] = 0;
+        out.descriptors[process->ledger.accounts[id].kind] +=
+            figures.metrics[MV_METRIC_DESCRIPTORS];
         guint64 allocations = figures.metrics[MV_METRIC_ALLOCATIONS];
         if (allocations) {
             const MvNode *leaf = mv_nodes_get(result->capture->nodes, site->node);

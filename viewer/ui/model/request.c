@@ -51,7 +51,7 @@ void mv_request_set_metric(MvRequest *self, MvMetric metric, const char *event)
     if (metric == MV_METRIC_LIVE || metric == MV_METRIC_MAPPED)
         return;
     self->query.generation = NULL;
-    if (self->query.is_instant)
+    if (self->query.is_instant && !mv_metric_counts_handles(metric))
         mv_request_set_range(self, 0, MV_TICK_END);
 }
 
@@ -68,7 +68,7 @@ void mv_request_set_range(MvRequest *self, guint64 from_tick, guint64 to_tick)
 
 void mv_request_set_instant(MvRequest *self, guint64 tick)
 {
-    if (self->metric != MV_METRIC_MAPPED)
+    if (self->metric != MV_METRIC_MAPPED && !mv_metric_counts_handles(self->metric))
         mv_request_set_metric(self, MV_METRIC_LIVE, NULL);
     self->query.generation = NULL;
     mv_query_set_instant(&self->query, tick);
