@@ -14,7 +14,7 @@
 #include <stdatomic.h>
 
 enum {
-    MT_LAYOUT_VERSION = 2, /* Of this file and session.h. The shim and collector must agree. */
+    MT_LAYOUT_VERSION = 3, /* Of this file and session.h. The shim and collector must agree. */
     MT_RING_SLOTS = 1 << 14,
     MT_CACHE_LINE_BYTES = 64,
     MT_MESSAGE_TEXT_BYTES = 16,
@@ -43,6 +43,21 @@ typedef enum {
     MT_MESSAGE_ASK_MAPPING,  /* address, extra: to be echoed in the answer */
     MT_MESSAGE_MARK,         /* thread, size: bytes of the label in the blob */
     MT_MESSAGE_POOL_BLOCK,   /* as ALLOCATE, with a tagged address. FREE has the same tag */
+
+    /* collector/ingest/resources.h books these, which must stay together. */
+    MT_MESSAGE_OPEN,           /* thread, node, extra: fd, size: kind, address: original fd + 1 */
+    MT_MESSAGE_CLOSE,          /* extra: fd */
+    MT_MESSAGE_THREAD_CREATE,  /* thread, node, address: an id, size: of the stack, extra: detached
+                                */
+    MT_MESSAGE_THREAD_START,   /* address: that id, size: handle or 0, extra: from it to the top */
+    MT_MESSAGE_THREAD_END,     /* address: handle */
+    MT_MESSAGE_THREAD_JOIN,    /* address: handle. Sent after the call */
+    MT_MESSAGE_THREAD_DETACH,  /* address: handle. Sent before the call */
+    MT_MESSAGE_SEGMENT_MAKE,   /* thread, node, extra: id, size */
+    MT_MESSAGE_SEGMENT_ATTACH, /* thread, node, extra: id, address, size */
+    MT_MESSAGE_SEGMENT_DETACH, /* address */
+    MT_MESSAGE_SEGMENT_REMOVE, /* extra: id */
+    MT_MESSAGE_BREAK,          /* thread, node, address: the old break, size: the new one */
 } MtMessageType;
 
 /* The address of a pool block is sent with this bit set, because a pool's first block can have the

@@ -3,6 +3,7 @@
 #include "collector/base/clock.h"
 #include "collector/base/doorbell.h"
 #include "collector/base/procfs.h"
+#include "collector/ingest/resources.h"
 #include "collector/model/forks.h"
 #include "collector/model/model.h"
 
@@ -121,6 +122,8 @@ static void note_exit(MtProcess *process, const MtMessage *message)
     process->running->exit.is_saved = false;
     process->running->exit.left_children = message->extra & MT_EXIT_HAS_CHILDREN;
     process->running->exit.wants_scan = message->extra & MT_EXIT_WANTS_SCAN;
+    if (is_first)
+        mt_resources_note_exit(process);
     mt_process_sample(process, mt_procfs_rss_bytes(process->pid), 0);
     if (is_first)
         mt_marks_count_generations(process);

@@ -3,6 +3,7 @@
 #include "collector/base/doorbell.h"
 #include "collector/ingest/announcements.h"
 #include "collector/ingest/cap.h"
+#include "collector/ingest/resources.h"
 #include "collector/model/forks.h"
 #include "collector/model/ledger.h"
 #include "collector/model/stacks.h"
@@ -48,9 +49,7 @@ static inline uint32_t find_site(MtProcess *process, uint32_t shim_node, uint16_
 
 static inline bool is_range(const MtMessage *message)
 {
-    /* No address space is that large, and so no sum of sizes overflows soon. */
-    const uint64_t max_size = sizeof(void *) == 4 ? UINT32_MAX : 1ULL << 48;
-    return message->size <= max_size && message->address <= UINTPTR_MAX - message->size;
+    return mt_ranges_can_hold(message->address, message->size);
 }
 
 /* Out of line, for all but the common free. */
@@ -172,10 +171,22 @@ static void undo_failed_call(MtProcess *process, MtWriterState *writer)
     writer->unmapping.count = 0;
 }
 
+static bool apply_resource(MtProcess *process, const MtWriterState *writer,
+                           const MtMessage *message)
+{
+    MtSiteKind kind = mt_resources_kind(process, message);
+    uint32_t site = writer && kind != MT_SITE_KINDS
+                        ? find_site(process, message->node, writer->entry, kind)
+                        : MT_NO_SITE;
+    return mt_resources_apply(process, message, site);
+}
+
 static __attribute__((noinline)) bool apply_rare(MtProcess *process, MtWriterState *writer,
                                                  const MtMessage *message)
 {
     mt_process_mark_changed(process, NULL);
+    if (mt_message_is_resource(message))
+        return apply_resource(process, writer, message);
     switch (writer ? message->type : 0) {
     case MT_MESSAGE_FAILED:
         undo_failed_call(process, writer);

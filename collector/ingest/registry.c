@@ -9,6 +9,7 @@
 #include "collector/ingest/apply.h"
 #include "collector/ingest/cap.h"
 #include "collector/ingest/death.h"
+#include "collector/ingest/resources.h"
 #include "collector/model/forks.h"
 
 #include <errno.h>
@@ -147,6 +148,7 @@ void mt_registry_tend(MtRegistry *registry)
         mt_forks_age(process);
         if (!process->running || process->running->exit.has_begun)
             continue;
+        mt_resources_tend(process);
         mt_process_sample(process, mt_procfs_rss_bytes(process->pid), available_bytes);
         if (shrinks)
             mt_blocks_shrink(&process->running->blocks);

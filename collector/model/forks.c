@@ -21,8 +21,9 @@ struct MtFork {
     bool has_copy;
     bool is_lossy;
     uint8_t sampling; /* The least that the copy has, if a whole one did not fit. */
-    MtBlocks blocks;  /* These two refer to the parent's sites. */
+    MtBlocks blocks;  /* These three refer to the parent's sites. */
     MtRanges mappings;
+    MtBlocks descriptors;
 };
 
 static void update_logging(MtProcess *parent)
@@ -49,6 +50,7 @@ static void drop(MtFork *fork)
         fork->child->running->forks.origin = NULL;
     mt_blocks_clear(&fork->blocks);
     mt_array_clear(&fork->mappings);
+    mt_blocks_clear(&fork->descriptors);
     mt_budget_give_back(fork, sizeof *fork);
     update_logging(parent);
 }
@@ -64,7 +66,8 @@ static MtFork *find_unclaimed(const MtProcess *parent, uint32_t id)
 static uint8_t sampling_of_copy(const MtFork *fork, uint32_t site_id)
 {
     const MtSite *site = &fork->parent->sites.all.items[site_id];
-    return mt_site_kind(site->kind)->counts_blocks && fork->sampling > site->sampling
+    const MtSiteKindInfo *kind = mt_site_kind(site->kind);
+    return kind->counts_blocks && kind->unit == MT_UNIT_BYTES && fork->sampling > site->sampling
                ? fork->sampling
                : site->sampling;
 }
@@ -142,6 +145,20 @@ void mt_forks_cancel(MtProcess *parent, uint32_t id)
         drop(fork);
 }
 
+/* A child has none of its parent's threads, and libc takes their stacks back. */
+static bool copy_mappings(const MtProcess *parent, MtRanges *out)
+{
+    if (!mt_ranges_copy(&parent->running->mappings, out))
+        return false;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < out->count; i++) {
+        if (mt_process_kind_of(parent, &out->items[i]) != MT_SITE_THREAD_STACK)
+            out->items[kept++] = out->items[i];
+    }
+    out->count = kept;
+    return true;
+}
+
 void mt_forks_mark(MtProcess *parent, uint32_t id)
 {
     mt_forks_cancel(parent, id);
@@ -160,7 +177,9 @@ void mt_forks_mark(MtProcess *parent, uint32_t id)
         .log_start = running->forks.undo_log.count,
     };
     /* The child's figures are no better than those that it starts from. */
-    fork->is_lossy = !mt_ranges_copy(&running->mappings, &fork->mappings) || parent->lost_events;
+    fork->is_lossy = !copy_mappings(parent, &fork->mappings) ||
+                     !mt_blocks_copy(&running->resources.descriptors, &fork->descriptors) ||
+                     parent->lost_events;
     parent->forks = fork;
     running->forks.logs_changes = true;
 }
@@ -248,16 +267,20 @@ static bool inherit(MtFork *fork, Heritage *heritage)
     if (!heritage->sites_plus_one || !heritage->balances ||
         !mt_threads_reserve_first(&child->threads, child->pid, child->identity.name) ||
         !find_sites(heritage, fork->blocks.slots, fork->blocks.capacity, true) ||
+        !find_sites(heritage, fork->descriptors.slots, fork->descriptors.capacity, true) ||
         !find_sites(heritage, fork->mappings.items, fork->mappings.count, false))
         return false;
     if (child->capped_tick)
         mt_blocks_filter(&fork->blocks, is_inherited, heritage);
     hand_over(heritage, fork->blocks.slots, fork->blocks.capacity, true);
+    hand_over(heritage, fork->descriptors.slots, fork->descriptors.capacity, true);
     hand_over(heritage, fork->mappings.items, fork->mappings.count, false);
     child->running->blocks = fork->blocks;
     child->running->mappings = fork->mappings;
     fork->blocks = (MtBlocks){ 0 };
     fork->mappings = (MtRanges){ 0 };
+    child->running->resources.descriptors = fork->descriptors;
+    fork->descriptors = (MtBlocks){ 0 };
     for (uint32_t id = 0; id < child->sites.all.count; id++)
         mt_ledger_inherit(child, id, heritage->balances[id].bytes, heritage->balances[id].blocks);
     return true;

@@ -26,6 +26,7 @@ libcollector_a_SOURCES += \
 	collector/model/process.h \
 	collector/model/ranges.c \
 	collector/model/ranges.h \
+	collector/model/resources.h \
 	collector/model/ring-reader.c \
 	collector/model/ring-reader.h \
 	collector/model/sampling.c \

@@ -60,6 +60,7 @@ void mt_process_stop(MtProcess *process)
     }
     mt_blocks_clear(&running->blocks);
     mt_array_clear(&running->mappings);
+    mt_resources_clear(&running->resources);
     mt_array_clear(&running->writers);
     mt_array_clear(&running->nodes);
     mt_array_clear(&running->forks.undo_log);

@@ -9,6 +9,7 @@
 #include "collector/model/marks.h"
 #include "collector/model/meter-state.h"
 #include "collector/model/ranges.h"
+#include "collector/model/resources.h"
 #include "collector/model/ring-reader.h"
 #include "collector/model/scan-results.h"
 #include "collector/model/sites.h"
@@ -65,7 +66,8 @@ typedef struct {
 /* The part that is needed only while the process runs. */
 typedef struct {
     MtBlocks blocks;
-    MtRanges mappings;
+    MtRanges mappings; /* Also segments, the program's own break, and the stacks of threads. */
+    MtResources resources;
     MT_ARRAY(MtWriterState) writers;
     MT_ARRAY(MtShimNode) nodes;
     MtForkState forks;
@@ -160,6 +162,18 @@ void mt_process_note_cap(MtProcess *process, uint8_t sampling);
 
 /* Returns the site's id, or MT_NO_SITE past a limit. */
 uint32_t mt_process_site(MtProcess *process, uint32_t node, uint16_t thread, MtSiteKind kind);
+
+static inline MtSiteKind mt_process_kind_of(const MtProcess *process, const MtBlock *block)
+{
+    return process->sites.all.items[mt_birth_site(block->birth)].kind;
+}
+
+/* Whether the running program itself has mapped `address`. libc maps the stacks of threads. */
+static inline bool mt_process_has_mapped(const MtProcess *process, uintptr_t address)
+{
+    const MtBlock *range = mt_ranges_find(&process->running->mappings, address);
+    return range && mt_site_kind(mt_process_kind_of(process, range))->is_mapped;
+}
 
 /* Counts events that the collector itself could not keep. */
 void mt_process_lose(MtProcess *process, uint64_t count);

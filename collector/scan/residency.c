@@ -75,7 +75,7 @@ static bool is_shim_table(const MtLandmarks *landmarks, uintptr_t page)
 /* The kernel merges neighbouring anonymous areas, so each page is looked at by itself. */
 static unsigned use_of_page(const Survey *survey, const MtArea *area, uintptr_t page, bool is_heap)
 {
-    if (mt_ranges_hold(&survey->process->running->mappings, page))
+    if (mt_process_has_mapped(survey->process, page))
         return MT_RESIDENCY_MAPPINGS;
     if (area->is_ring || is_shim_table(&survey->access->landmarks, page))
         return MT_RESIDENCY_PROFILER;

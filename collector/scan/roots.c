@@ -70,8 +70,10 @@ static bool read_mappings(const MtRoots *roots)
     /* A copy, since reading lets the rings move on. */
     MtRanges mappings;
     bool is_read = mt_ranges_copy(&roots->process->running->mappings, &mappings);
-    for (uint32_t i = 0; is_read && i < mappings.count; i++)
-        is_read = read_mapping(roots, &mappings.items[i]);
+    for (uint32_t i = 0; is_read && i < mappings.count; i++) {
+        if (mt_site_kind(mt_process_kind_of(roots->process, &mappings.items[i]))->is_mapped)
+            is_read = read_mapping(roots, &mappings.items[i]);
+    }
     mt_array_clear(&mappings);
     return is_read;
 }

@@ -40,7 +40,7 @@ static bool read_live_stack(Search *search, uint32_t tid, uintptr_t sp)
     bool is_main = area == mt_layout_area_at(roots->layout, roots->access->landmarks.main_stack);
     search->main_stack_is_read |= is_main;
     /* A stack that the program mapped may be a coroutine's, with the thread's own elsewhere. */
-    if (is_main || (area->follows_guard && !mt_ranges_hold(&roots->process->running->mappings, sp)))
+    if (is_main || (area->follows_guard && !mt_process_has_mapped(roots->process, sp)))
         remove_task(&search->unplaced, tid);
     return read_private(roots, sp > area->start ? sp : area->start, area->end);
 }
@@ -81,7 +81,7 @@ static uint32_t find_top_piece(Search *search, uint32_t first)
     for (uint32_t i = first + 1; i < roots->layout->areas.count && mt_area_continues(&areas[i - 1]);
          i++) {
         MtArea piece = areas[i];
-        if (mt_ranges_hold(&roots->process->running->mappings, piece.start))
+        if (mt_process_has_mapped(roots->process, piece.start))
             break;
         uint32_t block = mt_live_blocks_find_from(live, piece.start);
         if (block < live->blocks.count && live->blocks.items[block].address < piece.end)
