@@ -261,6 +261,13 @@ typedef enum {
 
 enum { MT_PROCESS_FLAG_HIDDEN_ALLOCATOR = 1 << 0 };
 
+enum {
+    MT_PROCESS_FLAG_GLIBC_MALLOC = 1 << 8,  /* Every block comes from glibc's own malloc. */
+    MT_PROCESS_FLAG_UNSEEN_BLOCKS = 1 << 9, /* Some calls to an allocator pass no hook. */
+    MT_PROCESS_FLAG_CUT_STACKS = 1 << 10,   /* For lack of room, some kept only inner frames. */
+    MT_ALLOCATOR_FLAGS = MT_PROCESS_FLAG_GLIBC_MALLOC | MT_PROCESS_FLAG_UNSEEN_BLOCKS,
+};
+
 typedef enum {
     MT_END_RUNNING = 0,
     MT_END_EXIT = 1,

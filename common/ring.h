@@ -58,6 +58,9 @@ typedef enum {
     MT_MESSAGE_SEGMENT_DETACH, /* address */
     MT_MESSAGE_SEGMENT_REMOVE, /* extra: id */
     MT_MESSAGE_BREAK,          /* thread, node, address: the old break, size: the new one */
+    MT_MESSAGE_DEEPER,         /* thread, node, address, size: the main stack grew by these pages */
+    MT_MESSAGE_FREE_RANGE,     /* address, size: every heap block that starts there is gone */
+    MT_MESSAGE_ALLOCATOR,      /* extra: MT_ALLOCATOR_FLAGS to add to the process */
 } MtMessageType;
 
 /* The address of a pool block is sent with this bit set, because a pool's first block can have the
@@ -69,7 +72,9 @@ enum { MT_EXIT_HAS_STATUS = 1 << 0, MT_EXIT_HAS_CHILDREN = 1 << 1, MT_EXIT_WANTS
 
 /* Node ids below MT_FIRST_NODE are roots: the id is 1 + MtMarker. */
 enum { MT_FIRST_NODE = 16, MT_MAX_NODES = 1 << 26 };
-#define MT_NODE_IS_CUT (1U << 31) /* The stack goes on below this node, but no id was left. */
+
+/* How much of a new stack is kept when room for stacks runs short. */
+typedef enum { MT_CUT_NOTHING, MT_CUT_TO_MANY, MT_CUT_TO_FEW, MT_CUT_TO_ONE } MtCut;
 
 typedef struct {
     /* The ticket plus one. The writer's release pairs with the collector's acquire. */
@@ -106,6 +111,7 @@ typedef struct {
     _Atomic uint32_t held_count;
     _Atomic uint32_t stalled; /* Set by a writer that gave up waiting; cleared by the collector. */
     _Atomic uint32_t paused;  /* Events go without stacks. Either side sets it. */
+    _Atomic uint32_t cut;     /* An MtCut. The collector raises it as stacks fill its memory. */
 
     alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t waiting; /* A writer sleeps on `tail`. */
     _Atomic uint32_t lost_events;

@@ -3,6 +3,7 @@
 #include "collector/base/clock.h"
 #include "collector/base/doorbell.h"
 #include "collector/base/procfs.h"
+#include "collector/ingest/cap.h"
 #include "collector/ingest/resources.h"
 #include "collector/model/forks.h"
 #include "collector/model/model.h"
@@ -12,7 +13,7 @@ enum { MAX_SKIPPED_NODES = 1 << 16, MAX_SHIM_MODULES = 1 << 15 };
 
 uint32_t mt_announced_node(const MtProcess *process, uint32_t shim_id)
 {
-    if (shim_id >= 1 && shim_id <= 1 + MT_MARKER_NOT_RECORDED)
+    if (shim_id >= 1 && shim_id <= MT_MARKER_COUNT)
         return mt_stacks_marker(&process->model->stacks, 0, shim_id - 1);
     const MtRunning *running = process->running;
     return shim_id < running->nodes.count ? running->nodes.items[shim_id].node : 0;
@@ -36,6 +37,10 @@ static bool add_node(MtProcess *process, const MtMessage *message)
     uint32_t node =
         mt_stacks_intern(&process->model->stacks, parent, module, how, (uintptr_t)message->address);
     running->nodes.items[id] = (MtShimNode){ .node = node };
+    if (message->extra == 1 + MT_MARKER_TABLE_FULL)
+        mt_cap_note_cut(process);
+    if (id % MT_CAP_CHECK_PERIOD == 0)
+        mt_cap_limit_stacks(process->model);
     return node;
 }
 
@@ -159,6 +164,10 @@ bool mt_apply_announcement(MtProcess *process, MtWriterState *writer, const MtMe
         return true;
     case MT_MESSAGE_MARK:
         return writer && add_mark(process, writer, message);
+    case MT_MESSAGE_ALLOCATOR:
+        process->flags |= message->extra & MT_ALLOCATOR_FLAGS;
+        mt_mark_changed(&process->identity_epoch);
+        return true;
     case MT_MESSAGE_ASK_MAPPING:
         answer_mapping(process, message);
         return true;

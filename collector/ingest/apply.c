@@ -22,13 +22,10 @@ static inline MtWriterState *writer_of(const MtProcess *process, const MtMessage
 static __attribute__((noinline)) uint32_t look_up_site(MtProcess *process, uint32_t shim_node,
                                                        uint16_t thread, MtSiteKind kind)
 {
-    uint32_t id = shim_node & ~MT_NODE_IS_CUT;
-    uint32_t node = mt_announced_node(process, id);
+    uint32_t node = mt_announced_node(process, shim_node);
     if (!node)
         node = mt_stacks_marker(&process->model->stacks, 0, MT_MARKER_NOT_RECORDED);
-    else if (shim_node & MT_NODE_IS_CUT)
-        node = mt_stacks_marker(&process->model->stacks, node, MT_MARKER_TABLE_FULL);
-    uint32_t site = mt_process_site(process, node, thread, kind);
+    uint32_t site = mt_cap_site(process, node, thread, kind);
     if (shim_node < process->running->nodes.count)
         process->running->nodes.items[shim_node].site_plus_one = site + 1;
     return site;
@@ -157,6 +154,46 @@ static bool map(MtProcess *process, MtWriterState *writer, const MtMessage *mess
     return true;
 }
 
+static bool deepen(MtProcess *process, const MtWriterState *writer, const MtMessage *message)
+{
+    uint32_t site = find_site(process, message->node, writer->entry, MT_SITE_MAIN_STACK);
+    if (site == MT_NO_SITE || !is_range(message))
+        return false;
+    mt_ledger_allocate(process, &(MtBlock){ (uintptr_t)message->address, (size_t)message->size,
+                                            mt_birth(site, mt_clock.tick) });
+    return true;
+}
+
+static void free_at(MtProcess *process, uintptr_t address)
+{
+    MtBlock block;
+    if (mt_blocks_take(&process->running->blocks, address, &block)) {
+        log_change(process, &block, false);
+        release(process, &block);
+    }
+}
+
+/* Tries each address at which a block can start, or each slot of the table if those are fewer. */
+static bool free_range(MtProcess *process, const MtMessage *message)
+{
+    const MtBlocks *blocks = &process->running->blocks;
+    const uintptr_t start = (uintptr_t)message->address;
+    const size_t step = sizeof(uint32_t);
+    if (!is_range(message))
+        return false;
+    if (message->size / step < blocks->capacity) {
+        for (size_t offset = 0; offset < message->size; offset += step)
+            free_at(process, start + offset);
+        return true;
+    }
+    for (uint32_t i = 0; i < blocks->capacity; i++) {
+        /* Taking a block moves a later one into its slot. */
+        while (blocks->slots[i].address && blocks->slots[i].address - start < message->size)
+            free_at(process, blocks->slots[i].address);
+    }
+    return true;
+}
+
 /* Puts back what the call would have released. What cannot go back is released after all. */
 static void undo_failed_call(MtProcess *process, MtWriterState *writer)
 {
@@ -187,7 +224,11 @@ static __attribute__((noinline)) bool apply_rare(MtProcess *process, MtWriterSta
     mt_process_mark_changed(process, NULL);
     if (mt_message_is_resource(message))
         return apply_resource(process, writer, message);
+    if (message->type == MT_MESSAGE_FREE_RANGE)
+        return free_range(process, message);
     switch (writer ? message->type : 0) {
+    case MT_MESSAGE_DEEPER:
+        return deepen(process, writer, message);
     case MT_MESSAGE_FAILED:
         undo_failed_call(process, writer);
         return true;

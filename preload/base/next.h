@@ -36,6 +36,7 @@ typedef int64_t MtMmapOffset;
     X(void *, pvalloc, (size_t))                                            \
     X(char *, strdup, (const char *))                                       \
     X(char *, strndup, (const char *, size_t))                              \
+    X(char *, getenv, (const char *))                                       \
     X(int, dlclose, (void *))                                               \
     X(int, prctl, (int, ...))                                               \
     X(int, pthread_setname_np, (pthread_t, const char *))                   \

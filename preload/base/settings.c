@@ -162,9 +162,16 @@ void mt_settings_read(void)
         read_count("MEMTRACE_NODES", DEFAULT_NODES, 64, MT_MAX_NODES, "expected 64 to 64M");
     read_scan_times();
     mt_settings.allows_previews = read_switch("MEMTRACE_PREVIEW", false);
-    mt_settings.zero_fills = read_switch("MEMTRACE_ZERO", false);
     mt_settings.sample_bytes =
         read_count("MEMTRACE_SAMPLE", 0, 0, MT_MAX_SAMPLE_BYTES, "expected a size up to 256M");
+    mt_settings.zero = read_choice("MEMTRACE_ZERO",
+                                   "auto\0"
+                                   "0\0"
+                                   "1\0",
+                                   "expected auto, 0 or 1");
+    /* Most blocks then pass no hook, and clearing only the rest would gain nothing. */
+    if (mt_settings.sample_bytes && mt_settings.zero == MT_ZERO_AUTO)
+        mt_settings.zero = MT_ZERO_OFF;
     mt_settings.never_waits =
         read_choice("MEMTRACE_OVERFLOW", "wait\0drop\0", "expected wait or drop");
     mt_settings.follows_children = read_switch("MEMTRACE_CHILDREN", true);

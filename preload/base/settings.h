@@ -7,6 +7,7 @@
 #include <limits.h>
 
 typedef enum { MT_UNWIND_AUTO, MT_UNWIND_LIBUNWIND, MT_UNWIND_FP, MT_UNWIND_SCAN } MtUnwindMode;
+typedef enum { MT_ZERO_AUTO, MT_ZERO_OFF, MT_ZERO_ALL } MtZeroMode;
 
 typedef struct {
     MtUnwindMode unwind;
@@ -19,7 +20,7 @@ typedef struct {
     bool no_syscalls;
     bool scans_at_exit;
     bool allows_previews;
-    bool zero_fills;
+    MtZeroMode zero;
     uint32_t scan_period_ms;
     uint32_t pause_limit_ms;
     uint32_t cpu_hz;

@@ -1,8 +1,10 @@
 #include "preload/hooks/call.h"
 
 #include "preload/base/settings.h"
+#include "preload/hooks/allocators.h"
 #include "preload/hooks/libunwind.h"
-#include "preload/session/sampling.h"
+#include "preload/hooks/zero.h"
+#include "preload/stack/depth.h"
 #include "preload/stack/nodes.h"
 #include "preload/stack/step.h"
 #include "preload/stack/walk.h"
@@ -75,12 +77,23 @@ bool mt_call_enter_slowly(MtCall *call)
     }
 }
 
-MT_INLINE MtThread *thread_to_record(void)
+/* Other libraries' constructors run before the shim's, and may already free a block from malloc
+ * through an allocator's own function. So those are hooked before the first block is recorded. */
+static MT_NOINLINE MtThread *register_thread(void)
 {
-    MtThread *thread = MT_UNLIKELY(mt_send_is_stalled()) ? NULL : mt_thread_current();
-    if (MT_UNLIKELY(!thread))
+    MtThread *thread = mt_send_is_stalled() ? NULL : mt_threads_register();
+    if (thread)
+        mt_allocators_start();
+    else
         mt_send_count_lost();
     return thread;
+}
+
+MT_INLINE MtThread *thread_to_record(void)
+{
+    MtThread *thread = mt_local.thread;
+    return MT_LIKELY(!mt_send_is_stalled() && mt_thread_is_announced(thread)) ? thread
+                                                                              : register_thread();
 }
 
 void mt_call_send_with_stack(MtCall *call, MtMessageType type, uint32_t extra, const void *address,
@@ -96,7 +109,7 @@ void mt_call_send_with_stack(MtCall *call, MtMessageType type, uint32_t extra, c
     if (MT_UNLIKELY(atomic_load_explicit(&mt_channel.ring->paused, memory_order_relaxed)))
         node = mt_node_of_marker(MT_MARKER_NOT_RECORDED);
     else if (MT_UNLIKELY(mt_settings.unwind == MT_UNWIND_LIBUNWIND) && mt_libunwind_is_loaded())
-        node = mt_libunwind_walk(thread);
+        node = mt_depth_note(thread, call->registers.sp, mt_libunwind_walk(thread));
     else
         node = mt_walk(thread, &call->registers);
     if (!mt_send_inline(type, thread->slot, node, extra, (uintptr_t)address, size))
@@ -133,4 +146,17 @@ bool mt_call_resizes(const void *block)
                                   (uintptr_t)block, 0))
         mt_send_count_lost();
     return true;
+}
+
+void *mt_call_record_once(void *block, size_t size, size_t blank_bytes, size_t watched)
+{
+    MtCall call;
+    if (block && ~(uintptr_t)block != mt_local.last_block && watched == mt_local.bytes_to_sample &&
+        mt_call_enter(&call)) {
+        mt_zero_range(block, 0, blank_bytes);
+        if (mt_sampling_takes(size))
+            mt_call_acquired(&call, MT_MESSAGE_ALLOCATE, 0, block, size);
+        mt_call_leave();
+    }
+    return block;
 }

@@ -15,6 +15,7 @@
 #include "preload/base/local.h"
 #include "preload/base/registers.h"
 #include "preload/session/lifecycle.h"
+#include "preload/session/sampling.h"
 
 typedef struct {
     MtRegisters registers;
@@ -58,3 +59,33 @@ void mt_call_freed(const void *block);
 
 /* Begins a realloc. Returns false if the collector does not know the block. */
 bool mt_call_resizes(const void *block);
+
+/* Ends a realloc for which mt_call_resizes() returned true. `block` is NULL if there is none. */
+MT_INLINE void mt_call_resized(MtCall *call, const void *old, const void *block, size_t size,
+                               bool has_failed)
+{
+    if (MT_LIKELY(block) && mt_sampling_takes(size))
+        mt_call_acquired(call, MT_MESSAGE_RESIZE_END, 0, block, size);
+    else
+        mt_call_send(has_failed ? MT_MESSAGE_FAILED : MT_MESSAGE_RESIZE_END, NULL, 0);
+    if (MT_UNLIKELY(has_failed) && mt_sampling_filter)
+        mt_sampling_remember(old);
+}
+
+/* What mt_local.last_block holds while an allocator's own delete frees a block. */
+MT_INLINE uintptr_t mt_call_deleting(const void *block)
+{
+    return ~(uintptr_t)block - 1;
+}
+
+/* A function that may throw is called without the guard, so a hook further in may record its block.
+ * Call this first, and give the result to mt_call_record_once(). */
+MT_INLINE size_t mt_call_watch_inner_hooks(void)
+{
+    mt_local.last_block = 0;
+    return mt_local.bytes_to_sample;
+}
+
+/* Records the block unless a hook further in did, and then also clears its first `blank_bytes`.
+ * Returns the block. */
+void *mt_call_record_once(void *block, size_t size, size_t blank_bytes, size_t watched);

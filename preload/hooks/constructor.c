@@ -1,6 +1,7 @@
 /* Starts the shim when the loader has mapped it. */
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
+#include "preload/hooks/allocators.h"
 #include "preload/hooks/call.h"
 #include "preload/hooks/cxx.h"
 #include "preload/hooks/exit.h"
@@ -27,6 +28,7 @@ __attribute__((constructor)) static void construct(void)
     }
     int saved_errno = errno;
     mt_join_export_session();
+    mt_allocators_start();
     mt_fork_register_handlers();
     mt_exit_register_handler();
     if (mt_settings.unwind == MT_UNWIND_LIBUNWIND && !mt_libunwind_load())

@@ -6,7 +6,6 @@
 
 #include "preload/base/next.h"
 #include "preload/hooks/call.h"
-#include "preload/session/sampling.h"
 #include "preload/stack/modules.h"
 
 #include <dlfcn.h>
@@ -83,25 +82,6 @@ static bool belongs_to_allocator(const void *function)
     return mt_code_range_has(&mt_modules.allocator, function);
 }
 
-/* Returns what record_once() needs to tell whether a hook further in saw the block. */
-MT_INLINE size_t watch_inner_hooks(void)
-{
-    mt_local.last_block = 0;
-    return mt_local.bytes_to_sample;
-}
-
-static MT_NOINLINE void *record_once(void *block, size_t size, size_t watched)
-{
-    MtCall call;
-    if (block && ~(uintptr_t)block != mt_local.last_block && watched == mt_local.bytes_to_sample &&
-        mt_call_enter(&call)) {
-        if (mt_sampling_takes(size))
-            mt_call_acquired(&call, MT_MESSAGE_ALLOCATE, 0, block, size);
-        mt_call_leave();
-    }
-    return block;
-}
-
 static NewFunction *find_callers_operator(Operator which, const void *caller)
 {
     Dl_info info;
@@ -129,8 +109,8 @@ static MT_NOINLINE void *new_without_runtime(Operator which, size_t alignment, c
 static MT_NOINLINE void *new_from_allocator(NewFunction *next, size_t size, uintptr_t second,
                                             uintptr_t third)
 {
-    size_t watched = watch_inner_hooks();
-    return record_once(next(size, second, third), size, watched);
+    size_t watched = mt_call_watch_inner_hooks();
+    return mt_call_record_once(next(size, second, third), size, size, watched);
 }
 
 static MT_NOINLINE void *any_new(size_t size, uintptr_t second, uintptr_t third, Operator which,
@@ -149,11 +129,15 @@ static MT_NOINLINE void delete_in_allocator(DeleteFunction *next, void *block, u
 {
     MtCall call;
     bool recording = block && mt_call_enter(&call);
-    if (recording)
+    if (recording) {
         mt_call_freed(block);
+        mt_local.last_block = mt_call_deleting(block);
+    }
     next(block, second, third);
-    if (recording)
+    if (recording) {
+        mt_local.last_block = 0;
         mt_call_leave();
+    }
 }
 
 static MT_NOINLINE void any_delete(void *block, uintptr_t second, uintptr_t third, Operator which)
@@ -183,7 +167,7 @@ DELETE_OPERATORS(DEFINE_DELETE)
 
 static char *record_string_once(char *copy, size_t watched)
 {
-    return record_once(copy, copy ? strlen(copy) + 1 : 0, watched);
+    return mt_call_record_once(copy, copy ? strlen(copy) + 1 : 0, 0, watched);
 }
 
 MT_HOOK(char *, strdup, (const char *string))
@@ -192,7 +176,7 @@ MT_HOOK(char *, strdup, (const char *string))
         mt_lifecycle_is_recording();
     if (!belongs_to_allocator(mt_next.strdup))
         return mt_next.strdup(string);
-    size_t watched = watch_inner_hooks();
+    size_t watched = mt_call_watch_inner_hooks();
     return record_string_once(mt_next.strdup(string), watched);
 }
 
@@ -202,6 +186,6 @@ MT_HOOK(char *, strndup, (const char *string, size_t limit))
         mt_lifecycle_is_recording();
     if (!belongs_to_allocator(mt_next.strndup))
         return mt_next.strndup(string, limit);
-    size_t watched = watch_inner_hooks();
+    size_t watched = mt_call_watch_inner_hooks();
     return record_string_once(mt_next.strndup(string, limit), watched);
 }

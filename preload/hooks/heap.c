@@ -13,8 +13,6 @@
 
 MT_INLINE void *record(MtCall *call, uint32_t extra, void *block, size_t size)
 {
-    if (MT_UNLIKELY(mt_settings.zero_fills) && block)
-        mt_zero_fill(block, 0);
     if (MT_LIKELY(block))
         mt_call_acquired(call, MT_MESSAGE_ALLOCATE, extra, block, size);
     else if (size)
@@ -28,6 +26,14 @@ MT_INLINE void *finish(MtCall *call, void *block, size_t size)
     if (!block || mt_sampling_takes(size))
         return record(call, 0, block, size);
     mt_call_leave();
+    return block;
+}
+
+/* For a block that holds nothing yet. */
+MT_INLINE void *cleared(void *block, size_t size)
+{
+    if (MT_LIKELY(block))
+        mt_zero_block(block, size);
     return block;
 }
 
@@ -55,7 +61,7 @@ static MT_NOINLINE void *malloc_recorded(size_t size)
     bool is_taken = mt_sampling_takes(size);
     void *block = mt_next.malloc(size);
     if (MT_LIKELY(is_taken))
-        return record(&call, MT_FROM_MALLOC, block, size);
+        return record(&call, MT_FROM_MALLOC, cleared(block, size), size);
     mt_call_leave();
     return block;
 }
@@ -133,20 +139,17 @@ static MT_NOINLINE void *realloc_recorded(void *old, size_t size)
     if (!mt_call_enter(&call))
         return !old && mt_lifecycle_is_starting() ? move_bootstrap_block(NULL, size)
                                                   : mt_next.realloc(old, size);
-    if (!old || MT_UNLIKELY(!mt_call_resizes(old)))
+    if (!old)
+        return finish(&call, cleared(mt_next.realloc(NULL, size), size), size);
+    if (MT_UNLIKELY(!mt_call_resizes(old)))
         return finish(&call, mt_next.realloc(old, size), size);
 
-    size_t kept_bytes = MT_UNLIKELY(mt_settings.zero_fills) ? mt_zero_usable_bytes(old) : 0;
+    size_t kept_bytes =
+        mt_settings.zero == MT_ZERO_OFF ? SIZE_MAX : mt_zero_usable_bytes(old, SIZE_MAX);
     void *block = mt_next.realloc(old, size);
-    if (MT_UNLIKELY(kept_bytes) && block)
-        mt_zero_fill(block, kept_bytes);
-    bool has_failed = !block && size;
-    if (MT_LIKELY(block) && mt_sampling_takes(size))
-        mt_call_acquired(&call, MT_MESSAGE_RESIZE_END, 0, block, size);
-    else
-        mt_call_send(has_failed ? MT_MESSAGE_FAILED : MT_MESSAGE_RESIZE_END, NULL, 0);
-    if (MT_UNLIKELY(has_failed) && mt_sampling_filter)
-        mt_sampling_remember(old);
+    if (block && size > kept_bytes)
+        mt_zero_range(block, kept_bytes, mt_zero_usable_bytes(block, size));
+    mt_call_resized(&call, old, block, size, !block && size);
     mt_call_leave();
     return block;
 }
@@ -182,7 +185,7 @@ static MT_NOINLINE void *allocate_aligned(void *(*const *next)(size_t, size_t), 
     MtCall call;
     if (!mt_call_enter(&call))
         return (*next)(alignment, size);
-    return finish(&call, (*next)(alignment, size), size);
+    return finish(&call, cleared((*next)(alignment, size), size), size);
 }
 
 MT_HOOK(void *, memalign, (size_t alignment, size_t size))
@@ -201,7 +204,7 @@ MT_HOOK(int, posix_memalign, (void **out, size_t alignment, size_t size))
     if (!mt_call_enter(&call))
         return mt_next.posix_memalign(out, alignment, size);
     int error = mt_next.posix_memalign(out, alignment, size);
-    finish(&call, error ? NULL : *out, size);
+    finish(&call, error ? NULL : cleared(*out, size), size);
     return error;
 }
 
@@ -214,7 +217,7 @@ static MT_NOINLINE void *allocate_pages(void *(*const *next)(size_t), size_t siz
         block = (*next)(size);
     else
         errno = ENOSYS;
-    return recording ? finish(&call, block, size) : block;
+    return recording ? finish(&call, cleared(block, size), size) : block;
 }
 
 MT_HOOK(void *, valloc, (size_t size))

@@ -123,6 +123,26 @@ static const MtFrame *frame_at(const void *address, bool interrupted)
     return frame ? frame : mt_frames_learn(&registers, &(MtSpan){ 0 });
 }
 
+static MtHow how_of(const MtFrame *frame)
+{
+    return frame->interrupted ? MT_HOW_INTERRUPTED : MT_HOW_LIBUNWIND;
+}
+
+/* `frames` are innermost first. */
+static uint32_t intern_inner_frames(void *const *frames, int count, unsigned thread)
+{
+    int kept = 0;
+    for (unsigned left = mt_nodes_inner_frames(); kept < count && left; kept++)
+        left -= !((const MtFrame *)frames[kept])->is_ours;
+    uint32_t node = mt_node_of_marker(MT_MARKER_TABLE_FULL);
+    while (kept-- > 0) {
+        const MtFrame *frame = frames[kept];
+        if (!frame->is_ours)
+            node = mt_nodes_cut_child(node, frame, how_of(frame), thread);
+    }
+    return node ? node : mt_node_of_marker(MT_MARKER_TABLE_FULL);
+}
+
 uint32_t mt_libunwind_walk(MtThread *thread)
 {
     /* The remembered stack is of no use here, so its memory holds the addresses, then frames. */
@@ -142,13 +162,10 @@ uint32_t mt_libunwind_walk(MtThread *thread)
     MtMarker end = count == (int)mt_settings.max_depth ? MT_MARKER_TOO_DEEP : MT_MARKER_NO_CALLER;
     uint32_t node =
         mt_node_of_marker(frame && frame->rule.kind == MT_RULE_ENTRY ? MT_MARKER_ENTRY : end);
-    while (count-- > 0) {
-        frame = addresses[count];
-        MtHow how = frame->interrupted ? MT_HOW_INTERRUPTED : MT_HOW_LIBUNWIND;
-        uint32_t child = frame->is_ours ? node : mt_nodes_child(node, frame, how, thread->slot);
-        if (!child)
-            return node | MT_NODE_IS_CUT;
-        node = child;
+    for (int i = count; node && i-- > 0;) {
+        frame = addresses[i];
+        if (!frame->is_ours)
+            node = mt_nodes_child(node, frame, how_of(frame), thread->slot);
     }
-    return node;
+    return node ? node : intern_inner_frames(addresses, count, thread->slot);
 }

@@ -1,4 +1,5 @@
 shim_sources += \
+	preload/hooks/allocators.h \
 	preload/hooks/api.c \
 	preload/hooks/call.c \
 	preload/hooks/call.h \
@@ -18,5 +19,14 @@ shim_sources += \
 
 # These need a dynamic loader, so libmemtrace.a goes without them.
 libmemtrace_so_SOURCES += \
+	preload/hooks/allocator-calls.c \
+	preload/hooks/allocator-calls.h \
+	preload/hooks/allocator-functions.h \
+	preload/hooks/allocators.c \
 	preload/hooks/cxx.c \
-	preload/hooks/libunwind.c
+	preload/hooks/glib.c \
+	preload/hooks/libunwind.c \
+	preload/hooks/symbols.c \
+	preload/hooks/symbols.h \
+	preload/hooks/wholesale.c \
+	preload/hooks/wholesale.h

@@ -1,24 +1,27 @@
 #include "preload/hooks/zero.h"
 
-#include <malloc.h>
 #include <stdint.h>
-#include <string.h>
 
-enum { STEP_BYTES = 4096 };
+enum { STEP_BYTES = 4096, MAX_USUAL_BYTES = 128 << 10 };
 
-size_t mt_zero_usable_bytes(void *block)
+/* A large block is often fresh from the kernel, or a buffer of which only the start is ever used.
+ * So unless all of it is asked for, clearing ends at the first clean page. It then costs no more
+ * than the writes that made the memory dirty. */
+void mt_zero_range(void *block, size_t from, size_t to)
 {
-    return malloc_usable_size(block);
-}
-
-void mt_zero_fill(void *block, size_t kept_bytes)
-{
-    uint8_t *bytes = block;
-    /* Writing zeros over zeros would make untouched pages resident. */
-    for (size_t at = kept_bytes, end = malloc_usable_size(block), step; at < end; at += step) {
-        step = end - at < STEP_BYTES ? end - at : STEP_BYTES;
+    if (mt_settings.zero == MT_ZERO_OFF || from >= to)
+        return;
+    bool clears_all = mt_settings.zero == MT_ZERO_ALL;
+    size_t left = clears_all || to - from < MAX_USUAL_BYTES ? to - from : MAX_USUAL_BYTES;
+    for (uint8_t *at = (uint8_t *)block + from; left;) {
+        size_t step = STEP_BYTES - (uintptr_t)at % STEP_BYTES;
+        step = step < left ? step : left;
         /* NOLINTNEXTLINE(clang-analyzer-core.*): it is meant to read what nobody has written. */
-        if (bytes[at] || memcmp(&bytes[at], &bytes[at + 1], step - 1) != 0)
-            memset(&bytes[at], 0, step);
+        if (*at || memcmp(at, at + 1, step - 1) != 0)
+            memset(at, 0, step);
+        else if (step == STEP_BYTES && !clears_all)
+            return;
+        at += step;
+        left -= step;
     }
 }

@@ -68,6 +68,11 @@ void mt_bounds_find(uintptr_t sp, MtBounds *out)
     out->span = (MtSpan){ page, size, (const uint8_t *)page };
 }
 
+uintptr_t mt_bounds_main_top(void)
+{
+    return &mt_local == main_local ? main_top : 0;
+}
+
 bool mt_bounds_extend(MtBounds *bounds, uintptr_t end)
 {
     MtSpan *span = &bounds->span;

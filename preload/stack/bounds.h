@@ -18,5 +18,8 @@ void mt_bounds_start(void);
 
 void mt_bounds_find(uintptr_t sp, MtBounds *out);
 
+/* Where the main thread's stack begins, or 0 if another thread asks. */
+uintptr_t mt_bounds_main_top(void);
+
 /* Extends a foreign stack's span towards `end`. Returns whether it grew. */
 bool mt_bounds_extend(MtBounds *bounds, uintptr_t end);

@@ -1,6 +1,8 @@
 shim_sources += \
 	preload/stack/bounds.c \
 	preload/stack/bounds.h \
+	preload/stack/depth.c \
+	preload/stack/depth.h \
 	preload/stack/frames.c \
 	preload/stack/frames.h \
 	preload/stack/mapping.c \

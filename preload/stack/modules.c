@@ -9,6 +9,7 @@
 #include "preload/stack/mapping.h"
 
 #include "common/elf/module-record.h"
+#include <malloc.h>
 #include <sys/auxv.h>
 
 enum {
@@ -221,10 +222,17 @@ void mt_modules_start(const char *executable)
     MtCodeRange allocator = range_around(mt_next.malloc);
     if (!mt_code_range_has(&allocator, mt_next._exit))
         mt_modules.allocator = allocator;
-#ifdef __GLIBC__
-    mt_modules.realloc_calls_no_hook =
-        !mt_modules.allocator.size && mt_code_range_has(&allocator, mt_next.realloc);
-#endif
+    /* A static program is one module, so there only the linker can vouch for the pair: it refuses
+     * to mix glibc's allocator with another, but would mix musl's. */
+    if ((!MT_IS_LINKED_IN || MT_LIBC_IS_GLIBC) && mt_code_range_has(&allocator, malloc_usable_size))
+        mt_modules.usable_size = malloc_usable_size;
+    mt_modules.realloc_calls_no_hook = MT_LIBC_IS_GLIBC && !mt_modules.allocator.size &&
+                                       mt_code_range_has(&allocator, mt_next.realloc);
+}
+
+MtLoadedModule *mt_modules_latest(void)
+{
+    return atomic_load(&modules);
 }
 
 bool mt_modules_announce(MtLoadedModule *module, unsigned thread)

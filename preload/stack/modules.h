@@ -9,6 +9,12 @@
 #include "preload/base/loaded-elf.h"
 #include "preload/base/workspace.h"
 
+#if defined(__GLIBC__) && !defined(__UCLIBC__)
+#define MT_LIBC_IS_GLIBC 1
+#else
+#define MT_LIBC_IS_GLIBC 0
+#endif
+
 typedef struct MtLoadedModule {
     MtModule code;
     /* Unloaded. Its frames stay, and are valid again if the same file returns to the same place. */
@@ -34,6 +40,8 @@ typedef struct {
     MtCodeRange loader;         /* Empty where the loader is libc itself. */
     MtCodeRange allocator;      /* Empty where the allocator is libc's. */
     bool realloc_calls_no_hook; /* True of glibc's realloc. */
+    /* malloc_usable_size, or NULL if it does not come with malloc and would misread a block. */
+    size_t (*usable_size)(void *block);
     const char *shim_path;
     /* Counts unloaded modules. Cached stacks are valid only until it changes. */
     _Atomic uint32_t unloads;
@@ -54,6 +62,9 @@ MT_INLINE bool mt_module_is_retired(MtLoadedModule *module)
 }
 
 void mt_modules_start(const char *executable);
+
+/* The module that was added last. `next` leads through the others to the executable. */
+MtLoadedModule *mt_modules_latest(void);
 
 /* MtUnwinder's find_module; the context is an MtWorkspace. The result is an MtLoadedModule. */
 const MtModule *mt_modules_find(void *workspace, MtAddress address, bool likely);

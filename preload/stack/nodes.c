@@ -4,6 +4,8 @@
 #include "preload/base/send.h"
 #include "preload/base/settings.h"
 
+enum { MANY_FRAMES = 8, FEW_FRAMES = 3 };
+
 MtNode *_Atomic mt_node_pages[MT_MAX_NODES / MT_NODES_PER_PAGE];
 static _Atomic uint32_t next_id;
 
@@ -38,7 +40,7 @@ static uint32_t take_id(void)
     return id;
 }
 
-uint32_t mt_nodes_add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread)
+static uint32_t add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread)
 {
     MtLoadedModule *module = frame->module;
     uint32_t id = mt_modules_announce(module, thread) ? take_id() : 0;
@@ -56,4 +58,40 @@ uint32_t mt_nodes_add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned
         if (atomic_compare_exchange_strong(link, &known, id))
             return id;
     }
+}
+
+/* The last quarter of the tree is kept for stacks that are cut, ever shorter as it fills. */
+static MtCut current_cut(void)
+{
+    uint32_t left = mt_settings.max_nodes - atomic_load_explicit(&next_id, memory_order_relaxed);
+    uint32_t cut = MT_CUT_NOTHING;
+    while (cut < MT_CUT_TO_ONE && left <= mt_settings.max_nodes / 4 >> cut)
+        cut++;
+    uint32_t asked = atomic_load_explicit(&mt_channel.ring->cut, memory_order_relaxed);
+    return asked > cut ? asked : cut;
+}
+
+bool mt_nodes_are_scarce(void)
+{
+    return current_cut() != MT_CUT_NOTHING;
+}
+
+unsigned mt_nodes_inner_frames(void)
+{
+    MtCut cut = current_cut();
+    if (cut <= MT_CUT_TO_MANY)
+        return MANY_FRAMES;
+    return cut == MT_CUT_TO_FEW ? FEW_FRAMES : 1;
+}
+
+uint32_t mt_nodes_add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread)
+{
+    return parent && !mt_nodes_are_scarce() ? add(parent, frame, how, thread) : 0;
+}
+
+uint32_t mt_nodes_cut_child(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread)
+{
+    _Atomic uint32_t *link;
+    uint32_t id = mt_nodes_search(parent, mt_node_key(frame, how), &link);
+    return id || !parent ? id : add(parent, frame, how, thread);
 }

@@ -20,8 +20,19 @@ extern MT_HIDDEN MtNode *_Atomic mt_node_pages[MT_MAX_NODES / MT_NODES_PER_PAGE]
 /* Empties the tree, at start-up and in a forked child. Returns false without memory. */
 bool mt_nodes_reset(void);
 
-/* Adds a child and announces it. Returns 0 if the tree is full or the message was dropped. */
+/* Adds a child and announces it. Returns 0 if `parent` is 0, if room is short, or if the message
+ * was dropped. The stack must then be cut. */
 uint32_t mt_nodes_add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread);
+
+/* Whether this tree or the collector's has no more room for whole stacks. */
+bool mt_nodes_are_scarce(void);
+
+/* How many frames a stack that is cut now may keep. */
+unsigned mt_nodes_inner_frames(void);
+
+/* Finds or adds a child in a stack that is cut, whose root is MT_MARKER_TABLE_FULL. If even that
+ * fails it returns 0, as it does if `parent` is 0. */
+uint32_t mt_nodes_cut_child(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread);
 
 MT_INLINE uint32_t mt_node_of_marker(MtMarker marker)
 {

@@ -48,7 +48,7 @@ static void add_check(MtCachedStack *cached, uint16_t *places, MtAddress address
 }
 
 void mt_stack_cache_add(MtStackCache *cache, uint16_t *slot, const MtWalkedFrame *stack,
-                        uint32_t depth)
+                        uint32_t depth, uint32_t node)
 {
     const MtWalkedFrame *innermost = &stack[depth - 1];
     if (depth > MAX_DEPTH || stack[0].sp - innermost->sp > UINT16_MAX * sizeof(MtAddress))
@@ -67,7 +67,7 @@ void mt_stack_cache_add(MtStackCache *cache, uint16_t *slot, const MtWalkedFrame
     *cached = (MtCachedStack){ .pc = innermost->pc,
                                .sp = innermost->sp,
                                .fp = { innermost->fp[0], innermost->fp[1] },
-                               .node = innermost->node,
+                               .node = node,
                                .needed_fp = innermost->needed_fp };
     uint16_t *places = (uint16_t *)&cached->words[checks];
     for (const MtWalkedFrame *entry = innermost; entry > stack; entry--) {

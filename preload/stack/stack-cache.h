@@ -69,6 +69,6 @@ struct MtWalkedFrame;
 /* Caches the stack that was just walked, which must still be the caller's. Does nothing if it is
  * too deep, needs more than plain rules, or does not fit. */
 void mt_stack_cache_add(MtStackCache *cache, uint16_t *slot, const struct MtWalkedFrame *stack,
-                        uint32_t depth);
+                        uint32_t depth, uint32_t node);
 
 void mt_stack_cache_clear(MtStackCache *cache);

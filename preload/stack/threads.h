@@ -39,14 +39,18 @@ struct MtThread {
 
 MtThread *mt_threads_register(void);
 
+/* Accepts NULL. */
+MT_INLINE bool mt_thread_is_announced(MtThread *thread)
+{
+    return thread &&
+           atomic_load_explicit(&thread->announced_as, memory_order_relaxed) == mt_channel.serial;
+}
+
 /* Returns NULL if the thread cannot be recorded now. */
 MT_INLINE MtThread *mt_thread_current(void)
 {
     MtThread *thread = mt_local.thread;
-    if (MT_LIKELY(thread && atomic_load_explicit(&thread->announced_as, memory_order_relaxed) ==
-                                mt_channel.serial))
-        return thread;
-    return mt_threads_register();
+    return MT_LIKELY(mt_thread_is_announced(thread)) ? thread : mt_threads_register();
 }
 
 void mt_threads_rename(pthread_t handle, const char *name);

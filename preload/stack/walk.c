@@ -1,6 +1,7 @@
 #include "preload/stack/walk.h"
 
 #include "preload/base/settings.h"
+#include "preload/stack/depth.h"
 #include "preload/stack/nodes.h"
 #include "preload/stack/step.h"
 
@@ -169,7 +170,22 @@ MT_INLINE void collect(Walk *walk, MtRegisters *registers, MtBounds *bounds)
     }
 }
 
-/* Moves the new frames onto the old ones, and finds the node of each. */
+/* Returns the node for the innermost of the thread's `depth` frames alone, or 0. */
+static MT_NOINLINE uint32_t intern_inner_frames(const MtThread *thread, uint32_t depth)
+{
+    uint32_t first = depth;
+    for (unsigned left = mt_nodes_inner_frames(); first && left;)
+        left -= !thread->stack[--first].frame->is_ours;
+    uint32_t node = mt_node_of_marker(MT_MARKER_TABLE_FULL);
+    for (const MtWalkedFrame *entry = &thread->stack[first]; first < depth; first++, entry++) {
+        if (!entry->frame->is_ours)
+            node = mt_nodes_cut_child(node, entry->frame, entry->how, thread->slot);
+    }
+    return node;
+}
+
+/* Moves the new frames onto the old ones, and finds the node of each. That is 0 from the first
+ * frame on for which there is no room. Returns the node of the stack, or 0. */
 MT_INLINE uint32_t intern(const Walk *walk, MtThread *thread)
 {
     MtWalkedFrame *stack = walk->stack;
@@ -180,14 +196,8 @@ MT_INLINE uint32_t intern(const Walk *walk, MtThread *thread)
     const MtWalkedFrame *end = &stack[mt_settings.max_depth];
     for (const MtWalkedFrame *fresh = &stack[walk->first_new]; fresh < end; fresh++, depth++) {
         const MtFrame *frame = fresh->frame;
-        if (!frame->is_ours) {
-            uint32_t child = mt_nodes_child(node, frame, fresh->how, thread->slot);
-            if (MT_UNLIKELY(!child)) {
-                node |= MT_NODE_IS_CUT;
-                break;
-            }
-            node = child;
-        }
+        if (!frame->is_ours)
+            node = mt_nodes_child(node, frame, fresh->how, thread->slot);
         /* Word by word: a wider load would have to wait for the stores that just wrote them. */
         MtWalkedFrame *entry = &stack[depth];
         entry->pc = fresh->pc;
@@ -207,15 +217,17 @@ MT_INLINE uint32_t intern(const Walk *walk, MtThread *thread)
         entry->node = node;
         entry->needed_fp = needed_fp;
     }
-    thread->depth = walk->can_remember ? depth : 0;
-    return node;
+    /* After a dropped message, the next walk must try for the whole stack again. */
+    thread->depth = walk->can_remember && (MT_LIKELY(node) || mt_nodes_are_scarce()) ? depth : 0;
+    return MT_LIKELY(node) ? node : intern_inner_frames(thread, depth);
 }
 
 static MT_NOINLINE uint32_t walk_and_remember(MtThread *thread, MtRegisters *registers,
                                               uint16_t *slot)
 {
+    const MtAddress sp = registers->sp;
     MtBounds bounds;
-    mt_bounds_find(registers->sp, &bounds);
+    mt_bounds_find(sp, &bounds);
     registers->interrupted = false;
     Walk walk = {
         .stack = thread->stack,
@@ -226,9 +238,11 @@ static MT_NOINLINE uint32_t walk_and_remember(MtThread *thread, MtRegisters *reg
     thread->depth = 0; /* In case a signal handler jumps out of the walk. */
     collect(&walk, registers, &bounds);
     uint32_t node = intern(&walk, thread);
-    if (thread->depth && !(node & MT_NODE_IS_CUT))
-        mt_stack_cache_add(&thread->cache, slot, thread->stack, thread->depth);
-    return node;
+    if (MT_UNLIKELY(!node))
+        node = mt_node_of_marker(MT_MARKER_TABLE_FULL);
+    else if (thread->depth)
+        mt_stack_cache_add(&thread->cache, slot, thread->stack, thread->depth, node);
+    return mt_depth_note(thread, sp, node);
 }
 
 uint32_t mt_walk(MtThread *thread, MtRegisters *registers)

@@ -9,5 +9,5 @@
 
 #include "preload/stack/threads.h"
 
-/* Changes `registers`. The result may have MT_NODE_IS_CUT set. */
+/* Changes `registers`. If room for stacks is short, a new one keeps only its inner frames. */
 uint32_t mt_walk(MtThread *thread, MtRegisters *registers);

@@ -159,6 +159,7 @@ gboolean mv_decode_residency(MvCapture *self, MvProcess *process, const MtRecord
     continue_table(self, &findings->pending_cells_key, id, findings->pending_cells);
     MvResidency *residency = g_new(MvResidency, 1);
     *residency = (MvResidency){
+        .can_trim = process->info.has_glibc_malloc,
         .tick = record->number[MT_RESIDENCY_TICK],
         .rss_bytes = record->number[MT_RESIDENCY_RSS_BYTES],
         .heap_bytes = record->number[MT_RESIDENCY_HEAP_BYTES],

@@ -52,6 +52,7 @@ typedef struct {
     guint64 heap_bytes;
     guint known_parts; /* Bit n: part n is known. */
     guint64 parts[MV_RSS_PARTS];
+    gboolean can_trim; /* The allocator is one on which malloc_trim() works. */
     guint64 cell_bytes;
     GArray *cells; /* MvHeapCell, by address. */
 } MvResidency;

@@ -56,7 +56,9 @@ const char *mv_describe_rss_advice(const MvResidency *residency)
         return _("This kernel does not tell which pages are resident.");
     if (parts[MV_RSS_OVERHEAD] > MAX(notable, parts[MV_RSS_BLOCKS]))
         return _("Live blocks fill under half of their pages: they are tiny, or scattered.");
-    if (parts[MV_RSS_FREE] > notable)
+    if (parts[MV_RSS_FREE] > notable && residency->can_trim)
         return _("The allocator keeps much that was freed; malloc_trim() may give it back.");
+    if (parts[MV_RSS_FREE] > notable)
+        return _("The allocator keeps many pages on which no known block lies.");
     return NULL;
 }

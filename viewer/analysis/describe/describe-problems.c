@@ -129,6 +129,27 @@ char *mv_describe_missed(const MvResult *result)
     return count ? g_strdup_printf(format, text) : NULL;
 }
 
+static char *describe_unseen_blocks(const MvProcessResult *process)
+{
+    if (!process->info.has_unseen_blocks || process->info.hidden_allocator)
+        return NULL;
+    g_autofree char *name = mv_describe_process(&process->info);
+    return g_strdup_printf(_("Cannot see all of this allocator: %s can take or free blocks "
+                             "without malloc or free, so its heap may be miscounted."),
+                           name);
+}
+
+static char *describe_cut_stacks(const MvProcessResult *process)
+{
+    if (!process->info.has_cut_stacks)
+        return NULL;
+    g_autofree char *name = mv_describe_process(&process->info);
+    return g_strdup_printf(_("There was no room for all the stacks of %s, so new ones kept only "
+                             "their innermost frames. MEMTRACE_MEMORY and MEMTRACE_NODES set the "
+                             "limits."),
+                           name);
+}
+
 static void add_process_problems(GPtrArray *problems, const MvResult *result)
 {
     guint64 untraced = 0, hidden = 0;
@@ -164,6 +185,8 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
                        result->lost_events),
               result->lost_events);
     add_process_problems(problems, result);
+    add_named(problems, result, describe_unseen_blocks);
+    add_named(problems, result, describe_cut_stacks);
     add_named(problems, result, mv_describe_refusal);
     for (guint i = 0; i < result->notices->len; i++) {
         if (!repeats_remark(result, result->notices->pdata[i]))

@@ -1,0 +1,94 @@
+#include "preload/hooks/symbols.h"
+
+#include "preload/base/system.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+void mt_symbols_open(const MtLoadedElf *elf, MtSymbols *out)
+{
+    *out = (MtSymbols){ .elf = elf };
+    const ElfW(Dyn) *entry = (const void *)mt_loaded_elf_segment(elf, PT_DYNAMIC);
+    for (; entry && entry->d_tag != DT_NULL; entry++) {
+        /* glibc adds the bias in place where the section is writable. musl never does. */
+        uintptr_t value = entry->d_un.d_ptr;
+        void *address = (void *)(value < elf->bias ? value + elf->bias : value);
+        if (entry->d_tag == DT_SYMTAB)
+            out->entries = address;
+        else if (entry->d_tag == DT_STRTAB)
+            out->names = address;
+        else if (entry->d_tag == DT_HASH)
+            out->hash = address;
+        else if (entry->d_tag == DT_GNU_HASH)
+            out->gnu_hash = address;
+    }
+}
+
+static bool defines(const MtSymbols *symbols, uint32_t index, const char *name)
+{
+    const ElfW(Sym) *symbol = &symbols->entries[index];
+    return symbol->st_shndx != SHN_UNDEF && ELF32_ST_TYPE(symbol->st_info) == STT_FUNC &&
+           strcmp(&symbols->names[symbol->st_name], name) == 0;
+}
+
+/* The table is the count of buckets, the first symbol that is hashed, the words of a Bloom filter,
+ * its shift, and then the filter, the buckets and the chains. A chain ends in an odd word. */
+static uint32_t search_gnu_hash(const MtSymbols *symbols, const char *name)
+{
+    const uint32_t *table = symbols->gnu_hash;
+    uint32_t hash = 5381;
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + (uint8_t)*at;
+    const uint32_t *buckets = &table[4 + table[2] * (sizeof(ElfW(Addr)) / sizeof *table)];
+    uint32_t index = table[0] ? buckets[hash % table[0]] : 0;
+    while (index && !defines(symbols, index, name))
+        index = buckets[table[0] + index - table[1]] & 1 ? 0 : index + 1;
+    return index;
+}
+
+/* The table is the count of buckets, that of symbols, the buckets and the chains. */
+static uint32_t search_hash(const MtSymbols *symbols, const char *name)
+{
+    const uint32_t *table = symbols->hash;
+    uint32_t hash = 0;
+    for (const char *at = name; *at; at++) {
+        hash = (hash << 4) + (uint8_t)*at;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    uint32_t index = table[0] ? table[2 + hash % table[0]] : 0;
+    while (index && !defines(symbols, index, name))
+        index = table[2 + table[0] + index];
+    return index;
+}
+
+ElfW(Sym) * mt_symbols_find(const MtSymbols *symbols, const char *name)
+{
+    if (!symbols->entries || !symbols->names || (!symbols->gnu_hash && !symbols->hash))
+        return NULL;
+    uint32_t index =
+        symbols->gnu_hash ? search_gnu_hash(symbols, name) : search_hash(symbols, name);
+    return index ? &symbols->entries[index] : NULL;
+}
+
+static int access_at(const MtLoadedElf *elf, const void *address)
+{
+    Elf64_Phdr load;
+    for (unsigned next = 0; mt_elf_next_segment(&elf->table, PT_LOAD, &next, &load);) {
+        if ((uintptr_t)address - elf->bias - (uintptr_t)load.p_vaddr < load.p_memsz)
+            return PROT_READ | (load.p_flags & PF_W ? PROT_WRITE : 0) |
+                   (load.p_flags & PF_X ? PROT_EXEC : 0);
+    }
+    return PROT_READ;
+}
+
+bool mt_symbols_redirect(const MtSymbols *symbols, ElfW(Sym) * symbol, const void *replacement)
+{
+    /* The page may also hold code that is running, so it keeps the access that it has. */
+    int access = access_at(symbols->elf, symbol);
+    uintptr_t page = (uintptr_t)&symbol->st_value & -mt_page_bytes;
+    if (mt_syscall(SYS_mprotect, page, mt_page_bytes, access | PROT_WRITE) != 0)
+        return false;
+    symbol->st_value = (uintptr_t)replacement - symbols->elf->bias;
+    mt_syscall(SYS_mprotect, page, mt_page_bytes, access);
+    return true;
+}
