@@ -79,15 +79,14 @@ def seconds_on_one_core(tool: str, name: str) -> float:
     return measure(tool, name, one_core=True).cpu_seconds
 
 
-def print_sampled(names: list[str], repeat: int) -> None:
+def print_pairs(names: list[str], repeat: int, titles: dict[str, str]) -> None:
     """The difference is far below the noise between runs, so the two share a core and a moment."""
-    print_head("Workload", "Forwarding shim", "MEMTRACE_SAMPLE=512k", "Added")
+    print_head("Workload", *titles.values(), "Added")
     for name in names:
         with ProcessPoolExecutor(2) as pool:
-            pairs = [list(pool.map(seconds_on_one_core, ["forwarding", "sampled"], [name] * 2))
-                     for _ in range(repeat)]
-        base, sampled = sorted(pairs, key=lambda pair: pair[1] / pair[0])[repeat // 2]
-        print_row(name, f"{base:.2f}", f"{sampled:.2f}", f"{sampled / base - 1:+.1%}")
+            pairs = [list(pool.map(seconds_on_one_core, titles, [name] * 2)) for _ in range(repeat)]
+        base, other = sorted(pairs, key=lambda pair: pair[1] / pair[0])[repeat // 2]
+        print_row(name, f"{base:.2f}", f"{other:.2f}", f"{other / base - 1:+.1%}")
 
 
 def print_threads(repeat: int) -> None:
@@ -106,7 +105,7 @@ def print_peers(names: list[str]) -> None:
 
 
 def main() -> None:
-    parts = ["full", "sampled", "threads", "peers", "footprint"]
+    parts = ["full", "sampled", "clearing", "threads", "peers", "footprint"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=NAMES, help=", ".join(NAMES))
     parser.add_argument("--repeat", type=int, default=5, help="runs of each (default: 5)")
@@ -122,7 +121,11 @@ def main() -> None:
     if "full" in wanted:
         print_full(options.workloads, options.repeat)
     if "sampled" in wanted:
-        print_sampled(options.workloads, options.repeat)
+        print_pairs(options.workloads, options.repeat,
+                    {"forwarding": "Forwarding shim", "sampled": "MEMTRACE_SAMPLE=512k"})
+    if "clearing" in wanted:
+        print_pairs(options.workloads, options.repeat,
+                    {"uncleared": "MEMTRACE_ZERO=0", "memtrace": "New blocks cleared"})
     if "threads" in wanted:
         print_threads(options.repeat)
     if "peers" in wanted:

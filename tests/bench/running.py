@@ -68,6 +68,7 @@ def under(tool: str, command: list[str]) -> tuple[list[str], dict[str, str]]:
     variables = {
         "memtrace": traced,
         "sampled": {**traced, "MEMTRACE_SAMPLE": "512k"},
+        "uncleared": {**traced, "MEMTRACE_ZERO": "0"},
         "forwarding": {"LD_PRELOAD": build("forward.c", "-shared", "-fPIC")},
         "gperftools": {"LD_PRELOAD": "libtcmalloc.so.4", "HEAPPROFILE": "capture"},
         "jemalloc": {"LD_PRELOAD": "libjemalloc.so.2", "MALLOC_CONF":
