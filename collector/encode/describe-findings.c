@@ -140,6 +140,15 @@ static void describe_residency(MtEncoder *encoder, uint32_t serial, const MtResi
     mt_record_end(writer);
 }
 
+void mt_describe_scans(MtEncoder *encoder, const MtProcess *process, uint32_t since)
+{
+    const MtScans *scans = &process->scans;
+    if (scans->finished.id && scans->finished.epoch >= since)
+        describe_scan(encoder, process, &scans->finished);
+    if (scans->refused.id && scans->refused.epoch >= since)
+        describe_scan(encoder, process, &scans->refused);
+}
+
 void mt_describe_findings(MtEncoder *encoder, const MtProcess *process, uint32_t since)
 {
     const MtScans *scans = &process->scans;
@@ -147,10 +156,7 @@ void mt_describe_findings(MtEncoder *encoder, const MtProcess *process, uint32_t
     mt_describe_marks(encoder, &process->marks, process->serial, since);
     if (process->generations.epoch && process->generations.epoch >= since)
         describe_generations(encoder, process);
-    if (scans->finished.id && scans->finished.epoch >= since)
-        describe_scan(encoder, process, &scans->finished);
-    if (scans->refused.id && scans->refused.epoch >= since)
-        describe_scan(encoder, process, &scans->refused);
+    mt_describe_scans(encoder, process, since);
     if (scans->residency.id && scans->residency.epoch >= since)
         describe_residency(encoder, process->serial, &scans->residency);
 }

@@ -142,6 +142,8 @@ static void describe_all(const MtStream *stream, MtSink *sink, MtReason reason,
         mt_describe_process(&encoder, process, 0);
         mt_describe_progress(&encoder, process, omits_history ? UINT32_MAX : 0);
         describe_totals(&encoder, process, groups, &node_count);
+        if (omits_history)
+            mt_describe_scans(&encoder, process, 0);
         MT_FOR_EACH_SOURCE (source) {
             if (!omits_history && has_room_for(source, light_bytes))
                 mt_source_describe_whole_process(source, &encoder, process, 0);

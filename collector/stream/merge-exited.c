@@ -23,13 +23,19 @@ static bool is_gone(const MtProcess *process)
            !process->forks;
 }
 
+/* Scripts and the commands of BusyBox share an executable. */
+static bool is_same_program(const MtProcess *left, const MtProcess *right)
+{
+    return strcmp(left->identity.executable, right->identity.executable) == 0 &&
+           strcmp(left->identity.name, right->identity.name) == 0;
+}
+
 static MtProcess *find_sum(const MtProcess *process)
 {
     unsigned count = 0;
     MtProcess *sum = process->model->processes;
     for (; sum; sum = sum->next) {
-        if (sum->merged_count && (++count == MAX_SUMS || strcmp(sum->identity.executable,
-                                                                process->identity.executable) == 0))
+        if (sum->merged_count && (++count == MAX_SUMS || is_same_program(sum, process)))
             return sum;
     }
     MtGreeting identity = process->identity;

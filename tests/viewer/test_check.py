@@ -87,14 +87,37 @@ def test_bad_sizes(memview, size):
     ("leaked", GOOD + s.state(1, 40000, end=3) + s.END, "ran on after its last leak scan"),
     ("leaked", GOOD + s.process(2) + s.sites(2, (3, s.HEAP)) + s.events(2, 30000, s.allocate(0, 1))
      + s.END, "no leak scan of app (pid 102)"),
+    ("leaked", GOOD + s.state(1, 30001, end=2) + s.END, "had none at its end"),
     ("growth", s.small_capture(), "10 seconds of history"),
     ("peak", GOOD, "cut off"), ("peak", GOOD + s.END[:-1] + b"?", "damaged"),
     ("peak", GOOD + s.process(1, flags=1) + s.END, "cannot see"),
     ("peak", GOOD + s.state(1, 30000, lost=1) + s.END, "were lost"),
     ("peak", s.HEADER + s.segment() + s.sync() + s.END, "no process"),
-], ids=range(11))
+], ids=range(12))
 def test_check_does_not_pass_what_it_cannot_tell(memview, option, data, words):
     assert words in memview("check", f"--max-{option}=1G", "file", capture=data, status=2)
+
+
+@pytest.mark.parametrize("count", ["descriptors", "threads"])
+def test_counts_that_were_not_recorded_do_not_pass(memview, count):
+    option = f"--max-{count}-growth"
+    for rate in "0", "10/h", "2 per min":
+        assert "not counted" in memview("check", option, rate, "file", capture=GOOD + s.END,
+                                        status=2)
+    for rate in "", "-1", "1k/h", "5 B/s", "1/x":
+        assert "needs a rate" in memview("check", f"{option}={rate}", "file", status=2)
+
+
+@pytest.mark.parametrize("options, status, words", [
+    ("", 1, "FAIL"), ("--only=tool", 0, "PASS"), ("--except=tool --only=*", 1, "FAIL"),
+    ("--except=sort", 0, "PASS"), ("--only=t* --only=sort", 1, "FAIL"),
+    ("--only=tool --only=srot", 2, "no program “srot”"), ("--except=so", 2, "no program “so”"),
+    ("--only=tool --except=tool", 2, "leave no process")])
+def test_only_and_except(memview, options, status, words):
+    data = (s.opening("sort") + HEAP + LEAKS + s.scan(1, 1, 20) + s.process(2, "tool")
+            + s.scan(2, 1, 20) + s.END)
+    assert words in memview("check", "--max-leaked=0", *options.split(), "file", capture=data,
+                            status=status)
 
 
 def test_check_needs_a_limit(memview):

@@ -10,45 +10,44 @@ enum { GUILTY_STACKS = 5, MAX_DOUBTS = 5 };
 
 typedef enum { PASSED, UNKNOWN, FAILED } Outcome;
 
-static const MvMetric checked[] = { MV_METRIC_LEAKED, MV_METRIC_GROWTH, MV_METRIC_PEAK };
-
 /* Exact where rounding would hide the difference. */
-static void print_outcome(Outcome outcome, MvMetric metric, guint64 value, guint64 limit)
+static void print_outcome(Outcome outcome, MvLimit kind, guint64 value, guint64 limit)
 {
-    g_autofree char *value_text = mv_metric_format(metric, value);
-    g_autofree char *limit_text = mv_metric_format(metric, limit);
-    const char *name = mv_metric_name(metric);
+    g_autofree char *value_text = mv_limit_format(kind, value);
+    g_autofree char *limit_text = mv_limit_format(kind, limit);
+    const char *name = mv_limit_name(kind);
     if (outcome == UNKNOWN) {
         printf(_("UNKNOWN: %s cannot be held against its limit of %s\n"), name, limit_text);
     } else if (outcome == PASSED) {
         printf(_("PASS: %s is %s, within the limit of %s\n"), name, value_text, limit_text);
     } else {
-        g_autofree char *excess = mv_metric_format(metric, value - limit);
+        g_autofree char *excess = mv_limit_format(kind, value - limit);
         printf(_("FAIL: %s is %s, which is %s over the limit of %s\n"), name, value_text, excess,
                limit_text);
     }
 }
 
-static Outcome judge(const MvResult *result, MvMetric metric, guint64 limit, GPtrArray *doubts)
+static Outcome judge(const MvResult *result, MvLimit kind, guint64 limit, GPtrArray *doubts)
 {
     guint before = doubts->len;
-    mv_limits_list_doubts(result, metric, doubts);
-    guint64 value = mv_limits_value(result, metric);
+    mv_limits_list_doubts(result, kind, limit, doubts);
+    guint64 value = mv_limits_value(result, kind);
     /* A lost free makes a figure too high. Every other doubt can only make it too low. */
     gboolean is_proven = value > limit && !result->lost_events;
     Outcome outcome = is_proven ? FAILED : doubts->len > before ? UNKNOWN : PASSED;
-    print_outcome(outcome, metric, value, limit);
+    print_outcome(outcome, kind, value, limit);
     return outcome;
 }
 
-static void print_guilty(const MvResult *result, MvMetric metric)
+static void print_guilty(const MvResult *result, const Outcome outcomes[MV_LIMITS])
 {
-    if (metric == MV_METRIC_LEAKED)
+    if (outcomes[MV_LIMIT_LEAKED] == FAILED)
         mv_write_leaks(result, stdout);
-    else if (metric == MV_METRIC_GROWTH)
+    if (outcomes[MV_LIMIT_GROWTH] == FAILED || outcomes[MV_LIMIT_DESCRIPTORS_GROWTH] == FAILED ||
+        outcomes[MV_LIMIT_THREADS_GROWTH] == FAILED)
         mv_write_growth(result, stdout);
-    else
-        mv_write_heaviest_stacks(result, metric, GUILTY_STACKS, stdout);
+    if (outcomes[MV_LIMIT_PEAK] == FAILED)
+        mv_write_heaviest_stacks(result, MV_METRIC_PEAK, GUILTY_STACKS, stdout);
 }
 
 static void print_doubts(const GPtrArray *doubts)
@@ -63,7 +62,7 @@ static void print_doubts(const GPtrArray *doubts)
 
 int mv_command_check(const MvOptions *options, char **operands, GError **error)
 {
-    if (!options->limited_metrics)
+    if (!options->given_limits)
         return mv_usage_error(error,
                               _("Set a limit with --max-leaked, --max-peak or --max-growth"));
     g_autoptr(MvResult) result = mv_query_operand(options, operands, 1U << MV_METRIC_PEAK, error);
@@ -71,21 +70,19 @@ int mv_command_check(const MvOptions *options, char **operands, GError **error)
         return MV_EXIT_BAD_INPUT;
 
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
-    Outcome outcomes[G_N_ELEMENTS(checked)] = { PASSED }, worst = PASSED;
-    for (gsize i = 0; i < G_N_ELEMENTS(checked); i++) {
-        if (options->limited_metrics & (1U << checked[i]))
-            outcomes[i] = judge(result, checked[i], options->limits[checked[i]], doubts);
-        worst = MAX(worst, outcomes[i]);
+    Outcome outcomes[MV_LIMITS] = { PASSED }, worst = PASSED;
+    for (MvLimit kind = 0; kind < MV_LIMITS; kind++) {
+        if (options->given_limits & (1U << kind))
+            outcomes[kind] = judge(result, kind, options->limits[kind], doubts);
+        worst = MAX(worst, outcomes[kind]);
     }
-    for (gsize i = 0; i < G_N_ELEMENTS(checked); i++) {
-        if (outcomes[i] == FAILED)
-            print_guilty(result, checked[i]);
-    }
+    print_guilty(result, outcomes);
     mv_write_suppressed(result, stdout);
     mv_finish_output(stdout, NULL, error);
     print_doubts(doubts);
     if (doubts->len && result->processes->len > 1 && result->is_complete && !options->query.pid)
-        mv_print_message(_("To check only one process, name it with --pid"));
+        mv_print_message(
+            _("To check only some processes, name them with --only, --except or --pid"));
     if (result->is_sampled)
         mv_print_message(_("Allocations were sampled: figures are estimates."));
     if (worst == FAILED)

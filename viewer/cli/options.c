@@ -41,14 +41,21 @@ static gboolean take_width(const char *option, const char *text, gpointer data, 
 static gboolean take_limit(const char *option, const char *text, gpointer data, GError **error)
 {
     MvOptions *self = data;
-    MvMetric metric = mv_metric_parse(option + strlen("--max-"));
-    self->limited_metrics |= 1U << metric;
-    if (metric == MV_METRIC_GROWTH) {
-        return mv_parse_rate(text, &self->limits[metric]) ||
+    MvLimit kind = 0;
+    while (kind + 1 < MV_LIMITS && !g_str_equal(option + strlen("--max-"), mv_limit_name(kind)))
+        kind++;
+    self->given_limits |= 1U << kind;
+    if (kind == MV_LIMIT_DESCRIPTORS_GROWTH || kind == MV_LIMIT_THREADS_GROWTH) {
+        return mv_parse_count_rate(text, &self->limits[kind]) ||
+               mv_usage_error(error, _("%s needs a rate, such as 0 or 10/h, not “%s”"), option,
+                              text);
+    }
+    if (kind == MV_LIMIT_GROWTH) {
+        return mv_parse_rate(text, &self->limits[kind]) ||
                mv_usage_error(error, _("%s needs a rate, such as 64k/h or 1.5M/day, not “%s”"),
                               option, text);
     }
-    return mv_parse_size(text, &self->limits[metric]) ||
+    return mv_parse_size(text, &self->limits[kind]) ||
            mv_usage_error(error, _("%s needs a size, such as 0, 64k or 1.5M, not “%s”"), option,
                           text);
 }
@@ -91,6 +98,18 @@ static void add_entries(MvOptions *self, GOptionGroup *group, MvOptionSets sets)
         { MV_OPTIONS_LIMITS,
           { "max-growth", 0, MV_OPTION_PARSED, take_limit,
             N_("The most steady growth, per hour unless it says"), N_("RATE") } },
+        { MV_OPTIONS_LIMITS,
+          { "max-descriptors-growth", 0, MV_OPTION_PARSED, take_limit,
+            N_("The most steady growth in open descriptors, such as 10/h"), N_("RATE") } },
+        { MV_OPTIONS_LIMITS,
+          { "max-threads-growth", 0, MV_OPTION_PARSED, take_limit,
+            N_("The most steady growth in threads, such as 10/h"), N_("RATE") } },
+        { MV_OPTIONS_LIMITS,
+          { "only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->query.only_programs,
+            N_("Check only this program; can be repeated"), N_("NAME") } },
+        { MV_OPTIONS_LIMITS,
+          { "except", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->query.except_programs,
+            N_("Leave out this program; can be repeated"), N_("NAME") } },
         { 0,
           { "suppressions", 0, MV_OPTION_PARSED, take_suppressions,
             N_("Hide the leaks that this file names; can be repeated"), N_("FILE") } },
@@ -132,6 +151,8 @@ void mv_options_clear(MvOptions *self)
     g_free(self->connect);
     g_free(self->output);
     g_free(self->format);
+    g_strfreev(self->query.only_programs);
+    g_strfreev(self->query.except_programs);
     mv_suppressions_unref(self->query.suppressions);
 }
 

@@ -1,6 +1,7 @@
 /* The command line's options. Each command takes the shared ones, and some of the rest. */
 #pragma once
 
+#include "viewer/analysis/describe/limits.h"
 #include "viewer/cli/input-options.h"
 #include "viewer/cli/query-options.h"
 #include "viewer/link/link.h"
@@ -46,8 +47,8 @@ typedef struct {
     guint64 picture_width;
     MvMetric metric;
     gboolean has_metric;
-    guint limited_metrics; /* Bit n: metric n has a limit. */
-    guint64 limits[MV_METRICS];
+    guint given_limits; /* Bit n: MvLimit n. */
+    guint64 limits[MV_LIMITS];
     gboolean version;
 } MvOptions;
 

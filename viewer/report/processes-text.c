@@ -109,9 +109,11 @@ static void write_process(const MvProcessResult *process, const MvResult *result
 
 static int compare_peaks(gconstpointer a, gconstpointer b)
 {
-    const guint64 *left = (*(const MvProcessResult *const *)a)->figures.metrics;
-    const guint64 *right = (*(const MvProcessResult *const *)b)->figures.metrics;
-    int order = mv_descending(left[MV_METRIC_PEAK], right[MV_METRIC_PEAK]);
+    const MvProcessResult *first = *(const MvProcessResult *const *)a;
+    const MvProcessResult *second = *(const MvProcessResult *const *)b;
+    const guint64 *left = first->figures.metrics, *right = second->figures.metrics;
+    int order = mv_ascending(first->has_handed_over, second->has_handed_over);
+    order = order ? order : mv_descending(left[MV_METRIC_PEAK], right[MV_METRIC_PEAK]);
     return order ? order : mv_descending(left[MV_METRIC_CPU], right[MV_METRIC_CPU]);
 }
 

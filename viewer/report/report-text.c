@@ -1,4 +1,5 @@
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/describe/limits.h"
 #include "viewer/base/text.h"
 #include "viewer/report/device.h"
 #include "viewer/report/events.h"
@@ -9,7 +10,7 @@
 
 #include <glib/gi18n.h>
 
-enum { TABLE_STACKS = 5 };
+enum { TABLE_STACKS = 5, MAX_MISSING_SCANS = 3 };
 
 /* Takes `lines`. */
 static void write_warnings(GPtrArray *lines, FILE *out)
@@ -53,10 +54,34 @@ static gboolean has_heap(const MvResult *result)
     return FALSE;
 }
 
+static void write_missing_scans(const MvResult *result, FILE *out)
+{
+    guint count = 0;
+    gboolean is_first = TRUE;
+    for (guint i = 0; i < result->processes->len; i++) {
+        const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
+        g_autofree char *line = mv_describe_missing_scan(result, process);
+        /* A sum of merged processes has its own count, so it is always named. */
+        if (!line || (!process->info.folded && ++count > MAX_MISSING_SCANS))
+            continue;
+        fputs(is_first ? "\n" : "", out);
+        is_first = FALSE;
+        fprintf(out, _("Leaks unknown: %s.\n"), line);
+    }
+    if (count > MAX_MISSING_SCANS) {
+        count -= MAX_MISSING_SCANS;
+        fprintf(out,
+                ngettext("The leaks of %u more process are unknown.\n",
+                         "The leaks of %u more processes are unknown.\n", count),
+                count);
+    }
+}
+
 static void write_findings(const MvResult *result, MvMetric lead, FILE *out)
 {
     if (lead == MV_METRIC_GROWTH)
         mv_write_growth(result, out);
+    write_missing_scans(result, out);
     mv_write_leaks(result, out);
     if (lead != MV_METRIC_GROWTH)
         mv_write_growth(result, out);

@@ -61,6 +61,24 @@ static gboolean check_process(const MvQuery *query, const MvCapture *capture, GE
     return has_pid && has_thread;
 }
 
+static gboolean check_programs(char **patterns, const MvCapture *capture, GError **error)
+{
+    for (; patterns && *patterns; patterns++) {
+        gboolean is_found = FALSE;
+        for (guint i = 0; i < capture->processes->len && !is_found; i++) {
+            const MvProcess *process = capture->processes->pdata[i];
+            is_found = process->info.name && mv_program_matches(*patterns, &process->info);
+        }
+        if (!is_found) {
+            g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                        _("“%s” has no program “%s”; report --json lists its processes"),
+                        capture->path, *patterns);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
 gboolean mv_query_check(const MvQuery *query, const MvCapture *capture, GError **error)
 {
     if (query->generation && !check_generation(query->generation, capture, error))
@@ -73,5 +91,7 @@ gboolean mv_query_check(const MvQuery *query, const MvCapture *capture, GError *
                     capture->path, (double)capture->last_tick / MT_TICKS_PER_SECOND);
         return FALSE;
     }
-    return check_process(query, capture, error);
+    return check_programs(query->only_programs, capture, error) &&
+           check_programs(query->except_programs, capture, error) &&
+           check_process(query, capture, error);
 }

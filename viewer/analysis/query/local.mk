@@ -2,6 +2,8 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/query/check.c \
 	viewer/analysis/query/forecast.c \
 	viewer/analysis/query/forecast.h \
+	viewer/analysis/query/handover.c \
+	viewer/analysis/query/handover.h \
 	viewer/analysis/query/histogram.h \
 	viewer/analysis/query/metric.c \
 	viewer/analysis/query/metric.h \

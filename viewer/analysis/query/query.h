@@ -13,6 +13,10 @@
 typedef struct {
     guint64 serial; /* 0: any. */
     guint64 pid;    /* 0: any. */
+    /* Patterns for programs, each list ended by NULL. They may be NULL, and must outlive the
+     * result. */
+    char **only_programs;
+    char **except_programs;
     guint64 from_tick;
     guint64 to_tick;     /* Not included. */
     guint stack_metrics; /* Bit n: metric n is wanted by stack. */
@@ -66,7 +70,10 @@ static inline gboolean mv_query_has_filter(const MvQuery *query)
     return query->thread || query->focus || mv_query_filters_blocks(query);
 }
 
-/* Whether the process has the query's serial and pid. */
+/* Whether `pattern` matches the process's name, or its executable's name or path. */
+gboolean mv_program_matches(const char *pattern, const MvProcessInfo *info);
+
+/* Whether the process has the query's serial, pid and program. */
 gboolean mv_query_selects(const MvQuery *query, const MvProcess *process);
 /* Returns NULL if the query has no resolver. */
 MvFrameFilter *mv_query_new_frame_filter(const MvQuery *query, const MvCapture *capture);

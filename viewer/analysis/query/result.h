@@ -33,10 +33,11 @@ typedef struct {
     MvProcessInfo info;
     MvFigures figures;
     guint64 peak_tick;
-    gboolean is_net_change; /* Events are missing, so live and mapped are each stack's growth. */
-    gboolean was_paused;    /* At some time in the range. */
-    GArray *threads;        /* MvThreadResult */
-    GArray *breaks;         /* MvBreak, most first. */
+    gboolean is_net_change;   /* Events are missing, so live and mapped are each stack's growth. */
+    gboolean was_paused;      /* At some time in the range. */
+    gboolean has_handed_over; /* It forked a daemon and exited. See handover.h. */
+    GArray *threads;          /* MvThreadResult */
+    GArray *breaks;           /* MvBreak, most first. */
     MvLeaks leaks;
     MvGrowth growth;
     MvGenerations generations;

@@ -1,6 +1,7 @@
 #include "viewer/analysis/query/run.h"
 
 #include "viewer/analysis/query/forecast.h"
+#include "viewer/analysis/query/handover.h"
 #include "viewer/analysis/query/site-filter.h"
 #include "viewer/analysis/query/tally.h"
 
@@ -59,6 +60,7 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
             mv_tally_process(processes->pdata[i], replays->pdata[i], self);
     }
     mv_tally_growth(self);
+    mv_handover_apply(self);
     mv_device_growth_init(&self->device_growth, capture, query->from_tick, query->to_tick);
     mv_forecast_find_available_memory(self);
     if (!mv_tally_samples(self, cancellable, error) ||
