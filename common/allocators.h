@@ -11,7 +11,14 @@ typedef enum {
     MT_ALLOCATOR_ALIGNED_ALLOC = 5,
     MT_ALLOCATOR_POSIX_MEMALIGN = 6,
     MT_ALLOCATOR_VALLOC = 7,
-    MT_ALLOCATOR_NEW = 8,
-    MT_ALLOCATOR_NEW_ARRAY = 9,
     MT_ALLOCATORS,
 } MtAllocator;
+
+/* "" if it is unknown. */
+static inline const char *mt_allocator_name(MtAllocator allocator)
+{
+    static const char *const names[MT_ALLOCATORS] = {
+        "", "malloc", "calloc", "realloc", "memalign", "aligned_alloc", "posix_memalign", "valloc",
+    };
+    return names[allocator];
+}

@@ -23,7 +23,8 @@ static void test_patterns(void)
 
 enum { GROWTH = -1 };
 
-/* `frames` is "module function …", innermost first. `subject` is a class of leak, or GROWTH. */
+/* `frames` is "module function …", innermost first, with ~ for a space. `subject` is a class of
+ * leak, or GROWTH. */
 static gboolean hides(const MvSuppressions *rules, int subject, MtAllocator allocator,
                       const char *frames)
 {
@@ -31,6 +32,7 @@ static gboolean hides(const MvSuppressions *rules, int subject, MtAllocator allo
     MvFrame storage[8];
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(MvStackFrame));
     for (gsize i = 0; words[2 * i]; i++) {
+        g_strdelimit(words[2 * i + 1], "~", ' ');
         storage[i] = (MvFrame){ words[2 * i + 1], words[2 * i], words[2 * i],
                                 "/src/file.c",    10 + i,       .has_symbol = TRUE };
         g_array_append_vals(stack, &(MvStackFrame){ .frame = &storage[i] }, 1);
@@ -56,11 +58,10 @@ static MvSuppressions *parse(const char *text)
 
 static void test_allocators(void)
 {
-    g_autoptr(MvSuppressions) rules = parse("leak:calloc\nleak:operator new[]");
+    g_autoptr(MvSuppressions) rules = parse("leak:calloc\nleak:^malloc$");
     g_assert_true(hides(rules, MT_LEAK_DIRECT, MT_ALLOCATOR_CALLOC, "app main"));
-    g_assert_true(hides(rules, MT_LEAK_DIRECT, MT_ALLOCATOR_NEW_ARRAY, "app main"));
-    g_assert_false(hides(rules, MT_LEAK_DIRECT, MT_ALLOCATOR_NEW, "app main"));
-    g_assert_false(hides(rules, MT_LEAK_DIRECT, MT_ALLOCATOR_MALLOC, "app main"));
+    g_assert_false(hides(rules, MT_LEAK_DIRECT, MT_ALLOCATOR_MALLOC, "c++ operator~new app main"));
+    g_assert_false(hides(rules, MT_LEAK_DIRECT, MT_ALLOCATOR_REALLOC, "app main"));
     g_assert_false(hides(rules, MT_LEAK_DIRECT, MT_ALLOCATOR_UNKNOWN, "app main"));
 }
 
@@ -76,7 +77,7 @@ static void test_valgrind(void)
         { "fun:malloc fun:grab", TRUE, MT_ALLOCATOR_MALLOC, 0 },
         { "fun:malloc fun:grab", FALSE, MT_ALLOCATOR_CALLOC, 0 },
         { "fun:*alloc fun:gr?b", TRUE, MT_ALLOCATOR_CALLOC, 0 },
-        { "fun:_Znw* fun:grab", TRUE, MT_ALLOCATOR_NEW, 0 },
+        { "fun:_Znw* fun:grab", FALSE, MT_ALLOCATOR_MALLOC, 0 },
         { "fun:calloc fun:grab", TRUE, MT_ALLOCATOR_UNKNOWN, 0 },
         { "fun:calloc ...", FALSE, MT_ALLOCATOR_UNKNOWN, 0 },
         { "fun:grab", FALSE, 0, 0 },
@@ -108,6 +109,8 @@ static void test_valgrind(void)
             g_error("%s", cases[i].lines);
         g_assert_false(hides(rules, GROWTH, cases[i].allocator, frames));
     }
+    g_autoptr(MvSuppressions) rules = parse("{\nname\nMemcheck:Leak\nfun:_Znam\nfun:main\n}");
+    g_assert_true(hides(rules, MT_LEAK_DIRECT, MT_ALLOCATOR_MALLOC, "c++ operator~new app main"));
 }
 
 static void test_built_in(void)

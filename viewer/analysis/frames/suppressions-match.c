@@ -52,20 +52,12 @@ static gboolean matches_stack(const MvSuppression *rule, const GArray *stack)
 static gboolean matches_leak(const MvSuppression *rule, MtLeakClass class, MtAllocator allocator,
                              const GArray *stack)
 {
-    static const char *const names[MT_ALLOCATORS] = {
-        [MT_ALLOCATOR_MALLOC] = "malloc",
-        [MT_ALLOCATOR_CALLOC] = "calloc",
-        [MT_ALLOCATOR_REALLOC] = "realloc",
-        [MT_ALLOCATOR_MEMALIGN] = "memalign",
-        [MT_ALLOCATOR_ALIGNED_ALLOC] = "aligned_alloc",
-        [MT_ALLOCATOR_POSIX_MEMALIGN] = "posix_memalign",
-        [MT_ALLOCATOR_VALLOC] = "valloc",
-        [MT_ALLOCATOR_NEW] = "operator new(unsigned long)",
-        [MT_ALLOCATOR_NEW_ARRAY] = "operator new[](unsigned long)",
-    };
     if (rule->entry)
         return mv_valgrind_entry_matches(rule->entry, class, allocator, stack);
-    return mv_pattern_matches(rule->pattern, names[allocator]) || matches_stack(rule, stack);
+    /* LeakSanitizer has its own operator new, which calls no malloc. */
+    return (!mv_count_operators_new(stack) &&
+            mv_pattern_matches(rule->pattern, mt_allocator_name(allocator))) ||
+           matches_stack(rule, stack);
 }
 
 int mv_suppressions_match_leak(const MvSuppressions *self, MtLeakClass class, MtAllocator allocator,

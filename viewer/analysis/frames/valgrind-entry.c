@@ -22,20 +22,14 @@ struct MvValgrindEntry {
     GArray *locations; /* Location, the innermost first. */
 };
 
-/* The symbols that Valgrind shows as the innermost frame. */
-static const char *const allocator_symbols[MT_ALLOCATORS][7] = {
-    [MT_ALLOCATOR_MALLOC] = { "malloc" },
-    [MT_ALLOCATOR_CALLOC] = { "calloc" },
-    [MT_ALLOCATOR_REALLOC] = { "realloc" },
-    [MT_ALLOCATOR_MEMALIGN] = { "memalign" },
-    [MT_ALLOCATOR_ALIGNED_ALLOC] = { "aligned_alloc", "memalign" },
-    [MT_ALLOCATOR_POSIX_MEMALIGN] = { "posix_memalign" },
-    [MT_ALLOCATOR_VALLOC] = { "valloc" },
-    [MT_ALLOCATOR_NEW] = { "_Znwm", "_Znwj", "_ZnwmRKSt9nothrow_t", "_ZnwjRKSt9nothrow_t",
-                           "_ZnwmSt11align_val_t", "_ZnwjSt11align_val_t" },
-    [MT_ALLOCATOR_NEW_ARRAY] = { "_Znam", "_Znaj", "_ZnamRKSt9nothrow_t", "_ZnajRKSt9nothrow_t",
-                                 "_ZnamSt11align_val_t", "_ZnajSt11align_val_t" },
-};
+/* The frames that an entry is held against. Valgrind's innermost is the allocating function, which
+ * our stacks lack unless it is operator new. */
+typedef struct {
+    MtAllocator allocator;
+    gboolean is_new;
+    const MvStackFrame *callers;
+    guint caller_count;
+} Stack;
 
 static void clear_location(gpointer data)
 {
@@ -253,48 +247,57 @@ static gboolean matches_frame(const Location *location, const MvFrame *frame)
     return g_pattern_match_simple(location->pattern, slash ? slash + 1 : frame->file);
 }
 
-static gboolean names_allocator(const Location *location, MtAllocator allocator)
-{
-    for (const char *const *symbol = allocator_symbols[allocator]; *symbol; symbol++) {
-        if (g_pattern_match_simple(location->pattern, *symbol))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static gboolean matches_allocator(const MvValgrindEntry *self, const Location *location,
-                                  MtAllocator allocator)
+                                  const Stack *stack)
 {
-    if (location->kind != FUNCTION)
+    if (location->kind != FUNCTION) {
         return location->kind == OBJECT &&
                (strstr(location->pattern, "vgpreload") || g_str_equal(location->pattern, "*"));
-    if (allocator)
-        return names_allocator(location, allocator);
+    }
+    /* new[] ends in a jump to new, so a stack does not tell the forms apart. */
+    if (stack->is_new) {
+        return g_str_has_prefix(location->pattern, "_Znw") ||
+               g_str_has_prefix(location->pattern, "_Zna") ||
+               g_pattern_match_simple(location->pattern, "_Znwm");
+    }
+    if (stack->allocator)
+        return g_pattern_match_simple(location->pattern, mt_allocator_name(stack->allocator));
     /* Where the capture does not tell, the entry's other frames decide. */
     for (MtAllocator any = MT_ALLOCATOR_MALLOC; any < MT_ALLOCATORS; any++) {
-        if (names_allocator(location, any))
+        if (g_pattern_match_simple(location->pattern, mt_allocator_name(any)))
             return count_named_frames(self) > 1;
     }
     return FALSE;
 }
 
+guint mv_count_operators_new(const GArray *stack)
+{
+    guint count = 0;
+    while (count < stack->len &&
+           g_str_has_prefix(g_array_index(stack, MvStackFrame, count).frame->name, "operator new"))
+        count++;
+    return count;
+}
+
 /* The entry must match the innermost frames. After a mismatch, the latest "..." takes one more. */
 gboolean mv_valgrind_entry_matches(const MvValgrindEntry *self, MtLeakClass class,
-                                   MtAllocator allocator, const GArray *stack)
+                                   MtAllocator allocator, const GArray *frames)
 {
     if (!(self->classes >> class & 1))
         return FALSE;
+    guint skipped = mv_count_operators_new(frames);
+    const Stack stack = { allocator, skipped > 0, &g_array_index(frames, MvStackFrame, skipped),
+                          frames->len - skipped };
     guint next = 0, depth = 0, resume_next = 0, resume_depth = 0;
     while (next < self->locations->len) {
         const Location *location = &g_array_index(self->locations, Location, next++);
         if (location->kind == ANY_FRAMES) {
             resume_next = next;
             resume_depth = depth;
-        } else if (depth > stack->len) {
+        } else if (depth > stack.caller_count) {
             return FALSE;
-        } else if (depth ? matches_frame(location,
-                                         g_array_index(stack, MvStackFrame, depth - 1).frame)
-                         : matches_allocator(self, location, allocator)) {
+        } else if (depth ? matches_frame(location, stack.callers[depth - 1].frame)
+                         : matches_allocator(self, location, &stack)) {
             depth++;
         } else if (resume_next) {
             next = resume_next;

@@ -19,6 +19,9 @@ const char *mv_valgrind_entry_add_line(MvValgrindEntry *self, const char *line);
 /* NULL unless it is a Memcheck:Leak entry. */
 const char *mv_valgrind_entry_leak_name(const MvValgrindEntry *self);
 
-/* `stack` has MvStackFrame, and `allocator` stands for one more frame inside them. */
+/* How many of the innermost frames are forms of operator new. */
+guint mv_count_operators_new(const GArray *stack);
+
+/* `frames` has MvStackFrame, and `allocator` stands for one more frame inside them. */
 gboolean mv_valgrind_entry_matches(const MvValgrindEntry *self, MtLeakClass class,
-                                   MtAllocator allocator, const GArray *stack);
+                                   MtAllocator allocator, const GArray *frames);
