@@ -7,6 +7,7 @@
  * skip a held slot until the hole is closed. The layout is the same for 32- and 64-bit programs. */
 #pragma once
 
+#include "common/allocators.h"
 #include "common/mailbox.h"
 #include "common/maps.h"
 
@@ -23,7 +24,7 @@ enum {
 
 /* The comments name the fields that each message uses. Thread 0 is "no thread". */
 typedef enum {
-    MT_MESSAGE_ALLOCATE = 1, /* thread, node, address, size, extra: MT_FROM_MALLOC */
+    MT_MESSAGE_ALLOCATE = 1, /* thread, node, address, size, extra: MtAllocator */
     MT_MESSAGE_FREE,         /* address, extra: MT_FOLLOWS_UNSAMPLED */
     MT_MESSAGE_RESIZE_BEGIN, /* thread, and as FREE: realloc may release this block */
     MT_MESSAGE_RESIZE_END,   /* as ALLOCATE, and the old block is gone; address 0: only that */
@@ -66,7 +67,7 @@ typedef enum {
 /* The address of a pool block is sent with this bit set, because a pool's first block can have the
  * same address as the heap block that holds the pool. No heap block has an odd address. */
 enum { MT_POOL_TAG = 1 };
-enum { MT_FROM_MALLOC = 1 };
+enum { MT_FROM_MALLOC = MT_ALLOCATOR_MALLOC };
 enum { MT_FOLLOWS_UNSAMPLED = 1 }; /* The thread has allocated since its latest sample. */
 enum { MT_EXIT_HAS_STATUS = 1 << 0, MT_EXIT_HAS_CHILDREN = 1 << 1, MT_EXIT_WANTS_SCAN = 1 << 2 };
 

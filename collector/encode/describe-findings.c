@@ -2,6 +2,7 @@
 
 #include "collector/encode/describe-growth.h"
 #include "collector/encode/light-sites.h"
+#include "collector/model/model.h"
 #include "common/record.h"
 
 enum { LIGHT_ROWS = 256 };
@@ -101,9 +102,30 @@ static void describe_leaks(MtEncoder *encoder, const MtProcess *process, const M
     }
 }
 
+/* Suppressions can name the allocating function, which is in no stack. */
+static void describe_allocators(MtEncoder *encoder, const MtProcess *process, const MtTally *leaks)
+{
+    const MtModel *model = process->model;
+    for (uint32_t i = 0; i < leaks->rows.count; i++) {
+        uint32_t site = leaks->rows.items[i].site;
+        if (site >= process->sites.all.count ||
+            mt_process_site_is_light(process, site, encoder->light_bytes))
+            continue;
+        uint32_t node = process->sites.all.items[site].node;
+        if (node >= model->allocators.count || !model->allocators.items[node])
+            continue;
+        MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_ALLOCATOR);
+        mt_record_number(writer, MT_ALLOCATOR_FIELD_PROCESS, process->serial);
+        mt_record_number(writer, MT_ALLOCATOR_FIELD_SITE, site);
+        mt_record_number(writer, MT_ALLOCATOR_FIELD_FUNCTION, model->allocators.items[node]);
+        mt_record_end(writer);
+    }
+}
+
 static void describe_scan(MtEncoder *encoder, const MtProcess *process, const MtScanResult *scan)
 {
     describe_leaks(encoder, process, scan);
+    describe_allocators(encoder, process, &scan->leaks);
     MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_SCAN);
     mt_record_number(writer, MT_SCAN_PROCESS, process->serial);
     mt_record_number(writer, MT_SCAN_ID, scan->id);

@@ -7,6 +7,7 @@
 #include "collector/model/forks.h"
 #include "collector/model/ledger.h"
 #include "collector/model/stacks.h"
+#include "common/allocators.h"
 
 enum { PREFETCH_DISTANCE = 24, PREFETCH_FROM_CAPACITY = 1 << 12 };
 
@@ -97,6 +98,10 @@ MT_HOT bool allocate(MtProcess *process, const MtWriterState *writer, const MtMe
                             mt_birth(site, mt_clock.tick) };
     if (site == MT_NO_SITE || !block.address || !is_range(message))
         return false;
+    if (!process->sites.all.items[site].allocations && kind == MT_SITE_HEAP)
+        mt_model_note_allocator(process->model, process->sites.all.items[site].node,
+                                message->type == MT_MESSAGE_RESIZE_END ? MT_ALLOCATOR_REALLOC
+                                                                       : message->extra);
     uint8_t sampling = process->sites.all.items[site].sampling;
     if (sampling <= MT_SAMPLED_BY_SHIM ||
         mt_sampling_keeps(process, kind == MT_SITE_HEAP ? MT_SAMPLED_BY_SHIM : 0, sampling,

@@ -1,5 +1,7 @@
 #include "collector/model/model.h"
 
+#include "common/allocators.h"
+
 #include "collector/model/forks.h"
 
 MtProcess *mt_model_add_process(MtModel *model, const MtGreeting *greeting, uint32_t pid)
@@ -46,11 +48,28 @@ void mt_model_free_process(MtProcess *process)
     mt_process_free(process);
 }
 
+void mt_model_note_allocator(MtModel *model, uint32_t node, uint32_t allocator)
+{
+    /* A marker stands for many calls. */
+    if (!allocator || allocator >= MT_ALLOCATORS || !node ||
+        mt_stacks_node(&model->stacks, node)->how == MT_HOW_MARKER)
+        return;
+    while (model->allocators.count <= node) {
+        uint8_t *added = mt_array_push(&model->allocators);
+        if (!added)
+            return;
+        *added = MT_ALLOCATOR_UNKNOWN;
+    }
+    if (!model->allocators.items[node])
+        model->allocators.items[node] = (uint8_t)allocator;
+}
+
 void mt_model_clear(MtModel *model)
 {
     for (MtProcess *process; (process = model->processes); mt_model_free_process(process))
         model->processes = process->next;
     mt_stacks_clear(&model->stacks);
+    mt_array_clear(&model->allocators);
     mt_modules_clear(&model->modules);
     mt_array_clear(&model->marks);
 }

@@ -12,6 +12,7 @@ struct MtModel {
     MtProcess *processes; /* Oldest first, so in the order of their serials. */
     uint32_t last_serial;
     MtStacks stacks;
+    MT_ARRAY(uint8_t) allocators; /* By node: the MtAllocator that its stack called first. */
     MtModules modules;
     MtMarks marks;             /* Those that were set for every process. */
     uint64_t random;           /* Decides which blocks a sample keeps. */
@@ -29,6 +30,9 @@ MtProcess *mt_model_add_process(MtModel *model, const MtGreeting *greeting, uint
 /* The latest process with this pid, or NULL. */
 MtProcess *mt_model_find_pid(const MtModel *model, uint32_t pid);
 MtProcess *mt_model_find_serial(const MtModel *model, uint32_t serial);
+
+/* Takes any number for `allocator`, and ignores one that is no MtAllocator. */
+void mt_model_note_allocator(MtModel *model, uint32_t node, uint32_t allocator);
 
 /* Frees the running part of a process, once its children have what they inherit. */
 void mt_model_stop_process(MtProcess *process);

@@ -117,3 +117,12 @@ def test_merged_processes_without_a_scan_are_counted(target, desktop, ends):
     merged = max(each["folded_processes"] for each in capture.processes)
     assert check(capture, "--max-leaked=1M").returncode == 2
     assert f"Leaks unknown: {merged} of " in capture.view("report")
+
+
+def test_suppression_names_the_allocating_function(target, ends, tmp_path):
+    capture = target.trace([ends, "execv"]).check().capture
+    for name, status in ("malloc", 0), ("calloc", 1):
+        for rule in f"leak:^{name}$", f"{{\nn\nMemcheck:Leak\nfun:{name}\nfun:lose_early\n}}":
+            (tmp_path / "rules").write_text(rule)
+            assert check(capture, "--max-leaked=0", "--suppressions", tmp_path / "rules",
+                         *capture.symbol_options).returncode == status

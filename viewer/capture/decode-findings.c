@@ -117,6 +117,15 @@ static GArray *take_rows(GArray **pending)
     return rows;
 }
 
+gboolean mv_decode_allocator(MvCapture *self, MvProcess *process, const MtRecord *record)
+{
+    guint64 site = record->number[MT_ALLOCATOR_FIELD_SITE];
+    guint64 function = record->number[MT_ALLOCATOR_FIELD_FUNCTION];
+    if (site < process->ledger.site_count && function < MT_ALLOCATORS)
+        mv_nodes_set_allocator(self->nodes, process->sites[site].node, function);
+    return TRUE;
+}
+
 gboolean mv_decode_scan(MvCapture *self, MvProcess *process, const MtRecord *record)
 {
     MvFindings *findings = get_findings(self, process);

@@ -156,6 +156,7 @@ static const RecordType record_types[] = {
     [MT_RECORD_CLOCK] = { .tick_field = MT_CLOCK_TICK },
     [MT_RECORD_NOTICE] = { MT_NOTICE_TICK, .read = read_notice },
     [MT_RECORD_MARK] = { MT_MARK_TICK, .read = read_mark },
+    [MT_RECORD_ALLOCATOR] = { .read_for = mv_decode_allocator },
     [MT_RECORD_SCAN] = { MT_SCAN_TICK, .read_for = mv_decode_scan },
     [MT_RECORD_RESIDENCY] = { MT_RESIDENCY_TICK, .read_for = mv_decode_residency },
     [MT_RECORD_PERF_EVENT] = { MT_PERF_EVENT_START_TICK, .read = mv_decode_perf_event },

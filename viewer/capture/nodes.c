@@ -51,3 +51,11 @@ gboolean mv_nodes_add(MvNodes *self, guint32 parent, guint32 module, MtHow how, 
     append(self, &node);
     return TRUE;
 }
+
+void mv_nodes_set_allocator(MvNodes *self, guint32 id, MtAllocator allocator)
+{
+    G_STATIC_ASSERT(MT_ALLOCATORS <= 8);
+    MvNode *node = &self->blocks[id / BLOCK_NODES][id % BLOCK_NODES];
+    if (!node->allocator)
+        node->allocator = allocator;
+}

@@ -2,6 +2,7 @@
  * the ids that it was handed while another thread adds more. */
 #pragma once
 
+#include "common/allocators.h"
 #include "common/format.h"
 
 #include <glib.h>
@@ -22,6 +23,7 @@ typedef struct __attribute__((packed, aligned(4))) {
     guint32 root : 4; /* MtMarker */
     guint32 has_guess : 1;
     guint32 has_inner_cut : 1;
+    guint32 allocator : 3; /* MtAllocator. It is known only for the stacks of leaks. */
     guint32 : 0;
     guint32 frames : 13;
     guint32 break_module : 19; /* Of the innermost frame whose caller is unknown or a guess. */
@@ -38,6 +40,8 @@ void mv_nodes_free(MvNodes *self);
 /* `parent` exists and `module` is below MV_MAX_MODULES. Returns FALSE past a limit, or if a root
  * is not a marker. */
 gboolean mv_nodes_add(MvNodes *self, guint32 parent, guint32 module, MtHow how, guint64 address);
+
+void mv_nodes_set_allocator(MvNodes *self, guint32 id, MtAllocator allocator);
 
 static inline const MvNode *mv_nodes_get(const MvNodes *self, guint32 id)
 {

@@ -169,6 +169,11 @@ GArray *mv_resolver_stack(MvResolver *self, guint32 id)
     return stack;
 }
 
+MtAllocator mv_resolver_allocator(const MvResolver *self, guint32 node)
+{
+    return mv_nodes_get(self->capture->nodes, node)->allocator;
+}
+
 guint32 mv_resolver_leaf(const MvResolver *self, guint32 node)
 {
     return mv_nodes_get(self->capture->nodes, node)->frames ? node : 0;

@@ -46,6 +46,9 @@ typedef struct {
 /* MvStackFrame for the whole stack that ends in `node`, innermost first. Free the array. */
 GArray *mv_resolver_stack(MvResolver *self, guint32 node);
 
+/* What the innermost frame of the stack called. */
+MtAllocator mv_resolver_allocator(const MvResolver *self, guint32 node);
+
 /* `node`, or 0 if its stack is all markers. */
 guint32 mv_resolver_leaf(const MvResolver *self, guint32 node);
 

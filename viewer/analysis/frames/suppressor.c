@@ -30,9 +30,11 @@ static MvSuppressedCounts *find(MvSuppressor *self, guint32 node, guint subject)
     gpointer hidden = NULL, key = GUINT_TO_POINTER(node);
     if (self->rules && !g_hash_table_lookup_extended(self->verdicts[subject], key, NULL, &hidden)) {
         g_autoptr(GArray) stack = mv_resolver_stack(self->resolver, node);
-        int index = subject == GROWTH ? mv_suppressions_match_growth(self->rules, stack)
-                                      : mv_suppressions_match_leak(self->rules, subject,
-                                                                   MT_ALLOCATOR_UNKNOWN, stack);
+        int index =
+            subject == GROWTH
+                ? mv_suppressions_match_growth(self->rules, stack)
+                : mv_suppressions_match_leak(self->rules, subject,
+                                             mv_resolver_allocator(self->resolver, node), stack);
         hidden = index < 0 ? NULL : &g_array_index(self->hidden, MvSuppressedCounts, index);
         g_hash_table_insert(self->verdicts[subject], key, hidden);
     }
