@@ -348,6 +348,7 @@ typedef enum {
     MT_LIMIT_DESCRIPTORS = 3,
     MT_LIMIT_THREADS = 4,
     MT_LIMIT_CGROUP_THREADS = 5,
+    MT_LIMIT_AREAS = 6, /* Of the memory map. */
     MT_LIMIT_KINDS,
 } MtLimitKind;
 

@@ -13,7 +13,7 @@ typedef struct {
     bool holds_collector;
     uint64_t used;
     uint64_t read_ms;
-    uint64_t low_bytes; /* For snapshots/schedule.c. 0 in a new group. */
+    uint64_t low_bytes; /* The next mark for a snapshot. 0 in a new group. */
     char folder[MT_CGROUP_FOLDER_BYTES];
 } MtCgroup;
 

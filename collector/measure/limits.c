@@ -49,6 +49,7 @@ void mt_limits_find(MtProcess *process, MtCgroups *groups)
     add(&found, MT_LIMIT_ADDRESS_SPACE,
         lower(mt_parse_soft_limit(text, "\nMax address space"), addressable_bytes(process)));
     add(&found, MT_LIMIT_DESCRIPTORS, mt_parse_soft_limit(text, "\nMax open files"));
+    add(&found, MT_LIMIT_AREAS, read_setting("/proc/sys/vm/max_map_count"));
     /* Root is not held to its limit of processes. */
     add(&found, MT_LIMIT_THREADS,
         lower(process->uid ? mt_parse_soft_limit(text, "\nMax processes") : 0,
@@ -69,6 +70,21 @@ void mt_limits_find(MtProcess *process, MtCgroups *groups)
     mt_process_mark_changed(process, &known->epoch);
 }
 
+/* 0 if unknown. */
+static uint64_t used_plus_one(const MtProcess *process, MtLimitKind kind)
+{
+    switch (kind) {
+    case MT_LIMIT_ADDRESS_SPACE:
+        return process->measures[MT_MEASURE_ADDRESS_SPACE];
+    case MT_LIMIT_DESCRIPTORS:
+        return process->measures[MT_MEASURE_DESCRIPTORS];
+    case MT_LIMIT_AREAS:
+        return process->running->meter.area_count + 1ULL;
+    default:
+        return process->measures[MT_MEASURE_THREADS];
+    }
+}
+
 /* Returns false if the room is not known. */
 static bool read_room(const MtProcess *process, MtCgroups *groups, MtLimit *limit)
 {
@@ -78,10 +94,7 @@ static bool read_room(const MtProcess *process, MtCgroups *groups, MtLimit *limi
             *limit = group->limit;
         return group;
     }
-    uint64_t used =
-        process->measures[limit->kind == MT_LIMIT_ADDRESS_SPACE ? MT_MEASURE_ADDRESS_SPACE
-                          : limit->kind == MT_LIMIT_DESCRIPTORS ? MT_MEASURE_DESCRIPTORS
-                                                                : MT_MEASURE_THREADS];
+    uint64_t used = used_plus_one(process, limit->kind);
     limit->room = used && used - 1 < limit->most ? limit->most - (used - 1) : 0;
     return used;
 }

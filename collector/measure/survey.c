@@ -63,6 +63,7 @@ static void enter_area(MtSurvey *survey, const MtMapsLine *line)
         .is_file = line->file,
         .is_guard = !line->readable && !line->file && line->end - start <= MAX_GUARD_BYTES,
     };
+    survey->area_count++;
     survey->walked_bytes += area->rest.end - area->next;
 }
 
@@ -182,6 +183,7 @@ static bool finish(MtSurvey *survey, MtProcess *process)
                 area->bytes;
     }
     MtMeterState *meter = &process->running->meter;
+    meter->area_count = survey->area_count;
     for (MtMeasure part = MT_MEASURE_ALLOCATOR; part <= MT_MEASURE_SHARED; part++) {
         if (part != MT_MEASURE_SHARED || !meter->reads_shared)
             process->measures[part] = survey->parts[part] + 1;

@@ -36,6 +36,7 @@ typedef struct {
     size_t text_bytes;
     MtSurveyArea area;
     uint64_t walked_bytes;
+    uint32_t area_count;
     MT_ARRAY(MtUnclaimedArea) unclaimed;
     uint32_t next_slot; /* In the table of blocks. */
     MtTally pages;      /* By the site of the range. */

@@ -32,3 +32,15 @@ static inline void mt_limits_add(MtLimits *limits, const MtLimit *limit)
     if (limits->count < MT_MAX_LIMITS)
         limits->items[limits->count++] = *limit;
 }
+
+/* What the collector can still take: `available_bytes` of RAM, or less in a cgroup that it shares
+ * with this process. A full group gives a few bytes, since 0 stands for unknown. */
+static inline uint64_t mt_limits_room_for_collector(const MtLimits *limits,
+                                                    uint64_t available_bytes)
+{
+    for (uint32_t i = 0; i < limits->count; i++) {
+        if (limits->items[i].profiler_bytes && limits->items[i].room < available_bytes)
+            available_bytes = limits->items[i].room + 2;
+    }
+    return available_bytes;
+}

@@ -11,6 +11,7 @@ typedef struct {
     uint64_t survey_due_ms;
     uint32_t quiet_ms; /* The pause between readings while nothing happens. 0 before the first. */
     uint32_t limits_pause_ms;
+    uint32_t area_count; /* In its memory map, at the latest survey. */
 
     /* The profiler's own memory in the process. */
     uint64_t table_bytes;

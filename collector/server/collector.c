@@ -12,6 +12,7 @@ void mt_collector_init(MtCollector *collector, const MtOptions *options)
     collector->stream.sources = (MtSources){ model, &collector->perf, &collector->device };
     mt_output_init(&collector->output, &collector->stream);
     collector->snapshots.scanner = &collector->scanner;
+    collector->snapshots.cgroups = &collector->meter.cgroups;
     collector->snapshots.saver.registry = &collector->registry;
     collector->snapshots.saver.stream = &collector->stream;
     collector->join_socket.collector = collector;

@@ -9,5 +9,7 @@ libcollector_a_SOURCES += \
 	collector/snapshots/saver.h \
 	collector/snapshots/schedule.c \
 	collector/snapshots/schedule.h \
+	collector/snapshots/shortage.c \
+	collector/snapshots/shortage.h \
 	collector/snapshots/store.c \
 	collector/snapshots/store.h

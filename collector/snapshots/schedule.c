@@ -4,6 +4,7 @@
 #include "collector/base/meminfo.h"
 #include "collector/base/notices.h"
 #include "collector/base/state-folder.h"
+#include "collector/snapshots/shortage.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -14,24 +15,14 @@ enum {
     CAUSE_WAIT_MS = 50, /* The kernel may tell why a moment after the process has gone. */
     MINOR_PAUSE_MS = 2000,
     RETRY_MS = 10000,
-    SMALL_RAM_BYTES = 128 << 20,
-    MIN_LOW_BYTES = 256 << 10,
     WRITE_OVERHEAD_BYTES = 16 << 10, /* The file system's own. */
 };
-
-/* Some MiB of what the kernel calls available can never be had, which on a small device is much. */
-static uint64_t first_low_bytes(void)
-{
-    uint64_t ram_bytes = mt_meminfo_installed_bytes();
-    return ram_bytes / (ram_bytes <= SMALL_RAM_BYTES ? 4 : 8);
-}
 
 void mt_snapshots_start(MtSnapshots *snapshots, const MtSnapshotOptions *given)
 {
     snapshots->options = *given;
     snapshots->order.space_bytes = snapshots->options.space_bytes;
     snapshots->credit_bytes = (int64_t)snapshots->options.daily_bytes / 4;
-    snapshots->low_bytes = first_low_bytes();
 }
 
 static bool can_afford(MtSnapshots *snapshots, MtOccasion occasion)
@@ -75,36 +66,37 @@ static void look_for_deaths(MtSnapshots *snapshots, bool is_last_chance)
     }
 }
 
-static MtProcess *find_largest(MtSnapshots *snapshots)
+static bool has_running_process(const MtSnapshots *snapshots)
 {
-    MtProcess *largest = NULL;
-    for (MtProcess *process = snapshots->scanner->model->processes; process;
-         process = process->next) {
-        if (process->running && !process->end &&
-            (!largest || process->heap_bytes + process->mapped_bytes >
-                             largest->heap_bytes + largest->mapped_bytes))
-            largest = process;
+    MT_FOR_EACH_RUNNING (process, snapshots->scanner->model) {
+        if (!process->end)
+            return true;
     }
-    return largest;
+    return false;
 }
 
-/* Once at the first mark, and again at each half of it. */
+static void look_at_limit(MtSnapshots *snapshots, const MtLimit *limit, uint64_t *low_bytes)
+{
+    if (!mt_shortage_has_deepened(limit, low_bytes))
+        return;
+    MtProcess *grower = mt_shortage_find_grower(snapshots->scanner->model, limit);
+    if (grower)
+        mt_scan_for_low_memory(snapshots->scanner, grower);
+    want(snapshots, MT_OCCASION_LOW_MEMORY, grower);
+}
+
 static void look_at_memory(MtSnapshots *snapshots)
 {
-    uint64_t available_bytes = mt_meminfo_available_bytes();
-    uint64_t highest_bytes = first_low_bytes();
-    if (available_bytes / 4 > snapshots->low_bytes)
-        snapshots->low_bytes =
-            available_bytes / 2 < highest_bytes ? available_bytes / 2 : highest_bytes;
-    if (!available_bytes || available_bytes >= snapshots->low_bytes ||
-        snapshots->low_bytes < MIN_LOW_BYTES)
-        return;
-    while (snapshots->low_bytes > available_bytes)
-        snapshots->low_bytes /= 2;
-    MtProcess *largest = find_largest(snapshots);
-    if (largest)
-        mt_scan_for_low_memory(snapshots->scanner, largest);
-    want(snapshots, MT_OCCASION_LOW_MEMORY, largest);
+    const MtLimit ram = { .kind = MT_LIMIT_RAM,
+                          .most = mt_meminfo_installed_bytes(),
+                          .room = mt_meminfo_available_bytes() };
+    if (ram.room)
+        look_at_limit(snapshots, &ram, &snapshots->low_bytes);
+    for (uint32_t i = 0; i < snapshots->cgroups->all.count; i++) {
+        MtCgroup *group = &snapshots->cgroups->all.items[i];
+        if (group->limit.kind == MT_LIMIT_CGROUP_MEMORY)
+            look_at_limit(snapshots, &group->limit, &group->low_bytes);
+    }
 }
 
 /* Young runs get theirs early: after one minute, two, four and so on. */
@@ -222,7 +214,7 @@ void mt_snapshots_finish(MtSnapshots *snapshots)
     look_for_deaths(snapshots, true);
     if (!snapshots->options.period_ms)
         return;
-    bool has_news = snapshots->pending > MT_OCCASION_TIMER || find_largest(snapshots) ||
+    bool has_news = snapshots->pending > MT_OCCASION_TIMER || has_running_process(snapshots) ||
                     mt_clock.now_ms >= FIRST_TIMER_MS;
     if (snapshots->pending > MT_OCCASION_TIMER && can_afford(snapshots, snapshots->pending))
         start_pending(snapshots);

@@ -2,6 +2,7 @@
  * budget of flash writes that the less important cannot use up. */
 #pragma once
 
+#include "collector/measure/cgroups.h"
 #include "collector/scan/scan.h"
 #include "collector/snapshots/saver.h"
 
@@ -21,9 +22,10 @@ typedef enum {
     MT_OCCASION_DEATH,
 } MtOccasion;
 
-/* It starts as zeros, but for the scanner and the saver. */
+/* It starts as zeros, but for the scanner, the groups and the saver. */
 typedef struct {
     MtScanner *scanner;
+    MtCgroups *cgroups;
     MtSaver saver;
     MtSnapshotOptions options;
     MtStoreOrder order;
@@ -32,7 +34,7 @@ typedef struct {
     MtOccasion saving;
     uint64_t saved_ms;
     uint64_t retry_ms;
-    uint64_t low_bytes; /* The next snapshot for low memory is due below this. */
+    uint64_t low_bytes; /* The next mark for the device's RAM; see shortage.h. */
     bool owes_death;
     /* What may still be written. It starts at a quarter of a day's budget, gains half of one in a
      * day, and may go a quarter into debt. */

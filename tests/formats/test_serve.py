@@ -94,6 +94,16 @@ def test_an_exit_lowers_gauges_and_no_counter(fleet, program):
     assert under(pprof_stacks(fleet.url + "/debug/pprof/heap"), "keep") == 10000
 
 
+def test_the_kernel_s_counts_are_served(fleet, program):
+    address = fleet.add_device()
+    job = start_sample(fleet, program, address)
+    fleet.serve("--interval", "0.2", address)
+    for name, folder in ("descriptors", "fd"), ("threads", "task"):
+        count = len(os.listdir(f"/proc/{job.pid}/{folder}"))
+        wait_for(lambda: fleet.metrics().get(series(name, address)) == count)
+    assert fleet.metrics()[series("charged_bytes", address)] > 10000
+
+
 def test_a_device_comes_and_goes(fleet, program, tmp_path):
     address = fleet.reserve_address()
     server = fleet.serve("--interval", "0.1", address)

@@ -1,5 +1,6 @@
 unit_tests = \
 	tests/unit/classify.test \
+	tests/unit/measure.test \
 	tests/unit/month.test \
 	tests/unit/ring.test \
 	tests/unit/stream.test \
@@ -12,6 +13,8 @@ TESTS += $(unit_tests)
 
 tests_unit_classify_test_SOURCES = tests/unit/test-classify.c
 tests_unit_classify_test_LDADD = $(COLLECTOR_LIBS)
+tests_unit_measure_test_SOURCES = tests/unit/test-measure.c
+tests_unit_measure_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_month_test_SOURCES = tests/unit/test-month.c
 tests_unit_month_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_ring_test_SOURCES = tests/unit/test-ring.c collector/model/ring-reader.c
@@ -26,11 +29,15 @@ tests_unit_texts_test_LDADD = libcommon.a
 tests_unit_wire_test_SOURCES = tests/unit/test-wire.c
 tests_unit_wire_test_LDADD = libcommon.a
 
-device_fuzzers = tests/fuzz/requests.fuzz tests/fuzz/ring.fuzz tests/fuzz/texts.fuzz
+device_fuzzers = tests/fuzz/kernel-texts.fuzz \
+	tests/fuzz/requests.fuzz tests/fuzz/ring.fuzz tests/fuzz/texts.fuzz
 
 EXTRA_PROGRAMS += $(device_fuzzers)
 FUZZ_TARGETS += $(device_fuzzers)
 
+tests_fuzz_kernel_texts_fuzz_SOURCES = tests/fuzz/fuzz-kernel-texts.c
+tests_fuzz_kernel_texts_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_kernel_texts_fuzz_LDADD = $(COLLECTOR_LIBS)
 tests_fuzz_requests_fuzz_SOURCES = tests/fuzz/fuzz-requests.c
 tests_fuzz_requests_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_requests_fuzz_LDADD = $(COLLECTOR_LIBS)

@@ -6,7 +6,8 @@ VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/t
 	tests/viewer/trend.test tests/viewer/days.test \
 	tests/viewer/suppressions.test
 check_PROGRAMS += $(VIEWER_TESTS)
-VIEWER_PYTESTS = tests/viewer/test_commands.py tests/viewer/test_findings.py \
+VIEWER_PYTESTS = tests/viewer/test_time_left.py \
+	tests/viewer/test_commands.py tests/viewer/test_findings.py \
 	tests/viewer/test_filters.py tests/viewer/test_device.py tests/viewer/test_events.py \
 	tests/viewer/test_check.py tests/viewer/test_growth_reports.py tests/viewer/test_record.py
 TESTS += $(VIEWER_TESTS) $(VIEWER_PYTESTS) tests/captures/test_releases.py

@@ -125,6 +125,12 @@ gboolean mv_decode_thread(MvCapture *self, MvProcess *process, const MtRecord *r
     return TRUE;
 }
 
+/* 0 if the field is left out. */
+static guint64 plus_one(const MtRecord *record, unsigned field, guint64 most)
+{
+    return record->present & 1U << field ? MIN(record->number[field], most - 1) + 1 : 0;
+}
+
 gboolean mv_decode_sample(MvCapture *self, MvProcess *process, const MtRecord *record)
 {
     const guint64 *number = record->number;
@@ -136,7 +142,28 @@ gboolean mv_decode_sample(MvCapture *self, MvProcess *process, const MtRecord *r
         .rss_bytes = number[MT_SAMPLE_RSS_BYTES],
         .available_bytes = number[MT_SAMPLE_AVAILABLE_BYTES],
         .profiler_bytes = number[MT_SAMPLE_PROFILER_BYTES],
+        .charged_bytes = plus_one(record, MT_SAMPLE_CHARGED_BYTES, G_MAXINT64),
+        .descriptors = (guint32)plus_one(record, MT_SAMPLE_DESCRIPTORS, G_MAXUINT32),
+        .threads = (guint32)plus_one(record, MT_SAMPLE_THREADS, G_MAXUINT32),
     };
     mv_process_add_sample(process, &sample);
     return mv_capture_spend(self, sizeof sample);
+}
+
+gboolean mv_decode_limit(MvCapture *self, MvProcess *process, const MtRecord *record)
+{
+    const guint64 *number = record->number;
+    if (number[MT_LIMIT_FIELD_KIND] == MT_LIMIT_RAM ||
+        number[MT_LIMIT_FIELD_KIND] >= MT_LIMIT_KINDS)
+        return TRUE;
+    MvLimit limit = {
+        .tick = number[MT_LIMIT_FIELD_TICK],
+        .kind = (MtLimitKind)number[MT_LIMIT_FIELD_KIND],
+        .group = number[MT_LIMIT_FIELD_GROUP],
+        .most = number[MT_LIMIT_FIELD_MOST],
+        .room = number[MT_LIMIT_FIELD_ROOM],
+        .profiler_bytes = number[MT_LIMIT_FIELD_PROFILER_BYTES],
+    };
+    mv_limits_add(process->limits, &limit);
+    return mv_capture_spend(self, sizeof limit);
 }

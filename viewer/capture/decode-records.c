@@ -159,6 +159,7 @@ static const RecordType record_types[] = {
     [MT_RECORD_ALLOCATOR] = { .read_for = mv_decode_allocator },
     [MT_RECORD_SCAN] = { MT_SCAN_TICK, .read_for = mv_decode_scan },
     [MT_RECORD_RESIDENCY] = { MT_RESIDENCY_TICK, .read_for = mv_decode_residency },
+    [MT_RECORD_LIMIT] = { MT_LIMIT_FIELD_TICK, .read_for = mv_decode_limit },
     [MT_RECORD_PERF_EVENT] = { MT_PERF_EVENT_START_TICK, .read = mv_decode_perf_event },
     [MT_RECORD_PERF_COUNTER] = { MT_PERF_COUNTER_TICK, .read = mv_decode_perf_counter },
     [MT_RECORD_PERF_KEY] = { .read = mv_decode_perf_key },

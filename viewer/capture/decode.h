@@ -18,6 +18,7 @@ gboolean mv_decode_heap_map(MvCapture *self, MtCursor *input);
 gboolean mv_decode_process(MvCapture *self, const MtRecord *record);
 gboolean mv_decode_state(MvCapture *self, MvProcess *process, const MtRecord *record);
 gboolean mv_decode_thread(MvCapture *self, MvProcess *process, const MtRecord *record);
+gboolean mv_decode_limit(MvCapture *self, MvProcess *process, const MtRecord *record);
 gboolean mv_decode_sample(MvCapture *self, MvProcess *process, const MtRecord *record);
 gboolean mv_decode_allocator(MvCapture *self, MvProcess *process, const MtRecord *record);
 gboolean mv_decode_scan(MvCapture *self, MvProcess *process, const MtRecord *record);

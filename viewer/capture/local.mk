@@ -20,6 +20,8 @@ libmvcore_a_SOURCES += \
 	viewer/capture/history.c \
 	viewer/capture/history.h \
 	viewer/capture/ledger.h \
+	viewer/capture/limits.c \
+	viewer/capture/limits.h \
 	viewer/capture/names-writer.c \
 	viewer/capture/names-writer.h \
 	viewer/capture/nodes.c \

@@ -10,6 +10,7 @@ MvProcess *mv_process_new(guint64 serial)
     self->info.serial = serial;
     self->threads = g_array_new(FALSE, TRUE, sizeof(MvThread));
     self->samples = g_array_new(FALSE, FALSE, sizeof(MvMemorySample));
+    self->limits = g_array_new(FALSE, FALSE, sizeof(MvLimit));
     self->troubles = g_array_new(FALSE, FALSE, sizeof(MvTrouble));
     self->sample_sites = g_array_new(FALSE, TRUE, sizeof(MvSampleSite));
     self->first_sample_tick = G_MAXUINT64;
@@ -23,6 +24,7 @@ void mv_process_free(MvProcess *self)
     mv_findings_free(self->findings);
     g_array_unref(self->threads);
     g_array_unref(self->samples);
+    g_array_unref(self->limits);
     g_array_unref(self->troubles);
     g_array_unref(self->sample_sites);
     g_free(self);

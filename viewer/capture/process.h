@@ -4,6 +4,7 @@
 
 #include "viewer/capture/findings.h"
 #include "viewer/capture/ledger.h"
+#include "viewer/capture/limits.h"
 
 /* Its only pointers are to the capture's strings, so a copy is valid for as long as the capture
  * is. */
@@ -78,6 +79,9 @@ typedef struct {
     guint64 rss_bytes;
     guint64 available_bytes; /* On the device; 0 if unknown. */
     guint64 profiler_bytes;
+    guint64 charged_bytes; /* These three are each plus one, and 0 if unknown. */
+    guint32 descriptors;
+    guint32 threads;
 } MvMemorySample;
 
 typedef struct {
@@ -88,6 +92,7 @@ typedef struct {
     guint32 site_capacity;
     GArray *threads;          /* MvThread, by id. */
     GArray *samples;          /* MvMemorySample, by time. Thinned when there are many. */
+    GArray *limits;           /* MvLimit; see limits.h. */
     MvFindings *findings;     /* NULL until there are any. */
     guint64 last_change_tick; /* Of any counter. */
     GArray *troubles;         /* MvTrouble */

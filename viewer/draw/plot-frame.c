@@ -34,6 +34,17 @@ int mv_list_curves(const MvTimeline *timeline, MvCurve out[MV_MAX_CURVES])
         series->uses_right_axis = dwarfs_heap(timeline, track);
         count += track == MV_TRACK_HEAP || timeline->highest[track];
     }
+    for (MvTrack track = MV_TRACKS; track < MV_TRACKS_AND_COUNTS; track++) {
+        gboolean is_threads = track == MV_TRACK_THREADS;
+        if (timeline->varies[track])
+            out[count++] = (MvCurve){ is_threads ? _("Threads") : _("Descriptors"),
+                                      is_threads ? MV_PINK : MV_GREEN,
+                                      .is_filled = TRUE,
+                                      .is_count = TRUE,
+                                      .bytes = timeline->bytes[track],
+                                      .highest = (double)timeline->highest[track],
+                                      .lane = lane++ };
+    }
     for (guint i = 0; i < timeline->event_count && lane < MV_MAX_LANES - 1; i++) {
         const MvEventTrack *event = &timeline->events[i];
         g_autofree char *name = mv_make_printable(event->name);
@@ -70,7 +81,8 @@ double mv_curve_value(const MvCurve *self, guint column)
 {
     /* The device's readings end a little before the capture does, and 0 stands for none. */
     for (guint least = column - MIN(column, MV_TIMELINE_COLUMNS / 10);
-         self->lane >= 0 && self->bytes && !self->bytes[column] && column > least;)
+         self->lane >= 0 && self->bytes && !self->is_count && !self->bytes[column] &&
+         column > least;)
         column--;
     return self->bytes ? (double)self->bytes[column] : self->rates[column];
 }
@@ -79,7 +91,7 @@ char *mv_curve_format(const MvCurve *self, double value)
 {
     guint64 whole = (guint64)CLAMP(value, 0, 0x1p62);
     if (self->bytes)
-        return mv_format_bytes(whole);
+        return self->is_count ? mv_format_count(whole) : mv_format_bytes(whole);
     g_autofree char *count = mv_format_count(whole);
     return self->is_cpu ? g_strdup_printf("%.*f%%", value < 0.1, value * 100)
                         : g_strdup_printf(_("%s/s"), count);

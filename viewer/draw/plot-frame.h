@@ -3,7 +3,7 @@
 
 #include "viewer/draw/plot.h"
 
-enum { MV_MAX_LANES = 6, MV_MAX_CURVES = MV_TRACKS + MV_MAX_LANES + 1 };
+enum { MV_MAX_LANES = 8, MV_MAX_CURVES = MV_TRACKS + MV_MAX_LANES + 1 };
 
 /* One curve. Exactly one of `bytes` and `rates` is set. */
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
     gboolean uses_right_axis;
     gboolean is_filled;
     gboolean is_cpu;
+    gboolean is_count; /* `bytes` holds counts. */
 } MvCurve;
 
 typedef struct {

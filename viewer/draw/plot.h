@@ -1,5 +1,5 @@
-/* Draws a timeline: the heap, mappings and RSS in one chart, and below it a lane for each event
- * and for the device's memory. */
+/* Draws a timeline: the heap, mappings and RSS in one chart, and below it a lane for each event,
+ * for descriptors and threads if their number changes, and for the device's memory. */
 #pragma once
 
 #include "viewer/analysis/timeline/timeline.h"

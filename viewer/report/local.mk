@@ -16,6 +16,8 @@ libmvcore_a_SOURCES += \
 	viewer/report/json.c \
 	viewer/report/json.h \
 	viewer/report/leaks-text.c \
+	viewer/report/limits-json.c \
+	viewer/report/limits-json.h \
 	viewer/report/processes-text.c \
 	viewer/report/report-json.c \
 	viewer/report/report-stacks.c \

@@ -63,6 +63,26 @@ static void add(MvProgram *program, MvFigure figure, double value)
         isnan(program->figures[figure]) ? value : program->figures[figure] + value;
 }
 
+/* A rate is unknown where its measure is, unless stacks show one. */
+static void add_measure(MvProgram *program, MvFigure figure, guint64 plus_one, MvFigure rate_figure,
+                        const MvGrowth *growth, guint64 per_hour)
+{
+    if (plus_one)
+        add(program, figure, (double)(plus_one - 1));
+    if (growth->is_known && (plus_one || per_hour))
+        add(program, rate_figure, (double)per_hour / SECONDS_PER_HOUR);
+}
+
+static void add_measures(MvProgram *program, const MvGrowth *growth, const MvMemorySample *sample)
+{
+    add_measure(program, MV_FIGURE_CHARGED, sample->charged_bytes, MV_FIGURE_CHARGED_GROWTH, growth,
+                growth->charged_per_hour);
+    add_measure(program, MV_FIGURE_DESCRIPTORS, sample->descriptors, MV_FIGURE_DESCRIPTORS_GROWTH,
+                growth, growth->descriptors_per_hour);
+    add_measure(program, MV_FIGURE_THREADS, sample->threads, MV_FIGURE_THREADS_GROWTH, growth,
+                growth->threads_per_hour);
+}
+
 static void add_running(MvProgram *program, const MvProcessResult *process, const GArray *samples)
 {
     const guint64 *metrics = process->figures.metrics;
@@ -80,6 +100,9 @@ static void add_running(MvProgram *program, const MvProcessResult *process, cons
         rss_bytes = g_array_index(samples, MvMemorySample, i).rss_bytes;
     if (rss_bytes)
         add(program, MV_FIGURE_RSS, (double)rss_bytes);
+    if (samples->len)
+        add_measures(program, &process->growth,
+                     &g_array_index(samples, MvMemorySample, samples->len - 1));
 }
 
 /* Counters include the processes that have ended, or they would fall. */

@@ -1,5 +1,4 @@
 #include "viewer/analysis/describe/describe.h"
-#include "viewer/analysis/query/forecast.h"
 #include "viewer/base/text.h"
 
 #include <glib/gi18n.h>
@@ -79,19 +78,60 @@ char *mv_describe_device_grower(const MvDeviceGrower *grower)
                            name);
 }
 
-char *mv_describe_forecast(const MvResult *result)
+static char *describe_ram(const MvLimit *limit, const char *time)
 {
-    guint64 ticks = mv_result_ticks_left(result);
-    if (!ticks)
-        return NULL;
-    g_autofree char *available = mv_format_bytes(result->available_bytes);
-    g_autofree char *profiler = mv_format_bytes(result->profiler_bytes);
-    g_autofree char *time = mv_format_duration(ticks);
-    if (!result->profiler_bytes)
+    g_autofree char *available = mv_format_bytes(limit->room);
+    g_autofree char *profiler = mv_format_bytes(limit->profiler_bytes);
+    if (!limit->profiler_bytes)
         return g_strdup_printf(
             _("At this rate the device runs out in about %s: it has %s available."), time,
             available);
     return g_strdup_printf(_("At this rate the device runs out in about %s: it has %s available, "
                              "and %s more without memtrace."),
                            time, available, profiler);
+}
+
+static char *describe_limit(const MvForecast *forecast, const char *time)
+{
+    /* Each takes the process, the time, the room and the limit. */
+    static const char *const sentences[MT_LIMIT_KINDS] = {
+        [MT_LIMIT_CGROUP_MEMORY] = N_(
+            "At this rate the cgroup of %s runs out of memory in about %s: it has %s left of %s."),
+        [MT_LIMIT_ADDRESS_SPACE] =
+            N_("At this rate %s runs out of address space in about %s: it has %s left of %s."),
+        [MT_LIMIT_DESCRIPTORS] =
+            N_("At this rate %s runs out of descriptors in about %s: it has %s left of %s."),
+        [MT_LIMIT_THREADS] =
+            N_("At this rate %s runs out of threads in about %s: it has at most %s left of %s."),
+        [MT_LIMIT_CGROUP_THREADS] = N_(
+            "At this rate the cgroup of %s runs out of threads in about %s: it has %s left of %s."),
+        [MT_LIMIT_AREAS] = N_("At this rate %s runs out of mappings (vm.max_map_count) in about "
+                              "%s: it has %s left of %s."),
+    };
+    const MvLimit *limit = &forecast->limit;
+    gboolean is_bytes =
+        limit->kind == MT_LIMIT_CGROUP_MEMORY || limit->kind == MT_LIMIT_ADDRESS_SPACE;
+    g_autofree char *name = mv_describe_process(forecast->process);
+    g_autofree char *room = is_bytes ? mv_format_bytes(limit->room) : mv_format_count(limit->room);
+    g_autofree char *most = is_bytes ? mv_format_bytes(limit->most) : mv_format_count(limit->most);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, _(sentences[limit->kind]), name, time, room, most);
+    g_autofree char *profiler = mv_format_bytes(limit->profiler_bytes);
+    if (limit->profiler_bytes)
+        g_string_append_printf(g_string_append_c(text, ' '), _("Without memtrace it has %s more."),
+                               profiler);
+    return g_string_free(text, FALSE);
+}
+
+char *mv_describe_forecast(const MvResult *result)
+{
+    const MvForecast *forecast = &result->forecast;
+    if (!forecast->ticks_left)
+        return NULL;
+    g_autofree char *time = mv_format_duration(forecast->ticks_left);
+    g_autofree char *sentence =
+        forecast->process ? describe_limit(forecast, time) : describe_ram(&forecast->limit, time);
+    return forecast->is_idle
+               ? g_strjoin(" ", sentence, _("That time counts only while the load is back."), NULL)
+               : g_steal_pointer(&sentence);
 }

@@ -15,7 +15,7 @@ char *mv_describe_death(const MvProcessInfo *info);
 /* "the RSS of dnsmasq (pid 88), which is not traced" */
 char *mv_describe_device_grower(const MvDeviceGrower *grower);
 
-/* A sentence on when the device will run out of memory, or NULL if that cannot be estimated. */
+/* A sentence on which limit is reached first, and when, or NULL if that cannot be estimated. */
 char *mv_describe_forecast(const MvResult *result);
 
 /* ISO 8601 in UTC, or NULL if the time is unknown or absurd. */

@@ -1,13 +1,21 @@
-/* Works out when the device will run out of memory if the growth in a result goes on. */
+/* Works out which limit is reached first if the growth in a result goes on, and when. */
 #pragma once
 
 #include "viewer/analysis/query/result.h"
 
-/* Fills in the result's available memory. Call it once its processes and growth are known. */
-void mv_forecast_find_available_memory(MvResult *result);
+/* Fills in the result's available memory and its forecast. Call it once its processes and all its
+ * growth are known. */
+void mv_forecast_make(MvResult *result);
 
-/* The time from `available_tick` until growth has used up the device's memory, counting the
- * profiler's own memory as available. Returns 0 if that cannot be estimated. */
-guint64 mv_result_ticks_left(const MvResult *self);
-/* Whether traced stacks grow at least as fast as the rest of the device does. */
-gboolean mv_result_blames_stacks(const MvResult *self);
+/* The time from the latest reading until the nearest limit, counting the profiler's own memory as
+ * room. Returns 0 if nothing nears a limit that is known. */
+static inline guint64 mv_result_ticks_left(const MvResult *self)
+{
+    return self->forecast.ticks_left;
+}
+
+/* Whether traced processes take the room at least as fast as the rest of the device does. */
+static inline gboolean mv_result_blames_stacks(const MvResult *self)
+{
+    return self->forecast.blames_traced;
+}

@@ -53,6 +53,16 @@ typedef struct {
     guint64 blocks; /* See mv_metric_has_blocks(). */
 } MvStackValue;
 
+/* The limit that is reached first. */
+typedef struct {
+    guint64 ticks_left; /* 0: there is none, and the rest means nothing. */
+    MvLimit limit;
+    guint64 per_hour;
+    const MvProcessInfo *process; /* The one that nears it fastest. NULL for the device's RAM. */
+    gboolean is_idle;             /* Most of that rate is from a load that has stopped. */
+    gboolean blames_traced;
+} MvForecast;
+
 typedef struct {
     MvCapture *capture;
     MvQuery query;
@@ -72,6 +82,7 @@ typedef struct {
     guint64 available_tick;
     guint64 profiler_bytes; /* What the profiler took of the device then. */
     MvDeviceGrowth device_growth;
+    MvForecast forecast;
     MvSuppressor suppressor;
     MvFrameFilter *frame_filter; /* NULL if the query has no resolver. */
     GArray *marks;               /* MvNote: all of the capture's, by time. */

@@ -62,7 +62,7 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
     mv_tally_growth(self);
     mv_handover_apply(self);
     mv_device_growth_init(&self->device_growth, capture, query->from_tick, query->to_tick);
-    mv_forecast_find_available_memory(self);
+    mv_forecast_make(self);
     if (!mv_tally_samples(self, cancellable, error) ||
         (query->wants_histograms && !mv_tally_histograms(self, cancellable, error)))
         return NULL;

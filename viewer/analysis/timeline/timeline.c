@@ -4,31 +4,50 @@
 /* What one sample changes in the sum of all processes. */
 typedef struct {
     guint64 tick;
-    guint64 change[MV_TRACKS];
+    guint64 change[MV_TRACKS_AND_COUNTS];
     guint64 spike_bytes; /* How far above its new value the heap has been. */
 } Step;
 
-static void add_steps(GArray *steps, const MvProcess *process)
+static guint64 known_or(guint64 plus_one, guint64 before)
 {
-    MvMemorySample last = { 0 };
+    return plus_one ? plus_one - 1 : before;
+}
+
+static void add_step(GArray *steps, Step step, const guint64 *values, guint64 *last)
+{
+    for (MvTrack track = 0; track < MV_TRACKS_AND_COUNTS; track++) {
+        step.change[track] = values[track] - last[track];
+        last[track] = values[track];
+    }
+    g_array_append_val(steps, step);
+}
+
+static void add_steps(MvTimeline *self, GArray *steps, const MvProcess *process)
+{
+    enum { NOTABLE_COUNT = 4 };
+    guint64 last[MV_TRACKS_AND_COUNTS] = { 0 }, first[MV_TRACKS_AND_COUNTS] = { 0 }, tick = 0;
     for (guint i = 0; i < process->samples->len; i++) {
         const MvMemorySample *now = &g_array_index(process->samples, MvMemorySample, i);
-        guint64 rss_bytes = now->rss_bytes ? now->rss_bytes : last.rss_bytes;
-        Step step = {
-            .tick = now->tick,
-            .change = { now->heap_bytes - last.heap_bytes, now->mapped_bytes - last.mapped_bytes,
-                        rss_bytes - last.rss_bytes },
-            .spike_bytes = now->heap_max_bytes - now->heap_bytes,
+        const guint64 values[MV_TRACKS_AND_COUNTS] = {
+            now->heap_bytes,
+            now->mapped_bytes,
+            now->rss_bytes ? now->rss_bytes : last[MV_TRACK_RSS],
+            known_or(now->descriptors, last[MV_TRACK_DESCRIPTORS]),
+            known_or(now->threads, last[MV_TRACK_THREADS]),
         };
-        g_array_append_val(steps, step);
-        last = *now;
-        last.rss_bytes = rss_bytes;
+        tick = now->tick;
+        add_step(steps, (Step){ tick, .spike_bytes = now->heap_max_bytes - now->heap_bytes },
+                 values, last);
+        for (MvTrack track = MV_TRACKS; track < MV_TRACKS_AND_COUNTS; track++) {
+            first[track] = first[track] ? first[track] : values[track];
+            self->varies[track] |=
+                MAX(first[track], values[track]) - MIN(first[track], values[track]) >=
+                NOTABLE_COUNT;
+        }
     }
-    if (process->info.end != MT_END_RUNNING) {
-        Step end = { .tick = MAX(process->info.end_tick, last.tick) + 1,
-                     .change = { -last.heap_bytes, -last.mapped_bytes, -last.rss_bytes } };
-        g_array_append_val(steps, end);
-    }
+    if (process->info.end != MT_END_RUNNING)
+        add_step(steps, (Step){ .tick = MAX(process->info.end_tick, tick) + 1 },
+                 (const guint64[MV_TRACKS_AND_COUNTS]){ 0 }, last);
 }
 
 static int compare_steps(gconstpointer a, gconstpointer b)
@@ -45,7 +64,7 @@ static void raise_column(MvTimeline *self, MvTrack track, guint column, guint64 
 
 static void fill_columns(MvTimeline *self, const GArray *steps)
 {
-    guint64 sum[MV_TRACKS] = { 0 };
+    guint64 sum[MV_TRACKS_AND_COUNTS] = { 0 };
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
         guint first = mv_timeline_column(self, step->tick);
@@ -53,7 +72,7 @@ static void fill_columns(MvTimeline *self, const GArray *steps)
             i + 1 < steps->len ? mv_timeline_column(self, step[1].tick) : MV_TIMELINE_COLUMNS;
         if (first == MV_TIMELINE_COLUMNS)
             return;
-        for (MvTrack track = 0; track < MV_TRACKS; track++)
+        for (MvTrack track = 0; track < MV_TRACKS_AND_COUNTS; track++)
             sum[track] += step->change[track];
         if (i + 1 < steps->len && step[1].tick <= self->from_tick && step->tick < self->from_tick)
             continue;
@@ -61,7 +80,7 @@ static void fill_columns(MvTimeline *self, const GArray *steps)
         if (top > self->highest[MV_TRACK_HEAP])
             self->peak_tick = MAX(step->tick, self->from_tick);
         raise_column(self, MV_TRACK_HEAP, first, top);
-        for (MvTrack track = 0; track < MV_TRACKS; track++) {
+        for (MvTrack track = 0; track < MV_TRACKS_AND_COUNTS; track++) {
             for (guint column = first; column < MAX(end, first + 1); column++)
                 raise_column(self, track, column, sum[track]);
         }
@@ -119,7 +138,7 @@ MvTimeline *mv_timeline_new_for_span(const MvQuery *query, const MvCapture *capt
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
     for (guint i = 0; i < capture->processes->len; i++) {
         if (mv_query_selects(query, capture->processes->pdata[i])) {
-            add_steps(steps, capture->processes->pdata[i]);
+            add_steps(self, steps, capture->processes->pdata[i]);
             mark_troubles(self, capture->processes->pdata[i]);
         }
     }

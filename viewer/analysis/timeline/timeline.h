@@ -6,7 +6,16 @@
 
 enum { MV_TIMELINE_COLUMNS = 4096, MV_TIMELINE_MAX_EVENTS = MT_PERF_MAX_RUNNING_EVENTS };
 
-typedef enum { MV_TRACK_HEAP, MV_TRACK_MAPPED, MV_TRACK_RSS, MV_TRACKS } MvTrack;
+typedef enum {
+    MV_TRACK_HEAP,
+    MV_TRACK_MAPPED,
+    MV_TRACK_RSS,
+    MV_TRACKS,
+    /* These hold counts in place of bytes. */
+    MV_TRACK_DESCRIPTORS = MV_TRACKS,
+    MV_TRACK_THREADS,
+    MV_TRACKS_AND_COUNTS,
+} MvTrack;
 typedef enum { MV_DEVICE_AVAILABLE, MV_DEVICE_PAGE_CACHE, MV_DEVICE_TRACKS } MvDeviceTrack;
 
 typedef struct {
@@ -25,9 +34,10 @@ typedef struct {
     guint64 from_tick;
     guint64 to_tick;
     /* The highest value in each column, so that no spike is lost. */
-    guint64 bytes[MV_TRACKS][MV_TIMELINE_COLUMNS];
-    guint64 highest[MV_TRACKS];
-    guint64 peak_tick;                                     /* Of the heap's highest point here. */
+    guint64 bytes[MV_TRACKS_AND_COUNTS][MV_TIMELINE_COLUMNS];
+    guint64 highest[MV_TRACKS_AND_COUNTS];
+    gboolean varies[MV_TRACKS_AND_COUNTS]; /* For counts: notably, within some process. */
+    guint64 peak_tick;                     /* Of the heap's highest point here. */
     guint64 device[MV_DEVICE_TRACKS][MV_TIMELINE_COLUMNS]; /* The lowest; 0 if unknown. */
     guint64 device_highest[MV_DEVICE_TRACKS];
     gboolean has_share;
