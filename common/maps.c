@@ -33,7 +33,8 @@ static bool parse_line(const char *text, MtMapsLine *out)
     if (!read_field(&text, 16, ' ', &out->offset) || !read_field(&text, 16, ':', &file[0]) ||
         !read_field(&text, 16, ' ', &file[1]) || !mt_text_read_number(&text, 10, &file[2]))
         return false;
-    out->file = file[2] ? mt_hash_bytes(0, file, sizeof file) : 0;
+    /* A System V segment's inode is its id, which can be 0. */
+    out->file = file[0] || file[1] || file[2] ? mt_hash_bytes(0, file, sizeof file) : 0;
     while (*text == ' ')
         text++;
     out->path = text;
