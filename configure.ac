@@ -46,6 +46,7 @@ AC_SUBST([WARNING_CFLAGS])
 saved_LIBS=$LIBS
 AC_SEARCH_LIBS([dlsym], [dl])
 AC_SEARCH_LIBS([clock_gettime], [rt])
+AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_SUBST([DEVICE_LIBS], [$LIBS])
 LIBS=$saved_LIBS
 
@@ -53,7 +54,15 @@ LIBS=$saved_LIBS
 wrapped="malloc calloc realloc free memalign aligned_alloc posix_memalign valloc mmap munmap mremap"
 wrapped="$wrapped syscall prctl clone _exit"
 wrapped="$wrapped execve execv execvp execvpe fexecve execl execle execlp raise kill"
-AC_CHECK_DECL([__GLIBC__], [wrapped="$wrapped mmap64 pvalloc"], [], [#include <features.h>])
+listed_functions() {
+    sed -n "/^.define $1(/,/^\$/s/^ *X(\([[a-z0-9_]]*\),.*/\1/p" \
+        "$srcdir/preload/base/resource-functions.h"
+}
+AC_SUBST([CONFIG_STATUS_DEPENDENCIES], ['$(top_srcdir)/preload/base/resource-functions.h'])
+wrapped="$wrapped $(listed_functions MT_WRAPPED_RESOURCE_FUNCTIONS)"
+AC_CHECK_DECL([__GLIBC__],
+    [wrapped="$wrapped mmap64 pvalloc $(listed_functions MT_WRAPPED_GLIBC_RESOURCE_FUNCTIONS)"], [],
+    [#include <features.h>])
 AC_SUBST([WRAP_OPTIONS], [$(printf ',--wrap=%s' $wrapped)])
 AC_CHECK_DECL([__clang__], [],
     [AC_SUBST([ONE_SECTION_CFLAGS], ["-fno-reorder-functions -fno-reorder-blocks-and-partition"])])

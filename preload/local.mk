@@ -34,4 +34,5 @@ include preload/base/local.mk
 include preload/stack/local.mk
 include preload/session/local.mk
 include preload/hooks/local.mk
+include preload/resources/local.mk
 include preload/static/local.mk

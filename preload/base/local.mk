@@ -17,6 +17,7 @@ shim_sources += \
 	preload/base/pid.h \
 	preload/base/registers.S \
 	preload/base/registers.h \
+	preload/base/resource-functions.h \
 	preload/base/send.c \
 	preload/base/send.h \
 	preload/base/settings.c \

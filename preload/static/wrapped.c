@@ -1,9 +1,17 @@
 /* What libmemtrace.a has in place of the parts that need a dynamic loader. */
 #include "preload/base/next.h"
+#include "preload/base/resource-functions.h"
 #include "preload/hooks/cxx.h"
 #include "preload/hooks/libunwind.h"
 
 MtNext mt_next;
+
+#define DECLARE_REAL(name, arguments, role, kind) \
+    extern MtWordFunction real_##name __asm__("__real_" #name);
+#define LIST_REAL(name, arguments, role, kind) real_##name,
+
+MT_RESOURCE_FUNCTIONS(DECLARE_REAL)
+MtWordFunction *mt_next_resource[MT_RESOURCE_FUNCTION_COUNT] = { MT_RESOURCE_FUNCTIONS(LIST_REAL) };
 
 /* configure.ac has the same list. Other functions, such as strdup and new, call these. */
 #define WRAP(name)                                                         \

@@ -1,0 +1,167 @@
+/* Records the creation, start and end of threads.
+ *
+ * Only the new thread can tell its handle safely: by the time that pthread_create returns, it may
+ * have ended and freed the place where the handle was stored. So it starts in the shim, which then
+ * jumps to the program's function. The destructor of a key tells its end, however that comes. */
+#include "preload/base/arena.h"
+#include "preload/base/bootstrap.h"
+#include "preload/base/local.h"
+#include "preload/base/system.h"
+#include "preload/resources/forward.h"
+#include "preload/resources/record.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+typedef void *PosixFunction(void *);
+typedef int StandardFunction(void *);
+
+/* What a new thread is to run. Its address is the thread's id until the start. */
+typedef struct Start {
+    struct Start *next;
+    _Atomic uint32_t is_taken;
+    uintptr_t function;
+    void *argument;
+} Start;
+
+static struct {
+    Start *_Atomic starts;
+    _Atomic uint32_t key_plus_one;
+} state;
+
+static Start *take_start(void)
+{
+    Start *start;
+    for (start = atomic_load(&state.starts); start; start = start->next) {
+        if (!start->is_taken && !atomic_exchange(&start->is_taken, 1))
+            return start;
+    }
+    /* A leak scan reads the bootstrap heap, and this may be the only pointer to the argument. */
+    start = mt_bootstrap_allocate(sizeof *start);
+    if (!start && !(start = mt_arena_take(sizeof *start)))
+        return NULL;
+    atomic_init(&start->is_taken, 1);
+    while (!atomic_compare_exchange_weak(&state.starts, &start->next, start)) {
+    }
+    return start;
+}
+
+static void give_back(Start *start)
+{
+    start->argument = NULL;
+    start->is_taken = 0;
+}
+
+static void note_end(void *unused)
+{
+    (void)unused;
+    mt_resource_record(MT_MESSAGE_THREAD_END, 0, (uintptr_t)pthread_self(), 0);
+}
+
+static bool make_key(void)
+{
+    pthread_key_t key;
+    uint32_t none = 0;
+    if (!state.key_plus_one && pthread_key_create(&key, note_end) == 0 &&
+        !atomic_compare_exchange_strong(&state.key_plus_one, &none, key + 1))
+        pthread_key_delete(key);
+    return state.key_plus_one;
+}
+
+/* Returns the program's function. */
+static MT_NOINLINE uintptr_t note_start(Start *start)
+{
+    /* libc keeps its record of a thread, and the thread's variables, at the top of the stack. */
+    uintptr_t handle = (uintptr_t)pthread_self();
+    uintptr_t highest = handle > (uintptr_t)&mt_local ? handle : (uintptr_t)&mt_local;
+    uintptr_t top = (highest + mt_page_bytes) & -mt_page_bytes;
+    mt_resource_record(MT_MESSAGE_THREAD_START, (uint32_t)(top - handle), (uintptr_t)start, handle);
+    uintptr_t function = start->function;
+    give_back(start);
+    int saved_errno = errno;
+    pthread_setspecific(state.key_plus_one - 1, &state);
+    errno = saved_errno;
+    return function;
+}
+
+static void *run_posix(void *start)
+{
+    void *argument = ((Start *)start)->argument;
+    return ((PosixFunction *)note_start(start))(argument);
+}
+
+/* Returns NULL if the thread is to be created just as the program asked. */
+static Start *note_creation(const pthread_attr_t *attributes, uintptr_t function, void *argument)
+{
+    Start *start = mt_lifecycle_is_recording() && make_key() ? take_start() : NULL;
+    if (!start)
+        return NULL;
+    start->function = function;
+    start->argument = argument;
+
+    pthread_attr_t defaults;
+    pthread_attr_init(&defaults);
+    const pthread_attr_t *chosen = attributes ? attributes : &defaults;
+    int detach_state = PTHREAD_CREATE_JOINABLE;
+    pthread_attr_getdetachstate(chosen, &detach_state);
+    void *bottom = NULL;
+    size_t size = 0;
+    /* Without a stack, musl fails and glibc gives one that ends at address 0. */
+    if (pthread_attr_getstack(chosen, &bottom, &size) == 0 && (uintptr_t)bottom + size)
+        size = 0;
+    else
+        pthread_attr_getstacksize(chosen, &size);
+    pthread_attr_destroy(&defaults);
+
+    if (mt_resource_record_with_stack(MT_MESSAGE_THREAD_CREATE,
+                                      detach_state == PTHREAD_CREATE_DETACHED, (uintptr_t)start,
+                                      (size + mt_page_bytes - 1) & -mt_page_bytes))
+        return start;
+    give_back(start);
+    return NULL;
+}
+
+static void note_failure(const Start *start)
+{
+    mt_resource_record(MT_MESSAGE_THREAD_START, 0, (uintptr_t)start, 0);
+}
+
+MT_HOOK(int, pthread_create,
+        (pthread_t * thread, const pthread_attr_t *attributes, PosixFunction *function,
+         void *argument))
+{
+    MtWordFunction *next = mt_resource_next(MT_FUNCTION_pthread_create);
+    Start *start = note_creation(attributes, (uintptr_t)function, argument);
+    if (!start)
+        return (int)next((long)thread, attributes, function, argument);
+    int error = (int)next((long)thread, attributes, run_posix, start);
+    if (error) {
+        note_failure(start);
+        give_back(start);
+    }
+    return error;
+}
+
+#if !MT_IS_LINKED_IN
+static int run_standard(void *start)
+{
+    void *argument = ((Start *)start)->argument;
+    return ((StandardFunction *)note_start(start))(argument);
+}
+
+MT_HOOK(int, thrd_create, (void *thread, StandardFunction *function, void *argument))
+{
+    const int error_result = 2; /* thrd_error */
+    MtWordFunction *next = mt_resource_next(MT_FUNCTION_thrd_create);
+    if (!next)
+        return error_result;
+    Start *start = note_creation(NULL, (uintptr_t)function, argument);
+    if (!start)
+        return (int)next((long)thread, function, argument);
+    int result = (int)next((long)thread, run_standard, start);
+    /* The record is not given back: some libraries have a thrd_create whose success is not 0. */
+    if (result)
+        note_failure(start);
+    return result;
+}
+#endif
