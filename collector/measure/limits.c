@@ -101,7 +101,8 @@ static bool read_room(const MtProcess *process, MtCgroups *groups, MtLimit *limi
 
 void mt_limits_update(MtProcess *process, MtCgroups *groups)
 {
-    /* A small change of the room is not worth a place in the stream. */
+    /* A change that is small beside both the use and the room is not worth a place in the stream.
+     */
     enum { NOTABLE_SHARE = 64 };
     MtLimits *limits = &process->limits;
     MtLimits now = { 0 };
@@ -115,7 +116,8 @@ void mt_limits_update(MtProcess *process, MtCgroups *groups)
         }
         uint64_t change =
             limit.room > before->room ? limit.room - before->room : before->room - limit.room;
-        is_news |= change > before->room / NOTABLE_SHARE;
+        uint64_t used = before->most - before->room;
+        is_news |= change > (used < before->room ? used : before->room) / NOTABLE_SHARE;
         mt_limits_add(&now, &limit);
     }
     if (!is_news)

@@ -37,7 +37,7 @@ int mv_list_curves(const MvTimeline *timeline, MvCurve out[MV_MAX_CURVES])
     for (MvTrack track = MV_TRACKS; track < MV_TRACKS_AND_COUNTS; track++) {
         gboolean is_threads = track == MV_TRACK_THREADS;
         if (timeline->varies[track])
-            out[count++] = (MvCurve){ is_threads ? _("Threads") : _("Descriptors"),
+            out[count++] = (MvCurve){ is_threads ? _("Threads") : _("Open files"),
                                       is_threads ? MV_PINK : MV_GREEN,
                                       .is_filled = TRUE,
                                       .is_count = TRUE,
