@@ -25,6 +25,7 @@ typedef struct {
     uint64_t clock_sent_ms;
     uint64_t generations_ms;
     unsigned perf_limit_ms;
+    unsigned scan_limit_ms;
     uint64_t needed_ms; /* When there last was a process or a viewer. */
 } Loop;
 
@@ -124,6 +125,7 @@ static bool work(Loop *loop, bool was_polling)
         is_due(&loop->generations_ms, GENERATIONS_MS))
         mt_registry_count_generations(&loop->collector->registry);
     mt_scan_those_due(&loop->collector->scanner);
+    loop->scan_limit_ms = mt_scan_end_waits(&loop->collector->scanner);
     loop->perf_limit_ms = mt_perf_work(&loop->collector->perf);
     loop->status = mt_registry_status(&loop->collector->registry);
     if (loop->status.unsaved_exit)
@@ -167,6 +169,8 @@ static void run(Loop *loop)
             limit_ms = MT_TICK_STEP_MS;
         if (limit_ms > loop->perf_limit_ms)
             limit_ms = loop->perf_limit_ms;
+        if (limit_ms > loop->scan_limit_ms)
+            limit_ms = loop->scan_limit_ms;
         if (mt_registry_arm(&loop->collector->registry, limit_ms > MT_TICK_STEP_MS))
             mt_doorbell_wait(rings, limit_ms);
     }

@@ -42,5 +42,6 @@ libcollector_a_SOURCES += \
 	collector/model/tally.h \
 	collector/model/threads.c \
 	collector/model/threads.h \
+	collector/model/waits.h \
 	collector/model/weight.c \
 	collector/model/weight.h

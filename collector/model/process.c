@@ -63,6 +63,7 @@ void mt_process_stop(MtProcess *process)
     mt_resources_clear(&running->resources);
     mt_array_clear(&running->writers);
     mt_array_clear(&running->nodes);
+    mt_array_clear(&running->waits);
     mt_array_clear(&running->forks.undo_log);
     mt_index_clear(&process->sites.index);
     mt_budget_give_back(running, sizeof *running);

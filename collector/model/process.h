@@ -14,6 +14,7 @@
 #include "collector/model/scan-results.h"
 #include "collector/model/sites.h"
 #include "collector/model/threads.h"
+#include "collector/model/waits.h"
 #include "common/session.h"
 
 typedef struct MtFork MtFork;
@@ -72,6 +73,7 @@ typedef struct {
     MT_ARRAY(MtShimNode) nodes;
     MtForkState forks;
     MtExitState exit;
+    MtWaits waits;
     MtMeterState meter;
 
     int lock_fd; /* Locking it succeeds once the process is gone. */

@@ -5,19 +5,31 @@
  * collector can leave a program stopped past its budget. */
 #pragma once
 
-#include "collector/base/budget.h"
+#include "collector/model/waits.h"
 #include "collector/scan/deadline.h"
 #include "collector/scan/registers.h"
 
 typedef struct {
     MtDeadline *deadline;
+    MtWaits *waits; /* The process's. A thaw brings them up to date. */
     pid_t keeper;
+    int waits_fd;
     MT_ARRAY(MtThreadRegisters) threads;
 } MtFreeze;
 
-/* `freeze` starts as zeros, but for the deadline. Returns 0, -ETIMEDOUT, or the negative errno of
- * ptrace's refusal. */
+/* `freeze` starts as zeros, but for the deadline and the waits. Returns 0, -ETIMEDOUT, or the
+ * negative errno of ptrace's refusal. */
 int mt_freeze(MtFreeze *freeze, uint32_t pid, unsigned limit_ms);
 
 /* Returns whether the threads stayed stopped until now. The registers remain. */
 bool mt_thaw(MtFreeze *freeze);
+
+/* When mt_waits_end_those_due() next has work, or MT_WAIT_ENDLESS. */
+uint64_t mt_waits_next_end_us(const MtWaits *waits);
+
+/* Makes the restarted calls time out whose time is up. */
+void mt_waits_end_those_due(MtWaits *waits, uint32_t pid);
+
+/* Whether a periodic scan should be put off, for a call whose timeout could not be read. Such a
+ * call is left alone for as long again as it has waited, so that any timeout ends at last. */
+bool mt_waits_need_rest(const MtWaits *waits);

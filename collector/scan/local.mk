@@ -1,6 +1,8 @@
 libcollector_a_SOURCES += \
 	collector/scan/access.c \
 	collector/scan/access.h \
+	collector/scan/call-timeout.c \
+	collector/scan/call-timeout.h \
 	collector/scan/classify.c \
 	collector/scan/classify.h \
 	collector/scan/deadline.c \
@@ -11,6 +13,10 @@ libcollector_a_SOURCES += \
 	collector/scan/graph.h \
 	collector/scan/inherited.c \
 	collector/scan/inherited.h \
+	collector/scan/interrupted-call.c \
+	collector/scan/interrupted-call.h \
+	collector/scan/keeper.c \
+	collector/scan/keeper.h \
 	collector/scan/layout.c \
 	collector/scan/layout.h \
 	collector/scan/live-blocks.c \
@@ -23,4 +29,8 @@ libcollector_a_SOURCES += \
 	collector/scan/roots.h \
 	collector/scan/scan.c \
 	collector/scan/scan.h \
-	collector/scan/thread-roots.c
+	collector/scan/thread-roots.c \
+	collector/scan/thread-status.c \
+	collector/scan/thread-status.h \
+	collector/scan/tracee.c \
+	collector/scan/tracee.h

@@ -7,8 +7,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { GET_REGISTERS = 12, GET_REGISTER_SET = 0x4204, SET_GENERAL = 1 };
-
 static const MtArchPtraceLayout layouts[] = { MT_ARCH_PTRACE_LAYOUTS };
 static const unsigned vector_sets[] = { MT_ARCH_VECTOR_SETS };
 
@@ -17,10 +15,22 @@ int mt_ptrace(long request, pid_t tid, uintptr_t address, void *data)
     return syscall(SYS_ptrace, request, (long)tid, address, data) < 0 ? -errno : 0;
 }
 
+bool mt_ptrace_read(pid_t tid, uintptr_t address, void *out, size_t size)
+{
+    unsigned long word = 0;
+    for (size_t done = 0; done < size; done++, address++) {
+        size_t offset = address % sizeof word;
+        if ((!done || !offset) && mt_ptrace(MT_TRACE_PEEK_DATA, tid, address - offset, &word))
+            return false;
+        ((uint8_t *)out)[done] = ((const uint8_t *)&word)[offset];
+    }
+    return true;
+}
+
 static int append_set(pid_t tid, unsigned set, MtThreadRegisters *out)
 {
     struct iovec part = { &out->bytes[out->size], (sizeof out->bytes - out->size) / 16 * 16 };
-    int error = mt_ptrace(GET_REGISTER_SET, tid, set, &part);
+    int error = mt_ptrace(MT_TRACE_GET_REGISTER_SET, tid, set, &part);
     if (!error)
         out->size += (uint32_t)part.iov_len;
     return error;
@@ -45,9 +55,9 @@ static int find_sp(MtThreadRegisters *registers)
 int mt_registers_read(pid_t tid, MtThreadRegisters *out)
 {
     *out = (MtThreadRegisters){ .tid = (uint32_t)tid };
-    int error = append_set(tid, SET_GENERAL, out);
+    int error = append_set(tid, MT_REGISTER_SET_GENERAL, out);
     if (error && error != -ESRCH) {
-        error = mt_ptrace(GET_REGISTERS, tid, 0, out->bytes);
+        error = mt_ptrace(MT_TRACE_GET_REGISTERS, tid, 0, out->bytes);
         out->size = layouts[0].bytes;
     }
     if (error || (error = find_sp(out)))

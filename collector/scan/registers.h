@@ -1,8 +1,29 @@
 /* The registers of a thread that is stopped under ptrace. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
+
+/* The requests of ptrace, some of which an old libc does not name. */
+enum {
+    MT_TRACE_PEEK_DATA = 2,
+    MT_TRACE_PEEK_USER = 3,
+    MT_TRACE_POKE_USER = 6,
+    MT_TRACE_CONTINUE = 7,
+    MT_TRACE_GET_REGISTERS = 12,
+    MT_TRACE_SET_REGISTERS = 13,
+    MT_TRACE_ATTACH = 16,
+    MT_TRACE_DETACH = 17,
+    MT_TRACE_TO_NEXT_CALL = 24,
+    MT_TRACE_SET_OPTIONS = 0x4200,
+    MT_TRACE_GET_SIGNAL = 0x4202,
+    MT_TRACE_GET_REGISTER_SET = 0x4204,
+    MT_TRACE_SET_REGISTER_SET = 0x4205,
+    MT_TRACE_SEIZE = 0x4206,
+    MT_TRACE_INTERRUPT = 0x4207,
+};
+enum { MT_REGISTER_SET_GENERAL = 1 };
 
 /* Small enough to cross a pipe in one piece. */
 typedef struct {
@@ -19,3 +40,6 @@ int mt_registers_read(pid_t tid, MtThreadRegisters *out);
 
 /* ptrace without libc's differing prototypes. Returns 0 or a negative errno. */
 int mt_ptrace(long request, pid_t tid, uintptr_t address, void *data);
+
+/* Reads a few bytes of a stopped thread's memory. */
+bool mt_ptrace_read(pid_t tid, uintptr_t address, void *out, size_t size);

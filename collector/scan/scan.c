@@ -13,6 +13,7 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 
 enum {
@@ -291,7 +292,7 @@ static void run_scan(const MtScanner *scanner, MtProcess *process, MtScanCause c
                       .context = scanner->context,
                       .pid = process->pid,
                       .worked_us = mt_deadline_now_us() },
-        .freeze.deadline = &scan.deadline,
+        .freeze = { .deadline = &scan.deadline, .waits = &process->running->waits },
         .live.deadline = &scan.deadline,
     };
     scan.result.had_one_thread = is_awaited && has_one_thread(process);
@@ -398,8 +399,24 @@ void mt_scan_those_due(const MtScanner *scanner)
             running->exit.wants_scan = false;
             mt_access_dismiss(&running->reader.ring->mailbox);
         } else if (running && !running->exit.has_begun && period_ms &&
-                   mt_clock.now_ms - running->scanned_ms >= period_ms + (uint64_t)MIN_REST_MS) {
+                   mt_clock.now_ms - running->scanned_ms >= period_ms + (uint64_t)MIN_REST_MS &&
+                   !mt_waits_need_rest(&running->waits)) {
             run_scan(scanner, process, MT_CAUSE_TIMER);
         }
     }
+}
+
+unsigned mt_scan_end_waits(const MtScanner *scanner)
+{
+    uint64_t next_us = MT_WAIT_ENDLESS;
+    MT_FOR_EACH_RUNNING (process, scanner->model) {
+        mt_waits_end_those_due(&process->running->waits, process->pid);
+        uint64_t ends_us = mt_waits_next_end_us(&process->running->waits);
+        next_us = ends_us < next_us ? ends_us : next_us;
+    }
+    if (next_us == MT_WAIT_ENDLESS)
+        return UINT_MAX;
+    uint64_t now_us = mt_deadline_now_us();
+    uint64_t left_ms = next_us > now_us ? (next_us - now_us) / 1000 + 1 : 1;
+    return left_ms < UINT_MAX ? (unsigned)left_ms : UINT_MAX;
 }

@@ -25,3 +25,7 @@ void mt_scan_note_waiting(const MtScanner *scanner);
 
 /* Scans those that wait at their end, and those whose timer has run out. */
 void mt_scan_those_due(const MtScanner *scanner);
+
+/* Makes the calls that a pause restarted time out when they would have. Returns the milliseconds
+ * until it must be called again. */
+unsigned mt_scan_end_waits(const MtScanner *scanner);

@@ -1,0 +1,32 @@
+/* A system call that failed with EINTR because its thread was stopped under ptrace. The kernel
+ * restarts most calls by itself, but not epoll_wait, sigtimedwait, semop, or those on a socket with
+ * a timeout. Each change here is one write that leaves the thread fit to run, and none touches an
+ * argument, so the tracer may die at any moment. */
+#pragma once
+
+#include "collector/scan/registers.h"
+
+#include <stdbool.h>
+
+enum { MT_CALL_ARGUMENTS = 6 };
+
+typedef struct {
+    pid_t tid;
+    bool is_own_abi; /* Otherwise the collector's SYS_* do not apply, nor do the arguments. */
+    long number;
+    unsigned long arguments[MT_CALL_ARGUMENTS];
+    uint64_t pc; /* After the instruction that made the call; only on ARM. */
+} MtCall;
+
+/* Returns false unless the thread is leaving a call with EINTR, and that call may be repeated.
+ * `may_follow_handler` says that it could instead be returning there from a signal handler. */
+bool mt_call_find(const MtThreadRegisters *registers, bool may_follow_handler, MtCall *out);
+
+/* Makes the thread repeat the call when it runs again. */
+void mt_call_restart(const MtCall *call);
+
+/* For a restarted call whose thread is about to run a signal handler: it gets its EINTR. */
+void mt_call_yield_to_handler(const MtCall *call);
+
+/* Makes the call return 0 or a negative errno instead. */
+void mt_call_finish(const MtCall *call, int result);

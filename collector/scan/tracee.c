@@ -1,0 +1,144 @@
+#include "collector/scan/tracee.h"
+
+#include "collector/base/procfs.h"
+#include "collector/scan/call-timeout.h"
+#include "collector/scan/deadline.h"
+
+#include <errno.h>
+#include <signal.h>
+
+/* With this option a stop at a call has a code that is no signal, so none is sent if we die. */
+enum { MARK_CALL_STOPS = 1, CALL_STOP_CODE = SIGTRAP | 0x80, EVENT_STOP = 128 };
+
+/* Signals 32 to 34 are libc's own. */
+#define LIBC_SIGNALS (7ULL << 31)
+
+typedef enum { NOT_STOPPED, BY_US, BY_JOB_CONTROL, AT_CALL, FOR_SIGNAL } Stop;
+
+static Stop find_stop(const MtTracee *tracee, int *signal_number)
+{
+    siginfo_t info;
+    *signal_number = 0;
+    int error = mt_ptrace(MT_TRACE_GET_SIGNAL, (pid_t)tracee->tid, 0, &info);
+    if (error)
+        return error == -ESRCH ? NOT_STOPPED : BY_JOB_CONTROL;
+    if (info.si_code >> 8 == EVENT_STOP)
+        return info.si_signo == SIGTRAP ? BY_US : BY_JOB_CONTROL;
+    if (info.si_signo == SIGTRAP && info.si_code == CALL_STOP_CODE)
+        return AT_CALL;
+    if (tracee->is_attached && tracee->state <= MT_TRACEE_STOPPED)
+        return BY_US;
+    *signal_number = info.si_signo;
+    return FOR_SIGNAL;
+}
+
+void mt_tracee_observe(MtTracee *tracee)
+{
+    tracee->observed_us = mt_deadline_now_us();
+    tracee->last_run = mt_last_run_read(tracee->tid);
+    tracee->before = mt_thread_status_read(tracee->tid);
+}
+
+static MtWait describe_wait(const MtTracee *tracee, bool has_slept, uint32_t pid,
+                            const MtWaits *waits)
+{
+    for (uint32_t i = 0; has_slept && i < waits->count; i++) {
+        if (waits->items[i].tid == tracee->tid &&
+            mt_wait_goes_on(&waits->items[i], &tracee->before))
+            return waits->items[i];
+    }
+    uint64_t slept_us = mt_last_run_elapsed_us(tracee->last_run, mt_last_run_read(tracee->tid));
+    MtTimeout timeout = mt_call_timeout(&tracee->call, pid);
+    MtWait wait = { .tid = tracee->tid,
+                    .began_us = mt_deadline_now_us(),
+                    .ends_us = timeout.us,
+                    .timeout_result = timeout.result };
+    if (has_slept && slept_us < wait.began_us)
+        wait.began_us -= slept_us;
+    if (timeout.us && timeout.us != MT_WAIT_ENDLESS)
+        wait.ends_us += wait.began_us;
+    return wait;
+}
+
+/* Whether nothing but our stop has woken it since it was seen asleep. */
+static bool has_only_slept(const MtTracee *tracee)
+{
+    return tracee->before.is_asleep &&
+           mt_thread_status_read(tracee->tid).switches == tracee->before.switches + 1;
+}
+
+void mt_tracee_settle(MtTracee *tracee, const MtThreadRegisters *registers, uint32_t pid,
+                      const MtWaits *waits)
+{
+    int signal_number;
+    tracee->state = MT_TRACEE_STOPPED;
+    bool may_follow_handler =
+        !tracee->before.is_asleep && tracee->before.caught_signals & ~LIBC_SIGNALS;
+    if (find_stop(tracee, &signal_number) == BY_JOB_CONTROL ||
+        !mt_call_find(registers, may_follow_handler, &tracee->call))
+        return;
+    /* This comes first, since until then the keeper's death would leave the EINTR. */
+    mt_call_restart(&tracee->call);
+    tracee->is_restarted = true;
+    tracee->wait = describe_wait(tracee, has_only_slept(tracee), pid, waits);
+
+    /* It was asleep when its time was up, so what it waits for had not come. */
+    if (!signal_number && tracee->wait.ends_us && tracee->wait.ends_us <= tracee->observed_us) {
+        mt_call_finish(&tracee->call, tracee->wait.timeout_result);
+        tracee->is_restarted = false;
+    }
+}
+
+static bool detach(MtTracee *tracee, int signal_number)
+{
+    mt_ptrace(MT_TRACE_DETACH, (pid_t)tracee->tid, 0, (void *)(intptr_t)signal_number);
+    tracee->state = MT_TRACEE_GONE;
+    return false;
+}
+
+static bool run_to_call(MtTracee *tracee, int signal_number, MtTraceeState state)
+{
+    pid_t tid = (pid_t)tracee->tid;
+    if (mt_ptrace(MT_TRACE_SET_OPTIONS, tid, 0, (void *)MARK_CALL_STOPS) ||
+        mt_ptrace(MT_TRACE_TO_NEXT_CALL, tid, 0, (void *)(intptr_t)signal_number))
+        return detach(tracee, signal_number);
+    tracee->state = state;
+    return true;
+}
+
+static bool is_caught(const MtTracee *tracee, int signal_number)
+{
+    return signal_number > 64 ||
+           (mt_thread_status_read(tracee->tid).caught_signals >> (signal_number - 1)) & 1;
+}
+
+/* The thread is followed until it sleeps in the call. If the call returned at once and the thread
+ * slept in the next, that one would be taken for it, and be ended early. */
+bool mt_tracee_release(MtTracee *tracee)
+{
+    if (tracee->state < MT_TRACEE_STOPPED)
+        return false;
+    int signal_number;
+    Stop stop = find_stop(tracee, &signal_number);
+    if (stop == NOT_STOPPED) {
+        MtThreadStatus status = mt_thread_status_read(tracee->tid);
+        if (tracee->state == MT_TRACEE_ENTERED && status.is_asleep &&
+            status.switches > tracee->wait.switches) {
+            tracee->wait.switches = status.switches;
+            tracee->wait.restarted_us = mt_deadline_now_us();
+            tracee->state = MT_TRACEE_WAITING;
+        }
+        return tracee->state != MT_TRACEE_WAITING && mt_procfs_is_alive(tracee->tid);
+    }
+    if (!tracee->is_restarted || tracee->state >= MT_TRACEE_ENTERED || stop == BY_JOB_CONTROL)
+        return detach(tracee, signal_number);
+    if (stop == FOR_SIGNAL && is_caught(tracee, signal_number)) {
+        mt_call_yield_to_handler(&tracee->call);
+        return detach(tracee, signal_number);
+    }
+    if (stop == AT_CALL) {
+        tracee->wait.switches = mt_thread_status_read(tracee->tid).switches;
+        return run_to_call(tracee, 0, MT_TRACEE_ENTERED);
+    }
+    return run_to_call(tracee, signal_number, MT_TRACEE_ENTERING);
+}

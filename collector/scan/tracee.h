@@ -1,0 +1,46 @@
+/* One thread in the hands of the keeper, which hides the stop from it.
+ *
+ * A call that the stop interrupted is restarted. That starts its timeout again, so the time at
+ * which it should end is kept as an MtWait, and a stop after that time makes the call time out. */
+#pragma once
+
+#include "collector/model/waits.h"
+#include "collector/scan/interrupted-call.h"
+#include "collector/scan/thread-status.h"
+
+typedef enum {
+    MT_TRACEE_GONE, /* It has ended, or has been let go. */
+    MT_TRACEE_STOPPING,
+    MT_TRACEE_STOPPED,
+    MT_TRACEE_ENTERING, /* On its way back into its call. */
+    MT_TRACEE_ENTERED,
+    MT_TRACEE_WAITING, /* Asleep there, as `wait` says. It goes free when the keeper ends. */
+} MtTraceeState;
+
+typedef struct {
+    uint32_t tid;
+    MtTraceeState state;
+    bool is_attached; /* Stopped with a signal, as before Linux 3.4. */
+    bool is_restarted;
+    uint64_t observed_us; /* These three are from just before the stop. */
+    MtThreadStatus before;
+    MtLastRun last_run;
+    MtCall call;
+    MtWait wait;
+} MtTracee;
+
+/* Call it as late as can be before the thread is stopped. */
+void mt_tracee_observe(MtTracee *tracee);
+
+/* Call it as soon as the thread has stopped. `waits` are those from earlier pauses. */
+void mt_tracee_settle(MtTracee *tracee, const MtThreadRegisters *registers, uint32_t pid,
+                      const MtWaits *waits);
+
+/* Takes the next step in letting a stopped thread go. Returns whether more are needed. */
+bool mt_tracee_release(MtTracee *tracee);
+
+/* Whether a thread that has this status is still in that call. */
+static inline bool mt_wait_goes_on(const MtWait *wait, const MtThreadStatus *status)
+{
+    return status->is_asleep && status->switches == wait->switches;
+}
