@@ -87,6 +87,8 @@ int mt_access_open(MtAccess *access, const MtProcess *process, MtDeadline *deadl
         ((access->memory_fd = mt_procfs_open(access->task, "mem")) < 0 || !read_landmarks(access)))
         return -errno;
 
+    access->lacks_readv = access->memory_fd >= 0;
+
     /* A sandbox that calls every page absent must not be believed. */
     access->pagemap_fd = mt_procfs_open(access->task, "pagemap");
     if (mt_access_page_state(access, (uintptr_t)access->landmarks.self) == MT_PAGE_ABSENT)
@@ -157,6 +159,16 @@ bool mt_access_read(MtAccess *access, uintptr_t address, void *out, size_t size,
     if (filled)
         memset(&bytes[filled], 0, size - filled);
     return filled;
+}
+
+bool mt_access_ignore_protection(MtAccess *access, bool is_on)
+{
+    if (access->pagemap_fd < 0)
+        return false;
+    if (access->lacks_readv)
+        return true;
+    mt_close_if_open(&access->memory_fd);
+    return !is_on || (access->memory_fd = mt_procfs_open(access->task, "mem")) >= 0;
 }
 
 size_t mt_access_read_maps(MtAccess *access, int *fd, char *out, size_t capacity)

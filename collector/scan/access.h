@@ -10,8 +10,9 @@ enum { MT_PAGEMAP_WINDOW = 1024 };
 typedef struct {
     const MtProcess *process;
     MtDeadline *deadline;
-    uint32_t task;      /* One of its threads that is alive. */
-    int memory_fd;      /* -1 unless process_vm_readv is missing. */
+    uint32_t task; /* One of its threads that is alive. */
+    int memory_fd; /* -1 unless process_vm_readv is missing, or will not do. */
+    bool lacks_readv;
     MtMailbox *mailbox; /* NULL while reading directly. */
     bool has_failed;    /* The mailbox went silent, so zeros that were read mean nothing. */
     size_t page_bytes;
@@ -38,6 +39,10 @@ void mt_access_close(MtAccess *access);
  * without being brought in; that is right for private memory only. Returns false, and leaves
  * `out` alone, if nothing was read. */
 bool mt_access_read(MtAccess *access, uintptr_t address, void *out, size_t size, bool skip_absent);
+
+/* While this is on, reads go through /proc, which passes over a page's protection. Returns false,
+ * and changes nothing, if that cannot be done, or if untouched pages could not be left out. */
+bool mt_access_ignore_protection(MtAccess *access, bool is_on);
 
 /* The next piece of the memory map. `*fd` starts at -1 and is the caller's to close. */
 size_t mt_access_read_maps(MtAccess *access, int *fd, char *out, size_t capacity);

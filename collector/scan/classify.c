@@ -1,5 +1,7 @@
 #include "collector/scan/classify.h"
 
+#include "collector/scan/chance.h"
+
 /* A pointer is resolved in place to block << 1 | whether it points inside. */
 #define NOWHERE UINTPTR_MAX
 
@@ -19,7 +21,7 @@ static void resolve_pointers(MtGraph *graph)
 {
     for (uint32_t i = 0; i < graph->pointers.count; i++) {
         uintptr_t *pointer = &graph->pointers.items[i];
-        uint32_t block = mt_live_blocks_find_at(graph->live, *pointer);
+        uint32_t block = mt_live_blocks_find_touched(graph->live, *pointer);
         if (block == MT_NO_BLOCK)
             *pointer = NOWHERE;
         else
@@ -84,6 +86,21 @@ static void follow_roots(Search *search, uint32_t block_count)
     }
 }
 
+static void follow_suspects(Search *search, uint32_t block_count)
+{
+    MtGraph *graph = search->graph;
+    search->has_failed |= !mt_chance_judge(graph);
+    for (uint32_t i = 0; i < graph->suspects.count; i++) {
+        const MtSuspect *suspect = &graph->suspects.items[i];
+        bool is_inside = suspect->offset != 0;
+        if (suspect->is_believed && suspect->slot == MT_NO_SLOT)
+            mt_graph_reach(graph, suspect->block, is_inside ? MT_REACHED_INSIDE : MT_REACHED);
+        else if (suspect->is_believed)
+            graph->pointers.items[suspect->slot] = (uintptr_t)suspect->block << 1 | is_inside;
+    }
+    follow_roots(search, block_count);
+}
+
 /* No block where a search had to start afresh can be reached from an earlier one. So taken last to
  * first, each that is still unclaimed owns all that it leads to, and a cycle gets one owner. */
 static void find_owners(Search *search, uint32_t block_count)
@@ -112,8 +129,11 @@ bool mt_classify(MtGraph *graph, const MtBlocks *still_live, MtTally *out)
     Search search = { .graph = graph, .still_live = still_live, .tally = out };
     if (!mt_array_reserve(&search.pending, block_count + 1) || !search.pending.items)
         return false;
+    mt_chance_prepare(graph);
     resolve_pointers(graph);
     follow_roots(&search, block_count);
+    if (graph->suspects.count)
+        follow_suspects(&search, block_count);
     find_owners(&search, block_count);
     mt_array_clear(&search.pending);
     mt_index_clear(&out->index);

@@ -10,6 +10,17 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* What has no path, such as "anon_inode:[perf_event]", belongs to a driver too. */
+static bool is_device(const MtMapsLine *line)
+{
+    static const char *const prefixes[] = { "/dev/", "/sys/", "/proc/", "/dmabuf", "[vvar" };
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+        if (starts_with(line->path, prefixes[i]))
+            return true;
+    }
+    return line->file && *line->path != '/';
+}
+
 static MtArea describe(const MtMapsLine *line, const MtArea *before)
 {
     const char *path = line->path;
@@ -27,8 +38,7 @@ static MtArea describe(const MtMapsLine *line, const MtArea *before)
         .writable = line->writable,
         .executable = line->executable,
         .shared = line->shared,
-        .is_device = (starts_with(path, "/dev/") && !is_memory_file) ||
-                     starts_with(path, "/sys/") || starts_with(path, "[vvar"),
+        .is_device = !is_memory_file && is_device(line),
         .is_memory_file = is_memory_file,
         .is_ring =
             line->shared && (strcmp(path, "/memfd:memtrace") == 0 || strstr(path, "/memtrace-")),
@@ -112,8 +122,12 @@ static bool add_module(MtLayout *layout, MtAccess *access, const MtArea *first)
     MtElfTable table = mt_elf_headers_table(&elf);
     Elf64_Phdr header;
     for (unsigned next = 0; mt_elf_next_segment(&table, PT_TLS, &next, &header);) {
-        if (header.p_memsz + header.p_align < MAX_TLS_BYTES)
-            layout->tls_bytes += (size_t)(header.p_memsz + header.p_align);
+        layout->tls_modules++;
+        if (header.p_memsz + header.p_align >= MAX_TLS_BYTES)
+            continue;
+        layout->tls_bytes += (size_t)(header.p_memsz + header.p_align);
+        if (layout->largest_tls_bytes < header.p_memsz)
+            layout->largest_tls_bytes = (size_t)header.p_memsz;
     }
     bool has_bias = false;
     uintptr_t bias = 0;
@@ -157,7 +171,7 @@ void mt_layout_clear(MtLayout *layout)
 {
     mt_array_clear(&layout->areas);
     mt_array_clear(&layout->segments);
-    layout->tls_bytes = 0;
+    *layout = (MtLayout){ 0 };
 }
 
 const MtArea *mt_layout_area_from(const MtLayout *layout, uint64_t address)

@@ -30,6 +30,8 @@ typedef struct {
     MT_ARRAY(MtArea) areas; /* Sorted, as are the segments. */
     MT_ARRAY(MtDataSegment) segments;
     size_t tls_bytes; /* Of all modules together. */
+    size_t largest_tls_bytes;
+    uint32_t tls_modules;
 } MtLayout;
 
 /* Both return false past the limit of memory or time, and the first if the map cannot be read. */

@@ -127,3 +127,12 @@ uint32_t mt_live_blocks_find_at(const MtLiveBlocks *live, uintptr_t address)
     return block < live->blocks.count && live->blocks.items[block].address <= address ? block
                                                                                       : MT_NO_BLOCK;
 }
+
+uint32_t mt_live_blocks_find_touched(const MtLiveBlocks *live, uintptr_t address)
+{
+    uint32_t block = mt_live_blocks_find_from(live, address);
+    if (block < live->blocks.count && live->blocks.items[block].address <= address)
+        return block;
+    return block && mt_scan_block_end(&live->blocks.items[block - 1]) == address ? block - 1
+                                                                                 : MT_NO_BLOCK;
+}

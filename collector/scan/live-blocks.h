@@ -54,11 +54,10 @@ static inline const MtRegion *mt_live_blocks_region_from(const MtLiveBlocks *liv
     return low < live->regions.count ? &live->regions.items[low] : NULL;
 }
 
-static inline bool mt_live_blocks_may_hold(const MtLiveBlocks *live, uintptr_t address)
+/* False only if the address is neither in a block nor just past the end of one. */
+static inline bool mt_live_blocks_may_touch(const MtLiveBlocks *live, uintptr_t address)
 {
-    if (!live->regions.count || address < live->regions.items[0].start)
-        return false;
-    const MtRegion *region = mt_live_blocks_region_from(live, address);
+    const MtRegion *region = mt_live_blocks_region_from(live, address - 1);
     return region && region->start <= address;
 }
 
@@ -67,3 +66,6 @@ uint32_t mt_live_blocks_find_from(const MtLiveBlocks *live, uintptr_t address);
 
 /* The block that holds it, or MT_NO_BLOCK. */
 uint32_t mt_live_blocks_find_at(const MtLiveBlocks *live, uintptr_t address);
+
+/* The same, or else the one that ends just before it. */
+uint32_t mt_live_blocks_find_touched(const MtLiveBlocks *live, uintptr_t address);

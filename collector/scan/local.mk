@@ -3,6 +3,8 @@ libcollector_a_SOURCES += \
 	collector/scan/access.h \
 	collector/scan/call-timeout.c \
 	collector/scan/call-timeout.h \
+	collector/scan/chance.c \
+	collector/scan/chance.h \
 	collector/scan/classify.c \
 	collector/scan/classify.h \
 	collector/scan/deadline.c \
@@ -21,6 +23,8 @@ libcollector_a_SOURCES += \
 	collector/scan/layout.h \
 	collector/scan/live-blocks.c \
 	collector/scan/live-blocks.h \
+	collector/scan/noise.c \
+	collector/scan/noise.h \
 	collector/scan/registers.c \
 	collector/scan/registers.h \
 	collector/scan/residency.c \
@@ -32,5 +36,10 @@ libcollector_a_SOURCES += \
 	collector/scan/thread-roots.c \
 	collector/scan/thread-status.c \
 	collector/scan/thread-status.h \
+	collector/scan/tls-roots.c \
 	collector/scan/tracee.c \
-	collector/scan/tracee.h
+	collector/scan/tracee.h \
+	collector/scan/unclaimed.c \
+	collector/scan/unclaimed.h \
+	collector/scan/words.c \
+	collector/scan/words.h

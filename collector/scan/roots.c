@@ -2,9 +2,15 @@
 
 #include "collector/base/procfs.h"
 #include "collector/model/model.h"
+#include "collector/scan/unclaimed.h"
 
-/* Besides the modules' variables: libc's record of the thread, and room for later modules. */
-enum { TLS_EXTRA_BYTES = 8 << 10 };
+#include <stdio.h>
+
+/* A larger file is read only where the program has its pages, so that the scan loads none. */
+enum { MAX_LOADED_BYTES = 1 << 20 };
+
+/* A larger area that cannot be read is only reserved, and too vast to search for pages. */
+enum { MAX_SEALED_BYTES = 256 << 20 };
 
 static uint64_t file_at(const MtLayout *layout, uint64_t address)
 {
@@ -32,34 +38,31 @@ static bool read_segments(const MtRoots *roots)
                               (uintptr_t)landmarks->bootstrap_heap.end, MT_ROOT_PRIVATE);
 }
 
-/* Other threads have theirs at the top of their stacks. */
-static bool read_main_tls(const MtRoots *roots)
+static bool read_area(const MtRoots *roots, const MtArea *area, uintptr_t start, uintptr_t end)
 {
-    uintptr_t middle = (uintptr_t)roots->access->landmarks.main_tls;
-    const MtArea *area = mt_layout_area_at(roots->layout, middle);
-    size_t radius = roots->layout->tls_bytes + TLS_EXTRA_BYTES;
-    return !area || mt_graph_read_root(
-                        roots->graph, roots->access,
-                        middle - area->start > radius ? middle - radius : area->start,
-                        area->end - middle > radius ? middle + radius : area->end, MT_ROOT_PRIVATE);
+    size_t area_bytes = area->end - area->start;
+    bool is_file = area->file && !area->is_memory_file;
+    if (area->is_device || (is_file && !area->writable))
+        return true;
+    if (area->readable) {
+        bool loads = area->shared && area_bytes <= MAX_LOADED_BYTES;
+        return (is_file && area_bytes > MAX_LOADED_BYTES && roots->access->pagemap_fd < 0) ||
+               mt_graph_read_root(roots->graph, roots->access, start, end,
+                                  loads ? MT_ROOT_SHARED : MT_ROOT_PRIVATE);
+    }
+    if (area_bytes > MAX_SEALED_BYTES || !mt_access_ignore_protection(roots->access, true))
+        return true;
+    bool is_read = mt_graph_read_root(roots->graph, roots->access, start, end, MT_ROOT_PRIVATE);
+    mt_access_ignore_protection(roots->access, false);
+    return is_read;
 }
 
-static bool can_hold_pointers(const MtArea *area)
+bool mt_roots_read_mapped(const MtRoots *roots, uintptr_t start, uintptr_t end)
 {
-    return area->readable && !area->is_device &&
-           (!area->file || area->is_memory_file || (area->writable && !area->shared));
-}
-
-static bool read_mapping(const MtRoots *roots, const MtBlock *mapping)
-{
-    uintptr_t end = mapping->address + mapping->size;
-    for (const MtArea *area = mt_layout_area_from(roots->layout, mapping->address);
-         area && area->start < end; area = mt_layout_area_from(roots->layout, area->end)) {
-        if (can_hold_pointers(area) &&
-            !mt_graph_read_root(roots->graph, roots->access,
-                                area->start > mapping->address ? area->start : mapping->address,
-                                area->end < end ? area->end : end,
-                                area->shared ? MT_ROOT_SHARED : MT_ROOT_PRIVATE))
+    for (const MtArea *area = mt_layout_area_from(roots->layout, start); area && area->start < end;
+         area = mt_layout_area_from(roots->layout, area->end)) {
+        if (!read_area(roots, area, area->start > start ? area->start : start,
+                       area->end < end ? area->end : end))
             return false;
     }
     return true;
@@ -71,8 +74,10 @@ static bool read_mappings(const MtRoots *roots)
     MtRanges mappings;
     bool is_read = mt_ranges_copy(&roots->process->running->mappings, &mappings);
     for (uint32_t i = 0; is_read && i < mappings.count; i++) {
-        if (mt_site_kind(mt_process_kind_of(roots->process, &mappings.items[i]))->is_mapped)
-            is_read = read_mapping(roots, &mappings.items[i]);
+        const MtBlock *mapping = &mappings.items[i];
+        if (mt_site_kind(mt_process_kind_of(roots->process, mapping))->is_mapped)
+            is_read =
+                mt_roots_read_mapped(roots, mapping->address, mapping->address + mapping->size);
     }
     mt_array_clear(&mappings);
     return is_read;
@@ -98,16 +103,36 @@ static void keep_loader_blocks(const MtRoots *roots)
 }
 
 /* An event loop may leave the only pointer to a connection with the kernel. */
-static void add_epoll_data(void *context, uint64_t data)
+static void add_kernel_value(void *context, uint64_t data)
 {
     MtGraph *graph = context;
     mt_graph_add_root_words(graph, &data, sizeof data, MT_ROOT_PRIVATE);
 }
 
+/* So may a POSIX timer. Each has a line such as "signal: 34/00007f12a4000b70". */
+static void add_timer_values(const MtRoots *roots)
+{
+    char line[80];
+    snprintf(line, sizeof line, "/proc/%u/timers", roots->access->task);
+    FILE *timers = fopen(line, "re");
+    while (timers && fgets(line, sizeof line, timers)) {
+        uint64_t value;
+        if (strstr(line, "signal:") == line && mt_procfs_find_number(line, "/", 16, &value))
+            add_kernel_value(roots->graph, value);
+    }
+    if (timers)
+        fclose(timers);
+}
+
 bool mt_roots_read(MtRoots *roots)
 {
+    for (uint32_t i = 0; i < roots->layout->areas.count; i++) {
+        const MtArea *area = &roots->layout->areas.items[i];
+        mt_noise_map_add(&roots->graph->noise_map, area->start, area->end);
+    }
     keep_loader_blocks(roots);
-    mt_procfs_visit_epoll_data(roots->access->task, add_epoll_data, roots->graph);
-    return mt_roots_read_threads(roots) && read_segments(roots) && read_main_tls(roots) &&
-           read_mappings(roots);
+    mt_procfs_visit_epoll_data(roots->access->task, add_kernel_value, roots->graph);
+    add_timer_values(roots);
+    return mt_roots_read_threads(roots) && read_segments(roots) && mt_roots_read_tls(roots) &&
+           read_mappings(roots) && mt_roots_read_unclaimed(roots);
 }

@@ -20,5 +20,11 @@ typedef struct {
 /* Returns false past the limit of memory or time. */
 bool mt_roots_read(MtRoots *roots);
 
-/* Reads the stacks and registers; part of the above. */
+/* The rest are parts of the above. This one reads the stacks and registers. */
 bool mt_roots_read_threads(MtRoots *roots);
+
+/* Reads the thread-local variables that are neither at the top of a stack nor in a block. */
+bool mt_roots_read_tls(const MtRoots *roots);
+
+/* Reads those pages of [start, end) that can hold pointers, and that it does no harm to read. */
+bool mt_roots_read_mapped(const MtRoots *roots, uintptr_t start, uintptr_t end);

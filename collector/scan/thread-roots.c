@@ -15,6 +15,11 @@ static bool read_private(const MtRoots *roots, uintptr_t start, uintptr_t end)
     return mt_graph_read_root(roots->graph, roots->access, start, end, MT_ROOT_PRIVATE);
 }
 
+static bool read_stack(const MtRoots *roots, uintptr_t start, uintptr_t end)
+{
+    return mt_graph_read_root(roots->graph, roots->access, start, end, MT_ROOT_STACK);
+}
+
 static bool remove_task(MtTasks *tasks, uint32_t tid)
 {
     for (uint32_t i = 0; i < tasks->count; i++) {
@@ -42,7 +47,7 @@ static bool read_live_stack(Search *search, uint32_t tid, uintptr_t sp)
     /* A stack that the program mapped may be a coroutine's, with the thread's own elsewhere. */
     if (is_main || (area->follows_guard && !mt_process_has_mapped(roots->process, sp)))
         remove_task(&search->unplaced, tid);
-    return read_private(roots, sp > area->start ? sp : area->start, area->end);
+    return read_stack(roots, sp > area->start ? sp : area->start, area->end);
 }
 
 /* libc keeps a thread's id at the top of its stack, and the kernel clears it when the thread ends.
@@ -110,7 +115,7 @@ static bool read_unplaced_stacks(Search *search, bool knows_tasks)
 {
     MtRoots *roots = search->roots;
     const MtArea *main = mt_layout_area_at(roots->layout, roots->access->landmarks.main_stack);
-    if (main && !search->main_stack_is_read && !read_private(roots, main->start, main->end))
+    if (main && !search->main_stack_is_read && !read_stack(roots, main->start, main->end))
         return false;
     remove_task(&search->unplaced, roots->process->pid);
     for (uint32_t i = 0; i < roots->layout->areas.count && (search->unplaced.count || !knows_tasks);
@@ -120,7 +125,7 @@ static bool read_unplaced_stacks(Search *search, bool knows_tasks)
             (knows_tasks && !holds_unplaced_tid(search, area)))
             continue;
         roots->threads_ran |= !roots->freeze->threads.count;
-        if (!read_private(roots, area->start, area->end))
+        if (!read_stack(roots, area->start, area->end))
             return false;
     }
     return true;
@@ -134,7 +139,7 @@ static bool read_moving_contents(const MtRoots *roots, const uint8_t *words, siz
 {
     MtGraph *graph = roots->graph;
     for (size_t offset = 0; offset + graph->word_bytes <= size; offset += graph->word_bytes) {
-        uintptr_t start = mt_graph_word(graph, &words[offset]);
+        uintptr_t start = mt_word_at(&words[offset], graph->word_bytes);
         const MtArea *area = mt_layout_area_at(roots->layout, start);
         if (!area || area->file || !area->writable || area->is_main_stack || area->follows_guard)
             continue;
@@ -186,7 +191,7 @@ static bool read_stopped_threads(Search *search)
         const MtThreadRegisters *thread = &roots->freeze->threads.items[i];
         if (thread->tid == roots->exiting_tid)
             continue;
-        mt_graph_add_root_words(roots->graph, thread->bytes, thread->size, MT_ROOT_PRIVATE);
+        mt_graph_add_root_words(roots->graph, thread->bytes, thread->size, MT_ROOT_STACK);
         uintptr_t sp = mt_graph_narrow(roots->graph, thread->sp);
         if (!read_live_stack(search, thread->tid, sp) ||
             (has_red_zone && !mt_graph_read_root(roots->graph, roots->access, sp - RED_ZONE_BYTES,

@@ -45,9 +45,9 @@ static bool build(uint64_t *seed, MtLiveBlocks *live, MtGraph *graph)
             live->blocks.items[from].first_pointer = graph->pointers.count;
         for (unsigned to = 0; to < BLOCKS; to++) {
             uint32_t dice = tap_random(seed) % (from < BLOCKS ? 4 * BLOCKS : BLOCKS);
-            links[from][to] = dice < 3 ? START : dice == 3 ? INSIDE : NONE;
-            /* One past the end is no link. */
-            uintptr_t word = address_of(to) + (dice < 3 ? 0 : dice == 3 ? 63 : BLOCK_BYTES);
+            links[from][to] = dice < 3 ? START : dice <= 4 ? INSIDE : NONE;
+            /* One past the end is a link, and anything further is none. */
+            uintptr_t word = address_of(to) + (dice < 3 ? 0 : BLOCK_BYTES + dice - 4);
             if (dice <= 5 && from < BLOCKS)
                 graph->pointers.items[graph->pointers.count++] = word;
             else if (dice <= 5)
