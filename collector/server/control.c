@@ -71,10 +71,12 @@ static void describe_scan(MtWriter *text, const MtProcess *process)
     const MtScans *scans = &process->scans;
     uint64_t bytes = 0;
     uint64_t blocks = 0;
+    uint64_t uncertain_bytes = 0;
     for (uint32_t i = 0; i < scans->finished.leaks.rows.count; i++) {
         const MtTallyRow *row = &scans->finished.leaks.rows.items[i];
         bytes += row->kind == MT_LEAK_INTERIOR ? 0 : row->bytes;
         blocks += row->kind == MT_LEAK_INTERIOR ? 0 : row->blocks;
+        uncertain_bytes += row->kind == MT_LEAK_INTERIOR ? row->bytes : 0;
     }
     if (scans->refused.id)
         add_line(text, "  process %u (%s): no scan: %s", process->pid, process->identity.name,
@@ -82,8 +84,9 @@ static void describe_scan(MtWriter *text, const MtProcess *process)
     else if (scans->finished.id)
         add_line(text,
                  "  process %u (%s): %" PRIu64 " bytes in %" PRIu64
-                 " blocks are unreachable; paused for %" PRIu64 " ms",
-                 process->pid, process->identity.name, bytes, blocks,
+                 " blocks are unreachable, and %" PRIu64 " bytes uncertain; paused for %" PRIu64
+                 " ms",
+                 process->pid, process->identity.name, bytes, blocks, uncertain_bytes,
                  (scans->finished.pause_us + 500) / 1000);
 }
 

@@ -5,6 +5,7 @@
 
 void mv_write_leaks(const MvResult *result, FILE *out);
 void mv_write_growth(const MvResult *result, FILE *out);
+/* All that the figures leave out: uncertain blocks, and what suppressions hid. */
 void mv_write_suppressed(const MvResult *result, FILE *out);
 void mv_write_generations(const MvProcessResult *process, const GArray *marks,
                           const MvFrameFilter *frame_filter, FILE *out);

@@ -1,3 +1,4 @@
+#include "viewer/analysis/describe/describe-findings.h"
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/base/order.h"
 #include "viewer/base/text.h"
@@ -74,12 +75,6 @@ static void write_scan(const MvLeaks *leaks, FILE *out)
         fprintf(out, "  %s\n",
                 _("Other threads could not be stopped, so a block that one was moving may show."));
     }
-    if (leaks->blocks[MT_LEAK_INTERIOR]) {
-        g_autofree char *interior =
-            mv_format_blocks(leaks->bytes[MT_LEAK_INTERIOR], leaks->blocks[MT_LEAK_INTERIOR]);
-        fputs("  ", out);
-        fprintf(out, _("Reached only through interior pointers, and not counted: %s.\n"), interior);
-    }
 }
 
 static void write_process(const MvProcessResult *process, const MvFrameFilter *frame_filter,
@@ -89,8 +84,15 @@ static void write_process(const MvProcessResult *process, const MvFrameFilter *f
     g_autofree char *name = mv_describe_process(&process->info);
     guint64 blocks = leaks->blocks[MT_LEAK_DIRECT] + leaks->blocks[MT_LEAK_INDIRECT];
     g_autofree char *total = mv_format_blocks(process->figures.metrics[MV_METRIC_LEAKED], blocks);
-    if (blocks)
+    guint64 uncertain_blocks = leaks->blocks[MT_LEAK_INTERIOR];
+    g_autofree char *uncertain = mv_format_blocks(leaks->bytes[MT_LEAK_INTERIOR], uncertain_blocks);
+    if (blocks && uncertain_blocks)
+        fprintf(out, _("\nLeaked in %s: %s that nothing can reach; %s uncertain\n"), name, total,
+                uncertain);
+    else if (blocks)
         fprintf(out, _("\nLeaked in %s: %s that nothing can reach\n"), name, total);
+    else if (uncertain_blocks)
+        fprintf(out, _("\nLeaked in %s: nothing for certain; %s uncertain\n"), name, uncertain);
     else
         fprintf(out, _("\nLeaked in %s: nothing\n"), name);
     write_scan(leaks, out);
@@ -154,6 +156,9 @@ static void write_hidden(const MvSuppressedCounts *hidden, FILE *out)
 
 void mv_write_suppressed(const MvResult *result, FILE *out)
 {
+    g_autofree char *uncertain = mv_describe_uncertain(result);
+    if (uncertain)
+        fprintf(out, "\n%s\n", uncertain);
     guint used = 0, unused = 0;
     for (guint i = 0; i < result->suppressor.hidden->len; i++) {
         const MvSuppressedCounts *hidden =

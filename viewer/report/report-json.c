@@ -58,6 +58,8 @@ static void set_figures(JsonObject *object, const MvProcessResult *process)
     }
     mv_json_set_number_or_null(object, "leaked_bytes", process->leaks.scan != NULL,
                                figures->metrics[MV_METRIC_LEAKED]);
+    mv_json_set_number_or_null(object, "uncertain_bytes", process->leaks.scan != NULL,
+                               process->leaks.bytes[MT_LEAK_INTERIOR]);
     mv_json_set_number_or_null(object, "growth_bytes_per_hour", process->growth.is_known,
                                figures->metrics[MV_METRIC_GROWTH]);
     mv_json_set_number(object, "cpu", figures->metrics[MV_METRIC_CPU]);

@@ -43,6 +43,26 @@ char *mv_describe_preview(const MvLeakRow *row)
     return g_string_free(text, FALSE);
 }
 
+char *mv_format_uncertain(const MvResult *result)
+{
+    guint64 bytes = 0, blocks = 0;
+    for (guint i = 0; i < result->processes->len; i++) {
+        const MvLeaks *leaks = &g_array_index(result->processes, MvProcessResult, i).leaks;
+        bytes += leaks->bytes[MT_LEAK_INTERIOR];
+        blocks += leaks->blocks[MT_LEAK_INTERIOR];
+    }
+    return blocks ? mv_format_blocks(bytes, blocks) : NULL;
+}
+
+char *mv_describe_uncertain(const MvResult *result)
+{
+    g_autofree char *size = mv_format_uncertain(result);
+    return size ? g_strdup_printf(_("Uncertain: %s, not counted as leaked. Only interior, packed "
+                                    "or tagged pointers lead there."),
+                                  size)
+                : NULL;
+}
+
 const char *mv_describe_rss_part(MvRssPart part)
 {
     return _(part_titles[part]);

@@ -1,5 +1,6 @@
 #include "viewer/ui/model/insights.h"
 
+#include "viewer/analysis/describe/describe-findings.h"
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/analysis/frames/frame-display.h"
 #include "viewer/base/text.h"
@@ -248,7 +249,10 @@ GPtrArray *mv_list_insights(const MvView *view)
     add_deaths(&self);
     add_suspects(&self, view->leaks);
     add_growth(&self);
-    if (result->has_scan && !result->figures.metrics[MV_METRIC_LEAKED])
+    char *uncertain = mv_describe_uncertain(result);
+    if (uncertain)
+        add_plain(&self, MV_TONE_PLAIN, uncertain);
+    else if (result->has_scan && !result->figures.metrics[MV_METRIC_LEAKED])
         add_plain(&self, MV_TONE_GOOD, g_strdup(_("The latest scan found no leak")));
     if (mv_result_is_flat(result)) {
         add_plain(&self, MV_TONE_GOOD, g_strdup(_("No stack keeps growing, and memory is level")));

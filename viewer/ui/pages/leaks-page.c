@@ -1,4 +1,5 @@
 /* What a scan found unreachable, and below it what keeps growing. */
+#include "viewer/analysis/describe/describe-findings.h"
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/base/text.h"
 #include "viewer/ui/model/suspects.h"
@@ -134,20 +135,14 @@ static void restore_selection(MvLeaksPage *self, gboolean reveals)
 static char *describe_scans(const MvResult *result)
 {
     const MvScan *latest = NULL;
-    guint64 bytes = 0, blocks = 0;
     for (guint i = 0; i < result->processes->len; i++) {
         const MvLeaks *leaks = &g_array_index(result->processes, MvProcessResult, i).leaks;
         if (leaks->scan && (!latest || leaks->scan->tick > latest->tick))
             latest = leaks->scan;
-        bytes += leaks->bytes[MT_LEAK_INTERIOR];
-        blocks += leaks->blocks[MT_LEAK_INTERIOR];
     }
     g_autofree char *scan = latest ? mv_describe_scan(latest) : NULL;
-    g_autofree char *interior = mv_format_blocks(bytes, blocks);
-    return blocks ? g_strdup_printf(
-                        _("%s Reached only through interior pointers, and not counted: %s."), scan,
-                        interior)
-                  : g_steal_pointer(&scan);
+    g_autofree char *uncertain = mv_describe_uncertain(result);
+    return uncertain ? g_strjoin(" ", uncertain, scan, NULL) : g_steal_pointer(&scan);
 }
 
 static void show_notes(MvLeaksPage *self, const MvView *view)
@@ -155,13 +150,15 @@ static void show_notes(MvLeaksPage *self, const MvView *view)
     const MvResult *result = view->result;
     g_autofree char *growth = mv_describe_total(result, MV_METRIC_GROWTH);
     g_autofree char *forecast = mv_describe_forecast(result);
+    g_autofree char *uncertain = mv_describe_uncertain(result);
     mv_label_take(self->scan_note, describe_scans(result));
     mv_label_take(self->growth_note, g_strdup(forecast ? forecast : growth));
     g_object_set(self->scan_note, "tooltip-text", gtk_label_get_text(self->scan_note), NULL);
     g_object_set(self->growth_note, "tooltip-text", gtk_label_get_text(self->growth_note), NULL);
     mv_label_show(
         self->no_leaks,
-        result->has_scan ? _("Nothing is leaked: every block can still be reached.")
+        uncertain          ? _("Nothing is leaked for certain.")
+        : result->has_scan ? _("Nothing is leaked: every block can still be reached.")
         : result->is_sampled
             ? _("A scan needs every block, so there is none while allocations are sampled.")
             : _("A scan pauses the program briefly, and finds the blocks that nothing points to."));

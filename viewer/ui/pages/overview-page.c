@@ -1,4 +1,5 @@
 /* The main figures, and then the findings, each a link to where it can be looked into. */
+#include "viewer/analysis/describe/describe-findings.h"
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/analysis/query/forecast.h"
 #include "viewer/base/text.h"
@@ -50,7 +51,8 @@ static char *write_note(const MvView *view, MvMetric metric)
         part = mv_format_count(figures->live_blocks);
         return g_strdup_printf(ngettext("%s block", "%s blocks", figures->live_blocks), part);
     case MV_METRIC_LEAKED:
-        return g_strdup(_("unreachable"));
+        part = mv_format_uncertain(result);
+        return part ? g_strdup_printf(_("%s uncertain"), part) : g_strdup(_("unreachable"));
     case MV_METRIC_GROWTH:
         part = mv_format_duration(mv_result_ticks_left(result));
         return mv_result_ticks_left(result) ? g_strdup_printf(_("%s left"), part)
