@@ -54,6 +54,35 @@ static void write_message(MtRing *ring, const Step *step, bool commits)
         mt_ring_commit(ring, ticket);
 }
 
+/* What the sites hold must be what the tables of descriptors, threads and ranges hold. */
+static void check_resources(const MtProcess *process)
+{
+    const MtRunning *running = process->running;
+    const MtResources *resources = &running->resources;
+    uint64_t held[MT_UNIT_DESCRIPTORS + 1] = { 0 };
+    for (uint32_t i = 0; i < process->sites.all.count; i++) {
+        const MtSite *site = &process->sites.all.items[i];
+        const MtSiteKindInfo *kind = mt_site_kind(site->kind);
+        if (kind->unit != MT_UNIT_BYTES || kind->pages)
+            held[kind->unit] += site->live_bytes;
+    }
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < running->mappings.count; i++)
+        bytes += running->mappings.items[i].size;
+    for (uint32_t i = 0; i < running->writers.count; i++) {
+        const MtRanges *pieces = &running->writers.items[i].unmapping;
+        for (uint32_t piece = 0; piece < pieces->count; piece++)
+            bytes += pieces->items[piece].size;
+    }
+    for (uint32_t i = 0; i < resources->segments.count; i++) {
+        const MtSegmentUse *use = &resources->segments.items[i];
+        bytes += use->is_booked ? use->block.size : 0;
+    }
+    if (held[MT_UNIT_BYTES] != bytes || held[MT_UNIT_DESCRIPTORS] != resources->descriptors.count ||
+        held[MT_UNIT_THREADS] != resources->threads.count - resources->early_detaches)
+        abort();
+}
+
 static void check_books(const MtProcess *process)
 {
     uint64_t heap_bytes = 0;
@@ -99,6 +128,7 @@ static void take_step(const Step *step)
     case 5:
         mt_apply_ring(process);
         check_books(process);
+        check_resources(process);
         mt_model_stop_process(process);
         processes[index] = NULL;
         mt_merge_exited(&stream->sources, UINT32_MAX);

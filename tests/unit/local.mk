@@ -25,7 +25,7 @@ tests_unit_stream_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_tables_test_SOURCES = tests/unit/test-tables.c
 tests_unit_tables_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_texts_test_SOURCES = tests/unit/test-texts.c
-tests_unit_texts_test_LDADD = libcommon.a
+tests_unit_texts_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_wire_test_SOURCES = tests/unit/test-wire.c
 tests_unit_wire_test_LDADD = libcommon.a
 

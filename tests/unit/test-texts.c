@@ -1,4 +1,5 @@
 /* What users type, and what the kernel prints. */
+#include "collector/ingest/resources-listing.h"
 #include "common/divide.h"
 #include "common/format.h"
 #include "common/maps.h"
@@ -160,6 +161,27 @@ static void test_maps(uint64_t address, uint64_t start, uint64_t header_start, c
     CHECK(!start || search.found.header_start == header_start);
 }
 
+static const struct {
+    const char *link;
+    MtSiteKind kind;
+} descriptors[] = {
+    { "socket:[1234]", MT_SITE_SOCKET },
+    { "pipe:[1234]", MT_SITE_PIPE },
+    { "/dmabuf:frame", MT_SITE_DMA_BUF },
+    { "anon_inode:dmabuf", MT_SITE_DMA_BUF },
+    { "anon_inode:[eventpoll]", MT_SITE_EVENT_SOURCE },
+    { "anon_inode:sync_file", MT_SITE_OTHER_DESCRIPTOR },
+    { "/memfd:pool (deleted)", MT_SITE_MEMORY_FILE },
+    { "/dev/shm/queue", MT_SITE_MEMORY_FILE },
+    { "/dev/video0", MT_SITE_DEVICE },
+    { "/devices.txt", MT_SITE_FILE },
+};
+
+static void test_descriptor(const char *link, MtSiteKind kind)
+{
+    CHECK(mt_descriptor_kind_of_link(link) == kind);
+}
+
 int main(void)
 {
     for (size_t i = 0; i < COUNT(amounts); i++)
@@ -173,5 +195,7 @@ int main(void)
     RUN("maps/gap", test_maps(0x4000, 0, 0, ""));
     RUN("maps/data", test_maps(0x6800, 0, 0, ""));
     RUN("maps/anonymous-code", test_maps(0x7000, 0x7000, 0, "[sigpage]"));
+    for (size_t i = 0; i < COUNT(descriptors); i++)
+        RUN(descriptors[i].link, test_descriptor(descriptors[i].link, descriptors[i].kind));
     return tap_finish();
 }
