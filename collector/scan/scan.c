@@ -304,7 +304,8 @@ static void run_scan(const MtScanner *scanner, MtProcess *process, MtScanCause c
     }
     /* A scan must not be what exhausts the device. */
     size_t limit_bytes = mt_budget_limit();
-    uint64_t spare_bytes = mt_meminfo_available_bytes() / 2;
+    uint64_t spare_bytes =
+        mt_limits_room_for_collector(&process->limits, mt_meminfo_available_bytes()) / 2;
     scan.is_short_of_ram = spare_bytes && mt_budget_used() + spare_bytes < limit_bytes;
     mt_budget_begin_loan(scan.is_short_of_ram ? mt_budget_used() + (size_t)spare_bytes
                                               : limit_bytes);

@@ -3,6 +3,7 @@
 #include "viewer/report/events.h"
 #include "viewer/report/findings-json.h"
 #include "viewer/report/histograms.h"
+#include "viewer/report/limits-json.h"
 #include "viewer/report/report.h"
 #include "viewer/report/table.h"
 
@@ -133,6 +134,7 @@ void mv_write_json_report(const MvWriteOptions *what, FILE *out)
         json_array_add_string_element(notices, missed);
     mv_json_set_device(report, result);
     mv_json_set_common_findings(report, result);
+    mv_json_set_nearest_limit(report, result);
     mv_json_set_events(report, result, what->limit);
     if (result->query.wants_histograms)
         mv_json_set_histograms(report, result);
@@ -152,6 +154,7 @@ void mv_write_json_report(const MvWriteOptions *what, FILE *out)
         set_figures(object, process);
         set_quality(object, process, result->capture);
         set_threads(object, process->threads);
+        mv_json_set_measures(object, result, process->info.serial);
         mv_json_set_findings(object, process, result->frame_filter);
         mv_json_stream_add_object(&stream, object);
     }
