@@ -10,8 +10,12 @@
 enum {
     CREDIT_US_PER_MS = 10,
     MAX_CREDIT_US = 3000,
+    MAX_READING_US = 3000,
+    MAX_US_PER_DESCRIPTOR = 10,
+    MAX_STEP_US = 200,
     READING_MS = 200,
     QUIET_READING_MS = 4000,
+    STALE_MS = QUIET_READING_MS + 1000,
     LIMITS_MS = 1000,
     SETTLED_LIMITS_MS = 30000,
     SURVEY_MS = 400,
@@ -38,6 +42,13 @@ static bool has_credit(MtAllowance *allowance)
     if (allowance->credit_us > MAX_CREDIT_US)
         allowance->credit_us = MAX_CREDIT_US;
     return allowance->credit_us > 0;
+}
+
+/* Time that went to interrupts, or to a hypervisor's other guests, can count as ours. Paying all
+ * of that back would stop the measuring for a hundred times as long. */
+static void charge(MtAllowance *allowance, int64_t spent_us, int64_t most_us)
+{
+    allowance->credit_us -= spent_us < most_us ? spent_us : most_us;
 }
 
 static bool is_measured(const MtProcess *process)
@@ -123,7 +134,20 @@ static void take_readings(MtMeter *meter)
         int64_t start_us = used_us();
         meter->read_serial = process->serial;
         read_process(meter, process);
-        meter->readings.credit_us -= used_us() - start_us;
+        charge(&meter->readings, used_us() - start_us,
+               MAX_READING_US +
+                   MAX_US_PER_DESCRIPTOR * (int64_t)process->measures[MT_MEASURE_DESCRIPTORS]);
+    }
+}
+
+/* A busy process that has long had no turn would seem to be level. */
+static void forget_stale_readings(const MtModel *model)
+{
+    MT_FOR_EACH_RUNNING (process, model) {
+        const MtMeterState *state = &process->running->meter;
+        if (is_measured(process) && mt_clock.now_ms - state->read_ms > STALE_MS &&
+            state->sign_of_life != sign_of_life(process))
+            memset(process->measures, 0, sizeof process->measures);
     }
 }
 
@@ -167,10 +191,11 @@ static bool advance_survey(MtMeter *meter)
 void mt_meter_tend(MtMeter *meter)
 {
     take_readings(meter);
+    forget_stale_readings(meter->model);
     mt_cgroups_forget_unused(&meter->cgroups);
     for (int64_t start_us = used_us(); has_credit(&meter->surveys) && advance_survey(meter);) {
         int64_t now_us = used_us();
-        meter->surveys.credit_us -= now_us - start_us;
+        charge(&meter->surveys, now_us - start_us, MAX_STEP_US);
         start_us = now_us;
     }
 }

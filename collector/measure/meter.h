@@ -1,6 +1,6 @@
 /* Keeps the measures and the limits of the running processes up to date.
  *
- * Readings of totals and surveys of pages each have a hundredth of one core, however many the
+ * Readings of totals and surveys of pages each have about a hundredth of one core, however many the
  * processes are and however large. When that is not enough, they take turns less often. A process
  * that shows no sign of change is read seldom, and not surveyed at all. */
 #pragma once
