@@ -9,7 +9,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-enum { POLL_US = 100, RELEASE_LIMIT_US = 500000, LAST_RESORT_SECONDS = 1 };
+enum { POLL_US = 100, RELEASE_LIMIT_US = 500000, LAST_RESORT_SECONDS = 5 };
 
 typedef struct {
     const MtKeeperOrder *order;
@@ -164,15 +164,25 @@ static void stop_those_due(Keeper *keeper)
     stop_new_tasks(keeper);
 }
 
+/* A thread that the keeper's end frees at the entry of its call gets EINTR. */
+static bool needs_keeper(const MtTracee *tracee)
+{
+    return tracee->state == MT_TRACEE_ENTERING ||
+           (tracee->state == MT_TRACEE_STOPPING && tracee->is_restarted);
+}
+
 static void release_all(Keeper *keeper)
 {
+    const struct timeval last_resort = { .tv_sec = LAST_RESORT_SECONDS };
+    setitimer(ITIMER_REAL, &(struct itimerval){ last_resort, last_resort }, NULL);
     uint64_t limit_us = mt_deadline_now_us() + RELEASE_LIMIT_US;
-    for (bool has_more = true; has_more && mt_deadline_now_us() < limit_us;) {
+    for (bool has_more = true; has_more;) {
+        bool has_time = mt_deadline_now_us() < limit_us;
         has_more = false;
         for (uint32_t i = 0; i < keeper->tracees.count; i++) {
             MtTracee *tracee = &keeper->tracees.items[i];
-            has_more |= notice_stop(keeper, tracee) == -EAGAIN;
-            has_more |= mt_tracee_release(tracee);
+            bool is_busy = notice_stop(keeper, tracee) == -EAGAIN || mt_tracee_release(tracee);
+            has_more |= is_busy && (has_time || needs_keeper(tracee));
         }
         if (has_more)
             usleep(POLL_US);

@@ -71,16 +71,19 @@ void mt_tracee_settle(MtTracee *tracee, const MtThreadRegisters *registers, uint
                       const MtWaits *waits)
 {
     int signal_number;
+    bool is_same_call = tracee->is_restarted;
     tracee->state = MT_TRACEE_STOPPED;
+    tracee->is_restarted = false;
     bool may_follow_handler =
-        !tracee->before.is_asleep && tracee->before.caught_signals & ~LIBC_SIGNALS;
+        !is_same_call && !tracee->before.is_asleep && tracee->before.caught_signals & ~LIBC_SIGNALS;
     if (find_stop(tracee, &signal_number) == BY_JOB_CONTROL ||
         !mt_call_find(registers, may_follow_handler, &tracee->call))
         return;
     /* This comes first, since until then the keeper's death would leave the EINTR. */
     mt_call_restart(&tracee->call);
     tracee->is_restarted = true;
-    tracee->wait = describe_wait(tracee, has_only_slept(tracee), pid, waits);
+    if (!is_same_call)
+        tracee->wait = describe_wait(tracee, has_only_slept(tracee), pid, waits);
 
     /* It was asleep when its time was up, so what it waits for had not come. */
     if (!signal_number && tracee->wait.ends_us && tracee->wait.ends_us <= tracee->observed_us) {
@@ -103,6 +106,17 @@ static bool run_to_call(MtTracee *tracee, int signal_number, MtTraceeState state
         mt_ptrace(MT_TRACE_TO_NEXT_CALL, tid, 0, (void *)(intptr_t)signal_number))
         return detach(tracee, signal_number);
     tracee->state = state;
+    return true;
+}
+
+/* For a call that has returned. A signal that the program ignores, such as SIGCHLD, interrupts it
+ * too while it is traced. */
+static bool stop_again(MtTracee *tracee)
+{
+    pid_t tid = (pid_t)tracee->tid;
+    if (mt_ptrace(MT_TRACE_INTERRUPT, tid, 0, NULL) || mt_ptrace(MT_TRACE_CONTINUE, tid, 0, NULL))
+        return detach(tracee, 0);
+    tracee->state = MT_TRACEE_STOPPING;
     return true;
 }
 
@@ -130,6 +144,8 @@ bool mt_tracee_release(MtTracee *tracee)
         }
         return tracee->state != MT_TRACEE_WAITING && mt_procfs_is_alive(tracee->tid);
     }
+    if (stop == AT_CALL && tracee->state >= MT_TRACEE_ENTERED)
+        return stop_again(tracee);
     if (!tracee->is_restarted || tracee->state >= MT_TRACEE_ENTERED || stop == BY_JOB_CONTROL)
         return detach(tracee, signal_number);
     if (stop == FOR_SIGNAL && is_caught(tracee, signal_number)) {

@@ -23,20 +23,18 @@ def waits(target):
 
 
 def expect_timeouts(job):
-    """Returns how often each thread slept. Were a timeout to start again at each scan, the program
-    would never end."""
+    """Were a timeout to start again at each scan, the program would never end."""
     output = job.wait().check().stdout
     print(output)
     rows = [line.split() for line in output.splitlines()[1:]]
-    assert {name: outcome for name, outcome, _, _ in rows} == OUTCOMES
-    assert all(int(late) >= -JIFFY_MS for name, _, late, _ in rows if name != "semop")
-    return [int(sleeps) for *_, sleeps in rows]
+    assert {name: outcome for name, outcome, _ in rows} == OUTCOMES
+    assert all(int(late) >= -JIFFY_MS for name, _, late in rows if name != "semop")
 
 
 @pytest.mark.on("native", "board")
 @pytest.mark.unshared
 def test_waits_time_out_under_repeated_scans(target, waits):
-    assert min(expect_timeouts(target.start_traced([waits, "timeouts"], OFTEN))) > 2
+    expect_timeouts(target.start_traced([waits, "timeouts"], OFTEN))
 
 
 @pytest.mark.on("native", "board")
@@ -52,7 +50,8 @@ def test_waits_go_on_after_a_death_during_the_pause(target, desktop, waits, vict
     pid = running.job.pid
 
     def field(task, name):
-        return int(re.search(rf"\n{name}:\s*(\d+)", target.read(f"/proc/{task}/status").decode())[1])
+        status = target.read(f"/proc/{task}/status").decode()
+        return int(re.search(rf"\n{name}:\s*(\d+)", status)[1])
 
     target.start([target.memtraced, "scan"], running.settings)
     wait_until(lambda: field(pid, "TracerPid"), "the pause")
