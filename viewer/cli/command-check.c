@@ -1,5 +1,5 @@
 #include "viewer/analysis/describe/describe.h"
-#include "viewer/analysis/describe/limits.h"
+#include "viewer/analysis/describe/thresholds.h"
 #include "viewer/cli/commands.h"
 #include "viewer/report/findings-text.h"
 #include "viewer/report/report-stacks.h"
@@ -11,27 +11,27 @@ enum { GUILTY_STACKS = 5, MAX_DOUBTS = 5 };
 typedef enum { PASSED, UNKNOWN, FAILED } Outcome;
 
 /* Exact where rounding would hide the difference. */
-static void print_outcome(Outcome outcome, MvLimit kind, guint64 value, guint64 limit)
+static void print_outcome(Outcome outcome, MvThreshold kind, guint64 value, guint64 limit)
 {
-    g_autofree char *value_text = mv_limit_format(kind, value);
-    g_autofree char *limit_text = mv_limit_format(kind, limit);
-    const char *name = mv_limit_name(kind);
+    g_autofree char *value_text = mv_threshold_format(kind, value);
+    g_autofree char *limit_text = mv_threshold_format(kind, limit);
+    const char *name = mv_threshold_name(kind);
     if (outcome == UNKNOWN) {
         printf(_("UNKNOWN: %s cannot be held against its limit of %s\n"), name, limit_text);
     } else if (outcome == PASSED) {
         printf(_("PASS: %s is %s, within the limit of %s\n"), name, value_text, limit_text);
     } else {
-        g_autofree char *excess = mv_limit_format(kind, value - limit);
+        g_autofree char *excess = mv_threshold_format(kind, value - limit);
         printf(_("FAIL: %s is %s, which is %s over the limit of %s\n"), name, value_text, excess,
                limit_text);
     }
 }
 
-static Outcome judge(const MvResult *result, MvLimit kind, guint64 limit, GPtrArray *doubts)
+static Outcome judge(const MvResult *result, MvThreshold kind, guint64 limit, GPtrArray *doubts)
 {
     guint before = doubts->len;
-    mv_limits_list_doubts(result, kind, limit, doubts);
-    guint64 value = mv_limits_value(result, kind);
+    mv_threshold_list_doubts(result, kind, limit, doubts);
+    guint64 value = mv_threshold_value(result, kind);
     /* A lost free makes a figure too high. Every other doubt can only make it too low. */
     gboolean is_proven = value > limit && !result->lost_events;
     Outcome outcome = is_proven ? FAILED : doubts->len > before ? UNKNOWN : PASSED;
@@ -39,14 +39,15 @@ static Outcome judge(const MvResult *result, MvLimit kind, guint64 limit, GPtrAr
     return outcome;
 }
 
-static void print_guilty(const MvResult *result, const Outcome outcomes[MV_LIMITS])
+static void print_guilty(const MvResult *result, const Outcome outcomes[MV_THRESHOLDS])
 {
-    if (outcomes[MV_LIMIT_LEAKED] == FAILED)
+    if (outcomes[MV_THRESHOLD_LEAKED] == FAILED)
         mv_write_leaks(result, stdout);
-    if (outcomes[MV_LIMIT_GROWTH] == FAILED || outcomes[MV_LIMIT_DESCRIPTORS_GROWTH] == FAILED ||
-        outcomes[MV_LIMIT_THREADS_GROWTH] == FAILED)
+    if (outcomes[MV_THRESHOLD_GROWTH] == FAILED ||
+        outcomes[MV_THRESHOLD_DESCRIPTORS_GROWTH] == FAILED ||
+        outcomes[MV_THRESHOLD_THREADS_GROWTH] == FAILED)
         mv_write_growth(result, stdout);
-    if (outcomes[MV_LIMIT_PEAK] == FAILED)
+    if (outcomes[MV_THRESHOLD_PEAK] == FAILED)
         mv_write_heaviest_stacks(result, MV_METRIC_PEAK, GUILTY_STACKS, stdout);
 }
 
@@ -70,8 +71,8 @@ int mv_command_check(const MvOptions *options, char **operands, GError **error)
         return MV_EXIT_BAD_INPUT;
 
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
-    Outcome outcomes[MV_LIMITS] = { PASSED }, worst = PASSED;
-    for (MvLimit kind = 0; kind < MV_LIMITS; kind++) {
+    Outcome outcomes[MV_THRESHOLDS] = { PASSED }, worst = PASSED;
+    for (MvThreshold kind = 0; kind < MV_THRESHOLDS; kind++) {
         if (options->given_limits & (1U << kind))
             outcomes[kind] = judge(result, kind, options->limits[kind], doubts);
         worst = MAX(worst, outcomes[kind]);

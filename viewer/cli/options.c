@@ -41,16 +41,17 @@ static gboolean take_width(const char *option, const char *text, gpointer data, 
 static gboolean take_limit(const char *option, const char *text, gpointer data, GError **error)
 {
     MvOptions *self = data;
-    MvLimit kind = 0;
-    while (kind + 1 < MV_LIMITS && !g_str_equal(option + strlen("--max-"), mv_limit_name(kind)))
+    MvThreshold kind = 0;
+    while (kind + 1 < MV_THRESHOLDS &&
+           !g_str_equal(option + strlen("--max-"), mv_threshold_name(kind)))
         kind++;
     self->given_limits |= 1U << kind;
-    if (kind == MV_LIMIT_DESCRIPTORS_GROWTH || kind == MV_LIMIT_THREADS_GROWTH) {
+    if (kind == MV_THRESHOLD_DESCRIPTORS_GROWTH || kind == MV_THRESHOLD_THREADS_GROWTH) {
         return mv_parse_count_rate(text, &self->limits[kind]) ||
                mv_usage_error(error, _("%s needs a rate, such as 0 or 10/h, not “%s”"), option,
                               text);
     }
-    if (kind == MV_LIMIT_GROWTH) {
+    if (kind == MV_THRESHOLD_GROWTH) {
         return mv_parse_rate(text, &self->limits[kind]) ||
                mv_usage_error(error, _("%s needs a rate, such as 64k/h or 1.5M/day, not “%s”"),
                               option, text);

@@ -1,7 +1,7 @@
 /* The command line's options. Each command takes the shared ones, and some of the rest. */
 #pragma once
 
-#include "viewer/analysis/describe/limits.h"
+#include "viewer/analysis/describe/thresholds.h"
 #include "viewer/cli/input-options.h"
 #include "viewer/cli/query-options.h"
 #include "viewer/link/link.h"
@@ -47,8 +47,8 @@ typedef struct {
     guint64 picture_width;
     MvMetric metric;
     gboolean has_metric;
-    guint given_limits; /* Bit n: MvLimit n. */
-    guint64 limits[MV_LIMITS];
+    guint given_limits; /* Bit n: MvThreshold n. */
+    guint64 limits[MV_THRESHOLDS];
     gboolean version;
 } MvOptions;
 

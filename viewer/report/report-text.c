@@ -1,5 +1,5 @@
 #include "viewer/analysis/describe/describe.h"
-#include "viewer/analysis/describe/limits.h"
+#include "viewer/analysis/describe/thresholds.h"
 #include "viewer/base/text.h"
 #include "viewer/report/device.h"
 #include "viewer/report/events.h"

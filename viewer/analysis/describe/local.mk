@@ -8,7 +8,7 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/describe/describe-problems.c \
 	viewer/analysis/describe/describe.c \
 	viewer/analysis/describe/describe.h \
-	viewer/analysis/describe/limits.c \
-	viewer/analysis/describe/limits.h \
 	viewer/analysis/describe/result-text.c \
-	viewer/analysis/describe/result-text.h
+	viewer/analysis/describe/result-text.h \
+	viewer/analysis/describe/thresholds.c \
+	viewer/analysis/describe/thresholds.h

@@ -1,4 +1,4 @@
-#include "viewer/analysis/describe/limits.h"
+#include "viewer/analysis/describe/thresholds.h"
 
 #include "common/ends.h"
 #include "viewer/analysis/describe/describe.h"
@@ -9,41 +9,41 @@
 static const struct {
     const char *name;
     MtUnit growth_unit; /* MT_UNIT_NONE if it is not about growth. */
-} limits[MV_LIMITS] = {
-    [MV_LIMIT_LEAKED] = { "leaked", MT_UNIT_NONE },
-    [MV_LIMIT_GROWTH] = { "growth", MT_UNIT_BYTES },
-    [MV_LIMIT_DESCRIPTORS_GROWTH] = { "descriptors-growth", MT_UNIT_DESCRIPTORS },
-    [MV_LIMIT_THREADS_GROWTH] = { "threads-growth", MT_UNIT_THREADS },
-    [MV_LIMIT_PEAK] = { "peak", MT_UNIT_NONE },
+} limits[MV_THRESHOLDS] = {
+    [MV_THRESHOLD_LEAKED] = { "leaked", MT_UNIT_NONE },
+    [MV_THRESHOLD_GROWTH] = { "growth", MT_UNIT_BYTES },
+    [MV_THRESHOLD_DESCRIPTORS_GROWTH] = { "descriptors-growth", MT_UNIT_DESCRIPTORS },
+    [MV_THRESHOLD_THREADS_GROWTH] = { "threads-growth", MT_UNIT_THREADS },
+    [MV_THRESHOLD_PEAK] = { "peak", MT_UNIT_NONE },
 };
 
-const char *mv_limit_name(MvLimit limit)
+const char *mv_threshold_name(MvThreshold limit)
 {
     return limits[limit].name;
 }
 
-char *mv_limit_format(MvLimit limit, guint64 value)
+char *mv_threshold_format(MvThreshold limit, guint64 value)
 {
     if (!limits[limit].growth_unit)
         return mv_format_bytes(value);
-    if (limit == MV_LIMIT_GROWTH)
+    if (limit == MV_THRESHOLD_GROWTH)
         return mv_metric_format(MV_METRIC_GROWTH, value);
     g_autofree char *count = mv_format_count(value);
     return g_strdup_printf(_("%s/h"), count);
 }
 
-guint64 mv_limits_value(const MvResult *result, MvLimit limit)
+guint64 mv_threshold_value(const MvResult *result, MvThreshold limit)
 {
-    if (limit == MV_LIMIT_LEAKED)
+    if (limit == MV_THRESHOLD_LEAKED)
         return result->figures.metrics[MV_METRIC_LEAKED];
     guint64 value = 0;
     for (guint i = 0; i < result->processes->len; i++) {
         const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
-        if (limit == MV_LIMIT_PEAK)
+        if (limit == MV_THRESHOLD_PEAK)
             value = MAX(value, process->figures.metrics[MV_METRIC_PEAK]);
         else if (!process->growth.is_earlier_life)
             value += mv_growth_total(&process->growth, limits[limit].growth_unit) +
-                     (limit == MV_LIMIT_GROWTH ? process->growth.overhead_per_hour : 0);
+                     (limit == MV_THRESHOLD_GROWTH ? process->growth.overhead_per_hour : 0);
     }
     return value;
 }
@@ -127,26 +127,27 @@ static gboolean was_counted(const MvResult *result, const MvProcessResult *proce
     return FALSE;
 }
 
-static char *doubt_process(const MvResult *result, const MvProcessResult *process, MvLimit limit,
-                           guint64 most)
+static char *doubt_process(const MvResult *result, const MvProcessResult *process,
+                           MvThreshold limit, guint64 most)
 {
     const MvProcessInfo *info = &process->info;
     g_autofree char *name = mv_describe_process(info);
-    gboolean is_count = limit == MV_LIMIT_DESCRIPTORS_GROWTH || limit == MV_LIMIT_THREADS_GROWTH;
+    gboolean is_count =
+        limit == MV_THRESHOLD_DESCRIPTORS_GROWTH || limit == MV_THRESHOLD_THREADS_GROWTH;
     if (info->hidden_allocator && !is_count)
         return g_strdup_printf(_("%s has an allocator that memtrace cannot see"), name);
     if (info->lost_events)
         return g_strdup_printf(_("events of %s were lost"), name);
     if (info->untraced_children)
         return g_strdup_printf(_("a child of %s could not be traced"), name);
-    if (limit == MV_LIMIT_LEAKED) {
+    if (limit == MV_THRESHOLD_LEAKED) {
         return process->leaks.refused ? mv_describe_refusal(process)
                                       : mv_describe_missing_scan(result, process);
     }
-    if (limit == MV_LIMIT_GROWTH)
+    if (limit == MV_THRESHOLD_GROWTH)
         return doubt_rise(&process->growth, most, name);
     MtMeasure measure =
-        limit == MV_LIMIT_THREADS_GROWTH ? MT_MEASURE_THREADS : MT_MEASURE_DESCRIPTORS;
+        limit == MV_THRESHOLD_THREADS_GROWTH ? MT_MEASURE_THREADS : MT_MEASURE_DESCRIPTORS;
     if (is_count && process->growth.is_known && !was_counted(result, process, measure)) {
         return g_strdup_printf(_("the descriptors and threads of %s were not counted, which takes "
                                  "/proc and a memtraced later than 0.1.0"),
@@ -166,7 +167,7 @@ static gboolean has_nameless_processes(const MvCapture *capture)
     return FALSE;
 }
 
-static const char *doubt_capture(const MvResult *result, MvLimit limit)
+static const char *doubt_capture(const MvResult *result, MvThreshold limit)
 {
     if (result->missed_processes)
         return _("some processes ran only while the link was down");
@@ -180,12 +181,13 @@ static const char *doubt_capture(const MvResult *result, MvLimit limit)
         return _("so many programs ran that some lost their names. Record to a file");
     if (limits[limit].growth_unit && !result->knows_growth)
         return _("growth takes 10 seconds of history, in 16 intervals");
-    if (limit == MV_LIMIT_PEAK && result->has_gap && mv_query_has_range(&result->query))
+    if (limit == MV_THRESHOLD_PEAK && result->has_gap && mv_query_has_range(&result->query))
         return _("only totals exist for a part of this range, so its peak is unknown");
     return NULL;
 }
 
-void mv_limits_list_doubts(const MvResult *result, MvLimit limit, guint64 most, GPtrArray *doubts)
+void mv_threshold_list_doubts(const MvResult *result, MvThreshold limit, guint64 most,
+                              GPtrArray *doubts)
 {
     guint before = doubts->len;
     const char *general = doubt_capture(result, limit);
@@ -197,6 +199,6 @@ void mv_limits_list_doubts(const MvResult *result, MvLimit limit, guint64 most, 
         if (doubt)
             g_ptr_array_add(doubts, doubt);
     }
-    if (limit == MV_LIMIT_LEAKED && !result->has_scan && doubts->len == before)
+    if (limit == MV_THRESHOLD_LEAKED && !result->has_scan && doubts->len == before)
         g_ptr_array_add(doubts, g_strdup(_("no leak scan has run")));
 }

@@ -4,24 +4,25 @@
 #include "viewer/analysis/query/result.h"
 
 typedef enum {
-    MV_LIMIT_LEAKED,
-    MV_LIMIT_GROWTH,
-    MV_LIMIT_DESCRIPTORS_GROWTH,
-    MV_LIMIT_THREADS_GROWTH,
-    MV_LIMIT_PEAK,
-    MV_LIMITS,
-} MvLimit;
+    MV_THRESHOLD_LEAKED,
+    MV_THRESHOLD_GROWTH,
+    MV_THRESHOLD_DESCRIPTORS_GROWTH,
+    MV_THRESHOLD_THREADS_GROWTH,
+    MV_THRESHOLD_PEAK,
+    MV_THRESHOLDS,
+} MvThreshold;
 
 /* As in its option, after "--max-". */
-const char *mv_limit_name(MvLimit limit);
-char *mv_limit_format(MvLimit limit, guint64 value);
+const char *mv_threshold_name(MvThreshold limit);
+char *mv_threshold_format(MvThreshold limit, guint64 value);
 
 /* For the peak, this is the highest of any one process. The others are summed over the processes,
  * and growth includes what the allocator adds to it. */
-guint64 mv_limits_value(const MvResult *result, MvLimit limit);
+guint64 mv_threshold_value(const MvResult *result, MvThreshold limit);
 
 /* Adds a printable sentence for each reason why the true value may be higher than `most`. */
-void mv_limits_list_doubts(const MvResult *result, MvLimit limit, guint64 most, GPtrArray *doubts);
+void mv_threshold_list_doubts(const MvResult *result, MvThreshold limit, guint64 most,
+                              GPtrArray *doubts);
 
 /* Why the process's leaks are not known, and what would help. NULL if they are, and if a scan was
  * refused. */
