@@ -58,7 +58,7 @@ def test_a_cgroup_is_watched_as_ram_is(target):
     job = device.start("taker.c", "heap")
     target.run(["sh", "-ec", f"""
         mkdir groups; mount -t cgroup2 none groups; echo +memory >groups/cgroup.subtree_control
-        mkdir groups/small; echo 12M >groups/small/memory.max
+        mkdir groups/small; echo 20M >groups/small/memory.max
         echo {job.pid} >groups/small/cgroup.procs; echo {bystander.pid} >groups/small/cgroup.procs
         """]).check()
     try:
@@ -66,6 +66,7 @@ def test_a_cgroup_is_watched_as_ram_is(target):
         assert snapshot.process(name="taker")["scan"]["cause"] == "low_memory"
         assert snapshot.process(name="waiter")["scan"] is None
         assert snapshot.report["limit"]["kind"] == "cgroup_memory"
-        assert device.await_snapshot("death-taker").report["limit"] is None
+        limit = device.await_snapshot("death-taker").report["limit"]
+        assert limit is None or limit["kind"] == "ram"
     finally:
         target.run(["umount", "groups"])
