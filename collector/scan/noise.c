@@ -52,7 +52,7 @@ static Around look_around(const MtNoiseMap *map, const uint8_t *words, size_t co
 MtSetting mt_noise_setting(const MtNoiseMap *map, const uint8_t *words, size_t count, size_t index)
 {
     const Around near = look_around(map, words, count, index, NEAR_WORDS);
-    if (near.noise < (near.others > NEAR_WORDS ? 3 : 2))
+    if (near.noise < (near.others == 2 * NEAR_WORDS ? 3 : 2))
         return MT_SETTING_PLAIN;
     const Around far = look_around(map, words, count, index, FAR_WORDS);
     if (far.others < MIN_AMID_WORDS || far.noise * 4 < far.others * 3 ||
