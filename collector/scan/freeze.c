@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { END_POLL_US = 100, PIPE_POLL_MS = 5, WAKING_LIMIT_MS = 1000 };
 

@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { POLL_US = 100, RELEASE_LIMIT_US = 500000, LAST_RESORT_SECONDS = 5 };
 
