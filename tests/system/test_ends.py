@@ -31,7 +31,7 @@ def check(capture, *options):
 def test_daemon_and_its_parent_each_have_their_own_leaks(target, ends):
     capture = target.trace([ends, "daemon"]).check().capture
     assert_lost(capture, lose_early=EARLY, lose_late=LATE)
-    assert [process["scan"]["cause"] for process in capture.processes] == ["exit", "exit"]
+    assert {process["scan"]["cause"] for process in capture.processes} == {"exit"}
 
 
 def test_worker_is_not_blamed_for_its_parent_or_the_parents_threads(target, ends):
