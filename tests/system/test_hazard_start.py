@@ -90,4 +90,7 @@ def test_manual_lists_the_exports(target):
     lines = target.toolchain.tool("nm", "-D", "--defined-only", target.shim).splitlines()
     exports = {line.split()[-1] for line in lines}
     operators = {name for name in exports if re.match("_Z(n[wa]|d[la])", name)}
-    assert (len(operators), exports - operators) == (20, manual_names("Exported symbols"))
+    listed = manual_names("Exported symbols")
+    if target.libc == "glibc":
+        listed |= manual_names("With glibc")
+    assert (len(operators), exports - operators) == (20, listed)
