@@ -74,8 +74,8 @@ static void record_after(Role role, MtSiteKind kind, const long *words, long res
         mt_descriptor_opened(dirfd((DIR *)result), kind, -1);
     } else if ((role == ROLE_OPENS_PAIR_IN_FIRST || role == ROLE_OPENS_PAIR_IN_FOURTH) && !number) {
         const int *pair = (const int *)words[role == ROLE_OPENS_PAIR_IN_FIRST ? 0 : 3];
-        mt_descriptor_opened(pair[0], kind, -1);
-        mt_descriptor_opened(pair[1], kind, -1);
+        for (int i = 0; pair && i < 2; i++)
+            mt_descriptor_opened(pair[i], kind, -1);
     } else if (role == ROLE_COPIES && number != (int)words[0]) {
         mt_descriptor_opened(number, kind, (int)words[0]);
     } else if (role == ROLE_RECEIVES && result >= 0) {
