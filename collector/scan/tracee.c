@@ -136,6 +136,8 @@ bool mt_tracee_release(MtTracee *tracee)
     Stop stop = find_stop(tracee, &signal_number);
     if (stop == NOT_STOPPED) {
         MtThreadStatus status = mt_thread_status_read(tracee->tid);
+        if (tracee->state == MT_TRACEE_WAITING && !mt_wait_goes_on(&tracee->wait, &status))
+            tracee->state = MT_TRACEE_ENTERED;
         if (tracee->state == MT_TRACEE_ENTERED && status.is_asleep &&
             status.switches > tracee->wait.switches) {
             tracee->wait.switches = status.switches;
