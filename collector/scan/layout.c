@@ -24,6 +24,7 @@ static bool is_device(const MtMapsLine *line)
 static MtArea describe(const MtMapsLine *line, const MtArea *before)
 {
     const char *path = line->path;
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') : path;
     bool is_memory_file = strcmp(path, "/dev/zero") == 0 || starts_with(path, "/dev/shm/") ||
                           starts_with(path, "/memfd:") || starts_with(path, "/SYSV") ||
                           starts_with(path, "/anon_hugepage") || starts_with(path, "[anon_shmem:");
@@ -40,8 +41,8 @@ static MtArea describe(const MtMapsLine *line, const MtArea *before)
         .shared = line->shared,
         .is_device = !is_memory_file && is_device(line),
         .is_memory_file = is_memory_file,
-        .is_ring =
-            line->shared && (strcmp(path, "/memfd:memtrace") == 0 || strstr(path, "/memtrace-")),
+        .is_ring = line->shared &&
+                   (strcmp(path, "/memfd:memtrace") == 0 || starts_with(name, "/memtrace-")),
         .is_brk_heap = strcmp(path, "[heap]") == 0,
         .is_main_stack = strcmp(path, "[stack]") == 0,
         .follows_guard = after_guard && !line->file && line->writable,
