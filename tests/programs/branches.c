@@ -1,8 +1,9 @@
 /* branches spread DEPTH BLOCKS: one line keeps blocks of 64 bytes, under 2^DEPTH stacks.
- * branches descend LEVELS: a recursion allocates at each level, whose frames take over 1 KiB. */
+ * branches descend LEVELS: a recursion goes 1 KiB deeper every 10 ms, and allocates there. */
 #include "tests/programs/program.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static void *volatile list;
 
@@ -42,6 +43,7 @@ OWN_FRAME static void descend(int levels)
 {
     char frame[1024];
     free(keep(malloc(8)));
+    usleep(10000);
     if (levels > 1)
         descend(levels - 1);
     keep(frame);
@@ -50,7 +52,6 @@ OWN_FRAME static void descend(int levels)
 int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "descend") == 0) {
-        descend(atoi(argv[2]));
         descend(atoi(argv[2]));
         return 0;
     }

@@ -36,3 +36,13 @@ def test_full_collector_cuts_stacks_and_samples_blocks(target):
 def test_blocks_that_no_site_has_many_of_are_sampled(target):
     capture = trace(target, {"MEMTRACE_MEMORY": "6M"}, "spread", 13, 400_000)
     assert capture.under("grow_list", "live") == pytest.approx(400_000 * 64, rel=0.1)
+
+
+@pytest.mark.on("native glibc")
+@pytest.mark.waits
+def test_recursion_is_named_beyond_the_depth_of_the_walk(target):
+    capture = trace(target, {"MEMTRACE_DEPTH": 64}, "descend", 1300)
+    grower = capture.process()["growers"][0]
+    assert (grower["kind"], grower["stack"][0]["function"]) == ("stack", "descend")
+    assert grower["bytes"] == pytest.approx(1300 * 1024, rel=0.1)
+    assert len(capture.folded("allocations")) <= 64
