@@ -31,7 +31,7 @@ static void add_changes_to_series(MtProcess *process)
 static bool make_room(MtGrowth *growth)
 {
     uint32_t count = growth->intervals.closed.count;
-    if (count < MT_MAX_INTERVALS - 1 && mt_array_reserve(&growth->intervals.closed, count + 1))
+    if (count < MT_MAX_INTERVALS && mt_array_reserve(&growth->intervals.closed, count + 1))
         return true;
     uint32_t dropped = mt_intervals_merge(&growth->intervals);
     if (dropped != UINT32_MAX)
@@ -48,7 +48,7 @@ void mt_growth_advance(MtProcess *process)
         /* From the second on, the intervals have all seen the sites as they are now. */
         if (closed < 2)
             add_changes_to_series(process);
-        mt_series_close(&growth->series, intervals->closed.count);
+        mt_series_close(&growth->series, &process->model->stacks, intervals->closed.count);
         mt_interval_add_measures(&intervals->open, process->measures);
         mt_intervals_close(intervals, process->sites.all.count);
         note_low_point(process);

@@ -8,7 +8,8 @@ enum {
     LEVELS = 5,
     SITE_LEVEL = LEVELS - 1,
     GAIN_SLOTS = 256,
-    MAX_REPLACEMENTS = 4,
+    MAX_REPLACEMENTS = 2,
+    MAX_RETIRED = 16,
     FADING_SHARE = 64
 };
 
@@ -46,7 +47,8 @@ static MtSeries *find(const MtSeriesSet *set, const Key *key, unsigned level)
     for (uint32_t attempt = 0;
          set->index.slots && *(slot = mt_index_slot(&set->index, hash, attempt)); attempt++) {
         MtSeries *series = &set->all.items[*slot - 1];
-        if (series->hash == hash && series->kind == key->kind && series->depth == depths[level] &&
+        if (series->hash == hash && !series->is_retired && series->kind == key->kind &&
+            series->depth == depths[level] &&
             (level == SITE_LEVEL ? series->node == key->node && series->thread == key->thread
                                  : mt_stacks_share_inner_frames(key->stacks, series->node,
                                                                 key->node, series->depth)))
@@ -89,9 +91,18 @@ static MtSeries *start(MtSeriesSet *set, const Key *key, unsigned level, size_t 
     return series;
 }
 
+static void retire(MtSeriesSet *set, MtSeries *series)
+{
+    series->is_retired = true;
+    set->retired_count++;
+    set->site_series_count -= series->depth == MT_WHOLE_STACK;
+    set->group_count -= series->depth != MT_WHOLE_STACK;
+}
+
 /* Its past goes to the next group, in such a way that the group's present value stays. A viewer
  * that has both series, and one that gets only the group, then see the same sum. */
-static void retire(MtSeriesSet *set, const MtStacks *stacks, MtSeries *series)
+static void give_past_to_group(const MtSeriesSet *set, const MtStacks *stacks,
+                               const MtSeries *series)
 {
     unsigned level = 0;
     while (depths[level + 1] < series->depth)
@@ -99,14 +110,23 @@ static void retire(MtSeriesSet *set, const MtStacks *stacks, MtSeries *series)
     const Key key = make_key(stacks, series->node, series->thread, series->kind);
     MtSeries *group = find_from(set, &key, &level);
     for (uint32_t i = 0; group && i < MT_MAX_INTERVALS; i++)
-        group->values[i] += series->values[i] - series->values[MT_MAX_INTERVALS - 1];
-    if (group && series->value != series->values[MT_MAX_INTERVALS - 1]) {
-        group->value += series->value - series->values[MT_MAX_INTERVALS - 1];
-        mt_mark_changed(&group->epoch);
+        group->values[i] += series->values[i] - series->value;
+}
+
+static void remove_retired(MtSeriesSet *set, const MtStacks *stacks, bool waits_for_viewers)
+{
+    for (uint32_t i = 0; i < set->all.count; i++) {
+        MtSeries *series = &set->all.items[i];
+        if (series->is_retired && !(waits_for_viewers && mt_is_unsent(series->epoch))) {
+            give_past_to_group(set, stacks, series);
+            series->id = 0;
+            set->retired_count--;
+        }
     }
-    set->site_series_count -= series->depth == MT_WHOLE_STACK;
-    set->group_count -= series->depth != MT_WHOLE_STACK;
-    *series = set->all.items[--set->all.count];
+    for (uint32_t i = 0; i < set->all.count; i++) {
+        if (!set->all.items[i].id)
+            set->all.items[i--] = set->all.items[--set->all.count];
+    }
     memset(set->index.slots, 0, set->index.capacity * sizeof *set->index.slots);
     for (uint32_t i = 0; i < set->all.count; i++)
         add_to_index(set, i);
@@ -117,26 +137,27 @@ static MtSeries *find_lightest(const MtSeriesSet *set, bool takes_sites, bool ta
     MtSeries *lightest = NULL;
     for (uint32_t i = 0; i < set->all.count; i++) {
         MtSeries *series = &set->all.items[i];
-        if (series->depth && (series->depth == MT_WHOLE_STACK ? takes_sites : takes_groups) &&
+        if (series->depth && !series->is_retired &&
+            (series->depth == MT_WHOLE_STACK ? takes_sites : takes_groups) &&
             (!lightest || series->weight < lightest->weight))
             lightest = series;
     }
     return lightest;
 }
 
-static bool make_room(MtSeriesSet *set, const MtStacks *stacks, bool is_site, size_t weight)
+static bool make_room(MtSeriesSet *set, bool is_site, size_t weight)
 {
     if (is_site ? set->site_series_count < MT_MAX_SITE_SERIES
                 : set->group_count < MT_MAX_GROUP_SERIES)
         return true;
     /* The margin keeps two of one weight from taking turns. */
-    if (set->replacements == MAX_REPLACEMENTS || weight / 2 <= set->least_weights[is_site])
+    if (set->replacements[is_site] == MAX_REPLACEMENTS || weight / 2 <= set->least_weights[is_site])
         return false;
     MtSeries *lightest = find_lightest(set, is_site, !is_site);
     if (weight / 2 <= (set->least_weights[is_site] = lightest->weight))
         return false;
-    retire(set, stacks, lightest);
-    set->replacements++;
+    retire(set, lightest);
+    set->replacements[is_site]++;
     return true;
 }
 
@@ -160,7 +181,7 @@ static void split_off_group(MtSeriesSet *set, const Key *key, unsigned level, si
     *gain = (intptr_t)((size_t)*gain + change);
     *gain = *gain > 0 ? *gain : 0;
     size_t weight = group_weight((size_t)*gain, depths[level]);
-    if (make_room(set, key->stacks, false, weight) && start(set, key, level, weight))
+    if (make_room(set, false, weight) && start(set, key, level, weight))
         *gain = 0;
 }
 
@@ -181,23 +202,24 @@ bool mt_series_add_change(MtSeriesSet *set, const MtStacks *stacks, const MtSite
     /* Series must not take the memory that blocks and stacks need. */
     if (!may_split || level == SITE_LEVEL || mt_budget_used() > mt_budget_limit() / 8 * 7)
         return true;
-    if (make_room(set, stacks, true, site_weight))
+    if (make_room(set, true, site_weight))
         start(set, &key, SITE_LEVEL, site_weight);
     if (level + 1 < SITE_LEVEL)
         split_off_group(set, &key, level + 1, after - before);
     return true;
 }
 
-void mt_series_close(MtSeriesSet *set, uint32_t position)
+void mt_series_close(MtSeriesSet *set, const MtStacks *stacks, uint32_t position)
 {
     for (uint32_t i = 0; i < set->all.count; i++) {
         MtSeries *series = &set->all.items[i];
-        /* The last place always has the latest interval's value, for retire(). */
-        series->values[position] = series->values[MT_MAX_INTERVALS - 1] = series->value;
+        series->values[position] = series->value;
         series->weight -= series->weight / FADING_SHARE;
     }
-    set->replacements = 0;
-    set->least_weights[0] = set->least_weights[1] = 0;
+    if (set->retired_count >= MAX_RETIRED / 2)
+        remove_retired(set, stacks, set->retired_count < MAX_RETIRED);
+    memset(set->replacements, 0, sizeof set->replacements);
+    memset(set->least_weights, 0, sizeof set->least_weights);
 }
 
 void mt_series_drop_interval(MtSeriesSet *set, uint32_t position, uint32_t count)
@@ -215,7 +237,8 @@ void mt_series_shrink(MtSeriesSet *set, const MtStacks *stacks, uint32_t count)
     for (uint32_t i = 0; i < set->all.count; i++)
         set->all.items[i].weight = magnitude(set->all.items[i].value);
     while (set->site_series_count + set->group_count > count)
-        retire(set, stacks, find_lightest(set, true, true));
+        retire(set, find_lightest(set, true, true));
+    remove_retired(set, stacks, false);
     MtSeries *kept = mt_budget_take(set->all.count * sizeof *kept);
     if (!kept)
         return;

@@ -21,8 +21,9 @@ typedef struct {
     uint8_t kind;
     uint8_t depth; /* How many innermost frames its sites share, or MT_WHOLE_STACK. */
     uint32_t epoch;
-    size_t weight; /* The lightest makes way for a new series. It fades while nothing changes. */
-    size_t value;  /* These wrap: a series can go below where it started. */
+    bool is_retired; /* It takes no more changes, and goes once viewers have its last ones. */
+    size_t weight;   /* The lightest makes way for a new series. It fades while nothing changes. */
+    size_t value;    /* These wrap: a series can go below where it started. */
     size_t values[MT_MAX_INTERVALS];
 } MtSeries;
 
@@ -33,8 +34,10 @@ typedef struct {
     uint32_t last_id;
     uint32_t site_series_count;
     uint32_t group_count;
-    uint32_t replacements;   /* In this interval. */
-    size_t least_weights[2]; /* Of a group's series and of a site's, or less. */
+    uint32_t retired_count;
+    /* These two are for this interval: first for the series of groups, then for those of sites. */
+    uint32_t replacements[2];
+    size_t least_weights[2]; /* No series weighs less. */
     intptr_t *gains; /* Of the groups that have no series, by their hashes; NULL until needed. */
 } MtSeriesSet;
 
@@ -44,7 +47,7 @@ bool mt_series_add_change(MtSeriesSet *set, const MtStacks *stacks, const MtSite
                           size_t before, size_t after, bool may_split);
 
 /* Stores each series' value as that of this interval. */
-void mt_series_close(MtSeriesSet *set, uint32_t position);
+void mt_series_close(MtSeriesSet *set, const MtStacks *stacks, uint32_t position);
 
 /* Removes one of `count` intervals. */
 void mt_series_drop_interval(MtSeriesSet *set, uint32_t position, uint32_t count);

@@ -3,7 +3,7 @@ STREAM_MODEL = tests/viewer/model.c tests/viewer/model.h $(STREAM_BUILDER)
 STREAM_EXERCISE = tests/viewer/exercise.c tests/viewer/exercise.h
 
 VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/text.test \
-	tests/viewer/trend.test tests/viewer/days.test \
+	tests/viewer/trend.test tests/viewer/days.test tests/viewer/mixtures.test \
 	tests/viewer/suppressions.test
 check_PROGRAMS += $(VIEWER_TESTS)
 VIEWER_PYTESTS = tests/viewer/test_time_left.py \
@@ -34,6 +34,12 @@ tests_viewer_days_test_SOURCES = tests/viewer/test-days.c
 tests_viewer_days_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
 tests_viewer_days_test_LDADD = $(COLLECTOR_LIBS) $(MVCORE_LIBS)
 tests_viewer_days_test_DEPENDENCIES = libcollector.a libmvcore.a libmvsymbols.a libcommon.a
+
+tests_viewer_mixtures_test_SOURCES = tests/viewer/test-mixtures.c tests/viewer/simulation.c \
+	tests/viewer/simulation.h
+tests_viewer_mixtures_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_viewer_mixtures_test_LDADD = $(COLLECTOR_LIBS) $(MVCORE_LIBS)
+tests_viewer_mixtures_test_DEPENDENCIES = $(tests_viewer_days_test_DEPENDENCIES)
 
 tests_viewer_suppressions_test_SOURCES = tests/viewer/test-suppressions.c
 tests_viewer_suppressions_test_CPPFLAGS = $(VIEWER_CPPFLAGS)

@@ -3,7 +3,8 @@
 enum {
     /* A process touches a few more pages now and then, for a long time. */
     NOTABLE_BYTES = 256 << 10,
-    NOTABLE_SHARE = 5, /* A cause is a finding from this part of the whole on. */
+    COVERED_SHARE = 4,
+    LEAST_TOUCHED_SHARE = 1024, /* Two pages of a stack of 8 MiB. */
 };
 
 static const MtMeasure measures[MV_CAUSES] = {
@@ -25,21 +26,46 @@ MvCause mv_cause_of_kind(MtSiteKind kind)
                                         : MV_CAUSES;
 }
 
-gboolean mv_judge_measure(const MvGrowthSearch *search, MtMeasure measure, MvGrower *out,
-                          guint *window)
+/* Fills in one of a family of series for a window, or returns FALSE if it is unknown there. */
+typedef gboolean Reader(const MvGrowthSearch *search, const MvGrid *grid, guint which, double *out);
+
+typedef struct {
+    const MvGrowthSearch *search;
+    Reader *read;
+    guint which;
+} Choice;
+
+static gboolean read_choice(gconstpointer context, guint window, double *out)
 {
-    double whole[MV_TREND_MAX_POINTS], series[MV_TREND_MAX_POINTS];
-    const MvWindows *windows = &search->windows;
-    gboolean is_count = measure == MT_MEASURE_DESCRIPTORS || measure == MT_MEASURE_THREADS;
-    mv_grid_read_measure(&windows->grids[0], search->history, measure, whole);
-    for (*window = 0; *window < windows->count; ++*window) {
+    const Choice *choice = context;
+    return choice->read(choice->search, &choice->search->windows.grids[window], choice->which, out);
+}
+
+static gboolean read_measure(const MvGrowthSearch *search, const MvGrid *grid, guint measure,
+                             double *out)
+{
+    return mv_grid_read_measure(grid, search->history, measure, out);
+}
+
+static gboolean judge(const MvGrowthSearch *search, Reader *read, guint which, guint64 least_gain,
+                      MvGrower *out, guint *window)
+{
+    double series[MV_TREND_MAX_POINTS];
+    const Choice choice = { search, read, which };
+    for (*window = 0; *window < search->windows.count; ++*window) {
         *out = (MvGrower){ 0 };
-        if (mv_grid_read_measure(&windows->grids[*window], search->history, measure, series) &&
-            mv_windows_judge(windows, *window, series, whole, out) &&
-            (is_count || out->gained_bytes >= NOTABLE_BYTES))
+        if (read_choice(&choice, *window, series) &&
+            mv_windows_judge(&search->windows, *window, series, read_choice, &choice, out) &&
+            out->gained_bytes >= least_gain && out->rises >= MV_MIN_SUM_RISES)
             return TRUE;
     }
     return FALSE;
+}
+
+gboolean mv_judge_measure(const MvGrowthSearch *search, MtMeasure measure, MvGrower *out)
+{
+    gboolean is_count = measure == MT_MEASURE_DESCRIPTORS || measure == MT_MEASURE_THREADS;
+    return judge(search, read_measure, measure, is_count ? 0 : NOTABLE_BYTES, out, &(guint){ 0 });
 }
 
 static double find_lowest(const double *series, guint first, guint end)
@@ -63,38 +89,203 @@ void mv_balance_note_rise(MvBalance *self, const double *series, guint count)
         has_risen && last - late >= (last - early) / 8 && late - early >= (last - early) / 8;
 }
 
-static double find_heap_rate(const MvGrowthSearch *search, const MvGrid *grid,
-                             const MvGrower *trend)
+/* What the sites of one cause hold, from an arbitrary level. `grid` is one of the windows. */
+static void read_sites(const MvGrowthSearch *search, const MvGrid *grid, MvCause cause, double *out)
 {
-    const MvInterval *chosen[MV_TREND_MAX_POINTS];
-    double sum[MV_TREND_MAX_POINTS] = { 0 };
-    mv_grid_choose(grid, search->history, chosen);
+    memset(out, 0, grid->count * sizeof *out);
     for (guint i = 0; i < search->history->series->len; i++) {
         const MvSiteSeries *series = search->history->series->pdata[i];
-        for (guint cell = 0; mt_site_kind(series->kind)->adds_to_heap && cell < grid->count; cell++)
-            sum[cell] +=
-                (double)mv_history_value(search->history, series, chosen[cell]->floor.start_tick);
+        if (mv_cause_of_kind(series->kind) == cause)
+            mv_windows_add(&search->windows, grid - search->windows.grids, search->history, series,
+                           out);
     }
-    return mv_grid_slope(grid, sum, trend->since_tick, trend->until_tick);
 }
 
-static gboolean measure_causes(const MvGrowthSearch *search, const MvGrid *grid,
-                               const MvGrower *trend, double *rates)
+static void subtract(double *series, const double *part, guint count)
+{
+    for (guint i = 0; i < count; i++)
+        series[i] -= part[i];
+}
+
+/* Subtracts the heap's highest level so far, since an allocator seldom gives pages back. */
+static void subtract_heap(const MvGrowthSearch *search, const MvGrid *grid, double *series)
+{
+    double heap[MV_TREND_MAX_POINTS];
+    read_sites(search, grid, MV_CAUSE_HEAP, heap);
+    for (guint i = 1; i < grid->count; i++)
+        heap[i] = MAX(heap[i], heap[i - 1]);
+    subtract(series, heap, grid->count);
+}
+
+/* What the kernel charges under a cause. The allocator's is beyond the heap's blocks. Where pages
+ * cannot be told apart, all but what the sites hold is not explained. */
+static gboolean read_cause(const MvGrowthSearch *search, const MvGrid *grid, guint cause,
+                           double *out)
+{
+    double part[MV_TREND_MAX_POINTS];
+    gboolean is_known = read_measure(
+        search, grid, cause == MV_CAUSE_UNEXPLAINED ? MT_MEASURE_CHARGED : measures[cause], out);
+    if (cause == MV_CAUSE_ALLOCATOR && is_known)
+        subtract_heap(search, grid, out);
+    for (MvCause other = MV_CAUSE_ALLOCATOR;
+         is_known && cause == MV_CAUSE_UNEXPLAINED && other < cause; other++) {
+        if (read_measure(search, grid, measures[other], part)) {
+            subtract(out, part, grid->count);
+        } else if (other == MV_CAUSE_ALLOCATOR) {
+            subtract_heap(search, grid, out);
+        } else if (other != MV_CAUSE_THREAD_STACKS) {
+            read_sites(search, grid, other, part);
+            subtract(out, part, grid->count);
+        }
+    }
+    return is_known;
+}
+
+/* Where thread stacks are part of what is not explained, a pool of threads makes that swing. How
+ * much it swings with their number tells what one thread costs. */
+static void subtract_threads(const MvGrowthSearch *search, const MvGrid *grid, double *series)
+{
+    double threads[MV_TREND_MAX_POINTS], together = 0, alone = 0;
+    read_measure(search, grid, MT_MEASURE_THREADS, threads);
+    for (guint i = 2; i < grid->count; i++) {
+        double swing = threads[i] - 2 * threads[i - 1] + threads[i - 2];
+        together += swing * (series[i] - 2 * series[i - 1] + series[i - 2]);
+        alone += swing * swing;
+    }
+    for (guint i = 0; alone > grid->count && together > 0 && i < grid->count; i++)
+        series[i] -= together / alone * threads[i];
+}
+
+static gboolean knows_pages(const MvGrowthSearch *search)
 {
     double series[MV_TREND_MAX_POINTS];
-    mv_grid_read_measure(grid, search->history, MT_MEASURE_CHARGED, series);
-    /* The trend leaves out single steps, and a line through the points does not. */
-    double whole = mv_grid_slope(grid, series, trend->since_tick, trend->until_tick);
-    for (MvCause cause = MV_CAUSE_ALLOCATOR; cause < MV_CAUSE_UNEXPLAINED; cause++) {
-        if (whole <= 0 || !mv_grid_read_measure(grid, search->history, measures[cause], series))
-            return FALSE;
-        rates[cause] = mv_grid_slope(grid, series, trend->since_tick, trend->until_tick) *
-                       (double)trend->bytes_per_hour / whole;
+    return read_measure(search, &search->windows.grids[0], MT_MEASURE_ALLOCATOR, series);
+}
+
+static gboolean read_steadied_cause(const MvGrowthSearch *search, const MvGrid *grid, guint cause,
+                                    double *out)
+{
+    gboolean is_known = read_cause(search, grid, cause, out);
+    if (is_known && cause == MV_CAUSE_UNEXPLAINED && !knows_pages(search))
+        subtract_threads(search, grid, out);
+    return is_known;
+}
+
+static double find_rate(const MvGrowthSearch *search, const MvGrid *grid, MvCause cause,
+                        const MvGrower *time)
+{
+    double series[MV_TREND_MAX_POINTS];
+    read_sites(search, grid, cause, series);
+    return mv_grid_slope(grid, series, time->since_tick, time->until_tick);
+}
+
+/* How fast the heap's highest level rose. Where the heap rose faster, it took back what it had
+ * freed, and an allocator that does give pages back grew with it. */
+static double find_peak_rate(const MvGrowthSearch *search, const MvGrid *grid, const MvGrower *time)
+{
+    double series[MV_TREND_MAX_POINTS] = { 0 };
+    subtract_heap(search, grid, series);
+    return -mv_grid_slope(grid, series, time->since_tick, time->until_tick);
+}
+
+/* What the growers cost under each cause, on average over the time in which `time` grew. */
+static void sum_costs(const GArray *growers, const MvGrower *time, double costs[MV_CAUSES])
+{
+    memset(costs, 0, MV_CAUSES * sizeof *costs);
+    for (guint i = 0; i < growers->len; i++) {
+        const MvGrower *grower = &g_array_index(growers, MvGrower, i);
+        double overlap = (double)MIN(grower->until_tick, time->until_tick) -
+                         (double)MAX(grower->since_tick, time->since_tick);
+        double share = CLAMP(overlap / (double)(time->until_tick - time->since_tick), 0, 1);
+        guint64 own = grower->cause == MV_CAUSE_HEAP
+                          ? MIN(grower->bytes_per_hour, grower->charged_per_hour)
+                          : grower->charged_per_hour;
+        if (grower->cause < MV_CAUSES)
+            costs[grower->cause] += share * (double)own;
+        costs[MV_CAUSE_ALLOCATOR] += share * (double)(grower->charged_per_hour - own);
     }
-    rates[MV_CAUSE_HEAP] =
-        CLAMP(find_heap_rate(search, grid, trend), 0, MAX(rates[MV_CAUSE_ALLOCATOR], 0));
+}
+
+/* Most of a thread's stack is never touched, so its size says little about its cost. Those whose
+ * pages have no history of their own share what is left of their cause. */
+static void correct_thread_stacks(const MvGrowthSearch *search, GArray *growers)
+{
+    const MvGrid *grid = &search->windows.grids[0];
+    double series[MV_TREND_MAX_POINTS], costs[MV_CAUSES];
+    MvCause cause = knows_pages(search) ? MV_CAUSE_THREAD_STACKS : MV_CAUSE_UNEXPLAINED;
+    g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < growers->len; i++) {
+        const MvGrower *grower = &g_array_index(growers, MvGrower, i);
+        double factor = 1;
+        if (grower->kind == MT_SITE_THREAD_STACK &&
+            grower->charged_per_hour == grower->address_space_per_hour &&
+            read_cause(search, grid, cause, series)) {
+            sum_costs(growers, grower, costs);
+            factor = mv_grid_slope(grid, series, grower->since_tick, grower->until_tick) /
+                     costs[MV_CAUSE_THREAD_STACKS];
+        }
+        g_array_append_val(factors, factor);
+    }
+    for (guint i = 0; i < growers->len; i++) {
+        double factor = g_array_index(factors, double, i);
+        if (factor < 1)
+            mv_grower_scale(&g_array_index(growers, MvGrower, i),
+                            MAX(factor, 1.0 / LEAST_TOUCHED_SHARE));
+    }
+}
+
+static void add_open_cause(GArray *growers, MvGrower trend, MvCause cause, double rate)
+{
+    trend.cause = cause;
+    trend.kind = MT_SITE_KINDS;
+    trend.charged_per_hour = trend.bytes_per_hour;
+    mv_grower_scale(&trend, MIN(rate / (double)trend.bytes_per_hour, 1));
+    trend.bytes = trend.gained_bytes;
+    if (trend.gained_bytes >= NOTABLE_BYTES / 2)
+        g_array_append_val(growers, trend);
+}
+
+/* Adds a grower with no stack if the cause grows by more than the stacks account for. */
+static void judge_cause(const MvGrowthSearch *search, MvCause cause, GArray *growers)
+{
+    MvGrower trend;
+    guint window;
+    if (!judge(search, read_steadied_cause, cause, NOTABLE_BYTES, &trend, &window))
+        return;
+    double costs[MV_CAUSES];
+    sum_costs(growers, &trend, costs);
+    double covered = cause == MV_CAUSE_UNEXPLAINED ? 0 : costs[cause], doubt = 0;
+    gboolean is_rest = cause == MV_CAUSE_UNEXPLAINED && !knows_pages(search);
+    if (is_rest)
+        covered = costs[MV_CAUSE_ALLOCATOR] + costs[MV_CAUSE_THREAD_STACKS];
+    /* Allocators round in different ways, and a shared mapping is a mapping too. */
+    if (is_rest || cause == MV_CAUSE_ALLOCATOR) {
+        const MvGrid *grid = &search->windows.grids[window];
+        double heap_rate = MAX(find_rate(search, grid, MV_CAUSE_HEAP, &trend), 0);
+        doubt = heap_rate / 4 + MAX(heap_rate - find_peak_rate(search, grid, &trend), 0);
+    }
+    if (cause == MV_CAUSE_SHARED)
+        covered += costs[MV_CAUSE_MAPPINGS];
+    double open = (double)trend.bytes_per_hour - covered;
+    if (open > covered / 2 + doubt)
+        add_open_cause(growers, trend, cause, open);
+}
+
+static void measure_causes(const MvGrowthSearch *search, const MvGrid *grid, const MvGrower *trend,
+                           double *rates)
+{
+    double series[MV_TREND_MAX_POINTS];
+    read_measure(search, grid, MT_MEASURE_CHARGED, series);
+    /* The trend leaves out single steps, and a line through the points does not. */
+    double whole = MAX(mv_grid_slope(grid, series, trend->since_tick, trend->until_tick), 1);
+    double scale = (double)trend->bytes_per_hour / whole;
+    for (MvCause cause = MV_CAUSE_ALLOCATOR; cause < MV_CAUSE_UNEXPLAINED; cause++) {
+        read_measure(search, grid, measures[cause], series);
+        rates[cause] = mv_grid_slope(grid, series, trend->since_tick, trend->until_tick) * scale;
+    }
+    rates[MV_CAUSE_HEAP] = CLAMP(find_rate(search, grid, MV_CAUSE_HEAP, trend) * scale, 0,
+                                 MAX(rates[MV_CAUSE_ALLOCATOR], 0));
     rates[MV_CAUSE_ALLOCATOR] -= rates[MV_CAUSE_HEAP];
-    return TRUE;
 }
 
 /* Each cause takes what its growers may cost, those first whose cost is surest. */
@@ -109,77 +300,52 @@ static void estimate_causes(double rest, double heap_rate, const double *costs, 
     }
 }
 
-static void sum_costs(const GArray *growers, double *costs)
+/* Splits the trend's rate. If the growers miss most of it, the cause with most left is a finding.
+ */
+static void split_charge(MvBalance *self, const MvGrowthSearch *search, const MvGrid *grid,
+                         GArray *growers)
 {
-    for (guint i = 0; i < growers->len; i++) {
-        const MvGrower *grower = &g_array_index(growers, MvGrower, i);
-        MvCause cause = mv_cause_of_kind(grower->kind);
-        guint64 own = cause == MV_CAUSE_HEAP ? MIN(grower->bytes_per_hour, grower->charged_per_hour)
-                                             : grower->charged_per_hour;
-        if (cause < MV_CAUSES)
-            costs[cause] += (double)own;
-        costs[MV_CAUSE_ALLOCATOR] += (double)(grower->charged_per_hour - own);
-    }
-}
+    double rates[MV_CAUSES] = { 0 }, costs[MV_CAUSES], whole = (double)self->trend.bytes_per_hour;
+    sum_costs(growers, &self->trend, costs);
+    if ((self->is_estimate = !knows_pages(search)))
+        estimate_causes(whole, find_rate(search, grid, MV_CAUSE_HEAP, &self->trend), costs, rates);
+    else
+        measure_causes(search, grid, &self->trend, rates);
+    gint64 rest = (gint64)self->trend.bytes_per_hour;
+    for (MvCause cause = 0; cause < MV_CAUSE_UNEXPLAINED; cause++)
+        rest -= self->causes[cause] = (gint64)CLAMP(rates[cause], -0x1p58, 0x1p58);
+    rates[MV_CAUSE_UNEXPLAINED] = (double)(self->causes[MV_CAUSE_UNEXPLAINED] = rest);
 
-/* Most of a thread's stack is never touched, so its size says little about its cost. */
-static void correct_thread_stacks(GArray *growers, double cost, double rate)
-{
-    for (guint i = 0; rate > 0 && cost > 2 * rate && i < growers->len; i++) {
-        MvGrower *grower = &g_array_index(growers, MvGrower, i);
-        if (grower->kind == MT_SITE_THREAD_STACK)
-            mv_grower_scale(grower, rate / cost);
-    }
-}
-
-static void add_open_causes(const MvBalance *self, const double *rates, const double *costs,
-                            GArray *growers)
-{
-    double open[MV_CAUSES];
-    for (MvCause cause = 0; cause < MV_CAUSES; cause++)
-        open[cause] = rates[cause] - costs[cause];
-    /* Allocators round in different ways, and a shared mapping is a mapping too. */
-    open[MV_CAUSE_ALLOCATOR] +=
-        MIN(open[MV_CAUSE_HEAP], 0) - (costs[MV_CAUSE_HEAP] + costs[MV_CAUSE_ALLOCATOR]) / 4;
-    open[MV_CAUSE_SHARED] += MIN(open[MV_CAUSE_MAPPINGS], 0);
-    double whole = (double)self->trend.bytes_per_hour;
+    MvCause largest = 0;
+    double covered = 0;
     for (MvCause cause = 0; cause < MV_CAUSES; cause++) {
-        if (open[cause] < whole / NOTABLE_SHARE)
-            continue;
-        MvGrower grower = self->trend;
-        grower.cause = cause;
-        grower.kind = MT_SITE_KINDS;
-        mv_grower_scale(&grower, MIN(open[cause] / whole, 1));
-        grower.bytes = grower.gained_bytes;
-        if (grower.gained_bytes >= NOTABLE_BYTES / 2)
-            g_array_append_val(growers, grower);
+        covered += costs[cause];
+        largest = rates[cause] - costs[cause] > rates[largest] - costs[largest] ? cause : largest;
     }
+    /* The heap has been searched stack by stack. What is left of it adds up to growth by chance. */
+    if (largest == MV_CAUSE_UNEXPLAINED && (double)rest > whole / COVERED_SHARE &&
+        costs[largest] <= 0)
+        add_open_cause(growers, self->trend, largest, (double)rest);
+    else if (covered < whole / COVERED_SHARE &&
+             (largest > MV_CAUSE_ALLOCATOR || covered < whole / COVERED_SHARE / COVERED_SHARE))
+        add_open_cause(growers, self->trend, largest, whole - covered);
 }
 
 void mv_balance_init(MvBalance *self, const MvGrowthSearch *search, GArray *growers)
 {
     *self = (MvBalance){ .state = MV_CHARGE_UNMEASURED };
-    guint window;
-    if (!mv_judge_measure(search, MT_MEASURE_CHARGED, &self->trend, &window)) {
-        double series[MV_TREND_MAX_POINTS];
-        const MvGrid *whole = &search->windows.grids[0];
-        if (mv_grid_read_measure(whole, search->history, MT_MEASURE_CHARGED, series))
-            mv_balance_note_rise(self, series, whole->count);
+    double series[MV_TREND_MAX_POINTS];
+    const MvGrid *whole = &search->windows.grids[0];
+    if (!read_measure(search, whole, MT_MEASURE_CHARGED, series))
         return;
+    correct_thread_stacks(search, growers);
+    for (MvCause cause = MV_CAUSE_ALLOCATOR; cause < MV_CAUSES; cause++)
+        judge_cause(search, cause, growers);
+    guint window;
+    if (judge(search, read_measure, MT_MEASURE_CHARGED, NOTABLE_BYTES, &self->trend, &window)) {
+        self->state = MV_CHARGE_GROWS;
+        split_charge(self, search, &search->windows.grids[window], growers);
+    } else {
+        mv_balance_note_rise(self, series, whole->count);
     }
-    const MvGrid *grid = &search->windows.grids[window];
-    self->state = MV_CHARGE_GROWS;
-    self->trend.charged_per_hour = self->trend.bytes_per_hour;
-    double rates[MV_CAUSES] = { 0 }, costs[MV_CAUSES] = { 0 };
-    sum_costs(growers, costs);
-    self->is_estimate = !measure_causes(search, grid, &self->trend, rates);
-    if (self->is_estimate)
-        estimate_causes((double)self->trend.bytes_per_hour,
-                        find_heap_rate(search, grid, &self->trend), costs, rates);
-    gint64 rest = (gint64)self->trend.bytes_per_hour;
-    for (MvCause cause = 0; cause < MV_CAUSE_UNEXPLAINED; cause++)
-        rest -= self->causes[cause] = (gint64)CLAMP(rates[cause], -0x1p58, 0x1p58);
-    rates[MV_CAUSE_UNEXPLAINED] = (double)(self->causes[MV_CAUSE_UNEXPLAINED] = rest);
-    correct_thread_stacks(growers, costs[MV_CAUSE_THREAD_STACKS], rates[MV_CAUSE_THREAD_STACKS]);
-    add_open_causes(self, rates, costs, growers);
 }

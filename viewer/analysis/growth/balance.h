@@ -28,8 +28,7 @@ MvCause mv_cause_of_kind(MtSiteKind kind);
 void mv_balance_init(MvBalance *self, const MvGrowthSearch *search, GArray *growers);
 
 /* Whether a measure grows in any window. */
-gboolean mv_judge_measure(const MvGrowthSearch *search, MtMeasure measure, MvGrower *out,
-                          guint *window);
+gboolean mv_judge_measure(const MvGrowthSearch *search, MtMeasure measure, MvGrower *out);
 
 /* Judges how a series that is no steady growth has moved. Sets `state` and the rise. */
 void mv_balance_note_rise(MvBalance *self, const double *series, guint count);

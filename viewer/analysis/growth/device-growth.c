@@ -59,26 +59,40 @@ static void note_rise(MvDeviceGrowth *self, const MvDeviceGrower *grower, const 
     }
 }
 
+typedef struct {
+    const MvSeries *series;
+    const MvWindows *all;
+} Source;
+
+static gboolean read_window(gconstpointer context, guint window, double *out)
+{
+    const Source *source = context;
+    guint first;
+    MvGrid grid = read_series(source->series, &source->all->grids[window], out, &first);
+    memmove(out, out + first, grid.count * sizeof *out);
+    return mv_grid_is_long_enough(&grid);
+}
+
 static void judge_series(MvDeviceGrowth *self, const MvSeries *series, const MvWindows *all)
 {
-    double whole[MV_TREND_MAX_POINTS], values[MV_TREND_MAX_POINTS];
-    guint whole_first, first;
-    MvWindows own = *all;
-    own.grids[0] = read_series(series, &all->grids[0], whole, &whole_first);
+    double values[MV_TREND_MAX_POINTS];
+    const Source source = { series, all };
+    MvWindows own = { .count = all->count };
+    for (guint window = 0, first; window < all->count; window++)
+        own.grids[window] = read_series(series, &all->grids[window], values, &first);
     MvDeviceGrower grower = { series->kind, series->pid, series->name,
                               .end_tick = mv_grid_end(&own.grids[0]) };
     grower.has_ended =
         series->kind == MT_SERIES_PROCESS && grower.end_tick < mv_grid_end(&all->grids[0]);
     for (guint window = 0; window < all->count; window++) {
-        own.grids[window] = read_series(series, &all->grids[window], values, &first);
-        if (mv_grid_is_long_enough(&own.grids[window]) &&
-            mv_windows_judge(&own, window, values + first, whole + whole_first, &grower.trend)) {
+        if (read_window(&source, window, values) &&
+            mv_windows_judge(&own, window, values, read_window, &source, &grower.trend)) {
             g_array_append_val(self->list, grower);
             return;
         }
     }
-    if (own.grids[0].count >= MV_TREND_MIN_POINTS)
-        note_rise(self, &grower, whole + whole_first, own.grids[0].count);
+    if (read_window(&source, 0, values))
+        note_rise(self, &grower, values, own.grids[0].count);
 }
 
 /* Growth in the anonymous pages of all processes is listed only if no single process explains

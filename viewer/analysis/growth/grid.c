@@ -64,18 +64,18 @@ static guint find_cell(const MvGrid *self, const MvInterval *interval)
                : (tick - self->start_tick) / self->width;
 }
 
-void mv_grid_choose(const MvGrid *self, const MvHistory *history, const MvInterval **out)
+void mv_grid_choose(const MvGrid *self, const MvHistory *history, guint64 *ticks)
 {
+    const MvInterval *lowest[MV_TREND_MAX_POINTS] = { 0 };
     const MvInterval *all = (const MvInterval *)history->intervals->data;
-    for (guint cell = 0; cell < self->count; cell++)
-        out[cell] = NULL;
     for (guint i = 0; i < history->intervals->len; i++) {
         guint cell = find_cell(self, &all[i]);
-        if (cell < self->count && (!out[cell] || all[i].floor.bytes < out[cell]->floor.bytes))
-            out[cell] = &all[i];
+        if (cell < self->count && (!lowest[cell] || all[i].floor.bytes < lowest[cell]->floor.bytes))
+            lowest[cell] = &all[i];
     }
     for (guint cell = 0; cell < self->count; cell++)
-        out[cell] = out[cell] ? out[cell] : cell ? out[cell - 1] : all;
+        ticks[cell] =
+            lowest[cell] ? lowest[cell]->floor.start_tick : self->start_tick + cell * self->width;
 }
 
 gboolean mv_grid_read_measure(const MvGrid *self, const MvHistory *history, MtMeasure measure,

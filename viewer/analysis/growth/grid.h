@@ -25,8 +25,8 @@ gboolean mv_grid_is_long_enough(const MvGrid *self);
 /* Adds each cell's lowest floor to `series`. A time that no floor covers had one of zero. */
 void mv_grid_add(const MvGrid *self, const GArray *floors, double *series);
 
-/* For a history that adds up: in each cell, the interval with the lowest point. */
-void mv_grid_choose(const MvGrid *self, const MvHistory *history, const MvInterval **out);
+/* For a history that adds up: in each cell, the start of the interval with the lowest point. */
+void mv_grid_choose(const MvGrid *self, const MvHistory *history, guint64 *ticks);
 
 /* Each cell's lowest reading of a measure. Returns FALSE if most cells have none. */
 gboolean mv_grid_read_measure(const MvGrid *self, const MvHistory *history, MtMeasure measure,

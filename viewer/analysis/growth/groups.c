@@ -5,14 +5,17 @@
 enum {
     MIN_MERGED_STACKS = 3, /* Fewer are easier to read one by one. */
     JUDGEABLE_CHANGES = 5,
+    MAX_OUTER_SEARCHES = 32,
+    SURE_RISES = 12,       /* Among thousands of stacks, one rises nearly this often by chance. */
+    MIN_SPREAD_SERIES = 8, /* For a group to be a sample of all that its caller does. */
 };
 
 typedef struct {
     const MvSiteSeries *series;
     guint32 frame;     /* The next one, going outwards; 0 past the last that it is known by. */
     gboolean is_taken; /* By a group. */
-    double *values;    /* In the window that is searched, ... */
-    double *whole;     /* ... and in the first. */
+    gboolean is_candidate;
+    double *values; /* In the window that is searched. */
 } Member;
 
 /* A group that is being formed, in one window. */
@@ -20,6 +23,7 @@ typedef struct {
     MvGrower trend;
     GPtrArray *members;
     guint depth;
+    guint32 outer_node;
 } Found;
 
 typedef struct {
@@ -27,6 +31,9 @@ typedef struct {
     guint window;
     guint count; /* Of its cells. */
     GArray *found;
+    Member **line; /* All on the line that is being searched, or under the caller. */
+    guint line_count;
+    guint32 outer_node; /* That caller, or 0. */
 } Walk;
 
 int mv_compare_frames(const MvNodes *nodes, guint32 first, guint32 second)
@@ -43,25 +50,75 @@ static int compare_members(gconstpointer a, gconstpointer b, gpointer nodes)
     return mv_compare_frames(nodes, (*(Member *const *)a)->frame, (*(Member *const *)b)->frame);
 }
 
+typedef struct {
+    const MvGrowthSearch *search;
+    Member *const *members;
+    guint count;
+} Sum;
+
+static gboolean read_sum(gconstpointer context, guint window, double *out)
+{
+    const Sum *sum = context;
+    memset(out, 0, MV_TREND_MAX_POINTS * sizeof *out);
+    for (guint i = 0; i < sum->count; i++)
+        mv_windows_add(&sum->search->windows, window, sum->search->history, sum->members[i]->series,
+                       out);
+    return TRUE;
+}
+
+/* A group's series can start at any time, and its past is then in that of its line. So a group that
+ * seems to have begun late must have changed the course of the whole line. */
+static gboolean does_line_agree(const Walk *walk, const MvGrower *trend)
+{
+    const MvWindows *windows = &walk->search->windows;
+    guint64 start_tick = windows->grids[0].start_tick;
+    return trend->since_tick - start_tick < (trend->until_tick - start_tick) / 4 ||
+           mv_windows_is_new(windows, walk->window, read_sum,
+                             &(Sum){ walk->search, walk->line, walk->line_count }, trend);
+}
+
+/* Some part of a cache always happens to rise for a while, at the cost of the other parts. So a few
+ * rises of a series that also falls count only if they stand out in its whole line. */
+static gboolean is_chance(const Walk *walk, const double *values, const MvGrower *trend)
+{
+    if (trend->rises >= SURE_RISES || mv_find_deepest_drop(values, walk->count) <= 0)
+        return FALSE;
+    double line[MV_TREND_MAX_POINTS];
+    read_sum(&(Sum){ walk->search, walk->line, walk->line_count }, walk->window, line);
+    double rate = mv_grid_slope(&walk->search->windows.grids[walk->window], line, trend->since_tick,
+                                trend->until_tick);
+    return rate < (double)trend->bytes_per_hour / 2 ||
+           (double)trend->gained_bytes <= mv_find_deepest_drop(line, walk->count);
+}
+
 static gboolean judge_sum(const Walk *walk, const GPtrArray *members, MvGrower *out)
 {
-    double sum[MV_TREND_MAX_POINTS] = { 0 }, whole[MV_TREND_MAX_POINTS] = { 0 };
-    for (guint i = 0; i < members->len; i++) {
-        const Member *member = members->pdata[i];
+    double values[MV_TREND_MAX_POINTS] = { 0 };
+    const Sum sum = { walk->search, (Member **)members->pdata, members->len };
+    for (guint i = 0; i < sum.count; i++) {
         for (guint cell = 0; cell < walk->count; cell++)
-            sum[cell] += member->values[cell];
-        for (guint cell = 0; cell < walk->search->windows.grids[0].count; cell++)
-            whole[cell] += member->whole[cell];
+            values[cell] += sum.members[i]->values[cell];
     }
     *out = (MvGrower){ 0 };
-    return members->len && mv_windows_judge(&walk->search->windows, walk->window, sum, whole, out);
+    if (!sum.count ||
+        !mv_windows_judge(&walk->search->windows, walk->window, values, read_sum, &sum, out) ||
+        is_chance(walk, values, out))
+        return FALSE;
+    const MvSiteSeries *first = ((const Member *)members->pdata[0])->series;
+    gboolean is_one_stack = TRUE;
+    for (guint i = 0; i < members->len; i++) {
+        const MvSiteSeries *series = ((const Member *)members->pdata[i])->series;
+        is_one_stack &= series->depth == MT_WHOLE_STACK && series->node == first->node;
+    }
+    return is_one_stack || (out->rises >= MV_MIN_SUM_RISES && does_line_agree(walk, out));
 }
 
 static void add_found(Walk *walk, GPtrArray *members, const MvGrower *trend, guint depth)
 {
     for (guint i = 0; i < members->len; i++)
         ((Member *)members->pdata[i])->is_taken = TRUE;
-    g_array_append_vals(walk->found, &(Found){ *trend, g_ptr_array_ref(members), depth }, 1);
+    g_array_append_vals(walk->found,
+                        &(Found){ *trend, g_ptr_array_ref(members), depth, walk->outer_node }, 1);
 }
 
 /* A site that has changed often, and keeps no more in the end than it did earlier, is no part of a
@@ -119,31 +176,44 @@ static guint count_stacks(const Found *found)
                : MIN_MERGED_STACKS;
 }
 
-/* Makes one group of those from `first` on, but for a single stack that stands out. */
+/* Makes one group of the members that are not in another, and of the groups from `first` on that
+ * lie among them. A single stack that stands out stays apart. */
 static void merge_found(Walk *walk, guint first, Member **members, guint count, guint depth)
 {
     Found *found = (Found *)walk->found->data;
-    double total = 0;
-    for (guint i = first; i < walk->found->len; i++)
-        total += (double)found[i].trend.bytes_per_hour;
-    g_autoptr(GPtrArray) merged = g_ptr_array_new();
+    for (guint i = 0; i < count; i++)
+        members[i]->is_candidate = TRUE;
     g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(guint));
-    guint stacks = 0;
+    double total = 0;
     for (guint i = walk->found->len; i-- > first;) {
-        if (count_stacks(&found[i]) == 1 && (double)found[i].trend.bytes_per_hour > total / 2)
-            continue;
-        stacks += count_stacks(&found[i]);
-        g_ptr_array_extend(merged, found[i].members, NULL, NULL);
-        g_array_append_val(positions, i);
+        guint inside = 0;
+        for (guint j = 0; j < found[i].members->len; j++)
+            inside += ((const Member *)found[i].members->pdata[j])->is_candidate;
+        if (2 * inside > found[i].members->len) {
+            g_array_append_val(positions, i);
+            total += (double)found[i].trend.bytes_per_hour;
+        }
     }
-    if (stacks < MIN_MERGED_STACKS)
-        return;
+    g_autoptr(GPtrArray) merged = g_ptr_array_new();
+    guint stacks = 0;
+    for (guint i = positions->len; i--;) {
+        const Found *each = &found[g_array_index(positions, guint, i)];
+        if (count_stacks(each) == 1 && (double)each->trend.bytes_per_hour > total / 2) {
+            g_array_remove_index(positions, i);
+        } else {
+            stacks += count_stacks(each);
+            g_ptr_array_extend(merged, each->members, NULL, NULL);
+        }
+    }
     guint taken = merged->len;
     for (guint i = 0; i < count; i++) {
+        members[i]->is_candidate = FALSE;
         if (!members[i]->is_taken && measure_innocence(walk, members[i]) < 0)
             g_ptr_array_add(merged, members[i]);
     }
     MvGrower trend;
+    if (stacks < MIN_MERGED_STACKS)
+        return;
     if (!judge_sum(walk, merged, &trend)) {
         g_ptr_array_set_size(merged, (gint)taken);
         if (!judge_sum(walk, merged, &trend))
@@ -170,6 +240,12 @@ static gboolean is_helper(const Walk *walk, const Member *member, guint depth)
     const MvNode *caller = mv_nodes_get(search->nodes, id);
     return is_hidden ||
            (is_one_module && caller->how != MT_HOW_MARKER && caller->module != own->module);
+}
+
+static void set_line(Walk *walk, Member **members, guint count)
+{
+    walk->line = members;
+    walk->line_count = count;
 }
 
 static void step_outwards(const Walk *walk, Member **members, guint count, guint depth)
@@ -200,6 +276,8 @@ static void walk_branch(Walk *walk, Member **members, guint count, guint depth)
         if (!members[start]->frame)
             continue;
         guint before = walk->found->len;
+        if (!depth)
+            set_line(walk, members + start, end - start);
         step_outwards(walk, members + start, end - start, depth + 1);
         walk_branch(walk, members + start, end - start, depth + 1);
         gboolean grows = walk->found->len > before;
@@ -208,6 +286,8 @@ static void walk_branch(Walk *walk, Member **members, guint count, guint depth)
         callers++;
         growing_callers += grows;
     }
+    if (!depth)
+        set_line(walk, members, count);
     gboolean is_one_stack = !callers && members[0]->series->depth == MT_WHOLE_STACK;
     judge_rest(walk, members, count,
                is_one_stack ? MT_WHOLE_STACK : MIN(depth, MT_WHOLE_STACK - 1));
@@ -217,21 +297,73 @@ static void walk_branch(Walk *walk, Member **members, guint count, guint depth)
         merge_found(walk, first_found, members, count, MIN(depth, MT_WHOLE_STACK - 1));
 }
 
-static void read_values(const MvGrowthSearch *search, const MvGrid *grid, const MvInterval **chosen,
-                        const MvSiteSeries *series, double *out)
+static guint32 find_common_caller(const MvNodes *nodes, guint32 first, guint32 second)
 {
-    for (guint i = 0; i < grid->count; i++)
-        out[i] = search->history->adds_up ? (double)mv_history_value(search->history, series,
-                                                                     chosen[i]->floor.start_tick)
-                                          : 0;
-    if (!search->history->adds_up)
-        mv_grid_add(grid, series->floors, out);
+    while (first != second) {
+        guint32 *later = first > second ? &first : &second;
+        *later = mv_nodes_get(nodes, *later)->parent;
+    }
+    return first;
+}
+
+/* The call that a stack makes under `outer`, or 0 if it is not under it. */
+static guint32 find_call_under(const MvNodes *nodes, guint32 id, guint32 outer)
+{
+    while (id > outer && mv_nodes_get(nodes, id)->parent != outer)
+        id = mv_nodes_get(nodes, id)->parent;
+    return id > outer ? id : 0;
+}
+
+/* The search from the outer end. A group that fans out below one caller takes in the other lines
+ * that fan out through the same calls, as those of a recursive parser do. */
+static void merge_under_caller(Walk *walk, const GPtrArray *group, const GPtrArray *all)
+{
+    const MvNodes *nodes = walk->search->nodes;
+    guint32 outer = 0;
+    guint count = 0;
+    for (guint i = 0; i < group->len; i++) {
+        const Member *member = group->pdata[i];
+        if (member->series->depth && member->values[walk->count - 1] > member->values[0])
+            outer = count++ ? find_common_caller(nodes, outer, member->series->node)
+                            : member->series->node;
+    }
+    if (count < MIN_SPREAD_SERIES || !mv_nodes_get(nodes, outer)->frames)
+        return;
+    g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < group->len; i++)
+        g_hash_table_add(calls,
+                         GUINT_TO_POINTER(find_call_under(
+                             nodes, ((const Member *)group->pdata[i])->series->node, outer)));
+    g_autoptr(GPtrArray) under = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        guint32 call = find_call_under(nodes, ((const Member *)all->pdata[i])->series->node, outer);
+        if (call && g_hash_table_contains(calls, GUINT_TO_POINTER(call)))
+            g_ptr_array_add(under, all->pdata[i]);
+    }
+    if (under->len <= group->len)
+        return;
+    set_line(walk, (Member **)under->pdata, under->len);
+    walk->outer_node = outer;
+    merge_found(walk, 0, (Member **)under->pdata, under->len, 0);
+}
+
+static void merge_under_callers(Walk *walk, const GPtrArray *all)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < walk->found->len && groups->len < MAX_OUTER_SEARCHES; i++) {
+        const Found *found = &g_array_index(walk->found, Found, i);
+        if (found->depth && found->members->len >= MIN_SPREAD_SERIES)
+            g_ptr_array_add(groups, g_ptr_array_ref(found->members));
+    }
+    for (guint i = 0; i < groups->len; i++)
+        merge_under_caller(walk, groups->pdata[i], all);
 }
 
 static void keep_group(const MvGrid *grid, const Found *found, GArray *groups)
 {
     MvGroup group = { found->trend, g_array_new(FALSE, FALSE, sizeof(MvGroupMember)),
-                      ((const Member *)found->members->pdata[0])->series->node, found->depth };
+                      ((const Member *)found->members->pdata[0])->series->node, found->depth,
+                      found->outer_node };
     guint first = (group.trend.since_tick - grid->start_tick) / grid->width - 1;
     guint last = (group.trend.until_tick - grid->start_tick) / grid->width - 1;
     for (guint i = 0; i < found->members->len; i++) {
@@ -250,27 +382,21 @@ static void clear_found(gpointer data)
 static void search_window(const MvGrowthSearch *search, guint window, GArray *all, GArray *groups)
 {
     const MvGrid *grid = &search->windows.grids[window];
-    const MvInterval *chosen[MV_TREND_MAX_POINTS];
-    mv_grid_choose(grid, search->history, chosen);
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
         Member *member = &g_array_index(all, Member, i);
-        const GArray *floors = member->series->floors;
-        gboolean is_over =
-            window && g_array_index(floors, MvFloor, floors->len - 1).end_tick <= grid->start_tick;
-        if (member->is_taken || is_over)
+        if (member->is_taken)
             continue;
-        read_values(search, grid, chosen, member->series, member->values);
-        if (!window)
-            memcpy(member->whole, member->values, grid->count * sizeof(double));
+        read_sum(&(Sum){ search, &member, 1 }, window, member->values);
         member->frame = member->series->depth ? member->series->node : 0;
         g_ptr_array_add(members, member);
     }
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(Found));
     g_array_set_clear_func(found, clear_found);
-    Walk walk = { search, window, grid->count, found };
+    Walk walk = { search, window, grid->count, .found = found };
     if (members->len)
         walk_branch(&walk, (Member **)members->pdata, members->len, 0);
+    merge_under_callers(&walk, members);
     for (guint i = 0; i < found->len; i++)
         keep_group(grid, &g_array_index(found, Found, i), groups);
 }
@@ -295,8 +421,7 @@ GArray *mv_find_groups(const MvGrowthSearch *search, MtSiteKind kind)
         Member member = { .series = search->history->series->pdata[i] };
         if (member.series->kind != kind || !member.series->floors->len)
             continue;
-        member.values = g_new(double, 2 * (gsize)MV_TREND_MAX_POINTS);
-        member.whole = member.values + MV_TREND_MAX_POINTS;
+        member.values = g_new(double, MV_TREND_MAX_POINTS);
         g_array_append_val(all, member);
     }
     for (guint window = 0; all->len && window < search->windows.count; window++)

@@ -9,6 +9,9 @@
 #include "viewer/analysis/growth/windows.h"
 #include "viewer/capture/process.h"
 
+/* Many sums are tried, so a few rises of one can be even by chance. */
+enum { MV_MIN_SUM_RISES = 7 };
+
 /* What every part of the search needs. */
 typedef struct {
     const MvProcess *process;
@@ -28,6 +31,7 @@ typedef struct {
     GArray *members; /* MvGroupMember */
     guint32 node;    /* All of its sites have the same `depth` innermost frames as this stack. */
     guint depth;
+    guint32 outer_node; /* And they are all under this one, unless it is 0. */
 } MvGroup;
 
 /* Returns the MvGroup of one kind of site. No series is in two of them. */

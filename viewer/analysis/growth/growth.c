@@ -28,7 +28,6 @@ static void find_by_stack(const MvGrowthSearch *search, MtSiteKind kind, GArray 
     mv_share_groups(search, kind, groups, growers);
     for (guint i = first; i < growers->len; i++)
         mv_name_grower(&g_array_index(growers, MvGrower, i), search->nodes);
-    mv_join_growers(growers, first, search->nodes);
     for (guint i = first; i < growers->len; i++) {
         MvGrower *grower = &g_array_index(growers, MvGrower, i);
         grower->cause = mv_cause_of_kind(kind);
@@ -100,8 +99,7 @@ static guint64 reconcile_count(MvGrowth *self, const MvGrowthSearch *search, MtM
 {
     guint64 by_stack = sum_rates(self->counts, mt_site_kind(kind)->unit);
     MvGrower rest;
-    guint window;
-    if (!mv_judge_measure(search, measure, &rest, &window) ||
+    if (!mv_judge_measure(search, measure, &rest) ||
         rest.bytes_per_hour - rest.bytes_per_hour / 4 <= by_stack)
         return by_stack;
     guint64 measured = rest.bytes_per_hour;
@@ -130,16 +128,14 @@ static void find_paces(MvGrowth *self, const MvGrowthSearch *search)
                                                                  : grower->address_space_per_hour);
     }
     MvGrower measured;
-    guint window;
     self->is_idle = idle > charged / 2 || (!self->list->len && self->counts->len &&
                                            g_array_index(self->counts, MvGrower, 0).is_idle);
     self->charged_per_hour = self->balance.state == MV_CHARGE_GROWS
                                  ? self->balance.trend.bytes_per_hour
                                  : mv_round_rate(charged);
-    self->address_space_per_hour =
-        mv_judge_measure(search, MT_MEASURE_ADDRESS_SPACE, &measured, &window)
-            ? measured.bytes_per_hour
-            : mv_round_rate(address_space);
+    self->address_space_per_hour = mv_judge_measure(search, MT_MEASURE_ADDRESS_SPACE, &measured)
+                                       ? measured.bytes_per_hour
+                                       : mv_round_rate(address_space);
 }
 
 /* Takes out the shares that are filtered or suppressed. Returns FALSE if nothing is left. */

@@ -3,12 +3,6 @@
 #include "viewer/analysis/growth/coverage.h"
 #include "viewer/base/order.h"
 
-enum {
-    OLD_SITE_DISCOUNT =
-        64, /* What a site held before the growth began is unknown, if it is light. */
-    MAX_JOINED = 256,
-};
-
 static const double most = 0.8;
 
 typedef struct {
@@ -22,7 +16,11 @@ static gboolean has_frames_of(const MvNodes *nodes, guint32 id, const MvGroup *g
 {
     if (group->depth == MT_WHOLE_STACK)
         return id == group->node;
-    guint32 other = group->node;
+    guint32 outer = id, other = group->node;
+    while (outer > group->outer_node)
+        outer = mv_nodes_get(nodes, outer)->parent;
+    if (outer != group->outer_node)
+        return FALSE;
     for (guint depth = 0; depth < group->depth && id != other; depth++) {
         if (mv_compare_frames(nodes, id, other))
             return FALSE;
@@ -42,14 +40,38 @@ static guint64 count_sites_at(const MvHistory *history, guint64 tick)
     return count;
 }
 
+/* Scales the parts to a sum of `gain`. The sites from `old_sites` on are newer than the growth, so
+ * all that they hold is gain, and older ones share only what that leaves. Returns what they hold.
+ */
+static double scale_parts(GArray *parts, guint64 old_sites, double gain)
+{
+    MvShare *all = (MvShare *)parts->data;
+    double old_bytes = 0, new_bytes = 0;
+    for (guint i = 0; i < parts->len; i++)
+        *(all[i].site < old_sites ? &old_bytes : &new_bytes) += all[i].share;
+    gboolean needs_old = new_bytes < most * gain && old_bytes > 0;
+    guint kept = 0;
+    for (guint i = 0; i < parts->len; i++) {
+        gboolean is_old = all[i].site < old_sites;
+        if (!is_old || needs_old) {
+            all[kept] = all[i];
+            all[kept++].share *= is_old      ? (gain - new_bytes) / old_bytes
+                                 : needs_old ? 1
+                                             : gain / new_bytes;
+        }
+    }
+    g_array_set_size(parts, kept);
+    return new_bytes + (needs_old ? old_bytes : 0);
+}
+
 /* A site's own series tells its gain. What the groups' series gained is shared by what their sites
- * hold, and all that a site holds is gain if it is newer than the growth. Returns what they hold.
+ * hold. Returns what the sites hold.
  */
 static double list_shares(const Sharing *sharing, const MvGroup *group, GArray *shares)
 {
     const MvProcess *process = sharing->search->process;
     g_autoptr(GHashTable) unplaced = g_hash_table_new(NULL, NULL);
-    double pooled = 0, weights = 0, held = 0;
+    double pooled = 0, held = 0;
     for (guint i = 0; i < group->members->len; i++) {
         MvGroupMember *member = &g_array_index(group->members, MvGroupMember, i);
         if (member->series->depth == MT_WHOLE_STACK)
@@ -64,8 +86,8 @@ static double list_shares(const Sharing *sharing, const MvGroup *group, GArray *
         const MvGroup *owner = g_hash_table_lookup(sharing->owners, series);
         guint32 node = process->sites[site].node;
         if (process->ledger.accounts[site].kind != sharing->kind ||
-            (owner != group &&
-             (owner || pooled <= 0 || !has_frames_of(sharing->search->nodes, node, group))))
+            (owner != group && ((series && series->floors->len) || pooled <= 0 ||
+                                !has_frames_of(sharing->search->nodes, node, group))))
             continue;
         const MvGroupMember *own = g_hash_table_lookup(unplaced, series);
         g_hash_table_remove(unplaced, series);
@@ -74,18 +96,14 @@ static double list_shares(const Sharing *sharing, const MvGroup *group, GArray *
         MvShare part = { node, site,
                          site >= old_sites ? MAX(bytes - gain, 0)
                          : is_judged       ? 0
-                                           : bytes / OLD_SITE_DISCOUNT };
-        if (!own && is_judged && series->floors->len > 1)
-            continue;
+                                           : bytes };
         if (gain > 0)
             g_array_append_vals(shares, &(MvShare){ node, site, gain }, 1);
         if (part.share > 0 && pooled > 0)
             g_array_append_val(parts, part);
-        weights += part.share;
-        held += own || (part.share > 0 && pooled > 0) ? bytes : 0;
+        held += own ? bytes : 0;
     }
-    for (guint i = 0; i < parts->len; i++)
-        g_array_index(parts, MvShare, i).share *= pooled / weights;
+    held += scale_parts(parts, old_sites, pooled);
     g_array_append_vals(shares, parts->data, parts->len);
 
     /* A snapshot may have summed the sites away, and a merged process has other ones. */
@@ -227,56 +245,4 @@ void mv_name_grower(MvGrower *grower, const MvNodes *nodes)
                        ? &g_array_index(rest, MvShare, i)
                        : heaviest;
     grower->node = heaviest->node;
-}
-
-/* The call that a stack makes under `outer`, or 0. */
-static guint32 find_call_under(const MvNodes *nodes, guint32 id, guint32 outer)
-{
-    while (id > outer && mv_nodes_get(nodes, id)->parent != outer)
-        id = mv_nodes_get(nodes, id)->parent;
-    return id > outer ? id : 0;
-}
-
-/* Two groups under one caller are one if they branch out below it through the same calls, as the
- * lines of a recursive parser do. */
-static gboolean are_one_cause(const MvGrower *first, const MvGrower *second, const MvNodes *nodes)
-{
-    if (first->stack_count == 1 || second->stack_count == 1 ||
-        first->outer_node != second->outer_node || !mv_nodes_get(nodes, first->outer_node)->frames)
-        return FALSE;
-    guint32 call = find_call_under(nodes, first->node, first->outer_node);
-    for (guint i = 0; call && i < second->shares->len; i++) {
-        if (find_call_under(nodes, g_array_index(second->shares, MvShare, i).node,
-                            first->outer_node) == call)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static void absorb(MvGrower *grower, const MvGrower *part, const MvNodes *nodes)
-{
-    for (guint i = 0; i < part->shares->len; i++) {
-        MvShare share = g_array_index(part->shares, MvShare, i);
-        share.share *= (double)part->bytes_per_hour / (double)grower->bytes_per_hour;
-        g_array_append_val(grower->shares, share);
-    }
-    for (guint i = 0; part->until_tick == grower->until_tick && i < MV_CURVE_POINTS; i++)
-        grower->curve[i] += part->curve[i];
-    grower->bytes_per_hour += part->bytes_per_hour;
-    grower->bytes += part->bytes;
-    grower->gained_bytes += part->gained_bytes;
-    mv_name_grower(grower, nodes);
-}
-
-void mv_join_growers(GArray *growers, guint first, const MvNodes *nodes)
-{
-    for (guint i = first; i < MIN(growers->len, first + MAX_JOINED); i++) {
-        for (guint j = MIN(growers->len, first + MAX_JOINED); --j > i;) {
-            MvGrower *all = (MvGrower *)growers->data;
-            if (are_one_cause(&all[i], &all[j], nodes)) {
-                absorb(&all[i], &all[j], nodes);
-                g_array_remove_index(growers, j);
-            }
-        }
-    }
 }

@@ -10,6 +10,3 @@ void mv_share_groups(const MvGrowthSearch *search, MtSiteKind kind, const GArray
 
 /* Scales the shares to a sum of 1, and sets the grower's stack from them. */
 void mv_name_grower(MvGrower *grower, const MvNodes *nodes);
-
-/* Joins the growers from `first` on that are parts of one cause. */
-void mv_join_growers(GArray *growers, guint first, const MvNodes *nodes);
