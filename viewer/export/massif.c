@@ -126,7 +126,7 @@ static gboolean add_moments(GArray *snapshots, const MvResult *whole, MvMetric m
         gboolean has_tree = (count - i) % SNAPSHOTS_PER_TREE == 0;
         if (!take_instant(&snapshot, whole, has_tree, error))
             return FALSE;
-        gboolean is_exact = !snapshot.result->is_widened;
+        gboolean is_exact = !snapshot.result->is_widened && !snapshot.result->is_approximate;
         if (!is_exact || !has_tree)
             clear_snapshot(&snapshot);
         if (!is_exact && columns)

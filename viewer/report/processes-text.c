@@ -45,6 +45,8 @@ static void write_heap(const MvProcessResult *process, const MvResult *result, F
         write_field(out, process->is_net_change ? _("Net change") : _("Not freed"),
                     mv_format_blocks(metrics[MV_METRIC_LIVE], process->figures.live_blocks));
     }
+    if (result->is_approximate)
+        return;
     write_field(out, _("Allocated"), mv_format_bytes(metrics[MV_METRIC_ALLOCATED]));
     write_field(out, _("Allocations"), mv_format_count(metrics[MV_METRIC_ALLOCATIONS]));
     write_field(out, _("Temporary"), mv_format_count(metrics[MV_METRIC_TEMPORARY]));

@@ -37,13 +37,16 @@ static void set_identity(JsonObject *object, const MvProcessInfo *info)
     mv_json_set_number(object, "folded_processes", info->folded);
 }
 
-static void set_figures(JsonObject *object, const MvProcessResult *process)
+static void set_figures(JsonObject *object, const MvProcessResult *process, gboolean has_calls)
 {
     const MvFigures *figures = &process->figures;
-    mv_json_set_number(object, "allocations", figures->metrics[MV_METRIC_ALLOCATIONS]);
-    mv_json_set_number(object, "frees", figures->frees);
-    mv_json_set_number(object, "temporary", figures->metrics[MV_METRIC_TEMPORARY]);
-    mv_json_set_number(object, "allocated_bytes", figures->metrics[MV_METRIC_ALLOCATED]);
+    mv_json_set_number_or_null(object, "allocations", has_calls,
+                               figures->metrics[MV_METRIC_ALLOCATIONS]);
+    mv_json_set_number_or_null(object, "frees", has_calls, figures->frees);
+    mv_json_set_number_or_null(object, "temporary", has_calls,
+                               figures->metrics[MV_METRIC_TEMPORARY]);
+    mv_json_set_number_or_null(object, "allocated_bytes", has_calls,
+                               figures->metrics[MV_METRIC_ALLOCATED]);
     mv_json_set_number(object, "peak_bytes", figures->metrics[MV_METRIC_PEAK]);
     mv_json_set_number(object, "live_bytes", figures->metrics[MV_METRIC_LIVE]);
     mv_json_set_number(object, "live_blocks", figures->live_blocks);
@@ -122,6 +125,7 @@ void mv_write_json_report(const MvWriteOptions *what, FILE *out)
     g_autoptr(JsonObject) report = json_object_new();
     json_object_set_boolean_member(report, "complete", result->is_complete);
     json_object_set_boolean_member(report, "estimated", result->is_sampled);
+    json_object_set_boolean_member(report, "approximate", result->is_approximate);
     mv_json_set_number(report, "missed_processes", result->missed_processes);
     mv_json_set_number(report, "lost_events", result->lost_events);
     mv_json_set_seconds(report, "from_seconds", result->from_tick);
@@ -151,7 +155,7 @@ void mv_write_json_report(const MvWriteOptions *what, FILE *out)
         const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
         g_autoptr(JsonObject) object = json_object_new();
         set_identity(object, &process->info);
-        set_figures(object, process);
+        set_figures(object, process, !result->is_approximate);
         set_quality(object, process, result->capture);
         set_threads(object, process->threads);
         mv_json_set_measures(object, result, process->info.serial);

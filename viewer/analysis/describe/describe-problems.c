@@ -192,7 +192,11 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
         if (!repeats_remark(result, result->notices->pdata[i]))
             g_ptr_array_add(problems, mv_make_printable(result->notices->pdata[i]));
     }
-    if (result->is_widened) {
+    if (result->is_approximate) {
+        g_ptr_array_add(problems,
+                        g_strdup(_("These figures are approximate. No events exist for a part of "
+                                   "this time, so they are the least that was held around it.")));
+    } else if (result->is_widened) {
         g_autofree char *range = mv_describe_range(result);
         g_ptr_array_add(problems, g_strdup_printf(_("Only totals exist for a part of this range, "
                                                     "so it was widened: it runs from %s."),

@@ -255,6 +255,8 @@ const char *mv_describe_missing_metric(const MvResult *result, MvMetric metric)
         return _("The CPU was not sampled");
     if (metric == MV_METRIC_EVENT)
         return _("This event was not sampled");
+    if (result->is_approximate && counts_calls)
+        return _("Only what was held is known for this time, and not the calls");
     if (mv_bounds_are_set(result->query.lifetimes) && !counts_calls)
         return _(
             "Only a freed block has a lifetime, so choose allocated, allocations or temporary");

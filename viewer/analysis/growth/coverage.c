@@ -94,3 +94,60 @@ GArray *mv_estimate_chosen_bytes(const MvProcess *process, const MvNodes *nodes,
         g_array_append_vals(bytes, &(guint64){ (guint64)CLAMP(now + levels[j], 0, 0x1p62) }, 1);
     return bytes;
 }
+
+/* How many sites the process had at `tick`. */
+static guint32 count_sites(const MvProcess *process, guint64 tick)
+{
+    const MvHistory *history = &process->findings->history;
+    for (guint i = 0; history->adds_up && i < history->intervals->len; i++) {
+        const MvInterval *interval = &g_array_index(history->intervals, MvInterval, i);
+        if (interval->floor.end_tick > tick)
+            return (guint32)MIN(interval->site_count, process->ledger.site_count);
+    }
+    return process->ledger.site_count;
+}
+
+typedef struct {
+    double now;   /* What a series' sites hold. */
+    double early; /* The weight of those that existed at the time. */
+} Holding;
+
+guint64 *mv_estimate_site_bytes(const MvProcess *process, const MvNodes *nodes, guint64 tick)
+{
+    const MvHistory *history = &process->findings->history;
+    g_autofree const MvSiteSeries **coverage = mv_find_coverage(process, nodes);
+    g_autoptr(GHashTable) by_series = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    guint32 count = count_sites(process, tick);
+    for (guint32 site = 0; site < process->ledger.site_count; site++) {
+        Holding *holding = g_hash_table_lookup(by_series, coverage[site]);
+        if (!holding)
+            g_hash_table_insert(by_series, (gpointer)coverage[site], holding = g_new0(Holding, 1));
+        holding->now += history->adds_up ? mv_site_weight(process, site) : 0;
+        holding->early += site < count ? mv_site_weight(process, site) + 1 : 0;
+    }
+    g_autofree double *held = g_new0(double, count + 1);
+    double estimated[MT_SITE_KINDS + 1] = { 0 }, known[MT_SITE_KINDS + 1] = { 0 };
+    for (guint32 site = 0; site < count; site++) {
+        if (!coverage[site])
+            continue;
+        const Holding *holding = g_hash_table_lookup(by_series, coverage[site]);
+        double since = (double)mv_history_value(history, coverage[site], G_MAXUINT64) -
+                       (double)mv_history_value(history, coverage[site], tick);
+        held[site] =
+            MAX(holding->now - since, 0) * (mv_site_weight(process, site) + 1) / holding->early;
+        estimated[process->ledger.accounts[site].kind] += held[site];
+    }
+    /* A site may have moved from one series to another, but their sum is exact. */
+    for (guint i = 0; i < history->series->len; i++) {
+        const MvSiteSeries *series = history->series->pdata[i];
+        known[MIN(series->kind, MT_SITE_KINDS)] += (double)mv_history_value(history, series, tick);
+    }
+    guint64 *bytes = g_new0(guint64, process->ledger.site_count + 1);
+    for (guint32 site = 0; site < count; site++) {
+        MtSiteKind kind = process->ledger.accounts[site].kind;
+        if (held[site] > 0)
+            bytes[site] =
+                (guint64)CLAMP(held[site] * known[kind] / estimated[kind] + 0.5, 0, 0x1p62);
+    }
+    return bytes;
+}

@@ -22,3 +22,6 @@ static inline double mv_site_weight(const MvProcess *process, guint32 site)
  * guint64. A series counts by the part of its sites that is chosen. */
 GArray *mv_estimate_chosen_bytes(const MvProcess *process, const MvNodes *nodes,
                                  const guint8 *chosen);
+
+/* About how much each site held in the interval that has `tick`. Free the array. */
+guint64 *mv_estimate_site_bytes(const MvProcess *process, const MvNodes *nodes, guint64 tick);

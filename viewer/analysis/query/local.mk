@@ -1,5 +1,7 @@
 libmvcore_a_SOURCES += \
 	viewer/analysis/query/check.c \
+	viewer/analysis/query/estimate.c \
+	viewer/analysis/query/estimate.h \
 	viewer/analysis/query/forecast.c \
 	viewer/analysis/query/forecast.h \
 	viewer/analysis/query/handover.c \

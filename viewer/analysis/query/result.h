@@ -69,6 +69,7 @@ typedef struct {
     guint64 from_tick; /* The range that was used: within the capture, and widened to totals. */
     guint64 to_tick;
     gboolean is_widened;
+    gboolean is_approximate; /* What was held is from the history, and calls are not counted. */
     gboolean has_gap;
     gboolean is_net_change;
     gboolean is_sampled;

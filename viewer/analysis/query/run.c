@@ -1,11 +1,13 @@
 #include "viewer/analysis/query/run.h"
 
+#include "viewer/analysis/query/estimate.h"
 #include "viewer/analysis/query/forecast.h"
 #include "viewer/analysis/query/handover.h"
 #include "viewer/analysis/query/site-filter.h"
 #include "viewer/analysis/query/tally.h"
 
-/* An edge inside a gap moves outwards, to where the counters are known. */
+/* An edge inside a gap stays if the history covers it. Otherwise it moves outwards, to where the
+ * counters are known. */
 static void choose_range(MvResult *self, const MvCapture *capture)
 {
     guint64 to = MIN(self->query.to_tick, capture->last_tick + 1);
@@ -21,6 +23,12 @@ static void choose_range(MvResult *self, const MvCapture *capture)
         if (gaps[i].first_tick < self->to_tick && self->to_tick <= gaps[i].last_tick)
             self->to_tick = gaps[i].last_tick + 1;
         self->has_gap |= gaps[i].first_tick < self->to_tick && gaps[i].last_tick >= self->from_tick;
+    }
+    self->is_approximate = mv_estimate_is_better(&self->query, capture, (MvRange){ from, to },
+                                                 (MvRange){ self->from_tick, self->to_tick });
+    if (self->is_approximate) {
+        self->from_tick = from;
+        self->to_tick = to;
     }
     self->is_widened = self->from_tick != from || self->to_tick != to;
 }
@@ -51,7 +59,10 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
             (process->info.start_tick < range.from || process->last_change_tick >= range.to ||
              mv_query_filters_blocks(query));
         g_ptr_array_add(replays, is_partial ? mv_replay_new(process, query, range) : NULL);
-        needs_replay |= is_partial;
+        if (is_partial && self->is_approximate)
+            mv_estimate_replay(replays->pdata[i], capture->nodes, range);
+        else
+            needs_replay |= is_partial;
     }
     if (needs_replay && !mv_replay_run(capture, query, range, replays, cancellable, error))
         return NULL;

@@ -46,6 +46,12 @@ static MvPlot make_plot(MvTimelineArea *self)
         gboolean is_instant = request.query.is_instant;
         plot.selection_from = is_instant ? request.query.to_tick - 1 : request.query.from_tick;
         plot.selection_to = request.query.to_tick;
+        /* While the pointer drags, the result is still that of an earlier range. */
+        if (result->is_widened && result->query.from_tick == request.query.from_tick &&
+            result->query.to_tick == request.query.to_tick) {
+            plot.selection_from = result->from_tick;
+            plot.selection_to = result->to_tick;
+        }
     }
     if (request.comparison == MV_COMPARE_RANGE) {
         plot.baseline_from = request.baseline_range.from_tick;
