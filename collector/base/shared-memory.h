@@ -8,7 +8,7 @@ typedef struct {
     void *memory;
     int own_fd;
     /* To pass on and then close. It holds a lock that lasts as long as any mapping made from it,
-     * which is exactly as long as the process image. */
+     * which is until the process exits or calls exec. */
     int locked_fd;
 } MtSharedMemory;
 

@@ -5,10 +5,10 @@
 #include "collector/base/procfs.h"
 #include "collector/ingest/registry.h"
 #include "collector/perf/descriptors.h"
-#include "collector/perf/image-threads.h"
 #include "collector/perf/kallsyms.h"
 #include "collector/perf/records.h"
 #include "collector/perf/stack.h"
+#include "collector/perf/tracee-threads.h"
 #include "common/text.h"
 
 #include "collector/perf/state.h"
@@ -18,24 +18,24 @@
 enum { MAX_LISTINGS = 4 };
 
 /* Threads may start meanwhile. One whose start the kernel reported has inherited the event. */
-static int attach_threads(MtPerf *perf, MtPerfEvent *event, MtPerfImage *image, uint32_t root)
+static int attach_threads(MtPerf *perf, MtPerfEvent *event, MtPerfTracee *tracee, uint32_t root)
 {
     MtTasks tasks = { 0 };
-    if (!mt_procfs_add_tasks(image->pid, &tasks) && !tasks.count)
-        return mt_perf_descriptors_open(perf, event, (int)image->pid, root);
+    if (!mt_procfs_add_tasks(tracee->pid, &tasks) && !tasks.count)
+        return mt_perf_descriptors_open(perf, event, (int)tracee->pid, root);
     int result = -ESRCH;
     for (uint32_t done = 0, listing = 0; done < tasks.count && listing < MAX_LISTINGS; listing++) {
         for (; done < tasks.count && (!result || result == -ESRCH); done++) {
-            if (listing && mt_perf_thread_find(image, tasks.items[done]))
+            if (listing && mt_perf_thread_find(tracee, tasks.items[done]))
                 continue;
             int error = mt_perf_descriptors_open(perf, event, (int)tasks.items[done], root);
             result = error == -ESRCH ? result : error;
             /* It may be gone by the time that its first sample is read. */
-            MtPerfThread *thread = error ? NULL : mt_perf_thread_get(image, tasks.items[done]);
+            MtPerfThread *thread = error ? NULL : mt_perf_thread_get(tracee, tasks.items[done]);
             if (thread)
-                mt_perf_thread_learn_name(image, thread);
+                mt_perf_thread_learn_name(tracee, thread);
         }
-        mt_procfs_add_tasks(image->pid, &tasks);
+        mt_procfs_add_tasks(tracee->pid, &tasks);
         mt_perf_records_read(perf);
     }
     mt_array_clear(&tasks);
@@ -57,30 +57,30 @@ static bool is_earlier_root(MtPerf *perf, const MtPerfEvent *event, uint32_t roo
 
 static const char *attach(MtPerf *perf, MtPerfEvent *event, uint32_t pid)
 {
-    MtPerfImage *image = mt_perf_image_get(perf, pid);
-    if (!image)
+    MtPerfTracee *tracee = mt_perf_tracee_get(perf, pid);
+    if (!tracee)
         return MT_NO_MEMORY;
-    image->roots[event->slot] = ++perf->control.last_root;
-    int error = attach_threads(perf, event, image, perf->control.last_root);
+    tracee->roots[event->slot] = ++perf->control.last_root;
+    int error = attach_threads(perf, event, tracee, perf->control.last_root);
     /* Samples of some of its threads would pass for the whole. */
     if (error) {
         mt_perf_descriptors_close(perf, event, is_earlier_root);
-        image->roots[event->slot] = 0;
+        tracee->roots[event->slot] = 0;
     }
     /* Only now, so that no mapping falls between /proc and the records. */
     if (!error && event->source.attr.period) {
-        image->knows_space = false;
-        image->space_read_ms = 0;
-        mt_perf_image_know_space(perf, image);
+        tracee->knows_space = false;
+        tracee->space_read_ms = 0;
+        mt_perf_tracee_know_space(perf, tracee);
     }
     return explain(error, event);
 }
 
-static bool has_event(MtPerf *perf, const MtPerfImage *image, const MtPerfEvent *event)
+static bool has_event(MtPerf *perf, const MtPerfTracee *tracee, const MtPerfEvent *event)
 {
-    for (int slot = 0; image && slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
+    for (int slot = 0; tracee && slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
         const MtPerfEvent *other = perf->events.running[slot];
-        if (!image->roots[slot])
+        if (!tracee->roots[slot])
             continue;
         /* A namesake will do if its samples will not stop. */
         if (other == event ||
@@ -94,13 +94,13 @@ static bool has_event(MtPerf *perf, const MtPerfImage *image, const MtPerfEvent 
 static const char *attach_traced(MtPerf *perf, MtPerfEvent *event, MtProcess *process)
 {
     if (!process->running || process->running->exit.has_begun ||
-        has_event(perf, mt_perf_image_find(perf, process->pid), event))
+        has_event(perf, mt_perf_tracee_find(perf, process->pid), event))
         return NULL;
     if (!mt_procfs_may_inspect(process->pid, process->uid))
         return "the process has become another user's";
-    MtPerfImage *image = mt_perf_image_get(perf, process->pid);
-    if (image)
-        mt_perf_image_bind(perf, image, process);
+    MtPerfTracee *tracee = mt_perf_tracee_get(perf, process->pid);
+    if (tracee)
+        mt_perf_tracee_bind(perf, tracee, process);
     const char *problem = attach(perf, event, process->pid);
     return problem && mt_procfs_is_alive(process->pid) ? problem : NULL;
 }
@@ -130,8 +130,8 @@ static const char *attach_target(MtPerf *perf, MtPerfEvent *event)
     if (event->wish.target == MT_TARGET_PID)
         return attach(perf, event, find_leader(event->wish.pid));
     if (event->wish.target == MT_TARGET_SYSTEM) {
-        for (MtPerfImage *image = perf->images; image; image = image->next)
-            image->knows_space = false;
+        for (MtPerfTracee *tracee = perf->tracees; tracee; tracee = tracee->next)
+            tracee->knows_space = false;
         return explain(mt_perf_descriptors_open(perf, event, MT_EVERY_TASK, MT_LASTING_ROOT),
                        event);
     }
@@ -148,7 +148,7 @@ static void rest_if_idle(MtPerf *perf)
 {
     if (perf->events.running_count)
         return;
-    mt_perf_images_clear(perf);
+    mt_perf_tracees_clear(perf);
     mt_perf_profiles_stamp(perf);
     for (MtProcess *process = perf->model->processes; process; process = process->next)
         mt_perf_profile_tend(process, perf->control.tended_tick);
@@ -194,8 +194,8 @@ void mt_perf_control_stop(MtPerf *perf, MtPerfEvent *event, bool never_ran)
     mt_perf_descriptors_close(perf, event, NULL);
     mt_perf_descriptors_read(perf, event, perf->control.tended_tick);
     mt_mark_changed(&event->counter_epoch);
-    for (MtPerfImage *image = perf->images; image; image = image->next)
-        image->roots[event->slot] = 0;
+    for (MtPerfTracee *tracee = perf->tracees; tracee; tracee = tracee->next)
+        tracee->roots[event->slot] = 0;
     mt_perf_event_end(perf, event, never_ran);
     rest_if_idle(perf);
 }
@@ -205,15 +205,15 @@ void mt_perf_control_welcome(MtPerf *perf, MtProcess *process)
     if (!perf->events.running_count)
         return;
     mt_perf_records_read(perf);
-    const MtPerfImage *parent = mt_perf_image_find(perf, process->identity.parent_pid);
-    bool is_known = mt_perf_image_find(perf, process->pid);
-    MtPerfImage *image = mt_perf_image_get(perf, process->pid);
-    if (!image)
+    const MtPerfTracee *parent = mt_perf_tracee_find(perf, process->identity.parent_pid);
+    bool is_known = mt_perf_tracee_find(perf, process->pid);
+    MtPerfTracee *tracee = mt_perf_tracee_get(perf, process->pid);
+    if (!tracee)
         return;
     /* The record of its fork may be among the lost, and it must not get an event twice. */
     if (!is_known && parent && mt_perf_records_were_lost(perf))
-        memcpy(image->roots, parent->roots, sizeof image->roots);
-    mt_perf_image_bind(perf, image, process);
+        memcpy(tracee->roots, parent->roots, sizeof tracee->roots);
+    mt_perf_tracee_bind(perf, tracee, process);
     mt_perf_profiles_stamp(perf);
     for (MtPerfEvent *event = perf->events.first; event; event = event->next) {
         if (event->slot >= 0 && event->is_for_all)
@@ -223,10 +223,10 @@ void mt_perf_control_welcome(MtPerf *perf, MtProcess *process)
 
 bool mt_perf_control_has(MtPerf *perf, const MtProcess *process, const char *name)
 {
-    const MtPerfImage *image = mt_perf_image_find(perf, process->pid);
-    for (int slot = 0; image && slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
+    const MtPerfTracee *tracee = mt_perf_tracee_find(perf, process->pid);
+    for (int slot = 0; tracee && slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
         const MtPerfEvent *event = perf->events.running[slot];
-        if (image->roots[slot] && event->is_kept && strcmp(event->spec.name, name) == 0)
+        if (tracee->roots[slot] && event->is_kept && strcmp(event->spec.name, name) == 0)
             return true;
     }
     return false;
@@ -234,16 +234,16 @@ bool mt_perf_control_has(MtPerf *perf, const MtProcess *process, const char *nam
 
 static bool has_descendant(MtPerf *perf, const MtPerfEvent *event, uint32_t root)
 {
-    const MtPerfImage *image = perf->images;
-    while (image && image->roots[event->slot] != root)
-        image = image->next;
-    return image;
+    const MtPerfTracee *tracee = perf->tracees;
+    while (tracee && tracee->roots[event->slot] != root)
+        tracee = tracee->next;
+    return tracee;
 }
 
 void mt_perf_control_tend(MtPerf *perf, bool releases_all)
 {
     mt_perf_records_read(perf);
-    mt_perf_images_tend(perf, releases_all);
+    mt_perf_tracees_tend(perf, releases_all);
     mt_perf_profiles_stamp(perf);
     for (MtProcess *process = perf->model->processes; process; process = process->next)
         mt_perf_profile_tend(process, perf->control.tended_tick);

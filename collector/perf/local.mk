@@ -12,10 +12,6 @@ libcollector_a_SOURCES += \
 	collector/perf/event.h \
 	collector/perf/files.c \
 	collector/perf/files.h \
-	collector/perf/image-threads.c \
-	collector/perf/image-threads.h \
-	collector/perf/images.c \
-	collector/perf/images.h \
 	collector/perf/kallsyms.c \
 	collector/perf/kallsyms.h \
 	collector/perf/keys.c \
@@ -53,5 +49,9 @@ libcollector_a_SOURCES += \
 	collector/perf/state.h \
 	collector/perf/support.c \
 	collector/perf/support.h \
+	collector/perf/tracee-threads.c \
+	collector/perf/tracee-threads.h \
+	collector/perf/tracees.c \
+	collector/perf/tracees.h \
 	collector/perf/tracepoints.c \
 	collector/perf/tracepoints.h

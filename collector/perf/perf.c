@@ -87,7 +87,7 @@ unsigned mt_perf_work(MtPerf *perf)
 {
     if (perf->events.first && mt_clock.now_ms - perf->unwatched_ms >= UNWATCHED_MS) {
         perf->unwatched_ms = mt_clock.now_ms;
-        mt_perf_images_end_unwatched(perf);
+        mt_perf_tracees_end_unwatched(perf);
     }
     if (!perf->events.running_count)
         return UINT_MAX;
@@ -140,7 +140,7 @@ bool mt_perf_has_lost_target(MtPerf *perf)
 
 void mt_perf_merge(MtPerf *perf, MtProcess *sum, MtProcess *process)
 {
-    mt_perf_images_forget(perf, process);
+    mt_perf_tracees_forget(perf, process);
     mt_perf_profile_merge(sum, process);
 }
 

@@ -2,10 +2,10 @@
 
 #include "collector/base/clock.h"
 #include "collector/perf/descriptors.h"
-#include "collector/perf/image-threads.h"
 #include "collector/perf/keys.h"
 #include "collector/perf/registers.h"
 #include "collector/perf/stack.h"
+#include "collector/perf/tracee-threads.h"
 
 #include "collector/perf/state.h"
 #include <string.h>
@@ -57,17 +57,18 @@ static MtPerfIdentity identity_of(const MtPerfHeader *header, MtCursor body)
 }
 
 /* Any record of a process shows that it has the event. */
-static MtPerfImage *image_with(MtPerf *perf, const MtPerfEvent *event, uint32_t root, uint32_t pid)
+static MtPerfTracee *tracee_with(MtPerf *perf, const MtPerfEvent *event, uint32_t root,
+                                 uint32_t pid)
 {
     /* A task that is nearly gone has no number. */
-    MtPerfImage *image = pid == UINT32_MAX ? NULL : mt_perf_image_get(perf, pid);
-    if (image && !image->roots[event->slot])
-        image->roots[event->slot] = root;
-    return image;
+    MtPerfTracee *tracee = pid == UINT32_MAX ? NULL : mt_perf_tracee_get(perf, pid);
+    if (tracee && !tracee->roots[event->slot])
+        tracee->roots[event->slot] = root;
+    return tracee;
 }
 
 /* Of the events with one name, a process's samples count for one: the system's, or the first. */
-static bool is_shadowed(MtPerf *perf, const MtPerfEvent *event, const MtPerfImage *image)
+static bool is_shadowed(MtPerf *perf, const MtPerfEvent *event, const MtPerfTracee *tracee)
 {
     for (int slot = 0, seen = 0; seen < (int)perf->events.running_count; slot++) {
         const MtPerfEvent *other = perf->events.running[slot];
@@ -77,7 +78,7 @@ static bool is_shadowed(MtPerf *perf, const MtPerfEvent *event, const MtPerfImag
         bool is_wide = other->wish.target == MT_TARGET_SYSTEM;
         bool comes_first =
             is_wide == (event->wish.target == MT_TARGET_SYSTEM) ? other->id < event->id : is_wide;
-        if (comes_first && (is_wide || image->roots[slot]) &&
+        if (comes_first && (is_wide || tracee->roots[slot]) &&
             strcmp(other->spec.name, event->spec.name) == 0)
             return true;
     }
@@ -114,12 +115,12 @@ static void apply_sample(MtPerf *perf, MtPerfEvent *event, uint32_t root,
     if (!state.is_flat)
         take_user_state(&body, attr, &state);
 
-    MtPerfImage *image = image_with(perf, event, root, identity.pid);
-    if (image && is_shadowed(perf, event, image))
+    MtPerfTracee *tracee = tracee_with(perf, event, root, identity.pid);
+    if (tracee && is_shadowed(perf, event, tracee))
         return;
-    if (image && !body.failed) {
-        mt_perf_image_know_space(perf, image);
-        samples.node = mt_perf_stack_intern(perf, &state, &image->space);
+    if (tracee && !body.failed) {
+        mt_perf_tracee_know_space(perf, tracee);
+        samples.node = mt_perf_stack_intern(perf, &state, &tracee->space);
     }
     if (!samples.node) {
         event->dropped++;
@@ -128,10 +129,10 @@ static void apply_sample(MtPerf *perf, MtPerfEvent *event, uint32_t root,
     }
     if (event->source.field.form)
         samples.key = mt_perf_key_of(perf, &event->source.field, raw, &event->added_keys);
-    mt_perf_image_add(perf, image, event, identity.tid, &samples);
+    mt_perf_tracee_add(perf, tracee, event, identity.tid, &samples);
 }
 
-static void apply_mapping(MtPerf *perf, MtPerfImage *image, MtCursor body)
+static void apply_mapping(MtPerf *perf, MtPerfTracee *tracee, MtCursor body)
 {
     MtMapsLine mapping = { .start = take_word(&body) };
     mapping.end = mapping.start + take_word(&body);
@@ -140,20 +141,20 @@ static void apply_mapping(MtPerf *perf, MtPerfImage *image, MtCursor body)
     /* Some kernels give these their address as an offset. */
     if (*mapping.path == '[')
         mapping.offset = 0;
-    mt_perf_space_map(perf, &image->space, image->pid, &mapping);
+    mt_perf_space_map(perf, &tracee->space, tracee->pid, &mapping);
 }
 
-static void apply_name(MtPerf *perf, const MtPerfEvent *event, MtPerfImage *image, uint32_t tid,
+static void apply_name(MtPerf *perf, const MtPerfEvent *event, MtPerfTracee *tracee, uint32_t tid,
                        const MtPerfHeader *header, MtCursor body)
 {
     const char *name = take_text(&body);
     if (header->misc & MT_MISC_EXEC) {
-        mt_perf_image_exec(perf, image, identity_of(header, body).time_ns);
-        image->knows_space = event->source.attr.mmap;
+        mt_perf_tracee_exec(perf, tracee, identity_of(header, body).time_ns);
+        tracee->knows_space = event->source.attr.mmap;
     }
-    if (tid == image->pid)
-        mt_perf_image_rename(image, name);
-    mt_perf_thread_rename(image, tid, name);
+    if (tid == tracee->pid)
+        mt_perf_tracee_rename(tracee, name);
+    mt_perf_thread_rename(tracee, tid, name);
 }
 
 static void apply_fork(MtPerf *perf, const MtPerfEvent *event, uint32_t root, uint32_t pid,
@@ -161,24 +162,24 @@ static void apply_fork(MtPerf *perf, const MtPerfEvent *event, uint32_t root, ui
 {
     uint32_t tid = take_half(&body);
     take_half(&body); /* The parent's thread. */
-    MtPerfImage *parent = mt_perf_image_get(perf, parent_pid);
-    MtPerfImage *image = mt_perf_image_get(perf, pid);
-    if (!parent || !image)
+    MtPerfTracee *parent = mt_perf_tracee_get(perf, parent_pid);
+    MtPerfTracee *tracee = mt_perf_tracee_get(perf, pid);
+    if (!parent || !tracee)
         return;
-    if (image != parent) {
+    if (tracee != parent) {
         if (event->source.attr.period)
-            mt_perf_image_know_space(perf, parent);
-        mt_perf_image_fork(perf, image, parent, take_word(&body));
+            mt_perf_tracee_know_space(perf, parent);
+        mt_perf_tracee_fork(perf, tracee, parent, take_word(&body));
     }
-    image_with(perf, event, root, pid);
-    mt_perf_thread_get(image, tid);
+    tracee_with(perf, event, root, pid);
+    mt_perf_thread_get(tracee, tid);
 }
 
 static void apply_loss(MtPerf *perf, MtPerfEvent *event, uint64_t count)
 {
     perf->lost_ms = mt_clock.now_ms;
-    for (MtPerfImage *image = perf->images; image; image = image->next)
-        image->knows_space = false;
+    for (MtPerfTracee *tracee = perf->tracees; tracee; tracee = tracee->next)
+        tracee->knows_space = false;
     /* The event that writes next gets the blame for all that share its buffer. */
     if (!(event->source.attr.read_format & MT_READ_LOST))
         event->dropped += count;
@@ -194,24 +195,24 @@ void mt_perf_record_apply(MtPerf *perf, MtPerfEvent *event, uint32_t root,
     }
     uint32_t pid = take_half(&body);
     uint32_t second = take_half(&body); /* The thread, but for a fork or exit the parent. */
-    MtPerfImage *image;
+    MtPerfTracee *tracee;
     switch (header->type) {
     case MT_PERF_MMAP:
-        if ((image = image_with(perf, event, root, pid)))
-            apply_mapping(perf, image, body);
+        if ((tracee = tracee_with(perf, event, root, pid)))
+            apply_mapping(perf, tracee, body);
         break;
     case MT_PERF_COMM:
-        if ((image = image_with(perf, event, root, pid)))
-            apply_name(perf, event, image, second, header, body);
+        if ((tracee = tracee_with(perf, event, root, pid)))
+            apply_name(perf, event, tracee, second, header, body);
         break;
     case MT_PERF_FORK:
         apply_fork(perf, event, root, pid, second, body);
         break;
     case MT_PERF_EXIT:
-        if ((image = mt_perf_image_find(perf, pid))) {
+        if ((tracee = mt_perf_tracee_find(perf, pid))) {
             uint32_t tid = take_half(&body);
-            image->leader_has_exited |= tid == pid;
-            mt_perf_thread_exit(image, tid);
+            tracee->leader_has_exited |= tid == pid;
+            mt_perf_thread_exit(tracee, tid);
         }
         break;
     case MT_PERF_LOST:

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collector/perf/buffers.h"
-#include "collector/perf/images.h"
 #include "collector/perf/support.h"
+#include "collector/perf/tracees.h"
 
 /* Empties the buffers. */
 MtBuffersState mt_perf_records_read(MtPerf *perf);

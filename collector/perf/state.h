@@ -5,12 +5,12 @@
 #include "collector/perf/buffers.h"
 #include "collector/perf/control.h"
 #include "collector/perf/descriptors.h"
-#include "collector/perf/images.h"
 #include "collector/perf/kallsyms.h"
 #include "collector/perf/keys.h"
 #include "collector/perf/profile.h"
 #include "collector/perf/settings.h"
 #include "collector/perf/stack.h"
+#include "collector/perf/tracees.h"
 
 struct MtPerf {
     MtModel *model;
@@ -26,7 +26,7 @@ struct MtPerf {
     MtPerfControl control;
     MtPerfDescriptors descriptors;
     MtPerfBuffers buffers;
-    MtPerfImage *images; /* The latest used first. */
+    MtPerfTracee *tracees; /* The latest used first. */
     MtPerfFile *files;
     MtPerfKeys keys;
     MtKallsyms kallsyms;

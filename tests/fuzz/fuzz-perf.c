@@ -72,7 +72,7 @@ static void read_records(MtCursor input)
             mt_perf_record_apply(&perf, &event, 1, &header, mt_cursor(body, size));
         free(body);
     }
-    mt_perf_images_clear(&perf);
+    mt_perf_tracees_clear(&perf);
     mt_perf_files_tend(&perf, true);
 }
 

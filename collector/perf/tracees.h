@@ -1,7 +1,7 @@
-/* The process images that events run on, as the kernel tells of them.
+/* The processes that events run on, as the kernel tells of them.
  *
- * An image's samples go to a process of the registry. The kernel tells of a fork or exec before the
- * shim joins, so a new image holds its samples back for a moment. If no shim comes, it gets a
+ * A tracee's samples go to a process of the registry. The kernel tells of a fork or exec before the
+ * shim joins, so a new tracee holds its samples back for a moment. If no shim comes, it gets a
  * process of its own. */
 #pragma once
 
@@ -25,8 +25,8 @@ typedef struct {
     uint32_t tid;
 } MtHeldSamples;
 
-typedef struct MtPerfImage {
-    struct MtPerfImage *next;
+typedef struct MtPerfTracee {
+    struct MtPerfTracee *next;
     uint32_t pid;
     uint32_t roots[MT_PERF_MAX_RUNNING_EVENTS]; /* By slot; 0 where the event is not on it. */
     MtPerfSpace space;
@@ -37,44 +37,44 @@ typedef struct MtPerfImage {
     MtProcess *process;
     MtOrigin origin;      /* MT_ORIGIN_START if we did not see it begin. */
     uint32_t parent;      /* A serial, or 0. */
-    uint32_t predecessor; /* The serial of the image that its exec replaced, or 0. */
+    uint32_t predecessor; /* The serial of the tracee that its exec replaced, or 0. */
     uint64_t start_tick;
     uint64_t fork_ns; /* By the kernel's clock, since the collector may read of it late. */
     char name[MT_COMM_BYTES];
     bool leader_has_exited;
     bool is_gone; /* It is freed once the buffers have been read again. */
-} MtPerfImage;
+} MtPerfTracee;
 
-MtPerfImage *mt_perf_image_find(MtPerf *perf, uint32_t pid);
+MtPerfTracee *mt_perf_tracee_find(MtPerf *perf, uint32_t pid);
 
 /* The same, but adds it if need be. NULL past the memory limit. */
-MtPerfImage *mt_perf_image_get(MtPerf *perf, uint32_t pid);
+MtPerfTracee *mt_perf_tracee_get(MtPerf *perf, uint32_t pid);
 
 /* Each event reports these by itself, so they bear repeating. */
-void mt_perf_image_fork(MtPerf *perf, MtPerfImage *child, MtPerfImage *parent, uint64_t time_ns);
-void mt_perf_image_exec(MtPerf *perf, MtPerfImage *image, uint64_t time_ns);
+void mt_perf_tracee_fork(MtPerf *perf, MtPerfTracee *child, MtPerfTracee *parent, uint64_t time_ns);
+void mt_perf_tracee_exec(MtPerf *perf, MtPerfTracee *tracee, uint64_t time_ns);
 
-void mt_perf_image_rename(MtPerfImage *image, const char *name);
+void mt_perf_tracee_rename(MtPerfTracee *tracee, const char *name);
 
 /* Reads its mappings from /proc if some may be missing. */
-void mt_perf_image_know_space(MtPerf *perf, MtPerfImage *image);
+void mt_perf_tracee_know_space(MtPerf *perf, MtPerfTracee *tracee);
 
 /* `samples->thread` is ignored. */
-void mt_perf_image_add(MtPerf *perf, MtPerfImage *image, MtPerfEvent *event, uint32_t tid,
-                       const MtPerfSite *samples);
+void mt_perf_tracee_add(MtPerf *perf, MtPerfTracee *tracee, MtPerfEvent *event, uint32_t tid,
+                        const MtPerfSite *samples);
 
 /* From now on its samples go to this process, which has the shim. */
-void mt_perf_image_bind(MtPerf *perf, MtPerfImage *image, MtProcess *process);
+void mt_perf_tracee_bind(MtPerf *perf, MtPerfTracee *tracee, MtProcess *process);
 
-/* Hands on the samples that have been held long enough, or all. Frees the images that were found
+/* Hands on the samples that have been held long enough, or all. Frees the tracees that were found
  * to be gone last time, so the buffers must have been read since. */
-void mt_perf_images_tend(MtPerf *perf, bool releases_all);
+void mt_perf_tracees_tend(MtPerf *perf, bool releases_all);
 
 /* Their processes stay, and go on if events are put on them again. */
-void mt_perf_images_clear(MtPerf *perf);
+void mt_perf_tracees_clear(MtPerf *perf);
 
-/* Ends the processes without a shim that have gone while no image watched them. */
-void mt_perf_images_end_unwatched(MtPerf *perf);
+/* Ends the processes without a shim that have gone while no tracee watched them. */
+void mt_perf_tracees_end_unwatched(MtPerf *perf);
 
 /* The process is about to be freed. */
-void mt_perf_images_forget(MtPerf *perf, const MtProcess *process);
+void mt_perf_tracees_forget(MtPerf *perf, const MtProcess *process);
