@@ -22,7 +22,7 @@ perf_tests = \
 check-perf:
 	$(MAKE) check TESTS='$(perf_tests)'
 
-# These print the figures in docs/cpu.md.
+# These print the figures in docs/performance.md.
 perf-boards: all
 	$(AM_TESTS_ENVIRONMENT) \
 	MT_TARGETS='board-armhf board-aarch64 board-mipsel board-mips64el' $(perf_pytest) -s && \

@@ -26,7 +26,7 @@ def test_two_kib_above_a_guard_page(target, program):
 
 
 def test_stack_use(target, program):
-    """The figures in docs/safety.md come from here: run it with -s."""
+    """The figures in docs/performance.md come from here: run it with -s."""
     exact(unchanged(target, [program, "measure", plugin(target)], BIND_NOW))
     first, again = figure(target, "first"), figure(target, "again")
     print(f"{target.name}: {first} bytes on a cache miss, {again} on a hit")

@@ -1,5 +1,5 @@
-/* Names that are kept inside a capture, in chunks right after its header. docs/symbols.md has the
- * format. */
+/* Names that are kept inside a capture, in chunks right after its header.
+ * docs/internals/stream-format.md has the format. */
 #pragma once
 
 #include "viewer/symbols/symbolizer.h"

@@ -3,7 +3,7 @@
  *
  * A frame's layout can be read from two places: the epilogue that the code leads to, and the
  * prologue that it came from. Either search can stray into another function, so a rule on which
- * both agree is preferred. docs/internals/unwinding.md has the method and its measured accuracy. */
+ * both agree is preferred. docs/internals/unwinding.md has the method. */
 #pragma once
 
 #include "common/unwind/code/epilogue.h"
