@@ -1,10 +1,11 @@
 STREAM_BUILDER = tests/viewer/builder.c tests/viewer/builder.h
 STREAM_MODEL = tests/viewer/model.c tests/viewer/model.h $(STREAM_BUILDER)
 STREAM_EXERCISE = tests/viewer/exercise.c tests/viewer/exercise.h
+SIMULATION = tests/viewer/simulation.c tests/viewer/simulation.h
 
 VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/text.test \
 	tests/viewer/trend.test tests/viewer/days.test tests/viewer/mixtures.test \
-	tests/viewer/suppressions.test
+	tests/viewer/history.test tests/viewer/suppressions.test
 check_PROGRAMS += $(VIEWER_TESTS)
 VIEWER_PYTESTS = tests/viewer/test_time_left.py \
 	tests/viewer/test_commands.py tests/viewer/test_findings.py \
@@ -35,11 +36,15 @@ tests_viewer_days_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
 tests_viewer_days_test_LDADD = $(COLLECTOR_LIBS) $(MVCORE_LIBS)
 tests_viewer_days_test_DEPENDENCIES = libcollector.a libmvcore.a libmvsymbols.a libcommon.a
 
-tests_viewer_mixtures_test_SOURCES = tests/viewer/test-mixtures.c tests/viewer/simulation.c \
-	tests/viewer/simulation.h
+tests_viewer_mixtures_test_SOURCES = tests/viewer/test-mixtures.c $(SIMULATION)
 tests_viewer_mixtures_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
 tests_viewer_mixtures_test_LDADD = $(COLLECTOR_LIBS) $(MVCORE_LIBS)
 tests_viewer_mixtures_test_DEPENDENCIES = $(tests_viewer_days_test_DEPENDENCIES)
+
+tests_viewer_history_test_SOURCES = tests/viewer/test-history.c $(SIMULATION)
+tests_viewer_history_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_viewer_history_test_LDADD = $(COLLECTOR_LIBS) $(MVCORE_LIBS)
+tests_viewer_history_test_DEPENDENCIES = $(tests_viewer_days_test_DEPENDENCIES)
 
 tests_viewer_suppressions_test_SOURCES = tests/viewer/test-suppressions.c
 tests_viewer_suppressions_test_CPPFLAGS = $(VIEWER_CPPFLAGS)

@@ -69,7 +69,7 @@ static guint choose_blocks(Device *self, guint site)
     case SAWTOOTH:
         return self->minute % (pace * 85) / MINUTES_PER_STEP / 4;
     case STEP:
-        return time > 4 ? 100 : 1;
+        return time > 1 ? 100 : 1;
     default:
         return g_rand_int_range(self->random, 20, 30);
     }

@@ -77,7 +77,7 @@ static void write_balance(const MvProcessResult *process, FILE *out)
         g_autofree char *rate = mv_metric_format(MV_METRIC_GROWTH, size);
         g_autofree char *signed_rate =
             g_strconcat(balance->causes[cause] < 0 ? "-" : "", rate, NULL);
-        if (size > balance->trend.bytes_per_hour / 200 || cause == MV_CAUSE_UNEXPLAINED)
+        if (size > balance->trend.bytes_per_hour / 200)
             fprintf(out, "    %14s  %s\n", signed_rate, mv_describe_cause(cause));
     }
 }

@@ -95,9 +95,22 @@ static void judge_series(MvDeviceGrowth *self, const MvSeries *series, const MvW
         note_rise(self, &grower, values, own.grids[0].count);
 }
 
-/* Growth in the anonymous pages of all processes is listed only if no single process explains
- * it. */
-static void drop_explained(GArray *list)
+static double find_profiler_rate(const MvSystem *system, const MvGrid *whole, const MvGrower *time)
+{
+    double values[MV_TREND_MAX_POINTS];
+    for (guint i = 0, first; i < system->list->len; i++) {
+        const MvSeries *series = system->list->pdata[i];
+        if (series->kind != MT_SERIES_PROFILER)
+            continue;
+        MvGrid grid = read_series(series, whole, values, &first);
+        return MAX(mv_grid_slope(&grid, values + first, time->since_tick, time->until_tick), 0);
+    }
+    return 0;
+}
+
+/* Growth in the anonymous pages of all processes is listed only if single processes and the
+ * profiler do not explain it. */
+static void drop_explained(GArray *list, const MvSystem *system, const MvGrid *whole)
 {
     guint64 explained = 0;
     for (guint i = 0; i < list->len; i++) {
@@ -106,7 +119,9 @@ static void drop_explained(GArray *list)
     }
     for (guint i = list->len; i--;) {
         const MvDeviceGrower *grower = &g_array_index(list, MvDeviceGrower, i);
-        if (grower->kind == MT_SERIES_ANONYMOUS && explained >= grower->trend.bytes_per_hour / 2)
+        if (grower->kind == MT_SERIES_ANONYMOUS &&
+            (double)explained + find_profiler_rate(system, whole, &grower->trend) >=
+                (double)grower->trend.bytes_per_hour / 2)
             g_array_remove_index(list, i);
     }
 }
@@ -146,7 +161,7 @@ void mv_device_growth_init(MvDeviceGrowth *self, const MvCapture *capture, guint
         if (can_exhaust(system->list->pdata[i]))
             judge_series(self, system->list->pdata[i], &windows);
     }
-    drop_explained(self->list);
+    drop_explained(self->list, system, &windows.grids[0]);
     g_array_sort(self->list, compare_rates);
     g_array_set_size(self->list, MIN(self->list->len, MAX_GROWERS));
     for (guint i = 0; i < self->list->len; i++) {
@@ -154,6 +169,8 @@ void mv_device_growth_init(MvDeviceGrowth *self, const MvCapture *capture, guint
         if (grower->kind == MT_SERIES_PROCESS)
             find_traced(grower, capture, to_tick);
     }
+    if (self->unsteady.trend.gained_bytes && self->unsteady.kind == MT_SERIES_PROCESS)
+        find_traced(&self->unsteady, capture, to_tick);
 }
 
 void mv_device_growth_clear(MvDeviceGrowth *self)

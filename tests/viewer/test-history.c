@@ -1,0 +1,147 @@
+/* What the collector's history tells of times that no viewer saw, on an injected clock. */
+#include "tests/viewer/simulation.h"
+
+#include "collector/stream/merge-exited.h"
+
+enum {
+    MINUTE = 60 * MT_TICKS_PER_SECOND,
+    HOUR = 60 * MINUTE,
+    BUSY = 1000,
+    KIB = 1 << 10,
+    MIB = 1 << 20,
+    SNAPSHOT_BYTES = 800 * KIB,
+    FIRST_FRAME = 1,
+    SECOND_FRAME = 2,
+};
+
+static guint32 make_site(Simulation *self, guint32 frame)
+{
+    return simulation_site(self, simulation_stack(self, &frame, 1), MT_SITE_HEAP);
+}
+
+/* Keeps `bytes` more each minute. */
+static void work(Simulation *self, guint32 frame, gint64 bytes, guint minutes, guint calls)
+{
+    for (guint i = 0; i < minutes; i++) {
+        if (bytes)
+            simulation_add(self, make_site(self, frame), bytes);
+        simulation_pass(self, calls, MINUTE);
+    }
+}
+
+static MvResult *look(Simulation *self, MvQuery query)
+{
+    g_autoptr(MvCapture) capture = simulation_capture(self, NULL, SNAPSHOT_BYTES);
+    return mv_query_run(&query, capture, NULL, NULL);
+}
+
+static const MvGrowth *first_growth(const MvResult *result)
+{
+    return &g_array_index(result->processes, MvProcessResult, 0).growth;
+}
+
+static void assert_near(guint64 value, double expected)
+{
+    g_assert_cmpfloat_with_epsilon((double)value / expected, 1, 0.05);
+}
+
+static void test_late_leak(void)
+{
+    Simulation simulation = { .has_pagemap = TRUE };
+    simulation_start(&simulation);
+    work(&simulation, FIRST_FRAME, MIB, 10, BUSY);
+    work(&simulation, FIRST_FRAME, 0, 8 * 24 * 60, BUSY);
+    work(&simulation, SECOND_FRAME, 100L * KIB, 60, BUSY);
+    g_autoptr(MvResult) result = look(&simulation, MV_QUERY_EVERYTHING);
+    assert_near(result->figures.metrics[MV_METRIC_GROWTH], 6000.0 * KIB);
+    g_assert_false(first_growth(result)->is_idle);
+    simulation_end(&simulation);
+}
+
+/* A series that stops rising is a full cache if the work goes on, and a leak if it does not. */
+static void test_rest(gconstpointer calls)
+{
+    Simulation simulation = { .has_pagemap = TRUE };
+    simulation_start(&simulation);
+    work(&simulation, FIRST_FRAME, 100L * KIB, 60, BUSY);
+    work(&simulation, FIRST_FRAME, 0, 12 * 60, GPOINTER_TO_UINT(calls));
+    g_autoptr(MvResult) result = look(&simulation, MV_QUERY_EVERYTHING);
+    g_assert_cmpuint(first_growth(result)->list->len, ==, !calls);
+    if (!calls) {
+        g_assert_true(first_growth(result)->is_idle);
+        assert_near(result->figures.metrics[MV_METRIC_GROWTH], 6000.0 * KIB);
+    }
+    simulation_end(&simulation);
+}
+
+/* Only the first of many lives leaks, so by the end it has been merged with others. */
+static void test_lives(gconstpointer leaking_lives)
+{
+    Simulation simulation = { .has_pagemap = TRUE };
+    simulation_start(&simulation);
+    for (guint life = 0; life < 50; life++) {
+        work(&simulation, FIRST_FRAME, life < GPOINTER_TO_UINT(leaking_lives) ? 100 * KIB : 0, 60,
+             BUSY);
+        mt_process_set_end(simulation.process, MT_END_EXIT, 0);
+        mt_process_stop(simulation.process);
+        mt_merge_exited(&simulation.collector->stream.sources, G_MAXUINT32);
+        simulation_start_process(&simulation);
+    }
+    g_autoptr(MvResult) result = look(&simulation, MV_QUERY_EVERYTHING);
+    g_assert_cmpuint(result->processes->len, <, 50);
+    assert_near(result->figures.metrics[MV_METRIC_GROWTH], 6000.0 * KIB);
+    simulation_end(&simulation);
+}
+
+static guint64 find_held(const MvResult *result, MvMetric metric, guint32 frame)
+{
+    guint64 bytes = 0;
+    for (guint i = 0; i < result->stacks[metric]->len; i++) {
+        const MvStackValue *stack = &g_array_index(result->stacks[metric], MvStackValue, i);
+        bytes +=
+            mv_nodes_get(result->capture->nodes, stack->node)->address == frame ? stack->value : 0;
+    }
+    return bytes;
+}
+
+static void test_past(void)
+{
+    Simulation simulation = { .has_pagemap = TRUE };
+    simulation_start(&simulation);
+    work(&simulation, FIRST_FRAME, 10L * KIB, 600, BUSY);
+    work(&simulation, SECOND_FRAME, 20L * KIB, 600, BUSY);
+    work(&simulation, FIRST_FRAME, -10L * KIB, 600, BUSY);
+
+    MvQuery query = { .stack_metrics = 1U << MV_METRIC_LIVE | 1U << MV_METRIC_PEAK };
+    mv_query_set_instant(&query, 5L * HOUR);
+    g_autoptr(MvResult) instant = look(&simulation, query);
+    g_assert_true(instant->is_approximate && !instant->is_widened);
+    assert_near(find_held(instant, MV_METRIC_LIVE, FIRST_FRAME), 3000.0 * KIB);
+    g_assert_cmpuint(find_held(instant, MV_METRIC_LIVE, SECOND_FRAME), ==, 0);
+
+    query = (MvQuery){ .from_tick = 11L * HOUR, 18L * HOUR, query.stack_metrics };
+    g_autoptr(MvResult) range = look(&simulation, query);
+    g_assert_cmpuint(range->from_tick, ==, query.from_tick);
+    g_assert_cmpuint(range->to_tick, ==, query.to_tick);
+    g_assert_cmpuint(find_held(range, MV_METRIC_LIVE, FIRST_FRAME), ==, 0);
+    assert_near(find_held(range, MV_METRIC_LIVE, SECOND_FRAME), 8400.0 * KIB);
+    assert_near(range->figures.metrics[MV_METRIC_PEAK], (6000.0 + 9600) * KIB);
+
+    query.stack_metrics = 1U << MV_METRIC_ALLOCATIONS;
+    g_autoptr(MvResult) calls = look(&simulation, query);
+    g_assert_true(calls->is_widened && !calls->is_approximate);
+    simulation_end(&simulation);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/history/a-leak-that-begins-on-day-eight", test_late_leak);
+    g_test_add_data_func("/history/a-leak-whose-load-stopped", NULL, test_rest);
+    g_test_add_data_func("/history/a-cache-that-filled", GUINT_TO_POINTER(BUSY), test_rest);
+    g_test_add_data_func("/history/a-merged-life-keeps-its-growth", GUINT_TO_POINTER(1),
+                         test_lives);
+    g_test_add_data_func("/history/lives-do-not-add-up", GUINT_TO_POINTER(50), test_lives);
+    g_test_add_func("/history/what-was-held-before-a-viewer-came", test_past);
+    return g_test_run();
+}
