@@ -21,10 +21,10 @@ MT_INLINE void *record(MtCall *call, uint32_t extra, void *block, size_t size)
     return block;
 }
 
-MT_INLINE void *finish(MtCall *call, void *block, size_t size)
+MT_INLINE void *finish(MtCall *call, MtAllocator allocator, void *block, size_t size)
 {
     if (!block || mt_sampling_takes(size))
-        return record(call, 0, block, size);
+        return record(call, allocator, block, size);
     mt_call_leave();
     return block;
 }
@@ -78,7 +78,7 @@ MT_HOOK(void *, calloc, (size_t count, size_t size))
     if (!mt_call_enter(&call))
         return mt_lifecycle_is_starting() ? mt_bootstrap_allocate(bytes)
                                           : mt_next.calloc(count, size);
-    return finish(&call, mt_next.calloc(count, size), bytes);
+    return finish(&call, MT_ALLOCATOR_CALLOC, mt_next.calloc(count, size), bytes);
 }
 
 static MT_NOINLINE void free_recorded(void *block, const void *caller)
@@ -140,9 +140,10 @@ static MT_NOINLINE void *realloc_recorded(void *old, size_t size)
         return !old && mt_lifecycle_is_starting() ? move_bootstrap_block(NULL, size)
                                                   : mt_next.realloc(old, size);
     if (!old)
-        return finish(&call, cleared(mt_next.realloc(NULL, size), size), size);
+        return finish(&call, MT_ALLOCATOR_REALLOC, cleared(mt_next.realloc(NULL, size), size),
+                      size);
     if (MT_UNLIKELY(!mt_call_resizes(old)))
-        return finish(&call, mt_next.realloc(old, size), size);
+        return finish(&call, MT_ALLOCATOR_REALLOC, mt_next.realloc(old, size), size);
 
     size_t kept_bytes =
         mt_settings.zero == MT_ZERO_OFF ? SIZE_MAX : mt_zero_usable_bytes(old, SIZE_MAX);
@@ -176,7 +177,7 @@ MT_HOOK(void *, reallocarray, (void *old, size_t count, size_t size))
         mt_next.reallocarray(old, count, size);
     else
         errno = ENOMEM;
-    return recording ? finish(&call, NULL, SIZE_MAX) : NULL;
+    return recording ? finish(&call, MT_ALLOCATOR_REALLOC, NULL, SIZE_MAX) : NULL;
 }
 
 static MT_NOINLINE void *allocate_aligned(void *(*const *next)(size_t, size_t), size_t alignment,
@@ -185,7 +186,9 @@ static MT_NOINLINE void *allocate_aligned(void *(*const *next)(size_t, size_t), 
     MtCall call;
     if (!mt_call_enter(&call))
         return (*next)(alignment, size);
-    return finish(&call, cleared((*next)(alignment, size), size), size);
+    MtAllocator allocator =
+        next == &mt_next.memalign ? MT_ALLOCATOR_MEMALIGN : MT_ALLOCATOR_ALIGNED_ALLOC;
+    return finish(&call, allocator, cleared((*next)(alignment, size), size), size);
 }
 
 MT_HOOK(void *, memalign, (size_t alignment, size_t size))
@@ -204,7 +207,7 @@ MT_HOOK(int, posix_memalign, (void **out, size_t alignment, size_t size))
     if (!mt_call_enter(&call))
         return mt_next.posix_memalign(out, alignment, size);
     int error = mt_next.posix_memalign(out, alignment, size);
-    finish(&call, error ? NULL : cleared(*out, size), size);
+    finish(&call, MT_ALLOCATOR_POSIX_MEMALIGN, error ? NULL : cleared(*out, size), size);
     return error;
 }
 
@@ -217,7 +220,7 @@ static MT_NOINLINE void *allocate_pages(void *(*const *next)(size_t), size_t siz
         block = (*next)(size);
     else
         errno = ENOSYS;
-    return recording ? finish(&call, cleared(block, size), size) : block;
+    return recording ? finish(&call, MT_ALLOCATOR_VALLOC, cleared(block, size), size) : block;
 }
 
 MT_HOOK(void *, valloc, (size_t size))

@@ -110,12 +110,10 @@ void mv_write_leaks(const MvResult *result, FILE *out)
     g_autoptr(GPtrArray) scanned = g_ptr_array_new();
     for (guint i = 0; i < result->processes->len; i++) {
         MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
-        if (process->leaks.scan)
+        if (process->leaks.scan &&
+            (!process->has_handed_over || process->figures.metrics[MV_METRIC_LEAKED]))
             g_ptr_array_add(scanned, process);
     }
-    if (!scanned->len && result->processes->len)
-        fprintf(out, "\n%s\n",
-                _("No leak scan has run. For one, record with --scan, or let the program exit."));
     g_ptr_array_sort(scanned, compare_leaked);
     guint shown = 0;
     for (; shown < MIN(scanned->len, MAX_PROCESSES); shown++) {
@@ -143,7 +141,8 @@ static void write_hidden(const MvSuppressedCounts *hidden, FILE *out)
     g_autofree char *blocks = mv_format_blocks(hidden->bytes, hidden->blocks);
     g_autofree char *rate = mv_metric_format(MV_METRIC_GROWTH, hidden->bytes_per_hour);
     if (rule->file)
-        fprintf(out, "  leak:%s (%s:%u): ", rule->pattern, rule->file, rule->line);
+        fprintf(out, "  %s%s (%s:%u): ", rule->entry ? "" : "leak:", rule->pattern, rule->file,
+                rule->line);
     else
         fprintf(out, "  %s (%s): ", rule->pattern, _("built in"));
     if (hidden->blocks && hidden->bytes_per_hour)

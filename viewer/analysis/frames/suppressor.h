@@ -25,9 +25,3 @@ void mv_suppressor_clear(MvSuppressor *self);
 /* The counts of the rule that hides the stack's leak or its growth, or NULL. */
 MvSuppressedCounts *mv_suppressor_find_leak(MvSuppressor *self, guint32 node, MtLeakClass class);
 MvSuppressedCounts *mv_suppressor_find_growth(MvSuppressor *self, guint32 node);
-
-/* For a direct leak. */
-static inline MvSuppressedCounts *mv_suppressor_find(MvSuppressor *self, guint32 node)
-{
-    return mv_suppressor_find_leak(self, node, MT_LEAK_DIRECT);
-}

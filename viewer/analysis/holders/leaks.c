@@ -82,9 +82,11 @@ static void list_by_weight(MvLeaks *self, GArray *merged)
 
 static gboolean hide(MvSuppressor *suppressor, const MvLeak *leak)
 {
-    MvSuppressedCounts *hidden = mv_suppressor_find(suppressor, leak->owner_node);
+    MvSuppressedCounts *hidden =
+        mv_suppressor_find_leak(suppressor, leak->owner_node,
+                                leak->class == MT_LEAK_INDIRECT ? MT_LEAK_DIRECT : leak->class);
     if (!hidden)
-        hidden = mv_suppressor_find(suppressor, leak->node);
+        hidden = mv_suppressor_find_leak(suppressor, leak->node, leak->class);
     if (hidden && leak->class != MT_LEAK_INTERIOR) {
         hidden->bytes += leak->bytes;
         hidden->blocks += leak->blocks;
