@@ -155,7 +155,7 @@ void mt_registry_tend(MtRegistry *registry)
     }
     mt_cap_tend(registry->model);
     if (mt_budget_take_refusal())
-        mt_notice("the collector has reached its memory limit of %zu KiB and drops events; "
+        mt_notice("the collector has reached its memory limit of %zu KiB and keeps less; "
                   "MEMTRACE_MEMORY raises it",
                   mt_budget_limit() / 1024);
 }

@@ -77,12 +77,6 @@ bool mt_ranges_insert(MtRanges *ranges, const MtBlock *interval)
     return true;
 }
 
-bool mt_ranges_hold(const MtRanges *ranges, uintptr_t address)
-{
-    uint32_t position = first_ending_after(ranges, address);
-    return position < ranges->count && ranges->items[position].address <= address;
-}
-
 const MtBlock *mt_ranges_find_from(const MtRanges *ranges, uintptr_t address)
 {
     uint32_t position = first_ending_after(ranges, address);

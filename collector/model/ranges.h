@@ -21,8 +21,6 @@ bool mt_ranges_cut(MtRanges *ranges, uintptr_t start, size_t size, MtRanges *cut
 /* Returns false if the interval overlaps another, or past the memory limit. */
 bool mt_ranges_insert(MtRanges *ranges, const MtBlock *interval);
 
-bool mt_ranges_hold(const MtRanges *ranges, uintptr_t address);
-
 /* The first interval that ends after `address`, or NULL. */
 const MtBlock *mt_ranges_find_from(const MtRanges *ranges, uintptr_t address);
 

@@ -103,7 +103,8 @@ void mt_call_send_with_stack(MtCall *call, MtMessageType type, uint32_t extra, c
     MtThread *thread = thread_to_record();
     if (MT_UNLIKELY(!thread))
         return;
-    if (MT_UNLIKELY(mt_sampling_filter) && type != MT_MESSAGE_MAP && type != MT_MESSAGE_POOL_BLOCK)
+    if (MT_UNLIKELY(mt_sampling_filter) &&
+        (type == MT_MESSAGE_ALLOCATE || type == MT_MESSAGE_RESIZE_END))
         mt_sampling_remember(address);
     uint32_t node;
     if (MT_UNLIKELY(atomic_load_explicit(&mt_channel.ring->paused, memory_order_relaxed)))

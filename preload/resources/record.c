@@ -2,7 +2,6 @@
 
 #include "preload/base/send.h"
 #include "preload/hooks/call.h"
-#include "preload/session/sampling.h"
 
 bool mt_resource_record(MtMessageType type, uint32_t extra, uintptr_t address, size_t size)
 {
@@ -22,9 +21,6 @@ bool mt_resource_record_with_stack(MtMessageType type, uint32_t extra, uintptr_t
     if (!mt_call_enter(&call))
         return false;
     mt_call_acquired(&call, type, extra, (const void *)address, size);
-    /* The sampler has taken the address for that of a block, whose free it would wait for. */
-    if (mt_sampling_filter)
-        mt_sampling_forget((const void *)address);
     mt_call_leave();
     return true;
 }

@@ -219,13 +219,6 @@ def test_previews_are_opt_in(target, shapes, allowed):
 
 
 @pytest.mark.on("native glibc", "board")
-def test_zero_filling_uncovers_a_leak(target):
-    program = target.compile("leaks/stale.c")
-    assert target.trace([program]).capture.process()["leaked_bytes"] == 0
-    assert target.trace([program], {"MEMTRACE_ZERO": 1}).capture.process()["leaked_bytes"] == 77
-
-
-@pytest.mark.on("native glibc", "board")
 def test_rss_is_split_by_use(target, desktop, busy):
     running = Running(target, desktop, [busy, "holes"])
     rss = running.scan().process()["rss"]

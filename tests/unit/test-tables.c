@@ -88,7 +88,7 @@ static void test_ranges(uint64_t seed)
         size_t count = 1 + tap_random(&seed) % (PAGES - first) % 20;
         const MtBlock interval = { first * PAGE_BYTES, count * PAGE_BYTES, step };
         size_t mapped = count_mapped(births, first, count);
-        CHECK(mt_ranges_hold(&ranges, interval.address + 1) == (births[first] != 0));
+        CHECK(!mt_ranges_find(&ranges, interval.address + 1) == !births[first]);
         CHECK(!mapped || !mt_ranges_insert(&ranges, &interval));
 
         cut.count = 0;

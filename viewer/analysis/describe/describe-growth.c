@@ -118,8 +118,10 @@ static const MvFrame *find_own_frame(guint32 node, const MvFrameFilter *frame_fi
 static char *describe_group(const MvGrower *grower, const MvFrameFilter *frame_filter)
 {
     g_autofree char *count = mv_format_count(grower->stack_count);
-    g_autofree char *caller =
-        mv_shorten_function(find_own_frame(grower->outer_node, frame_filter)->name);
+    const MvFrame *outer = find_own_frame(grower->outer_node, frame_filter);
+    if (!*outer->module)
+        return g_strdup_printf(_("%s stacks grow together. This is the heaviest:"), count);
+    g_autofree char *caller = mv_shorten_function(outer->name);
     if (grower->inner_frames)
         return g_strdup_printf(_("%s stacks lead to this line, under %s. This is the heaviest:"),
                                count, caller);

@@ -134,7 +134,8 @@ static char *doubt_process(const MvResult *result, const MvProcessResult *proces
     g_autofree char *name = mv_describe_process(info);
     gboolean is_count =
         limit == MV_THRESHOLD_DESCRIPTORS_GROWTH || limit == MV_THRESHOLD_THREADS_GROWTH;
-    if (info->hidden_allocator && !is_count)
+    if ((info->hidden_allocator || (info->has_unseen_blocks && limit != MV_THRESHOLD_GROWTH)) &&
+        !is_count)
         return g_strdup_printf(_("%s has an allocator that memtrace cannot see"), name);
     if (info->lost_events)
         return g_strdup_printf(_("events of %s were lost"), name);
