@@ -133,8 +133,12 @@ void mt_stream_flush(MtStream *stream)
 
     for (MtSink *sink = stream->sinks; sink; sink = sink->next) {
         stop_events_if_slow(stream, sink);
-        if (events->have_gap && sink->is_live)
-            stop_events(sink, here(stream, sink));
+        if (!events->have_gap || !sink->is_live)
+            continue;
+        /* What changed without events did so in the epoch that has just ended. */
+        MtRewind place = here(stream, sink);
+        place.progress.since_epoch--;
+        stop_events(sink, place);
     }
     mt_events_clear(events);
     update_demand(stream);
