@@ -4,12 +4,22 @@
 
 #include <errno.h>
 
-enum { CHECKSUM_BYTES = 4 };
+enum { CHECKSUM_BYTES = 4, REQUESTS_VERSION = 1 };
+
+static void write_header(MtWriter *writer, unsigned version)
+{
+    mt_writer_bytes(writer, MT_STREAM_MAGIC, MT_STREAM_MAGIC_BYTES);
+    mt_writer_varint(writer, version);
+}
 
 void mt_stream_write_header(MtWriter *writer)
 {
-    mt_writer_bytes(writer, MT_STREAM_MAGIC, MT_STREAM_MAGIC_BYTES);
-    mt_writer_varint(writer, MT_STREAM_VERSION);
+    write_header(writer, MT_STREAM_VERSION);
+}
+
+void mt_stream_write_requests_header(MtWriter *writer)
+{
+    write_header(writer, REQUESTS_VERSION);
 }
 
 int mt_stream_read_header(MtCursor *input)

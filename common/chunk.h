@@ -17,6 +17,10 @@ typedef struct {
 
 void mt_stream_write_header(MtWriter *writer);
 
+/* What a viewer sends has a version of its own, since a collector refuses one that is later than it
+ * knows, and may have been running for days. */
+void mt_stream_write_requests_header(MtWriter *writer);
+
 /* Returns 0, -EAGAIN if more bytes are needed, -EPROTO if this is not a stream, or
  * -EPROTONOSUPPORT if a later format wrote it. Advances `input` only on success. */
 int mt_stream_read_header(MtCursor *input);

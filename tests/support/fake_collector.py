@@ -26,7 +26,7 @@ class FakeCollector:
         self._listener.settimeout(30)
         connection = self._listener.accept()[0]
         connection.settimeout(30)
-        expect(connection, stream.HEADER + stream.record(64, key))
+        expect(connection, stream.REQUESTS_HEADER + stream.record(64, key))
         return connection
 
     def close(self) -> None:

@@ -40,7 +40,7 @@ void mv_connection_send(MvConnection *self, const void *record, gsize bytes)
     MtCursor input = mt_cursor(record, bytes);
     guint64 type = mt_cursor_varint(&input);
     if (type == MT_RECORD_HELLO)
-        mt_stream_write_header(&out);
+        mt_stream_write_requests_header(&out);
     else if (type == MT_RECORD_ASK_SCAN)
         self->patient_until_us = seconds_from_now(SCAN_SECONDS);
     mt_chunk_write(&out, &(MtChunk){ MT_CHUNK_RECORDS, MT_CODEC_NONE, bytes, record, bytes });
