@@ -36,6 +36,11 @@ typedef enum {
 } MtMailRequest;
 
 typedef struct {
+    alignas(8) uint64_t start;
+    uint64_t end;
+} MtStretch;
+
+typedef struct {
     /* Futexes. Each side releases its own after writing the fields, and acquires the other's. */
     _Atomic uint32_t asked;
     _Atomic uint32_t answered;
@@ -47,6 +52,7 @@ typedef struct {
     uint32_t tid; /* The exiting thread, and where the live part of its stack starts. */
     uint32_t request;
     alignas(8) uint64_t sp;
+    MtStretch dead; /* A part of that stack that is no root. */
     uint64_t address;
     uint64_t size;
     uint8_t data[MT_MAILBOX_BYTES];

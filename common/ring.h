@@ -15,7 +15,7 @@
 #include <stdatomic.h>
 
 enum {
-    MT_LAYOUT_VERSION = 3, /* Of this file and session.h. The shim and collector must agree. */
+    MT_LAYOUT_VERSION = 4, /* Of this file and session.h. The shim and collector must agree. */
     MT_RING_SLOTS = 1 << 14,
     MT_CACHE_LINE_BYTES = 64,
     MT_MESSAGE_TEXT_BYTES = 16,

@@ -136,7 +136,7 @@ static void check_ptrace(void)
         for (;;)
             pause();
     }
-    MtFreeze freeze = { .deadline = &(MtDeadline){ 0 } };
+    MtFreeze freeze = { .deadline = &(MtDeadline){ 0 }, .waits = &(MtWaits){ 0 } };
     usleep(50000);
     int error = child < 0 ? -errno : mt_freeze(&freeze, (uint32_t)child, FREEZE_LIMIT_MS);
     mt_thaw(&freeze);

@@ -14,6 +14,7 @@ typedef struct {
     const MtFreeze *freeze; /* Has no thread if none could be stopped. */
     uint32_t exiting_tid;   /* 0 unless a thread waits at its exit. */
     uintptr_t exiting_sp;
+    MtStretch dead;   /* Of that thread's stack. */
     bool threads_ran; /* Set if the stack of a thread that was not stopped is found. */
 } MtRoots;
 

@@ -128,6 +128,9 @@ static bool stop_process(Scan *scan)
         return false;
     if (scan->process->running->rings_no_doorbell)
         return refuse(scan, "with MEMTRACE_SYSCALLS=none a pause could trip a seccomp filter");
+    /* The copy through the mailbox would crash if another thread unmapped what it reads. */
+    if ((error == -EPERM || error == -EACCES) && at_exit && !scan->result.had_one_thread)
+        return refuse(scan, "the collector may not pause its other threads; run memtraced as root");
     if (error && at_exit)
         return mt_access_use_mailbox(&scan->access) ||
                refuse(scan, "the process did not wait for the scan");
@@ -169,6 +172,7 @@ static bool read_process(Scan *scan)
         .freeze = &scan->freeze,
         .exiting_tid = at_exit ? mailbox->tid : 0,
         .exiting_sp = (uintptr_t)mailbox->sp,
+        .dead = at_exit ? mailbox->dead : (MtStretch){ 0 },
     };
     if (!list_live_blocks(scan))
         return refuse_for_limit(scan);

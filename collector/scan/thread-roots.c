@@ -17,6 +17,13 @@ static bool read_private(const MtRoots *roots, uintptr_t start, uintptr_t end)
 
 static bool read_stack(const MtRoots *roots, uintptr_t start, uintptr_t end)
 {
+    const MtStretch *dead = &roots->dead;
+    if (start <= dead->start && dead->start < dead->end && dead->end <= end) {
+        if (!mt_graph_read_root(roots->graph, roots->access, start, (uintptr_t)dead->start,
+                                MT_ROOT_STACK))
+            return false;
+        start = (uintptr_t)dead->end;
+    }
     return mt_graph_read_root(roots->graph, roots->access, start, end, MT_ROOT_STACK);
 }
 

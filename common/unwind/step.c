@@ -70,3 +70,11 @@ bool mt_unwind_step(const MtArch *arch, const MtSpan *stack, const MtRule *rule,
         *caller = next;
     return stepped;
 }
+
+size_t mt_unwind_signal_registers_end(const MtArch *arch, const MtRule *rule)
+{
+    /* One of these two comes last on every architecture. */
+    const MtSignalLayout *layout = &arch->signal_layout;
+    size_t last = layout->pc > layout->lr ? layout->pc : layout->lr;
+    return (size_t)rule->cfa_offset + last + arch->slot_bytes;
+}

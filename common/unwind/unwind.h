@@ -44,6 +44,9 @@ void mt_unwind_find_rule(const MtUnwinder *unwinder, const MtRegisters *frame, M
 bool mt_unwind_step(const MtArch *arch, const MtSpan *stack, const MtRule *rule,
                     const MtRegisters *frame, MtRegisters *caller);
 
+/* How far above the stack pointer the general registers end, in a frame with a signal rule. */
+size_t mt_unwind_signal_registers_end(const MtArch *arch, const MtRule *rule);
+
 /* Whether `address` can be a caller: it follows a call, or is a signal or context trampoline. */
 bool mt_unwind_is_return_address(const MtUnwinder *unwinder, MtAddress address);
 

@@ -2,6 +2,7 @@
 
 #include "preload/base/send.h"
 #include "preload/base/system.h"
+#include "preload/stack/signal-frame.h"
 
 #include <errno.h>
 #include <string.h>
@@ -48,6 +49,7 @@ static MT_NOINLINE bool serve(MtScanCause cause, uint32_t flags, uint64_t status
     MtMailbox *mailbox = &mt_channel.ring->mailbox;
     uint32_t served = atomic_load(&mailbox->asked);
     mailbox->tid = (uint32_t)mt_syscall(SYS_gettid);
+    mailbox->dead = mt_signal_frame_find_rest();
     mailbox->sp = (uintptr_t)__builtin_dwarf_cfa();
     bool is_heard = true;
     if (cause == MT_CAUSE_EXIT)

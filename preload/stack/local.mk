@@ -11,6 +11,8 @@ shim_sources += \
 	preload/stack/modules.h \
 	preload/stack/nodes.c \
 	preload/stack/nodes.h \
+	preload/stack/signal-frame.c \
+	preload/stack/signal-frame.h \
 	preload/stack/stack-cache.c \
 	preload/stack/stack-cache.h \
 	preload/stack/step.c \

@@ -1,5 +1,6 @@
 """The leak scan at each way in which a process can end."""
 
+import os
 import signal
 
 import pytest
@@ -38,6 +39,19 @@ def test_worker_is_not_blamed_for_its_parent_or_the_parents_threads(target, ends
     capture = target.trace([ends, "workers", "3"]).check().capture
     assert_lost(capture, lose_early=EARLY, lose_late=3 * LATE)
     assert check(capture, "--max-leaked=1M").returncode == 0
+
+
+def test_a_signal_frame_hides_no_leak(target, ends):
+    capture = target.trace([ends, "raise"]).check().capture
+    assert leaks_by_function(capture)["lose_and_raise"] == LATE
+
+
+@pytest.mark.on("native glibc")
+def test_threads_that_cannot_be_paused_are_not_raced(target, ends):
+    powerless = [] if os.getuid() else ["setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-all"]
+    target.run([*powerless, target.memtraced, "run", "-o", "out", "--", ends,
+                "hidden-threads"]).check()
+    assert "may not pause its other threads" in target.capture("out").process()["scan_refusal"]
 
 
 def test_exit_in_a_handler_that_interrupts_malloc(target, ends):

@@ -11,6 +11,8 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -122,6 +124,37 @@ static void replace(char **arguments)
         syscall(SYS_execve, self, arguments, environ);
 }
 
+/* The signal's frame then lies over what the allocator left on the stack. */
+static OWN_FRAME void lose_and_raise(void)
+{
+    signal(SIGTERM, leave);
+    for (int i = 0; i < 10; i++) {
+        void *volatile block = calloc(1, 104);
+        block = NULL;
+        (void)block;
+    }
+    raise(SIGTERM);
+}
+
+static void *map_and_unmap(void *unused)
+{
+    enum { BYTES = 8 << 20 };
+    for (;; usleep(20)) {
+        void *pages = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        usleep(100);
+        munmap(pages, BYTES);
+    }
+    return unused;
+}
+
+static void hide_with_a_thread(void)
+{
+    pthread_t thread;
+    require(prctl(PR_SET_DUMPABLE, 0) == 0);
+    require(pthread_create(&thread, NULL, map_and_unmap, NULL) == 0);
+    usleep(20000);
+}
+
 static void allocate_until_signal(void)
 {
     signal(SIGALRM, leave);
@@ -147,6 +180,10 @@ int main(int argc, char **argv)
         run_workers(atoi(argv[2]));
     } else if (is("handler")) {
         allocate_until_signal();
+    } else if (is("raise")) {
+        lose_and_raise();
+    } else if (is("hidden-threads")) {
+        hide_with_a_thread();
     } else if (is("failed-exec")) {
         require(execl("/absent/program", "program", NULL) == -1 && errno == ENOENT);
         lose_late();

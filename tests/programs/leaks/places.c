@@ -112,7 +112,8 @@ OWN_FRAME static void hold_tagged_and_by_end(void)
 {
     for (int i = 0; i < COUNT; i++) {
         disguised[i] = (uintptr_t)((uintptr_t)calloc(1, 100) | 0xfff9ULL << 48 | (unsigned)i % 4);
-        disguised[COUNT + i] = (uintptr_t)calloc(1, 90 + i) + 90 + i;
+        disguised[COUNT + i] = (uintptr_t)calloc(1, 90 + i);
+        disguised[COUNT + i] += 90 + i;
     }
 }
 

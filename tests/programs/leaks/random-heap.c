@@ -11,7 +11,8 @@
 enum { CONTAINERS = 240, MAX_ITEMS = 60, MAX_NOISE_BYTES = 4 << 20 };
 
 static uint64_t state;
-static size_t made_bytes;
+/* On 32 bits, an integer of some millions would be an address in the heap. */
+static double made_bytes;
 static void *volatile roots[CONTAINERS + 1];
 
 static uint32_t draw(void)
@@ -32,7 +33,7 @@ static void scramble(void *memory, size_t size)
 }
 
 /* The block may be one that held pointers before it was freed. */
-#define MAKE(size) (made_bytes += (size), memset(keep(malloc(size)), 0, (size)))
+#define MAKE(size) (made_bytes += (double)(size), memset(keep(malloc(size)), 0, (size)))
 
 typedef struct Link {
     struct Link *next, *previous;
@@ -127,9 +128,9 @@ static void *make_container(void)
     return container;
 }
 
-OWN_FRAME static size_t lose_containers(void)
+OWN_FRAME static double lose_containers(void)
 {
-    size_t before = made_bytes;
+    double before = made_bytes;
     for (size_t left = draw_between(0, 2); left; left--)
         keep(make_container());
     return made_bytes - before;
@@ -153,7 +154,7 @@ int main(int argc, char **argv)
     require(argc == 2);
     unsigned seed = (unsigned)atoi(argv[1]);
     state = seed * 0x9e3779b97f4a7c15ULL;
-    size_t lost_bytes = 0;
+    double lost_bytes = 0;
     for (int i = 0; i < CONTAINERS; i++) {
         roots[i] = make_container();
         lost_bytes += lose_containers();
@@ -161,6 +162,6 @@ int main(int argc, char **argv)
     static const size_t largest[] = { 1 << 20, 1500, 128 };
     hold_noise(MAX_NOISE_BYTES >> seed / 3 % 3, largest[seed % 3]);
     scrub();
-    printf("%zu\n", lost_bytes);
+    printf("%.0f\n", lost_bytes);
     return 0;
 }
