@@ -69,6 +69,11 @@ typedef struct {
 #define MT_ARCH_HAS_EXIDX 0
 #endif
 
+/* Marks a function that may be called with a stack that is not aligned as the ABI says. */
+#ifndef MT_ARCH_ALIGNS_STACK
+#define MT_ARCH_ALIGNS_STACK
+#endif
+
 /* Turns an address from libunwind's unw_backtrace() into a return address. */
 #ifndef MT_ARCH_LIBUNWIND_PC
 #define MT_ARCH_LIBUNWIND_PC(address) (address)

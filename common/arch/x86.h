@@ -14,6 +14,8 @@
 #error "memtrace does not support the x32 ABI"
 #endif
 
+#define MT_ARCH_ALIGNS_STACK __attribute__((force_align_arg_pointer))
+
 #define MT_ARCH_ELF_ABIS                    \
     { "x86_64", EM_X86_64, .is_64 = true }, \
     { "i686", EM_386, .is_64 = false }

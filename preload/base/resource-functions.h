@@ -1,7 +1,7 @@
 /* The functions that make or release a descriptor, a thread or a System V segment, or move the
  * break. preload/resources has their hooks.
  *
- * In X(name, arguments, role, kind), `arguments` is 3 for up to three words or else 4, the role
+ * In X(name, arguments, role, kind), `arguments` is 0, 3 for up to three words, or 4. The role
  * tells what to record, and the kind is the one that a new descriptor most likely has. */
 #pragma once
 
@@ -29,7 +29,7 @@
     X(epoll_create1, 3, OPENS, EVENT_SOURCE)                  \
     X(eventfd, 3, OPENS, EVENT_SOURCE)                        \
     X(timerfd_create, 3, OPENS, EVENT_SOURCE)                 \
-    X(inotify_init, 3, OPENS, EVENT_SOURCE)                   \
+    X(inotify_init, 0, OPENS, EVENT_SOURCE)                   \
     X(inotify_init1, 3, OPENS, EVENT_SOURCE)                  \
     X(signalfd, 3, COPIES, EVENT_SOURCE)                      \
     X(dup, 3, COPIES, OTHER_DESCRIPTOR)                       \
@@ -64,7 +64,7 @@
     X(mkostemp, 3, OPENS, FILE)                               \
     X(mkstemps, 3, OPENS, FILE)                               \
     X(mkostemps, 3, OPENS, FILE)                              \
-    X(tmpfile, 3, OPENS_STREAM, FILE)                         \
+    X(tmpfile, 0, OPENS_STREAM, FILE)                         \
     X(popen, 3, OPENS_STREAM, PIPE)                           \
     X(pclose, 3, CLOSES_STREAM, NONE)                         \
     X(posix_openpt, 3, OPENS, DEVICE)                         \
@@ -81,7 +81,7 @@
     X(mkostemp64, 3, OPENS, FILE)                             \
     X(mkstemps64, 3, OPENS, FILE)                             \
     X(mkostemps64, 3, OPENS, FILE)                            \
-    X(tmpfile64, 3, OPENS_STREAM, FILE)                       \
+    X(tmpfile64, 0, OPENS_STREAM, FILE)                       \
     X(fcntl64, 3, CONTROLS, OTHER_DESCRIPTOR)                 \
     X(pthread_clockjoin_np, 4, JOINS, NONE)
 

@@ -113,6 +113,12 @@ static MT_NOINLINE long pass3(long a, long b, long c, MtResourceFunction functio
     return pass4(a, b, c, 0, function);
 }
 
+/* On i686 a hook may overwrite its first argument's slot, which these callers do not provide. */
+#define DEFINE_0(name)                             \
+    MT_HOOK(long, name, (void))                    \
+    {                                              \
+        return pass3(0, 0, 0, MT_FUNCTION_##name); \
+    }
 #define DEFINE_3(name)                             \
     MT_HOOK(long, name, (long a, long b, long c))  \
     {                                              \

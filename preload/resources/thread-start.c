@@ -3,6 +3,7 @@
  * Only the new thread can tell its handle safely: by the time that pthread_create returns, it may
  * have ended and freed the place where the handle was stored. So it starts in the shim, which then
  * jumps to the program's function. The destructor of a key tells its end, however that comes. */
+#include "common/arch/arch.h"
 #include "preload/base/arena.h"
 #include "preload/base/bootstrap.h"
 #include "preload/base/local.h"
@@ -52,7 +53,8 @@ static void give_back(Start *start)
     start->is_taken = 0;
 }
 
-static void note_end(void *unused)
+/* After an asynchronous cancellation, musl calls this on the stack as it was interrupted. */
+static MT_ARCH_ALIGNS_STACK void note_end(void *unused)
 {
     (void)unused;
     mt_resource_record(MT_MESSAGE_THREAD_END, 0, (uintptr_t)pthread_self(), 0);
@@ -60,11 +62,15 @@ static void note_end(void *unused)
 
 static bool make_key(void)
 {
-    pthread_key_t key;
+    /* Key 0 is left to the program, which may read a key before it has created it. */
+    pthread_key_t spare, key;
+    if (state.key_plus_one || pthread_key_create(&spare, NULL) != 0)
+        return state.key_plus_one;
     uint32_t none = 0;
-    if (!state.key_plus_one && pthread_key_create(&key, note_end) == 0 &&
+    if (pthread_key_create(&key, note_end) == 0 &&
         !atomic_compare_exchange_strong(&state.key_plus_one, &none, key + 1))
         pthread_key_delete(key);
+    pthread_key_delete(spare);
     return state.key_plus_one;
 }
 

@@ -1,6 +1,8 @@
 /* Holds known numbers of threads, descriptors, segments and bytes of the break. The argument picks
  * which. It prints what must be the same with and without the shim. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include "program.h"
 
 #include <dirent.h>
@@ -206,7 +208,8 @@ static OWN_FRAME void open_others(void)
 static OWN_FRAME void copy(int fd)
 {
     require(dup(fd) >= 0 && fcntl(fd, F_DUPFD_CLOEXEC, 100) == 100);
-    require(dup2(fd, 101) == 101 && dup2(fd, 101) == 101 && dup2(fd, fd) == fd);
+    require(dup2(fd, 101) == 101);
+    require(dup2(fd, 101) == 101 && dup2(fd, fd) == fd);
     require(fcntl(fd, F_GETFD) == 0);
 }
 
@@ -255,7 +258,7 @@ static OWN_FRAME void close_in_vfork_child(int fd)
 {
     pid_t child = vfork();
     if (!child)
-        _exit(close(fd) || dup(0) < 0);
+        _exit(close(fd) || dup(0) < 0); /* NOLINT(clang-analyzer-unix.Vfork): programs do. */
     await_child(child);
 }
 
