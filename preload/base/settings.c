@@ -5,6 +5,8 @@
 #include "common/text.h"
 #include "preload/base/system.h"
 
+#include <sys/auxv.h>
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum { DEFAULT_DEPTH = 1024, DEFAULT_NODES = sizeof(void *) == 4 ? 1 << 20 : 1 << 24 };
@@ -197,7 +199,10 @@ static bool is_among(const char *names, const char *path)
 bool mt_settings_select(const char *name, const char *executable)
 {
     const char *names = mt_environment_get("MEMTRACE_ONLY");
-    if (names && !is_among(names, name) && !is_among(names, executable))
+    /* The path that it was started by may be a link. */
+    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    if (names && !is_among(names, name) && !is_among(names, executable) &&
+        !(started_as && is_among(names, started_as)))
         return false;
     uint64_t only_pid = mt_settings.session.only_pid;
     return mt_settings.follows_children || !only_pid ||

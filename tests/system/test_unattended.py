@@ -21,6 +21,10 @@ def test_filter_by_name(target):
     for only, traced in [("known", ["known"]), (f"nothing, mix*,{known}", ["known", "mixture"])]:
         assert target.run(command, {"MEMTRACE_ONLY": only}).check().stderr == ""
         assert names(target.capture("out")) == traced
+    link = target.folder / "link"
+    link.symlink_to(known)
+    target.run([target.memtraced, "run", "-o", "linked", "--", link], {"MEMTRACE_ONLY": link})
+    assert names(target.capture("linked")) == ["link"]
     assert "no program matched" in target.run(command, {"MEMTRACE_ONLY": "know"}).stderr
 
 
