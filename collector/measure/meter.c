@@ -163,6 +163,7 @@ static void end_survey(MtMeter *meter, MtProcess *process, bool has_failed)
     mt_survey_stop(&meter->survey);
     state->survey_due_ms = mt_clock.now_ms + (has_failed ? FAILED_SURVEY_MS : SURVEY_MS);
     /* Old parts would say that they have stopped growing. */
+    state->most_shared_bytes = has_failed ? 0 : state->most_shared_bytes;
     for (MtMeasure part = MT_MEASURE_ALLOCATOR; has_failed && part < MT_MEASURE_SHARED; part++)
         process->measures[part] = 0;
 }

@@ -86,6 +86,11 @@ static bool read_task(MtProcess *process, uint32_t task)
     if (!read_status(task, page_bytes, &status))
         return false;
     uint64_t shared_bytes = less(status.shared_bytes, count_ring(process->running, page_bytes));
+    /* The kernel also counts the program's code as shared if its files are in tmpfs. */
+    meter->wants_survey |= shared_bytes != meter->counted_shared_bytes;
+    meter->counted_shared_bytes = shared_bytes;
+    if (meter->most_shared_bytes && meter->most_shared_bytes <= shared_bytes)
+        shared_bytes = meter->most_shared_bytes - 1;
     uint64_t private_bytes = status.anonymous_bytes + status.swapped_bytes;
     if (private_bytes != meter->private_bytes)
         count_tables(process);

@@ -5,7 +5,12 @@
 #include "collector/measure/pagemap.h"
 #include "collector/measure/site-pages.h"
 
-enum { STEP_BYTES = 8 << 20, STEP_SLOTS = 4096, MAX_GUARD_BYTES = 1 << 20 };
+enum {
+    STEP_BYTES = 8 << 20,
+    STEP_SLOTS = 4096,
+    MAX_GUARD_BYTES = 1 << 20,
+    MIN_MOVED_BYTES = 64 << 10
+};
 
 #define MAX_WALKED_BYTES (256ULL << 30)
 
@@ -63,6 +68,8 @@ static void enter_area(MtSurvey *survey, const MtMapsLine *line)
         .is_file = line->file,
         .is_guard = !line->readable && !line->file && line->end - start <= MAX_GUARD_BYTES,
     };
+    if (line->shared && !has_charge && !strstr(line->path, "memtrace"))
+        survey->shared_file_bytes += area->rest.end - start;
     survey->area_count++;
     survey->walked_bytes += area->rest.end - area->next;
 }
@@ -138,7 +145,7 @@ static bool count_pages(MtSurvey *survey, const MtProcess *process)
     const MtSurveyArea *area = &survey->area;
     if (!count_stretch(survey, process))
         return false;
-    if (area->next < area->rest.end || !area->rest.bytes)
+    if (area->next < area->rest.end || area->is_file)
         return true;
     MtUnclaimedArea *unclaimed = mt_array_push(&survey->unclaimed);
     if (unclaimed)
@@ -146,8 +153,11 @@ static bool count_pages(MtSurvey *survey, const MtProcess *process)
     return unclaimed;
 }
 
-static void note_block(MtSurvey *survey, uintptr_t address)
+static void note_block(MtSurvey *survey, const MtBlock *block)
 {
+    uintptr_t address = block->address;
+    if (!address || address & MT_POOL_TAG)
+        return;
     MtUnclaimedArea *areas = survey->unclaimed.items;
     uint32_t low = 0;
     for (uint32_t high = survey->unclaimed.count; low < high;) {
@@ -159,16 +169,15 @@ static void note_block(MtSurvey *survey, uintptr_t address)
     }
     if (low < survey->unclaimed.count && areas[low].start <= address)
         areas[low].holds_block = true;
+    else if (block->size >= MIN_MOVED_BYTES)
+        survey->moved_bytes += block->size;
 }
 
 static void look_at_blocks(MtSurvey *survey, const MtBlocks *blocks)
 {
     for (uint32_t end = survey->next_slot + STEP_SLOTS;
-         survey->next_slot < end && survey->next_slot < blocks->capacity; survey->next_slot++) {
-        uintptr_t address = blocks->slots[survey->next_slot].address;
-        if (address && !(address & MT_POOL_TAG))
-            note_block(survey, address);
-    }
+         survey->next_slot < end && survey->next_slot < blocks->capacity; survey->next_slot++)
+        note_block(survey, &blocks->slots[survey->next_slot]);
 }
 
 static bool finish(MtSurvey *survey, MtProcess *process)
@@ -176,14 +185,23 @@ static bool finish(MtSurvey *survey, MtProcess *process)
     /* The map of a process that has ended is cut short. */
     if (!mt_access_is_sound(&survey->access))
         return false;
+    for (uint32_t i = 0; i < process->running->writers.count; i++)
+        note_block(survey, &process->running->writers.items[i].resizing);
+    uint64_t ownerless_bytes = 0;
     for (uint32_t i = 0; i < survey->unclaimed.count; i++) {
         const MtUnclaimedArea *area = &survey->unclaimed.items[i];
         if (area->holds_block || area->follows_guard)
             survey->parts[area->holds_block ? MT_MEASURE_ALLOCATOR : MT_MEASURE_THREAD_STACKS] +=
                 area->bytes;
+        else
+            ownerless_bytes += area->bytes;
     }
+    /* The table is a little behind the process, which may have resized a block to a new area. */
+    survey->parts[MT_MEASURE_ALLOCATOR] +=
+        survey->moved_bytes < ownerless_bytes ? survey->moved_bytes : ownerless_bytes;
     MtMeterState *meter = &process->running->meter;
     meter->area_count = survey->area_count;
+    meter->most_shared_bytes = survey->parts[MT_MEASURE_SHARED] + survey->shared_file_bytes + 1;
     for (MtMeasure part = MT_MEASURE_ALLOCATOR; part <= MT_MEASURE_SHARED; part++) {
         if (part != MT_MEASURE_SHARED || !meter->reads_shared)
             process->measures[part] = survey->parts[part] + 1;

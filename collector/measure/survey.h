@@ -36,10 +36,12 @@ typedef struct {
     size_t text_bytes;
     MtSurveyArea area;
     uint64_t walked_bytes;
+    uint64_t shared_file_bytes; /* The size of shared mappings that may be of files in tmpfs. */
     uint32_t area_count;
     MT_ARRAY(MtUnclaimedArea) unclaimed;
-    uint32_t next_slot; /* In the table of blocks. */
-    MtTally pages;      /* By the site of the range. */
+    uint32_t next_slot;   /* In the table of blocks. */
+    uint64_t moved_bytes; /* Of the blocks that lie in no area any more. */
+    MtTally pages;        /* By the site of the range. */
     uint64_t parts[MT_MEASURES];
 } MtSurvey;
 

@@ -13,6 +13,9 @@ typedef struct {
     uint32_t limits_pause_ms;
     uint32_t area_count; /* In its memory map, at the latest survey. */
 
+    uint64_t counted_shared_bytes; /* By the kernel, at the latest reading. */
+    uint64_t most_shared_bytes;    /* What its shared mappings can hold, plus one. 0 is unknown. */
+
     /* The profiler's own memory in the process. */
     uint64_t table_bytes;
     uint64_t table_mapped_bytes;

@@ -1,4 +1,4 @@
-/* Usage: taker nothing|pool|descriptors|heap
+/* Usage: taker nothing|pool|descriptors|heap|buffer
  *
  * Takes more and more of one thing. For "nothing" it only calls malloc and free, under ever new
  * stacks, and says "done" when that has filled the ring and some of the shim's tables. */
@@ -32,7 +32,14 @@ OWN_FRAME static char *map_pool(void)
 OWN_FRAME static void lose_blocks(void)
 {
     for (int i = 0; i < 8; i++)
-        keep(memset(keep(malloc(STEP_BYTES / 8)), 1, STEP_BYTES / 8));
+        keep(memset(keep(malloc(STEP_BYTES / 8)), 0xee, STEP_BYTES / 8));
+}
+
+OWN_FRAME static void append(size_t used)
+{
+    static char *buffer;
+    require((buffer = realloc(buffer, used + STEP_BYTES)) != NULL);
+    keep(memset(buffer + used, 1, STEP_BYTES));
 }
 
 int main(int argc, char **argv)
@@ -55,5 +62,7 @@ int main(int argc, char **argv)
             require(open("/dev/null", O_RDONLY) >= 0);
         else if (*argv[1] == 'h')
             lose_blocks();
+        else if (*argv[1] == 'b')
+            append(used);
     }
 }

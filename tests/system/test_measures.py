@@ -51,6 +51,18 @@ def test_a_pool_that_fills_is_named_and_descriptors_run_out_first(target):
     assert dump.report["limit"]["size"] == 3000
 
 
+@pytest.mark.waits
+@pytest.mark.on("native glibc")
+def test_a_block_that_keeps_moving_is_counted_once(target):
+    device = Device(target)
+    device.start("taker.c", "buffer")
+    dump = await_dump(device, lambda dump: dump.report["to_seconds"] > 14
+                      and dump.process()["balance"]["state"] == "grows", "growth")
+    assert [grower["kind"] for grower in dump.process()["growers"]] == ["heap"]
+    balance = dump.process()["balance"]
+    assert abs(balance["causes"]["unexplained"]) < balance["bytes_per_hour"] / 10
+
+
 @pytest.mark.on("board")
 def test_a_cgroup_is_watched_as_ram_is(target):
     device = Device(target)

@@ -169,7 +169,7 @@ static uint32_t add_range(MtProcess *process, const char *memory, size_t size, M
     return mt_process_site(process, 1, 0, mt_site_kind(kind)->pages);
 }
 
-/* Returns false where the kernel does not tell. */
+/* Returns false where the kernel does not tell, or a sanitizer's terabytes are too many to walk. */
 static bool survey(MtProcess *process)
 {
     static MtSurvey survey;
@@ -177,7 +177,7 @@ static bool survey(MtProcess *process)
     while (has_started && mt_survey_step(&survey, process) == MT_SURVEY_GOES_ON) {
     }
     mt_survey_stop(&survey);
-    return has_started;
+    return has_started && survey.walked_bytes < 1ULL << 40;
 }
 
 /* One area of the kernel's has four owners: a pool, a stack, the shim and the allocator. */
@@ -197,7 +197,7 @@ static void test_survey(MtModel *model)
     uint32_t pool_site = add_range(process, pool, part, MT_SITE_MAPPING);
     uint32_t stack_site = add_range(process, stack, part, MT_SITE_THREAD_STACK);
     if (!survey(process)) {
-        puts("# This kernel or emulator has no map of pages.");
+        puts("# The pages cannot be walked here.");
         return;
     }
     uint64_t allocator_bytes = process->measures[MT_MEASURE_ALLOCATOR];
