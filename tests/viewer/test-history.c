@@ -133,6 +133,23 @@ static void test_past(void)
     simulation_end(&simulation);
 }
 
+static void test_gap(void)
+{
+    Simulation simulation = { 0 };
+    simulation_start(&simulation);
+    MtSink sink;
+    simulation_connect(&simulation, &sink);
+    simulation_add(&simulation, make_site(&simulation, FIRST_FRAME), 100);
+    simulation_serve(&simulation, &sink);
+    mt_events_start_gap(&simulation.collector->model.events);
+    simulation_add(&simulation, make_site(&simulation, FIRST_FRAME), 20);
+    simulation_serve(&simulation, &sink);
+    g_autoptr(MvCapture) capture = simulation_capture(&simulation, &sink, 0);
+    g_autoptr(MvResult) result = mv_query_run(&MV_QUERY_EVERYTHING, capture, NULL, NULL);
+    g_assert_cmpuint(result->figures.metrics[MV_METRIC_LIVE], ==, 120);
+    simulation_end(&simulation);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -143,5 +160,6 @@ int main(int argc, char **argv)
                          test_lives);
     g_test_add_data_func("/history/lives-do-not-add-up", GUINT_TO_POINTER(50), test_lives);
     g_test_add_func("/history/what-was-held-before-a-viewer-came", test_past);
+    g_test_add_func("/history/totals-make-up-for-a-gap", test_gap);
     return g_test_run();
 }

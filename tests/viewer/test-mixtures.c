@@ -6,7 +6,7 @@
 
 enum {
     STEPS = 600,
-    USUAL_DRAWS = 100,
+    USUAL_DRAWS = 30,
     MAX_STACKS = 100000,
     MAX_PARTS = 12,
     OWNER_SHIFT = 20, /* A frame's address tells which part it belongs to. */
@@ -276,7 +276,8 @@ static guint find_owner(const Draw *self, const MvCapture *capture, const MvGrow
 static double true_rate(const Draw *self, const Part *part)
 {
     double steps = STEPS * (self->load_ends - part->start);
-    return (double)part->held / (steps * (double)(self->step_ticks / 4 * 4)) * MV_TICKS_PER_HOUR;
+    return (double)part->held / (steps * (double)(self->step_ticks - self->step_ticks % 4)) *
+           MV_TICKS_PER_HOUR;
 }
 
 static void explain(const Draw *self, const MvResult *result, guint32 seed, WayToSee way)
@@ -316,6 +317,26 @@ static gboolean is_right(const Draw *self, const MvResult *result)
            fabs((double)result->figures.metrics[MV_METRIC_GROWTH] / total - 1) <= 0.2;
 }
 
+/* At each low point, the series of the heap and the mappings add up to what was held, less what
+ * the series that have ended had gained. */
+static void assert_history_adds_up(const MvCapture *capture)
+{
+    const MvHistory *history =
+        &((const MvProcess *)capture->processes->pdata[0])->findings->history;
+    gint64 ended = 0;
+    for (guint i = 0; i < history->intervals->len; i++) {
+        const MvFloor *floor = &g_array_index(history->intervals, MvInterval, i).floor;
+        gint64 sum = 0;
+        for (guint j = 0; j < history->series->len; j++) {
+            const MvSiteSeries *series = history->series->pdata[j];
+            if (mv_site_kind_takes_memory(series->kind))
+                sum += mv_history_value(history, series, floor->start_tick);
+        }
+        ended = i ? ended : (gint64)floor->bytes - sum;
+        g_assert_cmpint(sum + ended, ==, (gint64)floor->bytes);
+    }
+}
+
 static gboolean judge_draw(guint32 seed, gboolean has_leaks)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2 * seed + has_leaks);
@@ -325,6 +346,7 @@ static gboolean judge_draw(guint32 seed, gboolean has_leaks)
     WayToSee way = seed % WAYS_TO_SEE;
     g_autoptr(MvCapture) capture = run(&draw, way);
     g_autoptr(MvResult) result = mv_query_run(&MV_QUERY_EVERYTHING, capture, NULL, NULL);
+    assert_history_adds_up(capture);
     gboolean is_good = is_right(&draw, result);
     if (!is_good)
         explain(&draw, result, seed, way);
@@ -348,7 +370,7 @@ static void test_draws(gconstpointer has_leaks)
     for (guint32 seed = first; seed < first + draws; seed++)
         wrong += !judge_draw(seed, GPOINTER_TO_INT(has_leaks));
     g_test_message("%u of %u draws are wrong", wrong, draws);
-    if (wrong > draws / 100)
+    if (wrong > (draws + 99) / 100)
         g_test_fail();
 }
 

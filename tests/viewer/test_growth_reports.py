@@ -46,9 +46,15 @@ def test_threads_that_share_a_stack_are_summed(memview):
 
 
 def test_a_missing_row_is_an_empty_site(memview):
-    chunks = [s.floors(1, minute * MINUTE, MINUTE, {0 if minute % 10 else 1: [size]})
+    chunks = [s.floors(1, minute * MINUTE, MINUTE, {0: [size]} if minute % 10 else {1: [0]})
               for minute, size in enumerate(RISING)]
     assert folded(memview, "growth", capture=capture(*chunks)) == []
+
+
+def test_a_buffer_that_moves_between_sites_grows(memview):
+    chunks = [s.floors(1, minute * MINUTE, MINUTE, {0 if minute % 10 else 1: [size]})
+              for minute, size in enumerate(RISING)]
+    assert folded(memview, "growth", capture=capture(*chunks)) == [f"{FIRST} 6000"]
 
 
 def test_intervals_that_widen_and_come_again(memview):

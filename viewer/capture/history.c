@@ -91,7 +91,7 @@ void mv_history_thin(MvHistory *self)
         return;
     MvInterval *all = (MvInterval *)self->intervals->data;
     guint64 start = all[0].floor.start_tick, now = all[count - 1].floor.end_tick;
-    g_autofree guint64 *ticks = g_new(guint64, count);
+    g_autofree guint64 *ticks = g_new0(guint64, count);
     ticks[0] = start;
     guint last = 0;
     for (guint i = 1; i < count; i++) {

@@ -4,6 +4,7 @@ enum {
     /* A process touches a few more pages now and then, for a long time. */
     NOTABLE_BYTES = 256 << 10,
     COVERED_SHARE = 4,
+    MIN_SLOPE_CELLS = 8,
     LEAST_TOUCHED_SHARE = 1024, /* Two pages of a stack of 8 MiB. */
 };
 
@@ -206,6 +207,19 @@ static void sum_costs(const GArray *growers, const MvGrower *time, double costs[
     }
 }
 
+/* The middle one of the slopes in three parts of the time, which passes over a step or a ramp. */
+static double find_middle_slope(const MvGrid *grid, const double *series, const MvGrower *time)
+{
+    guint64 third = (time->until_tick - time->since_tick) / 3;
+    if (third < MIN_SLOPE_CELLS * grid->width)
+        return mv_grid_slope(grid, series, time->since_tick, time->until_tick);
+    double slopes[3];
+    for (guint i = 0; i < G_N_ELEMENTS(slopes); i++)
+        slopes[i] = mv_grid_slope(grid, series, time->since_tick + i * third,
+                                  time->since_tick + (i + 1) * third);
+    return CLAMP(slopes[2], MIN(slopes[0], slopes[1]), MAX(slopes[0], slopes[1]));
+}
+
 /* Most of a thread's stack is never touched, so its size says little about its cost. Those whose
  * pages have no history of their own share what is left of their cause. */
 static void correct_thread_stacks(const MvGrowthSearch *search, GArray *growers)
@@ -221,8 +235,7 @@ static void correct_thread_stacks(const MvGrowthSearch *search, GArray *growers)
             grower->charged_per_hour == grower->address_space_per_hour &&
             read_cause(search, grid, cause, series)) {
             sum_costs(growers, grower, costs);
-            factor = mv_grid_slope(grid, series, grower->since_tick, grower->until_tick) /
-                     costs[MV_CAUSE_THREAD_STACKS];
+            factor = find_middle_slope(grid, series, grower) / costs[MV_CAUSE_THREAD_STACKS];
         }
         g_array_append_val(factors, factor);
     }
@@ -331,6 +344,25 @@ static void split_charge(MvBalance *self, const MvGrowthSearch *search, const Mv
         add_open_cause(growers, self->trend, largest, whole - covered);
 }
 
+static gboolean read_heap(const MvGrowthSearch *search, const MvGrid *grid, guint unused,
+                          double *out)
+{
+    (void)unused;
+    read_sites(search, grid, MV_CAUSE_HEAP, out);
+    return TRUE;
+}
+
+/* The charge never falls if the allocator keeps its pages, so there the latest tooth of a sawtooth
+ * in the heap looks like a leak that began late. */
+static gboolean is_swing_of_heap(const MvGrowthSearch *search, guint window, const MvGrower *trend)
+{
+    return window &&
+           find_rate(search, &search->windows.grids[window], MV_CAUSE_HEAP, trend) >
+               (double)trend->bytes_per_hour / 2 &&
+           !mv_windows_is_new(&search->windows, window, read_choice,
+                              &(Choice){ search, read_heap, 0 }, trend);
+}
+
 void mv_balance_init(MvBalance *self, const MvGrowthSearch *search, GArray *growers)
 {
     *self = (MvBalance){ .state = MV_CHARGE_UNMEASURED };
@@ -342,7 +374,8 @@ void mv_balance_init(MvBalance *self, const MvGrowthSearch *search, GArray *grow
     for (MvCause cause = MV_CAUSE_ALLOCATOR; cause < MV_CAUSES; cause++)
         judge_cause(search, cause, growers);
     guint window;
-    if (judge(search, read_measure, MT_MEASURE_CHARGED, NOTABLE_BYTES, &self->trend, &window)) {
+    if (judge(search, read_measure, MT_MEASURE_CHARGED, NOTABLE_BYTES, &self->trend, &window) &&
+        !is_swing_of_heap(search, window, &self->trend)) {
         self->state = MV_CHARGE_GROWS;
         split_charge(self, search, &search->windows.grids[window], growers);
     } else {

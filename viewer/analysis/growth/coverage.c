@@ -95,16 +95,31 @@ GArray *mv_estimate_chosen_bytes(const MvProcess *process, const MvNodes *nodes,
     return bytes;
 }
 
-/* How many sites the process had at `tick`. */
-static guint32 count_sites(const MvProcess *process, guint64 tick)
+/* The interval that has `tick`, or NULL. */
+static const MvInterval *find_interval(const MvHistory *history, guint64 tick)
 {
-    const MvHistory *history = &process->findings->history;
     for (guint i = 0; history->adds_up && i < history->intervals->len; i++) {
         const MvInterval *interval = &g_array_index(history->intervals, MvInterval, i);
         if (interval->floor.end_tick > tick)
-            return (guint32)MIN(interval->site_count, process->ledger.site_count);
+            return interval;
     }
-    return process->ledger.site_count;
+    return NULL;
+}
+
+/* What each kind held. A sum of series lacks those that have ended, which are mostly the heap's,
+ * and for the heap the interval knows better. */
+static void sum_kinds(const MvHistory *history, guint64 tick, double *sums)
+{
+    double mapped = 0;
+    for (guint i = 0; i < history->series->len; i++) {
+        const MvSiteSeries *series = history->series->pdata[i];
+        double value = (double)mv_history_value(history, series, tick);
+        sums[series->kind] += value;
+        mapped += mt_site_kind(series->kind)->is_mapped ? value : 0;
+    }
+    const MvInterval *interval = find_interval(history, tick);
+    if (interval)
+        sums[MT_SITE_HEAP] = (double)interval->floor.bytes - mapped;
 }
 
 typedef struct {
@@ -117,7 +132,9 @@ guint64 *mv_estimate_site_bytes(const MvProcess *process, const MvNodes *nodes, 
     const MvHistory *history = &process->findings->history;
     g_autofree const MvSiteSeries **coverage = mv_find_coverage(process, nodes);
     g_autoptr(GHashTable) by_series = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    guint32 count = count_sites(process, tick);
+    const MvInterval *interval = find_interval(history, tick);
+    guint32 count =
+        (guint32)MIN(interval ? interval->site_count : G_MAXUINT32, process->ledger.site_count);
     for (guint32 site = 0; site < process->ledger.site_count; site++) {
         Holding *holding = g_hash_table_lookup(by_series, coverage[site]);
         if (!holding)
@@ -137,11 +154,8 @@ guint64 *mv_estimate_site_bytes(const MvProcess *process, const MvNodes *nodes, 
             MAX(holding->now - since, 0) * (mv_site_weight(process, site) + 1) / holding->early;
         estimated[process->ledger.accounts[site].kind] += held[site];
     }
-    /* A site may have moved from one series to another, but their sum is exact. */
-    for (guint i = 0; i < history->series->len; i++) {
-        const MvSiteSeries *series = history->series->pdata[i];
-        known[MIN(series->kind, MT_SITE_KINDS)] += (double)mv_history_value(history, series, tick);
-    }
+    /* A site may have moved from one series to another, which leaves their sum alone. */
+    sum_kinds(history, tick, known);
     guint64 *bytes = g_new0(guint64, process->ledger.site_count + 1);
     for (guint32 site = 0; site < count; site++) {
         MtSiteKind kind = process->ledger.accounts[site].kind;

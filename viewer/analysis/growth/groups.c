@@ -6,6 +6,7 @@ enum {
     MIN_MERGED_STACKS = 3, /* Fewer are easier to read one by one. */
     JUDGEABLE_CHANGES = 5,
     MAX_OUTER_SEARCHES = 32,
+    LEAST_LINE_SHARE = 16, /* A smaller part of a line's rise is not its cause. */
     SURE_RISES = 12,       /* Among thousands of stacks, one rises nearly this often by chance. */
     MIN_SPREAD_SERIES = 8, /* For a group to be a sample of all that its caller does. */
 };
@@ -15,6 +16,7 @@ typedef struct {
     guint32 frame;     /* The next one, going outwards; 0 past the last that it is known by. */
     gboolean is_taken; /* By a group. */
     gboolean is_candidate;
+    guint line;     /* The same for members with the same innermost frame. */
     double *values; /* In the window that is searched. */
 } Member;
 
@@ -72,19 +74,37 @@ static gboolean does_line_agree(const Walk *walk, const MvGrower *trend)
 {
     const MvWindows *windows = &walk->search->windows;
     guint64 start_tick = windows->grids[0].start_tick;
-    return trend->since_tick - start_tick < (trend->until_tick - start_tick) / 4 ||
-           mv_windows_is_new(windows, walk->window, read_sum,
-                             &(Sum){ walk->search, walk->line, walk->line_count }, trend);
+    if (trend->since_tick - start_tick < (trend->until_tick - start_tick) / 4)
+        return TRUE;
+    const Sum line = { walk->search, walk->line, walk->line_count };
+    double values[MV_TREND_MAX_POINTS];
+    read_sum(&line, walk->window, values);
+    double rate =
+        mv_grid_slope(&windows->grids[walk->window], values, trend->since_tick, trend->until_tick);
+    return rate < LEAST_LINE_SHARE * (double)trend->bytes_per_hour &&
+           mv_windows_is_new(windows, walk->window, read_sum, &line, trend);
+}
+
+/* Whether a series gained `factor` times as much in its first third as in its last. */
+static gboolean slows_down(const double *values, guint count, double factor)
+{
+    return values[count / 3] - values[0] >
+           factor * (values[count - 1] - values[count - 1 - count / 3]);
 }
 
 /* Some part of a cache always happens to rise for a while, at the cost of the other parts. So a few
- * rises of a series that also falls count only if they stand out in its whole line. */
+ * rises of a series that also falls count only if they stand out in its whole line. A part that
+ * slows down along with its line is filling up with it. */
 static gboolean is_chance(const Walk *walk, const double *values, const MvGrower *trend)
 {
-    if (trend->rises >= SURE_RISES || mv_find_deepest_drop(values, walk->count) <= 0)
+    if (mv_find_deepest_drop(values, walk->count) <= 0)
         return FALSE;
     double line[MV_TREND_MAX_POINTS];
     read_sum(&(Sum){ walk->search, walk->line, walk->line_count }, walk->window, line);
+    if (slows_down(line, walk->count, 4) && slows_down(values, walk->count, 1.5))
+        return TRUE;
+    if (trend->rises >= SURE_RISES)
+        return FALSE;
     double rate = mv_grid_slope(&walk->search->windows.grids[walk->window], line, trend->since_tick,
                                 trend->until_tick);
     return rate < (double)trend->bytes_per_hour / 2 ||
@@ -135,7 +155,12 @@ static double measure_innocence(const Walk *walk, const Member *member)
         early = i >= third && i < 2 * third ? MIN(early, values[i]) : early;
         late = i >= 2 * third ? MIN(late, values[i]) : late;
     }
-    gboolean has_settled = values[walk->count - 1] - values[walk->count - third / 2] <= 0;
+    /* A stack that leaks now and then can be quiet for a while by chance. */
+    guint quiet = 0;
+    while (quiet + 1 < walk->count && values[walk->count - 2 - quiet] >= values[walk->count - 1])
+        quiet++;
+    gboolean has_settled =
+        quiet + 1 >= third / 2 && quiet * changes >= JUDGEABLE_CHANGES * (walk->count - quiet);
     gboolean is_level = late - early < (highest - lowest) / 8;
     return member->series->depth && changes >= JUDGEABLE_CHANGES &&
                    (is_level || (has_settled && values[walk->count - 1] == highest))
@@ -258,6 +283,39 @@ static void step_outwards(const Walk *walk, Member **members, guint count, guint
     }
 }
 
+static double add_untaken(const Walk *walk, Member **members, guint count, double *values)
+{
+    memset(values, 0, walk->count * sizeof *values);
+    for (guint i = 0; i < count; i++) {
+        for (guint cell = 0; !members[i]->is_taken && cell < walk->count; cell++)
+            values[cell] += members[i]->values[cell];
+    }
+    return values[walk->count - 1] - values[0];
+}
+
+/* A few steps and caches on different lines can add up to a steady rise. So the sum over all lines
+ * leaves out those that made much of it in one step, or early on. */
+static void judge_all_lines(Walk *walk, Member **members, guint count)
+{
+    double values[MV_TREND_MAX_POINTS];
+    double all = add_untaken(walk, members, count, values);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    for (guint start = 0, end = 0; start < count; start = end) {
+        while (end < count && members[end]->line == members[start]->line)
+            end++;
+        double gain = add_untaken(walk, members + start, end - start, values), step = 0;
+        for (guint cell = 2; cell < walk->count; cell++)
+            step = MAX(step, values[cell] - values[cell - 2]);
+        if (members[start]->series->depth && gain > all / LEAST_LINE_SHARE &&
+            ((step > gain * 3 / 4 && mv_find_deepest_drop(values, walk->count) < gain / 4) ||
+             slows_down(values, walk->count, 4)))
+            continue;
+        for (guint i = start; i < end; i++)
+            g_ptr_array_add(kept, members[i]);
+    }
+    judge_rest(walk, (Member **)kept->pdata, kept->len, 0);
+}
+
 /* The members have `depth` frames in common. */
 /* NOLINTNEXTLINE(misc-no-recursion): each level has fewer members, and a stack has a limit. */
 static void walk_branch(Walk *walk, Member **members, guint count, guint depth)
@@ -273,6 +331,8 @@ static void walk_branch(Walk *walk, Member **members, guint count, guint depth)
         for (end = start + 1;
              end < count && !compare_members(&members[start], &members[end], nodes);)
             end++;
+        for (guint i = start; !depth && i < end; i++)
+            members[i]->line = start;
         if (!members[start]->frame)
             continue;
         guint before = walk->found->len;
@@ -286,13 +346,16 @@ static void walk_branch(Walk *walk, Member **members, guint count, guint depth)
         callers++;
         growing_callers += grows;
     }
-    if (!depth)
+    if (!depth) {
         set_line(walk, members, count);
+        judge_all_lines(walk, members, count);
+        return;
+    }
     gboolean is_one_stack = !callers && members[0]->series->depth == MT_WHOLE_STACK;
     judge_rest(walk, members, count,
                is_one_stack ? MT_WHOLE_STACK : MIN(depth, MT_WHOLE_STACK - 1));
     /* A line whose other callers keep nothing is not the cause. */
-    if (depth && callers && 2 * growing_callers > callers && walk->found->len > first_found &&
+    if (callers && 2 * growing_callers > callers && walk->found->len > first_found &&
         !is_helper(walk, members[count - 1], depth))
         merge_found(walk, first_found, members, count, MIN(depth, MT_WHOLE_STACK - 1));
 }

@@ -3,6 +3,8 @@
 #include "viewer/analysis/growth/shares.h"
 #include <math.h>
 
+enum { MIN_REST_TICKS = 5 * MT_TICKS_PER_SECOND };
+
 /* The usual allocators add a word to a block, and round it up to two words, or to four at least. */
 static double estimate_heap_cost(const MvProcess *process, const MvGrower *grower)
 {
@@ -117,6 +119,26 @@ static gboolean has_level_threads(const MvGrowthSearch *search)
            counts[whole->count - 1] <= counts[whole->count / 4] + 1;
 }
 
+/* A process also does no work while a scan pauses it, or for a moment as it ends. */
+static gboolean has_rested(const MvGrowthSearch *search)
+{
+    const MvProcess *process = search->process;
+    double ticks =
+        (double)mv_grid_end(&search->windows.grids[0]) - (double)search->windows.idle_tick;
+    for (guint i = 0; i < process->findings->scans->len; i++) {
+        const MvScan *scan = process->findings->scans->pdata[i];
+        if (scan->tick + scan->pause_us / 1000 >= search->windows.idle_tick)
+            ticks -= (double)scan->pause_us / 1000;
+    }
+    return ticks >= MIN_REST_TICKS;
+}
+
+static void forget_idleness(GArray *growers)
+{
+    for (guint i = 0; i < growers->len; i++)
+        g_array_index(growers, MvGrower, i).is_idle = FALSE;
+}
+
 static void find_paces(MvGrowth *self, const MvGrowthSearch *search)
 {
     double charged = 0, address_space = 0, idle = 0;
@@ -214,6 +236,10 @@ void mv_growth_init(MvGrowth *self, const MvProcess *process, const MvGrowthQuer
         reconcile_count(self, &search, MT_MEASURE_DESCRIPTORS, MT_SITE_OTHER_DESCRIPTOR);
     self->threads_per_hour = reconcile_count(self, &search, MT_MEASURE_THREADS, MT_SITE_THREAD);
     self->are_threads_unjoined = self->threads_per_hour && has_level_threads(&search);
+    if (!has_rested(&search)) {
+        forget_idleness(self->list);
+        forget_idleness(self->counts);
+    }
     find_paces(self, &search);
     filter_growers(self->list, query);
     filter_growers(self->counts, query);

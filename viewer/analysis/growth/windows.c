@@ -101,6 +101,8 @@ void mv_windows_add(const MvWindows *self, guint window, const MvHistory *histor
         mv_grid_add(&self->grids[window], series->floors, sum);
         return;
     }
+    if (!series->floors->len)
+        return;
     const MvFloor *next = (const MvFloor *)series->floors->data, *end = next + series->floors->len;
     double value = 0;
     for (guint cell = 0; cell < self->grids[window].count; cell++) {
@@ -160,6 +162,9 @@ gboolean mv_windows_judge(const MvWindows *self, guint window, const double *ser
                     self->idle_tick + 3 * grid->width <= mv_grid_end(grid) &&
                     mv_grid_slope(grid, series, self->idle_tick + grid->width, G_MAXUINT64) <
                         (double)out->bytes_per_hour / IDLE_FACTOR;
+    /* A window that ends with the load tells its rate better. */
+    if (out->is_idle && !grid->is_idle && self->grids[self->count - 1].is_idle)
+        return FALSE;
     /* Seen from close up, the latest tooth of a sawtooth rises steadily, and so does a cache that
      * is nearly full. */
     gboolean has_past = grid->start_tick >= first->start_tick + first->width;
