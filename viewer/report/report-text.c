@@ -33,15 +33,27 @@ static guint64 sum_grown_bytes(const MvResult *result)
     return bytes;
 }
 
-/* A snapshot is read to learn what used up the memory, so what explains the most comes first. */
+static gboolean has_growing_counts(const MvResult *result)
+{
+    for (guint i = 0; i < result->processes->len; i++) {
+        if (g_array_index(result->processes, MvProcessResult, i).growth.counts->len)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* What explains the most comes first. A snapshot is read to learn what used up the memory. */
 static MvMetric choose_lead(const MvResult *result)
 {
     const guint64 *metrics = result->figures.metrics;
     guint64 grown = sum_grown_bytes(result), leaked = metrics[MV_METRIC_LEAKED];
-    if (!result->device.snapshot_reason)
-        return MV_METRIC_LEAKED;
+    /* A leak that grows is in both, and its scan says more. */
     if (grown)
-        return grown >= leaked ? MV_METRIC_GROWTH : MV_METRIC_LEAKED;
+        return grown / 2 >= leaked || (result->device.snapshot_reason && grown >= leaked)
+                   ? MV_METRIC_GROWTH
+                   : MV_METRIC_LEAKED;
+    if (!result->device.snapshot_reason)
+        return has_growing_counts(result) && !leaked ? MV_METRIC_GROWTH : MV_METRIC_LEAKED;
     return leaked < metrics[MV_METRIC_LIVE] / 4 ? MV_METRIC_LIVE : MV_METRIC_LEAKED;
 }
 

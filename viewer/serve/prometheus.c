@@ -19,7 +19,7 @@ static const struct {
     [MV_FIGURE_HEAP] = { "heap_bytes", "Bytes that are allocated and not freed." },
     [MV_FIGURE_BLOCKS] = { "heap_blocks", "Blocks that are allocated and not freed." },
     [MV_FIGURE_PEAK] = { "heap_peak_bytes", "The highest heap of a process that runs." },
-    [MV_FIGURE_MAPPED] = { "mapped_bytes", "Bytes that the program's own mmap calls hold." },
+    [MV_FIGURE_MAPPED] = { "mapped_bytes", "Bytes that the program has mapped itself." },
     [MV_FIGURE_RSS] = { "resident_bytes", "The resident set size." },
     [MV_FIGURE_CHARGED] = { "charged_bytes", "Anonymous and shared pages, resident or swapped." },
     [MV_FIGURE_DESCRIPTORS] = { "descriptors", "Open file descriptors." },

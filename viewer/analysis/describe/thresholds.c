@@ -101,6 +101,18 @@ char *mv_describe_missing_scan(const MvResult *result, const MvProcessResult *pr
         name, explain_missing_scan(result, info));
 }
 
+char *mv_describe_partial_scan(const MvResult *result)
+{
+    for (guint i = 0; result->has_scan && i < result->processes->len; i++) {
+        const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
+        if (knows_leaks(result, process))
+            continue;
+        g_autofree char *name = mv_describe_process(&process->info);
+        return g_strdup_printf(_("The leaks of %s are unknown."), name);
+    }
+    return NULL;
+}
+
 /* Memory that rises in fits is no steady growth, but may well exceed the limit. */
 static char *doubt_rise(const MvGrowth *growth, guint64 most, const char *name)
 {

@@ -27,3 +27,6 @@ void mv_threshold_list_doubts(const MvResult *result, MvThreshold limit, guint64
 /* Why the process's leaks are not known, and what would help. NULL if they are, and if a scan was
  * refused. */
 char *mv_describe_missing_scan(const MvResult *result, const MvProcessResult *process);
+
+/* A sentence if some processes were scanned, but another's leaks are not known. Otherwise NULL. */
+char *mv_describe_partial_scan(const MvResult *result);

@@ -172,7 +172,7 @@ static void demangle(Location *location)
 
 static const char *read_location(MvValgrindEntry *self, const char *line)
 {
-    Location location = { ANY_FRAMES };
+    Location location = { .kind = ANY_FRAMES };
     const char *pattern = "";
     if (!g_str_equal(line, "...")) {
         location.kind = (pattern = after_key(line, "fun"))   ? FUNCTION
@@ -294,10 +294,12 @@ gboolean mv_valgrind_entry_matches(const MvValgrindEntry *self, MtLeakClass clas
         if (location->kind == ANY_FRAMES) {
             resume_next = next;
             resume_depth = depth;
-        } else if (depth > stack.caller_count) {
+            continue;
+        }
+        if (depth > stack.caller_count)
             return FALSE;
-        } else if (depth ? matches_frame(location, stack.callers[depth - 1].frame)
-                         : matches_allocator(self, location, &stack)) {
+        if (depth ? matches_frame(location, stack.callers[depth - 1].frame)
+                  : matches_allocator(self, location, &stack)) {
             depth++;
         } else if (resume_next) {
             next = resume_next;

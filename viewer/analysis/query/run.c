@@ -33,13 +33,27 @@ static void choose_range(MvResult *self, const MvCapture *capture)
     self->is_widened = self->from_tick != from || self->to_tick != to;
 }
 
-static gboolean is_wanted(const MvQuery *query, const MvProcess *process, MvRange range)
+static gboolean is_wanted(const MvResult *self, const MvProcess *process, MvRange range)
 {
+    const MvQuery *query = &self->query;
     const MvProcessInfo *info = &process->info;
+    /* Totals can come long after a process's end. */
+    guint64 last_tick = self->is_approximate ? info->end_tick : mv_process_last_tick(process);
     return mv_query_selects(query, process) && info->start_tick < range.to &&
            mv_site_filter_takes_any_thread(query, process) &&
-           (info->end == MT_END_RUNNING ||
-            (!query->only_running && mv_process_last_tick(process) >= range.from));
+           (info->end == MT_END_RUNNING || (!query->only_running && last_tick >= range.from));
+}
+
+/* The scan of a parent that has handed over says nothing of its daemon. */
+static gboolean has_scan(const MvResult *self)
+{
+    for (guint i = 0; i < self->processes->len; i++) {
+        const MvProcessResult *process = &g_array_index(self->processes, MvProcessResult, i);
+        if (process->leaks.scan &&
+            (!process->has_handed_over || process->figures.metrics[MV_METRIC_LEAKED]))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *cancellable,
@@ -55,7 +69,7 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
     for (guint i = 0; i < processes->len; i++) {
         const MvProcess *process = processes->pdata[i];
         gboolean is_partial =
-            is_wanted(query, process, range) &&
+            is_wanted(self, process, range) &&
             (process->info.start_tick < range.from || process->last_change_tick >= range.to ||
              mv_query_filters_blocks(query));
         g_ptr_array_add(replays, is_partial ? mv_replay_new(process, query, range) : NULL);
@@ -67,11 +81,12 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
     if (needs_replay && !mv_replay_run(capture, query, range, replays, cancellable, error))
         return NULL;
     for (guint i = 0; i < processes->len; i++) {
-        if (is_wanted(query, processes->pdata[i], range))
+        if (is_wanted(self, processes->pdata[i], range))
             mv_tally_process(processes->pdata[i], replays->pdata[i], self);
     }
     mv_tally_growth(self);
     mv_handover_apply(self);
+    self->has_scan = has_scan(self);
     mv_device_growth_init(&self->device_growth, capture, query->from_tick, query->to_tick);
     mv_forecast_make(self);
     if (!mv_tally_samples(self, cancellable, error) ||

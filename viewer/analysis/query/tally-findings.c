@@ -18,7 +18,6 @@ static void tally_leaks(MvResult *result, MvProcessResult *out)
         if (leak->class != MT_LEAK_INTERIOR)
             add_value(result, out, MV_METRIC_LEAKED, leak->node, leak->bytes, leak->blocks);
     }
-    result->has_scan |= out->leaks.scan != NULL;
 }
 
 static void tally_generation(MvResult *result, MvProcessResult *out)

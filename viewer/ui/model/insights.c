@@ -2,6 +2,7 @@
 
 #include "viewer/analysis/describe/describe-findings.h"
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/describe/thresholds.h"
 #include "viewer/analysis/frames/frame-display.h"
 #include "viewer/base/text.h"
 #include "viewer/ui/model/ranking.h"
@@ -103,7 +104,7 @@ static void add_suspects(Author *self, const GArray *suspects)
         if (mv_suspect_is_held(suspect) || !suspect->value)
             continue;
         const MvLeak *leak = suspect->leak;
-        if (!leak && (!suspect->grower->shares || mv_suspect_is_count(suspect))) {
+        if (!leak && suspect->grower->kind != MT_SITE_HEAP) {
             link_to(add(self, MV_TONE_WARNING, describe_other_growth(suspect)), MV_PAGE_LEAKS,
                     mv_suspect_select(suspect));
             count++;
@@ -250,9 +251,12 @@ GPtrArray *mv_list_insights(const MvView *view)
     add_suspects(&self, view->leaks);
     add_growth(&self);
     char *uncertain = mv_describe_uncertain(result);
+    char *partial = mv_describe_partial_scan(result);
+    if (partial)
+        link_to(add_plain(&self, MV_TONE_PLAIN, partial), MV_PAGE_LEAKS, NULL);
     if (uncertain)
         add_plain(&self, MV_TONE_PLAIN, uncertain);
-    else if (result->has_scan && !result->figures.metrics[MV_METRIC_LEAKED])
+    else if (!partial && result->has_scan && !result->figures.metrics[MV_METRIC_LEAKED])
         add_plain(&self, MV_TONE_GOOD, g_strdup(_("The latest scan found no leak")));
     if (mv_result_is_flat(result)) {
         add_plain(&self, MV_TONE_GOOD, g_strdup(_("No stack keeps growing, and memory is level")));

@@ -1,6 +1,7 @@
 /* What a scan found unreachable, and below it what keeps growing. */
 #include "viewer/analysis/describe/describe-findings.h"
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/describe/thresholds.h"
 #include "viewer/base/text.h"
 #include "viewer/ui/model/suspects.h"
 #include "viewer/ui/pages/pages.h"
@@ -151,20 +152,22 @@ static void show_notes(MvLeaksPage *self, const MvView *view)
     g_autofree char *growth = mv_describe_total(result, MV_METRIC_GROWTH);
     g_autofree char *forecast = mv_describe_forecast(result);
     g_autofree char *uncertain = mv_describe_uncertain(result);
+    g_autofree char *partial = mv_describe_partial_scan(result);
     mv_label_take(self->scan_note, describe_scans(result));
     mv_label_take(self->growth_note, g_strdup(forecast ? forecast : growth));
     g_object_set(self->scan_note, "tooltip-text", gtk_label_get_text(self->scan_note), NULL);
     g_object_set(self->growth_note, "tooltip-text", gtk_label_get_text(self->growth_note), NULL);
     mv_label_show(
         self->no_leaks,
-        uncertain          ? _("Nothing is leaked for certain.")
+        partial            ? partial
+        : uncertain        ? _("Nothing is leaked for certain.")
         : result->has_scan ? _("Nothing is leaked: every block can still be reached.")
         : result->is_sampled
             ? _("A scan needs every block, so there is none while allocations are sampled.")
             : _("A scan pauses the program briefly, and finds the blocks that nothing points to."));
     gtk_widget_set_visible(self->no_leaks_box, !view->leaks->len);
-    gtk_widget_set_visible(self->find_button,
-                           !result->has_scan && gtk_widget_get_sensitive(self->find_button));
+    gtk_widget_set_visible(self->find_button, (!result->has_scan || partial) &&
+                                                  gtk_widget_get_sensitive(self->find_button));
     gtk_widget_set_visible(GTK_WIDGET(self->leaks), view->leaks->len > 0);
     gtk_widget_set_visible(GTK_WIDGET(self->growers), view->growers->len > 0);
     mv_table_show_column(self->leaks, MV_FIELD_CHANGE, view->baseline != NULL);

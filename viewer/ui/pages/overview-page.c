@@ -35,8 +35,9 @@ static char *write_note(const MvView *view, MvMetric metric)
     const MvFigures *figures = &result->figures;
     g_autofree char *part = NULL;
     if (mv_describe_missing_metric(result, metric))
-        return g_strdup(metric == MV_METRIC_LEAKED ? _("no scan has run")
-                                                   : _("too little history"));
+        return g_strdup(metric == MV_METRIC_LEAKED        ? _("no scan has run")
+                        : metric == MV_METRIC_ALLOCATIONS ? _("not counted")
+                                                          : _("too little history"));
     if (view->baseline && !mv_describe_missing_metric(view->baseline, metric)) {
         return mv_format_change(metric, view->baseline->figures.metrics[metric],
                                 figures->metrics[metric]);
