@@ -95,7 +95,8 @@ def check(files: list[Path], flags: list[str]) -> str:
     if tidy_joined(files, flags):
         half = len(files) // 2
         return check(files[:half], flags) + check(files[half:], flags)
-    return tidy(ANALYZER_ALONE, *files, "--", *flags)
+    # Given several files, the analyzer takes every va_list after the first file's for unset.
+    return "".join(tidy(ANALYZER_ALONE, file, "--", *flags) for file in files)
 
 
 def main(arguments: list[str]) -> int:

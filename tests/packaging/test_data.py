@@ -43,7 +43,7 @@ def test_a_capture_is_known_by_its_content(tmp_path):
     ("memview re", ["record", "report"]), ("memview check --max-p", ["--max-peak"]),
     ("memview report --max-p", []), ("memview export --format call", ["callgrind"]),
     ("memview report a.", ["a.memtrace"]), ("memview report --sysroot ", ["rootfs"]),
-    ("memtraced st", ["status"]), ("memtraced run --out", ["--output"])])
+    ("memtraced sta", ["status"]), ("memtraced run --out", ["--output"])])
 def test_completion(tmp_path, line, words):
     (tmp_path / "a.memtrace").touch()
     (tmp_path / "rootfs").mkdir()

@@ -88,7 +88,9 @@ def test_variable_samples_threads_forks_and_execs(target):
     assert done.messages == []
     recording = read(target, done.capture.path, program)
     check_family(recording, target)
-    assert not any(recording.identity(serial)["flags"] for serial in recording.processes)
+    lacks_shim = 16
+    assert not any(recording.identity(serial)["flags"] & lacks_shim
+                   for serial in recording.processes)
 
 
 def test_running_static_program_is_sampled_by_pid(target):

@@ -128,18 +128,30 @@ static const Module *module_of(uintptr_t address)
     return &unknown;
 }
 
-/* Prints the program's frames. Returns false once the path has entered the shim. */
-static bool print_path(FILE *out, uint32_t id)
+static bool is_in_shim(uint32_t id)
+{
+    return strcmp(module_of(nodes[id].address)->name, "libmemtrace.so") == 0;
+}
+
+/* Leaves out the shim's frames, such as that of its hook for fopen(). */
+static void print_path(FILE *out, uint32_t id)
 {
     const Node *node = &nodes[id];
-    if (node->parent && !print_path(out, node->parent))
-        return false;
+    if (node->parent)
+        print_path(out, node->parent);
     const Module *module = module_of(node->address);
-    if (strcmp(module->name, "libmemtrace.so") == 0)
-        return false;
-    fprintf(out, "%s%s+0x%" PRIxPTR, node->parent ? ";" : "", module->name,
-            node->address - module->bias);
-    return true;
+    if (!is_in_shim(id))
+        fprintf(out, "%s%s+0x%" PRIxPTR, node->parent ? ";" : "", module->name,
+                node->address - module->bias);
+}
+
+/* The innermost frame in the shim, below which only this library runs. */
+static uint32_t find_hook(uint32_t leaf)
+{
+    uint32_t id = leaf;
+    while (id && !is_in_shim(id))
+        id = nodes[id].parent;
+    return id ? id : leaf;
 }
 
 /* Borrows stderr's stream, since opening another would allocate. */
@@ -156,7 +168,7 @@ __attribute__((destructor)) static void write_results(void)
     fprintf(stderr, "%" PRIu64 "\n", allocated_bytes);
     for (uint32_t id = 1; id < node_count; id++) {
         if (nodes[id].calls) {
-            print_path(stderr, id);
+            print_path(stderr, find_hook(id));
             fprintf(stderr, " %" PRIu64 "\n", nodes[id].calls);
         }
     }

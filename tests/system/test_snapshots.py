@@ -127,7 +127,8 @@ def test_a_small_snapshot_keeps_the_totals_and_the_heavy_stacks(target):
     assert snapshot.process()["live_bytes"] == snapshot.process()["peak_bytes"] == total
     assert total - 300_000 < snapshot.process()["leaked_bytes"] <= total
     assert snapshot.under("main;keep_large", "live") == 1_000_000
-    assert snapshot.under("branch", "live") == 0 and "summed" in snapshot.view("report")
+    assert snapshot.under("branch", "live") == 16 * 16384
+    assert snapshot.under("main;branch", "live") == 0 and "summed" in snapshot.view("report")
 
 
 @native

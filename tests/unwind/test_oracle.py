@@ -42,7 +42,8 @@ def libc_with_debug_sections(name, folder):
     libc = root / "lib" / triplet / "libc.so.6"
     build_id = re.search(r"Build ID: (\w+)", output_of("readelf", "-n", libc))[1]
     debug = root / f"usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
-    output_of("eu-unstrip", "-o", folder / "libc", libc, debug)
+    # Inflating the debug file has reset the ABI in its header.
+    output_of("eu-unstrip", "--force", "-o", folder / "libc", libc, debug)
     return folder / "libc"
 
 

@@ -15,7 +15,7 @@ def test_json_has_every_field(memview):
         "complete": True, "lost_events": 0, "from_seconds": 0, "to_seconds": 4.001, "notices": [],
         "available_bytes": None, "seconds_to_exhaustion": None, "marks": [], "suppressions": [],
         "estimated": False, "missed_processes": 0, "snapshot": None, "profiler_bytes": None,
-        "events": [],
+        "events": [], "approximate": False, "limit": None,
         "device": {"host": "router", "kernel": None, "os": None, "ram_bytes": None,
                    "page_cache_bytes": None, "slab_bytes": None, "tmpfs_bytes": None,
                    "anonymous_bytes": None, "kernel_bytes": None, "swap_bytes": None,
@@ -32,7 +32,13 @@ def test_json_has_every_field(memview):
             "heap_map": None, "growth_bytes_per_hour": None, "growers": [], "generations": [],
             "oom_killed": False, "traced": True, "cpu": 0,
             "pool_bytes": 0, "pool_blocks": 0,
-            "paused": False, "sampling": None,
+            "paused": False, "sampling": None, "uncertain_bytes": None, "balance": None,
+            "count_growers": [], "growth_is_added": True, "charged_bytes": None,
+            "descriptor_count": None, "thread_count": None, "count_history": [],
+            "held_threads": 0, "descriptors": 0,
+            "descriptors_by_kind": dict.fromkeys([
+                "file", "socket", "pipe", "dma_buf", "device", "memory_file", "event_source",
+                "other_descriptor"], 0),
             "threads": [{"tid": 101, "name": "main", "count": 1, "allocations": 3}]}]}
 
 
