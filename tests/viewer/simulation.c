@@ -94,6 +94,7 @@ void simulation_pass(Simulation *self, guint calls, guint64 ticks)
     mt_growth_add_work(self->process, calls);
     mt_clock.now_ms = mt_clock.tick += ticks;
     mt_growth_advance(self->process);
+    mt_process_sample(self->process, 0, 0);
 }
 
 void simulation_connect(Simulation *self, MtSink *sink)

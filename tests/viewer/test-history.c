@@ -58,6 +58,23 @@ static void test_late_leak(void)
     simulation_end(&simulation);
 }
 
+static void test_leak_on_a_busy_stack(void)
+{
+    Simulation simulation = { .has_pagemap = TRUE };
+    simulation_start(&simulation);
+    work(&simulation, FIRST_FRAME, MIB, 30, BUSY);
+    for (guint hour = 0; hour < 24; hour++) {
+        work(&simulation, FIRST_FRAME, 4L * KIB, 40, BUSY);
+        work(&simulation, FIRST_FRAME, hour % 3 ? 0 : -12L * KIB, 20, BUSY);
+    }
+    g_autoptr(MvResult) result = look(&simulation, MV_QUERY_EVERYTHING);
+    const MvGrower *grower = &g_array_index(first_growth(result)->list, MvGrower, 0);
+    g_assert_cmpuint(first_growth(result)->list->len, >, 0);
+    g_assert_cmpuint(grower->stack_count, ==, 1);
+    g_assert_cmpfloat_with_epsilon((double)grower->bytes_per_hour / (80 * KIB), 1, 0.25);
+    simulation_end(&simulation);
+}
+
 /* A series that stops rising is a full cache if the work goes on, and a leak if it does not. */
 static void test_rest(gconstpointer calls)
 {
@@ -154,6 +171,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/history/a-leak-that-begins-on-day-eight", test_late_leak);
+    g_test_add_func("/history/a-leak-on-a-stack-that-also-ramps-and-frees",
+                    test_leak_on_a_busy_stack);
     g_test_add_data_func("/history/a-leak-whose-load-stopped", NULL, test_rest);
     g_test_add_data_func("/history/a-cache-that-filled", GUINT_TO_POINTER(BUSY), test_rest);
     g_test_add_data_func("/history/a-merged-life-keeps-its-growth", GUINT_TO_POINTER(1),

@@ -113,8 +113,18 @@ static void subtract_heap(const MvGrowthSearch *search, const MvGrid *grid, doub
 {
     double heap[MV_TREND_MAX_POINTS];
     read_sites(search, grid, MV_CAUSE_HEAP, heap);
-    for (guint i = 1; i < grid->count; i++)
-        heap[i] = MAX(heap[i], heap[i - 1]);
+    /* The history has only low points. The samples also know the peaks between them. */
+    const GArray *samples = search->process->samples;
+    double highest = heap[0];
+    for (guint i = 0, next = 0; i < grid->count; i++) {
+        for (; next < samples->len; next++) {
+            const MvMemorySample *sample = &g_array_index(samples, MvMemorySample, next);
+            if (sample->tick > grid->start_tick + i * grid->width)
+                break;
+            highest = MAX(highest, (double)sample->heap_max_bytes);
+        }
+        heap[i] = highest = MAX(highest, heap[i]);
+    }
     subtract(series, heap, grid->count);
 }
 
@@ -301,16 +311,33 @@ static void measure_causes(const MvGrowthSearch *search, const MvGrid *grid, con
     rates[MV_CAUSE_ALLOCATOR] -= rates[MV_CAUSE_HEAP];
 }
 
-/* Each cause takes what its growers may cost, those first whose cost is surest. */
-static void estimate_causes(double rest, double heap_rate, const double *costs, double *rates)
+/* Each cause takes what its growers may cost, those first whose cost is surest. The allocator is
+ * taken to keep the pages of the heap's highest level. */
+static void estimate_causes(const MvGrowthSearch *search, const MvGrid *grid, const MvGrower *trend,
+                            const double *costs, double *rates)
 {
     static const MvCause order[] = { MV_CAUSE_HEAP,   MV_CAUSE_ALLOCATOR, MV_CAUSE_MAIN_STACK,
                                      MV_CAUSE_SHARED, MV_CAUSE_MAPPINGS,  MV_CAUSE_THREAD_STACKS };
+    memcpy(rates, costs, MV_CAUSE_UNEXPLAINED * sizeof *rates);
+    rates[MV_CAUSE_HEAP] = MAX(rates[MV_CAUSE_HEAP], find_rate(search, grid, MV_CAUSE_HEAP, trend));
+    rates[MV_CAUSE_ALLOCATOR] += MAX(find_peak_rate(search, grid, trend) - rates[MV_CAUSE_HEAP], 0);
+    double rest = (double)trend->bytes_per_hour;
     for (gsize i = 0; i < G_N_ELEMENTS(order); i++) {
-        double cost = order[i] == MV_CAUSE_HEAP ? MAX(heap_rate, costs[order[i]]) : costs[order[i]];
-        rates[order[i]] = MIN(cost, rest);
+        rates[order[i]] = MIN(rates[order[i]], rest);
         rest -= rates[order[i]];
     }
+}
+
+/* A rest can also come from holding the charge's pace against growers that began later. */
+static gboolean is_rest_measured(const MvGrowthSearch *search, const MvGrid *grid,
+                                 const MvBalance *balance, const double *costs)
+{
+    double series[MV_TREND_MAX_POINTS];
+    read_cause(search, grid, MV_CAUSE_UNEXPLAINED, series);
+    double rate = mv_grid_slope(grid, series, balance->trend.since_tick, balance->trend.until_tick);
+    if (balance->is_estimate)
+        rate -= costs[MV_CAUSE_ALLOCATOR] + costs[MV_CAUSE_THREAD_STACKS];
+    return rate > (double)balance->causes[MV_CAUSE_UNEXPLAINED] / 2;
 }
 
 /* Splits the trend's rate. If the growers miss most of it, the cause with most left is a finding.
@@ -321,7 +348,7 @@ static void split_charge(MvBalance *self, const MvGrowthSearch *search, const Mv
     double rates[MV_CAUSES] = { 0 }, costs[MV_CAUSES], whole = (double)self->trend.bytes_per_hour;
     sum_costs(growers, &self->trend, costs);
     if ((self->is_estimate = !knows_pages(search)))
-        estimate_causes(whole, find_rate(search, grid, MV_CAUSE_HEAP, &self->trend), costs, rates);
+        estimate_causes(search, grid, &self->trend, costs, rates);
     else
         measure_causes(search, grid, &self->trend, rates);
     gint64 rest = (gint64)self->trend.bytes_per_hour;
@@ -337,7 +364,7 @@ static void split_charge(MvBalance *self, const MvGrowthSearch *search, const Mv
     }
     /* The heap has been searched stack by stack. What is left of it adds up to growth by chance. */
     if (largest == MV_CAUSE_UNEXPLAINED && (double)rest > whole / COVERED_SHARE &&
-        costs[largest] <= 0)
+        costs[largest] <= 0 && is_rest_measured(search, grid, self, costs))
         add_open_cause(growers, self->trend, largest, (double)rest);
     else if (covered < whole / COVERED_SHARE &&
              (largest > MV_CAUSE_ALLOCATOR || covered < whole / COVERED_SHARE / COVERED_SHARE))
@@ -356,9 +383,10 @@ static gboolean read_heap(const MvGrowthSearch *search, const MvGrid *grid, guin
  * in the heap looks like a leak that began late. */
 static gboolean is_swing_of_heap(const MvGrowthSearch *search, guint window, const MvGrower *trend)
 {
-    return window &&
-           find_rate(search, &search->windows.grids[window], MV_CAUSE_HEAP, trend) >
-               (double)trend->bytes_per_hour / 2 &&
+    const MvGrid *grid = &search->windows.grids[window];
+    double rate =
+        MAX(find_rate(search, grid, MV_CAUSE_HEAP, trend), find_peak_rate(search, grid, trend));
+    return window && rate > (double)trend->bytes_per_hour / 2 &&
            !mv_windows_is_new(&search->windows, window, read_choice,
                               &(Choice){ search, read_heap, 0 }, trend);
 }

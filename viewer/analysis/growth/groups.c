@@ -85,11 +85,13 @@ static gboolean does_line_agree(const Walk *walk, const MvGrower *trend)
            mv_windows_is_new(windows, walk->window, read_sum, &line, trend);
 }
 
-/* Whether a series gained `factor` times as much in its first third as in its last. */
+/* Whether a series gained `factor` times as much in its middle third as in its last. The first
+ * third says nothing, since a stack that leaks may also have allocated much at the start. */
 static gboolean slows_down(const double *values, guint count, double factor)
 {
-    return values[count / 3] - values[0] >
-           factor * (values[count - 1] - values[count - 1 - count / 3]);
+    guint last = count - 1, third = count / 3;
+    double middle = values[last - third] - values[last - 2 * third];
+    return middle > 0 && middle > factor * (values[last] - values[last - third]);
 }
 
 /* Some part of a cache always happens to rise for a while, at the cost of the other parts. So a few
@@ -101,7 +103,7 @@ static gboolean is_chance(const Walk *walk, const double *values, const MvGrower
         return FALSE;
     double line[MV_TREND_MAX_POINTS];
     read_sum(&(Sum){ walk->search, walk->line, walk->line_count }, walk->window, line);
-    if (slows_down(line, walk->count, 4) && slows_down(values, walk->count, 1.5))
+    if (slows_down(line, walk->count, 2.5) && slows_down(values, walk->count, 1.3))
         return TRUE;
     if (trend->rises >= SURE_RISES)
         return FALSE;
@@ -294,7 +296,7 @@ static double add_untaken(const Walk *walk, Member **members, guint count, doubl
 }
 
 /* A few steps and caches on different lines can add up to a steady rise. So the sum over all lines
- * leaves out those that made much of it in one step, or early on. */
+ * leaves out those that made much of it in one step, or that slow down. */
 static void judge_all_lines(Walk *walk, Member **members, guint count)
 {
     double values[MV_TREND_MAX_POINTS];
@@ -308,7 +310,7 @@ static void judge_all_lines(Walk *walk, Member **members, guint count)
             step = MAX(step, values[cell] - values[cell - 2]);
         if (members[start]->series->depth && gain > all / LEAST_LINE_SHARE &&
             ((step > gain * 3 / 4 && mv_find_deepest_drop(values, walk->count) < gain / 4) ||
-             slows_down(values, walk->count, 4)))
+             slows_down(values, walk->count, 2.5)))
             continue;
         for (guint i = start; i < end; i++)
             g_ptr_array_add(kept, members[i]);
