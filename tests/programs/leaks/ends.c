@@ -128,11 +128,9 @@ static void replace(char **arguments)
 static OWN_FRAME void lose_and_raise(void)
 {
     signal(SIGTERM, leave);
-    for (int i = 0; i < 10; i++) {
-        void *volatile block = calloc(1, 104);
-        block = NULL;
-        (void)block;
-    }
+    for (int i = 0; i < 10; i++)
+        setting = calloc(1, 104);
+    setting = NULL;
     raise(SIGTERM);
 }
 
