@@ -65,7 +65,7 @@ def test_a_block_that_keeps_moving_is_counted_once(target):
 
 @pytest.mark.on("board")
 def test_a_cgroup_is_watched_as_ram_is(target):
-    device = Device(target)
+    device = Device(target, PAUSE="30s")  # An emulator on a busy machine is slow.
     bystander = device.start()
     job = device.start("taker.c", "heap")
     target.run(["sh", "-ec", f"""

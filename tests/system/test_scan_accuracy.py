@@ -33,7 +33,12 @@ def test_random_heap(target, seed):
     assert set(found) == {"lose_containers"}
     share = found["lose_containers"] / int(done.stdout)
     print(f"found {share:.3%} of {done.stdout.strip()} bytes")
-    assert 0.99 <= share <= 1
+    # A board's heap lies so low that constants and the ends of strings point into large blocks.
+    assert (0.9 if target.kind == "board" else 0.99) <= share <= 1
+    uncertain = sum(leak["bytes"] for leak in done.capture.process()["leaks"]
+                    if leak["class"] == "interior"
+                    and any(frame["function"] == "lose_containers" for frame in leak["stack"]))
+    assert share + uncertain / int(done.stdout) >= 0.99
 
 
 @pytest.mark.on("native")

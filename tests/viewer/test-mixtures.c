@@ -219,12 +219,13 @@ static void choose_parts(Draw *self, gboolean has_leaks)
     self->step_ticks = (guint64)any_scale(self, 250, 9 * 24 * 3600e3 / STEPS);
     self->load_ends = happens(self, 0.2) ? between(self, 0.6, 0.95) : 1;
     self->leak_count = has_leaks ? g_rand_int_range(self->random, 1, 4) : 0;
-    for (guint i = 0; i < self->leak_count; i++)
-        add_part(self, g_rand_int_range(self->random, 0, LEAK_SHAPES),
-                 bytes * (i ? between(self, 0.1, 0.45) : 1), stacks);
+    for (guint i = 0; i < self->leak_count; i++) {
+        double share = i ? between(self, 0.1, 0.45) : 1;
+        add_part(self, g_rand_int_range(self->random, 0, LEAK_SHAPES), bytes * share, stacks);
+    }
     for (gint i = g_rand_int_range(self->random, !has_leaks, 7); i > 0; i--) {
-        add_part(self, g_rand_int_range(self->random, LEAK_SHAPES, SHAPES),
-                 bytes * any_scale(self, 0.02, 2), stacks);
+        double share = any_scale(self, 0.02, 2);
+        add_part(self, g_rand_int_range(self->random, LEAK_SHAPES, SHAPES), bytes * share, stacks);
         self->parts[self->count - 1].length *= self->load_ends;
     }
     /* The rest of the program allocates once, as it starts. */
