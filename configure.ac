@@ -82,7 +82,7 @@ AS_IF([test "$have_zstd" = yes],
 have_pictures=no
 AS_IF([test "$enable_viewer" = yes], [
     PKG_CHECK_MODULES([VIEWER],
-        [gio-unix-2.0 >= 2.64 capstone json-glib-1.0 libarchive libdebuginfod libdw libelf liblzma libmicrohttpd >= 0.9.71 libseccomp libzstd])
+        [gio-unix-2.0 >= 2.64 capstone json-glib-1.0 libarchive libdebuginfod libdw libelf liblzma libmicrohttpd >= 0.9.71 libseccomp libsodium libzstd])
     AC_CHECK_LIB([iberty], [cplus_demangle], [VIEWER_LIBS="$VIEWER_LIBS -liberty -lm"],
         [AC_MSG_ERROR([memview needs libiberty to demangle names (Debian: libiberty-dev)])])
     PKG_CHECK_MODULES([CAIRO], [cairo-svg >= 1.16 pangocairo], [

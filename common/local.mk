@@ -24,6 +24,8 @@ libcommon_a_SOURCES = \
 	common/mailbox.h \
 	common/maps.c \
 	common/maps.h \
+	common/noise.c \
+	common/noise.h \
 	common/perf-format.h \
 	common/record.c \
 	common/record.h \

@@ -49,11 +49,27 @@ void mt_sink_init(MtSink *sink, int fd, bool is_file)
     }
 }
 
-void mt_sink_clear(MtSink *sink)
+static void free_queue(MtSink *sink)
 {
     free(sink->queue);
     sink->queue = NULL;
     sink->queue_start = sink->queue_end = sink->queue_capacity = 0;
+}
+
+void mt_sink_clear(MtSink *sink)
+{
+    free_queue(sink);
+    free(sink->frame);
+    sink->frame = NULL;
+}
+
+void mt_sink_seal(MtSink *sink, MtCipher *cipher)
+{
+    sink->frame = calloc(1, sizeof *sink->frame);
+    if (sink->frame)
+        sink->frame->cipher = cipher;
+    else
+        sink->error = -ENOMEM;
 }
 
 void mt_sink_add(MtSink *sink, const MtChunk *chunk)
@@ -86,27 +102,53 @@ void mt_sink_add_end(MtSink *sink)
     sink->has_end = true;
 }
 
+static ssize_t write_clear(MtSink *sink)
+{
+    ssize_t written = write(sink->fd, &sink->queue[sink->queue_start], mt_sink_backlog(sink));
+    sink->queue_start += written > 0 ? (size_t)written : 0;
+    return written;
+}
+
+/* Bytes are encrypted only as they leave, because a rewind may still drop those in the queue. */
+static ssize_t write_sealed(MtSink *sink)
+{
+    MtFrame *frame = sink->frame;
+    if (!frame->plain_bytes) {
+        size_t backlog = mt_sink_backlog(sink);
+        frame->plain_bytes = backlog < MT_MAX_FRAME_BYTES ? backlog : MT_MAX_FRAME_BYTES;
+        MtCursor plain = mt_cursor(&sink->queue[sink->queue_start], frame->plain_bytes);
+        frame->unwritten =
+            mt_cursor(frame->bytes, mt_frame_seal(frame->cipher, plain, frame->bytes));
+    }
+    ssize_t written = write(sink->fd, frame->unwritten.next, mt_cursor_left(&frame->unwritten));
+    frame->unwritten.next += written > 0 ? written : 0;
+    if (!mt_cursor_left(&frame->unwritten)) {
+        sink->queue_start += frame->plain_bytes;
+        frame->plain_bytes = 0;
+    }
+    return written;
+}
+
 void mt_sink_write(MtSink *sink)
 {
     while (!sink->error && sink->fd >= 0 && mt_sink_backlog(sink)) {
-        ssize_t written = write(sink->fd, &sink->queue[sink->queue_start], mt_sink_backlog(sink));
+        ssize_t written = sink->frame ? write_sealed(sink) : write_clear(sink);
         if (written < 0 && errno == EAGAIN)
             return;
         if (written < 0 && errno != EINTR)
             sink->error = -errno;
-        if (written > 0) {
-            sink->queue_start += (size_t)written;
+        if (written > 0)
             sink->moved_at_ms = mt_clock.now_ms;
-        }
     }
     sink->queue_start = sink->queue_end = 0;
     if (sink->queue_capacity > KEPT_CAPACITY)
-        mt_sink_clear(sink);
+        free_queue(sink);
 }
 
 const MtRewind *mt_sink_first_rewind(const MtSink *sink)
 {
-    uint64_t written = sink->total_bytes - mt_sink_backlog(sink);
+    uint64_t written =
+        sink->total_bytes - mt_sink_backlog(sink) + (sink->frame ? sink->frame->plain_bytes : 0);
     for (uint32_t i = 0; i < sink->rewind_count; i++) {
         if (sink->rewinds[i].position >= written)
             return &sink->rewinds[i];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/chunk.h"
+#include "common/noise.h"
 
 /* How far a viewer that gets no events has been brought. */
 typedef struct {
@@ -26,6 +27,14 @@ typedef struct {
     MtProgress progress;
 } MtRewind;
 
+/* The head of the queue, encrypted. Its text stays in the queue until all of it is written. */
+typedef struct {
+    MtCipher *cipher;
+    size_t plain_bytes;
+    MtCursor unwritten;
+    uint8_t bytes[MT_FRAME_OVERHEAD_BYTES + MT_MAX_FRAME_BYTES];
+} MtFrame;
+
 typedef struct MtSink {
     struct MtSink *next;
     int fd;
@@ -46,6 +55,7 @@ typedef struct MtSink {
     size_t queue_start;
     size_t queue_end;
     size_t queue_capacity;
+    MtFrame *frame;       /* NULL unless it is sealed. */
     uint64_t empty_at_ms; /* When the queue was last empty, or last moved. */
     uint64_t moved_at_ms;
 } MtSink;
@@ -53,6 +63,9 @@ typedef struct MtSink {
 /* Borrows `fd`, and queues the stream's header. With -1, bytes are only counted. */
 void mt_sink_init(MtSink *sink, int fd, bool is_file);
 void mt_sink_clear(MtSink *sink);
+
+/* Encrypts all that it writes. Call it before the first write. It borrows `cipher`. */
+void mt_sink_seal(MtSink *sink, MtCipher *cipher);
 
 void mt_sink_add(MtSink *sink, const MtChunk *chunk);
 

@@ -3,6 +3,7 @@
 #include "collector/base/autoclose.h"
 #include "collector/base/notices.h"
 #include "collector/base/state-folder.h"
+#include "common/noise.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -78,8 +79,7 @@ bool mt_key_load(MtKey *key)
 {
     const char *given = getenv("MEMTRACE_KEY");
     if (given && *given) {
-        key->is_off = strcmp(given, "none") == 0;
-        key->is_given = true;
+        key->is_given = strcmp(given, MT_NO_KEY) != 0;
         mt_text_copy(key->text, sizeof key->text, given);
         if (strlen(given) > MT_MAX_KEY_BYTES)
             mt_notice("cannot listen: MEMTRACE_KEY is longer than %d bytes", MT_MAX_KEY_BYTES);
@@ -96,16 +96,7 @@ bool mt_key_load(MtKey *key)
     return false;
 }
 
-bool mt_key_matches(const MtKey *key, MtCursor offered)
-{
-    size_t size = mt_cursor_left(&offered);
-    volatile uint8_t difference = size != strlen(key->text);
-    for (size_t i = 0; i < MT_MAX_KEY_BYTES; i++)
-        difference |= (uint8_t)key->text[i] ^ (i < size ? offered.next[i] : 0);
-    return key->is_off || !difference;
-}
-
 const char *mt_key_describe(const MtKey *key)
 {
-    return key->is_given && !key->is_off ? "from MEMTRACE_KEY" : key->text;
+    return key->is_given ? "from MEMTRACE_KEY" : key->text;
 }

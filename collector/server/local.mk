@@ -10,6 +10,8 @@ libcollector_a_SOURCES += \
 	collector/server/key.c \
 	collector/server/key.h \
 	collector/server/options.h \
+	collector/server/peer.c \
+	collector/server/peer.h \
 	collector/server/requests.c \
 	collector/server/requests.h \
 	collector/server/viewers.c \

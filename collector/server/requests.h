@@ -1,5 +1,5 @@
-/* Splits what a viewer sends into requests. It comes from the network, so it is held in a fixed
- * buffer and refused at the first wrong byte. Does no I/O. */
+/* Splits what a viewer sends into requests. It is held in a fixed buffer, and refused at the first
+ * wrong byte. Does no I/O. */
 #pragma once
 
 #include "common/chunk.h"

@@ -98,6 +98,8 @@ static void hang_up(MtViewers *viewers, MtConnection *connection)
         mt_perf_viewer_left(&viewers->collector->perf, &connection->sink);
     }
     close(connection->fd);
+    /* What was sent must stay secret even if the device's memory is read later. */
+    connection->peer.ciphers = (MtCiphers){ 0 };
     connection->stage = MT_STAGE_UNUSED;
 }
 
@@ -115,8 +117,9 @@ static MtConnection *make_place(MtViewers *viewers)
                   (each->stage == oldest->stage && each->opened_ms < oldest->opened_ms)))
             oldest = each;
     }
-    if (!oldest || count_at(viewers, MT_STAGE_SILENT) + count_at(viewers, MT_STAGE_OFFERING_KEY) <
-                       MT_MAX_STRANGERS)
+    unsigned strangers =
+        MT_MAX_CONNECTIONS - count_at(viewers, MT_STAGE_UNUSED) - mt_viewers_count(viewers);
+    if (!oldest || strangers < MT_MAX_STRANGERS)
         return unused;
     hang_up(viewers, oldest);
     return oldest;
@@ -143,82 +146,125 @@ static void obey(MtViewers *viewers, MtConnection *connection, const MtRecord *r
         mt_registry_count_generations(&viewers->collector->registry);
         mt_perf_finish(&viewers->collector->perf);
         connection->sink.wants_end = true;
-    } else if (mt_perf_obey(&viewers->collector->perf, &connection->sink, connection->is_trusted,
-                            request, &answer)) {
+    } else if (mt_perf_obey(&viewers->collector->perf, &connection->sink,
+                            connection->peer.is_trusted, request, &answer)) {
         mt_stream_flush(&viewers->collector->stream);
         mt_perf_answer(&connection->sink, &answer);
     }
 }
 
-static bool take_request(MtViewers *viewers, MtConnection *connection, const MtRecord *request)
+/* It is the first thing that is written, so the socket has room for it. */
+static void reply(const MtConnection *connection, MtLinkMessage message, const uint8_t *answer)
 {
-    if (connection->stage == MT_STAGE_VIEWING) {
-        obey(viewers, connection, request);
-        return true;
-    }
-    MtCursor key = request->bytes[MT_HELLO_KEY];
-    MtWriter copy = mt_writer(connection->key, sizeof connection->key);
-    mt_writer_bytes(&copy, key.next, mt_cursor_left(&key));
-    connection->key_bytes = copy.size;
+    uint8_t bytes[MT_LINK_HEADER_BYTES + MT_HANDSHAKE_BYTES];
+    MtWriter writer = mt_writer(bytes, sizeof bytes);
+    mt_link_write_header(&writer, message);
+    if (message == MT_LINK_ANSWER)
+        mt_writer_bytes(&writer, answer, MT_HANDSHAKE_BYTES);
+    send(connection->fd, bytes, writer.size, MSG_NOSIGNAL);
+}
+
+static bool is_full(const MtViewers *viewers)
+{
+    if (mt_viewers_count(viewers) < MT_MAX_VIEWERS)
+        return false;
+    mt_notice("a viewer was turned away: %d are connected already", MT_MAX_VIEWERS);
+    return true;
+}
+
+/* Every offer counts as a wrong guess until its hello has come, since a replayed one costs as much
+ * time as a real one. The pause is for all connections together, so guessing in parallel gains
+ * nothing. */
+static bool answer_offer(MtViewers *viewers, MtConnection *connection)
+{
     connection->stage = MT_STAGE_OFFERING_KEY;
-    return request->type == MT_RECORD_HELLO && !copy.overflowed;
+    if (!connection->peer.is_trusted) {
+        if (mt_clock.now_ms < viewers->next_guess_ms)
+            return true;
+        viewers->next_guess_ms = mt_clock.now_ms + viewers->guess_pause_ms;
+        if (viewers->guess_pause_ms < MAX_GUESS_PAUSE_MS)
+            viewers->guess_pause_ms *= 2;
+    }
+    MtHandshake handshake;
+    uint8_t answer[MT_HANDSHAKE_BYTES];
+    if (!mt_random_bytes(handshake.secret, sizeof handshake.secret))
+        return false;
+    MtLinkMessage message =
+        mt_peer_answer(&connection->peer, &handshake, viewers->key.text, answer);
+    if (message == MT_LINK_ANSWER && is_full(viewers))
+        message = MT_LINK_IS_FULL;
+    reply(connection, message, answer);
+    connection->stage = MT_STAGE_ANSWERED;
+    connection->opened_ms = mt_clock.now_ms;
+    return message == MT_LINK_ANSWER;
+}
+
+static bool admit(MtViewers *viewers, MtConnection *connection)
+{
+    if (!connection->peer.is_trusted) {
+        viewers->next_guess_ms = 0;
+        viewers->guess_pause_ms = FIRST_GUESS_PAUSE_MS;
+    }
+    if (is_full(viewers))
+        return false;
+    connection->stage = MT_STAGE_VIEWING;
+    viewers->ever_came = true;
+    mt_registry_count_generations(&viewers->collector->registry);
+    mt_sink_init(&connection->sink, connection->fd, false);
+    if (connection->peer.state == MT_PEER_SEALED)
+        mt_sink_seal(&connection->sink, &connection->peer.ciphers.sending);
+    mt_snapshots_attach_viewer(&viewers->collector->snapshots, &connection->sink);
+    mt_stream_serve(&viewers->collector->stream, &connection->sink);
+    mt_registry_announce_viewer(&viewers->collector->registry);
+    return true;
+}
+
+static void explain_refusal(const MtConnection *connection, int error)
+{
+    if (error != -EPROTONOSUPPORT || connection->stage != MT_STAGE_SILENT)
+        return;
+    if (connection->peer.inbox[MT_STREAM_MAGIC_BYTES] > MT_LINK_VERSION)
+        mt_notice("a newer memview was turned away: update memtraced");
+    else
+        mt_notice(
+            "an old memview, which does not encrypt its key, was turned away: update memview");
+    reply(connection, MT_LINK_OTHER_VERSION, NULL);
 }
 
 /* Reads once at most, so that no peer can keep the collector busy. False: hang up. */
 static bool read_requests(MtViewers *viewers, MtConnection *connection)
 {
-    for (bool has_read = false; connection->stage != MT_STAGE_OFFERING_KEY;) {
+    for (bool has_read = false;;) {
         MtRecord request;
-        int error = mt_requests_next(&connection->requests, &request);
-        if (error ? error != -EAGAIN : !take_request(viewers, connection, &request))
+        int error = mt_peer_next(&connection->peer, &request);
+        if (error == -EINPROGRESS)
+            return answer_offer(viewers, connection);
+        if (error && error != -EAGAIN) {
+            explain_refusal(connection, error);
             return false;
-        if (!error)
+        }
+        if (!error) {
+            if (connection->stage == MT_STAGE_VIEWING)
+                obey(viewers, connection, &request);
+            else if (request.type != MT_RECORD_HELLO || !admit(viewers, connection))
+                return false;
             continue;
+        }
         if (has_read)
-            break;
+            return true;
         size_t room;
-        uint8_t *space = mt_requests_space(&connection->requests, &room);
+        uint8_t *space = mt_peer_space(&connection->peer, &room);
         ssize_t size = read(connection->fd, space, room);
         if (size <= 0)
             return size < 0 ? errno == EAGAIN : connection->sink.wants_end;
-        mt_requests_received(&connection->requests, (size_t)size);
+        mt_peer_received(&connection->peer, (size_t)size);
         has_read = true;
     }
-    return true;
-}
-
-/* The pause is for all connections together, so guessing in parallel gains nothing. */
-static bool check_key(MtViewers *viewers, MtConnection *connection)
-{
-    if (!connection->is_trusted) {
-        if (mt_clock.now_ms < viewers->next_guess_ms)
-            return true;
-        if (!mt_key_matches(&viewers->key, mt_cursor(connection->key, connection->key_bytes))) {
-            viewers->next_guess_ms = mt_clock.now_ms + viewers->guess_pause_ms;
-            if (viewers->guess_pause_ms < MAX_GUESS_PAUSE_MS)
-                viewers->guess_pause_ms *= 2;
-            return false;
-        }
-        viewers->guess_pause_ms = FIRST_GUESS_PAUSE_MS;
-    }
-    if (mt_viewers_count(viewers) == MT_MAX_VIEWERS) {
-        mt_notice("a viewer was turned away: %d are connected already", MT_MAX_VIEWERS);
-        return false;
-    }
-    connection->stage = MT_STAGE_VIEWING;
-    viewers->ever_came = true;
-    mt_registry_count_generations(&viewers->collector->registry);
-    mt_sink_init(&connection->sink, connection->fd, false);
-    mt_snapshots_attach_viewer(&viewers->collector->snapshots, &connection->sink);
-    mt_stream_serve(&viewers->collector->stream, &connection->sink);
-    mt_registry_announce_viewer(&viewers->collector->registry);
-    return read_requests(viewers, connection);
 }
 
 static bool serve(MtViewers *viewers, MtConnection *connection)
 {
-    if (!read_requests(viewers, connection) ||
-        (connection->stage == MT_STAGE_OFFERING_KEY && !check_key(viewers, connection)))
+    if (!read_requests(viewers, connection))
         return false;
     if (connection->stage != MT_STAGE_VIEWING)
         return mt_clock.now_ms - connection->opened_ms < HELLO_LIMIT_MS;
@@ -242,7 +288,7 @@ static MtConnection *add_connection(MtViewers *viewers, int fd, bool is_trusted)
     *connection = (MtConnection){
         .stage = MT_STAGE_SILENT,
         .fd = fd,
-        .is_trusted = is_trusted,
+        .peer.is_trusted = is_trusted,
         .opened_ms = mt_clock.now_ms,
     };
     return connection;

@@ -1,10 +1,10 @@
-/* Connections from viewers. Anyone can open one, so until its key is right a connection gets no
- * byte, a few seconds, and one of a few places. */
+/* Connections from viewers. Anyone can open one, so until it has proved that it has the key a
+ * connection gets only the handshake's answer, a few seconds, and one of a few places. */
 #pragma once
 
 #include "collector/encode/sink.h"
 #include "collector/server/key.h"
-#include "collector/server/requests.h"
+#include "collector/server/peer.h"
 #include "common/session.h"
 
 typedef struct MtCollector MtCollector;
@@ -15,17 +15,20 @@ enum {
     MT_MAX_CONNECTIONS = MT_MAX_VIEWERS + MT_MAX_STRANGERS
 };
 
-typedef enum { MT_STAGE_UNUSED, MT_STAGE_SILENT, MT_STAGE_OFFERING_KEY, MT_STAGE_VIEWING } MtStage;
+typedef enum {
+    MT_STAGE_UNUSED,
+    MT_STAGE_SILENT,
+    MT_STAGE_OFFERING_KEY,
+    MT_STAGE_ANSWERED, /* Its offer may have been a replay, until its hello comes. */
+    MT_STAGE_VIEWING,
+} MtStage;
 
 typedef struct {
     MtStage stage;
     int fd;
     uint64_t opened_ms;
-    MtRequests requests;
+    MtPeer peer;
     MtSink sink;
-    size_t key_bytes;
-    uint8_t key[MT_MAX_KEY_BYTES + 1];
-    bool is_trusted;
 } MtConnection;
 
 typedef struct {

@@ -9,5 +9,8 @@ bench-pause: all
 	$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/support' \
 		$(PYTHON) -B $(srcdir)/tests/bench/pause.py
 
-PHONY_TARGETS += bench bench-pause
+bench-link:
+	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/bench/link.py
+
+PHONY_TARGETS += bench bench-link bench-pause
 endif

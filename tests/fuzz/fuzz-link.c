@@ -1,5 +1,6 @@
 /* Plays a device to a link that is fetching a file and waiting for answers. The first byte is the
- * length of a banner, and chunks follow that. */
+ * length of a banner, and chunks follow that. The banner is also tried as the answer to an offer.
+ */
 #include "tests/symbols/framing.h"
 #include "viewer/base/files.h"
 #include "viewer/link/link-private.h"
@@ -56,20 +57,29 @@ static void converse(MvLink *link)
         g_free(mv_snapshot_dup_file_name(snapshots->pdata[i]));
 }
 
-int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
+static void play(MtCursor input, const char *key)
 {
     int ends[2];
-    if (!size || size > MAX_INPUT_BYTES || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
-        return 0;
-    if (!null_fd)
-        null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    write_stream(ends[1], mt_cursor(data, size));
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+        return;
+    write_stream(ends[1], input);
     g_autoptr(MvLink) link = mv_link_new(MV_COMMAND_PREFIX "false", NULL);
     g_autoptr(GSocket) socket = g_socket_new_from_fd(ends[0], NULL);
     MvChannel *channel = mv_channel_new(g_socket_connection_factory_create_connection(socket));
-    link->connection = mv_connection_open(channel, link->address, "", NULL, NULL);
+    link->connection = mv_connection_open(channel, link->address, key, NULL, NULL);
+    g_assert_false(key && link->connection);
     if (link->connection)
         converse(link);
     close(ends[1]);
+}
+
+int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
+{
+    if (!size || size > MAX_INPUT_BYTES)
+        return 0;
+    if (!null_fd)
+        null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    play(mt_cursor(data, size), NULL);
+    play(mt_cursor(data, size), "key");
     return 0;
 }

@@ -76,7 +76,7 @@ class Service:
 
 class Viewer:
     def __init__(self, service: Service, *files: Path) -> None:
-        self.connection = wire.connect(service.address, wire.hello(KEY))
+        self.connection = wire.view(service.address, KEY)
         self.recording = Recording(files=files)
         self._ids = itertools.count(1)
         self.read_until(lambda: self.recording.is_synced)

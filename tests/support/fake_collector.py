@@ -3,8 +3,10 @@
 import os
 import socket
 
+import noise
 import stream
 
+HELLO = stream.REQUESTS_HEADER + stream.record(64, "")
 FINISH = stream.record(65)
 
 
@@ -21,21 +23,28 @@ class FakeCollector:
         self._listener.bind(f"\0memtrace/{os.geteuid()}/port/{self.port}")
         self._listener.listen()
 
-    def accept(self, key: str = "") -> socket.socket:
-        """The next connection, which must say hello with `key`."""
+    def accept_bare(self) -> socket.socket:
+        """The next connection, of which nothing has been read."""
         self._listener.settimeout(30)
         connection = self._listener.accept()[0]
         connection.settimeout(30)
-        expect(connection, stream.REQUESTS_HEADER + stream.record(64, key))
+        return connection
+
+    def accept(self, key: str = "none") -> noise.Sealed:
+        """The next connection, which must prove that it has `key` and say hello."""
+        connection = noise.Handshake(key, is_viewer=False).answer(self.accept_bare())
+        expect(connection, HELLO)
+        return connection
+
+    def accept_offer(self) -> socket.socket:
+        """The next connection, which waits for an answer to its offer."""
+        connection = self.accept_bare()
+        assert noise.read(connection, noise.OPENING_BYTES).startswith(noise.OFFER)
         return connection
 
     def close(self) -> None:
         self._listener.close()
 
 
-def expect(connection: socket.socket, message: bytes) -> None:
-    with connection.makefile("rb", buffering=0) as file:
-        received = b""
-        while len(received) < len(message) and (part := file.read(len(message) - len(received))):
-            received += part
-    assert received == message
+def expect(connection: socket.socket | noise.Sealed, message: bytes) -> None:
+    assert noise.read(connection, len(message)) == message

@@ -3,6 +3,8 @@
 import socket
 import zlib
 
+import noise
+
 HEADER = b"\x89MTRACE\n\x01"
 
 
@@ -19,11 +21,16 @@ def records_chunk(payload: bytes) -> bytes:
     return body + zlib.crc32(body).to_bytes(4, "little")
 
 
-def hello(key: str) -> bytes:
+def hello(key: str = "") -> bytes:
+    """Only a viewer from before links were encrypted puts a key in it."""
     return HEADER + records_chunk(b"\x40\x03" + varint(len(key)) + key.encode() + b"\x00")
 
 
 FINISH = records_chunk(b"\x41\x00")
+
+
+def ask_for_mark(label: str) -> bytes:
+    return records_chunk(b"\x43\x03" + varint(len(label)) + label.encode() + b"\x00")
 
 
 def ask_for_module(path: str) -> bytes:
@@ -41,7 +48,18 @@ def connect(address: str, greeting: bytes = b"", buffer_bytes: int = 0) -> socke
     return connection
 
 
-def read_to_end(connection: socket.socket) -> bytes:
+def offer(key: str) -> bytes:
+    return noise.Handshake(key, is_viewer=True).offer()
+
+
+def view(address: str, key: str, requests: bytes = b"", buffer_bytes: int = 0) -> noise.Sealed:
+    handshake = noise.Handshake(key, is_viewer=True)
+    connection = handshake.finish(connect(address, handshake.offer(), buffer_bytes))
+    connection.sendall(hello() + requests)
+    return connection
+
+
+def read_to_end(connection: socket.socket | noise.Sealed) -> bytes:
     received = bytearray()
     with connection:
         try:

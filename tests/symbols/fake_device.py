@@ -5,6 +5,7 @@ import socket
 import threading
 from typing import Callable
 
+import noise
 import stream as s
 from chunks import Reader
 
@@ -48,8 +49,9 @@ class FakeDevice:
                     self.connections += 1
                     self._serve(link)
 
-    def _serve(self, link: socket.socket) -> None:
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def _serve(self, connection: socket.socket) -> None:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        link = noise.Handshake("none", is_viewer=False).answer(connection)
         reader = Reader(b"")
         reader.position = done = len(s.HEADER)
         while data := link.recv(4096):

@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+import noise
 import wire
 from harness import wait_until
 
@@ -30,7 +31,7 @@ class Service:
         self.job.expect("listening")
 
     def capture(self):
-        stream = wire.read_to_end(wire.connect(self.address, wire.hello(KEY) + wire.FINISH))
+        stream = wire.read_to_end(wire.view(self.address, KEY, wire.FINISH))
         return self.target.open(self.target.write(f"{time.monotonic_ns()}.memtrace", stream))
 
     def open_descriptors(self):
@@ -50,22 +51,35 @@ def run_as(user, target, public, env):
     return target.run([*user, "env", preload, public / "known"], env)
 
 
-@pytest.mark.parametrize("greeting", [
-    wire.hello("the-wrong-key"), wire.hello(KEY[:-1]), wire.hello(KEY + "x"), wire.hello(""),
-    wire.hello("k" * 500), wire.HEADER + wire.FINISH, b"GET / HTTP/1.1\r\n\r\n",
-    wire.HEADER + b"\x01\x00" + wire.varint(1 << 40) * 2, random.Random(1).randbytes(5000),
-], ids=["wrong", "prefix", "longer", "empty", "huge", "no-hello", "http", "vast-chunk", "noise"])
-def test_nothing_is_sent_without_the_key(target, greeting):
+@pytest.mark.parametrize("greeting, answer", [
+    *((wire.offer(key), noise.WRONG_KEY) for key in ("wrong", KEY[:-1], KEY + "x", "", "none")),
+    (wire.HEADER + wire.FINISH, noise.OTHER_VERSION), (noise.ANSWER + bytes(48), b""),
+    (b"GET / HTTP/1.1\r\n\r\n", b""), (random.Random(1).randbytes(5000), b""),
+], ids=["wrong", "prefix", "longer", "empty", "none", "clear", "answer", "http", "noise"])
+def test_only_a_refusal_is_sent_without_the_key(target, greeting, answer):
     service = Service(target)
-    assert wire.read_to_end(wire.connect(service.address, greeting)) == b""
+    assert wire.read_to_end(wire.connect(service.address, greeting)) == answer
     assert service.capture().report["complete"]
 
 
-def test_parallel_guesses_are_slowed(target):
+@pytest.mark.parametrize("text", [
+    wire.HEADER + wire.FINISH, wire.HEADER + b"\x01\x00" + wire.varint(1 << 40) * 2,
+    wire.hello() + bytes(2000)], ids=["no-hello", "vast-chunk", "long-frame"])
+def test_a_bad_first_frame_ends_the_connection(target, text):
+    handshake = noise.Handshake(KEY, is_viewer=True)
+    viewer = handshake.finish(wire.connect(Service(target).address, handshake.offer()))
+    viewer.sendall(text)
+    assert wire.read_to_end(viewer) == b""
+
+
+@pytest.mark.parametrize("key, answer", [("guess", noise.WRONG_KEY), (KEY, noise.ANSWER)],
+                         ids=["guesses", "replays"])
+def test_parallel_offers_are_slowed(target, key, answer):
     service = Service(target)
+    offer = wire.offer(key)
     start = time.monotonic()
-    guesses = [wire.connect(service.address, wire.hello(f"guess-{i}")) for i in range(4)]
-    assert [wire.read_to_end(guess) for guess in guesses] == [b""] * 4
+    connections = [wire.connect(service.address, offer) for _ in range(4)]
+    assert [noise.read(each, len(answer)) for each in connections] == [answer] * 4
     assert time.monotonic() - start >= 0.125 + 0.25 + 0.5 - 0.01
 
 
@@ -74,16 +88,18 @@ def test_silent_connections_are_capped_and_dropped(target):
     service = Service(target)
     before = service.open_descriptors()
     silent = [wire.connect(service.address) for _ in range(100)]
+    silent.append(wire.connect(service.address, wire.offer(KEY)))
+    assert noise.read(silent[-1], noise.OPENING_BYTES).startswith(noise.ANSWER)
     assert service.capture().report["complete"]
     assert service.open_descriptors() <= before + 16
-    assert [wire.read_to_end(connection) for connection in silent] == [b""] * 100
+    assert [wire.read_to_end(connection) for connection in silent] == [b""] * 101
 
 
 def test_ninth_viewer_is_turned_away(target):
     service = Service(target)
-    viewers = [wire.connect(service.address, wire.hello(KEY)) for _ in range(8)]
+    viewers = [wire.view(service.address, KEY) for _ in range(8)]
     assert all(viewer.recv(1) for viewer in viewers)
-    assert wire.read_to_end(wire.connect(service.address, wire.hello(KEY))) == b""
+    assert wire.read_to_end(wire.connect(service.address, wire.offer(KEY))) == noise.IS_FULL
     service.job.expect("turned away")
 
 
@@ -91,7 +107,7 @@ def test_viewer_that_does_not_read_gets_exact_totals_later(target):
     service = Service(target)
     program = target.start_traced([target.compile("churn.c")], service.env)
     program.expect("ready")
-    viewer = wire.connect(service.address, wire.hello(KEY), buffer_bytes=4096)
+    viewer = wire.view(service.address, KEY, buffer_bytes=4096)
     start = viewer.recv(1)
     program.kill(signal.SIGUSR1)
     program.expect("done")
@@ -190,10 +206,10 @@ def test_a_shared_collector_serves_no_program_from_a_private_folder(target, mode
     (target.folder / "own").mkdir(mode)
     program = shutil.copy(target.compile("known.c"), target.folder / "own")
     target.run(["env", f"LD_PRELOAD={target.shim}", program], service.env)
-    answer = wire.read_to_end(wire.connect(
-        service.address, wire.hello(KEY) + wire.ask_for_module(program) + wire.FINISH))
-    has_file = len(answer) > len(wire.read_to_end(wire.connect(
-        service.address, wire.hello(KEY) + wire.FINISH))) + 2000
+    answer = wire.read_to_end(wire.view(
+        service.address, KEY, wire.ask_for_module(program) + wire.FINISH))
+    has_file = len(answer) > len(wire.read_to_end(wire.view(
+        service.address, KEY, wire.FINISH))) + 2000
     assert (has_file, b"Permission denied" in answer) == (is_served, not is_served)
 
 
@@ -203,7 +219,7 @@ def test_other_user_cannot_read(target, public):
     assert "no collector" in target.run([*OTHER_USER, public / "memtraced", "status"]).stdout
     name = f"\0memtrace/0/port/{service.address.split(':')[1]}"
     script = (f"import socket\ns = socket.socket(socket.AF_UNIX)\ns.connect({name!r})\n"
-              f"try:\n s.send({wire.hello('')!r}); print(len(s.recv(99)))\n"
+              f"try:\n s.send({wire.hello()!r}); print(len(s.recv(99)))\n"
               "except OSError:\n print(0)")
     assert target.run([sys.executable, "-c", script]).check().stdout != "0\n"
     assert target.run([*OTHER_USER, sys.executable, "-c", script]).check().stdout == "0\n"

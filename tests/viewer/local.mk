@@ -5,7 +5,7 @@ SIMULATION = tests/viewer/simulation.c tests/viewer/simulation.h
 
 VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/text.test \
 	tests/viewer/trend.test tests/viewer/days.test tests/viewer/mixtures.test \
-	tests/viewer/history.test tests/viewer/suppressions.test
+	tests/viewer/history.test tests/viewer/primitives.test tests/viewer/suppressions.test
 check_PROGRAMS += $(VIEWER_TESTS)
 VIEWER_PYTESTS = tests/viewer/test_time_left.py \
 	tests/viewer/test_commands.py tests/viewer/test_findings.py \
@@ -22,6 +22,10 @@ tests_viewer_damage_test_LDADD = $(MVCORE_LIBS)
 tests_viewer_metrics_test_SOURCES = tests/viewer/test-metrics.c $(STREAM_MODEL)
 tests_viewer_metrics_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
 tests_viewer_metrics_test_LDADD = $(MVCORE_LIBS)
+
+tests_viewer_primitives_test_SOURCES = tests/viewer/test-primitives.c
+tests_viewer_primitives_test_CPPFLAGS = $(VIEWER_CPPFLAGS)
+tests_viewer_primitives_test_LDADD = libcollector.a $(MVCORE_LIBS)
 
 tests_viewer_text_test_SOURCES = tests/viewer/test-text.c
 tests_viewer_text_test_CPPFLAGS = $(VIEWER_CPPFLAGS)

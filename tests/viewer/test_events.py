@@ -108,7 +108,7 @@ def device(tmp_path):
                 link.sendall(stream)
                 expect(link, request)
                 link.sendall(answer + s.END)
-                link.shutdown(socket.SHUT_WR)
+                link.socket.shutdown(socket.SHUT_WR)
                 out, err = viewer.communicate(timeout=60)
         return viewer.returncode, out, err
 

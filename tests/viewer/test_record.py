@@ -9,8 +9,9 @@ from harness.capture import memview
 from harness.job import wait_until
 from harness.paths import MEMVIEW
 
+import noise
 import stream as s
-from fake_collector import FINISH, FakeCollector, expect
+from fake_collector import FINISH, HELLO, FakeCollector, expect
 
 
 @pytest.fixture
@@ -59,17 +60,27 @@ def test_refused_key_loses_nothing(collector, record, tmp_path, monkeypatch, key
     (tmp_path / "out").write_text("earlier")
     monkeypatch.setenv("MEMTRACE_KEY", key)
     process = record()
-    collector.accept(key).close()
+    with collector.accept_offer() as link:
+        link.sendall(noise.WRONG_KEY)
     status, message = outcome(process)
     assert (status, message.count("\n")) == (2, 1) and words in message
     assert (tmp_path / "out").read_text() == "earlier"
     assert not (tmp_path / "XDG_CONFIG_HOME/memtrace/keys").exists()
 
 
+def test_the_key_none_replaces_a_remembered_one(collector, record):
+    for options, key in (["--key", "sesame"], "sesame"), (["--key", "none"], "none"), ([], "none"):
+        process = record(*options)
+        with collector.accept(key) as link:
+            link.sendall(s.small_capture())
+        assert outcome(process) == (0, "")
+
+
 def test_same_user_needs_no_key(collector, record):
     collector.listen_locally()
     process = record()
-    with collector.accept() as link:
+    with collector.accept_bare() as link:
+        expect(link, HELLO)
         link.sendall(s.small_capture())
     assert outcome(process) == (0, "")
 
@@ -81,12 +92,33 @@ def test_nothing_listens(collector, record, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_something_else_listens(collector, record):
+@pytest.mark.parametrize("answer, words", [
+    (b"SSH-2.0\r\n", "not memtraced"),
+    (s.small_capture(), "not memtraced"),
+    (noise.ANSWER + bytes(range(48)), "does not know the key"),
+    (noise.ANSWER + bytes(48), "does not know the key"),
+    (noise.IS_FULL, "as many viewers"),
+    (b"", "update memtraced"),
+    (b"\x89MTRACE\n\x41\5", "needs a newer memview"),
+], ids=["ssh", "clear", "impostor", "zero-point", "full", "old", "newer"])
+def test_an_offer_is_not_answered(collector, record, tmp_path, answer, words):
+    process = record("--key", "sesame")
+    with collector.accept_offer() as link:
+        link.sendall(answer)
+    status, message = outcome(process)
+    assert status == 2 and words in message and not (tmp_path / "out").exists()
+
+
+def test_nothing_after_an_altered_frame_is_saved(collector, record, tmp_path):
     process = record()
     with collector.accept() as link:
-        link.sendall(b"SSH-2.0\r\n")
-        status, message = outcome(process)
-    assert status == 2 and "not memtraced" in message
+        link.sendall(s.opening())
+        frame = link.frame(s.END)
+        link.socket.sendall(frame[:-1] + bytes([frame[-1] ^ 1]))
+        with collector.accept():
+            assert (tmp_path / "out").read_bytes() == s.opening()
+            process.kill()
+    assert "altered on the way" in outcome(process)[1]
 
 
 @pytest.mark.parametrize("options", [["--duration", "0.1"], []], ids=["duration", "interrupt"])

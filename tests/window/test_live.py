@@ -9,6 +9,7 @@ from harness.job import wait_until
 from harness.target import Target
 from harness.toolchain import toolchain
 
+import noise
 import stream as s
 from fake_collector import FakeCollector, expect
 from relay import Relay
@@ -39,8 +40,9 @@ def test_from_nothing_to_a_key_a_lost_link_and_back(launch):
     window.fill("Address", "[oops")
     window.find("[oops")
     window.fill("Address", collector.address)
-    with collector.accept():
+    with collector.accept_offer() as link:
         window.find("Connecting…")
+        link.sendall(noise.WRONG_KEY)
     window.find("Enter the Device’s Key")
     window.fill("Key", "sesame")
     with collector.accept("sesame") as link:

@@ -107,9 +107,22 @@ static gboolean check_spelling(const char *word, GError **error)
            mv_usage_error(error, _("Unknown command “%s”. Did you mean “%s”?"), word, nearest);
 }
 
+/* Other users can read a command line for as long as its process runs. */
+static void hide_keys(char **argv)
+{
+    for (gboolean is_key = FALSE; *argv; argv++) {
+        if (is_key || g_str_has_prefix(*argv, "--key=")) {
+            char *key = is_key ? *argv : strchr(*argv, '=') + 1;
+            memset(key, 0, strlen(key));
+        }
+        is_key = g_str_equal(*argv, "--key");
+    }
+}
+
 static int run(MvOptions *options, char **argv, GError **error)
 {
     g_auto(GStrv) leading = g_strdupv(argv);
+    hide_keys(argv);
     g_set_prgname("memview");
     if (!parse(&window_command, options, &leading, TRUE, error) ||
         !check_spelling(leading[1], error))

@@ -22,12 +22,13 @@ static gboolean parse_host(MvAddress *self, const char *text)
 
 static gboolean parse(MvAddress *self, const char *text)
 {
-    self->is_ssh = g_str_has_prefix(text, MV_SSH_PREFIX);
-    if (self->is_ssh) {
+    if (g_str_has_prefix(text, MV_SSH_PREFIX)) {
+        self->is_stdio = TRUE;
         self->command = mv_ssh_arguments(text + strlen(MV_SSH_PREFIX));
     } else if (g_str_has_prefix(text, MV_COMMAND_PREFIX)) {
         const char *line = text + strlen(MV_COMMAND_PREFIX);
         const char *words[] = { "/bin/sh", "-c", line, NULL };
+        self->is_stdio = strstr(line, " --stdio") != NULL;
         self->command = line[strspn(line, " \t\n")] ? g_strdupv((GStrv)words) : NULL;
     } else {
         return parse_host(self, text);

@@ -10,7 +10,7 @@ typedef struct {
     char *host; /* NULL if there is a command. */
     guint16 port;
     GStrv command;
-    gboolean is_ssh;
+    gboolean is_stdio; /* The command plainly runs `memtraced --stdio`, which needs no key. */
     char *name; /* For messages, and for remembering its key. It parses to the same address. */
 } MvAddress;
 

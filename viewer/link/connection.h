@@ -9,7 +9,7 @@
 GQuark mv_link_error_quark(void);
 
 typedef enum {
-    MV_LINK_ERROR_KEY,      /* Closed with no answer: the key is probably wrong or missing. */
+    MV_LINK_ERROR_KEY,      /* The key is wrong or missing. */
     MV_LINK_ERROR_LOST,     /* Closed, silent or garbled. */
     MV_LINK_ERROR_REPLACED, /* Another collector has taken the address. */
 } MvLinkError;
@@ -18,7 +18,9 @@ enum { MV_MAX_RECORD_BYTES = MT_MAX_REQUEST_BYTES - MT_MAX_CHUNK_HEADER_BYTES };
 
 typedef struct MvConnection MvConnection;
 
-/* Takes `channel`, says hello, and waits for the opening of a segment. */
+/* Takes `channel`, makes the handshake, says hello, and waits for the opening of a segment. A NULL
+ * `key` is for a channel that is private already: there is then no handshake, and nothing is
+ * encrypted. */
 MvConnection *mv_connection_open(MvChannel *channel, const MvAddress *address, const char *key,
                                  GCancellable *cancellable, GError **error);
 void mv_connection_free(MvConnection *self);

@@ -57,6 +57,14 @@ void mv_keys_remember(const MvAddress *address, const char *key)
     save(KEYS, file);
 }
 
+void mv_keys_forget(const char *name)
+{
+    g_autoptr(GKeyFile) file = load(KEYS);
+    g_autofree char *entry = get_entry_name(name);
+    if (g_key_file_remove_key(file, KEYS, entry, NULL))
+        save(KEYS, file);
+}
+
 GStrv mv_devices_list(void)
 {
     g_autoptr(GKeyFile) file = load(DEVICES);
@@ -88,8 +96,5 @@ void mv_devices_remember(const MvAddress *address)
 void mv_devices_forget(const char *name)
 {
     change_devices(name, FALSE);
-    g_autoptr(GKeyFile) file = load(KEYS);
-    g_autofree char *entry = get_entry_name(name);
-    if (g_key_file_remove_key(file, KEYS, entry, NULL))
-        save(KEYS, file);
+    mv_keys_forget(name);
 }

@@ -8,6 +8,7 @@ char *mv_keys_look_up(const MvAddress *address);
 
 /* A failure to save the key is not an error: the user is asked for it again. */
 void mv_keys_remember(const MvAddress *address, const char *key);
+void mv_keys_forget(const char *name);
 
 /* The names of the addresses that were connected to, latest first. */
 GStrv mv_devices_list(void);

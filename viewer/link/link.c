@@ -1,3 +1,4 @@
+#include "common/noise.h"
 #include "common/perf-format.h"
 #include "viewer/link/keys.h"
 #include "viewer/link/link-private.h"
@@ -166,10 +167,12 @@ void mv_link_cancel(MvLink *self)
     mv_link_finish(self);
 }
 
-static gboolean greet(MvLink *self, MvChannel *channel, GError **error)
+/* The kernel vouches for a local socket, and the user's own command for `memtraced --stdio`. */
+static gboolean greet(MvLink *self, MvChannel *channel, gboolean is_private, GError **error)
 {
-    self->connection = mv_connection_open(channel, self->address, self->key ? self->key : "",
-                                          self->cancelled, error);
+    const char *key = self->key && *self->key ? self->key : MT_NO_KEY;
+    self->connection =
+        mv_connection_open(channel, self->address, is_private ? NULL : key, self->cancelled, error);
     return self->connection != NULL;
 }
 
@@ -182,12 +185,12 @@ gboolean mv_link_dial(MvLink *self, guint timeout_seconds, GError **error)
         MvChannel *channel = mv_channel_spawn(self->address->command, error);
         if (!channel)
             g_prefix_error(error, _("Could not connect to %s: "), self->address->name);
-        return channel && greet(self, channel, error);
+        return channel && greet(self, channel, self->address->is_stdio, error);
     }
-    GSocketConnection *socket = self->key ? NULL : mv_address_connect_locally(self->address);
-    if (!socket)
-        socket = mv_address_connect(self->address, timeout_seconds, self->cancelled, error);
-    return socket && greet(self, mv_channel_new(socket), error);
+    GSocketConnection *local = self->key ? NULL : mv_address_connect_locally(self->address);
+    GSocketConnection *socket =
+        local ? local : mv_address_connect(self->address, timeout_seconds, self->cancelled, error);
+    return socket && greet(self, mv_channel_new(socket), local != NULL, error);
 }
 
 void mv_link_leave_no_trace(MvLink *self)
@@ -197,7 +200,7 @@ void mv_link_leave_no_trace(MvLink *self)
 
 gboolean mv_link_connect(MvLink *self, const char *key, GError **error)
 {
-    if (self->address->is_ssh)
+    if (self->address->is_stdio)
         key = NULL;
     if (key && strlen(key) > MT_MAX_KEY_BYTES) {
         g_set_error(error, MV_LINK_ERROR, MV_LINK_ERROR_KEY,
@@ -207,7 +210,7 @@ gboolean mv_link_connect(MvLink *self, const char *key, GError **error)
     g_free(self->key);
     self->key = g_strdup(key);
     GSocketConnection *local = key ? NULL : mv_address_connect_locally(self->address);
-    if (!local || !greet(self, mv_channel_new(local), NULL)) {
+    if (!local || !greet(self, mv_channel_new(local), TRUE, NULL)) {
         if (!key)
             self->key = mv_keys_look_up(self->address);
         if (!mv_link_dial(self, CONNECT_SECONDS, error))
@@ -216,8 +219,10 @@ gboolean mv_link_connect(MvLink *self, const char *key, GError **error)
     self->collector = mv_connection_collector(self->connection);
     if (self->leaves_no_trace)
         return TRUE;
-    if (key && *key && !g_str_equal(key, "none"))
+    if (key && *key && !g_str_equal(key, MT_NO_KEY))
         mv_keys_remember(self->address, key);
+    else if (key)
+        mv_keys_forget(self->address->name);
     mv_devices_remember(self->address);
     return TRUE;
 }

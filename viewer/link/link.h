@@ -29,7 +29,7 @@ const MvAddress *mv_link_address(const MvLink *self);
 /* Keeps mv_link_connect() from remembering the device and its key. */
 void mv_link_leave_no_trace(MvLink *self);
 
-/* With no `key`, tries this user's local socket, and then the remembered key or an empty one.
+/* With no `key`, tries this user's local socket, and then the remembered key or none.
  * Remembers the device, and a key that works. Can be called again after MV_LINK_ERROR_KEY. */
 gboolean mv_link_connect(MvLink *self, const char *key, GError **error);
 

@@ -19,6 +19,8 @@ libmvcore_a_SOURCES += \
 	viewer/link/link.h \
 	viewer/link/offers.c \
 	viewer/link/offers.h \
+	viewer/link/primitives.c \
+	viewer/link/primitives.h \
 	viewer/link/requests.c \
 	viewer/link/requests.h \
 	viewer/link/snapshots.c \
