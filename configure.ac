@@ -15,6 +15,7 @@ AM_PROG_AS
 AC_SUBST([ARFLAGS], [$AR_FLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_CHECK_TOOL([STRIP], [strip])
 AC_PROG_AWK
 PKG_PROG_PKG_CONFIG
 
@@ -42,13 +43,17 @@ WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-forma
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
-# The device side. These libraries are part of libc, but separate files before glibc 2.34.
+# The collector and libmemtrace.a. These libraries are part of libc, but separate files before glibc 2.34.
 saved_LIBS=$LIBS
-AC_SEARCH_LIBS([dlsym], [dl])
 AC_SEARCH_LIBS([clock_gettime], [rt])
 AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_SUBST([DEVICE_LIBS], [$LIBS])
 LIBS=$saved_LIBS
+
+# uClibc may read only the old kind of hash table, and the new kind speeds up every other loader.
+# The linker for MIPS has only the old kind, or one that few loaders read.
+AS_CASE([$host_cpu], [mips*], [hash_style=sysv], [hash_style=both])
+AC_SUBST([SHIM_HASH_STYLE], [-Wl,--hash-style=$hash_style])
 
 # For libmemtrace.a. preload/static/wrapped.c has the same list.
 wrapped="malloc calloc realloc free memalign aligned_alloc posix_memalign valloc mmap munmap mremap"
@@ -61,8 +66,9 @@ listed_functions() {
 AC_SUBST([CONFIG_STATUS_DEPENDENCIES], ['$(top_srcdir)/preload/base/resource-functions.h'])
 wrapped="$wrapped $(listed_functions MT_WRAPPED_RESOURCE_FUNCTIONS)"
 AC_CHECK_DECL([__GLIBC__],
-    [wrapped="$wrapped mmap64 pvalloc $(listed_functions MT_WRAPPED_GLIBC_RESOURCE_FUNCTIONS)"], [],
+    [wrapped="$wrapped mmap64 $(listed_functions MT_WRAPPED_GLIBC_RESOURCE_FUNCTIONS)"], [],
     [#include <features.h>])
+AC_CHECK_DECL([pvalloc], [wrapped="$wrapped pvalloc"], [], [#include <malloc.h>])
 AC_SUBST([WRAP_OPTIONS], [$(printf ',--wrap=%s' $wrapped)])
 AC_CHECK_DECL([__clang__], [],
     [AC_SUBST([ONE_SECTION_CFLAGS], ["-fno-reorder-functions -fno-reorder-blocks-and-partition"])])

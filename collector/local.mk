@@ -30,3 +30,13 @@ include collector/stream/local.mk
 include collector/snapshots/local.mk
 include collector/server/local.mk
 include collector/cli/local.mk
+
+# The two files for any device of this ABI. Nothing of libc is left to be found there.
+kit: kit/libmemtrace.so kit/memtraced
+kit/libmemtrace.so: libmemtrace.so
+	$(AM_V_GEN)$(MKDIR_P) kit && $(STRIP) -o $@ libmemtrace.so
+kit/memtraced: $(memtraced_OBJECTS) $(memtraced_DEPENDENCIES)
+	$(AM_V_GEN)$(MKDIR_P) kit && $(CC) $(CFLAGS) $(memtraced_LDFLAGS) $(LDFLAGS) -static -s -o $@ \
+		$(memtraced_OBJECTS) $(memtraced_LDADD) $(LIBS)
+CLEANFILES += kit/libmemtrace.so kit/memtraced
+PHONY_TARGETS += kit

@@ -1,5 +1,7 @@
-# The shim links these too, so they are position-independent and export nothing.
-DEVICE_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+# The shim links these too, so they are position-independent and export nothing. Before
+# glibc 2.26, the inline string functions call others that only glibc has.
+DEVICE_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
+	-D__NO_STRING_INLINES
 
 noinst_LIBRARIES += libcommon.a
 libcommon_a_CFLAGS = $(DEVICE_CFLAGS)
@@ -21,6 +23,8 @@ libcommon_a_SOURCES = \
 	common/divide.h \
 	common/ends.h \
 	common/format.h \
+	common/kernel-call.S \
+	common/kernel.h \
 	common/mailbox.h \
 	common/maps.c \
 	common/maps.h \

@@ -8,10 +8,11 @@ shim_PROGRAMS = libmemtrace.so
 SHIM_CFLAGS = -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -fno-builtin-malloc \
 	-fno-builtin-realloc -fno-builtin-free -fno-tree-slp-vectorize
 libmemtrace_so_CFLAGS = $(DEVICE_CFLAGS) $(SHIM_CFLAGS)
-libmemtrace_so_LDFLAGS = -shared -static-libgcc -Wl,-soname,libmemtrace.so \
+# With no library to link, -z defs makes sure that every import is weak.
+libmemtrace_so_LDFLAGS = -shared -nostdlib -Wl,-soname,libmemtrace.so \
 	-Wl,--version-script,$(srcdir)/preload/exports.map \
-	-Wl,--gc-sections,--eh-frame-hdr,-z,now,-z,nodelete,-z,defs
-libmemtrace_so_LDADD = libmtunwind.a libcommon.a $(DEVICE_LIBS)
+	-Wl,--gc-sections,--eh-frame-hdr,-z,now,-z,nodelete,-z,defs $(SHIM_HASH_STYLE)
+libmemtrace_so_LDADD = libmtunwind.a libcommon.a -lgcc
 EXTRA_libmemtrace_so_DEPENDENCIES = preload/exports.map
 EXTRA_DIST += preload/exports.map preload/layers
 
@@ -23,7 +24,8 @@ $(filter-out $(foreach name,$(shim_hot),%/libmemtrace_so-$(name).o),$(libmemtrac
 	override CFLAGS := $(COLD_CFLAGS)
 
 # What runs only when the process starts or forks is built for size on any processor.
-shim_start_up = constructor environment handshake join loaded-elf settings spawn
+shim_start_up = auxiliary constructor environment handshake join libc loaded-elf lookup next \
+	runtime settings spawn strings symbols uclibc
 $(filter $(foreach name,$(shim_start_up),%/libmemtrace_so-$(name).o),$(libmemtrace_so_OBJECTS)): \
 	override CFLAGS := $(CFLAGS:-O2=-Os)
 
@@ -31,6 +33,7 @@ shim_sources =
 libmemtrace_so_SOURCES = $(shim_sources)
 
 include preload/base/local.mk
+include preload/libc/local.mk
 include preload/stack/local.mk
 include preload/session/local.mk
 include preload/hooks/local.mk

@@ -7,8 +7,10 @@
  * For the ABI that is being compiled, the header defines:
  *   MT_ARCH_NAME      Its name in a capture.
  *   MT_ARCH_UNWINDER  The unwinder's MtArch for it.
- *   the body of mt_registers_capture(), for the assembler. It stores pc, sp and the two frame
- *   registers of MtRegisters, as they will be once it has returned.
+ *   MT_ARCH_SYS_EXECVEAT  The number of that system call, which old headers lack.
+ *   the body of mt_kernel_call(), for the assembler, if MT_ASSEMBLES_KERNEL_CALL is defined.
+ *   the body of mt_registers_capture(), for the assembler, otherwise. It stores pc, sp and the two
+ *   frame registers of MtRegisters, as they will be once it has returned.
  *
  * For the whole family, it defines the rows of these tables:
  *   MT_ARCH_ELF_ABIS         MtArchElfAbi. The first row that matches a file applies.
@@ -62,6 +64,26 @@ typedef struct {
 /* The type of an argument of a system call. */
 #ifndef MT_ARCH_SYSCALL_WORD
 #define MT_ARCH_SYSCALL_WORD long
+#endif
+
+/* Since Linux 5.1, a new system call has the same number everywhere, counted from this. */
+#ifndef MT_ARCH_SYSCALL_BASE
+#define MT_ARCH_SYSCALL_BASE 0
+#endif
+
+/* Which word of the kernel's struct sigaction is the handler. */
+#ifndef MT_ARCH_HANDLER_WORD
+#define MT_ARCH_HANDLER_WORD 0
+#endif
+
+/* The SO_SNDTIMEO that takes two longs. Headers for a 64-bit time_t give the name to another. */
+#ifndef MT_ARCH_SO_SNDTIMEO
+#define MT_ARCH_SO_SNDTIMEO 21
+#endif
+
+/* glibc's RTLD_DEEPBIND, which other loaders ignore. */
+#ifndef MT_ARCH_RTLD_DEEPBIND
+#define MT_ARCH_RTLD_DEEPBIND 8
 #endif
 
 /* Whether modules have ARM's exception index. Others give its segment type another meaning. */

@@ -9,6 +9,7 @@
 #elif defined(__aarch64__)
 #define MT_ARCH_NAME "aarch64"
 #define MT_ARCH_UNWINDER mt_arch_aarch64
+#define MT_ARCH_SYS_EXECVEAT 281
 /* libunwind's fast walk gives the address of the call's last byte. */
 #define MT_ARCH_LIBUNWIND_PC(address) ((address) + ((address) % 4 == 3))
 #else
@@ -18,6 +19,7 @@
 #define MT_ARCH_NAME "armel"
 #endif
 #define MT_ARCH_UNWINDER mt_arch_arm
+#define MT_ARCH_SYS_EXECVEAT 387
 #define MT_ARCH_HAS_EXIDX 1
 #endif
 
@@ -35,7 +37,25 @@
     { { 32, 13, 11, 7, 14 }, { 32, 31, 29, MT_ARCH_NO_REGISTER, 30 } }, \
     { { 15, 13, 11, 7, 14 }, { 15, 13, 11, 7, 14 } }
 
-#ifdef __ASSEMBLER__
+#ifdef MT_ASSEMBLES_KERNEL_CALL
+#ifdef __aarch64__
+mt_kernel_call:
+        .cfi_startproc
+        mov     x8, x6
+        svc     #0
+        ret
+        .cfi_endproc
+#else
+        .syntax unified
+        .arm
+mt_kernel_call:
+        push    {r4, r5, r7, lr}
+        add     ip, sp, #16
+        ldm     ip, {r4, r5, r7}
+        svc     #0
+        pop     {r4, r5, r7, pc}
+#endif
+#elif defined(__ASSEMBLER__)
 #ifdef __aarch64__
 mt_registers_capture:
         .cfi_startproc
@@ -67,4 +87,4 @@ mt_registers_capture:
 #endif
 #endif
 #endif
-    /* clang-format on */
+                                       /* clang-format on */

@@ -27,6 +27,21 @@
 #define MT_ARCH_SYSCALL_WORD long long
 #endif
 
+#if defined(__LP64__)
+#define MT_ARCH_SYSCALL_BASE 5000
+#define MT_ARCH_SYS_EXECVEAT 5316
+#elif defined(__mips64)
+#define MT_ARCH_SYSCALL_BASE 6000
+#define MT_ARCH_SYS_EXECVEAT 6320
+#else
+#define MT_ARCH_SYSCALL_BASE 4000
+#define MT_ARCH_SYS_EXECVEAT 4356
+#endif
+
+#define MT_ARCH_HANDLER_WORD 1
+#define MT_ARCH_SO_SNDTIMEO 0x1005
+#define MT_ARCH_RTLD_DEEPBIND 0x10
+
 #define MT_ARCH_ELF_ABIS                                               \
     { "mips64", EM_MIPS, .is_64 = true, .big_endian = true },          \
     { "mips64el", EM_MIPS, .is_64 = true },                            \
@@ -39,7 +54,23 @@
 #define MT_ARCH_VECTOR_SETS 2 /* PRFPREG */
 #define MT_ARCH_PERF_NUMBERINGS { { 0, 29, 30, 17, 31 }, { 0, 29, 30, 17, 31 } }
 
-#ifdef __ASSEMBLER__
+#ifdef MT_ASSEMBLES_KERNEL_CALL
+        .set    nomips16
+        .ent    mt_kernel_call
+mt_kernel_call:
+        .cfi_startproc
+#ifdef __mips64
+        move    $2, $10
+#else
+        lw      $2, 24($29)
+#endif
+        syscall
+        beqz    $7, 1f
+        negu    $2, $2
+1:      jr      $31
+        .cfi_endproc
+        .end    mt_kernel_call
+#elif defined(__ASSEMBLER__)
 #ifdef __LP64__
 #define STORE sd
 #else
@@ -57,4 +88,4 @@ mt_registers_capture:
         .cfi_endproc
         .end    mt_registers_capture
 #endif
-    /* clang-format on */
+          /* clang-format on */

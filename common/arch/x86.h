@@ -5,10 +5,12 @@
 #if defined(__i386__)
 #define MT_ARCH_NAME "i686"
 #define MT_ARCH_UNWINDER mt_arch_i386
+#define MT_ARCH_SYS_EXECVEAT 358
 #define MT_ARCH_PTRACE_LAYOUTS { 68, 4, 15 }
 #elif defined(__LP64__)
 #define MT_ARCH_NAME "x86_64"
 #define MT_ARCH_UNWINDER mt_arch_x86_64
+#define MT_ARCH_SYS_EXECVEAT 322
 #define MT_ARCH_PTRACE_LAYOUTS { 216, 8, 19 }, { 68, 4, 15 }
 #else
 #error "memtrace does not support the x32 ABI"
@@ -26,7 +28,36 @@
     { { 8, 7, 6, MT_ARCH_NO_REGISTER, MT_ARCH_NO_REGISTER }, \
       { 8, 7, 6, MT_ARCH_NO_REGISTER, MT_ARCH_NO_REGISTER } }
 
-#ifdef __ASSEMBLER__
+#ifdef MT_ASSEMBLES_KERNEL_CALL
+mt_kernel_call:
+        .cfi_startproc
+#ifdef __x86_64__
+        mov     %rcx, %r10
+        mov     8(%rsp), %rax
+        syscall
+#else
+        .irp    name, ebx, esi, edi, ebp
+        push    %\name
+        .cfi_adjust_cfa_offset 4
+        .cfi_rel_offset %\name, 0
+        .endr
+        mov     20(%esp), %ebx
+        mov     24(%esp), %ecx
+        mov     28(%esp), %edx
+        mov     32(%esp), %esi
+        mov     36(%esp), %edi
+        mov     40(%esp), %ebp
+        mov     44(%esp), %eax
+        int     $0x80
+        .irp    name, ebp, edi, esi, ebx
+        pop     %\name
+        .cfi_adjust_cfa_offset -4
+        .cfi_restore %\name
+        .endr
+#endif
+        ret
+        .cfi_endproc
+#elif defined(__ASSEMBLER__)
 #ifdef __x86_64__
 mt_registers_capture:
         .cfi_startproc
@@ -52,4 +83,4 @@ mt_registers_capture:
         .cfi_endproc
 #endif
 #endif
-    /* clang-format on */
+                          /* clang-format on */

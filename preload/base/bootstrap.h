@@ -1,5 +1,5 @@
-/* A small heap for what libc allocates while the shim starts. Its blocks are the shim's own: they
- * are not recorded, never reused, and never reach the real allocator. */
+/* A small heap for what libc and other libraries allocate while the shim starts. Its blocks are the
+ * shim's own: they are not recorded, never reused, and never reach the real allocator. */
 #pragma once
 
 #include "preload/base/compiler.h"

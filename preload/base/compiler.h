@@ -26,3 +26,8 @@
 #define MT_HOOK(type, name, parameters)                                    \
     MT_EXPORTED type hook_##name parameters __asm__(MT_HOOK_PREFIX #name); \
     type hook_##name parameters
+
+/* Lists a function in ".init_array" or ".fini_array". For the constructor attribute, some compilers
+ * use older sections, which only the start files of a libc would run. */
+#define MT_RUN_FROM(array, function) \
+    static void (*function##_entry)(void) __attribute__((used, section(array))) = function

@@ -1,12 +1,11 @@
 #include "preload/base/environment.h"
 
 #include "preload/base/arena.h"
+#include "preload/base/auxiliary.h"
+#include "preload/base/libc.h"
 #include "preload/base/system.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
 enum { MAX_SETTINGS = 32, MAX_SETTINGS_BYTES = 16 << 10, AUXILIARY_TYPES = 64 };
 
@@ -55,16 +54,14 @@ static void append_auxiliary_vector(char **list)
 {
     while (*list++) {
     }
-    int saved_errno = errno;
     for (unsigned long type = AT_PHDR; type < AUXILIARY_TYPES; type++) {
-        errno = 0;
-        unsigned long value = getauxval(type);
-        if (!errno) {
+        unsigned long value = mt_auxiliary_value(type);
+        /* These are always there, and a reader may take a missing one for the worst case. */
+        if (value || (type >= AT_UID && type <= AT_EGID) || type == AT_BASE || type == AT_SECURE) {
             *list++ = (char *)type;
             *list++ = (char *)value;
         }
     }
-    errno = saved_errno;
 }
 
 char **mt_environment_replace(char *const *from, const char *name, const char *entry)

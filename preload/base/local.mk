@@ -1,6 +1,8 @@
 shim_sources += \
 	preload/base/arena.c \
 	preload/base/arena.h \
+	preload/base/auxiliary.c \
+	preload/base/auxiliary.h \
 	preload/base/bootstrap.c \
 	preload/base/bootstrap.h \
 	preload/base/compiler.h \
@@ -8,6 +10,7 @@ shim_sources += \
 	preload/base/environment.h \
 	preload/base/landmarks.c \
 	preload/base/landmarks.h \
+	preload/base/libc.h \
 	preload/base/loaded-elf.c \
 	preload/base/loaded-elf.h \
 	preload/base/local.c \
@@ -31,4 +34,9 @@ shim_sources += \
 libmemtrace_so_SOURCES += \
 	preload/base/imports.c \
 	preload/base/imports.h \
-	preload/base/next.c
+	preload/base/libc.c \
+	preload/base/lookup.c \
+	preload/base/lookup.h \
+	preload/base/next.c \
+	preload/base/symbols.c \
+	preload/base/symbols.h

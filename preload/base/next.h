@@ -2,26 +2,18 @@
  * the loader's search order. It may be libc's, or another allocator's. */
 #pragma once
 
-#include "preload/base/compiler.h"
+#include "preload/base/libc.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-/* The offset that the symbol `mmap` takes, whatever macros the shim was built with. */
-#if defined(__GLIBC__) || defined(__UCLIBC__)
-typedef long MtMmapOffset;
-#else
-typedef int64_t MtMmapOffset;
-#endif
-
 /* clang-format off */
 #define MT_NEXT_FUNCTIONS(X)                                                \
     X(long, syscall, (long, ...))                                           \
-    X(void *, mmap, (void *, size_t, int, int, int, MtMmapOffset))          \
-    X(void *, mmap64, (void *, size_t, int, int, int, int64_t))             \
+    X(void *, mmap, (void *, size_t, int, int, int, ...))                   \
+    X(void *, mmap64, (void *, size_t, int, int, int, ...))                 \
     X(int, munmap, (void *, size_t))                                        \
     X(void *, mremap, (void *, size_t, size_t, int, ...))                   \
     X(void *, malloc, (size_t))                                             \
@@ -39,6 +31,7 @@ typedef int64_t MtMmapOffset;
     X(char *, getenv, (const char *))                                       \
     X(int, dlclose, (void *))                                               \
     X(int, prctl, (int, ...))                                               \
+    X(int, __prctl_time64, (int, ...))                                      \
     X(int, pthread_setname_np, (pthread_t, const char *))                   \
     X(int, clone, (int (*)(void *), void *, int, void *, ...))              \
     X(int, daemon, (int, int))                                              \
@@ -52,20 +45,23 @@ typedef int64_t MtMmapOffset;
     X(int, raise, (int))                                                    \
     X(int, kill, (pid_t, int))                                              \
     X(void, _exit, (int))
-
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): these are types. */
-#define MT_NEXT_MEMBER(type, name, parameters) type (*name) parameters;
 /* clang-format on */
 
 typedef struct {
-    MT_NEXT_FUNCTIONS(MT_NEXT_MEMBER)
+    MT_NEXT_FUNCTIONS(MT_POINTER_MEMBER)
 } MtNext;
 
 /* A member is NULL before mt_next_find(), and where this libc has no such function. */
 extern MT_HIDDEN MtNext mt_next;
 
-/* Calls dlsym, which may allocate: the hooks must be serving from the bootstrap heap. */
+/* Also fills in mt_libc. Another library may have wrapped the loader's function that this calls,
+ * and allocate there: the hooks must be serving from the bootstrap heap. */
 void mt_next_find(void);
 
-/* Keeps the program from finding the shim's failed lookups in dlerror(). */
-void mt_next_forget_failures(void);
+/* For a function that was missing at start-up. Before glibc 2.34, a plugin may bring libpthread,
+ * librt or libdl with it. It may also bring its own version of a function that libc lacks. */
+void *mt_next_find_later(const char *name);
+
+/* The real function, or NULL. Do not keep the result, since its library may be unloaded. */
+#define MT_NEXT_OR_LATER(name) \
+    (mt_next.name ? mt_next.name : (__typeof__(mt_next.name))mt_next_find_later(#name))

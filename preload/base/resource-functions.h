@@ -71,9 +71,7 @@
     X(memfd_create, 3, OPENS, MEMORY_FILE)                    \
     X(thrd_create, OWN, OWN, NONE)                            \
     X(thrd_join, 3, JOINS, NONE)                              \
-    X(thrd_detach, 3, DETACHES, NONE)
-
-#define MT_SHARED_GLIBC_RESOURCE_FUNCTIONS(X)                 \
+    X(thrd_detach, 3, DETACHES, NONE)                         \
     X(__open_2, 3, OPENS, FILE)                               \
     X(__open64_2, 3, OPENS, FILE)                             \
     X(__openat_2, 3, OPENS, FILE)                             \
@@ -83,54 +81,35 @@
     X(mkostemps64, 3, OPENS, FILE)                            \
     X(tmpfile64, 0, OPENS_STREAM, FILE)                       \
     X(fcntl64, 3, CONTROLS, OTHER_DESCRIPTOR)                 \
-    X(pthread_clockjoin_np, 4, JOINS, NONE)
-
-/* Before glibc 2.34 these are in librt, which may be loaded after the shim has looked for them. */
-#define MT_REALTIME_RESOURCE_FUNCTIONS(X)                     \
+    X(pthread_clockjoin_np, 4, JOINS, NONE)                   \
     X(shm_open, 3, OPENS, MEMORY_FILE)                        \
     X(mq_open, 4, OPENS, OTHER_DESCRIPTOR)
 
-#define MT_NO_FUNCTIONS(X)
-
 /* What a 32-bit program calls instead if its time_t has 64 bits. */
 #if __SIZEOF_POINTER__ == 8
-#define MT_TIME64_RESOURCE_FUNCTIONS MT_NO_FUNCTIONS
-#elif defined(__GLIBC__)
+#define MT_TIME64_RESOURCE_FUNCTIONS(X)
+#else
 #define MT_TIME64_RESOURCE_FUNCTIONS(X)                       \
     X(__fcntl_time64, 3, CONTROLS, OTHER_DESCRIPTOR)          \
     X(__recvmsg64, 3, RECEIVES, OTHER_DESCRIPTOR)             \
     X(__shmctl64, 3, CONTROLS_SEGMENT, NONE)                  \
     X(__pthread_timedjoin_np64, 3, JOINS, NONE)               \
-    X(__pthread_clockjoin_np64, 4, JOINS, NONE)
-#else
-#define MT_TIME64_RESOURCE_FUNCTIONS(X)                       \
+    X(__pthread_clockjoin_np64, 4, JOINS, NONE)               \
     X(__pthread_timedjoin_np_time64, 3, JOINS, NONE)
 #endif
 
-#ifdef __GLIBC__
-#define MT_IF_GLIBC(list) list
-#else
-#define MT_IF_GLIBC(list) MT_NO_FUNCTIONS
-#endif
-
-#if defined(__GLIBC__) && __GLIBC__ == 2 && __GLIBC_MINOR__ < 34
-#define MT_IF_LIBC_HAS_REALTIME(list) MT_NO_FUNCTIONS
-#else
-#define MT_IF_LIBC_HAS_REALTIME(list) list
-#endif
-
-#if MT_IS_LINKED_IN
+#if !MT_IS_LINKED_IN
 #define MT_RESOURCE_FUNCTIONS(X)                              \
     MT_WRAPPED_RESOURCE_FUNCTIONS(X)                          \
-    MT_IF_GLIBC(MT_WRAPPED_GLIBC_RESOURCE_FUNCTIONS)(X)
-#else
-#define MT_RESOURCE_FUNCTIONS(X)                              \
-    MT_WRAPPED_RESOURCE_FUNCTIONS(X)                          \
-    MT_IF_GLIBC(MT_WRAPPED_GLIBC_RESOURCE_FUNCTIONS)(X)       \
+    MT_WRAPPED_GLIBC_RESOURCE_FUNCTIONS(X)                    \
     MT_SHARED_RESOURCE_FUNCTIONS(X)                           \
-    MT_IF_GLIBC(MT_SHARED_GLIBC_RESOURCE_FUNCTIONS)(X)        \
-    MT_IF_LIBC_HAS_REALTIME(MT_REALTIME_RESOURCE_FUNCTIONS)(X) \
     MT_TIME64_RESOURCE_FUNCTIONS(X)
+#elif defined(__GLIBC__)
+#define MT_RESOURCE_FUNCTIONS(X)                              \
+    MT_WRAPPED_RESOURCE_FUNCTIONS(X)                          \
+    MT_WRAPPED_GLIBC_RESOURCE_FUNCTIONS(X)
+#else
+#define MT_RESOURCE_FUNCTIONS MT_WRAPPED_RESOURCE_FUNCTIONS
 #endif
 
 #define MT_RESOURCE_FUNCTION_ID(name, arguments, role, kind) MT_FUNCTION_##name,
@@ -147,3 +126,6 @@ typedef long MtWordFunction(long first, ...);
 /* The definitions that come after the shim's. mt_next_find() fills this in, and leaves NULL where
  * this libc has no such function. */
 extern MT_HIDDEN MtWordFunction *mt_next_resource[MT_RESOURCE_FUNCTION_COUNT];
+
+/* The same as mt_next_find_later(). */
+MtWordFunction *mt_next_find_resource_later(MtResourceFunction function);

@@ -1,11 +1,10 @@
 #include "preload/base/settings.h"
+#include "preload/base/auxiliary.h"
 
 #include "common/format.h"
 #include "common/ring.h"
 #include "common/text.h"
 #include "preload/base/system.h"
-
-#include <sys/auxv.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -200,7 +199,7 @@ bool mt_settings_select(const char *name, const char *executable)
 {
     const char *names = mt_environment_get("MEMTRACE_ONLY");
     /* The path that it was started by may be a link. */
-    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    const char *started_as = (const char *)mt_auxiliary_value(AT_EXECFN);
     if (names && !is_among(names, name) && !is_among(names, executable) &&
         !(started_as && is_among(names, started_as)))
         return false;

@@ -1,7 +1,6 @@
 #include "preload/base/system.h"
 
 #include "common/system-log.h"
-#include "preload/base/next.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,30 +16,24 @@ enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1, FUTEX_CMP_REQUEUE_PRIVATE = 4 | 128 };
 /* The kernel's signal set, which is smaller than libc's. */
 enum { SIGNAL_SET_BYTES = _NSIG / 8 };
 
-/* The timespec of the original system calls, which every kernel has. */
-typedef struct {
-    long seconds;
-    long nanoseconds;
-} KernelTime;
+/* musl has renamed the call that takes an MtKernelTime. */
+#ifdef SYS_clock_gettime32
+enum { CLOCK_CALL = SYS_clock_gettime32 };
+#else
+enum { CLOCK_CALL = SYS_clock_gettime };
+#endif
 
 uintptr_t mt_page_bytes;
 bool mt_syscalls_forbidden;
 
-MT_NOINLINE long mt_syscall6(long number, long a, long b, long c, long d, long e, long f)
+MT_NOINLINE long mt_syscall6(long a, long b, long c, long d, long e, long f, long number)
 {
-    if (mt_syscalls_forbidden)
-        return -EPERM;
-    int saved_errno = errno;
-    long result = mt_next.syscall(number, a, b, c, d, e, f);
-    if (result == -1)
-        result = -errno;
-    errno = saved_errno;
-    return result;
+    return mt_syscalls_forbidden ? -EPERM : mt_kernel_call(a, b, c, d, e, f, number);
 }
 
-MT_NOINLINE long mt_syscall3(long number, long a, long b, long c)
+MT_NOINLINE long mt_syscall3(long a, long b, long c, long number)
 {
-    return mt_syscall6(number, a, b, c, 0, 0, 0);
+    return mt_syscall6(a, b, c, 0, 0, 0, number);
 }
 
 void *mt_map(void *fixed, size_t size, int fd)
@@ -81,13 +74,18 @@ void mt_futex_wake(_Atomic uint32_t *word)
     mt_syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX);
 }
 
+MtResourceLimit mt_resource_limit(int resource)
+{
+    MtResourceLimit limit = { 0 };
+    mt_syscall(SYS_prlimit64, 0, resource, NULL, &limit);
+    return limit;
+}
+
 uint32_t mt_now_ms(void)
 {
-    int saved_errno = errno;
-    struct timespec now = { 0 };
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    errno = saved_errno;
-    return (uint32_t)now.tv_sec * 1000 + (uint32_t)now.tv_nsec / 1000000;
+    MtKernelTime now = { 0 };
+    mt_syscall(CLOCK_CALL, CLOCK_MONOTONIC, &now);
+    return (uint32_t)now.seconds * 1000 + (uint32_t)now.fraction / 1000000;
 }
 
 bool mt_futex_wait(_Atomic uint32_t *word, uint32_t value, unsigned limit_ms)
@@ -100,7 +98,7 @@ bool mt_futex_wait(_Atomic uint32_t *word, uint32_t value, unsigned limit_ms)
         if (waited_ms >= limit_ms)
             return false;
         uint32_t left_ms = limit_ms - waited_ms;
-        KernelTime left = { left_ms / 1000, left_ms % 1000 * 1000000L };
+        MtKernelTime left = { left_ms / 1000, left_ms % 1000 * 1000000L };
         long result = mt_syscall(SYS_futex, word, FUTEX_WAIT, value, &left);
         if (result < 0 && result != -EINTR)
             break;
@@ -120,13 +118,19 @@ void mt_signals_restore(const sigset_t *saved)
     mt_syscall(SYS_rt_sigprocmask, SIG_SETMASK, saved, NULL, SIGNAL_SET_BYTES);
 }
 
+bool mt_signal_has_default_action(int signal_number)
+{
+    /* The handler, the flags, on some processors a restorer, and the mask. */
+    unsigned long action[3 + SIGNAL_SET_BYTES / sizeof(long)] = { 0 };
+    return mt_syscall(SYS_rt_sigaction, signal_number, NULL, action, SIGNAL_SET_BYTES) == 0 &&
+           !action[MT_ARCH_HANDLER_WORD];
+}
+
 void mt_signal_discard(int signal_number)
 {
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, signal_number);
-    const KernelTime at_once = { 0 };
-    mt_syscall(SYS_rt_sigtimedwait, &set, NULL, &at_once, SIGNAL_SET_BYTES);
+    const unsigned long set[SIGNAL_SET_BYTES / sizeof(long)] = { 1UL << (signal_number - 1) };
+    const MtKernelTime at_once = { 0 };
+    mt_syscall(SYS_rt_sigtimedwait, set, NULL, &at_once, SIGNAL_SET_BYTES);
 }
 
 void mt_say(const char *text)

@@ -13,7 +13,7 @@
 
 /* A hook may have started the recording already. Whatever takes one of libc's locks is left for
  * here, because that hook may have been called with the lock held. */
-__attribute__((constructor)) static void construct(void)
+static void construct(void)
 {
     mt_lifecycle_find_next();
     mt_lifecycle_start();
@@ -29,8 +29,11 @@ __attribute__((constructor)) static void construct(void)
     int saved_errno = errno;
     mt_join_export_session();
     mt_allocators_start();
+    /* uClibc allocates its lists of handlers, and later frees them where the hooks see it. */
+    mt_local.is_starting = true;
     mt_fork_register_handlers();
     mt_exit_register_handler();
+    mt_local.is_starting = false;
     if (mt_settings.unwind == MT_UNWIND_LIBUNWIND && !mt_libunwind_load())
         mt_say(
             "MEMTRACE_UNWIND=libunwind: libunwind.so.8 is missing or crashes; using tables only");
@@ -41,3 +44,4 @@ __attribute__((constructor)) static void construct(void)
     errno = saved_errno;
     mt_call_leave();
 }
+MT_RUN_FROM(".init_array", construct);

@@ -4,12 +4,12 @@
  * must be recorded. */
 #include "preload/hooks/cxx.h"
 
+#include "preload/base/lookup.h"
 #include "preload/base/next.h"
 #include "preload/hooks/call.h"
 #include "preload/stack/modules.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,13 +58,8 @@ static const char *name_of(Operator which)
 
 void mt_cxx_find_operators(void)
 {
-    if (operators_are_known)
-        return;
-    int saved_errno = errno;
-    for (unsigned i = 0; i < OPERATORS && (i == 0 || next_operators[0]); i++)
-        next_operators[i] = dlsym(RTLD_NEXT, name_of(i));
-    mt_next_forget_failures();
-    errno = saved_errno;
+    if (!operators_are_known)
+        mt_lookup_all(MT_SCOPE_NEXT, names, next_operators);
     operators_are_known = true;
 }
 
@@ -84,9 +79,13 @@ static bool belongs_to_allocator(const void *function)
 
 static NewFunction *find_callers_operator(Operator which, const void *caller)
 {
+    MtLoader loader;
     Dl_info info;
-    void *library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *function = library ? dlsym(library, name_of(which)) : NULL;
+    /* The flag that forbids loading differs between libcs, but this library is loaded anyway. */
+    void *library = mt_lookup_loader(&loader) && loader.dladdr && loader.dladdr(caller, &info)
+                        ? loader.dlopen(info.dli_fname, RTLD_LAZY)
+                        : NULL;
+    void *function = library ? loader.dlsym(library, name_of(which)) : NULL;
     if (library)
         mt_next.dlclose(library);
     return mt_code_range_has(&mt_modules.shim, function) ? NULL : function;

@@ -1,5 +1,6 @@
 #include "preload/hooks/exit.h"
 
+#include "preload/base/libc.h"
 #include "preload/base/pid.h"
 #include "preload/base/send.h"
 #include "preload/base/settings.h"
@@ -8,10 +9,14 @@
 #include "preload/session/join.h"
 #include "preload/session/lifecycle.h"
 
-#include <stdlib.h>
 #include <sys/wait.h>
 
 enum { EXIT_WAIT_MS = 2000 };
+
+static struct {
+    _Atomic unsigned stages_left;
+    int status;
+} ending = { .stages_left = 2, .status = -1 };
 
 static MT_NOINLINE bool has_children(void)
 {
@@ -56,9 +61,8 @@ void mt_exit_before_exec(void)
 
 static MT_NOINLINE bool stops_process(int signal_number)
 {
-    struct sigaction action;
     return (signal_number == SIGTERM || signal_number == SIGINT || signal_number == SIGHUP) &&
-           sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
+           mt_signal_has_default_action(signal_number);
 }
 
 void mt_exit_before_signal(int signal_number)
@@ -69,29 +73,32 @@ void mt_exit_before_signal(int signal_number)
         mt_exit_scan_and_live_on(MT_CAUSE_STOP);
 }
 
-/* Runs both as an exit handler and as a destructor. Which of them comes last depends on the libc,
- * and that one follows the other libraries' destructors. */
+/* Runs as an exit handler, as a destructor, and for mt_exit_add_stage(). Which of them comes last
+ * depends on the libc, and that one follows the other libraries' destructors. */
 static void finish(int status, void *unused)
 {
     (void)unused;
-    static _Atomic unsigned calls;
-    static int known_status = -1;
     if (status >= 0)
-        known_status = status;
-    if (++calls == 2)
-        mt_exit_record(known_status);
+        ending.status = status;
+    if (--ending.stages_left == 0)
+        mt_exit_record(ending.status);
 }
 
-__attribute__((destructor)) static void finish_without_status(void)
+void mt_exit_pass_stage(void)
 {
     finish(-1, NULL);
+}
+MT_RUN_FROM(".fini_array", mt_exit_pass_stage);
+
+void mt_exit_add_stage(void)
+{
+    ending.stages_left++;
 }
 
 void mt_exit_register_handler(void)
 {
-#ifdef __GLIBC__
-    on_exit(finish, NULL);
-#else
-    atexit(finish_without_status);
-#endif
+    if (mt_libc.on_exit)
+        mt_libc.on_exit(finish, NULL);
+    else
+        mt_libc.atexit(mt_exit_pass_stage);
 }

@@ -5,6 +5,10 @@
 /* Arranges for exit() to be recorded, after the destructors of all other libraries. */
 void mt_exit_register_handler(void);
 
+/* Makes that wait for one more call of the second function. */
+void mt_exit_add_stage(void);
+void mt_exit_pass_stage(void);
+
 /* For the ways to exit that run no handler. Waits until the exit has reached the output file, if
  * there is one. `status` is -1 if unknown. */
 void mt_exit_record(int status);

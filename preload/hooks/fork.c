@@ -1,13 +1,13 @@
 #include "preload/hooks/fork.h"
 
-#include "preload/base/system.h"
-#include "preload/hooks/call.h"
-
+#include "preload/base/libc.h"
 #include "preload/base/pid.h"
 #include "preload/base/send.h"
+#include "preload/base/system.h"
+#include "preload/hooks/call.h"
 #include "preload/hooks/exit.h"
+
 #include <errno.h>
-#include <pthread.h>
 
 static _Atomic uint32_t fork_count;
 
@@ -64,5 +64,8 @@ static void handle_parent(void)
 void mt_fork_register_handlers(void)
 {
     mt_pid_recorded();
-    pthread_atfork(handle_before, handle_parent, mt_fork_in_child);
+    if (mt_libc.__register_atfork)
+        mt_libc.__register_atfork(handle_before, handle_parent, mt_fork_in_child, NULL);
+    else if (mt_libc.pthread_atfork)
+        mt_libc.pthread_atfork(handle_before, handle_parent, mt_fork_in_child);
 }

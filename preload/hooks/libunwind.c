@@ -1,6 +1,8 @@
 #include "preload/hooks/libunwind.h"
 
+#include "common/arch/arch.h"
 #include "preload/base/imports.h"
+#include "preload/base/lookup.h"
 #include "preload/base/next.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
@@ -8,15 +10,9 @@
 #include "preload/session/spawn.h"
 #include "preload/stack/nodes.h"
 
-#include "common/arch/arch.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
-
-/* Keeps libunwind from calling a program's own unwinder, where the names are the same. */
-#ifndef RTLD_DEEPBIND
-#define RTLD_DEEPBIND 0
-#endif
 
 /* libunwind tests an address by writing it to a pipe that it keeps open, and so tramples on
  * programs that close and reuse descriptors. It is given this impossible descriptor instead. */
@@ -34,7 +30,7 @@ static int open_no_pipe(int fds[2])
 static ssize_t write_or_test(int fd, const void *data, size_t size)
 {
     if (fd != NO_PIPE)
-        return write(fd, data, size);
+        return mt_next.syscall(SYS_write, fd, data, size);
     errno = EFAULT;
     return mt_is_readable((uintptr_t)data) ? (ssize_t)size : -1;
 }
@@ -46,9 +42,15 @@ static long syscall_or_test(long number, long a, long b, long c, long d, long e,
     return mt_next.syscall(number, a, b, c, d, e, f);
 }
 
-static int take_pipe_away(struct dl_phdr_info *info, size_t info_bytes, void *library)
+typedef struct {
+    MtLoader loader;
+    void *handle;
+} Library;
+
+static int take_pipe_away(struct dl_phdr_info *info, size_t info_bytes, void *data)
 {
     (void)info_bytes;
+    const Library *library = data;
     static const struct {
         const char *name;
         const void *replacement;
@@ -63,8 +65,9 @@ static int take_pipe_away(struct dl_phdr_info *info, size_t info_bytes, void *li
         return 0;
     for (size_t i = 0; i < sizeof redirections / sizeof *redirections; i++) {
         const char *name = redirections[i].name;
-        mt_imports_redirect(&elf, dlsym(library, name), redirections[i].replacement);
-        mt_imports_redirect(&elf, dlsym(RTLD_DEFAULT, name), redirections[i].replacement);
+        mt_imports_redirect(&elf, library->loader.dlsym(library->handle, name),
+                            redirections[i].replacement);
+        mt_imports_redirect(&elf, mt_lookup(MT_SCOPE_GLOBAL, name), redirections[i].replacement);
     }
     return 1;
 }
@@ -86,13 +89,20 @@ static void try_backtrace(void)
 
 bool mt_libunwind_load(void)
 {
-    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
-    backtrace_function = library ? dlsym(library, "unw_backtrace") : NULL;
+    Library library;
+    const MtLoader *loader = &library.loader;
+    if (!mt_lookup_loader(&library.loader))
+        return false;
+    /* The second flag keeps it from calling a program's own unwinder, where names are the same. */
+    library.handle = loader->dlopen("libunwind.so.8", RTLD_NOW | MT_ARCH_RTLD_DEEPBIND);
+    backtrace_function = library.handle ? loader->dlsym(library.handle, "unw_backtrace") : NULL;
     if (!backtrace_function) {
-        mt_next_forget_failures();
+        /* The program must not find this failure. The second call makes glibc free its message. */
+        if (loader->dlerror && loader->dlerror())
+            loader->dlerror();
         return false;
     }
-    dl_iterate_phdr(take_pipe_away, library);
+    dl_iterate_phdr(take_pipe_away, &library);
 
     /* It reads this on first use. Its other methods on ARM crash on code without tables. */
     char **environment = environ;

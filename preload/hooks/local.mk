@@ -26,7 +26,6 @@ libmemtrace_so_SOURCES += \
 	preload/hooks/cxx.c \
 	preload/hooks/glib.c \
 	preload/hooks/libunwind.c \
-	preload/hooks/symbols.c \
-	preload/hooks/symbols.h \
+	preload/hooks/uclibc.c \
 	preload/hooks/wholesale.c \
 	preload/hooks/wholesale.h

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
-enum { REMAP_DONT_UNMAP = 4 };
+enum { REMAP_DONT_UNMAP = 4, OFFSET_WORDS = sizeof(MT_ARCH_SYSCALL_WORD) == 8 ? 1 : 3 };
 
 MT_INLINE bool enter(MtCall *call, const void *caller)
 {
@@ -31,21 +31,34 @@ MT_INLINE void *finish(MtCall *call, void *address, size_t size)
     return address;
 }
 
-MT_HOOK(void *, mmap, (void *hint, size_t size, int access, int flags, int fd, MtMmapOffset offset))
+/* The offset has 32 or 64 bits, depending on the libc, and a 32-bit ABI may put a word of padding
+ * before the long kind. So all the words that it can take are passed on as they are. */
+static void *map(__typeof__(mt_next.mmap) const *next, const void *caller, void *hint, size_t size,
+                 int access, int flags, int fd, const MT_ARCH_SYSCALL_WORD *offset)
 {
     MtCall call;
-    if (!enter(&call, __builtin_return_address(0)))
-        return mt_next.mmap(hint, size, access, flags, fd, offset);
-    return finish(&call, mt_next.mmap(hint, size, access, flags, fd, offset), size);
+    bool is_recording = enter(&call, caller);
+    void *address = OFFSET_WORDS == 1
+                        ? (*next)(hint, size, access, flags, fd, offset[0])
+                        : (*next)(hint, size, access, flags, fd, offset[0], offset[1], offset[2]);
+    return is_recording ? finish(&call, address, size) : address;
 }
 
-MT_HOOK(void *, mmap64, (void *hint, size_t size, int access, int flags, int fd, int64_t offset))
-{
-    MtCall call;
-    if (!enter(&call, __builtin_return_address(0)))
-        return mt_next.mmap64(hint, size, access, flags, fd, offset);
-    return finish(&call, mt_next.mmap64(hint, size, access, flags, fd, offset), size);
-}
+#define MAP_HOOK(name)                                                                        \
+    MT_HOOK(void *, name, (void *hint, size_t size, int access, int flags, int fd, ...))      \
+    {                                                                                         \
+        MT_ARCH_SYSCALL_WORD offset[3];                                                       \
+        va_list rest;                                                                         \
+        va_start(rest, fd);                                                                   \
+        for (unsigned i = 0; i < OFFSET_WORDS; i++)                                           \
+            offset[i] = va_arg(rest, MT_ARCH_SYSCALL_WORD);                                   \
+        va_end(rest);                                                                         \
+        return map(&mt_next.name, __builtin_return_address(0), hint, size, access, flags, fd, \
+                   offset);                                                                   \
+    }
+
+MAP_HOOK(mmap)
+MAP_HOOK(mmap64)
 
 MT_HOOK(int, munmap, (void *address, size_t size))
 {

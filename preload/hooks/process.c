@@ -1,14 +1,14 @@
 /* Calls that the shim must know of, though they allocate nothing: forks that run no handlers, exits
  * that run none, unloading, and the naming of threads. */
+#include "common/arch/arch.h"
 #include "preload/base/next.h"
+#include "preload/base/pid.h"
 #include "preload/base/system.h"
 #include "preload/hooks/call.h"
-#include "preload/stack/threads.h"
-
-#include "common/arch/arch.h"
-#include "preload/base/pid.h"
 #include "preload/hooks/exit.h"
 #include "preload/hooks/fork.h"
+#include "preload/stack/threads.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -73,21 +73,15 @@ static bool is_fork(long number, const long *arguments)
     if (number == SYS_fork)
         return true;
 #endif
-#ifdef SYS_clone3
     const uint64_t *flags = (const void *)arguments[0];
-    if (number == SYS_clone3)
+    if (number == MT_SYS_CLONE3)
         return mt_is_readable((uintptr_t)flags) && !(*flags & (CLONE_VM | CLONE_SETTLS));
-#endif
     return number == SYS_clone && !(arguments[0] & (CLONE_VM | CLONE_SETTLS)) && !arguments[1];
 }
 
 static bool is_exec(long number)
 {
-#ifdef SYS_execveat
-    if (number == SYS_execveat)
-        return true;
-#endif
-    return number == SYS_execve;
+    return number == SYS_execve || number == MT_ARCH_SYS_EXECVEAT;
 }
 
 static void before_exit(int status)
@@ -160,10 +154,12 @@ MT_HOOK(void, _Exit, (int status))
 
 MT_HOOK(int, dlclose, (void *library))
 {
-    if (!mt_lifecycle_is_recording())
-        return mt_next.dlclose(library);
+    bool is_recording = mt_lifecycle_is_recording();
+    int (*next)(void *) = MT_NEXT_OR_LATER(dlclose);
+    if (!next || !is_recording)
+        return next ? next(library) : -1;
     mt_modules_before_dlclose();
-    int result = mt_next.dlclose(library);
+    int result = next(library);
     mt_modules_after_dlclose();
     return result;
 }
@@ -177,27 +173,40 @@ static void note_name(pthread_t thread, const char *name)
     }
 }
 
-MT_HOOK(int, prctl, (int option, ...))
+static int control_process(int (*const *next)(int, ...), int option, va_list rest)
 {
     unsigned long words[4];
-    va_list rest;
-    va_start(rest, option);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         words[i] = va_arg(rest, unsigned long);
-    va_end(rest);
 
     mt_lifecycle_find_next();
-    int result = mt_next.prctl(option, words[0], words[1], words[2], words[3]);
+    int result = (*next)(option, words[0], words[1], words[2], words[3]);
     if (option == PR_SET_NAME && result == 0)
-        note_name(pthread_self(), (const char *)words[0]);
+        note_name(mt_libc_self(), (const char *)words[0]);
     return result;
 }
+
+#define PRCTL_HOOK(name)                                           \
+    MT_HOOK(int, name, (int option, ...))                          \
+    {                                                              \
+        va_list rest;                                              \
+        va_start(rest, option);                                    \
+        int result = control_process(&mt_next.name, option, rest); \
+        va_end(rest);                                              \
+        return result;                                             \
+    }
+
+PRCTL_HOOK(prctl)
+/* What a 32-bit program calls instead if its time_t has 64 bits. */
+#if __SIZEOF_POINTER__ == 4 && !MT_IS_LINKED_IN
+PRCTL_HOOK(__prctl_time64)
+#endif
 
 MT_HOOK(int, pthread_setname_np, (pthread_t thread, const char *name))
 {
     mt_lifecycle_find_next();
-    /* Before glibc 2.34 it is in libpthread, which may have been loaded since we looked. */
-    int error = mt_next.pthread_setname_np ? mt_next.pthread_setname_np(thread, name) : ENOSYS;
+    int (*next)(pthread_t, const char *) = MT_NEXT_OR_LATER(pthread_setname_np);
+    int error = next ? next(thread, name) : ENOSYS;
     if (!error)
         note_name(thread, name);
     return error;

@@ -32,19 +32,13 @@ static struct {
     _Atomic bool misses_pages;
 } wholesale;
 
-static void *find(const MtSymbols *symbols, const char *name)
-{
-    const ElfW(Sym) *symbol = mt_symbols_find(symbols, name);
-    return symbol ? (void *)(symbols->elf->bias + symbol->st_value) : NULL;
-}
-
 void mt_wholesale_find_functions(const MtSymbols *symbols)
 {
-    void *function = find(symbols, "mi_heap_visit_blocks");
+    void *function = mt_symbols_resolve(symbols, "mi_heap_visit_blocks");
     if (function)
         wholesale.visit_heap = function;
-    if ((function = find(symbols, "mallctlnametomib")) ||
-        (function = find(symbols, "je_mallctlnametomib")))
+    if ((function = mt_symbols_resolve(symbols, "mallctlnametomib")) ||
+        (function = mt_symbols_resolve(symbols, "je_mallctlnametomib")))
         wholesale.name_to_mib = function;
 }
 

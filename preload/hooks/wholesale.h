@@ -3,7 +3,7 @@
  * function inside a hook's guard. */
 #pragma once
 
-#include "preload/hooks/symbols.h"
+#include "preload/base/symbols.h"
 
 /* Looks in an allocator's library for the functions that this needs. */
 void mt_wholesale_find_functions(const MtSymbols *symbols);

@@ -17,8 +17,8 @@ void mt_zero_range(void *block, size_t from, size_t to)
         size_t step = STEP_BYTES - (uintptr_t)at % STEP_BYTES;
         step = step < left ? step : left;
         /* NOLINTNEXTLINE(clang-analyzer-core.*): it is meant to read what nobody has written. */
-        if (*at || memcmp(at, at + 1, step - 1) != 0)
-            memset(at, 0, step);
+        if (*at || mt_libc.memcmp(at, at + 1, step - 1) != 0)
+            mt_libc.memset(at, 0, step);
         else if (step == STEP_BYTES && !clears_all)
             return;
         at += step;

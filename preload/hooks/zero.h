@@ -2,10 +2,9 @@
  * that the program has just been given, and makes no page resident. */
 #pragma once
 
+#include "preload/base/libc.h"
 #include "preload/base/settings.h"
 #include "preload/stack/modules.h"
-
-#include <string.h>
 
 /* libc's allocator has just written beside a block this small, so its pages are in use anyway. */
 enum { MT_ZERO_SMALL_BYTES = 1024 };
@@ -17,7 +16,7 @@ void mt_zero_range(void *block, size_t from, size_t to);
  * Returns `otherwise` if the allocator cannot tell. */
 MT_INLINE size_t mt_zero_usable_bytes(void *block, size_t otherwise)
 {
-    return MT_LIKELY(mt_modules.usable_size) ? mt_modules.usable_size(block) : otherwise;
+    return MT_LIKELY(mt_modules.usable_size) ? mt_modules.usable_size(block, otherwise) : otherwise;
 }
 
 /* Clears a new block from malloc or its relatives. */
@@ -27,7 +26,7 @@ MT_INLINE void mt_zero_block(void *block, size_t size)
         return;
     size = mt_zero_usable_bytes(block, size);
     if (MT_LIKELY(size <= MT_ZERO_SMALL_BYTES && !mt_modules.allocator.size))
-        memset(block, 0, size);
+        mt_libc.memset(block, 0, size);
     else
         mt_zero_range(block, 0, size);
 }

@@ -5,9 +5,12 @@
 #include "preload/base/resource-functions.h"
 #include "preload/session/lifecycle.h"
 
+MtWordFunction *mt_resource_find_next(MtResourceFunction function);
+
+/* Returns NULL if no library has the function. */
 MT_INLINE MtWordFunction *mt_resource_next(MtResourceFunction function)
 {
-    if (MT_UNLIKELY(!mt_next_resource[function]))
-        mt_lifecycle_find_next();
-    return mt_next_resource[function];
+    if (MT_LIKELY(mt_next_resource[function]))
+        return mt_next_resource[function];
+    return mt_resource_find_next(function);
 }

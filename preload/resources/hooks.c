@@ -1,14 +1,13 @@
 /* The hooks that only pass a few words on and look at the result. They share one body, so that each
  * adds only a few instructions to the shim. */
 #include "common/format.h"
+#include "preload/base/libc.h"
 #include "preload/resources/descriptors.h"
 #include "preload/resources/forward.h"
 #include "preload/resources/record.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/ipc.h>
 
 typedef enum {
@@ -42,7 +41,7 @@ static const struct {
 static int descriptor_of(long stream)
 {
     int saved_errno = errno;
-    int fd = stream ? fileno((FILE *)stream) : -1;
+    int fd = stream ? mt_libc.fileno((void *)stream) : -1;
     errno = saved_errno;
     return fd;
 }
@@ -55,7 +54,7 @@ static void record_before(Role role, long first)
     else if (role == ROLE_CLOSES_STREAM)
         mt_descriptor_closes(descriptor_of(first));
     else if (role == ROLE_CLOSES_FOLDER && first)
-        mt_descriptor_closes(dirfd((DIR *)first));
+        mt_descriptor_closes(mt_libc.dirfd((void *)first));
     else if (role == ROLE_DETACHES)
         mt_resource_record(MT_MESSAGE_THREAD_DETACH, 0, (uintptr_t)first, 0);
 }
@@ -71,7 +70,7 @@ static void record_after(Role role, MtSiteKind kind, const long *words, long res
     } else if (role == ROLE_OPENS_STREAM) {
         mt_descriptor_opened(descriptor_of(result), kind, -1);
     } else if (role == ROLE_OPENS_FOLDER && result) {
-        mt_descriptor_opened(dirfd((DIR *)result), kind, -1);
+        mt_descriptor_opened(mt_libc.dirfd((void *)result), kind, -1);
     } else if ((role == ROLE_OPENS_PAIR_IN_FIRST || role == ROLE_OPENS_PAIR_IN_FOURTH) && !number) {
         const int *pair = (const int *)words[role == ROLE_OPENS_PAIR_IN_FIRST ? 0 : 3];
         for (int i = 0; pair && i < 2; i++)

@@ -2,6 +2,7 @@ shim_sources += \
 	preload/resources/break.c \
 	preload/resources/descriptors.c \
 	preload/resources/descriptors.h \
+	preload/resources/forward.c \
 	preload/resources/forward.h \
 	preload/resources/hooks.c \
 	preload/resources/record.c \

@@ -6,13 +6,13 @@
 #include "common/arch/arch.h"
 #include "preload/base/arena.h"
 #include "preload/base/bootstrap.h"
+#include "preload/base/libc.h"
 #include "preload/base/local.h"
 #include "preload/base/system.h"
 #include "preload/resources/forward.h"
 #include "preload/resources/record.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 typedef void *PosixFunction(void *);
 typedef int StandardFunction(void *);
@@ -57,20 +57,20 @@ static void give_back(Start *start)
 static MT_ARCH_ALIGNS_STACK void note_end(void *unused)
 {
     (void)unused;
-    mt_resource_record(MT_MESSAGE_THREAD_END, 0, (uintptr_t)pthread_self(), 0);
+    mt_resource_record(MT_MESSAGE_THREAD_END, 0, (uintptr_t)mt_libc.pthread_self(), 0);
 }
 
 static bool make_key(void)
 {
     /* Key 0 is left to the program, which may read a key before it has created it. */
     pthread_key_t spare, key;
-    if (state.key_plus_one || pthread_key_create(&spare, NULL) != 0)
+    if (state.key_plus_one || mt_libc.pthread_key_create(&spare, NULL) != 0)
         return state.key_plus_one;
     uint32_t none = 0;
-    if (pthread_key_create(&key, note_end) == 0 &&
+    if (mt_libc.pthread_key_create(&key, note_end) == 0 &&
         !atomic_compare_exchange_strong(&state.key_plus_one, &none, key + 1))
-        pthread_key_delete(key);
-    pthread_key_delete(spare);
+        mt_libc.pthread_key_delete(key);
+    mt_libc.pthread_key_delete(spare);
     return state.key_plus_one;
 }
 
@@ -78,14 +78,14 @@ static bool make_key(void)
 static MT_NOINLINE uintptr_t note_start(Start *start)
 {
     /* libc keeps its record of a thread, and the thread's variables, at the top of the stack. */
-    uintptr_t handle = (uintptr_t)pthread_self();
+    uintptr_t handle = (uintptr_t)mt_libc.pthread_self();
     uintptr_t highest = handle > (uintptr_t)&mt_local ? handle : (uintptr_t)&mt_local;
     uintptr_t top = (highest + mt_page_bytes) & -mt_page_bytes;
     mt_resource_record(MT_MESSAGE_THREAD_START, (uint32_t)(top - handle), (uintptr_t)start, handle);
     uintptr_t function = start->function;
     give_back(start);
     int saved_errno = errno;
-    pthread_setspecific(state.key_plus_one - 1, &state);
+    mt_libc.pthread_setspecific(state.key_plus_one - 1, &state);
     errno = saved_errno;
     return function;
 }
@@ -99,25 +99,26 @@ static void *run_posix(void *start)
 /* Returns NULL if the thread is to be created just as the program asked. */
 static Start *note_creation(const pthread_attr_t *attributes, uintptr_t function, void *argument)
 {
-    Start *start = mt_lifecycle_is_recording() && make_key() ? take_start() : NULL;
+    bool can_follow = mt_lifecycle_is_recording() && mt_libc_find_threads() && make_key();
+    Start *start = can_follow ? take_start() : NULL;
     if (!start)
         return NULL;
     start->function = function;
     start->argument = argument;
 
-    pthread_attr_t defaults;
-    pthread_attr_init(&defaults);
-    const pthread_attr_t *chosen = attributes ? attributes : &defaults;
+    MtThreadAttributes defaults;
+    mt_libc.pthread_attr_init(&defaults.attributes);
+    const pthread_attr_t *chosen = attributes ? attributes : &defaults.attributes;
     int detach_state = PTHREAD_CREATE_JOINABLE;
-    pthread_attr_getdetachstate(chosen, &detach_state);
+    mt_libc.pthread_attr_getdetachstate(chosen, &detach_state);
     void *bottom = NULL;
     size_t size = 0;
     /* Without a stack, musl fails and glibc gives one that ends at address 0. */
-    if (pthread_attr_getstack(chosen, &bottom, &size) == 0 && (uintptr_t)bottom + size)
+    if (mt_libc.pthread_attr_getstack(chosen, &bottom, &size) == 0 && (uintptr_t)bottom + size)
         size = 0;
     else
-        pthread_attr_getstacksize(chosen, &size);
-    pthread_attr_destroy(&defaults);
+        mt_libc.pthread_attr_getstacksize(chosen, &size);
+    mt_libc.pthread_attr_destroy(&defaults.attributes);
 
     if (mt_resource_record_with_stack(MT_MESSAGE_THREAD_CREATE,
                                       detach_state == PTHREAD_CREATE_DETACHED, (uintptr_t)start,
@@ -137,6 +138,8 @@ MT_HOOK(int, pthread_create,
          void *argument))
 {
     MtWordFunction *next = mt_resource_next(MT_FUNCTION_pthread_create);
+    if (!next)
+        return ENOSYS;
     Start *start = note_creation(attributes, (uintptr_t)function, argument);
     if (!start)
         return (int)next((long)thread, attributes, function, argument);

@@ -5,23 +5,11 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
-#include <sys/time.h>
-
-/* These go through libc, since on i686 old kernels have only socketcall. So the thread must not
- * be cancelled in them. */
-static int forbid_cancellation(void)
-{
-    int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    return state;
-}
 
 static int open_socket(const MtSession *session, struct sockaddr_un *address, socklen_t *length)
 {
     *length = mt_session_address(session->uid, MT_SOCKET_SESSION, session->name, address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    return fd < 0 ? -errno : fd;
+    return (int)mt_kernel_socket(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC);
 }
 
 static int keep_unless(int error, int fd)
@@ -38,16 +26,17 @@ int mt_handshake_listen(const MtSession *session)
     int fd = open_socket(session, &address, &length);
     if (fd < 0)
         return fd;
-    bool failed = bind(fd, (struct sockaddr *)&address, length) || listen(fd, SOMAXCONN);
-    return keep_unless(failed ? -errno : 0, fd);
+    int error = (int)mt_kernel_socket(bind, fd, &address, length);
+    return keep_unless(error ? error : (int)mt_kernel_socket(listen, fd, SOMAXCONN), fd);
 }
 
 static int check_peer(int fd, uint64_t uid)
 {
-    struct ucred peer;
+    struct ucred peer = { 0 };
     socklen_t size = sizeof peer;
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
-        return -errno;
+    int error = (int)mt_kernel_socket(getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    if (error)
+        return error;
     return peer.uid == uid ? 0 : -EACCES;
 }
 
@@ -59,11 +48,9 @@ int mt_handshake_connect(const MtSession *session, unsigned wait_ms)
     if (fd < 0)
         return fd;
     /* Connecting blocks while the collector's queue is full. */
-    struct timeval limit = { .tv_sec = wait_ms / 1000 };
-    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-    int state = forbid_cancellation();
-    int error = connect(fd, (struct sockaddr *)&address, length) ? -errno : 0;
-    pthread_setcancelstate(state, &state);
+    const MtKernelTime limit = { .seconds = wait_ms / 1000 };
+    mt_kernel_socket(setsockopt, fd, SOL_SOCKET, MT_ARCH_SO_SNDTIMEO, &limit, sizeof limit);
+    int error = (int)mt_kernel_socket(connect, fd, &address, length);
     if (!error)
         error = check_peer(fd, session->uid);
     return keep_unless(error == -EAGAIN ? -ETIMEDOUT : error, fd);
@@ -83,7 +70,7 @@ static int receive_welcome(int fd, MtWelcome *welcome, int fds[2])
         .msg_controllen = sizeof control,
     };
     memset(welcome, 0, sizeof *welcome);
-    if (recvmsg(fd, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) <= 0)
+    if (mt_kernel_socket(recvmsg, fd, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) <= 0)
         return -ECONNRESET;
     welcome->message[sizeof welcome->message - 1] = '\0';
     if (welcome->magic != MT_GREETING_MAGIC || welcome->layout != MT_LAYOUT_VERSION)
@@ -102,16 +89,15 @@ static int receive_welcome(int fd, MtWelcome *welcome, int fds[2])
 int mt_handshake_exchange(int socket_fd, const MtGreeting *greeting, unsigned wait_ms,
                           MtWelcome *welcome, int fds[2])
 {
-    int state = forbid_cancellation();
     struct pollfd answer = { .fd = socket_fd, .events = POLLIN };
+    MtKernelTime limit = { .seconds = wait_ms / 1000 };
     int error;
-    if (send(socket_fd, greeting, sizeof *greeting, MSG_NOSIGNAL) < 0)
+    if (mt_kernel_socket(sendto, socket_fd, greeting, sizeof *greeting, MSG_NOSIGNAL) < 0)
         error = -ECONNRESET;
-    else if (poll(&answer, 1, (int)wait_ms) <= 0)
+    else if (mt_syscall(SYS_ppoll, &answer, 1, &limit) <= 0)
         error = -ETIMEDOUT;
     else
         error = receive_welcome(socket_fd, welcome, fds);
-    pthread_setcancelstate(state, &state);
     mt_close(socket_fd);
     return error;
 }

@@ -1,5 +1,5 @@
 /* The socket calls of joining a collector. Each returns a negative errno on failure, and expects
- * signals to be blocked. */
+ * signals to be blocked. Waits are rounded down to whole seconds. */
 #pragma once
 
 #include "common/session.h"

@@ -1,8 +1,13 @@
 #include "preload/session/join.h"
 
+#include "common/arch/arch.h"
 #include "common/ends.h"
 #include "common/text.h"
+#include "preload/base/auxiliary.h"
+#include "preload/base/bootstrap.h"
 #include "preload/base/landmarks.h"
+#include "preload/base/lookup.h"
+#include "preload/base/next.h"
 #include "preload/base/send.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
@@ -10,17 +15,18 @@
 #include "preload/session/spawn.h"
 #include "preload/stack/modules.h"
 
-#include "common/arch/arch.h"
-#include "preload/base/bootstrap.h"
-#include "preload/base/next.h"
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 enum { ANSWER_WAIT_MS = 3000, START_WAIT_MS = 15000, MAX_ATTEMPTS = 8 };
+
+#ifdef SYS_geteuid32
+enum { GET_USER_CALL = SYS_geteuid32 };
+#else
+enum { GET_USER_CALL = SYS_geteuid };
+#endif
 
 static MtGreeting greeting;
 static MtWelcome welcome;
@@ -31,11 +37,12 @@ static void find_executable(void)
 {
     /* Started as `ld.so program`, the kernel knows only the loader. */
     size_t capacity = sizeof greeting.executable;
-    if (getauxval(AT_BASE) && mt_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe",
-                                         greeting.executable, capacity - 1) > 0)
+    if (mt_auxiliary_value(AT_BASE) && mt_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe",
+                                                  greeting.executable, capacity - 1) > 0)
         return;
     MtWriter path = mt_writer(greeting.executable, capacity);
-    mt_text_add_absolute(&path, getauxval(AT_EXECFN) ? (const char *)getauxval(AT_EXECFN) : "");
+    mt_text_add_absolute(
+        &path, mt_auxiliary_value(AT_EXECFN) ? (const char *)mt_auxiliary_value(AT_EXECFN) : "");
 }
 
 const char *mt_join_describe_process(void)
@@ -61,7 +68,7 @@ const char *mt_join_describe_process(void)
     mt_text_copy(greeting.complaint, sizeof greeting.complaint, mt_settings.complaint);
 
     find_executable();
-    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    const char *started_as = (const char *)mt_auxiliary_value(AT_EXECFN);
     const char *name = started_as ? started_as : greeting.executable;
     const char *slash = strrchr(name, '/');
     mt_text_copy(greeting.name, sizeof greeting.name, slash ? slash + 1 : name);
@@ -81,9 +88,9 @@ static uint64_t update_landmarks(void)
     mt_landmarks.pid = (uint64_t)mt_syscall(SYS_getpid);
     if (!mt_landmarks.self) {
         mt_landmarks.self = (uintptr_t)&mt_landmarks;
-        mt_landmarks.main_stack = getauxval(AT_RANDOM);
+        mt_landmarks.main_stack = mt_auxiliary_value(AT_RANDOM);
         mt_landmarks.main_tls = (uintptr_t)&mt_local;
-        mt_landmarks.loader_bias = mt_modules.loader.size ? getauxval(AT_BASE) : 0;
+        mt_landmarks.loader_bias = mt_modules.loader.size ? mt_auxiliary_value(AT_BASE) : 0;
         mt_landmarks.allocator = (uintptr_t)mt_next.malloc;
         mt_landmarks.is_linked_in = MT_IS_LINKED_IN;
         mt_landmarks.allocator_is_libc = !mt_modules.allocator.size;
@@ -149,7 +156,7 @@ static int join_by_settings(MtWriter *why)
 {
     MtSession *session = &mt_settings.session;
     uint64_t name = mt_session_name(mt_settings.output, &mt_settings.listen);
-    uid_t uid = geteuid();
+    uint32_t uid = (uint32_t)mt_syscall(GET_USER_CALL);
 
     /* A service that runs as root may have been set up to serve this user. */
     *session = (MtSession){ .settings = session->settings, .uid = 0, .name = name };
@@ -161,7 +168,8 @@ static int join_by_settings(MtWriter *why)
     for (unsigned attempt = 0; attempt < MAX_ATTEMPTS && error == -EADDRINUSE; attempt++) {
         error = join_running();
         if (error == -EACCES) /* Another user has taken the name. */
-            session->name = mt_hash_bytes(session->name, (const void *)getauxval(AT_RANDOM), 4);
+            session->name =
+                mt_hash_bytes(session->name, (const void *)mt_auxiliary_value(AT_RANDOM), 4);
         if (error == -EACCES || means_nobody_there(error))
             error = join_new(why);
     }
@@ -221,8 +229,10 @@ bool mt_join_is_wanted(void)
 
 bool mt_join_start(void)
 {
-    if (!MT_IS_LINKED_IN && !mt_code_range_has(&mt_modules.shim, dlsym(RTLD_DEFAULT, "malloc")))
+#if !MT_IS_LINKED_IN
+    if (!mt_code_range_has(&mt_modules.shim, mt_lookup(MT_SCOPE_GLOBAL, "malloc")))
         greeting.flags |= MT_JOIN_MALLOC_IS_NOT_OURS;
+#endif
     static char reason[MT_GREETING_TEXT_BYTES + 32];
     MtWriter why = mt_writer(reason, sizeof reason);
     sigset_t signals;

@@ -1,20 +1,19 @@
 #include "preload/session/lifecycle.h"
 
 #include "preload/base/arena.h"
+#include "preload/base/auxiliary.h"
 #include "preload/base/next.h"
+#include "preload/base/pid.h"
+#include "preload/base/send.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
 #include "preload/session/join.h"
 #include "preload/session/sampling.h"
 #include "preload/stack/bounds.h"
 #include "preload/stack/nodes.h"
-
-#include "preload/base/pid.h"
-#include "preload/base/send.h"
 #include "preload/stack/threads.h"
+
 #include <errno.h>
-#include <sched.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 enum {
@@ -52,9 +51,7 @@ static bool claim_stage(uint32_t from)
         return mt_local.is_starting = true;
     if (seen != from + 1 || mt_local.is_starting)
         return false;
-    for (unsigned tries = 0; !mt_next.syscall && tries < 1U << 20; tries++)
-        sched_yield();
-    if (missed_calls || !mt_next.syscall || !mt_futex_wait(&stage, seen, START_WAIT_MS))
+    if (missed_calls || !mt_futex_wait(&stage, seen, START_WAIT_MS))
         missed_calls++;
     return false;
 }
@@ -70,9 +67,7 @@ void mt_lifecycle_find_next(void)
 {
     if (!claim_stage(UNTOUCHED))
         return;
-    int saved_errno = errno;
     mt_next_find();
-    errno = saved_errno;
     reach_stage(NEXT_FOUND);
 }
 
@@ -80,9 +75,14 @@ static bool begin_recording(void)
 {
     /* The program is set-user-ID or similar. Its environment comes from another user, who must not
      * be able to choose files to write or to read its memory. */
-    if (getauxval(AT_SECURE))
+    if (mt_auxiliary_value(AT_SECURE))
         return false;
-    mt_page_bytes = getauxval(AT_PAGESZ);
+    if (mt_libc.kind == MT_LIBC_OTHER) {
+        mt_say_and_log("the C library is not glibc 2.17, musl 1.1.24, uClibc-ng or later; running "
+                       "untraced");
+        return false;
+    }
+    mt_page_bytes = mt_auxiliary_value(AT_PAGESZ);
     mt_settings_read();
     const char *executable = mt_join_describe_process();
     if (!mt_join_is_wanted())
@@ -156,7 +156,8 @@ bool mt_lifecycle_is_recording(void)
         mt_lifecycle_find_next();
         /* Starting needs libc to be initialised, and libc then sets both of these. Both are tested
          * because clearenv() resets the first. */
-        if (environ || (program_invocation_name && *program_invocation_name))
+        char *const *name = mt_libc.program_invocation_name;
+        if (environ || (name && *name && **name))
             mt_lifecycle_start();
     } else if (stage == RECORDING &&
                (!*mt_recording || (mt_local.fork_id && !mt_pid_is_recorded()))) {

@@ -1,12 +1,14 @@
 #include "preload/session/spawn.h"
 
 #include "common/text.h"
+#include "preload/base/lookup.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
 #include "preload/stack/modules.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -60,10 +62,13 @@ static bool prepare(MtWriter *why)
     const char *custom = mt_environment_get("MEMTRACE_COLLECTOR");
     mt_text_copy(command.words, sizeof command.words, custom ? custom : "memtraced");
     size_t count = 0;
-    char *rest = NULL;
-    for (char *word = strtok_r(command.words, " ", &rest); word && count < MAX_WORDS;
-         word = strtok_r(NULL, " ", &rest))
-        command.arguments[count++] = word;
+    for (char *word = command.words; *word && count < MAX_WORDS;) {
+        char *end = &word[strcspn(word, " ")];
+        if (end > word)
+            command.arguments[count++] = word;
+        word = *end ? end + 1 : end;
+        *end = '\0';
+    }
 
     if (!count || !((!custom && find_beside_shim()) || search_path(command.arguments[0]))) {
         if (custom)
@@ -81,13 +86,10 @@ static bool prepare(MtWriter *why)
 
 static void close_from(int first)
 {
-#ifdef SYS_close_range
-    if (mt_syscall(SYS_close_range, first, ~0U, 0) == 0)
+    if (mt_syscall(MT_SYS_CLOSE_RANGE, first, ~0U, 0) == 0)
         return;
-#endif
-    struct rlimit limit = { 0 };
-    getrlimit(RLIMIT_NOFILE, &limit);
-    for (rlim_t fd = (rlim_t)first; fd < limit.rlim_max && fd < MAX_CLOSED_FDS; fd++)
+    uint64_t limit = mt_resource_limit(RLIMIT_NOFILE).hard;
+    for (unsigned fd = (unsigned)first; fd < limit && fd < MAX_CLOSED_FDS; fd++)
         mt_close((int)fd);
 }
 
@@ -95,7 +97,7 @@ static void keep_only_listener(int listener)
 {
     if (listener != MT_SESSION_FD)
         mt_syscall(SYS_dup3, listener, MT_SESSION_FD, 0);
-    fcntl(MT_SESSION_FD, F_SETFD, 0);
+    mt_syscall(SYS_ioctl, MT_SESSION_FD, FIONCLEX);
     close_from(MT_SESSION_FD + 1);
     for (int fd = 0; fd < MT_SESSION_FD; fd++) {
         mt_close(fd);
@@ -168,6 +170,7 @@ bool mt_spawn_collector(int listener, MtWriter *why)
     return true;
 }
 
+#if !MT_IS_LINKED_IN
 static void fail_trial(int signal_number)
 {
     mt_syscall(SYS_exit_group, signal_number);
@@ -182,13 +185,15 @@ bool mt_spawn_trial(void (*function)(void))
     if (child == 0) {
         /* Caught, so that there is no core dump. */
         static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGABRT };
-        sigset_t set;
-        sigemptyset(&set);
+        void (*set_handler)(int, void (*)(int)) = mt_lookup(MT_SCOPE_GLOBAL, "signal");
+        unsigned long others = ~0UL;
         for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
-            sigaction(faults[i], &(struct sigaction){ .sa_handler = fail_trial }, NULL);
-            sigaddset(&set, faults[i]);
+            set_handler(faults[i], fail_trial);
+            others &= ~(1UL << (faults[i] - 1));
         }
-        sigprocmask(SIG_UNBLOCK, &set, NULL);
+        memset(&saved, 0xff, sizeof saved);
+        memcpy(&saved, &others, sizeof others);
+        mt_signals_restore(&saved);
         function();
         mt_syscall(SYS_exit_group, 0);
     }
@@ -196,3 +201,4 @@ bool mt_spawn_trial(void (*function)(void))
     mt_signals_restore(&saved);
     return survived;
 }
+#endif

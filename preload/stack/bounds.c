@@ -1,9 +1,9 @@
 #include "preload/stack/bounds.h"
 
+#include "preload/base/auxiliary.h"
+#include "preload/base/libc.h"
 #include "preload/base/system.h"
 
-#include <pthread.h>
-#include <sys/auxv.h>
 #include <sys/resource.h>
 
 enum {
@@ -19,17 +19,18 @@ static size_t usual_thread_bytes;
 
 void mt_bounds_start(void)
 {
-    struct rlimit limit = { 0 };
-    getrlimit(RLIMIT_STACK, &limit);
-    main_bytes = limit.rlim_cur < MAX_MAIN_STACK_BYTES ? limit.rlim_cur : MAX_MAIN_STACK_BYTES;
-    main_top = getauxval(AT_RANDOM) & -sizeof(uintptr_t);
+    uint64_t limit = mt_resource_limit(RLIMIT_STACK).soft;
+    main_bytes = limit < MAX_MAIN_STACK_BYTES ? (uintptr_t)limit : MAX_MAIN_STACK_BYTES;
+    main_top = mt_auxiliary_value(AT_RANDOM) & -sizeof(uintptr_t);
     if (mt_syscall(SYS_gettid) == mt_syscall(SYS_getpid))
         main_local = &mt_local;
 
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_getstacksize(&attributes, &usual_thread_bytes);
-    pthread_attr_destroy(&attributes);
+    if (!mt_libc.pthread_attr_getstacksize)
+        return;
+    MtThreadAttributes defaults;
+    mt_libc.pthread_attr_init(&defaults.attributes);
+    mt_libc.pthread_attr_getstacksize(&defaults.attributes, &usual_thread_bytes);
+    mt_libc.pthread_attr_destroy(&defaults.attributes);
 }
 
 /* Whether `page` belongs to the calling thread's own stack. Every thread's stack ends in a guard
@@ -52,7 +53,7 @@ static bool reaches_own_stack(uintptr_t page, uintptr_t top)
 
 void mt_bounds_find(uintptr_t sp, MtBounds *out)
 {
-    /* glibc and musl both put a thread's variables just above its stack. */
+    /* Every libc puts a thread's variables just above its stack. */
     bool is_main = &mt_local == main_local;
     uintptr_t top = is_main ? main_top : (uintptr_t)&mt_local;
     uintptr_t page = sp & -mt_page_bytes;

@@ -1,16 +1,14 @@
 #include "preload/stack/modules.h"
 
+#include "common/elf/module-record.h"
 #include "common/text.h"
 #include "preload/base/arena.h"
+#include "preload/base/auxiliary.h"
 #include "preload/base/next.h"
 #include "preload/base/send.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
 #include "preload/stack/mapping.h"
-
-#include "common/elf/module-record.h"
-#include <malloc.h>
-#include <sys/auxv.h>
 
 enum {
     MAX_MODULES = 1 << 14,
@@ -190,7 +188,7 @@ static int add_initial(struct dl_phdr_info *info, size_t info_bytes, void *execu
     static char path[MT_PATH_BYTES];
     MtWriter text = mt_writer(path, sizeof path);
     MtLoadedElf elf = mt_loaded_elf_from_loader(info);
-    uintptr_t vdso = getauxval(AT_SYSINFO_EHDR);
+    uintptr_t vdso = mt_auxiliary_value(AT_SYSINFO_EHDR);
     if (vdso && (uintptr_t)elf.table.entries - vdso < mt_page_bytes)
         mt_text_add(&text, "[vdso]");
     else
@@ -201,10 +199,22 @@ static int add_initial(struct dl_phdr_info *info, size_t info_bytes, void *execu
         return 1;
     module->permanent = true;
     publish(module);
-    if (elf.bias && elf.bias == getauxval(AT_BASE) &&
+    if (elf.bias && elf.bias == mt_auxiliary_value(AT_BASE) &&
         !code_segment(module, (uintptr_t)mt_next.strdup))
         mt_modules.loader = range_around((const void *)module->code.entry);
     return 0;
+}
+
+/* Before glibc 2.34, -lmcheck or the program can put its own allocator behind malloc at any time,
+ * and malloc_usable_size then misreads the blocks. Such hooks unset themselves while they run. */
+static size_t usable_size_unless_hooked(void *block, size_t otherwise)
+{
+    static _Atomic bool was_hooked;
+    if (*mt_libc.__free_hook)
+        atomic_store_explicit(&was_hooked, true, memory_order_relaxed);
+    return atomic_load_explicit(&was_hooked, memory_order_relaxed)
+               ? otherwise
+               : mt_libc.malloc_usable_size(block);
 }
 
 void mt_modules_start(const char *executable)
@@ -222,11 +232,12 @@ void mt_modules_start(const char *executable)
     MtCodeRange allocator = range_around(mt_next.malloc);
     if (!mt_code_range_has(&allocator, mt_next._exit))
         mt_modules.allocator = allocator;
-    /* A static program is one module, so there only the linker can vouch for the pair: it refuses
-     * to mix glibc's allocator with another, but would mix musl's. */
-    if ((!MT_IS_LINKED_IN || MT_LIBC_IS_GLIBC) && mt_code_range_has(&allocator, malloc_usable_size))
-        mt_modules.usable_size = malloc_usable_size;
-    mt_modules.realloc_calls_no_hook = MT_LIBC_IS_GLIBC && !mt_modules.allocator.size &&
+    if (mt_code_range_has(&allocator, mt_libc.malloc_usable_size))
+        mt_modules.usable_size = mt_libc.__free_hook && !mt_modules.allocator.size
+                                     ? usable_size_unless_hooked
+                                     : (void *)mt_libc.malloc_usable_size;
+    mt_modules.realloc_calls_no_hook = mt_libc.kind == MT_LIBC_GLIBC &&
+                                       !mt_modules.allocator.size &&
                                        mt_code_range_has(&allocator, mt_next.realloc);
 }
 
@@ -265,6 +276,9 @@ static void retire(MtLoadedModule *module)
 
 void mt_modules_loader_frees(const void *block)
 {
+    /* uClibc's loader frees some blocks, but leaves the link_map to libc. */
+    if (mt_libc.kind != MT_LIBC_GLIBC)
+        return;
     atomic_store_explicit(&loader_frees_are_seen, true, memory_order_relaxed);
     /* The loader still holds its lock, so nothing else can have been loaded in that place. Any
      * other block may be shorter than the words read here, but they are on its page. */

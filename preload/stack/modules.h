@@ -9,12 +9,6 @@
 #include "preload/base/loaded-elf.h"
 #include "preload/base/workspace.h"
 
-#if defined(__GLIBC__) && !defined(__UCLIBC__)
-#define MT_LIBC_IS_GLIBC 1
-#else
-#define MT_LIBC_IS_GLIBC 0
-#endif
-
 typedef struct MtLoadedModule {
     MtModule code;
     /* Unloaded. Its frames stay, and are valid again if the same file returns to the same place. */
@@ -40,8 +34,9 @@ typedef struct {
     MtCodeRange loader;         /* Empty where the loader is libc itself. */
     MtCodeRange allocator;      /* Empty where the allocator is libc's. */
     bool realloc_calls_no_hook; /* True of glibc's realloc. */
-    /* malloc_usable_size, or NULL if it does not come with malloc and would misread a block. */
-    size_t (*usable_size)(void *block);
+    /* malloc_usable_size, or NULL if it does not come with malloc and would misread a block. It
+     * returns `otherwise` if that comes about later. */
+    size_t (*usable_size)(void *block, size_t otherwise);
     const char *shim_path;
     /* Counts unloaded modules. Cached stacks are valid only until it changes. */
     _Atomic uint32_t unloads;

@@ -1,10 +1,11 @@
 #include "preload/stack/threads.h"
 
 #include "preload/base/arena.h"
+#include "preload/base/libc.h"
+#include "preload/base/pid.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
 
-#include "preload/base/pid.h"
 #include <errno.h>
 #include <sys/prctl.h>
 
@@ -75,7 +76,7 @@ static MtThread *adopt(void)
     /* The child of a vfork runs with its parent's thread variables. Recording the child's id would
      * make that thread seem to have ended once the child is gone. */
     thread->tid = mt_pid_is_recorded() ? mt_syscall(SYS_gettid) : 0;
-    thread->handle = pthread_self();
+    thread->handle = mt_libc_self();
     thread->owner = &mt_local;
     thread->takeovers++;
     return thread;
@@ -102,16 +103,16 @@ MtThread *mt_threads_register(void)
     atomic_store(&thread->announced_as, mt_channel.serial);
     mt_syscall(SYS_prctl, PR_GET_NAME, later_name);
     if (memcmp(name, later_name, sizeof name) != 0)
-        mt_threads_rename(pthread_self(), later_name);
+        mt_threads_rename(mt_libc_self(), later_name);
     return thread;
 }
 
 void mt_threads_rename(pthread_t handle, const char *name)
 {
     /* A thread that is gone may have had the same handle. */
-    bool is_self = pthread_equal(handle, pthread_self());
+    bool is_self = handle == mt_libc_self();
     for (MtThread *thread = atomic_load(&threads); thread; thread = thread->next) {
-        if (thread->announced_as == mt_channel.serial && pthread_equal(thread->handle, handle) &&
+        if (thread->announced_as == mt_channel.serial && thread->handle == handle &&
             (is_self ? thread == mt_local.thread : !is_gone(thread, true)))
             mt_send_text(MT_MESSAGE_RENAME, thread->slot, 0, name,
                          strnlen(name, MT_MESSAGE_TEXT_BYTES - 1));

@@ -12,6 +12,7 @@ check-packaging: all
 # Four whole builds. scripts/test has run the tests, so distcheck runs one of each kind.
 release-check:
 	$(MAKE) distcheck TESTS='tests/unit/wire.test tests/viewer/test_commands.py'
+	$(MAKE) check-libcs FOREIGN_TARGETS='$(foreign_targets)'
 	$(MAKE) check TESTS=tests/packaging/test_release.py
 
 PHONY_TARGETS += check-packaging release-check

@@ -20,7 +20,7 @@ tests/system/unsanitized.target:
 	@$(MKDIR_P) $(@D) && echo x86_64 unsanitized >$@
 
 emulated_targets = $(filter-out $(LEFT_OUT_TARGETS), \
-	$(shell $(AWK) '/^[a-z]/ && $$4 != "-" { print $$1 }' $(srcdir)/scripts/targets))
+	$(shell $(AWK) '/^[a-z]/ && $$4 != "-" && $$5 != "-" { print $$1 }' $(srcdir)/scripts/targets))
 
 if VIEWER
 check_PROGRAMS += tests/system/raw-stacks
@@ -38,10 +38,17 @@ check-cross:
 
 # Automake runs the unit tests in the device's build folder, and prints its summary from there.
 check-big-endian:
-	folder=$$($(srcdir)/scripts/build-device mips device) && \
+	folder=$$($(srcdir)/scripts/build-device mips device all) && \
 	eval "$$($(srcdir)/scripts/toolchain mips)" && \
 	flock "$$folder/lock" $(MAKE) -C "$$folder" check-TESTS TESTS='$(unit_tests)' \
 		check_PROGRAMS='$(unit_tests)' LIBS=-latomic TEST_LOG_COMPILER="$$emulator -L $$root"
+
+# The libcs of other systems. Only the first needs nothing but apt, and little time.
+FOREIGN_TARGETS = armhf-glibc2.31
+foreign_targets = $(shell $(AWK) '/^[a-z]/ && $$5 == "-" { print $$1 }' $(srcdir)/scripts/targets)
+check-libcs:
+	MT_TARGETS='$(FOREIGN_TARGETS)' $(MAKE) check \
+		TESTS='tests/system/test_exactness.py tests/system/test_libcs.py'
 
 check-boards:
 	$(MAKE) check TESTS='tests/system/board-armhf.target tests/system/board-mipsel.target'
@@ -67,6 +74,6 @@ soak: all
 	$(AM_TESTS_ENVIRONMENT) MT_SOAK_SECONDS=$(SOAK_SECONDS) \
 		$(PYTEST) -s $(srcdir)/tests/system/slow/test_soak.py
 
-PHONY_TARGETS += check-big-endian check-boards check-cross check-native check-power \
-	check-workloads soak
+PHONY_TARGETS += check-big-endian check-boards check-cross check-libcs check-native \
+	check-power check-workloads soak
 endif

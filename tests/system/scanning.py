@@ -25,6 +25,8 @@ LOST: dict[str, dict[str, int]] = {
     "register": {},
     "dead-frame": {"lose_below_stack_pointer": 152},
 }
+# With no thread stopped, a whole stack counts and registers are not seen.
+WITHOUT_STOPPING = [shape for shape in LOST if shape not in ("register", "dead-frame")]
 
 
 def lost_in(shapes: list[str]) -> dict[str, int]:

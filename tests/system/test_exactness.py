@@ -17,7 +17,7 @@ def test_every_metric_is_exact(target):
 
     expected = {
         "name": "known", "arch": target.arch, "origin": "start", "end": "exit",
-        "end_code": 5 if target.libc == "glibc" else None,  # musl has no on_exit() to tell it.
+        "end_code": None if target.libc == "musl" else 5,  # musl has no on_exit() to tell it.
         "allocations": 1115, "frees": 1014, "allocated_bytes": 2_117_400, "temporary": 1005,
         "peak_bytes": 2_002_400, "live_bytes": 7400, "live_blocks": 101, "mapped_bytes": 5 << 16,
         "unmatched_frees": 0, "failed_calls": 0, "hidden_allocator": False,

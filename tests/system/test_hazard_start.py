@@ -43,7 +43,7 @@ def test_first_hook_comes_at_a_bad_time(target, action):
 
 
 def test_block_from_the_shims_lookups_never_reaches_free(target):
-    other = library(target, "wrapper.c", "-DWRAPS_DLSYM")
+    other = library(target, "wrapper.c")
     done = with_library(target, [build(target, "start.c"), "lookup-blocks"], other, False)
     capture = exact(done)
     assert capture.under("allocate_in_lookup", "allocations") == 0
@@ -91,6 +91,4 @@ def test_manual_lists_the_exports(target):
     exports = {line.split()[-1] for line in lines}
     operators = {name for name in exports if re.match("_Z(n[wa]|d[la])", name)}
     listed = manual_names("Exported symbols")
-    if target.libc == "glibc":
-        listed |= manual_names("With glibc")
     assert (len(operators), exports - operators) == (20, listed)

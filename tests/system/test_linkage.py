@@ -23,12 +23,26 @@ def symbols(target, path, which):
 
 
 @pytest.mark.unshared
-def test_shim_imports_libc_alone(target):
-    assert needed(target, target.shim) == set()
-    imports = symbols(target, target.shim, "--undefined-only")
-    assert any("dlsym" in name for name in imports)
-    banned = re.compile(r"_+tls_get_addr|_Unwind_|__aeabi_unwind|_U\w+_|unw_|__atomic_|__sync_")
-    assert set(filter(banned.match, imports)) == set()
+def test_shim_names_no_library_and_no_version(target):
+    assert not re.search("NEEDED|VERNEED", target.toolchain.tool("readelf", "-d", target.shim))
+    imports = target.toolchain.tool("nm", "-D", "--undefined-only", target.shim).split()
+    assert imports == ["w", "dl_iterate_phdr", "w", "environ"]
+
+
+@pytest.mark.on("armhf glibc", "mipsel glibc", "i686 glibc", "armhf musl", "mipsel musl")
+def test_shim_has_the_name_that_the_headers_give_each_hook(target):
+    """With a 64-bit time_t or off_t, libc's headers lead a call to another symbol."""
+    exports = symbols(target, target.shim, "--defined-only")
+    headers = ("dirent.h dlfcn.h fcntl.h malloc.h mqueue.h pthread.h sched.h signal.h stdio.h "
+               "stdlib.h string.h sys/epoll.h sys/eventfd.h sys/inotify.h sys/mman.h sys/prctl.h "
+               "sys/shm.h sys/signalfd.h sys/socket.h sys/timerfd.h threads.h unistd.h").split()
+    includes = "".join(f"#include <{header}>\n" for header in headers)
+    flags = ["-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64", "-c", "-w"]
+    declared = target.compile(target.write("all.c", includes), *flags, "-E").read_text()
+    names = sorted(exports & set(re.findall(r"(\w+) ?\(", declared)))
+    source = target.write("uses.c", f"{includes}void *uses[] = {{ {', '.join(names)} }};")
+    used = target.toolchain.tool("nm", "-uj", target.compile(source, *flags)).split()
+    assert len(used) > 70 and set(used) <= exports
 
 
 def test_shim_exports_hooks_alone(target):
@@ -43,6 +57,6 @@ def test_shim_has_no_text_relocations(target):
     assert "TEXTREL" not in target.toolchain.tool("readelf", "-d", target.shim)
 
 
-@pytest.mark.not_on("x86_64 glibc")
+@pytest.mark.not_on("x86_64", "foreign")
 def test_collector_needs_libc_alone(target):
     assert needed(target, target.memtraced) == set()

@@ -8,11 +8,9 @@ import pytest
 
 from harness import wait_until
 from harness.paths import PROGRAMS
-from scanning import LOST, Running, expect_leaks, leaks_by_function, lost_in
+from scanning import LOST, WITHOUT_STOPPING, Running, expect_leaks, leaks_by_function, lost_in
 
 ALL = list(LOST)
-# With no thread stopped, a whole stack counts and registers are not seen.
-WITHOUT_STOPPING = [shape for shape in ALL if shape not in ("register", "dead-frame")]
 MIB = 1 << 20
 has_ptrace = pytest.mark.on("native", "board")
 

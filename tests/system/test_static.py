@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.on("native", "armhf", "armel", "mipsel", "mips"), pyte
 
 
 def link_and_run(target, source, *arguments):
-    products = target.toolchain.products
+    products = target.toolchain.build("libmemtrace.a")
     flags = subprocess.run(
         ["pkg-config", "--libs", f"--define-variable=libdir={products}", "memtrace-static"],
         env={**os.environ, "PKG_CONFIG_PATH": products / "preload/static"}, check=True,

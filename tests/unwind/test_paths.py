@@ -10,7 +10,7 @@ from software import HERE, MIPS16, NO_TABLES, open_target
 
 # The shim walks by itself where rules are plain, so it runs on every target and with each mode bit
 # and signature. The unwinder alone runs wherever libc has tables to do without, and on more code.
-BOTH = [(name, []) for name in target_table() if not name.endswith("-musl")] + [
+BOTH = [(name, []) for name in target_table() if "-" not in name] + [
     ("armel", ["-mthumb", "-Os"]),
     ("aarch64", ["-mbranch-protection=standard"]),
     ("mips", [*MIPS16, "-Os"]),

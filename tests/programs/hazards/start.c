@@ -3,7 +3,6 @@
 
 #include <dirent.h>
 #include <link.h>
-#include <sys/auxv.h>
 
 LEAKER(leak, 10, 100)
 
@@ -102,7 +101,7 @@ CASE(environment)
     char **entry = environ;
     for (; *entry; entry++)
         puts(*entry);
-    if (getauxval(AT_SECURE))
+    if (getuid() != geteuid() || getgid() != getegid())
         return;
     const unsigned long *auxiliary = (const void *)(entry + 1);
     for (; auxiliary[0] != AT_PAGESZ; auxiliary += 2)

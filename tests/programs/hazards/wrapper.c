@@ -8,7 +8,7 @@
 int wrapped_calls[3];
 void *lookup_blocks[2];
 
-/* As dlsym did until glibc 2.34. */
+/* The shim's own lookups come through here. */
 OWN_FRAME static void allocate_in_lookup(void)
 {
     for (size_t i = 0; i < COUNT(lookup_blocks); i++) {
@@ -16,15 +16,6 @@ OWN_FRAME static void allocate_in_lookup(void)
             lookup_blocks[i] = memset(calloc(1, 24), 'x', 20);
     }
 }
-
-#if defined(__GLIBC__) && defined(WRAPS_DLSYM)
-void *dlsym(void *library, const char *name)
-{
-    void *(*next)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
-    allocate_in_lookup();
-    return keep(next(library, name));
-}
-#endif
 
 #define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 

@@ -7,10 +7,12 @@ import shutil
 import signal
 from pathlib import Path
 
+import pytest
+
 from .capture import Capture
 from .job import Job, Machine, Result, wait_until
 from .paths import PROGRAMS, Command, Environment, Word
-from .toolchain import Toolchain, target_table
+from .toolchain import Toolchain, foreign_targets, target_table
 
 BOARD_PREFIX = "board-"
 PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
@@ -24,9 +26,11 @@ def kind_of(name: str) -> str:
 
 
 def tags_of(name: str) -> set[str]:
-    """The words that select a target: its kind, its libc and its architecture."""
+    """The words that select a target: its kind, its libc and its architecture. It is also
+    "foreign" if that libc is not Debian 12's."""
     abi = name.removeprefix(BOARD_PREFIX)
-    return {kind_of(name), target_table()[abi][0], abi.removesuffix("-musl")}
+    return {kind_of(name), target_table()[abi][0].split("-")[0], abi.split("-")[0],
+            *["foreign"] * (abi in foreign_targets())}
 
 
 class Target:
@@ -36,7 +40,7 @@ class Target:
         self.name = name
         self.kind = kind_of(name)
         self.libc = toolchain.libc
-        self.arch = toolchain.name.removesuffix("-musl")
+        self.arch = toolchain.arch
         self.toolchain = toolchain
         self.machine = machine
         self.folder = folder
@@ -71,6 +75,8 @@ class Target:
     def compile(self, source: str | Path, *flags: Word, name: str = "") -> Path:
         """Builds a .c or .cpp file of tests/programs, at -O2 -g unless `flags` say otherwise."""
         path = PROGRAMS / source
+        if path.suffix == ".cpp" and self.toolchain.is_foreign:
+            pytest.skip("there is no C++ library for this libc")
         return self.install(self.toolchain.compile(path, flags, name or path.stem))
 
     def library(self, source: str | Path, *flags: Word, name: str = "") -> Path:
@@ -151,7 +157,8 @@ class Target:
     @property
     def symbol_options(self) -> list[Word]:
         if self.kind == "native":
-            return ["--debug-dir", self.toolchain.libc_debug_folder] if self.libc == "glibc" else []
+            is_own = self.name == "x86_64"
+            return ["--debug-dir", self.toolchain.libc_debug_folder] if is_own else []
         root = self.toolchain.root
         options: list[Word] = ["--sysroot", root]
         for folder in filter(Path.is_dir, [root / "usr/lib/debug", *sorted(self._symbol_folders)]):

@@ -42,6 +42,11 @@ def target_table() -> dict[str, list[str]]:
     return {row[0]: row[1:] for row in rows}
 
 
+def foreign_targets() -> list[str]:
+    """Those whose libc Debian 12 does not have."""
+    return [name for name, columns in target_table().items() if columns[3] == "-"]
+
+
 @functools.cache
 def headers_text() -> bytes:
     headers = [*PROGRAMS.rglob("*.h"), *SOURCE.glob("common/*.h"), *SOURCE.glob("preload/*.h")]
@@ -53,6 +58,8 @@ class Toolchain:
         words = shlex.split(output_of([SCRIPTS / "toolchain", name]))
         settings = dict(word.split("=", 1) for word in words)
         self.name = name
+        self.arch = name.split("-")[0]
+        self.is_foreign = name in foreign_targets()
         self.libc = settings["libc"]
         self.triplet = settings["triplet"]
         self.emulator = settings["emulator"]
@@ -61,12 +68,21 @@ class Toolchain:
         self.cxx = settings["cxx"].split()
         self.cache = BUILD / "tests/compiled" / name
 
-    @functools.cached_property
-    def products(self) -> Path:
-        """The folder with libmemtrace.so and memtraced."""
+    def build(self, *goals: str) -> Path:
+        """Makes these with this target's own compiler and libc, and returns the build folder."""
         if self.name == "x86_64":
             return BUILD
-        return Path(output_of([SCRIPTS / "build-device", self.name, BUILD / "device"]))
+        return Path(output_of([SCRIPTS / "build-device", self.name, BUILD / "device", *goals]))
+
+    @functools.cached_property
+    def products(self) -> Path:
+        """The folder with libmemtrace.so and memtraced. All the libcs of an ABI share them."""
+        if self.name == self.arch:
+            return self.build()
+        # A root that is not Debian 12's cannot run that release's dynamic collector.
+        if self.is_foreign and self.emulator:
+            return toolchain(self.arch).build("kit") / "kit"
+        return toolchain(self.arch).products
 
     @functools.cached_property
     def libc_debug_folder(self) -> Path:

@@ -1,9 +1,12 @@
-#include "preload/hooks/symbols.h"
+#include "preload/base/symbols.h"
 
+#include "preload/base/libc.h"
 #include "preload/base/system.h"
 
 #include <string.h>
 #include <sys/mman.h>
+
+enum { INDIRECT_FUNCTION = 10 /* STT_GNU_IFUNC */, HIDDEN_VERSION = 0x8000 };
 
 void mt_symbols_open(const MtLoadedElf *elf, MtSymbols *out)
 {
@@ -21,14 +24,18 @@ void mt_symbols_open(const MtLoadedElf *elf, MtSymbols *out)
             out->hash = address;
         else if (entry->d_tag == DT_GNU_HASH)
             out->gnu_hash = address;
+        else if (entry->d_tag == DT_VERSYM)
+            out->versions = address;
+        else if (entry->d_tag == DT_MIPS_SYMTABNO)
+            out->count = (uint32_t)value;
     }
 }
 
 static bool defines(const MtSymbols *symbols, uint32_t index, const char *name)
 {
     const ElfW(Sym) *symbol = &symbols->entries[index];
-    return symbol->st_shndx != SHN_UNDEF && ELF32_ST_TYPE(symbol->st_info) == STT_FUNC &&
-           strcmp(&symbols->names[symbol->st_name], name) == 0;
+    return symbol->st_shndx != SHN_UNDEF && strcmp(&symbols->names[symbol->st_name], name) == 0 &&
+           !(symbols->versions && symbols->versions[index] & HIDDEN_VERSION);
 }
 
 /* The table is the count of buckets, the first symbol that is hashed, the words of a Bloom filter,
@@ -41,8 +48,12 @@ static uint32_t search_gnu_hash(const MtSymbols *symbols, const char *name)
         hash = hash * 33 + (uint8_t)*at;
     const uint32_t *buckets = &table[4 + table[2] * (sizeof(ElfW(Addr)) / sizeof *table)];
     uint32_t index = table[0] ? buckets[hash % table[0]] : 0;
-    while (index && !defines(symbols, index, name))
-        index = buckets[table[0] + index - table[1]] & 1 ? 0 : index + 1;
+    while (index) {
+        uint32_t link = buckets[table[0] + index - table[1]];
+        if ((link ^ hash) <= 1 && defines(symbols, index, name))
+            break;
+        index = link & 1 ? 0 : index + 1;
+    }
     return index;
 }
 
@@ -61,13 +72,41 @@ static uint32_t search_hash(const MtSymbols *symbols, const char *name)
     return index;
 }
 
+/* Returns 0 if there is no such symbol. */
+static uint32_t search(const MtSymbols *symbols, const char *name)
+{
+    if (!symbols->entries || !symbols->names)
+        return 0;
+    if (symbols->gnu_hash)
+        return search_gnu_hash(symbols, name);
+    if (symbols->hash)
+        return search_hash(symbols, name);
+    /* A MIPS file may have only a third kind of table, which is too rare to be worth its code. */
+    for (uint32_t index = 1; index < symbols->count; index++) {
+        if (defines(symbols, index, name))
+            return index;
+    }
+    return 0;
+}
+
 ElfW(Sym) * mt_symbols_find(const MtSymbols *symbols, const char *name)
 {
-    if (!symbols->entries || !symbols->names || (!symbols->gnu_hash && !symbols->hash))
+    uint32_t index = search(symbols, name);
+    return index && ELF32_ST_TYPE(symbols->entries[index].st_info) == STT_FUNC
+               ? &symbols->entries[index]
+               : NULL;
+}
+
+void *mt_symbols_resolve(const MtSymbols *symbols, const char *name)
+{
+    uint32_t index = search(symbols, name);
+    if (!index)
         return NULL;
-    uint32_t index =
-        symbols->gnu_hash ? search_gnu_hash(symbols, name) : search_hash(symbols, name);
-    return index ? &symbols->entries[index] : NULL;
+    const ElfW(Sym) *symbol = &symbols->entries[index];
+    void *address = (void *)(symbols->elf->bias + symbol->st_value);
+    return ELF32_ST_TYPE(symbol->st_info) == INDIRECT_FUNCTION
+               ? ((void *(*)(unsigned long))address)(mt_libc.capabilities)
+               : address;
 }
 
 static int access_at(const MtLoadedElf *elf, const void *address)
