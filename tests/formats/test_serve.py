@@ -1,9 +1,12 @@
 """`memview serve`, with real collectors, Prometheus and pprof on loopback."""
 
+import datetime
 import json
 import os
+import re
 import signal
 import subprocess
+import time
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -150,6 +153,23 @@ def test_the_list_has_keys_and_a_silent_device_holds_up_no_other(fleet, tmp_path
     server.terminate()
     assert server.wait(60) == 0
     silent.close()
+
+
+@pytest.mark.parametrize("page, shown", [("heap", "inuse_space"), ("allocs", "alloc_space")])
+def test_a_profile_has_the_time_of_its_scrape_and_no_duration(fleet, page, shown):
+    device = FakeCollector()
+    fleet.serve(device.address)
+    with device.accept(KEY) as connection:
+        connection.sendall(streams.stream.small_capture())
+        wait_for(lambda: fleet.metrics()[series("up", device.address, "")])
+    device.close()
+    url, before = f"{fleet.url}/debug/pprof/{page}", time.time()
+    raw = pprof(url, "-raw")
+    stamp = re.search(r"^Time: (\S+ [\d:]+)\S* (\S+)", raw, re.M)
+    seconds = datetime.datetime.strptime(stamp[1] + stamp[2], "%Y-%m-%d %H:%M:%S%z").timestamp()
+    assert int(before) <= seconds <= time.time()
+    assert "Duration:" not in raw and f"{shown}/bytes[dflt]" in raw
+    assert status_of(url + "?seconds=30") == 400
 
 
 def test_names_stay_labels(fleet):

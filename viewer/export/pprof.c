@@ -30,7 +30,7 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 
-enum { NS_PER_MS = 1000 * 1000, MAX_COLUMNS = 4, GZIP_BUFFER_BYTES = 64 * 1024 };
+enum { NS_PER_US = 1000, NS_PER_MS = 1000 * 1000, MAX_COLUMNS = 4, GZIP_BUFFER_BYTES = 64 * 1024 };
 
 typedef struct {
     const char *name;
@@ -50,6 +50,7 @@ struct MvPprof {
     GString *profile;
     Column columns[MAX_COLUMNS];
     guint column_count;
+    MvMetric shown;
     MvNumbering strings;
     MvNumbering mappings;
     MvNumbering functions;
@@ -197,6 +198,23 @@ static void put_type(MvPprof *self, guint field, const char *name, gboolean is_b
     put_part(self->profile, field, type);
 }
 
+/* A device's profile is like Go's: it has the time at which it was asked for, by our clock, and no
+ * duration. Pyroscope refuses an old time, and Parca takes a profile with a duration for a delta.
+ */
+static void put_time(MvPprof *self, const MvResult *result)
+{
+    if (self->device) {
+        put_number(self->profile, PROFILE_TIME_NS, g_get_real_time() * NS_PER_US);
+        return;
+    }
+    const MvDevice *device = &result->device;
+    guint64 start_ms = device->segment_wall_ms - device->segment_tick + result->from_tick;
+    if (device->segment_wall_ms)
+        put_number(self->profile, PROFILE_TIME_NS, start_ms * NS_PER_MS);
+    put_number(self->profile, PROFILE_DURATION_NS,
+               (result->to_tick - result->from_tick) * NS_PER_MS);
+}
+
 static void put_heading(MvPprof *self, const MvResult *result)
 {
     for (guint i = 0; i < self->column_count; i++) {
@@ -206,16 +224,14 @@ static void put_heading(MvPprof *self, const MvResult *result)
     }
     const Column *last = &self->columns[self->column_count - 1];
     gboolean is_bytes = mv_metric_is_bytes(last->metric);
-    put_text(self, self->profile, PROFILE_DEFAULT_TYPE, last->name);
+    const Column *shown = last;
+    while (shown->metric != self->shown)
+        shown--;
+    put_text(self, self->profile, PROFILE_DEFAULT_TYPE, shown->name);
     put_type(self, PROFILE_PERIOD_TYPE, is_bytes ? "space" : last->name, is_bytes);
     put_number(self->profile, PROFILE_PERIOD, 1);
+    put_time(self, result);
 
-    const MvDevice *device = &result->device;
-    guint64 start_ms = device->segment_wall_ms - device->segment_tick + result->from_tick;
-    if (device->segment_wall_ms)
-        put_number(self->profile, PROFILE_TIME_NS, start_ms * NS_PER_MS);
-    put_number(self->profile, PROFILE_DURATION_NS,
-               (result->to_tick - result->from_tick) * NS_PER_MS);
     g_autoptr(GPtrArray) problems = mv_describe_problems(result, FALSE);
     for (guint i = 0; i < problems->len; i++)
         put_text(self, self->profile, PROFILE_COMMENT, problems->pdata[i]);
@@ -247,9 +263,10 @@ static gboolean write_gzipped(const GString *data, FILE *out, GError **error)
     return TRUE;
 }
 
-MvPprof *mv_pprof_new(void)
+MvPprof *mv_pprof_new(MvMetric shown)
 {
     MvPprof *self = g_new0(MvPprof, 1);
+    self->shown = shown;
     self->profile = g_string_new(NULL);
     self->locations = g_hash_table_new(NULL, NULL);
     memcpy(self->columns, heap_columns, sizeof heap_columns);
@@ -273,12 +290,12 @@ void mv_pprof_free(MvPprof *self)
 
 void mv_pprof_add(MvPprof *self, const MvResult *result, const char *device)
 {
+    self->device = device;
     if (!self->has_heading) {
         put_heading(self, result);
         put_program(self, result);
     }
     self->has_heading = TRUE;
-    self->device = device;
     put_samples(self, result, FALSE);
 }
 
@@ -302,7 +319,7 @@ static void choose_metric(MvPprof *self, const MvResult *result, MvMetric metric
 
 gboolean mv_write_pprof(const MvWriteOptions *what, FILE *out, GError **error)
 {
-    g_autoptr(MvPprof) self = mv_pprof_new();
+    g_autoptr(MvPprof) self = mv_pprof_new(what->metric);
     choose_metric(self, what->result, what->metric);
     mv_pprof_add(self, what->result, NULL);
     if (what->baseline)

@@ -7,12 +7,14 @@ enum { MV_PPROF_STACK_METRICS = 1 << MV_METRIC_ALLOCATED | 1 << MV_METRIC_LIVE }
 
 typedef struct MvPprof MvPprof;
 
-MvPprof *mv_pprof_new(void);
+/* `shown` is what pprof shows by default: MV_METRIC_LIVE or MV_METRIC_ALLOCATED. */
+MvPprof *mv_pprof_new(MvMetric shown);
 void mv_pprof_free(MvPprof *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvPprof, mv_pprof_free)
 
 /* `result` has a frame filter, and is not kept. `device` may be NULL. Otherwise it labels the
- * samples, and the profile shows the present, so a process that has ended has no memory in use. */
+ * samples, and the profile shows the present: it has the time of this call, and a process that
+ * has ended has no memory in use. */
 void mv_pprof_add(MvPprof *self, const MvResult *result, const char *device);
 
 /* Call it once, after at least one result. */

@@ -20,12 +20,19 @@ struct MvServer {
     GMutex profile_lock; /* One at a time, since symbols take memory. */
 };
 
-static guint write_profile(MvServer *self, const char *device, FILE *out)
+static guint write_profile(MvServer *self, struct MHD_Connection *connection, MvMetric shown,
+                           FILE *out)
 {
+    /* Go answers this with the change over that time, for which totals must not be mistaken. */
+    if (MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "seconds")) {
+        fputs("Only totals are served; leave out \"seconds\".\n", out);
+        return MHD_HTTP_BAD_REQUEST;
+    }
+    const char *device = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "device");
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->profile_lock);
     MvQuery query = self->settings->query;
     query.stack_metrics = MV_PPROF_STACK_METRICS;
-    g_autoptr(MvPprof) profile = mv_pprof_new();
+    g_autoptr(MvPprof) profile = mv_pprof_new(shown);
     gboolean is_known = FALSE, has_answer = FALSE;
     for (guint i = 0; i < self->pollers->len; i++) {
         MvPoller *poller = self->pollers->pdata[i];
@@ -71,9 +78,10 @@ static guint route(MvServer *self, struct MHD_Connection *connection, const char
         mv_write_prometheus(self->pollers, out);
         return MHD_HTTP_OK;
     }
-    if (g_str_equal(path, "/debug/pprof/heap") || g_str_equal(path, "/debug/pprof/allocs")) {
-        guint status = write_profile(
-            self, MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "device"), out);
+    gboolean is_heap = g_str_equal(path, "/debug/pprof/heap");
+    if (is_heap || g_str_equal(path, "/debug/pprof/allocs")) {
+        guint status =
+            write_profile(self, connection, is_heap ? MV_METRIC_LIVE : MV_METRIC_ALLOCATED, out);
         *type = status == MHD_HTTP_OK ? "application/octet-stream" : *type;
         return status;
     }
