@@ -99,7 +99,6 @@ static bool scale(Decimal *number, uint64_t unit, uint64_t *out)
 /* A comma stands only between groups of three digits, so "1,5M" is refused and not misread. */
 static bool read_grouped_decimal(const char **text, Decimal *out)
 {
-    skip_spaces(text);
     const char *start = *text;
     if (!read_decimal(text, out))
         return false;
@@ -117,10 +116,24 @@ static bool read_grouped_decimal(const char **text, Decimal *out)
     return true;
 }
 
+/* In "1.500" and "1,500", languages disagree on whether the separator marks thousands or a
+ * fraction. Returns that separator, or 0 for a number of another shape. */
+static char find_doubtful_separator(const char *start, const char *end)
+{
+    const char *separator = start;
+    while (is_digit(*separator))
+        separator++;
+    bool has_shape = *start > '0' && separator - start <= 3 && end - separator == 4;
+    return has_shape ? *separator : '\0';
+}
+
 static bool read_size(const char **text, Decimal *number, uint64_t *unit_bytes)
 {
+    skip_spaces(text);
+    const char *start = *text;
     if (!read_grouped_decimal(text, number))
         return false;
+    char separator = find_doubtful_separator(start, *text);
     skip_spaces(text);
     const char *prefixes = "kmgt";
     const char *prefix = strchr(prefixes, **text | 0x20);
@@ -134,15 +147,23 @@ static bool read_size(const char **text, Decimal *number, uint64_t *unit_bytes)
     if (skip_word(text, "b") && skip_word(text, "yte"))
         skip_word(text, "s");
     skip_spaces(text);
-    return true;
+    /* It is refused unless English means by it what is likely: "1,500" bytes, or "1.500M". */
+    return separator != (prefix ? ',' : '.');
+}
+
+static bool is_whole(Decimal number)
+{
+    while (number.places > 0 && mt_divide(&number.digits, 10) == 0)
+        number.places--;
+    return number.places <= 0;
 }
 
 bool mt_text_parse_size(const char *text, uint64_t *out)
 {
     Decimal number;
     uint64_t unit;
-    return read_size(&text, &number, &unit) && !*text && scale(&number, unit, out) &&
-           *out <= INT64_MAX;
+    return read_size(&text, &number, &unit) && !*text && (unit > 1 || is_whole(number)) &&
+           scale(&number, unit, out) && *out <= INT64_MAX;
 }
 
 /* Returns NO_UNIT unless it is `largest` or a smaller one. */

@@ -22,7 +22,8 @@ bool mt_text_read_number(const char **text, unsigned base, uint64_t *out);
  * is not one of its kind or is too large. */
 
 /* "4096", "64k", "1.5 MiB", "2MB", "1,048,576 bytes". Every unit is a power of 1,024. The result is
- * rounded down, and is below 2^63. */
+ * rounded down, and is below 2^63. A fraction of a byte is refused, and so are "1.000" and
+ * "1,500M", which other languages read differently. */
 bool mt_text_parse_size(const char *text, uint64_t *out);
 
 /* A size and a period: "1M/day", "64 B/s", "5k per minute". A size alone counts per hour. */

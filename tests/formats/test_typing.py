@@ -1,7 +1,9 @@
 """The command line: slips, durations, and progress on a terminal."""
 
+import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -38,6 +40,43 @@ def test_durations_are_read_as_typed(path, text, seconds):
                                   "nan", "inf", "1e30"])
 def test_other_durations_are_refused(path, text):
     assert "needs a time" in run(MEMVIEW, "report", f"--from={text}", path, status=2)
+
+
+@pytest.fixture(scope="module")
+def german(tmp_path_factory):
+    """An environment with German numbers. With one byte a character, it is quick to build."""
+    folder = tmp_path_factory.mktemp("locales")
+    run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", folder / "de_DE")
+    return {"LOCPATH": str(folder), "LC_ALL": "", "LANG": "C", "LC_NUMERIC": "de_DE"}
+
+
+def read_limit(path, option, text, environment):
+    """The limit as it is printed, or "ambiguous" or "needs" from the message that refuses it."""
+    done = subprocess.run([MEMVIEW, "check", option, text, path], capture_output=True, text=True,
+                          env={**os.environ, **environment})
+    return re.search("(?<=limit of ).*|ambiguous|needs", done.stdout + done.stderr)[0]
+
+
+@pytest.mark.parametrize("text, in_english, in_german", [
+    ("1.5M", "1.5 MiB", "1,5 MiB"), ("1,5M", "needs", "1,5 MiB"), ("1,5 MiB", "needs", "1,5 MiB"),
+    ("1.500", "ambiguous", "1,5 KiB"), ("1,500", "1.5 KiB", "ambiguous"),
+    ("1.500k", "1.5 KiB", "ambiguous"), ("1,500k", "ambiguous", "ambiguous"),
+    ("0,125k", "needs", "128 B"), ("1.5", "needs", "needs"), ("1.048.576 B", "needs", "1,0 MiB"),
+    ("1,048,576", "1.0 MiB", "1,0 MiB"), ("1023,9 KiB", "needs", "1023,9 KiB"),
+    ("1.000,5k", "needs", "needs")])
+def test_sizes_are_read_as_they_are_printed(path, german, text, in_english, in_german):
+    assert read_limit(path, "--max-peak", text, {}) == in_english
+    assert read_limit(path, "--max-peak", text, german) == in_german
+
+
+def test_german_rates_ranges_and_times(path, german):
+    assert read_limit(path, "--max-growth", "1,5 KiB/h", german) == "1,5 KiB/h"
+    assert read_limit(path, "--max-threads-growth", "1.200/h", german) == "1.200/h"
+    env = {**os.environ, **german}
+    assert "ambiguous" in run(MEMVIEW, "report", "--size", "1..1,500", path, status=2, env=env)
+    for text, seconds in ("1,250 s", 1.25), ("3:07,5", 187.5), ("1.250", 1.25):
+        found = json.loads(run(MEMVIEW, "report", "--json", "--from", text, path, env=env))
+        assert found["from_seconds"] == seconds
 
 
 def watch_terminal(path, tmp_path, environment):

@@ -16,9 +16,16 @@ char *mv_format_bytes(guint64 bytes)
     return g_strdup_printf("%.1f %s", value, _(units[unit]));
 }
 
+const char *mv_thousands_separator(void)
+{
+    if (*localeconv()->thousands_sep)
+        return localeconv()->thousands_sep;
+    return g_str_equal(localeconv()->decimal_point, ",") ? "." : ",";
+}
+
 char *mv_format_count(guint64 count)
 {
-    const char *separator = *localeconv()->thousands_sep ? localeconv()->thousands_sep : ",";
+    const char *separator = mv_thousands_separator();
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%" G_GUINT64_FORMAT, count);
     for (gssize position = (gssize)text->len - 3; position > 0; position -= 3)

@@ -5,6 +5,7 @@
 
 char *mv_format_bytes(guint64 bytes);
 char *mv_format_count(guint64 count);
+const char *mv_thousands_separator(void);
 /* "3.2 MiB in 1,024 blocks" */
 char *mv_format_blocks(guint64 bytes, guint64 blocks);
 

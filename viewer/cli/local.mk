@@ -21,8 +21,6 @@ memview_SOURCES = \
 	viewer/cli/commands.h \
 	viewer/cli/device.c \
 	viewer/cli/device.h \
-	viewer/cli/duration.c \
-	viewer/cli/duration.h \
 	viewer/cli/input-commands.h \
 	viewer/cli/input-options.c \
 	viewer/cli/input-options.h \
@@ -30,11 +28,11 @@ memview_SOURCES = \
 	viewer/cli/options.c \
 	viewer/cli/options.h \
 	viewer/cli/perf-commands.h \
+	viewer/cli/quantities.c \
+	viewer/cli/quantities.h \
 	viewer/cli/query-options.c \
 	viewer/cli/query-options.h \
 	viewer/cli/sampling.c \
 	viewer/cli/sampling.h \
 	viewer/cli/screen.c \
-	viewer/cli/screen.h \
-	viewer/cli/size.c \
-	viewer/cli/size.h
+	viewer/cli/screen.h

@@ -1,9 +1,8 @@
 #include "viewer/cli/options.h"
 
 #include "viewer/capture/events.h"
-#include "viewer/cli/duration.h"
+#include "viewer/cli/quantities.h"
 #include "viewer/cli/sampling.h"
-#include "viewer/cli/size.h"
 
 #include <glib/gi18n.h>
 
@@ -38,6 +37,14 @@ static gboolean take_width(const char *option, const char *text, gpointer data, 
            mv_usage_error(error, _("%s needs a number from 300 to 8000, not “%s”"), option, text);
 }
 
+gboolean mv_refuse_ambiguous(const char *option, const char *text, GError **error)
+{
+    return mv_usage_error(error,
+                          _("%s: “%s” is ambiguous, since its separator could mark thousands or a "
+                            "fraction. Write it as in 1500 or 1.5k"),
+                          option, text);
+}
+
 static gboolean take_limit(const char *option, const char *text, gpointer data, GError **error)
 {
     MvOptions *self = data;
@@ -46,19 +53,21 @@ static gboolean take_limit(const char *option, const char *text, gpointer data, 
            !g_str_equal(option + strlen("--max-"), mv_threshold_name(kind)))
         kind++;
     self->given_limits |= 1U << kind;
-    if (kind == MV_THRESHOLD_DESCRIPTORS_GROWTH || kind == MV_THRESHOLD_THREADS_GROWTH) {
-        return mv_parse_count_rate(text, &self->limits[kind]) ||
-               mv_usage_error(error, _("%s needs a rate, such as 0 or 10/h, not “%s”"), option,
-                              text);
-    }
-    if (kind == MV_THRESHOLD_GROWTH) {
-        return mv_parse_rate(text, &self->limits[kind]) ||
-               mv_usage_error(error, _("%s needs a rate, such as 64k/h or 1.5M/day, not “%s”"),
-                              option, text);
-    }
-    return mv_parse_size(text, &self->limits[kind]) ||
-           mv_usage_error(error, _("%s needs a size, such as 0, 64k or 1.5M, not “%s”"), option,
-                          text);
+    gboolean is_count =
+        kind == MV_THRESHOLD_DESCRIPTORS_GROWTH || kind == MV_THRESHOLD_THREADS_GROWTH;
+    guint64 *limit = &self->limits[kind];
+    if (is_count                      ? mv_parse_count_rate(text, limit)
+        : kind == MV_THRESHOLD_GROWTH ? mv_parse_rate(text, limit)
+                                      : mv_parse_size(text, limit))
+        return TRUE;
+    if (mv_is_ambiguous_number(text))
+        return mv_refuse_ambiguous(option, text, error);
+    return mv_usage_error(error,
+                          is_count ? _("%s needs a rate, such as 0 or 10/h, not “%s”")
+                          : kind == MV_THRESHOLD_GROWTH
+                              ? _("%s needs a rate, such as 64k/h or 1.5M/day, not “%s”")
+                              : _("%s needs a size, such as 0, 64k or 1.5M, not “%s”"),
+                          option, text);
 }
 
 static gboolean take_suppressions(G_GNUC_UNUSED const char *option, const char *path, gpointer data,

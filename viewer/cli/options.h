@@ -86,6 +86,9 @@ guint mv_options_row_limit(const MvOptions *self);
 /* "2.5", "90s" or "2h". An error names `option`. */
 gboolean mv_parse_time(const char *option, const char *text, guint64 *out_ms, GError **error);
 
+/* For a size that mv_is_ambiguous_number(). Always returns FALSE. */
+gboolean mv_refuse_ambiguous(const char *option, const char *text, GError **error);
+
 /* From --key or MEMTRACE_KEY; NULL if neither has one. */
 const char *mv_options_key(const MvOptions *self);
 

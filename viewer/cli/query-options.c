@@ -1,5 +1,5 @@
 #include "viewer/cli/options.h"
-#include "viewer/cli/size.h"
+#include "viewer/cli/quantities.h"
 #include "viewer/report/table.h"
 
 #include <glib/gi18n.h>
@@ -80,6 +80,10 @@ static gboolean take_bounds(const char *option, const char *text, gpointer data,
     g_auto(GStrv) ends = g_strsplit(text, "..", 2);
     const char *first = ends[0] ? ends[0] : "", *last = ends[0] && ends[1] ? ends[1] : first;
     guint64 least = 0, most = G_MAXUINT64;
+    for (GStrv end = ends; is_size && *end; end++) {
+        if (mv_is_ambiguous_number(*end) && !mv_parse_size(*end, &(guint64){ 0 }))
+            return mv_refuse_ambiguous(option, *end, error);
+    }
     if ((!*first && !*last) || (*first && !parse_end(option, first, &least)) ||
         (*last && !parse_end(option, last, &most)) || least > most) {
         return mv_usage_error(error, _("%s needs a value or a range, such as %s, not “%s”"), option,
