@@ -1,6 +1,7 @@
 """A dump opens from a serial console's log, whatever else the log has."""
 
 import base64
+import json
 import random
 import subprocess
 import zlib
@@ -100,3 +101,48 @@ def test_a_log_in_a_pipe():
     done = subprocess.run([MEMVIEW, "report", "--json", "/dev/stdin"], capture_output=True,
                           input=("boot\n" * 50_000 + PLAIN).encode(), timeout=60)
     assert b'"peak_bytes" : 5100' in done.stdout.replace(b'":', b'" :')
+
+
+def packed(tool, data):
+    return subprocess.run([tool], input=data, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize("tool", ["gzip", "zstd", "xz"])
+@pytest.mark.parametrize("data", [CAPTURE, PLAIN.encode("utf-16")], ids=["capture", "log"])
+def test_a_compressed_file_opens(open_log, tool, data):
+    assert open_log(packed(tool, data)) == open_log(CAPTURE)
+    assert open_log(packed(tool, data[:100]) + packed(tool, data[100:])) == open_log(CAPTURE)
+    assert "damaged or cut off" in open_log(packed(tool, data)[:40])
+    piped = subprocess.run([MEMVIEW, "report", "/dev/stdin"], input=packed(tool, data),
+                           capture_output=True)
+    assert piped.returncode == 0 and b"app" in piped.stdout
+
+
+def test_a_compressed_file_that_is_cut_off_never_passes_for_a_whole_one(open_log, tmp_path):
+    filler = random.Random(1).randbytes(300_000)
+    assert "cut off" in open_log(packed("gzip", PLAIN.encode() + filler)[:200_000])
+    capture = CAPTURE[:-len(s.END)] + s.chunk(99, filler) + s.END
+    (tmp_path / "cut").write_bytes(packed("gzip", capture)[:200_000])
+    report = json.loads(memview("report", "--json", tmp_path / "cut").stdout)
+    assert not report["complete"] and report["processes"]
+
+
+@pytest.mark.parametrize("copy", [
+    CAPTURE.replace(b"\n", b"\r\n"), CAPTURE.replace(b"\n", b"\r"),
+    bytes(byte & 0x7F for byte in CAPTURE), CAPTURE.decode(errors="replace").encode(),
+    CAPTURE.decode(errors="ignore").encode(), CAPTURE.decode("latin-1").encode("utf-8-sig"),
+    CAPTURE.decode("cp437").encode("utf-16"),
+    packed("gzip", CAPTURE.replace(b"\n", b"\r\n")),
+], ids=["crlf", "cr", "7-bit", "replaced", "dropped", "utf-8", "utf-16", "compressed"])
+def test_a_capture_that_was_copied_as_text_is_named(open_log, copy):
+    assert "text mode" in open_log(copy)
+
+
+def test_a_log_past_its_limit_is_named(tmp_path):
+    with (tmp_path / "log").open("w") as log:
+        log.write(PLAIN)
+        log.truncate((1 << 30) + 1)
+    assert "the limit is 1 GiB" in memview("report", tmp_path / "log").stderr
+    done = subprocess.run(f"cat {tmp_path}/log | {MEMVIEW} report /dev/stdin", shell=True,
+                          capture_output=True, text=True)
+    assert done.returncode == 2 and "64 MiB through a pipe" in done.stderr

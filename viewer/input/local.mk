@@ -16,4 +16,6 @@ libmvcore_a_SOURCES += \
 	viewer/input/log-lines.c \
 	viewer/input/log-lines.h \
 	viewer/input/open.c \
-	viewer/input/open.h
+	viewer/input/open.h \
+	viewer/input/unpack.c \
+	viewer/input/unpack.h

@@ -1,5 +1,6 @@
-/* Opens a capture by its path. The file may also be a pipe, a console log that holds a dump, or a
- * file of heaptrack's. Each of those is first turned into a capture in a temporary file. */
+/* Opens a capture by its path. The file may also be a pipe, compressed, a console log that holds a
+ * dump, or a file of heaptrack's. Each of those is first turned into a capture in a temporary file.
+ */
 #pragma once
 
 #include "viewer/capture/capture.h"
