@@ -43,6 +43,7 @@ typedef enum {
     MT_CHUNK_SYSTEM = 11,
     MT_CHUNK_PIECE = 12,
     MT_CHUNK_HISTORY = 13,
+    MT_CHUNK_DEATH = 14,
 } MtChunkKind;
 
 typedef enum { MT_CODEC_NONE = 0, MT_CODEC_ZSTD = 1 } MtCodec;
@@ -156,7 +157,7 @@ enum { MT_GAP_TICK = 1 };
 enum { MT_SYNC_TICK = 1 };
 enum { MT_CLOCK_TICK = 1 };
 enum { MT_NOTICE_TICK = 1, MT_NOTICE_TEXT };
-enum { MT_MARK_PROCESS = 1, MT_MARK_TICK, MT_MARK_LABEL };
+enum { MT_MARK_PROCESS = 1, MT_MARK_TICK, MT_MARK_LABEL, MT_MARK_TOTAL };
 enum {
     MT_SCAN_PROCESS = 1,
     MT_SCAN_ID,

@@ -34,6 +34,7 @@ void mt_describe_marks(MtEncoder *encoder, const MtMarks *marks, uint32_t serial
         mt_record_number(writer, MT_MARK_PROCESS, serial);
         mt_record_number(writer, MT_MARK_TICK, marks->items[i].tick);
         mt_record_string(writer, MT_MARK_LABEL, marks->items[i].label);
+        mt_record_number(writer, MT_MARK_TOTAL, marks->items[i].total);
         mt_record_end(writer);
     }
 }

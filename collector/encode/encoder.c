@@ -36,7 +36,9 @@ static void deliver(const MtEncoder *encoder, MtChunkKind kind, const uint8_t *p
     if (!size)
         return;
     MtChunk chunk = { kind, MT_CODEC_NONE, size, payload, size };
-    compress(&chunk);
+    /* A collector must be able to read when a capture began, even if it was built without zstd. */
+    if (kind != MT_CHUNK_RECORDS || *payload != MT_RECORD_SEGMENT)
+        compress(&chunk);
     if (encoder->only) {
         encoder->only->rewind_count = 0; /* This would not be sent again. */
         mt_sink_add(encoder->only, &chunk);

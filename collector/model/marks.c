@@ -5,23 +5,43 @@
 #include "collector/model/model.h"
 #include "collector/model/sampling.h"
 
-/* Each mark takes a tick, so a burst of them runs ahead of the clock. */
-enum { MAX_MARKS = 256, MAX_LEAD_TICKS = 200 };
+enum {
+    KEPT_MARKS = 1024,
+    SPARE_MARKS = 128, /* Old marks are forgotten this many at a time. */
+    /* Each mark takes a tick, so a burst of them runs ahead of the clock. That leaves room for a
+     * second's worth at once, and for what piles up while the collector is busy. */
+    MAX_LEAD_TICKS = 3 * MT_TICKS_PER_SECOND / 2,
+};
+
+static void forget_old(MtMarks *marks)
+{
+    uint32_t count = 0;
+    while (marks->count - count > KEPT_MARKS && !mt_is_unsent(marks->items[count].epoch))
+        count++;
+    if (!count)
+        return;
+    mt_notice("only the latest %d marks are kept on the device, so blocks from before those count "
+              "as generation 0",
+              KEPT_MARKS);
+    marks->count -= count;
+    memmove(marks->items, &marks->items[count], marks->count * sizeof *marks->items);
+}
 
 void mt_marks_add(MtMarks *marks, const void *label, size_t label_bytes)
 {
-    if (mt_clock.tick >= mt_clock.now_ms + MAX_LEAD_TICKS) {
-        mt_notice("marks came faster than %d a second, and some were dropped", MT_TICKS_PER_SECOND);
-        return;
+    if (marks->count >= KEPT_MARKS + SPARE_MARKS)
+        forget_old(marks);
+    uint64_t total = marks->count ? marks->items[marks->count - 1].total + 1 : 1;
+    /* A first mark is always taken, since it is what carries the count of those that are not. */
+    bool is_too_fast = marks->count && mt_clock.tick >= mt_clock.now_ms + MAX_LEAD_TICKS;
+    MtMark *mark = is_too_fast ? NULL : mt_array_push(marks);
+    if (!mark && marks->count) {
+        marks->items[marks->count - 1].total = total;
+        mt_mark_changed(&marks->items[marks->count - 1].epoch);
     }
-    if (marks->count == MAX_MARKS) {
-        mt_notice("only the latest %d marks are kept on the device", MAX_MARKS);
-        memmove(marks->items, &marks->items[1], --marks->count * sizeof *marks->items);
-    }
-    MtMark *mark = mt_array_push(marks);
     if (!mark)
         return;
-    *mark = (MtMark){ .tick = ++mt_clock.tick };
+    *mark = (MtMark){ .tick = ++mt_clock.tick, .total = total };
     mt_mark_changed(&mark->epoch);
     memcpy(mark->label, label, label_bytes < MT_MAX_LABEL_BYTES ? label_bytes : MT_MAX_LABEL_BYTES);
 }

@@ -7,11 +7,12 @@ typedef struct MtProcess MtProcess;
 
 typedef struct {
     uint64_t tick;
+    uint64_t total; /* Of the marks that were set before the next that is kept, dropped or not. */
     uint32_t epoch;
     char label[MT_MAX_LABEL_BYTES + 1];
 } MtMark;
 
-/* The latest ones, oldest first. */
+/* The latest ones and all that are not sent yet, oldest first. */
 typedef MT_ARRAY(MtMark) MtMarks;
 
 /* Starts a new tick. Everything before the mark must have been booked. */

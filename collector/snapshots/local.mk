@@ -1,6 +1,8 @@
 libcollector_a_SOURCES += \
 	collector/snapshots/content.c \
 	collector/snapshots/content.h \
+	collector/snapshots/earlier-runs.c \
+	collector/snapshots/earlier-runs.h \
 	collector/snapshots/module-list.c \
 	collector/snapshots/module-list.h \
 	collector/snapshots/output.c \

@@ -4,18 +4,19 @@
 #include "collector/base/clock.h"
 #include "collector/base/notices.h"
 #include "collector/snapshots/content.h"
+#include "collector/snapshots/earlier-runs.h"
 #include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 /* The collector of the run just before may still be on its way out. */
-enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_US = 20000, SUMMARY_MS = 60000 };
+enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_US = 20000, OPEN_ATTEMPTS = 4, SUMMARY_MS = 60000 };
 
 void mt_output_init(MtOutput *output, MtStream *stream)
 {
@@ -66,10 +67,29 @@ static bool is_planted(const char *path, const struct stat *file)
            folder.st_mode & S_ISVTX && folder.st_uid != file->st_uid;
 }
 
-bool mt_output_open(MtOutput *output, const char *path, uint64_t limit_bytes)
+/* While we waited for its lock, the run that held it may have given the file another name. */
+static bool is_at_path(const MtOutput *output, int fd, struct stat *file)
 {
-    output->path = path;
-    output->half_bytes = limit_bytes / 2;
+    struct stat named;
+    return fstat(fd, file) == 0 && stat(output->path, &named) == 0 &&
+           named.st_dev == file->st_dev && named.st_ino == file->st_ino;
+}
+
+static bool set_aside(MtOutput *output)
+{
+    int error = mt_earlier_run_set_aside(output->path);
+    if (!error)
+        return true;
+    char reason[128];
+    snprintf(reason, sizeof reason, "what it holds cannot be set aside (%s); move or empty it",
+             strerror(-error));
+    return fail(output, reason);
+}
+
+/* Leaves `*out` at -1 if the file was not the one to write to, and the next will be. */
+static bool try_to_open(MtOutput *output, int *out)
+{
+    const char *path = output->path;
     /* O_NONBLOCK refuses a pipe that nobody reads, instead of hanging on it. */
     mt_autoclose int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
     struct stat status;
@@ -77,15 +97,35 @@ bool mt_output_open(MtOutput *output, const char *path, uint64_t limit_bytes)
         return fail(output, strerror(errno));
     output->is_regular = S_ISREG(status.st_mode);
     if (output->is_regular) {
+        char real[PATH_MAX];
         if (is_planted(path, &status))
             return fail(output, "it belongs to another user");
+        if (realpath(path, real))
+            mt_text_copy(output->path, sizeof output->path, real);
         if (!lock(fd))
             return fail(output, "another run is recording to it");
-        if (ftruncate(fd, 0) != 0)
-            return fail(output, strerror(errno));
+        if (!is_at_path(output, fd, &status))
+            return true;
         fchmod(fd, status.st_mode & 0700);
+        if (status.st_size)
+            return set_aside(output);
     }
-    start_segment(output, mt_steal_fd(&fd));
+    *out = mt_steal_fd(&fd);
+    return true;
+}
+
+bool mt_output_open(MtOutput *output, const char *path, uint64_t limit_bytes)
+{
+    mt_text_copy(output->path, sizeof output->path, path);
+    output->half_bytes = limit_bytes / 2;
+    int fd = -1;
+    for (unsigned attempt = 0; fd < 0; attempt++) {
+        if (attempt == OPEN_ATTEMPTS)
+            return fail(output, "another run is recording to it");
+        if (!try_to_open(output, &fd))
+            return false;
+    }
+    start_segment(output, fd);
     mt_output_write(output, false);
     return mt_output_is_open(output);
 }
@@ -138,6 +178,26 @@ static int replace_file(MtOutput *output)
     return mt_steal_fd(&fd);
 }
 
+static void look_for_death(MtOutput *output)
+{
+    for (const MtProcess *process = output->stream->sources.model->processes; process;
+         process = process->next)
+        output->has_seen_death |=
+            mt_process_has_died(process) || mt_process_has_failed_gravely(process);
+}
+
+/* The file has just got an end chunk. This tells the next run what the capture is worth. */
+static void note_death(MtOutput *output)
+{
+    if (!output->has_seen_death || output->sink.error)
+        return;
+    ssize_t size = mt_earlier_run_note_death(output->sink.fd);
+    if (size < 0)
+        output->sink.error = (int)size;
+    else
+        output->sink.total_bytes += (size_t)size;
+}
+
 static void write_summary(MtOutput *output)
 {
     output->summary_ms = mt_clock.now_ms;
@@ -147,6 +207,7 @@ static void write_summary(MtOutput *output)
             : -errno;
     if (size < 0 || ftruncate(output->sink.fd, size) != 0)
         output->sink.error = size < 0 ? (int)size : -errno;
+    note_death(output);
 }
 
 static void rotate(MtOutput *output)
@@ -173,6 +234,7 @@ void mt_output_write(MtOutput *output, bool complete)
 {
     if (!mt_output_is_open(output))
         return;
+    look_for_death(output);
     if (output->is_summary) {
         if ((complete && !output->sink.has_end) ||
             mt_clock.now_ms - output->summary_ms >= SUMMARY_MS)
@@ -181,9 +243,12 @@ void mt_output_write(MtOutput *output, bool complete)
     } else if (output->sink.is_full) {
         rotate(output);
     }
-    if (complete && output->is_regular && !output->is_summary)
+    bool ends = complete && output->is_regular && !output->is_summary && !output->sink.has_end;
+    if (ends)
         mt_sink_add_end(&output->sink);
     mt_sink_write(&output->sink);
+    if (ends)
+        note_death(output);
     if (output->sink.error)
         release(output);
 }

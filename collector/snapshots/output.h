@@ -3,13 +3,16 @@
 
 #include "collector/stream/stream.h"
 
+#include <limits.h>
+
 typedef struct {
     MtStream *stream;
     MtSink sink;
-    const char *path;
+    char path[PATH_MAX]; /* Of the file itself, where the user named a link to it. */
     uint64_t half_bytes; /* Of the size limit, for each of two files. */
     bool is_regular;
     bool has_failed;
+    bool has_seen_death;
     /* The totals alone fill a file, so it gets no events, and is written afresh now and then. */
     bool is_summary;
     uint64_t summary_ms;
@@ -18,7 +21,7 @@ typedef struct {
 /* `output` starts as zeros. */
 void mt_output_init(MtOutput *output, MtStream *stream);
 
-/* Locks the file, and only then empties it. */
+/* Locks the file, and only then sets aside what it holds. */
 bool mt_output_open(MtOutput *output, const char *path, uint64_t limit_bytes);
 
 /* Whether there is a file that can still be written, and whether there was one that cannot. */

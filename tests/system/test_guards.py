@@ -153,7 +153,7 @@ def test_overwritten_ring_harms_neither_side(target, seed):
     assert int(re.search(r"using (\d+)", status)[1]) < 16 << 10
 
 
-def test_next_run_replaces_the_file(target):
+def test_next_run_gets_a_new_file(target):
     env = {"MEMTRACE_OUTPUT": target.folder / "again.memtrace"}
     for _ in range(3):
         assert target.trace([target.compile("known.c")], env).messages == []

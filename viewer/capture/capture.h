@@ -43,6 +43,7 @@ typedef struct {
     GArray *gaps;         /* MvGap, by time. */
     GArray *notices;      /* MvNote */
     GArray *marks;        /* MvNote */
+    guint64 set_marks;    /* With those that are missing. An old collector does not count them. */
     MvSlices *slices;
     MvSystem *system;
     MvPerf *perf;
@@ -56,6 +57,7 @@ typedef struct {
     gboolean ends_with_end_chunk;
     gboolean has_trailing_bytes;
     GHashTable *processes_by_serial;
+    guint64 set_common_marks; /* The part of `set_marks` that is for every process. */
     GMutex modules_lock;
     GPtrArray *modules; /* MvModuleInfo, by id. */
     GPtrArray *owned;   /* Blocks that the modules point to. */

@@ -133,6 +133,11 @@ static gboolean read_notice(MvCapture *self, const MtRecord *record)
 
 static gboolean read_mark(MvCapture *self, const MtRecord *record)
 {
+    MvProcess *process = mv_capture_get_process(self, record->number[MT_MARK_PROCESS]);
+    guint64 *known = process ? &process->set_marks : &self->set_common_marks;
+    guint64 total = MAX(record->number[MT_MARK_TOTAL], *known);
+    self->set_marks += total - *known;
+    *known = total;
     return add_note(self, self->marks, record->number[MT_MARK_TICK], &record->bytes[MT_MARK_LABEL],
                     record->number[MT_MARK_PROCESS]);
 }

@@ -104,6 +104,7 @@ typedef struct {
     guint segment;       /* The last one that defined the process. */
     gboolean is_ignored; /* A sum that repeats processes which the capture already has. */
     guint64 latest_folded;
+    guint64 set_marks;    /* Its part of the capture's. */
     guint64 trouble_tick; /* Keeps `troubles` in order. */
     guint pause;          /* The index in `troubles` of the pause that is going on. */
     gboolean awaits_sync;

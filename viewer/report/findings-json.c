@@ -251,6 +251,7 @@ void mv_json_set_common_findings(JsonObject *report, const MvResult *result)
     mv_json_set_number_or_null(report, "seconds_to_exhaustion", ticks_left != 0,
                                ticks_left / MT_TICKS_PER_SECOND);
     set_marks(report, result->marks);
+    mv_json_set_number(report, "lost_marks", result->lost_marks);
     set_suppressions(report, result->suppressor.hidden);
 }
 

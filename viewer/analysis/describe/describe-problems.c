@@ -184,6 +184,11 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
                        "%s events were lost, so blocks that were freed may show as not freed.",
                        result->lost_events),
               result->lost_events);
+    add_count(problems,
+              ngettext("%s mark is missing, so its generation is joined to an earlier one.",
+                       "%s marks are missing, so their generations are joined to earlier ones.",
+                       result->lost_marks),
+              result->lost_marks);
     add_process_problems(problems, result);
     add_named(problems, result, describe_unseen_blocks);
     add_named(problems, result, describe_cut_stacks);

@@ -55,6 +55,7 @@ MvResult *mv_result_new(const MvQuery *query, MvCapture *capture)
     g_array_set_clear_func(self->events, clear_event_result);
     self->device = capture->device;
     self->marks = mv_list_marks(capture);
+    self->lost_marks = capture->set_marks - MIN(capture->set_marks, self->marks->len);
     mv_suppressor_init(&self->suppressor, query->suppressions, query->resolver);
     self->notices = g_ptr_array_new();
     if (capture->damage)

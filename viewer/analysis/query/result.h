@@ -79,6 +79,7 @@ typedef struct {
     gboolean is_cut;          /* The capture has no proper end. */
     guint64 missed_processes; /* They ran only while the link was down. */
     guint64 lost_events;
+    guint64 lost_marks;
     guint64 available_bytes; /* On the device, at `available_tick`; 0 if unknown. */
     guint64 available_tick;
     guint64 profiler_bytes; /* What the profiler took of the device then. */
