@@ -15,7 +15,7 @@ def test_json_has_every_field(memview):
         "complete": True, "lost_events": 0, "from_seconds": 0, "to_seconds": 4.001, "notices": [],
         "available_bytes": None, "seconds_to_exhaustion": None, "marks": [], "suppressions": [],
         "estimated": False, "missed_processes": 0, "snapshot": None, "profiler_bytes": None,
-        "events": [], "approximate": False, "limit": None,
+        "events": [], "approximate": False, "limit": None, "lost_marks": 0,
         "device": {"host": "router", "kernel": None, "os": None, "ram_bytes": None,
                    "page_cache_bytes": None, "slab_bytes": None, "tmpfs_bytes": None,
                    "anonymous_bytes": None, "kernel_bytes": None, "swap_bytes": None,
