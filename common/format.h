@@ -250,9 +250,14 @@ typedef enum {
     MT_CAUSE_LOW_MEMORY = 3,
     MT_CAUSE_EXEC = 4,
     MT_CAUSE_STOP = 5,
+    MT_CAUSE_GROWTH = 6,
 } MtScanCause;
 
-enum { MT_SCAN_FLAG_THREADS_RAN = 1 << 0 };
+enum {
+    MT_SCAN_FLAG_THREADS_RAN = 1 << 0,
+    MT_SCAN_FLAG_LOWER_BOUND = 1 << 1, /* It did not know every block, so more may be leaked. */
+    MT_SCAN_FLAG_ESTIMATE = 1 << 2,    /* Some of its rows are from a sample. */
+};
 
 typedef enum { MT_LEAK_DIRECT = 0, MT_LEAK_INDIRECT = 1, MT_LEAK_INTERIOR = 2 } MtLeakClass;
 

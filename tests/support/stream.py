@@ -124,8 +124,8 @@ def leaks(serial: int, number: int, *rows: bytes) -> bytes:
     return chunk(9, varints(serial, number) + b"".join(rows))
 
 
-def scan(serial: int, number: int, tick: int, refusal: str | None = None) -> bytes:
-    return record(13, serial, number, tick, 0, refusal, 2500, 40, 8192)
+def scan(serial: int, number: int, tick: int, refusal: str | None = None, flags: int = 0) -> bytes:
+    return record(13, serial, number, tick, 0, refusal, 2500, 40, 8192, flags)
 
 
 def heap_map(serial: int, number: int, cell_bytes: int, cells: dict[int, int]) -> bytes:

@@ -21,7 +21,8 @@ def test_leaks_are_grouped_under_their_owner(memview):
     assert process["scan"] == {
         "seconds": 2, "cause": "request", "pause_seconds": 0.0025, "blocks": 40,
         "direct_bytes": 64, "direct_blocks": 2, "indirect_bytes": 500, "indirect_blocks": 5,
-        "interior_bytes": 9, "interior_blocks": 1, "threads_ran": False}
+        "interior_bytes": 9, "interior_blocks": 1, "threads_ran": False, "lower_bound": False,
+        "estimated": False}
     owner, interior = process["leaks"]
     assert (owner["class"], owner["bytes"], owner["held_bytes"]) == ("direct", 64, 500)
     assert bytes.fromhex(owner["preview"]) == b'a"\x1b[2J\xff'
@@ -35,6 +36,20 @@ def test_text_leads_with_leaks_and_escapes_previews(memview):
     text = memview("report", "file", capture=capture(SCAN))
     assert text.splitlines()[2].startswith("Leaked in app (pid 101): 564 B in 7 blocks")
     assert "2.5 ms" in text and r'"a\"\x1b[2J\xff"' in text and "\x1b" not in text
+
+
+@pytest.mark.parametrize("flags, rows, heading, leaked, status", [
+    (2, ROWS, "at least 564 B in 7 blocks", 564, 1),
+    (6, ROWS, "at least an estimated 564 B in 7 blocks", 564, 1),
+    (6, (), "not known", None, 2)])
+def test_a_scan_that_lacked_blocks_is_never_an_all_clear(memview, flags, rows, heading, leaked,
+                                                         status):
+    data = capture(s.leaks(1, 1, *rows), s.scan(1, 1, 2000, flags=flags))
+    process = process_report(memview, data)
+    assert (process["leaked_bytes"], process["scan"]["lower_bound"]) == (leaked, True)
+    assert process["scan"]["estimated"] == (flags == 6)
+    assert f"Leaked in app (pid 101): {heading}" in memview("report", "file", capture=data)
+    memview("check", "--max-leaked=0", "file", capture=data, status=status)
 
 
 def test_a_very_deep_stack_is_cut_in_json(memview):

@@ -144,6 +144,8 @@ gboolean mv_decode_scan(MvCapture *self, MvProcess *process, const MtRecord *rec
         .pause_us = record->number[MT_SCAN_PAUSE_US],
         .blocks = record->number[MT_SCAN_BLOCKS],
         .threads_ran = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_THREADS_RAN) != 0,
+        .is_lower_bound = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_LOWER_BOUND) != 0,
+        .is_estimate = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_ESTIMATE) != 0,
         .rows = take_rows(&findings->pending_rows),
     };
     g_ptr_array_add(findings->scans, scan);

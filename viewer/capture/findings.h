@@ -25,6 +25,8 @@ typedef struct {
     guint64 pause_us;
     guint64 blocks;
     gboolean threads_ran;
+    gboolean is_lower_bound; /* It did not know every block. */
+    gboolean is_estimate;
     GArray *rows; /* MvLeakRow */
 } MvScan;
 

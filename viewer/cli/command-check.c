@@ -32,8 +32,9 @@ static Outcome judge(const MvResult *result, MvThreshold kind, guint64 limit, GP
     guint before = doubts->len;
     mv_threshold_list_doubts(result, kind, limit, doubts);
     guint64 value = mv_threshold_value(result, kind);
-    /* A lost free makes a figure too high. Every other doubt can only make it too low. */
-    gboolean is_proven = value > limit && !result->lost_events;
+    /* A lost free makes a figure too high, unless a scan has checked it. Every other doubt can only
+     * make it too low. */
+    gboolean is_proven = value > limit && (kind == MV_THRESHOLD_LEAKED || !result->lost_events);
     Outcome outcome = is_proven ? FAILED : doubts->len > before ? UNKNOWN : PASSED;
     print_outcome(outcome, kind, value, limit);
     return outcome;

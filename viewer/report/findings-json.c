@@ -7,7 +7,8 @@ static const char *const classes[] = { "direct", "indirect", "interior" };
 static const char *const cause_names[MV_CAUSES] = { "heap",         "allocator", "mapping",
                                                     "thread_stack", "stack",     "shared",
                                                     "unexplained" };
-static const char *const causes[] = { "request", "timer", "exit", "low_memory", "exec", "stop" };
+static const char *const causes[] = { "request", "timer", "exit",  "low_memory",
+                                      "exec",    "stop",  "growth" };
 static const char *const confidences[] = { "low", "medium", "high" };
 
 static void set_scan(JsonObject *process, const MvLeaks *leaks)
@@ -32,6 +33,8 @@ static void set_scan(JsonObject *process, const MvLeaks *leaks)
         mv_json_set_number(object, blocks, leaks->blocks[class]);
     }
     json_object_set_boolean_member(object, "threads_ran", scan->threads_ran);
+    json_object_set_boolean_member(object, "lower_bound", scan->is_lower_bound);
+    json_object_set_boolean_member(object, "estimated", scan->is_estimate);
 }
 
 /* As text, since many readers of JSON keep only 53 bits of a number. */

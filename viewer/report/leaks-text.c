@@ -77,6 +77,19 @@ static void write_scan(const MvLeaks *leaks, FILE *out)
     }
 }
 
+static void write_lower_bound(const char *name, const char *total, const MvScan *scan, FILE *out)
+{
+    if (!total)
+        fprintf(out, _("\nLeaked in %s: not known\n"), name);
+    else if (scan->is_estimate)
+        fprintf(out, _("\nLeaked in %s: at least an estimated %s\n"), name, total);
+    else
+        fprintf(out, _("\nLeaked in %s: at least %s\n"), name, total);
+    fprintf(
+        out, "  %s\n",
+        _("The scan did not know every block, and misses leaks that unknown memory points to."));
+}
+
 static void write_process(const MvProcessResult *process, const MvFrameFilter *frame_filter,
                           FILE *out)
 {
@@ -86,7 +99,9 @@ static void write_process(const MvProcessResult *process, const MvFrameFilter *f
     g_autofree char *total = mv_format_blocks(process->figures.metrics[MV_METRIC_LEAKED], blocks);
     guint64 uncertain_blocks = leaks->blocks[MT_LEAK_INTERIOR];
     g_autofree char *uncertain = mv_format_blocks(leaks->bytes[MT_LEAK_INTERIOR], uncertain_blocks);
-    if (blocks && uncertain_blocks)
+    if (leaks->scan->is_lower_bound)
+        write_lower_bound(name, blocks ? total : NULL, leaks->scan, out);
+    else if (blocks && uncertain_blocks)
         fprintf(out, _("\nLeaked in %s: %s that nothing can reach; %s uncertain\n"), name, total,
                 uncertain);
     else if (blocks)

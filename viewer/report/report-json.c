@@ -37,6 +37,13 @@ static void set_identity(JsonObject *object, const MvProcessInfo *info)
     mv_json_set_number(object, "folded_processes", info->folded);
 }
 
+/* A script that tests for 0 must not take a lower bound of nothing for an all-clear. */
+static gboolean knows_leaked_bytes(const MvProcessResult *process)
+{
+    const MvScan *scan = process->leaks.scan;
+    return scan && (!scan->is_lower_bound || process->figures.metrics[MV_METRIC_LEAKED]);
+}
+
 static void set_figures(JsonObject *object, const MvProcessResult *process, gboolean has_calls)
 {
     const MvFigures *figures = &process->figures;
@@ -60,7 +67,7 @@ static void set_figures(JsonObject *object, const MvProcessResult *process, gboo
         if (mt_site_kind(kind)->unit == MT_UNIT_DESCRIPTORS)
             mv_json_set_number(by_kind, mt_site_kind(kind)->name, process->descriptors[kind]);
     }
-    mv_json_set_number_or_null(object, "leaked_bytes", process->leaks.scan != NULL,
+    mv_json_set_number_or_null(object, "leaked_bytes", knows_leaked_bytes(process),
                                figures->metrics[MV_METRIC_LEAKED]);
     mv_json_set_number_or_null(object, "uncertain_bytes", process->leaks.scan != NULL,
                                process->leaks.bytes[MT_LEAK_INTERIOR]);

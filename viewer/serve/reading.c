@@ -91,7 +91,8 @@ static void add_running(MvProgram *program, const MvProcessResult *process, cons
     add(program, MV_FIGURE_MAPPED, (double)metrics[MV_METRIC_MAPPED]);
     program->figures[MV_FIGURE_PEAK] =
         fmax(program->figures[MV_FIGURE_PEAK], (double)metrics[MV_METRIC_PEAK]);
-    if (process->leaks.scan)
+    /* A lower bound of nothing says nothing. */
+    if (process->leaks.scan && (!process->leaks.scan->is_lower_bound || metrics[MV_METRIC_LEAKED]))
         add(program, MV_FIGURE_LEAKED, (double)metrics[MV_METRIC_LEAKED]);
     if (process->growth.is_known)
         add(program, MV_FIGURE_GROWTH, (double)metrics[MV_METRIC_GROWTH] / SECONDS_PER_HOUR);

@@ -57,6 +57,13 @@ char *mv_format_uncertain(const MvResult *result)
 char *mv_describe_uncertain(const MvResult *result)
 {
     g_autofree char *size = mv_format_uncertain(result);
+    for (guint i = 0; size && i < result->processes->len; i++) {
+        if (g_array_index(result->processes, MvProcessResult, i).info.lost_events)
+            return g_strdup_printf(
+                _("Uncertain: %s, not counted as leaked. Their release may be among "
+                  "the lost events, or only unusual pointers lead there."),
+                size);
+    }
     return size ? g_strdup_printf(_("Uncertain: %s, not counted as leaked. Only interior, packed "
                                     "or tagged pointers lead there."),
                                   size)

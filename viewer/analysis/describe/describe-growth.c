@@ -79,7 +79,8 @@ const char *mv_describe_grower_kind(const MvGrower *grower, const MvProcessResul
     const MvLeaks *leaks = &process->leaks;
     if (is_leaked(grower, leaks))
         return _("heap, leaked");
-    gboolean was_seen = kind->is_scanned && leaks->scan && leaks->scan->tick > grower->since_tick;
+    gboolean was_seen = kind->is_scanned && leaks->scan && !leaks->scan->is_lower_bound &&
+                        leaks->scan->tick > grower->since_tick;
     return was_seen ? _("heap, still reachable") : _("heap");
 }
 

@@ -158,7 +158,9 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
                    : ngettext("%s created thread running or not joined",
                               "%s created threads running or not joined", total);
     case MV_METRIC_LEAKED:
-        return _("%s that the latest scan found unreachable");
+        return result->has_lower_bound
+                   ? _("at least %s unreachable: the latest scan did not know every block")
+                   : _("%s that the latest scan found unreachable");
     default:
         if (result->query.is_instant)
             return _("%s mapped by the program at this instant");

@@ -58,7 +58,7 @@ static gboolean knows_leaks(const MvResult *result, const MvProcessResult *proce
     const MvProcessInfo *info = &process->info;
     const MvScan *scan = process->leaks.scan;
     /* A process that holds nothing has leaked nothing. */
-    if (!process->figures.live_blocks && !result->query.from_tick)
+    if (!process->figures.live_blocks && !result->query.from_tick && !info->sample_bytes)
         return TRUE;
     if (info->folded)
         return !info->unscanned;
@@ -71,8 +71,6 @@ static gboolean knows_leaks(const MvResult *result, const MvProcessResult *proce
 
 static const char *explain_missing_scan(const MvResult *result, const MvProcessInfo *info)
 {
-    if (info->sample_bytes && !info->capped_tick)
-        return _("a scan needs every block, so run it without MEMTRACE_SAMPLE");
     if (!has_ended(result, info))
         return _("it was still running, so record with --scan");
     if (info->end == MT_END_SIGNAL || info->end == MT_END_VANISHED)
@@ -101,14 +99,23 @@ char *mv_describe_missing_scan(const MvResult *result, const MvProcessResult *pr
         name, explain_missing_scan(result, info));
 }
 
+static gboolean has_lower_bound(const MvProcessResult *process)
+{
+    return process->leaks.scan && process->leaks.scan->is_lower_bound;
+}
+
 char *mv_describe_partial_scan(const MvResult *result)
 {
     for (guint i = 0; result->has_scan && i < result->processes->len; i++) {
         const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
-        if (knows_leaks(result, process))
+        if (knows_leaks(result, process) && !has_lower_bound(process))
             continue;
         g_autofree char *name = mv_describe_process(&process->info);
-        return g_strdup_printf(_("The leaks of %s are unknown."), name);
+        return g_strdup_printf(
+            has_lower_bound(process)
+                ? _("The scan of %s did not know every block, so more may be leaked.")
+                : _("The leaks of %s are unknown."),
+            name);
     }
     return NULL;
 }
@@ -153,6 +160,9 @@ static char *doubt_process(const MvResult *result, const MvProcessResult *proces
         return g_strdup_printf(_("events of %s were lost"), name);
     if (info->untraced_children)
         return g_strdup_printf(_("a child of %s could not be traced"), name);
+    if (limit == MV_THRESHOLD_LEAKED && has_lower_bound(process))
+        return g_strdup_printf(_("the scan of %s did not know every block, so more may be leaked"),
+                               name);
     if (limit == MV_THRESHOLD_LEAKED) {
         return process->leaks.refused ? mv_describe_refusal(process)
                                       : mv_describe_missing_scan(result, process);

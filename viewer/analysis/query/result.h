@@ -73,8 +73,9 @@ typedef struct {
     gboolean has_gap;
     gboolean is_net_change;
     gboolean is_sampled;
-    gboolean has_scan;     /* At least one process has been scanned. */
-    gboolean knows_growth; /* At least one has enough history to judge growth. */
+    gboolean has_lower_bound; /* Some scan did not know every block. */
+    gboolean has_scan;        /* At least one process has been scanned. */
+    gboolean knows_growth;    /* At least one has enough history to judge growth. */
     gboolean is_complete;
     gboolean is_cut;          /* The capture has no proper end. */
     guint64 missed_processes; /* They ran only while the link was down. */

@@ -87,6 +87,10 @@ MvResult *mv_query_run(const MvQuery *query, MvCapture *capture, GCancellable *c
     mv_tally_growth(self);
     mv_handover_apply(self);
     self->has_scan = has_scan(self);
+    for (guint i = 0; i < self->processes->len; i++) {
+        const MvScan *scan = g_array_index(self->processes, MvProcessResult, i).leaks.scan;
+        self->has_lower_bound |= scan && scan->is_lower_bound;
+    }
     mv_device_growth_init(&self->device_growth, capture, query->from_tick, query->to_tick);
     mv_forecast_make(self);
     if (!mv_tally_samples(self, cancellable, error) ||

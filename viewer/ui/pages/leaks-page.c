@@ -143,7 +143,11 @@ static char *describe_scans(const MvResult *result)
     }
     g_autofree char *scan = latest ? mv_describe_scan(latest) : NULL;
     g_autofree char *uncertain = mv_describe_uncertain(result);
-    return uncertain ? g_strjoin(" ", uncertain, scan, NULL) : g_steal_pointer(&scan);
+    g_autofree char *partial = result->has_lower_bound && result->figures.metrics[MV_METRIC_LEAKED]
+                                   ? mv_describe_partial_scan(result)
+                                   : NULL;
+    const char *caveat = partial ? partial : uncertain;
+    return caveat ? g_strjoin(" ", caveat, scan, NULL) : g_steal_pointer(&scan);
 }
 
 static void show_notes(MvLeaksPage *self, const MvView *view)
@@ -159,11 +163,10 @@ static void show_notes(MvLeaksPage *self, const MvView *view)
     g_object_set(self->growth_note, "tooltip-text", gtk_label_get_text(self->growth_note), NULL);
     mv_label_show(
         self->no_leaks,
-        partial            ? partial
-        : uncertain        ? _("Nothing is leaked for certain.")
-        : result->has_scan ? _("Nothing is leaked: every block can still be reached.")
-        : result->is_sampled
-            ? _("A scan needs every block, so there is none while allocations are sampled.")
+        partial     ? partial
+        : uncertain ? _("Nothing is leaked for certain.")
+        : result->has_scan
+            ? _("Nothing is leaked: every block can still be reached.")
             : _("A scan pauses the program briefly, and finds the blocks that nothing points to."));
     gtk_widget_set_visible(self->no_leaks_box, !view->leaks->len);
     gtk_widget_set_visible(self->find_button, (!result->has_scan || partial) &&

@@ -52,6 +52,8 @@ static char *write_note(const MvView *view, MvMetric metric)
         part = mv_format_count(figures->live_blocks);
         return g_strdup_printf(ngettext("%s block", "%s blocks", figures->live_blocks), part);
     case MV_METRIC_LEAKED:
+        if (result->has_lower_bound)
+            return g_strdup(_("or more"));
         part = mv_format_uncertain(result);
         return part ? g_strdup_printf(_("%s uncertain"), part) : g_strdup(_("unreachable"));
     case MV_METRIC_GROWTH:
