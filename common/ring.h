@@ -4,7 +4,11 @@
  * Any number of threads write; the collector reads. Messages are ordered by a 32-bit ticket, since
  * 64-bit atomics are library calls on MIPS32 and ARMv5. A writer that stops between taking a ticket
  * and committing leaves a hole. The collector reads past it and marks the slot as held, and writers
- * skip a held slot until the hole is closed. The layout is the same for 32- and 64-bit programs. */
+ * skip a held slot until the hole is closed. The layout is the same for 32- and 64-bit programs.
+ *
+ * Only as many slots are in use as the process's pace calls for. To change their number, the
+ * collector moves the head past every ticket that it has granted, which makes any claim under way
+ * fail, and reads what came before. */
 #pragma once
 
 #include "common/allocators.h"
@@ -15,17 +19,22 @@
 #include <stdatomic.h>
 
 enum {
-    MT_LAYOUT_VERSION = 4, /* Of this file and session.h. The shim and collector must agree. */
+    MT_LAYOUT_VERSION = 5, /* Of this file and session.h. The shim and collector must agree. */
     MT_RING_SLOTS = 1 << 14,
+    MT_RING_MAX_HALVINGS = 5,
     MT_CACHE_LINE_BYTES = 64,
     MT_MESSAGE_TEXT_BYTES = 16,
     MT_MAX_BLOB_BYTES = 2048,
 };
 
-/* The comments name the fields that each message uses. Thread 0 is "no thread". */
+/* Tickets wrap early in every run, so that a fault there cannot hide for days. */
+#define MT_RING_FIRST_TICKET (0U - 4 * MT_RING_SLOTS)
+
+/* The comments name the fields that each message uses. The others may hold anything. Thread 0 is
+ * "no thread". */
 typedef enum {
     MT_MESSAGE_ALLOCATE = 1, /* thread, node, address, size, extra: MtAllocator */
-    MT_MESSAGE_FREE,         /* address, extra: MT_FOLLOWS_UNSAMPLED */
+    MT_MESSAGE_FREE,         /* address, and if the shim samples, extra: MT_FOLLOWS_UNSAMPLED */
     MT_MESSAGE_RESIZE_BEGIN, /* thread, and as FREE: realloc may release this block */
     MT_MESSAGE_RESIZE_END,   /* as ALLOCATE, and the old block is gone; address 0: only that */
     MT_MESSAGE_FAILED,       /* thread: a call failed, and released nothing */
@@ -105,16 +114,19 @@ typedef struct {
 typedef struct {
     alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t head; /* The next ticket to take. */
 
-    /* The next ticket to read. The collector's release, after it has read the slots and updated
-     * `held`, pairs with the writers' acquire. A futex. */
-    alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t tail;
+    /* Two MtGrants. The collector's release, after it has read the slots and updated `held`, pairs
+     * with the writers' acquire. Up to the second, a claim has nothing else to mind. */
+    alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t room;
+    _Atomic uint32_t plain_room;
     _Atomic uint32_t wake_at; /* Whoever takes this ticket rings the doorbell. */
-    _Atomic uint32_t held_count;
+    /* The collector will not touch the head. It clears this at least a second before it does. */
+    _Atomic uint32_t is_steady;
     _Atomic uint32_t stalled; /* Set by a writer that gave up waiting; cleared by the collector. */
     _Atomic uint32_t paused;  /* Events go without stacks. Either side sets it. */
-    _Atomic uint32_t cut;     /* An MtCut. The collector raises it as stacks fill its memory. */
+    _Atomic uint32_t cut;     /* An MtCut. The collector raises it as its memory fills. */
 
-    alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t waiting; /* A writer sleeps on `tail`. */
+    alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t waiting; /* A writer sleeps on `wakings`. */
+    _Atomic uint32_t wakings;
     _Atomic uint32_t lost_events;
     _Atomic uint32_t untraced_children;
     _Atomic uint32_t saved;  /* The exit has reached the output file. A futex. */
@@ -122,11 +134,11 @@ typedef struct {
 
     alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t held[MT_RING_SLOTS / 32];
     MtMappingAnswer answer;
-    alignas(MT_CACHE_LINE_BYTES) MtMessage slots[MT_RING_SLOTS];
     MtMailbox mailbox;
+    alignas(4096) MtMessage slots[MT_RING_SLOTS];
 } MtRing;
 
-_Static_assert(sizeof(MtMessage) == 32 && offsetof(MtRing, slots) == 3328,
+_Static_assert(sizeof(MtMessage) == 32 && offsetof(MtRing, slots) == 36 << 10,
                "the layout must not depend on the ABI");
 
 /* The futex on which the collector sleeps, shared by all its processes. To wake the collector, add
@@ -135,28 +147,82 @@ typedef struct {
     _Atomic uint32_t rings;
 } MtDoorbell;
 
-static inline bool mt_ring_slot_is_held(MtRing *ring, uint32_t ticket)
+/* A ticket before which writers may claim, with its lowest bits replaced by how many times the ring
+ * has been halved. One word has both, so that they are read together. */
+typedef uint32_t MtGrant;
+enum { MT_GRANT_MASK = 7 };
+
+static inline MtGrant mt_grant(uint32_t end_ticket, unsigned halvings)
 {
-    uint32_t index = ticket % MT_RING_SLOTS;
-    return (atomic_load_explicit(&ring->held[index / 32], memory_order_relaxed) >> index % 32) & 1;
+    return (end_ticket & ~(uint32_t)MT_GRANT_MASK) | halvings;
+}
+
+static inline bool mt_grant_covers(MtGrant grant, uint32_t ticket)
+{
+    return (int32_t)(grant - ticket) > MT_GRANT_MASK;
+}
+
+static inline uint32_t mt_grant_slot_index(MtGrant grant, uint32_t ticket)
+{
+    return ticket & (MT_RING_SLOTS - 1U) >> (grant & MT_GRANT_MASK);
+}
+
+/* A claim's stores depend on a branch on the grant, which orders them on every processor. Where
+ * acquiring takes a barrier, that is relied on instead. */
+#if defined(__arm__) || defined(__mips__)
+#define MT_GRANT_ORDER memory_order_relaxed
+#else
+#define MT_GRANT_ORDER memory_order_acquire
+#endif
+
+/* `is_alone`: no other thread of the process exists. A signal handler may still take a ticket. */
+static inline __attribute__((always_inline)) bool mt_ring_advance(MtRing *ring, uint32_t head,
+                                                                  bool is_alone)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    if (is_alone && atomic_load_explicit(&ring->is_steady, memory_order_relaxed)) {
+        bool is_taken;
+        __asm__ volatile("cmpxchgl %3, %1"
+                         : "+a"(head), "+m"(*(uint32_t *)&ring->head), "=@ccz"(is_taken)
+                         : "r"(head + 1)
+                         : "memory");
+        return is_taken;
+    }
+#endif
+    (void)is_alone;
+    return atomic_compare_exchange_weak_explicit(&ring->head, &head, head + 1, memory_order_relaxed,
+                                                 memory_order_relaxed);
+}
+
+/* Takes the next ticket if nothing is special about it, and returns its slot. Otherwise returns
+ * NULL, and mt_ring_claim() is needed. `*ticket` is stored before it is taken, so that a thread
+ * which leaves by longjmp can later tell which ticket it may hold. */
+static inline __attribute__((always_inline)) MtMessage *
+mt_ring_claim_plainly(MtRing *ring, bool is_alone, volatile uint32_t *ticket)
+{
+    uint32_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+    MtGrant grant = atomic_load_explicit(&ring->plain_room, MT_GRANT_ORDER);
+    *ticket = head;
+    if (__builtin_expect(!mt_grant_covers(grant, head), 0) ||
+        __builtin_expect(!mt_ring_advance(ring, head, is_alone), 0))
+        return NULL;
+    return &ring->slots[mt_grant_slot_index(grant, head)];
 }
 
 typedef enum { MT_CLAIM_TAKEN, MT_CLAIM_SKIPPED, MT_CLAIM_RACED, MT_CLAIM_FULL } MtClaim;
 
-/* Tries to take the next ticket. `*ticket` is stored before it is taken, so that a thread which
- * leaves by longjmp can later tell which ticket it may hold. The caller must commit the slot only
- * after MT_CLAIM_TAKEN. */
+/* Tries to take the next ticket. The caller must commit the slot only after MT_CLAIM_TAKEN. */
 static inline MtClaim mt_ring_claim(MtRing *ring, volatile uint32_t *ticket)
 {
-    /* Read the tail first. Otherwise the head could be older than the tail, and behind it. */
-    uint32_t tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
+    MtGrant grant = atomic_load_explicit(&ring->room, memory_order_acquire);
     uint32_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    if (head - tail >= MT_RING_SLOTS)
+    if (!mt_grant_covers(grant, head))
         return MT_CLAIM_FULL;
     /* The collector changes this bit only as it passes the slot, which it cannot do for `head`
      * before the exchange below. So both sides agree on whether this ticket is skipped. */
-    bool held = atomic_load_explicit(&ring->held_count, memory_order_relaxed) &&
-                mt_ring_slot_is_held(ring, head);
+    uint32_t index = mt_grant_slot_index(grant, head);
+    bool held =
+        atomic_load_explicit(&ring->held[index / 32], memory_order_relaxed) >> index % 32 & 1;
     *ticket = head;
     /* The release keeps that load before the collector's acquire of the head. */
     if (!atomic_compare_exchange_strong_explicit(&ring->head, &head, head + 1, memory_order_release,
@@ -165,12 +231,19 @@ static inline MtClaim mt_ring_claim(MtRing *ring, volatile uint32_t *ticket)
     return held ? MT_CLAIM_SKIPPED : MT_CLAIM_TAKEN;
 }
 
+/* The ring keeps its size while a ticket is not committed. */
 static inline MtMessage *mt_ring_slot(MtRing *ring, uint32_t ticket)
 {
-    return &ring->slots[ticket % MT_RING_SLOTS];
+    MtGrant grant = atomic_load_explicit(&ring->room, memory_order_relaxed);
+    return &ring->slots[mt_grant_slot_index(grant, ticket)];
+}
+
+static inline void mt_message_commit(MtMessage *slot, uint32_t ticket)
+{
+    atomic_store_explicit(&slot->commit, ticket + 1, memory_order_release);
 }
 
 static inline void mt_ring_commit(MtRing *ring, uint32_t ticket)
 {
-    atomic_store_explicit(&mt_ring_slot(ring, ticket)->commit, ticket + 1, memory_order_release);
+    mt_message_commit(mt_ring_slot(ring, ticket), ticket);
 }

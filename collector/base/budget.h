@@ -6,9 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Nothing is given past the limit. The target is lower: past it, the collector keeps less, so that
+ * it never has to refuse what it cannot do without. It is three quarters of the limit, or what the
+ * device can spare if that is less. */
 void mt_budget_set_limit(size_t bytes);
+void mt_budget_set_spare(size_t bytes);
 size_t mt_budget_limit(void);
+size_t mt_budget_target(void);
 size_t mt_budget_used(void);
+
+/* Whether it is the device, and not the limit, that sets the target. */
+bool mt_budget_is_squeezed(void);
 
 /* Whether anything has been refused since the last call. */
 bool mt_budget_take_refusal(void);
@@ -27,6 +35,13 @@ void mt_budget_refund(size_t bytes);
 /* Returns zeroed memory, or NULL past the limit. */
 void *mt_budget_take(size_t bytes);
 void mt_budget_give_back(void *memory, size_t bytes); /* Accepts NULL. */
+
+/* Returns the memory, which may have moved, or NULL with nothing changed. What it gains is zero.
+ * `bytes` is not 0. */
+void *mt_budget_resize(void *memory, size_t old_bytes, size_t bytes);
+
+/* Returns to the system what libc has kept of the memory that was given back. */
+void mt_budget_trim(void);
 
 /* A growing array. Items that have never been written are zero. */
 #define MT_ARRAY(Type)                                 \
@@ -49,4 +64,9 @@ void mt_budget_give_back(void *memory, size_t bytes); /* Accepts NULL. */
     (mt_budget_give_back((array)->items, (size_t)(array)->capacity * sizeof *(array)->items), \
      (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
+/* Gives back the room that no item uses. */
+#define mt_array_shrink(array) \
+    mt_budget_shrink(&(array)->items, &(array)->capacity, (array)->count, sizeof *(array)->items)
+
+void mt_budget_shrink(void *items_pointer, uint32_t *capacity, uint32_t count, size_t item_bytes);
 bool mt_budget_grow(void *items_pointer, uint32_t *capacity, uint32_t wanted, size_t item_bytes);

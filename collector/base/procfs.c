@@ -262,9 +262,8 @@ void mt_procfs_close_all_but(int kept_fd)
         closedir(folder);
 }
 
-bool mt_procfs_resist_oom_killer(void)
+void mt_procfs_claim_no_favour(void)
 {
-    static const char score[] = "-900";
     mt_autoclose int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-    return fd >= 0 && write(fd, score, strlen(score)) > 0;
+    (void)!write(fd, "0", 1);
 }

@@ -60,4 +60,7 @@ void mt_procfs_visit_processes(void (*visit)(void *context, const MtTaskStatus *
 
 /* These two concern the collector itself. The standard streams stay open. */
 void mt_procfs_close_all_but(int kept_fd);
-bool mt_procfs_resist_oom_killer(void); /* Only root may. */
+
+/* Gives up any protection from the OOM killer that it has inherited, so that no smaller process is
+ * killed in its place. */
+void mt_procfs_claim_no_favour(void);

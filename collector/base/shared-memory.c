@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -28,7 +29,29 @@ static bool open_memfd(size_t size, int *own_fd, int *other_fd)
     return *other_fd >= 0;
 }
 
-static bool open_file(const char *folder, size_t size, int *own_fd, int *other_fd)
+/* Otherwise a full file system would kill the program with SIGBUS. */
+bool mt_shared_memory_provide(int own_fd, size_t start, size_t end)
+{
+    static char zeros[16 << 10];
+    for (size_t step; start < end; start += step) {
+        step = end - start < sizeof zeros ? end - start : sizeof zeros;
+        errno = ENOSPC;
+        if (pwrite(own_fd, zeros, step, (off_t)start) != (ssize_t)step)
+            return false;
+    }
+    return true;
+}
+
+void mt_shared_memory_withdraw(void *memory, size_t start, size_t end)
+{
+    size_t mask = (size_t)getpagesize() - 1;
+    start = (start + mask) & ~mask;
+    if (start < end)
+        madvise((uint8_t *)memory + start, end - start, MADV_REMOVE);
+}
+
+static bool open_file(const char *folder, size_t size, size_t usable_bytes, int *own_fd,
+                      int *other_fd)
 {
     mt_close_if_open(own_fd);
     mt_close_if_open(other_fd);
@@ -39,24 +62,18 @@ static bool open_file(const char *folder, size_t size, int *own_fd, int *other_f
         return false;
     *other_fd = open(path, O_RDWR | O_CLOEXEC);
     unlink(path);
-    /* Otherwise a full file system would kill the program with SIGBUS. */
-    static char zeros[4096];
-    for (size_t written = 0; written < size; written += sizeof zeros) {
-        errno = ENOSPC;
-        if (write(*own_fd, zeros, sizeof zeros) != sizeof zeros)
-            return false;
-    }
-    return *other_fd >= 0;
+    return *other_fd >= 0 && ftruncate(*own_fd, (off_t)size) == 0 &&
+           mt_shared_memory_provide(*own_fd, 0, usable_bytes);
 }
 
-int mt_shared_memory_create(size_t size, MtSharedMemory *out)
+int mt_shared_memory_create(size_t size, size_t usable_bytes, MtSharedMemory *out)
 {
     mt_autoclose int own_fd = -1;
     mt_autoclose int other_fd = -1;
     if ((!open_memfd(size, &own_fd, &other_fd) &&
-         !open_file("/dev/shm", size, &own_fd, &other_fd) &&
-         !open_file("/run", size, &own_fd, &other_fd) &&
-         !open_file("/tmp", size, &own_fd, &other_fd)) ||
+         !open_file("/dev/shm", size, usable_bytes, &own_fd, &other_fd) &&
+         !open_file("/run", size, usable_bytes, &own_fd, &other_fd) &&
+         !open_file("/tmp", size, usable_bytes, &own_fd, &other_fd)) ||
         flock(other_fd, LOCK_EX | LOCK_NB) != 0)
         return -errno;
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, own_fd, 0);

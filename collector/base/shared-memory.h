@@ -12,8 +12,14 @@ typedef struct {
     int locked_fd;
 } MtSharedMemory;
 
-/* Returns 0 or a negative errno. */
-int mt_shared_memory_create(size_t size, MtSharedMemory *out);
+/* Only the first `usable_bytes` may be touched. Returns 0 or a negative errno. */
+int mt_shared_memory_create(size_t size, size_t usable_bytes, MtSharedMemory *out);
+
+/* Zeroes these bytes and makes them usable. Returns false if there is no room for them. */
+bool mt_shared_memory_provide(int own_fd, size_t start, size_t end);
+
+/* Frees the whole pages among these bytes, which are no longer usable. */
+void mt_shared_memory_withdraw(void *memory, size_t start, size_t end);
 
 /* Whether everything that came from `locked_fd` is gone. */
 bool mt_shared_memory_is_released(int own_fd);

@@ -14,6 +14,8 @@ enum {
     CLOCK_MS = 1000,
     GENERATIONS_MS = 3000,
     LINGER_MS = 10 * 60 * 1000,
+    NOTABLE_BYTES =
+        1 << 20, /* With more to give back, it watches a device that is short closely. */
 };
 
 typedef struct {
@@ -107,7 +109,12 @@ static bool work(Loop *loop, bool was_polling)
     bool is_busy = mt_registry_read_rings(&loop->collector->registry);
     mt_stream_relieve(&loop->collector->stream);
     bool tends = is_due(&loop->tended_ms, TEND_MS);
-    if (mt_doorbell_take_signal(SIGIO) || tends || was_polling || !loop->status.has_served) {
+    bool has_input = mt_doorbell_take_signal(SIGIO);
+    /* A process that has died gives up its memory here at once. */
+    if ((has_input || tends) &&
+        mt_death_read_reports(&loop->collector->model, loop->collector->deaths_fd))
+        mt_registry_notice_ends(&loop->collector->registry, true);
+    if (has_input || tends || was_polling || !loop->status.has_served) {
         mt_join_socket_serve(&loop->collector->join_socket);
         mt_viewers_serve(&loop->collector->viewers);
     }
@@ -115,11 +122,12 @@ static bool work(Loop *loop, bool was_polling)
         mt_command_reap(loop->command, false);
     mt_registry_notice_ends(&loop->collector->registry, tends);
     if (tends) {
-        mt_death_read_reports(&loop->collector->model, loop->collector->deaths_fd);
         mt_meter_tend(&loop->collector->meter);
+        mt_own_room_tend(&loop->collector->own_room, &loop->collector->meter.cgroups);
         mt_registry_tend(&loop->collector->registry);
         mt_sources_tend(&loop->collector->stream.sources);
         mt_snapshots_tend(&loop->collector->snapshots, mt_viewers_count(&loop->collector->viewers));
+        mt_scan_growers(&loop->collector->scanner);
     }
     if (mt_viewers_count(&loop->collector->viewers) &&
         is_due(&loop->generations_ms, GENERATIONS_MS))
@@ -165,6 +173,9 @@ static void run(Loop *loop)
                                     mt_stream_has_news(&loop->collector->stream)
                                 ? TEND_MS
                                 : IDLE_MS;
+        if (mt_budget_is_squeezed() && mt_budget_used() > mt_budget_target() / 2 &&
+            mt_budget_used() > NOTABLE_BYTES)
+            limit_ms = TEND_MS;
         if (is_busy || polls || loop->status.needs_polling)
             limit_ms = MT_TICK_STEP_MS;
         if (limit_ms > loop->perf_limit_ms)

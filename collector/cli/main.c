@@ -77,10 +77,12 @@ static void start_work(MtCollector *collector, uint64_t token)
 {
     const MtOptions *options = collector->options;
     allow_many_files();
-    mt_procfs_resist_oom_killer();
+    mt_procfs_claim_no_favour();
     mt_snapshots_start(&collector->snapshots, &options->snapshots);
     if (options->snapshots.period_ms || !*options->output)
         collector->deaths_fd = mt_death_listen();
+    if (collector->deaths_fd >= 0)
+        mt_doorbell_watch(collector->deaths_fd);
     collector->device.watches_processes = options->watches_system;
     collector->serves_only_public_files = options->allowed_count || options->allows_everyone;
     mt_join_socket_start(&collector->join_socket, token, !has_destination(collector));
@@ -211,6 +213,8 @@ int main(int argc, char **argv)
     static MtCollector collector;
     mt_arguments_parse(argc, argv, &options);
     mt_collector_init(&collector, &options);
+    collector.own_room.asked_bytes = options.memory_bytes;
+    mt_own_room_tend(&collector.own_room, &collector.meter.cgroups);
     switch (options.mode) {
     case MT_MODE_STARTED_BY_SHIM:
         return collect_for_shim(&collector);

@@ -1,15 +1,12 @@
 #include "collector/cli/variables.h"
 
-#include "collector/base/budget.h"
 #include "collector/base/notices.h"
 #include "common/text.h"
 
-#include "collector/base/meminfo.h"
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    RAM_SHARE = 8,
-    LEAST_USUAL_MEMORY_BYTES = 4 << 20,
     USUAL_PERIOD_MS = 3600 * 1000,
     USUAL_SPACE_BYTES = 4 << 20,
     USUAL_DAILY_BYTES = 16 << 20,
@@ -56,11 +53,7 @@ static bool read_switch(const char *name, bool usual)
 
 void mt_variables_read(MtOptions *options)
 {
-    uint64_t bytes = mt_meminfo_installed_bytes() / RAM_SHARE;
-    bytes = read_size("MEMTRACE_MEMORY",
-                      bytes > LEAST_USUAL_MEMORY_BYTES ? bytes : LEAST_USUAL_MEMORY_BYTES, 1024);
-    mt_budget_set_limit(bytes < SIZE_MAX / 2 ? (size_t)bytes : SIZE_MAX / 2);
-
+    options->memory_bytes = read_size("MEMTRACE_MEMORY", 0, 1024);
     options->output_limit_bytes = read_size("MEMTRACE_OUTPUT_SIZE", 0, 64);
     options->snapshots = (MtSnapshotOptions){
         .period_ms = read_snapshot_period(!*options->output),

@@ -6,6 +6,7 @@
 #include "collector/model/model.h"
 #include "common/text.h"
 
+#include "collector/ingest/ring-size.h"
 #include <unistd.h>
 
 enum {
@@ -59,7 +60,9 @@ static uint32_t ring_kib(const MtDeviceHistory *device)
 {
     uint32_t kib = 0;
     for (const MtProcess *process = device->model->processes; process; process = process->next)
-        kib += process->running ? sizeof(MtRing) / 1024 : 0;
+        kib += process->running
+                   ? mt_ring_size_charged_bytes(process->running->reader.halvings) / 1024
+                   : 0;
     return kib;
 }
 

@@ -10,17 +10,29 @@
 static uint8_t plain[64 << 10];
 
 #ifdef HAVE_ZSTD
-/* Higher levels cost much more time for a few percent. */
-enum { LEVEL = 1, WORTH_TRYING_BYTES = 128 };
+/* Higher levels cost much more time for a few percent. Short matches between events are mostly
+ * chance: looking for them takes time and gains nothing. */
+enum { LEVEL = 1, MIN_MATCH_BYTES = 7, HASH_BITS = 13, WORTH_TRYING_BYTES = 128 };
+
+static ZSTD_CCtx *create_context(void)
+{
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    if (context) {
+        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, LEVEL);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, MIN_MATCH_BYTES);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, HASH_BITS);
+    }
+    return context;
+}
 
 static void compress(MtChunk *chunk)
 {
     static uint8_t packed[MT_EVENTS_BYTES];
     static ZSTD_CCtx *context;
-    if (chunk->plain_bytes < WORTH_TRYING_BYTES || (!context && !(context = ZSTD_createCCtx())))
+    if (chunk->plain_bytes < WORTH_TRYING_BYTES || (!context && !(context = create_context())))
         return;
-    size_t size = ZSTD_compressCCtx(context, packed, chunk->plain_bytes - 1, chunk->payload,
-                                    chunk->plain_bytes, LEVEL);
+    size_t size =
+        ZSTD_compress2(context, packed, chunk->plain_bytes - 1, chunk->payload, chunk->plain_bytes);
     if (!ZSTD_isError(size))
         *chunk = (MtChunk){ chunk->kind, MT_CODEC_ZSTD, chunk->plain_bytes, packed, size };
 }

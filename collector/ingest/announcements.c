@@ -28,20 +28,27 @@ static bool add_node(MtProcess *process, const MtMessage *message)
     uint16_t module =
         shim_module < process->loads.count ? process->loads.items[shim_module].module : 0;
     uint32_t parent = mt_announced_node(process, message->extra);
+    if (!parent && process->flags & MT_PROCESS_FLAG_CUT_STACKS)
+        parent = mt_cap_note_cut(process);
     if (id < MT_FIRST_NODE || id >= MT_MAX_NODES || id > running->nodes.count + MAX_SKIPPED_NODES ||
-        !parent || (shim_module && !module) || how == MT_HOW_MARKER || how > MT_HOW_INTERRUPTED ||
-        !mt_array_reserve(&running->nodes, id + 1))
+        !parent || (shim_module && !module) || how == MT_HOW_MARKER || how > MT_HOW_INTERRUPTED)
         return false;
-    if (id >= running->nodes.count)
+    uint32_t node = mt_cap_has_room_for_stacks()
+                        ? mt_stacks_intern(&process->model->stacks, parent, module, how,
+                                           (uintptr_t)message->address)
+                        : 0;
+    /* A stack for which there is no room loses its frames, but none of its events. */
+    if (!mt_array_reserve(&running->nodes, id + 1) || !node)
+        node = mt_cap_note_cut(process);
+    if (id >= running->nodes.count && id < running->nodes.capacity)
         running->nodes.count = id + 1;
-    uint32_t node =
-        mt_stacks_intern(&process->model->stacks, parent, module, how, (uintptr_t)message->address);
-    running->nodes.items[id] = (MtShimNode){ .node = node };
+    if (id < running->nodes.count)
+        running->nodes.items[id] = (MtShimNode){ .node = node };
     if (message->extra == 1 + MT_MARKER_TABLE_FULL)
         mt_cap_note_cut(process);
     if (id % MT_CAP_CHECK_PERIOD == 0)
         mt_cap_limit_stacks(process->model);
-    return node;
+    return true;
 }
 
 static bool add_to_blob(MtWriterState *writer, const MtMessage *message)

@@ -2,6 +2,7 @@
 
 #include "collector/base/doorbell.h"
 #include "collector/ingest/announcements.h"
+#include "collector/ingest/apply-plain.h"
 #include "collector/ingest/cap.h"
 #include "collector/ingest/resources.h"
 #include "collector/model/forks.h"
@@ -9,9 +10,7 @@
 #include "collector/model/stacks.h"
 #include "common/allocators.h"
 
-enum { PREFETCH_DISTANCE = 24, PREFETCH_FROM_CAPACITY = 1 << 12 };
-
-static inline MtWriterState *writer_of(const MtProcess *process, const MtMessage *message)
+static MtWriterState *writer_of(const MtProcess *process, const MtMessage *message)
 {
     const MtRunning *running = process->running;
     if (message->thread >= running->writers.count)
@@ -20,8 +19,8 @@ static inline MtWriterState *writer_of(const MtProcess *process, const MtMessage
     return writer->is_known ? writer : NULL;
 }
 
-static __attribute__((noinline)) uint32_t look_up_site(MtProcess *process, uint32_t shim_node,
-                                                       uint16_t thread, MtSiteKind kind)
+static uint32_t look_up_site(MtProcess *process, uint32_t shim_node, uint16_t thread,
+                             MtSiteKind kind)
 {
     uint32_t node = mt_announced_node(process, shim_node);
     if (!node)
@@ -32,8 +31,7 @@ static __attribute__((noinline)) uint32_t look_up_site(MtProcess *process, uint3
     return site;
 }
 
-static inline uint32_t find_site(MtProcess *process, uint32_t shim_node, uint16_t thread,
-                                 MtSiteKind kind)
+static uint32_t find_site(MtProcess *process, uint32_t shim_node, uint16_t thread, MtSiteKind kind)
 {
     const MtRunning *running = process->running;
     uint32_t last = shim_node < running->nodes.count
@@ -45,30 +43,24 @@ static inline uint32_t find_site(MtProcess *process, uint32_t shim_node, uint16_
     return look_up_site(process, shim_node, thread, kind);
 }
 
-static inline bool is_range(const MtMessage *message)
+static bool is_range(const MtMessage *message)
 {
     return mt_ranges_can_hold(message->address, message->size);
 }
 
-/* Out of line, for all but the common free. */
-static __attribute__((noinline)) void release(MtProcess *process, const MtBlock *block)
-{
-    mt_ledger_release(process, block);
-}
-
-static inline void log_change(MtProcess *process, const MtBlock *block, bool was_added)
+static void log_change(MtProcess *process, const MtBlock *block, bool was_added)
 {
     if (process->running->forks.logs_changes)
         mt_forks_log(process, block, was_added);
 }
 
-MT_HOT bool detach(MtProcess *process, const MtMessage *message, MtBlock *out)
+static bool detach(MtProcess *process, const MtMessage *message, MtBlock *out)
 {
     if (!mt_blocks_take(&process->running->blocks, (uintptr_t)message->address, out)) {
         process->unmatched_frees += !process->sample_bytes;
         return false;
     }
-    if (message->extra & MT_FOLLOWS_UNSAMPLED) {
+    if (process->identity.sample_bytes && message->extra & MT_FOLLOWS_UNSAMPLED) {
         const MtSite *site = &process->sites.all.items[mt_birth_site(out->birth)];
         process->threads.items[site->thread].last_allocation = 0;
     }
@@ -76,21 +68,38 @@ MT_HOT bool detach(MtProcess *process, const MtMessage *message, MtBlock *out)
     return true;
 }
 
-MT_HOT bool attach(MtProcess *process, const MtBlock *block)
+static bool attach(MtProcess *process, const MtBlock *block)
 {
     MtBlock replaced;
-    if (!mt_blocks_put(&process->running->blocks, block, &replaced))
-        return false;
+    bool fits = mt_blocks_put(&process->running->blocks, block, &replaced);
     if (replaced.address) {
         /* Its free was lost, or went past the hooks. */
-        release(process, &replaced);
+        mt_ledger_release(process, &replaced);
         log_change(process, &replaced, false);
     }
-    log_change(process, block, true);
-    return true;
+    if (fits)
+        log_change(process, block, true);
+    return fits;
 }
 
-MT_HOT bool allocate(MtProcess *process, const MtWriterState *writer, const MtMessage *message,
+/* Keeps the block, unless its site's sample passes it over. */
+static bool keep(MtProcess *process, const MtBlock *block, MtSiteKind kind)
+{
+    do {
+        uint8_t sampling = process->sites.all.items[mt_birth_site(block->birth)].sampling;
+        if (sampling > MT_SAMPLED_BY_SHIM &&
+            !mt_sampling_keeps(process, kind == MT_SITE_HEAP ? MT_SAMPLED_BY_SHIM : 0, sampling,
+                               block->size))
+            return true;
+        if (attach(process, block)) {
+            mt_ledger_allocate(process, block);
+            return true;
+        }
+    } while (mt_cap_force_room(process->model));
+    return false;
+}
+
+static bool allocate(MtProcess *process, const MtWriterState *writer, const MtMessage *message,
                      MtSiteKind kind)
 {
     uint32_t site = find_site(process, message->node, writer->entry, kind);
@@ -102,14 +111,8 @@ MT_HOT bool allocate(MtProcess *process, const MtWriterState *writer, const MtMe
         mt_model_note_allocator(process->model, process->sites.all.items[site].node,
                                 message->type == MT_MESSAGE_RESIZE_END ? MT_ALLOCATOR_REALLOC
                                                                        : message->extra);
-    uint8_t sampling = process->sites.all.items[site].sampling;
-    if (sampling <= MT_SAMPLED_BY_SHIM ||
-        mt_sampling_keeps(process, kind == MT_SITE_HEAP ? MT_SAMPLED_BY_SHIM : 0, sampling,
-                          block.size)) {
-        if (!attach(process, &block))
-            return false;
-        mt_ledger_allocate(process, &block);
-    }
+    if (!keep(process, &block, kind))
+        return false;
     if (kind == MT_SITE_HEAP)
         process->threads.items[writer->entry].last_allocation = block.address;
     if (process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR && message->extra == MT_FROM_MALLOC) {
@@ -120,17 +123,17 @@ MT_HOT bool allocate(MtProcess *process, const MtWriterState *writer, const MtMe
     return true;
 }
 
-static inline void end_resize(MtProcess *process, MtWriterState *writer)
+static void end_resize(MtProcess *process, MtWriterState *writer)
 {
     if (writer->resizing.address)
-        release(process, &writer->resizing);
+        mt_ledger_release(process, &writer->resizing);
     writer->resizing.address = 0;
 }
 
 static void end_unmap(MtProcess *process, MtRanges *pieces)
 {
     for (uint32_t i = 0; i < pieces->count; i++)
-        release(process, &pieces->items[i]);
+        mt_ledger_release(process, &pieces->items[i]);
     pieces->count = 0;
 }
 
@@ -169,33 +172,51 @@ static bool deepen(MtProcess *process, const MtWriterState *writer, const MtMess
     return true;
 }
 
-static void free_at(MtProcess *process, uintptr_t address)
+void mt_apply_free(MtProcess *process, uintptr_t address)
 {
     MtBlock block;
     if (mt_blocks_take(&process->running->blocks, address, &block)) {
         log_change(process, &block, false);
-        release(process, &block);
+        mt_ledger_release(process, &block);
     }
 }
 
-/* Tries each address at which a block can start, or each slot of the table if those are fewer. */
+typedef struct {
+    MtProcess *process;
+    uintptr_t start;
+    size_t size;
+} Range;
+
+static bool release_if_inside(const MtBlock *block, void *context)
+{
+    const Range *range = context;
+    if (block->address - range->start >= range->size || block->address & MT_POOL_TAG)
+        return true;
+    mt_ledger_release(range->process, block);
+    return false;
+}
+
+static bool note_first(const MtEntry *entry, void *address)
+{
+    *(uintptr_t *)address = entry->block.address;
+    return false;
+}
+
+/* Goes through the pages of the range, or through the whole table if that is quicker. */
 static bool free_range(MtProcess *process, const MtMessage *message)
 {
-    const MtBlocks *blocks = &process->running->blocks;
-    const uintptr_t start = (uintptr_t)message->address;
-    const size_t step = sizeof(uint32_t);
-    if (!is_range(message))
-        return false;
-    if (message->size / step < blocks->capacity) {
-        for (size_t offset = 0; offset < message->size; offset += step)
-            free_at(process, start + offset);
+    MtBlocks *blocks = &process->running->blocks;
+    Range range = { process, (uintptr_t)message->address, (size_t)message->size };
+    if (!is_range(message) || !range.size)
+        return is_range(message);
+    if (range.size / MT_HEAP_PAGE_BYTES > blocks->count) {
+        mt_forks_copy_for_all(process);
+        mt_blocks_filter(blocks, release_if_inside, &range);
         return true;
     }
-    for (uint32_t i = 0; i < blocks->capacity; i++) {
-        /* Taking a block moves a later one into its slot. */
-        while (blocks->slots[i].address && blocks->slots[i].address - start < message->size)
-            free_at(process, blocks->slots[i].address);
-    }
+    const uintptr_t last = range.start + (range.size - 1);
+    for (uintptr_t at = range.start; !mt_blocks_visit_range(blocks, at, last, note_first, &at);)
+        mt_apply_free(process, at);
     return true;
 }
 
@@ -208,7 +229,7 @@ static void undo_failed_call(MtProcess *process, MtWriterState *writer)
     end_resize(process, writer);
     for (uint32_t i = 0; i < writer->unmapping.count; i++) {
         if (!mt_ranges_insert(&process->running->mappings, &writer->unmapping.items[i]))
-            release(process, &writer->unmapping.items[i]);
+            mt_ledger_release(process, &writer->unmapping.items[i]);
     }
     writer->unmapping.count = 0;
 }
@@ -223,8 +244,7 @@ static bool apply_resource(MtProcess *process, const MtWriterState *writer,
     return mt_resources_apply(process, message, site);
 }
 
-static __attribute__((noinline)) bool apply_rare(MtProcess *process, MtWriterState *writer,
-                                                 const MtMessage *message)
+static bool apply_rare(MtProcess *process, MtWriterState *writer, const MtMessage *message)
 {
     mt_process_mark_changed(process, NULL);
     if (mt_message_is_resource(message))
@@ -251,7 +271,7 @@ static __attribute__((noinline)) bool apply_rare(MtProcess *process, MtWriterSta
     }
 }
 
-MT_HOT bool apply(MtProcess *process, const MtMessage *message)
+static bool apply(MtProcess *process, const MtMessage *message)
 {
     if (message->type == MT_MESSAGE_FREE) {
         MtBlock block;
@@ -275,20 +295,27 @@ MT_HOT bool apply(MtProcess *process, const MtMessage *message)
     return allocate(process, writer, message, MT_SITE_HEAP);
 }
 
-static void apply_batch(MtProcess *process, const MtBatch *batch)
+static void apply_run(MtProcess *process, const MtRun *run)
 {
-    const MtBlocks *blocks = &process->running->blocks;
-    if (process->running->forks.origin)
-        mt_forks_settle(process);
-    if (blocks->count + (uint32_t)(batch->end - batch->first) > blocks->full_at)
-        mt_cap_make_room(process);
-    const MtMessage *ahead = blocks->capacity >= PREFETCH_FROM_CAPACITY ? batch->first : batch->end;
-    for (const MtMessage *message = batch->first; message < batch->end; message++) {
-        for (; ahead < batch->end && ahead - message < PREFETCH_DISTANCE; ahead++)
-            mt_blocks_prefetch(blocks, (uintptr_t)ahead->address);
-        if (!apply(process, message))
+    for (const MtMessage *next = run->first;
+         next != run->end && (next = mt_apply_plain(process, next, run->end)) != run->end; next++) {
+        MtMessage copy;
+        memcpy(&copy, next, sizeof copy);
+        /* Otherwise the compiler could read the ring in place of the copy. */
+        atomic_signal_fence(memory_order_seq_cst);
+        if (!apply(process, &copy))
             process->lost_events++;
     }
+}
+
+static void apply_batch(MtProcess *process, const MtBatch *batch)
+{
+    if (process->running->forks.origin)
+        mt_forks_settle(process);
+    mt_cap_make_room(process->model);
+    apply_run(process, &batch->runs[0]);
+    mt_apply_plain_prefetch(process, batch->runs[1].first, batch->runs[1].end);
+    apply_run(process, &batch->runs[1]);
 }
 
 /* The ring's counters wrap, so only their changes count. */
@@ -322,6 +349,19 @@ static bool take_losses(MtProcess *process)
     return lost || untraced;
 }
 
+static void note_backlog(MtProcess *process)
+{
+    MtRunning *running = process->running;
+    uint32_t backlog = running->reader.head - running->reader.tail;
+    if (running->ring_use.most_backlog < backlog)
+        running->ring_use.most_backlog = backlog;
+    /* Whatever was sent before the losses that are known by now is read at this tick or sooner. */
+    if (running->doubted_events != process->lost_events) {
+        running->doubted_events = process->lost_events;
+        running->doubtful_tick = mt_clock.tick;
+    }
+}
+
 bool mt_apply_ring(MtProcess *process)
 {
     static MtBatch batch;
@@ -332,10 +372,11 @@ bool mt_apply_ring(MtProcess *process)
     mt_growth_advance(process);
     uint32_t first_ticket = reader->tail;
     mt_ring_reader_look(reader);
+    note_backlog(process);
     for (; mt_ring_reader_read(reader, &batch); any = true)
         apply_batch(process, &batch);
     if (mt_ring_reader_finish(reader))
-        mt_futex_wake_all(&reader->ring->tail);
+        mt_futex_wake_all(&reader->ring->wakings);
     mt_growth_add_work(process, reader->tail - first_ticket);
     any |= take_losses(process);
     any |= take_pause(process);

@@ -1,23 +1,34 @@
-/* Keeps the tables of live blocks within the memory limit, by keeping only a sample of the blocks
- * of the sites that have the most. Other sites stay exact, unless the blocks are spread too evenly.
- * Keeps stacks and sites within the limit too, by having the shims cut new stacks short. */
+/* Keeps the collector within its target of memory, without losing an event. It gives up, in order:
+ * the slack in its tables, the outer frames of new stacks, and most blocks of the busiest sites. It
+ * takes each from the process that has the most of it. */
 #pragma once
 
 #include "collector/model/process.h"
 
-/* Call before the process's table has to grow. */
-void mt_cap_make_room(MtProcess *process);
+/* Call it before anything that may take memory. It is quick while there is room. */
+void mt_cap_make_room(MtModel *model);
 
-/* Leaves room for new stacks and processes, if the tables have taken it. */
-void mt_cap_tend(MtModel *model);
+/* Call it after memory was refused. Returns whether it is worth asking again. */
+bool mt_cap_force_room(MtModel *model);
 
-/* Tells every shim how much of a new stack there is room for. Call it after this many nodes. */
+/* Whether the process, which has all its blocks, is about to have only a sample. */
+bool mt_cap_will_sample(const MtProcess *process);
+
+/* Tells every shim how much of a new stack there is room for. Call it a few times a second, and
+ * after this many nodes. */
 enum { MT_CAP_CHECK_PERIOD = 256 };
 void mt_cap_limit_stacks(MtModel *model);
 
-/* Notes for the report that a stack of the process was cut. */
-void mt_cap_note_cut(MtProcess *process);
+/* The last eighth of the limit is kept for what has no coarser form. */
+static inline bool mt_cap_has_room_for_stacks(void)
+{
+    return mt_budget_used() <= mt_budget_limit() / 8 * 7;
+}
 
-/* Like mt_process_site(). But heap blocks for whose site there is no room share one that has no
+/* Notes for the report that a stack of the process was cut. Returns the node that stands for a
+ * stack with no frames left. */
+uint32_t mt_cap_note_cut(MtProcess *process);
+
+/* Like mt_process_site(). But where there is no room for another site, blocks share one that has no
  * frames. */
 uint32_t mt_cap_site(MtProcess *process, uint32_t node, uint16_t thread, MtSiteKind kind);

@@ -104,21 +104,24 @@ static void take_status(MtProcess *process, int status)
         mt_process_set_end(process, MT_END_SIGNAL, process->fatal_signal);
 }
 
-void mt_death_read_reports(MtModel *model, int events_fd)
+bool mt_death_read_reports(MtModel *model, int events_fd)
 {
     ProcessEvent event;
     NetlinkAddress sender = { 0 };
     socklen_t length = sizeof sender;
+    bool is_news = false;
     for (unsigned count = 0; events_fd >= 0 && count < 1024; count++) {
         if (recvfrom(events_fd, &event, sizeof event, 0, (struct sockaddr *)&sender, &length) !=
             sizeof event)
-            return;
+            break;
         /* An exec kills the other threads, so only the first one's end counts. */
         MtProcess *process =
             !sender.port && event.tid == event.pid ? mt_model_find_pid(model, event.pid) : NULL;
         if (process && (process->running || mt_clock.tick - process->end_tick < REPORT_DELAY_TICKS))
             take_status(process, (int)event.status);
+        is_news |= process && process->running;
     }
+    return is_news;
 }
 
 bool mt_death_can_read_kernel_log(void)

@@ -7,8 +7,9 @@
  * socket that they come on, or -1. */
 int mt_death_listen(void);
 
-/* Applies the reports that have come on that socket, which may be -1. */
-void mt_death_read_reports(MtModel *model, int events_fd);
+/* Applies the reports that have come on that socket, which may be -1. Returns whether one was of a
+ * process that still counts as running. */
+bool mt_death_read_reports(MtModel *model, int events_fd);
 
 /* For a process that has just gone without exiting. */
 void mt_death_explain(MtProcess *process);

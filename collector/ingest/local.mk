@@ -1,6 +1,8 @@
 libcollector_a_SOURCES += \
 	collector/ingest/announcements.c \
 	collector/ingest/announcements.h \
+	collector/ingest/apply-plain.c \
+	collector/ingest/apply-plain.h \
 	collector/ingest/apply.c \
 	collector/ingest/apply.h \
 	collector/ingest/cap.c \
@@ -20,4 +22,8 @@ libcollector_a_SOURCES += \
 	collector/ingest/resources-threads.c \
 	collector/ingest/resources-threads.h \
 	collector/ingest/resources.c \
-	collector/ingest/resources.h
+	collector/ingest/resources.h \
+	collector/ingest/ring-size.c \
+	collector/ingest/ring-size.h \
+	collector/ingest/thinning.c \
+	collector/ingest/thinning.h

@@ -12,17 +12,18 @@
 #include "collector/ingest/resources.h"
 #include "collector/model/forks.h"
 
+#include "collector/ingest/ring-size.h"
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { EXEC_WAIT_MS = 10000, CHILD_WAIT_MS = 1000, EXIT_POLL_MS = 1000, SHRINK_MS = 10000 };
+enum { EXEC_WAIT_MS = 10000, CHILD_WAIT_MS = 1000, EXIT_POLL_MS = 1000, TIDY_MS = 10000 };
 
-static void release_ring(MtRing *ring, int lock_fd)
+static void release_ring(MtRing *ring, int lock_fd, unsigned halvings)
 {
     munmap(ring, sizeof *ring);
     close(lock_fd);
-    mt_budget_refund(sizeof *ring);
+    mt_budget_refund(mt_ring_size_charged_bytes(halvings));
 }
 
 static void end_process(MtRegistry *registry, MtProcess *process, bool is_replaced)
@@ -42,8 +43,12 @@ static void end_process(MtRegistry *registry, MtProcess *process, bool is_replac
     mt_process_sample(process, 0, 0);
     if (!process->generations.epoch || process->generations.tick < process->end_tick)
         mt_marks_count_generations(process);
-    release_ring(running->reader.ring, running->lock_fd);
+    release_ring(running->reader.ring, running->lock_fd, running->reader.halvings);
+    /* It may have died for lack of memory, and others would be next. */
+    bool has_died = mt_process_has_died(process);
     mt_model_stop_process(process);
+    if (has_died)
+        mt_budget_trim();
 }
 
 static void link_to_parent(MtProcess *process, MtProcess *predecessor)
@@ -85,26 +90,39 @@ static MtProcess *make_way(MtRegistry *registry, const MtGreeting *greeting, uin
     return old;
 }
 
+/* The processes that are there keep enough to lose no event. */
+static bool make_room(MtModel *model, size_t ring_bytes)
+{
+    while (mt_budget_used() + ring_bytes > mt_budget_limit() / 8 * 7) {
+        if (!mt_cap_force_room(model))
+            return false;
+    }
+    return true;
+}
+
 int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
                      MtProcess **out)
 {
     MtProcess *predecessor = make_way(registry, greeting, pid);
-    if (!mt_budget_charge(sizeof(MtRing)))
+    const unsigned halvings = mt_ring_size_at_start(greeting);
+    const size_t ring_bytes = mt_ring_size_charged_bytes(halvings);
+    if (!make_room(registry->model, ring_bytes) || !mt_budget_charge(ring_bytes))
         return -ENOMEM;
     MtSharedMemory shared;
-    int error = mt_shared_memory_create(sizeof(MtRing), &shared);
+    int error =
+        mt_shared_memory_create(sizeof(MtRing), mt_ring_size_usable_bytes(halvings), &shared);
     if (error) {
-        mt_budget_refund(sizeof(MtRing));
+        mt_budget_refund(ring_bytes);
         return error;
     }
     MtProcess *process = mt_model_add_process(registry->model, greeting, pid);
-    if (!process || !mt_process_start(process, shared.memory)) {
+    if (!process || !mt_process_start(process, shared.memory, halvings)) {
         if (process) {
             mt_process_lose(process, 1);
             mt_process_set_end(process, MT_END_VANISHED, -1);
         }
         close(shared.locked_fd);
-        release_ring(shared.memory, shared.own_fd);
+        release_ring(shared.memory, shared.own_fd, halvings);
         return -ENOMEM;
     }
     registry->has_served = true;
@@ -119,8 +137,10 @@ int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t 
 bool mt_registry_read_rings(MtRegistry *registry)
 {
     bool any = false;
-    MT_FOR_EACH_RUNNING (process, registry->model)
+    MT_FOR_EACH_RUNNING (process, registry->model) {
         any |= mt_apply_ring(process);
+        mt_ring_size_adapt(process);
+    }
     return any;
 }
 
@@ -140,9 +160,9 @@ void mt_registry_notice_ends(MtRegistry *registry, bool all)
 void mt_registry_tend(MtRegistry *registry)
 {
     /* Seldom, since a heap that has just emptied often fills again, or is about to exit. */
-    bool shrinks = mt_clock.now_ms - registry->shrunk_ms >= SHRINK_MS;
-    if (shrinks)
-        registry->shrunk_ms = mt_clock.now_ms;
+    bool tidies = mt_clock.now_ms - registry->tidied_ms >= TIDY_MS;
+    if (tidies)
+        registry->tidied_ms = mt_clock.now_ms;
     uint64_t available_bytes = mt_meminfo_available_bytes();
     for (MtProcess *process = registry->model->processes; process; process = process->next) {
         mt_forks_age(process);
@@ -150,10 +170,11 @@ void mt_registry_tend(MtRegistry *registry)
             continue;
         mt_resources_tend(process);
         mt_process_sample(process, mt_procfs_rss_bytes(process->pid), available_bytes);
-        if (shrinks)
-            mt_blocks_shrink(&process->running->blocks);
+        if (tidies && mt_blocks_are_untidy(&process->running->blocks))
+            mt_blocks_tidy(&process->running->blocks);
     }
-    mt_cap_tend(registry->model);
+    mt_cap_limit_stacks(registry->model);
+    mt_cap_make_room(registry->model);
     if (mt_budget_take_refusal())
         mt_notice("the collector has reached its memory limit of %zu KiB and keeps less; "
                   "MEMTRACE_MEMORY raises it",

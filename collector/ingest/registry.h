@@ -8,7 +8,7 @@ typedef struct {
     MtModel *model;
     bool has_served;
     uint64_t child_expected_until_ms;
-    uint64_t shrunk_ms;
+    uint64_t tidied_ms;
 } MtRegistry;
 
 /* Appends a running process. Returns the descriptor to send it, or a negative errno. */

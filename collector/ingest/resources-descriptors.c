@@ -5,11 +5,18 @@
 
 #include <limits.h>
 
+/* It is odd, so that the table makes no page for it. */
+static uintptr_t address_of(uint32_t number)
+{
+    return (uintptr_t)number * 2 + 1;
+}
+
 static MtSite *site_of(const MtProcess *process, uint32_t number)
 {
-    const MtBlocks *table = &process->running->resources.descriptors;
-    const MtBlock *block = table->count ? mt_blocks_probe(table, (uintptr_t)number + 1) : NULL;
-    return block && block->address ? &process->sites.all.items[mt_birth_site(block->birth)] : NULL;
+    MtEntry entry;
+    return mt_blocks_find(&process->running->resources.descriptors, address_of(number), &entry)
+               ? &process->sites.all.items[mt_birth_site(entry.block.birth)]
+               : NULL;
 }
 
 MtSiteKind mt_descriptors_kind(const MtProcess *process, const MtMessage *message)
@@ -25,21 +32,22 @@ MtSiteKind mt_descriptors_kind(const MtProcess *process, const MtMessage *messag
 
 bool mt_descriptors_open(MtProcess *process, uint32_t number, uint32_t site)
 {
-    const MtBlock block = { (uintptr_t)number + 1, 1, mt_birth(site, mt_clock.tick) };
-    MtBlock replaced;
-    if (number > INT_MAX || site == MT_NO_SITE ||
-        !mt_blocks_put(&process->running->resources.descriptors, &block, &replaced))
+    const MtBlock block = { address_of(number), 1, mt_birth(site, mt_clock.tick) };
+    if (number > INT_MAX || site == MT_NO_SITE)
         return false;
+    MtBlock replaced;
+    bool fits = mt_blocks_put(&process->running->resources.descriptors, &block, &replaced);
     if (replaced.address)
         mt_ledger_release(process, &replaced);
-    mt_ledger_allocate(process, &block);
-    return true;
+    if (fits)
+        mt_ledger_allocate(process, &block);
+    return fits;
 }
 
 void mt_descriptors_close(MtProcess *process, uint32_t number)
 {
     MtBlock block;
-    if (mt_blocks_take(&process->running->resources.descriptors, (uintptr_t)number + 1, &block))
+    if (mt_blocks_take(&process->running->resources.descriptors, address_of(number), &block))
         mt_ledger_release(process, &block);
 }
 
@@ -54,7 +62,7 @@ typedef struct {
 static bool survives(const MtBlock *block, void *context)
 {
     const Sweep *sweep = context;
-    uint32_t number = (uint32_t)block->address - 1;
+    uint32_t number = (uint32_t)(block->address / 2);
     if (number < sweep->first || number > sweep->last ||
         mt_descriptor_listing_has(sweep->listing, number))
         return true;

@@ -7,6 +7,8 @@ libcollector_a_SOURCES += \
 	collector/measure/limits.h \
 	collector/measure/meter.c \
 	collector/measure/meter.h \
+	collector/measure/own-room.c \
+	collector/measure/own-room.h \
 	collector/measure/pagemap.c \
 	collector/measure/pagemap.h \
 	collector/measure/reading.c \

@@ -16,16 +16,11 @@ static uint64_t less(uint64_t bytes, uint64_t part)
     return bytes > part ? bytes - part : 0;
 }
 
-/* The shim writes the slots in order, and a page is the process's from its first write on. The
- * doorbell has a page too. */
-static uint64_t count_ring(MtRunning *running, uint64_t page_bytes)
+/* The doorbell has a page too. */
+static uint64_t count_ring(const MtRunning *running, uint64_t page_bytes)
 {
-    uint32_t head = atomic_load_explicit(&running->reader.ring->head, memory_order_relaxed);
-    uint32_t *slots = &running->meter.written_slots;
-    if (head > *slots)
-        *slots = head < MT_RING_SLOTS ? head : MT_RING_SLOTS;
-    return (offsetof(MtRing, slots) + *slots * sizeof(MtMessage) + 2 * page_bytes - 1) &
-           -page_bytes;
+    return 2 * page_bytes +
+           ((mt_running_touched_slots(running) * sizeof(MtMessage) + page_bytes - 1) & -page_bytes);
 }
 
 static void count_tables(MtProcess *process)

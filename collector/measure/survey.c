@@ -7,7 +7,7 @@
 
 enum {
     STEP_BYTES = 8 << 20,
-    STEP_SLOTS = 4096,
+    STEP_BLOCKS = 1024,
     MAX_GUARD_BYTES = 1 << 20,
     MIN_MOVED_BYTES = 64 << 10
 };
@@ -153,10 +153,28 @@ static bool count_pages(MtSurvey *survey, const MtProcess *process)
     return unclaimed;
 }
 
-static void note_block(MtSurvey *survey, const MtBlock *block)
+static bool stop_at_once(const MtEntry *entry, void *context)
+{
+    (void)entry;
+    (void)context;
+    return false;
+}
+
+static void look_for_blocks(MtSurvey *survey, const MtBlocks *blocks)
+{
+    MtUnclaimedArea *area = &survey->unclaimed.items[survey->searched_areas];
+    uintptr_t start = survey->searched_to > area->start ? survey->searched_to : area->start;
+    survey->searched_to = area->end - start > STEP_BYTES ? start + STEP_BYTES : area->end;
+    area->holds_block =
+        area->bytes &&
+        !mt_blocks_visit_range(blocks, start, survey->searched_to - 1, stop_at_once, NULL);
+    survey->searched_areas += !area->bytes || area->holds_block || survey->searched_to == area->end;
+}
+
+static void note_large_block(MtSurvey *survey, const MtBlock *block)
 {
     uintptr_t address = block->address;
-    if (!address || address & MT_POOL_TAG)
+    if (block->size < MIN_MOVED_BYTES || !address)
         return;
     MtUnclaimedArea *areas = survey->unclaimed.items;
     uint32_t low = 0;
@@ -169,15 +187,23 @@ static void note_block(MtSurvey *survey, const MtBlock *block)
     }
     if (low < survey->unclaimed.count && areas[low].start <= address)
         areas[low].holds_block = true;
-    else if (block->size >= MIN_MOVED_BYTES)
+    else
         survey->moved_bytes += block->size;
 }
 
-static void look_at_blocks(MtSurvey *survey, const MtBlocks *blocks)
+/* They are all in the list. */
+static void look_at_large_blocks(MtSurvey *survey, const MtBlockList *list)
 {
-    for (uint32_t end = survey->next_slot + STEP_SLOTS;
-         survey->next_slot < end && survey->next_slot < blocks->capacity; survey->next_slot++)
-        note_block(survey, &blocks->slots[survey->next_slot]);
+    MtEntry entry;
+    for (unsigned i = 0; i < STEP_BLOCKS && !survey->has_seen_list; i++) {
+        if (mt_block_list_find_next(list, survey->next_listed, &entry)) {
+            note_large_block(survey, &entry.block);
+            survey->next_listed = entry.block.address + 2;
+        } else {
+            survey->next_listed = 0;
+        }
+        survey->has_seen_list = !survey->next_listed;
+    }
 }
 
 static bool finish(MtSurvey *survey, MtProcess *process)
@@ -186,7 +212,7 @@ static bool finish(MtSurvey *survey, MtProcess *process)
     if (!mt_access_is_sound(&survey->access))
         return false;
     for (uint32_t i = 0; i < process->running->writers.count; i++)
-        note_block(survey, &process->running->writers.items[i].resizing);
+        note_large_block(survey, &process->running->writers.items[i].resizing);
     uint64_t ownerless_bytes = 0;
     for (uint32_t i = 0; i < survey->unclaimed.count; i++) {
         const MtUnclaimedArea *area = &survey->unclaimed.items[i];
@@ -216,8 +242,10 @@ MtSurveyStatus mt_survey_step(MtSurvey *survey, MtProcess *process)
         is_sound = count_pages(survey, process);
     else if (survey->maps_fd >= 0)
         is_sound = read_map(survey);
-    else if (survey->next_slot < process->running->blocks.capacity)
-        look_at_blocks(survey, &process->running->blocks);
+    else if (survey->searched_areas < survey->unclaimed.count)
+        look_for_blocks(survey, &process->running->blocks);
+    else if (!survey->has_seen_list)
+        look_at_large_blocks(survey, &process->running->blocks.list);
     else
         return finish(survey, process) ? MT_SURVEY_DONE : MT_SURVEY_FAILED;
     return is_sound ? MT_SURVEY_GOES_ON : MT_SURVEY_FAILED;

@@ -39,7 +39,10 @@ typedef struct {
     uint64_t shared_file_bytes; /* The size of shared mappings that may be of files in tmpfs. */
     uint32_t area_count;
     MT_ARRAY(MtUnclaimedArea) unclaimed;
-    uint32_t next_slot;   /* In the table of blocks. */
+    uint32_t searched_areas; /* For blocks, */
+    uintptr_t searched_to;   /* and how far in the next one. */
+    uintptr_t next_listed;   /* The address from which the table's list is still to be seen. */
+    bool has_seen_list;
     uint64_t moved_bytes; /* Of the blocks that lie in no area any more. */
     MtTally pages;        /* By the site of the range. */
     uint64_t parts[MT_MEASURES];

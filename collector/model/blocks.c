@@ -1,156 +1,335 @@
 #include "collector/model/blocks.h"
 
-#include "collector/base/budget.h"
-
-#include <string.h>
-#include <sys/mman.h>
-
 enum {
-    FIRST_CAPACITY = 256,
-    SMALL_CAPACITY = 1 << 13,
-    LARGE_CAPACITY = 1 << 19,
-    MAX_CAPACITY = 1 << 30,
+    /* A page with fewer blocks takes more memory than they do in the list. */
+    DENSE_BLOCKS = 14,
+    /* One in this many blocks that find no page may get one. So a place gets its page the sooner
+     * the busier it is, and nothing has to be counted. */
+    PAGE_CHANCE = 7,
+    /* Pages that are busy but not dense are added while the table takes less than this. */
+    THRIFTY_BLOCK_BYTES = 29,
+    SPARE_BYTES = 64 << 10,
+    NOTABLE_BYTES = 2 << 10,
 };
 
-/* A large table on a 32-bit device stays half full, which is 32 bytes a block. */
-#define IS_TIGHT (sizeof(void *) == 4)
+#define FOR_EACH_TAKEN(granule, page, first, last) \
+    for (unsigned(granule) = (first);              \
+         ((granule) = mt_block_page_skip_vacant(page, granule)) <= (last); (granule)++)
 
-/* A sparse table is faster while it fits in the cache. After that, a small one is. */
-static uint32_t full_at(uint32_t capacity)
+static bool fits_cell(const MtBlock *block)
 {
-    if (capacity < SMALL_CAPACITY)
-        return capacity / 4;
-    return !IS_TIGHT && capacity < LARGE_CAPACITY ? capacity / 2 : capacity / 4 * 3;
+    return block->address % MT_CELL_ALIGNMENT == 0 && block->size < MT_CELL_SIZES &&
+           mt_birth_site(block->birth) < MT_CELL_SITES;
 }
 
-static bool make_empty(uint32_t capacity, MtBlocks *out)
+static uint8_t era_of(const MtBlock *block)
 {
-    if (capacity > MAX_CAPACITY || (uint64_t)capacity * sizeof(MtBlock) > SIZE_MAX / 2)
+    return (uint8_t)(mt_birth_tick(block->birth) >> 32);
+}
+
+static MtBlockPage *page_of(const MtBlocks *blocks, uintptr_t address)
+{
+    return address % 2 ? NULL : mt_block_pages_find(&blocks->pages, address);
+}
+
+/* The granule is vacant. Returns false if the page cannot have the block. */
+static bool add_to_page(MtBlocks *blocks, MtBlockPage **page, const MtBlock *block, unsigned state)
+{
+    if (!fits_cell(block) || era_of(block) != (*page)->era)
         return false;
-    *out = (MtBlocks){ mt_budget_take(capacity * sizeof(MtBlock)), capacity, 0, full_at(capacity) };
-    return out->slots;
-}
-
-void mt_blocks_clear(MtBlocks *blocks)
-{
-    mt_budget_give_back(blocks->slots, blocks->capacity * sizeof(MtBlock));
-    *blocks = (MtBlocks){ 0 };
-}
-
-static bool move_to_new_table(MtBlocks *blocks, uint32_t capacity)
-{
-    MtBlocks resized;
-    if (!make_empty(capacity, &resized))
+    if (!(*page)->free_cell)
+        *page = mt_block_pages_enlarge(&blocks->pages, *page);
+    if (!(*page)->free_cell)
         return false;
-    for (uint32_t i = 0; i < blocks->capacity; i++) {
-        if (blocks->slots[i].address)
-            *mt_blocks_probe(&resized, blocks->slots[i].address) = blocks->slots[i];
-    }
-    resized.count = blocks->count;
-    mt_blocks_clear(blocks);
-    *blocks = resized;
+    MtCell *cell =
+        mt_block_page_add(*page, block->address, (uint32_t)block->size, mt_birth_site(block->birth),
+                          (uint32_t)mt_birth_tick(block->birth));
+    cell->bits |= state;
     return true;
 }
 
-/* Slots are in the order of the hash, so in a larger table nearly all blocks move up, and can do so
- * in place, the last first. Those around the two ends wait in `strays` until the rest is done. */
-static void spread(MtBlocks *blocks, uint32_t old_capacity, MtBlock *strays)
+static bool move_to_list(MtBlocks *blocks, MtBlockPage *page, unsigned granule)
 {
-    uint32_t stray_count = 0;
-    for (uint32_t i = old_capacity; i-- > 0;) {
-        const MtBlock block = blocks->slots[i];
-        if (!block.address)
-            continue;
-        blocks->slots[i].address = 0;
-        uint32_t index = mt_blocks_home(blocks, block.address);
-        while (index >= i && index < blocks->capacity && blocks->slots[index].address)
-            index++;
-        if (index >= i && index < blocks->capacity)
-            blocks->slots[index] = block;
-        else
-            strays[stray_count++] = block;
-    }
-    for (uint32_t i = 0; i < stray_count; i++)
-        *mt_blocks_probe(blocks, strays[i].address) = strays[i];
-}
-
-/* Two tables at once would be the collector's peak, and twice the pages to clear. */
-static bool grow_in_place(MtBlocks *blocks, uint32_t capacity)
-{
-    /* Room for the worst case, of which a page or two is ever touched. */
-    size_t stray_bytes = blocks->count * sizeof(MtBlock);
-    MtBlock *strays = mmap(NULL, stray_bytes, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (strays == MAP_FAILED)
+    const MtEntry entry = mt_block_page_entry(page, granule);
+    if (!mt_block_list_add(&blocks->list, &entry.block, mt_entry_state(&entry)))
         return false;
-    uint32_t old_capacity = blocks->capacity;
-    bool has_grown = mt_budget_grow(&blocks->slots, &blocks->capacity, capacity, sizeof(MtBlock));
-    if (has_grown) {
-        blocks->full_at = full_at(blocks->capacity);
-        spread(blocks, old_capacity, strays);
+    mt_block_page_remove(page, granule);
+    page->index[granule] = MT_NOT_IN_PAGE;
+    return true;
+}
+
+static bool dissolve_page(MtBlocks *blocks, MtBlockPage *page)
+{
+    FOR_EACH_TAKEN (granule, page, 0, MT_GRANULES - 1) {
+        if (mt_is_cell_number(page->index[granule]) && !move_to_list(blocks, page, granule))
+            return false;
     }
-    munmap(strays, stray_bytes);
-    return has_grown;
+    mt_block_pages_remove(&blocks->pages, page);
+    return true;
 }
 
-static uint32_t next_capacity(uint32_t capacity)
+static bool lists_any(const MtBlocks *blocks, uintptr_t first, uintptr_t last, MtEntry *out)
 {
-    if (!capacity)
-        return FIRST_CAPACITY;
-    return capacity + (IS_TIGHT && capacity >= SMALL_CAPACITY ? capacity / 2 : capacity);
+    return mt_block_list_find_next(&blocks->list, first, out) && out->block.address <= last;
 }
 
-size_t mt_blocks_growth_bytes(const MtBlocks *blocks)
+/* Takes over the listed blocks that it can have. */
+static MtBlockPage *add_page(MtBlocks *blocks, const MtBlock *newcomer)
 {
-    return (next_capacity(blocks->capacity) - blocks->capacity) * sizeof(MtBlock);
+    uintptr_t number = newcomer->address >> MT_HEAP_PAGE_BITS;
+    const uintptr_t last = newcomer->address | (MT_HEAP_PAGE_BYTES - 1);
+    MtBlockPage *page = mt_block_pages_add(&blocks->pages, number, era_of(newcomer));
+    MtEntry entry, other;
+    for (uintptr_t from = number << MT_HEAP_PAGE_BITS;
+         page && from && lists_any(blocks, from, last, &entry);) {
+        const uintptr_t address = entry.block.address;
+        from = (address | (MT_GRANULE_BYTES - 1)) + 1;
+        bool is_alone = address + 2 == from || !lists_any(blocks, address + 2, from - 1, &other);
+        if (is_alone && add_to_page(blocks, &page, &entry.block, mt_entry_state(&entry)))
+            mt_block_list_take(&blocks->list, address, &other.block);
+        else
+            page->index[mt_granule_of(address)] = MT_NOT_IN_PAGE;
+    }
+    return page;
 }
 
-bool mt_blocks_grow(MtBlocks *blocks)
+static bool count_down(const MtEntry *entry, void *context)
 {
-    uint32_t capacity = next_capacity(blocks->capacity);
-    if (blocks->capacity < SMALL_CAPACITY)
-        return move_to_new_table(blocks, capacity);
-    return capacity <= MAX_CAPACITY && grow_in_place(blocks, capacity);
+    unsigned *left = context;
+    *left -= fits_cell(&entry->block);
+    return *left;
 }
 
-void mt_blocks_fit(MtBlocks *blocks)
+static bool deserves_page(MtBlocks *blocks, const MtBlock *block)
 {
-    uint32_t capacity = IS_TIGHT ? blocks->count / 4 * 7 : blocks->count / 2 * 5;
-    if (capacity < SMALL_CAPACITY)
-        capacity = SMALL_CAPACITY;
-    if (capacity < blocks->capacity / 8 * 7)
-        move_to_new_table(blocks, capacity);
+    if (!fits_cell(block) || block->address < MT_HEAP_PAGE_BYTES)
+        return false;
+    const MtBlockPage *before = page_of(blocks, block->address - MT_HEAP_PAGE_BYTES);
+    bool continues_dense = before && before->capacity > 2 * DENSE_BLOCKS &&
+                           mt_block_page_count(before) > 2 * DENSE_BLOCKS;
+    if (!continues_dense && ++blocks->pageless_puts % PAGE_CHANCE)
+        return false;
+    uintptr_t first = block->address & -(uintptr_t)MT_HEAP_PAGE_BYTES;
+    return mt_blocks_bytes(blocks) < (uint64_t)blocks->count * THRIFTY_BLOCK_BYTES + SPARE_BYTES ||
+           !mt_block_list_visit_range(&blocks->list, first, first + (MT_HEAP_PAGE_BYTES - 1),
+                                      count_down, &(unsigned){ DENSE_BLOCKS });
 }
 
-void mt_blocks_shrink(MtBlocks *blocks)
+static bool add(MtBlocks *blocks, const MtBlock *block)
 {
-    if (IS_TIGHT || blocks->count < blocks->capacity / 16)
-        mt_blocks_fit(blocks);
+    MtBlockPage *page = page_of(blocks, block->address);
+    /* Every 49 days, the blocks that are still there make way for the new era's. */
+    if (page && page->era < era_of(block) && dissolve_page(blocks, page))
+        page = NULL;
+    if (!page && deserves_page(blocks, block))
+        page = add_page(blocks, block);
+    if (!page)
+        return mt_block_list_add(&blocks->list, block, 0);
+    unsigned granule = mt_granule_of(block->address);
+    if (page->index[granule] == MT_NO_CELL && add_to_page(blocks, &page, block, 0))
+        return true;
+    if ((mt_is_cell_number(page->index[granule]) && !move_to_list(blocks, page, granule)) ||
+        !mt_block_list_add(&blocks->list, block, 0))
+        return false;
+    page->index[granule] = MT_NOT_IN_PAGE;
+    return true;
+}
+
+bool mt_blocks_put(MtBlocks *blocks, const MtBlock *block, MtBlock *replaced)
+{
+    if (!mt_blocks_take(blocks, block->address, replaced))
+        replaced->address = 0;
+    bool is_added = add(blocks, block);
+    blocks->count += is_added;
+    return is_added;
+}
+
+static void vacate_unless_listed(const MtBlocks *blocks, MtBlockPage *page, unsigned granule)
+{
+    uintptr_t first = page->number << MT_HEAP_PAGE_BITS | granule * MT_GRANULE_BYTES;
+    if (!lists_any(blocks, first, first + (MT_GRANULE_BYTES - 1), &(MtEntry){ .bits = NULL }))
+        page->index[granule] = MT_NO_CELL;
+}
+
+bool mt_blocks_take(MtBlocks *blocks, uintptr_t address, MtBlock *out)
+{
+    MtBlockPage *page = page_of(blocks, address);
+    unsigned granule = mt_granule_of(address);
+    unsigned number = page ? page->index[granule] : MT_NOT_IN_PAGE;
+    if (number == MT_NOT_IN_PAGE) {
+        if (!mt_block_list_take(&blocks->list, address, out))
+            return false;
+        if (page)
+            vacate_unless_listed(blocks, page, granule);
+    } else {
+        if (number == MT_NO_CELL || !mt_cell_is_at(&page->cells[number - 1], address))
+            return false;
+        *out = mt_block_page_entry(page, granule).block;
+        mt_block_page_remove(page, granule);
+    }
+    blocks->count--;
+    return true;
+}
+
+bool mt_blocks_find(const MtBlocks *blocks, uintptr_t address, MtEntry *out)
+{
+    MtBlockPage *page = page_of(blocks, address);
+    unsigned number = page ? page->index[mt_granule_of(address)] : MT_NOT_IN_PAGE;
+    if (number == MT_NOT_IN_PAGE)
+        return lists_any(blocks, address, address, out);
+    if (number == MT_NO_CELL || !mt_cell_is_at(&page->cells[number - 1], address))
+        return false;
+    *out = mt_block_page_entry(page, mt_granule_of(address));
+    return true;
+}
+
+/* Looks back from `address` as far as a cell can reach. Sets `*needs_list` unless it finds a block,
+ * and the list can have none in between. */
+static bool find_previous_cell(const MtBlocks *blocks, uintptr_t address, MtEntry *out,
+                               bool *needs_list)
+{
+    unsigned left = MT_CELL_SIZES / MT_GRANULE_BYTES + 1;
+    for (uintptr_t at = address; left && at >= MT_HEAP_PAGE_BYTES;
+         at = (at & -(uintptr_t)MT_HEAP_PAGE_BYTES) - 1) {
+        MtBlockPage *page = mt_block_pages_find(&blocks->pages, at);
+        unsigned granule = mt_granule_of(at) + 1;
+        unsigned steps = granule < left ? granule : left;
+        left -= steps;
+        *needs_list |= !page;
+        while (page && steps--) {
+            unsigned number = page->index[--granule];
+            if (number == MT_NO_CELL)
+                continue;
+            if (number == MT_NOT_IN_PAGE)
+                *needs_list = true;
+            else if ((*out = mt_block_page_entry(page, granule)).block.address <= address)
+                return true;
+        }
+    }
+    *needs_list = true;
+    return false;
+}
+
+bool mt_blocks_find_touched(const MtBlocks *blocks, uintptr_t address, MtEntry *out)
+{
+    bool needs_list = false;
+    bool is_found = find_previous_cell(blocks, address, out, &needs_list);
+    MtEntry listed;
+    if (needs_list && mt_block_list_find_previous(&blocks->list, address / 2 * 2, &listed) &&
+        (!is_found || listed.block.address > out->block.address)) {
+        *out = listed;
+        is_found = true;
+    }
+    return is_found && address <= mt_block_end(&out->block);
+}
+
+bool mt_blocks_visit(const MtBlocks *blocks, MtBlockVisitor *visit, void *context)
+{
+    for (MtBlockPage *page = NULL; (page = mt_block_pages_next(&blocks->pages, page));) {
+        FOR_EACH_TAKEN (granule, page, 0, MT_GRANULES - 1) {
+            if (!mt_is_cell_number(page->index[granule]))
+                continue;
+            const MtEntry entry = mt_block_page_entry(page, granule);
+            if (!visit(&entry, context))
+                return false;
+        }
+    }
+    return mt_block_list_visit(&blocks->list, visit, context);
+}
+
+/* Both addresses are in the page. */
+static bool visit_in_page(const MtBlocks *blocks, MtBlockPage *page, uintptr_t first,
+                          uintptr_t last, MtBlockVisitor *visit, void *context)
+{
+    FOR_EACH_TAKEN (granule, page, mt_granule_of(first), mt_granule_of(last)) {
+        if (page->index[granule] != MT_NOT_IN_PAGE) {
+            const MtEntry entry = mt_block_page_entry(page, granule);
+            if (entry.block.address - first <= last - first && !visit(&entry, context))
+                return false;
+            continue;
+        }
+        uintptr_t start = page->number << MT_HEAP_PAGE_BITS | granule * MT_GRANULE_BYTES;
+        uintptr_t end = start + (MT_GRANULE_BYTES - 1);
+        if (!mt_block_list_visit_range(&blocks->list, start > first ? start : first,
+                                       end < last ? end : last, visit, context))
+            return false;
+    }
+    return true;
+}
+
+bool mt_blocks_visit_range(const MtBlocks *blocks, uintptr_t first, uintptr_t last,
+                           MtBlockVisitor *visit, void *context)
+{
+    /* Places without a page are taken some at a time, so that a visitor that stops pays little. */
+    enum { MAX_JOINED_PAGES = 16 };
+    for (uintptr_t end; first <= last; first = end + 1) {
+        MtBlockPage *page = mt_block_pages_find(&blocks->pages, first);
+        end = first | (MT_HEAP_PAGE_BYTES - 1);
+        for (unsigned i = 1; !page && i < MAX_JOINED_PAGES && end < last &&
+                             !mt_block_pages_find(&blocks->pages, end + 1);
+             i++)
+            end += MT_HEAP_PAGE_BYTES;
+        end = end < last ? end : last;
+        if (page ? !visit_in_page(blocks, page, first, end, visit, context)
+                 : !mt_block_list_visit_range(&blocks->list, first, end, visit, context))
+            return false;
+        if (end == last)
+            break;
+    }
+    return true;
 }
 
 void mt_blocks_filter(MtBlocks *blocks, MtBlockTest *keeps, void *context)
 {
-    /* From an empty slot on, a removal moves back only blocks that have not been seen. */
-    uint32_t start = 0;
-    while (start < blocks->capacity && blocks->slots[start].address)
-        start++;
-    for (uint32_t step = 0; step < blocks->capacity; step++) {
-        uint32_t index = start + step;
-        MtBlock *slot = &blocks->slots[index < blocks->capacity ? index : index - blocks->capacity];
-        for (MtBlock dropped; slot->address && !keeps(slot, context);)
-            mt_blocks_take(blocks, slot->address, &dropped);
+    blocks->count -= blocks->list.count;
+    mt_block_list_filter(&blocks->list, keeps, context);
+    blocks->count += blocks->list.count;
+    for (MtBlockPage *page = NULL; (page = mt_block_pages_next(&blocks->pages, page));) {
+        FOR_EACH_TAKEN (granule, page, 0, MT_GRANULES - 1) {
+            unsigned number = page->index[granule];
+            if (number == MT_NOT_IN_PAGE)
+                vacate_unless_listed(blocks, page, granule);
+            if (!mt_is_cell_number(number))
+                continue;
+            const MtEntry entry = mt_block_page_entry(page, granule);
+            if (!keeps(&entry.block, context)) {
+                mt_block_page_remove(page, granule);
+                blocks->count--;
+            }
+        }
     }
 }
 
-bool mt_blocks_copy(const MtBlocks *blocks, MtBlocks *out)
+void mt_blocks_tidy(MtBlocks *blocks)
 {
-    MtBlocks copy = { 0 };
-    if (blocks->count) {
-        if (!make_empty(blocks->capacity, &copy))
-            return false;
-        memcpy(copy.slots, blocks->slots, blocks->capacity * sizeof(MtBlock));
-        copy.count = blocks->count;
+    /* The list grows before the pages are packed, so it may take turns at the memory limit. */
+    for (bool goes_on = true; goes_on;) {
+        uint32_t count = blocks->pages.count;
+        bool fits = true;
+        for (MtBlockPage *page = NULL; (page = mt_block_pages_next(&blocks->pages, page));) {
+            if (mt_block_page_count(page) < DENSE_BLOCKS)
+                fits &= dissolve_page(blocks, page);
+        }
+        mt_block_pages_pack(&blocks->pages);
+        goes_on = !fits && blocks->pages.count < count;
     }
-    *out = copy;
-    return true;
+    mt_block_list_tidy(&blocks->list);
+    blocks->tidied_count = blocks->count;
+    blocks->tidied_bytes = mt_blocks_bytes(blocks);
+}
+
+bool mt_blocks_are_untidy(const MtBlocks *blocks)
+{
+    uint32_t change = blocks->count > blocks->tidied_count ? blocks->count - blocks->tidied_count
+                                                           : blocks->tidied_count - blocks->count;
+    return change > blocks->tidied_count / 8 ||
+           mt_blocks_bytes(blocks) >
+               blocks->tidied_bytes + blocks->tidied_bytes / 8 + NOTABLE_BYTES;
+}
+
+void mt_blocks_clear(MtBlocks *blocks)
+{
+    mt_block_pages_clear(&blocks->pages);
+    mt_block_list_clear(&blocks->list);
+    *blocks = (MtBlocks){ .count = 0 };
 }

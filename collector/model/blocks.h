@@ -1,123 +1,60 @@
-/* The live blocks of one process, by address: linear probing, with no tombstones. */
+/* The live blocks of one process, by address.
+ *
+ * Small blocks are in pages where the heap is dense or busy, and all others are in a list. A page
+ * knows of every even address in its range: where a block is in the list, the page's index says so.
+ * No step takes longer than copying the table once. */
 #pragma once
 
-#include "collector/base/hot.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* The site and the tick of birth share a word, which makes a block 16 bytes on a 32-bit device. */
-typedef uint64_t MtBirth;
-enum { MT_BIRTH_SITE_BITS = 24, MT_TICK_INHERITED = 0 };
-
-static inline MtBirth mt_birth(uint32_t site, uint64_t tick)
-{
-    return tick << MT_BIRTH_SITE_BITS | site;
-}
-
-static inline uint32_t mt_birth_site(MtBirth birth)
-{
-    return birth & ((1U << MT_BIRTH_SITE_BITS) - 1);
-}
-
-static inline uint64_t mt_birth_tick(MtBirth birth)
-{
-    return birth >> MT_BIRTH_SITE_BITS;
-}
-
-typedef struct {
-    uintptr_t address; /* 0: an empty slot. */
-    size_t size;
-    MtBirth birth;
-} MtBlock;
+#include "collector/model/block-list.h"
+#include "collector/model/block-pages.h"
 
 /* All zeros is an empty table. */
 typedef struct {
-    MtBlock *slots;
-    uint32_t capacity;
+    MtBlockPages pages;
     uint32_t count;
-    uint32_t full_at;
+    MtBlockList list;
+    uint32_t pageless_puts;
+    uint32_t tidied_count; /* What it held and took after it was last tidied. */
+    size_t tidied_bytes;
 } MtBlocks;
 
-void mt_blocks_clear(MtBlocks *blocks);
-bool mt_blocks_copy(const MtBlocks *blocks, MtBlocks *out);
-bool mt_blocks_grow(MtBlocks *blocks);
-size_t mt_blocks_growth_bytes(const MtBlocks *blocks);
+/* Returns false past the memory limit. Either way, `replaced` gets the block that had the same
+ * address and has been removed, or an address of 0. */
+bool mt_blocks_put(MtBlocks *blocks, const MtBlock *block, MtBlock *replaced);
 
-/* Both give back memory; the second only if that is worth the time. */
-void mt_blocks_fit(MtBlocks *blocks);
-void mt_blocks_shrink(MtBlocks *blocks);
+/* These return false if there is no such block. The first removes it. */
+bool mt_blocks_take(MtBlocks *blocks, uintptr_t address, MtBlock *out);
+bool mt_blocks_find(const MtBlocks *blocks, uintptr_t address, MtEntry *out);
+
+/* The block with an even address that has the byte at `address`, or else ends just before it. An
+ * empty block counts as one byte. */
+bool mt_blocks_find_touched(const MtBlocks *blocks, uintptr_t address, MtEntry *out);
+
+static inline uintptr_t mt_block_end(const MtBlock *block)
+{
+    return block->address + (block->size ? block->size : 1);
+}
+
+/* In no order. Returns false if the visitor did. */
+bool mt_blocks_visit(const MtBlocks *blocks, MtBlockVisitor *visit, void *context);
+
+/* The same in order, for the blocks at even addresses from `first` to `last`. It takes a step for
+ * each page of that range. */
+bool mt_blocks_visit_range(const MtBlocks *blocks, uintptr_t first, uintptr_t last,
+                           MtBlockVisitor *visit, void *context);
 
 /* Asks once for each block, and removes those that fail. */
-typedef bool MtBlockTest(const MtBlock *block, void *context);
 void mt_blocks_filter(MtBlocks *blocks, MtBlockTest *keeps, void *context);
 
-/* Scaled rather than masked, so that any capacity works and resizing is a sequential pass. */
-static inline uint32_t mt_blocks_home(const MtBlocks *blocks, uintptr_t address)
+static inline size_t mt_blocks_bytes(const MtBlocks *blocks)
 {
-#if UINTPTR_MAX > UINT32_MAX
-    uint64_t mixed = address * 0x9e3779b97f4a7c15ULL;
-    uint32_t hash = (uint32_t)(((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL) >> 32);
-#else
-    uint32_t mixed = address * 0x9e3779b1U;
-    uint32_t hash = (mixed ^ mixed >> 16) * 0x85ebca6bU;
-#endif
-    return (uint32_t)(((uint64_t)hash * blocks->capacity) >> 32);
+    return mt_block_pages_bytes(&blocks->pages) + blocks->list.bytes;
 }
 
-/* The table has slots. GCC drops calls to a function that only prefetches, unless it is inlined. */
-static inline __attribute__((always_inline)) void mt_blocks_prefetch(const MtBlocks *blocks,
-                                                                     uintptr_t address)
-{
-    const MtBlock *home = &blocks->slots[mt_blocks_home(blocks, address)];
-    __builtin_prefetch(home, 1);
-    __builtin_prefetch((const char *)home + 2 * sizeof *home - 1, 1);
-}
+/* Gives back the memory that the blocks can do without. */
+void mt_blocks_tidy(MtBlocks *blocks);
 
-/* The slot that holds `address`, or the empty one where it would go. The table has slots. */
-static inline MtBlock *mt_blocks_probe(const MtBlocks *blocks, uintptr_t address)
-{
-    uint32_t index = mt_blocks_home(blocks, address);
-    while (blocks->slots[index].address && blocks->slots[index].address != address)
-        index = index + 1 < blocks->capacity ? index + 1 : 0;
-    return &blocks->slots[index];
-}
+/* Whether that may be worth the time. */
+bool mt_blocks_are_untidy(const MtBlocks *blocks);
 
-/* Returns false past the memory limit. `replaced` gets the block that had the same address, or an
- * address of 0. */
-MT_HOT bool mt_blocks_put(MtBlocks *blocks, const MtBlock *block, MtBlock *replaced)
-{
-    if (blocks->count >= blocks->full_at && !mt_blocks_grow(blocks))
-        return false;
-    MtBlock *slot = mt_blocks_probe(blocks, block->address);
-    *replaced = *slot;
-    *slot = *block;
-    blocks->count += !replaced->address;
-    return true;
-}
-
-/* Removes a block. Returns false if there is none at `address`. */
-MT_HOT bool mt_blocks_take(MtBlocks *blocks, uintptr_t address, MtBlock *out)
-{
-    MtBlock *slot = blocks->count ? mt_blocks_probe(blocks, address) : NULL;
-    if (!slot || !slot->address)
-        return false;
-    *out = *slot;
-    blocks->count--;
-
-    /* Move back each later block whose way from its home leads through the gap. */
-    MtBlock *slots = blocks->slots;
-    uint32_t gap = (uint32_t)(slot - slots);
-    for (uint32_t index = gap;;) {
-        index = index + 1 < blocks->capacity ? index + 1 : 0;
-        if (!slots[index].address)
-            break;
-        if (index - mt_blocks_home(blocks, slots[index].address) >= index - gap) {
-            slots[gap] = slots[index];
-            gap = index;
-        }
-    }
-    slots[gap].address = 0;
-    return true;
-}
+void mt_blocks_clear(MtBlocks *blocks);

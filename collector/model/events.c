@@ -41,9 +41,9 @@ void mt_events_clear(MtEvents *events)
     empty_buffer(events);
 }
 
-bool mt_events_switch(MtEvents *events, uint32_t process)
+bool mt_events_switch(MtEvents *events, uint32_t process, size_t bytes)
 {
-    if (events->size > MT_EVENTS_FULL_AT) {
+    if (events->size + bytes + 2 * MT_MAX_VARINT_BYTES > MT_EVENTS_BYTES) {
         if (!mt_event_chunks_add(&events->full_chunks, events->bytes, events->size)) {
             mt_events_start_gap(events);
             return false;
@@ -59,4 +59,27 @@ bool mt_events_switch(MtEvents *events, uint32_t process)
     events->process = process;
     events->size = (size_t)(next - events->bytes);
     return true;
+}
+
+MtSiteCode mt_events_code_site(uint32_t site)
+{
+    uint8_t bytes[MT_MAX_VARINT_BYTES] = { 0 };
+    MtSiteCode code = { .size = (uint8_t)(mt_varint_put(bytes, site << MT_EVENT_BITS) - bytes) };
+    memcpy(code.bytes, bytes, sizeof code.bytes);
+    return code;
+}
+
+void mt_events_add(MtEvents *events, uint32_t process, MtEventType type, uint32_t site,
+                   uint64_t first, uint64_t second, uint64_t weight)
+{
+    uint8_t *next = mt_events_begin(events, process, 4 * MT_MAX_VARINT_BYTES);
+    if (!next)
+        return;
+    if (weight)
+        next = mt_varint_put(next, weight << MT_EVENT_BITS | MT_EVENT_WEIGHT);
+    next = mt_events_put(next, site << MT_EVENT_BITS | type);
+    next = mt_events_put(next, first);
+    if (type != MT_EVENT_ALLOCATE && type != MT_EVENT_FREE_INHERITED)
+        next = mt_events_put(next, second);
+    mt_events_end(events, next);
 }

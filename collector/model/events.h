@@ -7,7 +7,7 @@
 #include "common/format.h"
 #include "common/writer.h"
 
-enum { MT_EVENTS_BYTES = 256 << 10, MT_EVENTS_FULL_AT = MT_EVENTS_BYTES - 6 * MT_MAX_VARINT_BYTES };
+enum { MT_EVENTS_BYTES = 256 << 10 };
 
 /* A buffer that filled up before the loop came round. */
 typedef struct MtEventChunk {
@@ -43,36 +43,60 @@ void mt_events_start_gap(MtEvents *events);
 /* Forgets the events, once they have been sent. */
 void mt_events_clear(MtEvents *events);
 
-/* Makes room, and brings the stream's time and process up to date. False if there is no room. */
-bool mt_events_switch(MtEvents *events, uint32_t process);
+/* Makes room for `bytes`, and brings the stream's time and process up to date. False if there is no
+ * room. */
+bool mt_events_switch(MtEvents *events, uint32_t process, size_t bytes);
 
-/* Sizes and sites take one byte or two at random, which a branch would often get wrong. */
-MT_HOT uint8_t *mt_events_put(uint8_t *out, uint64_t value)
+/* Returns where up to `bytes` of a process's events go, or NULL if they are not wanted. */
+static inline uint8_t *mt_events_begin(MtEvents *events, uint32_t process, size_t bytes)
 {
-    if (__builtin_expect(value >= 1 << 14, 0))
-        return mt_varint_put(out, value);
+    bool is_ready = events->process == process && events->tick == mt_clock.tick &&
+                    events->size + bytes <= MT_EVENTS_BYTES;
+    return events->are_wanted && (is_ready || mt_events_switch(events, process, bytes))
+               ? &events->bytes[events->size]
+               : NULL;
+}
+
+static inline void mt_events_end(MtEvents *events, const uint8_t *end)
+{
+    events->size = (size_t)(end - events->bytes);
+}
+
+/* For a value below 2^14. It takes one byte or two at random, which a branch would often get wrong.
+ * Like the next two, it may write past the end that it returns. */
+MT_HOT uint8_t *mt_events_put_short(uint8_t *out, uint32_t value)
+{
     unsigned is_long = value >= 0x80;
     out[0] = (uint8_t)(value | is_long << 7);
     out[1] = (uint8_t)(value >> 7);
     return out + 1 + is_long;
 }
 
-/* `second` is left out for the types that have one number, and `weight` if it is 0. */
-MT_HOT void mt_events_add(MtEvents *events, uint32_t process, MtEventType type, uint32_t site,
-                          uint64_t first, uint64_t second, uint64_t weight)
+MT_HOT uint8_t *mt_events_put(uint8_t *out, uint64_t value)
 {
-    if (!events->are_wanted)
-        return;
-    if ((events->process != process || events->tick != mt_clock.tick ||
-         events->size > MT_EVENTS_FULL_AT) &&
-        !mt_events_switch(events, process))
-        return;
-    uint8_t *next = &events->bytes[events->size];
-    if (weight)
-        next = mt_varint_put(next, weight << MT_EVENT_BITS | MT_EVENT_WEIGHT);
-    next = mt_events_put(next, site << MT_EVENT_BITS | type);
-    next = mt_events_put(next, first);
-    if (type != MT_EVENT_ALLOCATE && type != MT_EVENT_FREE_INHERITED)
-        next = mt_events_put(next, second);
-    events->size = (size_t)(next - events->bytes);
+    return __builtin_expect(value < 1 << 14, 1) ? mt_events_put_short(out, (uint32_t)value)
+                                                : mt_varint_put(out, value);
 }
+
+/* How each event of a site starts, encoded in advance but for its type. */
+typedef struct __attribute__((aligned(4))) {
+    uint8_t bytes[3];
+    uint8_t size; /* 0 until it has been worked out. */
+} MtSiteCode;
+
+/* `site` is below 2^18. */
+MtSiteCode mt_events_code_site(uint32_t site);
+
+MT_HOT uint8_t *mt_events_put_site(uint8_t *out, const MtSiteCode *code, unsigned type)
+{
+    uint32_t word;
+    memcpy(&word, code, sizeof word);
+    uint8_t *end = out + code->size;
+    word |= __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? type << 24 : type;
+    memcpy(out, &word, sizeof word);
+    return end;
+}
+
+/* `second` is left out for the types that have one number, and `weight` if it is 0. */
+void mt_events_add(MtEvents *events, uint32_t process, MtEventType type, uint32_t site,
+                   uint64_t first, uint64_t second, uint64_t weight);

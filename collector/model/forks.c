@@ -8,7 +8,6 @@ enum {
     MIN_LOG_LIMIT = 4096,
     MAX_PENDING_FORKS = 4096,
     SAMPLED_COPY_BLOCKS = 2048,
-    COPY_STRIDE = 64,
 };
 
 struct MtFork {
@@ -72,53 +71,63 @@ static uint8_t sampling_of_copy(const MtFork *fork, uint32_t site_id)
                : site->sampling;
 }
 
-static bool copy_block(MtFork *fork, const MtBlock *block)
+static bool put(MtBlocks *blocks, const MtBlock *block)
 {
-    uint32_t id = mt_birth_site(block->birth);
-    MtBlock unused;
-    return !mt_sampling_keeps(fork->parent, fork->parent->sites.all.items[id].sampling,
-                              sampling_of_copy(fork, id), block->size) ||
-           mt_blocks_put(&fork->blocks, block, &unused);
+    return mt_blocks_put(blocks, block, &(MtBlock){ .address = 0 });
 }
 
-static bool copy_a_sample(MtFork *fork)
+static bool put_entry(const MtEntry *entry, void *blocks)
 {
-    const MtProcess *parent = fork->parent;
-    const MtBlocks *blocks = &parent->running->blocks;
-    fork->sampling = mt_sampling_for_quota(parent->heap_bytes + blocks->count, SAMPLED_COPY_BLOCKS);
-    /* With a stride, since a small table that is filled in the order of the hash is one cluster. */
-    for (uint32_t start = 0; start < COPY_STRIDE; start++) {
-        for (uint32_t i = start; i < blocks->capacity; i += COPY_STRIDE) {
-            if (blocks->slots[i].address && !copy_block(fork, &blocks->slots[i]))
-                return false;
-        }
+    return put(blocks, &entry->block);
+}
+
+/* Makes the copy a sample if there is no room for a whole one. */
+static void choose_sampling(MtFork *fork)
+{
+    const MtBlocks *blocks = &fork->parent->running->blocks;
+    if (mt_budget_used() + mt_blocks_bytes(blocks) > mt_budget_target() &&
+        blocks->count > SAMPLED_COPY_BLOCKS)
+        fork->sampling =
+            mt_sampling_for_quota(fork->parent->heap_bytes + blocks->count, SAMPLED_COPY_BLOCKS);
+}
+
+/* Goes through the blocks that the parent had at the fork, and some that it has allocated since.
+ * Those it takes out of `result` again, unless that is NULL. */
+static bool replay(const MtFork *fork, MtBlockVisitor *visit, void *context, MtBlocks *result)
+{
+    if (fork->has_copy)
+        return mt_blocks_visit(&fork->blocks, visit, context);
+    const MtRunning *running = fork->parent->running;
+    bool goes_on = mt_blocks_visit(&running->blocks, visit, context);
+    for (uint32_t i = running->forks.undo_log.count; goes_on && i-- > fork->log_start;) {
+        const MtChange *change = &running->forks.undo_log.items[i];
+        if (!change->was_added)
+            goes_on = visit(&(MtEntry){ .block = change->block }, context);
+        else if (result)
+            mt_blocks_take(result, change->block.address, &(MtBlock){ .address = 0 });
     }
-    return true;
+    return goes_on;
+}
+
+static bool copy_block(const MtEntry *entry, void *context)
+{
+    MtFork *fork = context;
+    uint32_t id = mt_birth_site(entry->block.birth);
+    return !mt_sampling_keeps(fork->parent, fork->parent->sites.all.items[id].sampling,
+                              sampling_of_copy(fork, id), entry->block.size) ||
+           put(&fork->blocks, &entry->block);
 }
 
 static void take_copy(MtFork *fork)
 {
     if (fork->has_copy)
         return;
+    choose_sampling(fork);
+    fork->is_lossy |= !replay(fork, copy_block, fork, &fork->blocks);
     fork->has_copy = true;
-    const MtRunning *running = fork->parent->running;
-    bool fits =
-        mt_budget_used() + running->blocks.capacity * sizeof(MtBlock) <= mt_budget_limit() / 8 * 7;
-    bool copied = fits || running->blocks.count <= SAMPLED_COPY_BLOCKS
-                      ? mt_blocks_copy(&running->blocks, &fork->blocks)
-                      : copy_a_sample(fork);
-    for (uint32_t i = running->forks.undo_log.count; copied && i-- > fork->log_start;) {
-        const MtChange *change = &running->forks.undo_log.items[i];
-        MtBlock unused;
-        if (change->was_added)
-            mt_blocks_take(&fork->blocks, change->block.address, &unused);
-        else
-            copied = copy_block(fork, &change->block);
-    }
-    fork->is_lossy |= !copied;
 }
 
-static void copy_for_all(MtProcess *parent)
+void mt_forks_copy_for_all(MtProcess *parent)
 {
     for (MtFork *fork = parent->forks; fork; fork = fork->next)
         take_copy(fork);
@@ -135,7 +144,7 @@ void mt_forks_log(MtProcess *parent, const MtBlock *block, bool was_added)
         fork->is_lossy |= !fork->has_copy;
     /* Past this, the log costs more than the copy. */
     if (!change || running->forks.undo_log.count > MIN_LOG_LIMIT + running->blocks.count)
-        copy_for_all(parent);
+        mt_forks_copy_for_all(parent);
 }
 
 void mt_forks_cancel(MtProcess *parent, uint32_t id)
@@ -177,9 +186,10 @@ void mt_forks_mark(MtProcess *parent, uint32_t id)
         .log_start = running->forks.undo_log.count,
     };
     /* The child's figures are no better than those that it starts from. */
-    fork->is_lossy = !copy_mappings(parent, &fork->mappings) ||
-                     !mt_blocks_copy(&running->resources.descriptors, &fork->descriptors) ||
-                     parent->lost_events;
+    fork->is_lossy =
+        !copy_mappings(parent, &fork->mappings) ||
+        !mt_blocks_visit(&running->resources.descriptors, put_entry, &fork->descriptors) ||
+        parent->lost_events;
     parent->forks = fork;
     running->forks.logs_changes = true;
 }
@@ -212,92 +222,118 @@ typedef struct {
 typedef struct {
     const MtFork *fork;
     MtProcess *child;
-    uint32_t *sites_plus_one; /* The child's, by the parent's. */
-    Balance *balances;        /* By the child's. */
+    uint32_t *sites_plus_one;   /* The child's, by the parent's. */
+    MtBlocks *table;            /* The one of the child's that is being filled. */
+    MT_ARRAY(Balance) balances; /* By the child's sites. */
 } Heritage;
 
-/* In a table, address 0 is an empty slot. A mapping can really be there. */
-static bool find_sites(const Heritage *heritage, const MtBlock *blocks, uint32_t count,
-                       bool is_table)
+static bool find_site(const MtEntry *entry, void *context)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t id = mt_birth_site(blocks[i].birth);
-        if ((is_table && !blocks[i].address) || heritage->sites_plus_one[id])
-            continue;
-        const MtSite *site = &heritage->fork->parent->sites.all.items[id];
-        uint32_t own_id = mt_process_site(heritage->child, site->node, 0, site->kind);
-        if (own_id >= heritage->fork->parent->sites.all.count)
-            return false;
-        heritage->sites_plus_one[id] = own_id + 1;
-        MtSite *own = &heritage->child->sites.all.items[own_id];
-        if (own->sampling < sampling_of_copy(heritage->fork, id)) {
-            own->sampling = sampling_of_copy(heritage->fork, id);
-            mt_process_note_cap(heritage->child, own->sampling);
-        }
+    const Heritage *heritage = context;
+    uint32_t id = mt_birth_site(entry->block.birth);
+    if (heritage->sites_plus_one[id])
+        return true;
+    const MtSite *site = &heritage->fork->parent->sites.all.items[id];
+    uint32_t own_id = mt_process_site(heritage->child, site->node, 0, site->kind);
+    if (own_id == MT_NO_SITE)
+        return false;
+    heritage->sites_plus_one[id] = own_id + 1;
+    MtSite *own = &heritage->child->sites.all.items[own_id];
+    if (own->sampling < sampling_of_copy(heritage->fork, id)) {
+        own->sampling = sampling_of_copy(heritage->fork, id);
+        mt_process_note_cap(heritage->child, own->sampling);
     }
     return true;
 }
 
-static bool is_inherited(const MtBlock *block, void *context)
+static MtBlock translate(const Heritage *heritage, const MtBlock *block)
+{
+    uint32_t id = heritage->sites_plus_one[mt_birth_site(block->birth)] - 1;
+    return (MtBlock){ block->address, block->size, mt_birth(id, MT_TICK_INHERITED) };
+}
+
+static bool hand_over(const MtEntry *entry, void *context)
 {
     const Heritage *heritage = context;
-    uint32_t id = mt_birth_site(block->birth);
-    uint8_t from = sampling_of_copy(heritage->fork, id);
-    uint8_t to = heritage->child->sites.all.items[heritage->sites_plus_one[id] - 1].sampling;
-    return mt_sampling_keeps(heritage->child, from, to, block->size);
+    const MtFork *fork = heritage->fork;
+    uint32_t id = mt_birth_site(entry->block.birth);
+    const MtBlock block = translate(heritage, &entry->block);
+    uint8_t from =
+        fork->has_copy ? sampling_of_copy(fork, id) : fork->parent->sites.all.items[id].sampling;
+    uint8_t to = heritage->child->sites.all.items[mt_birth_site(block.birth)].sampling;
+    return !mt_sampling_keeps(heritage->child, from, to, block.size) ||
+           put(heritage->table, &block);
 }
 
-static void hand_over(const Heritage *heritage, MtBlock *blocks, uint32_t count, bool is_table)
+static bool add_to_balance(const MtEntry *entry, void *context)
 {
-    for (MtBlock *block = blocks; count; count--, block++) {
-        if (is_table && !block->address)
-            continue;
-        uint32_t id = heritage->sites_plus_one[mt_birth_site(block->birth)] - 1;
-        const MtSite *site = &heritage->child->sites.all.items[id];
-        block->birth = mt_birth(id, MT_TICK_INHERITED);
-        MtShare share = mt_share(heritage->child, site, block);
-        heritage->balances[id].bytes += share.bytes;
-        heritage->balances[id].blocks += mt_site_kind(site->kind)->counts_blocks ? share.blocks : 0;
-    }
+    const Heritage *heritage = context;
+    uint32_t id = mt_birth_site(entry->block.birth);
+    const MtSite *site = &heritage->child->sites.all.items[id];
+    MtShare share = mt_share(heritage->child, site, &entry->block);
+    heritage->balances.items[id].bytes += share.bytes;
+    heritage->balances.items[id].blocks +=
+        mt_site_kind(site->kind)->counts_blocks ? share.blocks : 0;
+    return true;
 }
 
+static bool find_sites(Heritage *heritage)
+{
+    const MtFork *fork = heritage->fork;
+    MtProcess *child = heritage->child;
+    bool fits = heritage->sites_plus_one &&
+                mt_threads_reserve_first(&child->threads, child->pid, child->identity.name) &&
+                replay(fork, find_site, heritage, NULL) &&
+                mt_blocks_visit(&fork->descriptors, find_site, heritage);
+    for (uint32_t i = 0; fits && i < fork->mappings.count; i++)
+        fits = find_site(&(MtEntry){ .block = fork->mappings.items[i] }, heritage);
+    return fits && mt_array_reserve(&heritage->balances, child->sites.all.count);
+}
+
+/* Returns false if the child lacks some of what it has inherited. */
 static bool inherit(MtFork *fork, Heritage *heritage)
 {
     MtProcess *child = fork->child;
-    if (!heritage->sites_plus_one || !heritage->balances ||
-        !mt_threads_reserve_first(&child->threads, child->pid, child->identity.name) ||
-        !find_sites(heritage, fork->blocks.slots, fork->blocks.capacity, true) ||
-        !find_sites(heritage, fork->descriptors.slots, fork->descriptors.capacity, true) ||
-        !find_sites(heritage, fork->mappings.items, fork->mappings.count, false))
+    MtRunning *running = child->running;
+    if (!find_sites(heritage))
         return false;
-    if (child->capped_tick)
-        mt_blocks_filter(&fork->blocks, is_inherited, heritage);
-    hand_over(heritage, fork->blocks.slots, fork->blocks.capacity, true);
-    hand_over(heritage, fork->descriptors.slots, fork->descriptors.capacity, true);
-    hand_over(heritage, fork->mappings.items, fork->mappings.count, false);
-    child->running->blocks = fork->blocks;
-    child->running->mappings = fork->mappings;
-    fork->blocks = (MtBlocks){ 0 };
+    heritage->table = &running->blocks;
+    bool is_whole = replay(fork, hand_over, heritage, heritage->table);
+    if (!is_whole)
+        mt_blocks_clear(heritage->table);
+    heritage->table = &running->resources.descriptors;
+    is_whole &= mt_blocks_visit(&fork->descriptors, hand_over, heritage);
+    mt_blocks_visit(&running->blocks, add_to_balance, heritage);
+    mt_blocks_visit(&running->resources.descriptors, add_to_balance, heritage);
+    for (uint32_t i = 0; i < fork->mappings.count; i++) {
+        MtBlock *mapping = &fork->mappings.items[i];
+        *mapping = translate(heritage, mapping);
+        add_to_balance(&(MtEntry){ .block = *mapping }, heritage);
+    }
+    running->mappings = fork->mappings;
     fork->mappings = (MtRanges){ 0 };
-    child->running->resources.descriptors = fork->descriptors;
-    fork->descriptors = (MtBlocks){ 0 };
-    for (uint32_t id = 0; id < child->sites.all.count; id++)
-        mt_ledger_inherit(child, id, heritage->balances[id].bytes, heritage->balances[id].blocks);
-    return true;
+    for (uint32_t id = 0; id < child->sites.all.count; id++) {
+        const Balance *balance = &heritage->balances.items[id];
+        if (balance->bytes || balance->blocks)
+            mt_ledger_inherit(child, id, balance->bytes, balance->blocks);
+    }
+    return is_whole;
 }
 
 void mt_forks_settle(MtProcess *child)
 {
     MtFork *fork = child->running->forks.origin;
-    take_copy(fork);
-    uint32_t site_count = fork->parent->sites.all.count;
-    Heritage heritage = { fork, child, mt_budget_take(site_count * sizeof(uint32_t)),
-                          mt_budget_take(site_count * sizeof(Balance)) };
+    if (!fork->has_copy)
+        choose_sampling(fork);
+    size_t map_bytes = fork->parent->sites.all.count * sizeof(uint32_t);
+    Heritage heritage = { .fork = fork,
+                          .child = child,
+                          .sites_plus_one = mt_budget_take(map_bytes) };
     mt_process_mark_changed(child, NULL);
     if (!inherit(fork, &heritage) || fork->is_lossy)
         mt_process_lose(child, 1);
-    mt_budget_give_back(heritage.sites_plus_one, site_count * sizeof(uint32_t));
-    mt_budget_give_back(heritage.balances, site_count * sizeof(Balance));
+    mt_budget_give_back(heritage.sites_plus_one, map_bytes);
+    mt_array_clear(&heritage.balances);
     drop(fork);
 }
 
@@ -335,7 +371,7 @@ void mt_forks_process_stops(MtProcess *process)
 {
     if (process->running->forks.origin)
         drop(process->running->forks.origin);
-    copy_for_all(process);
+    mt_forks_copy_for_all(process);
 }
 
 void mt_forks_drop_all(MtProcess *parent)

@@ -13,6 +13,9 @@ void mt_forks_cancel(MtProcess *parent, uint32_t id);
 /* Call after each change to the blocks of a process that has `logs_changes` set. */
 void mt_forks_log(MtProcess *parent, const MtBlock *block, bool was_added);
 
+/* Call before changes that will not be logged. */
+void mt_forks_copy_for_all(MtProcess *parent);
+
 /* Links a child to its mark, which must have been read. With no mark, it forks now. */
 void mt_forks_claim(MtProcess *parent, uint32_t id, MtProcess *child);
 

@@ -11,6 +11,7 @@ static void note_low_point(MtProcess *process)
 {
     process->growth.intervals.open.low_bytes = held_bytes(process);
     process->growth.low_stamp++;
+    mt_process_next_moment(process);
 }
 
 static void add_changes_to_series(MtProcess *process)

@@ -1,4 +1,9 @@
 libcollector_a_SOURCES += \
+	collector/model/block-list.c \
+	collector/model/block-list.h \
+	collector/model/block-pages.c \
+	collector/model/block-pages.h \
+	collector/model/block.h \
 	collector/model/blocks.c \
 	collector/model/blocks.h \
 	collector/model/events.c \
@@ -13,6 +18,7 @@ libcollector_a_SOURCES += \
 	collector/model/history.h \
 	collector/model/intervals.c \
 	collector/model/intervals.h \
+	collector/model/ledger.c \
 	collector/model/ledger.h \
 	collector/model/limits.h \
 	collector/model/marks.c \

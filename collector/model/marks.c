@@ -59,26 +59,42 @@ static uint64_t latest_mark_by(const MtMarks *marks, uint64_t tick)
     return low ? marks->items[low - 1].tick : 0;
 }
 
-static bool add_blocks(MtTally *tally, const MtProcess *process, const MtBlock *blocks,
-                       uint32_t count, bool are_heap_blocks)
+typedef struct {
+    const MtProcess *process;
+    MtTally tally;
+    bool counts_blocks;
+} Count;
+
+static bool add_block(const MtEntry *entry, void *context)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        if (are_heap_blocks && !blocks[i].address)
-            continue;
-        uint64_t own = latest_mark_by(&process->marks, mt_birth_tick(blocks[i].birth));
-        uint64_t common = latest_mark_by(&process->model->marks, mt_birth_tick(blocks[i].birth));
-        uint32_t site = mt_birth_site(blocks[i].birth);
-        MtShare share = mt_share(process, &process->sites.all.items[site], &blocks[i]);
-        const MtTallyRow row = {
-            .site = site,
-            .detail = own > common ? own : common,
-            .bytes = share.bytes,
-            .blocks = are_heap_blocks ? share.blocks : 0,
-        };
-        if (!mt_tally_add(tally, &row))
-            return false;
+    Count *count = context;
+    const MtProcess *process = count->process;
+    const MtBlock *block = &entry->block;
+    uint64_t own = latest_mark_by(&process->marks, mt_birth_tick(block->birth));
+    uint64_t common = latest_mark_by(&process->model->marks, mt_birth_tick(block->birth));
+    uint32_t site = mt_birth_site(block->birth);
+    MtShare share = mt_share(process, &process->sites.all.items[site], block);
+    const MtTallyRow row = {
+        .site = site,
+        .detail = own > common ? own : common,
+        .bytes = share.bytes,
+        .blocks = count->counts_blocks ? share.blocks : 0,
+    };
+    return mt_tally_add(&count->tally, &row);
+}
+
+static bool add_all_blocks(Count *count)
+{
+    const MtRunning *running = count->process->running;
+    bool fits = true;
+    for (uint32_t i = 0; fits && i < running->mappings.count; i++)
+        fits = add_block(&(MtEntry){ .block = running->mappings.items[i] }, count);
+    count->counts_blocks = true;
+    for (uint32_t i = 0; fits && i < running->writers.count; i++) {
+        const MtEntry resizing = { .block = running->writers.items[i].resizing };
+        fits = !resizing.block.address || add_block(&resizing, count);
     }
-    return true;
+    return fits && mt_blocks_visit(&running->blocks, add_block, count);
 }
 
 void mt_marks_count_generations(MtProcess *process)
@@ -87,12 +103,9 @@ void mt_marks_count_generations(MtProcess *process)
     MtGenerations *generations = &process->generations;
     if (!running || (!process->marks.count && !process->model->marks.count))
         return;
-    MtTally tally = { 0 };
-    bool fits =
-        add_blocks(&tally, process, running->blocks.slots, running->blocks.capacity, true) &&
-        add_blocks(&tally, process, running->mappings.items, running->mappings.count, false);
-    for (uint32_t i = 0; fits && i < running->writers.count; i++)
-        fits = add_blocks(&tally, process, &running->writers.items[i].resizing, 1, true);
+    Count count = { .process = process };
+    bool fits = add_all_blocks(&count);
+    MtTally tally = count.tally;
     if (!fits) {
         mt_tally_clear(&tally);
         return;

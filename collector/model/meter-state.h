@@ -20,7 +20,6 @@ typedef struct {
     uint64_t table_bytes;
     uint64_t table_mapped_bytes;
     uint64_t private_bytes; /* All that the process had when the tables were counted. */
-    uint32_t written_slots; /* Of the ring. */
 
     bool is_emulated;
     bool reads_shared; /* The kernel sums the shared pages, so a survey need not. */

@@ -17,6 +17,7 @@ struct MtModel {
     MtMarks marks;             /* Those that were set for every process. */
     uint64_t random;           /* Decides which blocks a sample keeps. */
     uint64_t next_thinning_ms; /* After an attempt that gained nothing; see ingest/cap.h. */
+    size_t whole_stack_bytes;  /* What stacks took when new ones began to be cut, or 0. */
     MtEvents events;
 };
 

@@ -16,6 +16,7 @@ MtProcess *mt_process_new(MtModel *model, const MtGreeting *greeting, uint32_t s
     process->start_tick = process->peak_tick = mt_clock.tick;
     mt_process_mark_changed(process, &process->identity_epoch);
     process->end_code = -1;
+    process->moment = 1;
     process->growth.intervals.start_tick = mt_clock.tick;
     process->growth.low_stamp = 1;
     if (greeting->flags & MT_JOIN_MALLOC_IS_NOT_OURS)
@@ -36,15 +37,15 @@ MtProcess *mt_process_new(MtModel *model, const MtGreeting *greeting, uint32_t s
     return process;
 }
 
-bool mt_process_start(MtProcess *process, MtRing *ring)
+bool mt_process_start(MtProcess *process, MtRing *ring, unsigned ring_halvings)
 {
     MtRunning *running = mt_budget_take(sizeof *running);
     if (!running)
         return false;
     running->lock_fd = -1;
-    running->scanned_ms = mt_clock.now_ms;
+    running->scanned_ms = running->ring_use.reviewed_ms = mt_clock.now_ms;
     running->rings_no_doorbell = process->identity.flags & MT_JOIN_NO_SYSCALLS;
-    mt_ring_reader_init(&running->reader, ring);
+    mt_ring_reader_init(&running->reader, ring, ring_halvings);
     process->running = running;
     return true;
 }
@@ -85,6 +86,14 @@ void mt_process_free(MtProcess *process)
     mt_budget_give_back(process, sizeof *process);
 }
 
+uint32_t mt_running_touched_slots(const MtRunning *running)
+{
+    const MtRingReader *reader = &running->reader;
+    uint32_t slots = reader->head - reader->first_ticket;
+    slots = slots > running->ring_use.touched_slots ? slots : running->ring_use.touched_slots;
+    return slots < mt_ring_reader_slots(reader) ? slots : mt_ring_reader_slots(reader);
+}
+
 /* A measure as a sample holds it. */
 static uint32_t narrow(uint64_t measure, unsigned shift)
 {
@@ -115,6 +124,24 @@ void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t availabl
     if (mt_history_add(&process->history, &sample))
         mt_process_mark_changed(process, NULL);
     process->recent_max_bytes = process->heap_bytes;
+}
+
+uint64_t mt_process_recent_gain_bytes(const MtProcess *process)
+{
+    const MtHistory *history = &process->history;
+    if (!history->count)
+        return 0;
+    uint64_t middle_tick = process->start_tick + (mt_clock.tick - process->start_tick) / 2;
+    const MtSample *now = &history->items[history->count - 1];
+    const MtSample *then = history->items;
+    while (then < now && then[1].tick <= middle_tick)
+        then++;
+    /* What the kernel charges is the truth, where it is known. */
+    int64_t gain = then->charged_kib && now->charged_kib
+                       ? ((int64_t)now->charged_kib - then->charged_kib) * 1024
+                       : (int64_t)(now->heap_bytes + now->mapped_bytes - then->heap_bytes -
+                                   then->mapped_bytes);
+    return gain > 0 ? (uint64_t)gain : 0;
 }
 
 void mt_process_note_cap(MtProcess *process, uint8_t sampling)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/base/clock.h"
+#include "collector/model/blocks.h"
 #include "collector/model/growth.h"
 #include "collector/model/history.h"
 #include "collector/model/limits.h"
@@ -16,6 +17,8 @@
 #include "collector/model/threads.h"
 #include "collector/model/waits.h"
 #include "common/session.h"
+
+enum { MT_DAEMON_AGE_TICKS = 60000 };
 
 typedef struct MtFork MtFork;
 typedef struct MtModel MtModel;
@@ -64,6 +67,14 @@ typedef struct {
     bool had_scan;
 } MtExitState;
 
+/* What ring-size.c keeps of a running process. */
+typedef struct {
+    uint64_t reviewed_ms;
+    uint32_t most_backlog;  /* Of the readings since then. */
+    bool is_steady;         /* As the ring has been told. */
+    uint32_t touched_slots; /* How many the process had written to before the latest resizing. */
+} MtRingUse;
+
 /* The part that is needed only while the process runs. */
 typedef struct {
     MtBlocks blocks;
@@ -79,8 +90,15 @@ typedef struct {
     int lock_fd; /* Locking it succeeds once the process is gone. */
     uint32_t seen_lost_events;
     uint32_t seen_untraced_children;
+    /* A block that was born by this tick may have been freed in one of this many lost events. */
+    uint64_t doubtful_tick;
+    uint64_t doubted_events;
+    uint32_t thinnings; /* How often the memory cap has dropped some of its blocks. */
+    bool is_scanned;    /* Just now. */
     bool rings_no_doorbell;
-    uint64_t scanned_ms; /* Or when it started. */
+    uint64_t scanned_ms;    /* Or when it started. */
+    uint64_t scanned_bytes; /* Its heap then. */
+    MtRingUse ring_use;
     MtRingReader reader;
 } MtRunning;
 
@@ -135,6 +153,9 @@ struct MtProcess {
     uint32_t identity_epoch; /* Of the latest to its process record. */
     uint32_t peak_epoch;
     uint32_t announced_sites;
+    /* It is odd, and changes whenever a site has to be opened anew; see ledger.h. */
+    uint32_t moment;
+    uint32_t moment_epoch;
 };
 
 /* Returns NULL past the memory limit. */
@@ -142,7 +163,7 @@ MtProcess *mt_process_new(MtModel *model, const MtGreeting *greeting, uint32_t s
                           uint32_t pid);
 
 /* Starts reading from `ring`, which stays the caller's. Returns false past the memory limit. */
-bool mt_process_start(MtProcess *process, MtRing *ring);
+bool mt_process_start(MtProcess *process, MtRing *ring, unsigned ring_halvings);
 
 /* Frees the running part. The caller has told forks.h. */
 void mt_process_stop(MtProcess *process);
@@ -156,8 +177,32 @@ static inline void mt_process_mark_changed(MtProcess *process, uint32_t *part_ep
         mt_mark_changed(part_epoch);
 }
 
+static inline void mt_process_next_moment(MtProcess *process)
+{
+    process->moment += 2;
+}
+
+/* The slots are written in order, and a page is the process's from its first write on. */
+uint32_t mt_running_touched_slots(const MtRunning *running);
+
+/* Whether the table may lack blocks that are live. */
+static inline bool mt_process_lacks_blocks(const MtProcess *process)
+{
+    return process->sample_bytes || process->lost_events;
+}
+
+/* Whether the block's release may have been lost. */
+static inline bool mt_process_doubts(const MtProcess *process, const MtBlock *block)
+{
+    return process->lost_events && (process->lost_events != process->running->doubted_events ||
+                                    mt_birth_tick(block->birth) <= process->running->doubtful_tick);
+}
+
 /* Adds a point to its history, if anything has changed. A figure of 0 is as it was before. */
 void mt_process_sample(MtProcess *process, uint64_t rss_bytes, uint64_t available_bytes);
+
+/* Over the later half of its life, which leaves out how it started. */
+uint64_t mt_process_recent_gain_bytes(const MtProcess *process);
 
 /* Notes that the memory cap has left a site with this MtSite.sampling. */
 void mt_process_note_cap(MtProcess *process, uint8_t sampling);
@@ -199,10 +244,9 @@ static inline bool mt_process_has_failed(const MtProcess *process)
  * process had run for as long as a daemon does. */
 static inline bool mt_process_has_failed_gravely(const MtProcess *process)
 {
-    const uint64_t daemon_age_ticks = 60000;
     return mt_process_has_failed(process) &&
            (process->state_flags & MT_STATE_FLAG_OUT_OF_MEMORY || process->failed_calls ||
-            process->end_tick - process->start_tick >= daemon_age_ticks);
+            process->end_tick - process->start_tick >= MT_DAEMON_AGE_TICKS);
 }
 
 /* Whether it holds less than `light_bytes`, and did at the peak. */

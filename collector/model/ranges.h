@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/base/budget.h"
-#include "collector/model/blocks.h"
+#include "collector/model/block.h"
 
 /* Each interval is an MtBlock. All zeros is an empty set. */
 typedef MT_ARRAY(MtBlock) MtRanges;

@@ -2,6 +2,7 @@
  * System V segments. collector/ingest/resources.h keeps these up to date. */
 #pragma once
 
+#include "collector/model/blocks.h"
 #include "collector/model/ranges.h"
 
 /* A thread that is starting, is running, or has ended and waits to be joined. */
@@ -25,7 +26,7 @@ typedef struct {
 
 /* All zeros is empty. */
 typedef struct {
-    MtBlocks descriptors;           /* Blocks of size 1, whose address is the number plus one. */
+    MtBlocks descriptors;           /* Blocks of size 1, at twice the number plus one. */
     uint32_t next_descriptor;       /* Where the comparison with /proc goes on. */
     MT_ARRAY(MtThreadLife) threads; /* By key. */
     uint32_t starting_threads;

@@ -8,18 +8,34 @@ static uint32_t hash_site(const void *items, uint32_t position)
     return mt_index_mix(site->node, (uint32_t)site->thread << 5 | site->kind);
 }
 
-uint32_t mt_sites_intern(MtSites *sites, uint32_t node, uint16_t thread, MtSiteKind kind)
+/* The slot of the site that is like `wanted`, or the empty one where it would go. */
+static uint32_t *find_slot(const MtSites *sites, const MtSite *wanted)
 {
-    if (!node || !mt_index_reserve(&sites->index, sites->all.items, sites->all.count, hash_site))
-        return MT_NO_SITE;
-    const MtSite wanted = { .node = node, .thread = thread, .kind = kind };
-    uint32_t hash = hash_site(&wanted, 0);
+    uint32_t hash = hash_site(wanted, 0);
     uint32_t *slot;
     for (uint32_t attempt = 0; *(slot = mt_index_slot(&sites->index, hash, attempt)); attempt++) {
         const MtSite *site = &sites->all.items[*slot - 1];
-        if (site->node == node && site->thread == thread && site->kind == kind)
-            return *slot - 1;
+        if (site->node == wanted->node && site->thread == wanted->thread &&
+            site->kind == wanted->kind)
+            break;
     }
+    return slot;
+}
+
+uint32_t mt_sites_find(const MtSites *sites, uint32_t node, uint16_t thread, MtSiteKind kind)
+{
+    const MtSite wanted = { .node = node, .thread = thread, .kind = kind };
+    return sites->index.capacity ? *find_slot(sites, &wanted) - 1 : MT_NO_SITE;
+}
+
+uint32_t mt_sites_intern(MtSites *sites, uint32_t node, uint16_t thread, MtSiteKind kind)
+{
+    if (!node || !mt_index_reserve(&sites->index, sites->all.items, sites->all.count, hash_site))
+        return mt_sites_find(sites, node, thread, kind);
+    const MtSite wanted = { .node = node, .thread = thread, .kind = kind };
+    uint32_t *slot = find_slot(sites, &wanted);
+    if (*slot)
+        return *slot - 1;
     MtSite *site = sites->all.count < MT_MAX_SITES ? mt_array_push(&sites->all) : NULL;
     if (!site)
         return MT_NO_SITE;

@@ -3,30 +3,33 @@
 
 #include "collector/base/budget.h"
 #include "collector/base/index.h"
+#include "collector/model/events.h"
 #include "common/site-kinds.h"
 
 /* Any higher value of MtSite.sampling is the log2 of the site's own gap between samples. */
 enum { MT_SAMPLED_BY_SHIM = 1 };
 
-/* 72 bytes on a 32-bit device. */
+/* 80 bytes on a 32-bit device. What each event touches comes first. */
 typedef struct {
-    uint32_t node;
-    uint16_t thread;
-    uint8_t kind;
-    uint8_t sampling;   /* 0: every block is kept. */
-    uint32_t epoch;     /* Of the latest change. */
-    uint32_t low_stamp; /* The low point at which it held `low_bytes`; see growth.h. */
+    uint64_t allocations;
+    uint64_t allocated_bytes;
+    uint64_t temporary;
+    size_t live_bytes;
     uint32_t live_blocks;
     uint32_t unfreed; /* Allocations less frees, which inherited blocks can make negative. */
-    size_t live_bytes;
+    uint32_t moment;  /* The process's, while plain sums are all that an event takes. */
+    MtSiteCode event_code;
+    uint16_t thread;
+    uint8_t kind;
+    uint8_t sampling; /* 0: every block is kept. */
+    uint32_t node;
+    uint32_t epoch;     /* Of the latest change. */
+    uint32_t low_stamp; /* The low point at which it held `low_bytes`; see growth.h. */
     size_t low_bytes;
     size_t counted_bytes; /* What the growth history has of it so far. */
     /* A new peak touches no site. Instead each saves its bytes when it first changes after one. */
     size_t bytes_at_peak;
     size_t saved_at_peak; /* The process's peak when it did. */
-    uint64_t allocations;
-    uint64_t allocated_bytes;
-    uint64_t temporary;
 } MtSite;
 
 typedef struct {
@@ -38,6 +41,10 @@ typedef struct {
 
 /* Returns the site's id, or MT_NO_SITE past a limit. */
 uint32_t mt_sites_intern(MtSites *sites, uint32_t node, uint16_t thread, MtSiteKind kind);
+
+/* The same, but it adds none. */
+uint32_t mt_sites_find(const MtSites *sites, uint32_t node, uint16_t thread, MtSiteKind kind);
+
 void mt_sites_clear(MtSites *sites);
 
 static inline uint64_t mt_site_frees(const MtSite *site)

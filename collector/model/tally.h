@@ -18,8 +18,13 @@ typedef struct {
 typedef struct {
     MT_ARRAY(MtTallyRow) rows;
     MtIndex index;
+    uint32_t latest; /* The row that was added to last, which is often the next one too. */
 } MtTally;
 
 /* Adds `row` to the one with its key. Returns false past the memory limit. */
 bool mt_tally_add(MtTally *tally, const MtTallyRow *row);
+
+/* The row with the key of `row`, or NULL. It needs the index. */
+MtTallyRow *mt_tally_find(const MtTally *tally, const MtTallyRow *row);
+
 void mt_tally_clear(MtTally *tally);

@@ -1,114 +1,174 @@
 #include "collector/scan/chance.h"
 
-#include <stdlib.h>
-
 /* Headers, members and padding for alignment put a pointer at one of about this many offsets. */
 enum { LIKELY_OFFSETS = 64, MAX_PADDING_BYTES = 4096 };
+enum { MAX_GROUPS = 1 << 14, MAX_SUSPECTS = 1 << 15, KEPT_FREE_BYTES = 96 << 10 };
+enum { HITS_BEYOND_DOUBT = 8 };
 
 static const double seldom = 0.01;
 static const double addresses = 4294967296.0;
 
-static int compare_numbers(uint32_t left, uint32_t right)
+void mt_chance_start(MtChance *chance, const MtLayout *layout, uint32_t site_count)
 {
-    return (left > right) - (left < right);
-}
-
-static int compare_targets(const void *a, const void *b)
-{
-    const MtSuspect *left = a, *right = b;
-    int order = compare_numbers(left->site, right->site);
-    return order ? order : compare_numbers(left->offset, right->offset);
-}
-
-static int compare_suspects(const void *a, const void *b)
-{
-    const MtSuspect *left = a, *right = b;
-    int order = compare_targets(a, b);
-    order = order ? order : compare_numbers(left->source, right->source);
-    return order ? order : compare_numbers(left->block, right->block);
-}
-
-void mt_chance_prepare(MtGraph *graph)
-{
-    if (!graph->suspects.count)
+    for (uint32_t i = 0; i < layout->areas.count; i++)
+        mt_noise_map_add(&chance->noise_map, layout->areas.items[i].start,
+                         layout->areas.items[i].end);
+    if (!mt_array_reserve(&chance->sources, site_count))
         return;
-    qsort(graph->suspects.items, graph->suspects.count, sizeof(MtSuspect), compare_suspects);
-    for (uint32_t i = 0; i < graph->pointers.count; i++) {
-        mt_deadline_step(graph->live->deadline, i);
-        uintptr_t word = graph->pointers.items[i];
-        uint32_t index = mt_live_blocks_find_touched(graph->live, word);
-        const MtScanBlock *block = index == MT_NO_BLOCK ? NULL : &graph->live->blocks.items[index];
-        if (!block || block->address == word)
-            continue;
-        const MtSuspect key = { .site = block->site, .offset = (uint32_t)(word - block->address) };
-        MtSuspect *same = bsearch(&key, graph->suspects.items, graph->suspects.count, sizeof key,
-                                  compare_targets);
-        if (same)
-            same->has_usual_offset = true;
-    }
+    chance->sources.count = chance->site_count = site_count;
+    chance->stage = MT_CHANCE_HOLDING;
+}
+
+void mt_chance_clear(MtChance *chance)
+{
+    mt_array_clear(&chance->sources);
+    mt_tally_clear(&chance->groups);
+    mt_array_clear(&chance->suspects);
+    chance->stage = MT_CHANCE_OFF;
+}
+
+uint32_t mt_chance_add_source(MtChance *chance)
+{
+    return chance->stage && mt_array_reserve(&chance->sources, chance->sources.count + 1)
+               ? chance->sources.count++
+               : MT_NO_SOURCE;
+}
+
+void mt_chance_count_noise(MtChance *chance, uint32_t source, const uint8_t *bytes, size_t size)
+{
+    if (chance->stage != MT_CHANCE_JUDGED && source < chance->sources.count)
+        chance->sources.items[source].noise_words +=
+            mt_noise_count(&chance->noise_map, bytes, size / sizeof(uint32_t));
+}
+
+static uint32_t hash_offset(uint32_t site, uint64_t offset)
+{
+    return mt_index_mix(site, (uint32_t)offset) % MT_USUAL_OFFSET_BITS;
+}
+
+static void note_usual(MtChance *chance, uint32_t site, uint64_t offset)
+{
+    uint32_t bit = hash_offset(site, offset);
+    chance->usual_offsets[bit / 32] |= 1U << bit % 32;
+}
+
+void mt_chance_note_offset(MtChance *chance, const MtBlock *block, uintptr_t word)
+{
+    note_usual(chance, mt_birth_site(block->birth), word - block->address);
 }
 
 /* How many offsets chance had to choose from, for a hit as striking as this one. */
-static double count_choices(const MtGraph *graph, const MtSuspect *suspect)
+static uint64_t count_choices(const MtBlock *block, uintptr_t word)
 {
-    const MtScanBlock *block = &graph->live->blocks.items[suspect->block];
-    bool is_aligned = suspect->offset <= MAX_PADDING_BYTES &&
-                      (block->address + suspect->offset) % LIKELY_OFFSETS == 0;
-    bool is_likely =
-        suspect->offset <= LIKELY_OFFSETS || suspect->offset == block->size || is_aligned;
-    if (!suspect->offset)
+    uintptr_t offset = word - block->address;
+    bool is_aligned = offset <= MAX_PADDING_BYTES && word % LIKELY_OFFSETS == 0;
+    bool is_likely = offset <= LIKELY_OFFSETS || offset == block->size || is_aligned;
+    if (!offset)
         return 1;
-    return is_likely && block->size > LIKELY_OFFSETS ? LIKELY_OFFSETS : (double)block->size;
+    return is_likely && block->size > LIKELY_OFFSETS ? LIKELY_OFFSETS : block->size;
+}
+
+/* A group's `blocks` are its hits, its `bytes` its choices, and its address the latest hit. */
+static MtTallyRow group_of(const MtSuspect *suspect, const MtBlock *block)
+{
+    return (MtTallyRow){ .site = mt_birth_site(block->birth),
+                         .kind = suspect->source,
+                         .detail = suspect->word - block->address,
+                         .bytes = count_choices(block, suspect->word) };
 }
 
 /* The odds of so many hits are at most expected^hits / hits!, for each choice. */
-static bool is_beyond_chance(uint32_t hits, double expected, double choices)
+static bool is_beyond_chance(const MtChance *chance, const MtTallyRow *group)
 {
+    double expected = chance->sources.items[group->kind].noise_words / addresses *
+                      chance->sources.items[group->site].unreached_blocks;
+    uint32_t hits = (uint32_t)group->blocks;
     if (hits > 6 * expected + 64)
         return true;
-    double odds = choices;
+    double odds = (uint32_t)group->bytes;
     for (uint32_t i = 1; i <= hits; i++)
         odds *= expected / i;
-    return odds < seldom;
+    return hits && odds < seldom;
 }
 
-/* Judges the suspects of one site and offset. Only blocks that nothing else reaches count. */
-static void judge_target(const MtGraph *graph, MtSuspect *first, const MtSuspect *end,
-                         uint32_t unreached_blocks)
+/* Nearly all chance hits lie amid noise, and must not crowd out the others. */
+static bool has_room(uint32_t count, uint32_t most, const MtSuspect *suspect)
 {
-    bool is_usual = false;
-    for (MtSuspect *group = first, *next = first; group < end; group = next) {
-        uint32_t hits = 0;
-        for (; next < end && next->source == group->source; next++) {
-            hits += graph->reach.items[next->block] == MT_UNREACHED &&
-                    (next == group || next->block != next[-1].block);
-            is_usual |= next->has_usual_offset;
-        }
-        double expected = graph->noise_words.items[group->source] / addresses * unreached_blocks;
-        if (hits && is_beyond_chance(hits, expected, count_choices(graph, group))) {
-            is_usual = true;
-            for (MtSuspect *suspect = group; suspect < next; suspect++)
-                suspect->is_believed = true;
-        }
+    size_t kept_bytes = (size_t)KEPT_FREE_BYTES << suspect->is_amid_noise;
+    return count < (suspect->is_amid_noise ? most / 4 * 3 : most) &&
+           mt_budget_used() + kept_bytes < mt_budget_limit();
+}
+
+/* Returns the hits of its group. */
+static uint64_t count_hit(MtChance *chance, MtSuspect *suspect, const MtBlock *block)
+{
+    const MtTallyRow key = group_of(suspect, block);
+    MtTallyRow *group = mt_tally_find(&chance->groups, &key);
+    if (!group && has_room(chance->groups.rows.count, MAX_GROUPS, suspect) &&
+        mt_tally_add(&chance->groups, &key))
+        group = mt_tally_find(&chance->groups, &key);
+    if (!group) {
+        chance->has_overflowed |= !suspect->is_amid_noise;
+        return 0;
     }
+    /* Copies of the same random data hit the same block. */
+    suspect->is_counted = group->first_address != block->address;
+    group->first_address = block->address;
+    return group->blocks += suspect->is_counted;
+}
+
+static bool passes_verdict(const MtChance *chance, const MtSuspect *suspect, const MtBlock *block)
+{
+    const MtTallyRow key = group_of(suspect, block);
+    const MtTallyRow *group = mt_tally_find(&chance->groups, &key);
+    if (group && is_beyond_chance(chance, group))
+        return true;
     /* The head of a list is a single pointer, but has the offset of all the others. */
-    for (MtSuspect *suspect = first; is_usual && suspect < end; suspect++)
-        suspect->is_believed |= suspect->setting == MT_SETTING_NEAR_NOISE;
+    uint32_t bit = hash_offset(key.site, key.detail);
+    return !suspect->is_amid_noise &&
+           (chance->has_overflowed || chance->usual_offsets[bit / 32] >> bit % 32 & 1);
 }
 
-bool mt_chance_judge(MtGraph *graph)
+bool mt_chance_believes(MtChance *chance, const MtSuspect *suspect, const MtBlock *block,
+                        bool is_unreached)
 {
-    MT_ARRAY(uint32_t) unreached = { 0 }; /* The blocks of each site. */
-    if (!mt_array_reserve(&unreached, graph->site_count) || !unreached.items)
+    if (suspect->source >= chance->sources.count ||
+        mt_birth_site(block->birth) >= chance->site_count)
+        return !suspect->is_amid_noise;
+    if (chance->stage == MT_CHANCE_JUDGED)
+        return passes_verdict(chance, suspect, block);
+    MtSuspect own = *suspect;
+    uint64_t hits = is_unreached ? count_hit(chance, &own, block) : 0;
+    if (chance->stage == MT_CHANCE_HEARING)
         return false;
-    for (uint32_t i = 0; i < graph->live->blocks.count; i++)
-        unreached.items[graph->live->blocks.items[i].site] += graph->reach.items[i] == MT_UNREACHED;
-    const MtSuspect *end = &graph->suspects.items[graph->suspects.count];
-    for (MtSuspect *first = graph->suspects.items, *next = first; first < end; first = next) {
-        while (next < end && compare_targets(first, next) == 0)
-            next++;
-        judge_target(graph, first, next, unreached.items[first->site]);
+    MtSuspect *kept = has_room(chance->suspects.count, MAX_SUSPECTS, suspect)
+                          ? mt_array_push(&chance->suspects)
+                          : NULL;
+    if (kept)
+        *kept = own;
+    return !kept && (!suspect->is_amid_noise || hits >= HITS_BEYOND_DOUBT);
+}
+
+void mt_chance_discount(MtChance *chance, const MtSuspect *suspect, const MtBlock *block)
+{
+    const MtTallyRow key = group_of(suspect, block);
+    MtTallyRow *group = suspect->is_counted ? mt_tally_find(&chance->groups, &key) : NULL;
+    if (group && group->blocks)
+        group->blocks--;
+}
+
+void mt_chance_count_unreached(MtChance *chance, const MtBlock *block)
+{
+    if (mt_birth_site(block->birth) < chance->site_count)
+        chance->sources.items[mt_birth_site(block->birth)].unreached_blocks++;
+}
+
+void mt_chance_judge(MtChance *chance)
+{
+    for (uint32_t i = 0; i < chance->groups.rows.count; i++) {
+        const MtTallyRow *group = &chance->groups.rows.items[i];
+        if (is_beyond_chance(chance, group))
+            note_usual(chance, group->site, group->detail);
     }
-    mt_array_clear(&unreached);
-    return true;
+    chance->stage = MT_CHANCE_JUDGED;
 }

@@ -1,141 +1,172 @@
 #include "collector/scan/classify.h"
 
-#include "collector/scan/chance.h"
+#include "collector/model/sampling.h"
 
-/* A pointer is resolved in place to block << 1 | whether it points inside. */
-#define NOWHERE UINTPTR_MAX
+static bool follow_starts_then_insides(MtGraph *graph)
+{
+    if (!mt_graph_follow(graph))
+        return false;
+    graph->spread = (MtSpread){ .open = 1 << MT_UNREACHED,
+                                .pending = MT_PENDING_INSIDE,
+                                .done = MT_REACHED_INSIDE };
+    graph->needs_sweep = graph->has_pending_inside;
+    graph->has_pending_inside = false;
+    bool is_done = mt_graph_follow(graph);
+    mt_graph_spread_to_starts(graph);
+    return is_done;
+}
 
-/* More values of a block's reach, for those that the roots miss. */
-enum { SEEN = MT_REACHED + 1, MAY_BE_OWNER, COUNTED };
+/* Returns whether any suspect could still change a block's class. */
+static bool discount_reached_suspects(MtGraph *graph)
+{
+    bool matters = false;
+    for (uint32_t i = 0; i < graph->chance.suspects.count; i++) {
+        const MtSuspect *suspect = &graph->chance.suspects.items[i];
+        MtEntry entry;
+        if (!mt_blocks_find_touched(graph->live->table, suspect->word, &entry))
+            continue;
+        if (mt_entry_state(&entry) == MT_UNREACHED)
+            matters = true;
+        else
+            mt_chance_discount(&graph->chance, suspect, &entry.block);
+    }
+    return matters;
+}
+
+/* A list whose links are all suspects shows only its head so far. The rest of the evidence is in
+ * the blocks that have not been reached. */
+static bool hear_unreached_blocks(MtGraph *graph)
+{
+    MtSweep sweep = { .states = 1 << MT_UNREACHED };
+    graph->chance.stage = MT_CHANCE_HEARING;
+    graph->spread = (MtSpread){ .open = 0 };
+    graph->sweep = &sweep;
+    bool goes_on = true;
+    while (goes_on && mt_sweep_up(graph->live, &sweep)) {
+        for (uint32_t i = 0; goes_on && i < sweep.count; i++) {
+            mt_chance_count_unreached(&graph->chance, &sweep.blocks[i]);
+            goes_on = mt_graph_read_block(graph, &sweep.blocks[i]);
+        }
+    }
+    graph->sweep = NULL;
+    mt_graph_spread_to_starts(graph);
+    return goes_on;
+}
+
+static bool follow_suspects(MtGraph *graph)
+{
+    MtChance *chance = &graph->chance;
+    if (!hear_unreached_blocks(graph))
+        return false;
+    mt_chance_judge(chance);
+    for (uint32_t i = 0; i < chance->suspects.count; i++) {
+        const MtSuspect *suspect = &chance->suspects.items[i];
+        MtEntry entry;
+        if (mt_blocks_find_touched(graph->live->table, suspect->word, &entry) &&
+            mt_chance_believes(chance, suspect, &entry.block, false))
+            mt_graph_reach(graph, &entry, suspect->word != entry.block.address);
+    }
+    return follow_starts_then_insides(graph);
+}
+
+bool mt_classify_reached(MtGraph *graph)
+{
+    return follow_starts_then_insides(graph) &&
+           (!discount_reached_suspects(graph) || follow_suspects(graph));
+}
 
 typedef struct {
-    MtGraph *graph;
-    MT_ARRAY(uint32_t) pending; /* Has room for every block, and none is in it twice. */
-    const MtBlocks *still_live;
+    const MtProcess *process;
     MtTally *tally;
-    uint32_t steps;
-    bool has_failed;
-} Search;
+    MtBlock owner;
+    bool is_whole;
+} Count;
 
-static void resolve_pointers(MtGraph *graph)
+static void add_to_tally(Count *count, const MtBlock *block, MtLeakClass class)
 {
-    for (uint32_t i = 0; i < graph->pointers.count; i++) {
-        uintptr_t *pointer = &graph->pointers.items[i];
-        uint32_t block = mt_live_blocks_find_touched(graph->live, *pointer);
-        if (block == MT_NO_BLOCK)
-            *pointer = NOWHERE;
-        else
-            *pointer =
-                (uintptr_t)block << 1 | (*pointer != graph->live->blocks.items[block].address);
-        mt_deadline_step(graph->live->deadline, i);
-    }
-}
-
-static void count(Search *search, uint32_t index, MtLeakClass class, uint32_t owner)
-{
-    const MtScanBlock *block = &search->graph->live->blocks.items[index];
-    const MtBlocks *live = search->still_live;
-    if (live && (!live->count || !mt_blocks_probe(live, block->address)->address))
-        return;
+    const MtProcess *process = count->process;
+    uint32_t site = mt_birth_site(block->birth);
+    /* What a block that may have been freed leads to is lost either way, but has no sure owner. */
+    if (mt_process_doubts(process, block))
+        class = MT_LEAK_INTERIOR;
+    else if (class == MT_LEAK_INDIRECT && mt_process_doubts(process, &count->owner))
+        class = MT_LEAK_DIRECT;
+    const MtShare share = mt_share(process, &process->sites.all.items[site], block);
     const MtTallyRow row = {
-        .site = block->site,
+        .site = site,
         .kind = class,
-        .detail = class == MT_LEAK_INDIRECT ? search->graph->live->blocks.items[owner].site : 0,
-        .bytes = block->size,
-        .blocks = 1,
+        .detail = class == MT_LEAK_INDIRECT ? mt_birth_site(count->owner.birth) : 0,
+        .bytes = share.bytes,
+        .blocks = share.blocks,
         .first_address = block->address,
     };
-    search->has_failed |= !mt_tally_add(search->tally, &row);
+    count->is_whole &= mt_tally_add(count->tally, &row);
 }
 
-/* Gives `mark` to all that `origin` leads to through blocks whose marks are in the set `open`. */
-static void spread(Search *search, uint32_t origin, unsigned open, uint8_t mark)
+static void count_held(void *count, const MtBlock *block)
 {
-    MtGraph *graph = search->graph;
-    const MtScanBlock *blocks = graph->live->blocks.items;
-    search->pending.items[search->pending.count++] = origin;
-    while (search->pending.count) {
-        uint32_t from = search->pending.items[--search->pending.count];
-        uint32_t end = from + 1 < graph->live->blocks.count ? blocks[from + 1].first_pointer
-                                                            : graph->pointers.count;
-        for (uint32_t i = blocks[from].first_pointer; i < end; i++) {
-            uintptr_t pointer = graph->pointers.items[i];
-            uint32_t to = (uint32_t)(pointer >> 1);
-            if (pointer == NOWHERE || (mark == MT_REACHED && (pointer & 1)) ||
-                !((open >> graph->reach.items[to]) & 1))
-                continue;
-            graph->reach.items[to] = mark;
-            search->pending.items[search->pending.count++] = to;
-            if (mark == COUNTED)
-                count(search, to, MT_LEAK_INDIRECT, origin);
+    add_to_tally(count, block, MT_LEAK_INDIRECT);
+}
+
+/* Changes the block's state, if it still has the one that the sweep found. */
+static bool claim(const MtGraph *graph, const MtBlock *block, MtReach from, MtReach to)
+{
+    MtEntry entry;
+    if (!mt_blocks_find(graph->live->table, block->address, &entry) ||
+        mt_entry_state(&entry) != from)
+        return false;
+    mt_entry_set_state(&entry, to);
+    return true;
+}
+
+static void spread_from(MtGraph *graph, const MtBlock *block)
+{
+    mt_graph_read_block(graph, block);
+    mt_graph_follow(graph);
+}
+
+static void find_possible_owners(MtGraph *graph)
+{
+    graph->spread =
+        (MtSpread){ .open = 1 << MT_UNREACHED, .pending = MT_PENDING_INSIDE, .done = MT_SEEN };
+    MtSweep sweep = { .states = 1 << MT_UNREACHED };
+    for (uint32_t steps = 0; mt_sweep_up(graph->live, &sweep); steps += MT_SWEEP_BLOCKS) {
+        for (uint32_t i = 0; i < sweep.count; i++) {
+            if (claim(graph, &sweep.blocks[i], MT_UNREACHED, MT_MAY_BE_OWNER))
+                spread_from(graph, &sweep.blocks[i]);
         }
-        mt_deadline_step(graph->live->deadline, ++search->steps);
+        mt_deadline_step(graph->live->deadline, steps);
     }
-}
-
-static void follow_roots(Search *search, uint32_t block_count)
-{
-    const uint8_t *reach = search->graph->reach.items;
-    for (uint32_t i = 0; i < block_count; i++) {
-        if (reach[i] == MT_REACHED)
-            spread(search, i, 1 << MT_UNREACHED | 1 << MT_REACHED_INSIDE, MT_REACHED);
-    }
-    for (uint32_t i = 0; i < block_count; i++) {
-        if (reach[i] != MT_UNREACHED)
-            spread(search, i, 1 << MT_UNREACHED, MT_REACHED_INSIDE);
-    }
-}
-
-static void follow_suspects(Search *search, uint32_t block_count)
-{
-    MtGraph *graph = search->graph;
-    search->has_failed |= !mt_chance_judge(graph);
-    for (uint32_t i = 0; i < graph->suspects.count; i++) {
-        const MtSuspect *suspect = &graph->suspects.items[i];
-        bool is_inside = suspect->offset != 0;
-        if (suspect->is_believed && suspect->slot == MT_NO_SLOT)
-            mt_graph_reach(graph, suspect->block, is_inside ? MT_REACHED_INSIDE : MT_REACHED);
-        else if (suspect->is_believed)
-            graph->pointers.items[suspect->slot] = (uintptr_t)suspect->block << 1 | is_inside;
-    }
-    follow_roots(search, block_count);
 }
 
 /* No block where a search had to start afresh can be reached from an earlier one. So taken last to
  * first, each that is still unclaimed owns all that it leads to, and a cycle gets one owner. */
-static void find_owners(Search *search, uint32_t block_count)
+bool mt_classify_rest(MtGraph *graph, const MtProcess *process, MtTally *out)
 {
-    uint8_t *reach = search->graph->reach.items;
-    for (uint32_t i = 0; i < block_count; i++) {
-        if (reach[i] == MT_UNREACHED) {
-            reach[i] = MAY_BE_OWNER;
-            spread(search, i, 1 << MT_UNREACHED, SEEN);
+    Count count = { .process = process, .tally = out, .is_whole = true };
+    /* From here on a pointer decides only who owns a leak, and the memory is needed for counting.
+     */
+    mt_chance_clear(&graph->chance);
+    graph->cache.patience = 0;
+    find_possible_owners(graph);
+    graph->spread = (MtSpread){ .open = 1 << MT_SEEN | 1 << MT_MAY_BE_OWNER,
+                                .pending = MT_PENDING_INSIDE,
+                                .done = MT_REACHED,
+                                .note = count_held,
+                                .context = &count };
+    MtSweep sweep = { .states = 1 << MT_MAY_BE_OWNER | 1 << MT_REACHED_INSIDE };
+    for (uint32_t steps = 0; mt_sweep_down(graph->live, &sweep); steps += MT_SWEEP_BLOCKS) {
+        for (uint32_t i = 0; i < sweep.count; i++) {
+            count.owner = sweep.blocks[i];
+            if (claim(graph, &count.owner, MT_MAY_BE_OWNER, MT_REACHED)) {
+                add_to_tally(&count, &count.owner, MT_LEAK_DIRECT);
+                spread_from(graph, &count.owner);
+            } else if (claim(graph, &count.owner, MT_REACHED_INSIDE, MT_REACHED)) {
+                add_to_tally(&count, &count.owner, MT_LEAK_INTERIOR);
+            }
         }
+        mt_deadline_step(graph->live->deadline, steps);
     }
-    for (uint32_t i = block_count; i-- > 0;) {
-        if (reach[i] == MT_REACHED_INSIDE) {
-            count(search, i, MT_LEAK_INTERIOR, 0);
-        } else if (reach[i] == MAY_BE_OWNER) {
-            reach[i] = COUNTED;
-            count(search, i, MT_LEAK_DIRECT, 0);
-            spread(search, i, 1 << SEEN | 1 << MAY_BE_OWNER, COUNTED);
-        }
-    }
-}
-
-bool mt_classify(MtGraph *graph, const MtBlocks *still_live, MtTally *out)
-{
-    uint32_t block_count = graph->live->blocks.count;
-    Search search = { .graph = graph, .still_live = still_live, .tally = out };
-    if (!mt_array_reserve(&search.pending, block_count + 1) || !search.pending.items)
-        return false;
-    mt_chance_prepare(graph);
-    resolve_pointers(graph);
-    follow_roots(&search, block_count);
-    if (graph->suspects.count)
-        follow_suspects(&search, block_count);
-    find_owners(&search, block_count);
-    mt_array_clear(&search.pending);
-    mt_index_clear(&out->index);
-    return !search.has_failed;
+    graph->spread = (MtSpread){ .open = 0 };
+    return count.is_whole;
 }

@@ -1,9 +1,12 @@
 /* Follows a graph's pointers from the roots, and sorts what they miss into classes. */
 #pragma once
 
-#include "collector/model/tally.h"
 #include "collector/scan/graph.h"
 
-/* Uses up the graph. A block that `still_live` no longer has is left out, unless that is NULL.
- * Returns false past the memory limit. */
-bool mt_classify(MtGraph *graph, const MtBlocks *still_live, MtTally *out);
+/* Finds all that the roots lead to. The program must be stopped. Returns false past the deadline.
+ */
+bool mt_classify_reached(MtGraph *graph);
+
+/* Counts the rest. Nothing can change a block that is not reached, so the program may run again.
+ * Returns false if some blocks were left out for lack of memory. */
+bool mt_classify_rest(MtGraph *graph, const MtProcess *process, MtTally *out);

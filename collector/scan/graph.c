@@ -2,34 +2,100 @@
 
 #include "collector/scan/words.h"
 
-enum { WINDOW_BYTES = 64 << 10, SMALLEST_PAGE_BYTES = 4096 };
+enum {
+    WINDOW_BYTES = 64 << 10,
+    NEAR_BYTES = 16 << 10,
+    /* So there are at most this many sweeps, and the time is linear. */
+    BLOCKS_PER_QUEUE_PLACE = 32,
+    MIN_QUEUE_PLACES = 1024,
+    MIN_PATIENCE = 1 << 15,
+    BYTES_PER_STEP = 64,
+    STEPS_PER_CHECK = 1024,
+};
 
 static uint8_t window[WINDOW_BYTES];
 
-bool mt_graph_init(MtGraph *graph, MtLiveBlocks *live, unsigned word_bytes)
+void mt_graph_spread_to_starts(MtGraph *graph)
 {
-    *graph = (MtGraph){ .live = live, .word_bytes = word_bytes };
-    if (word_bytes == sizeof(uint32_t)) {
-        for (uint32_t i = 0; i < live->blocks.count; i++) {
-            if (live->blocks.items[i].site >= graph->site_count)
-                graph->site_count = live->blocks.items[i].site + 1;
-        }
-        for (uint32_t i = 0; i < live->regions.count; i++)
-            mt_noise_map_add(&graph->noise_map, live->regions.items[i].start,
-                             (uint64_t)live->regions.items[i].end + 1);
-    }
-    if (!mt_array_reserve(&graph->noise_words, graph->site_count))
+    graph->spread = (MtSpread){
+        .open = 1 << MT_UNREACHED | 1 << MT_PENDING_INSIDE | 1 << MT_REACHED_INSIDE,
+        .pending = MT_PENDING,
+        .done = MT_REACHED,
+        .needs_starts = true,
+    };
+}
+
+typedef struct {
+    MtGraph *graph;
+    MtBlockTest *is_kept;
+    void *context;
+} Start;
+
+static bool reset_block(const MtEntry *entry, void *context)
+{
+    const Start *start = context;
+    if (entry->block.address & MT_POOL_TAG)
+        return true;
+    start->graph->block_count++;
+    mt_entry_set_state(entry, MT_UNREACHED);
+    if (start->is_kept(&entry->block, start->context))
+        mt_graph_reach(start->graph, entry, false);
+    return true;
+}
+
+bool mt_graph_start(MtGraph *graph, uint32_t site_count, MtBlockTest *is_kept, void *context)
+{
+    const MtBlocks *table = graph->live->table;
+    graph->queue_capacity = table->count / BLOCKS_PER_QUEUE_PLACE + MIN_QUEUE_PLACES;
+    graph->queue = mt_budget_take(graph->queue_capacity * sizeof *graph->queue);
+    graph->cache.patience = table->count / 16 + MIN_PATIENCE;
+    if (!graph->queue || !mt_heap_cache_start(&graph->cache))
         return false;
-    graph->noise_words.count = graph->site_count;
-    return mt_array_reserve(&graph->reach, live->blocks.count);
+    if (graph->word_bytes == sizeof(uint32_t))
+        mt_chance_start(&graph->chance, graph->layout, site_count);
+    mt_graph_spread_to_starts(graph);
+    mt_blocks_visit(table, reset_block, &(Start){ graph, is_kept, context });
+    return true;
 }
 
 void mt_graph_clear(MtGraph *graph)
 {
-    mt_array_clear(&graph->pointers);
-    mt_array_clear(&graph->reach);
-    mt_array_clear(&graph->suspects);
-    mt_array_clear(&graph->noise_words);
+    mt_budget_give_back(graph->queue, graph->queue_capacity * sizeof *graph->queue);
+    graph->queue = NULL;
+    mt_heap_cache_clear(&graph->cache);
+    mt_chance_clear(&graph->chance);
+}
+
+static uint32_t queue_place(const MtGraph *graph, uint32_t position)
+{
+    return position < graph->queue_capacity ? position : position - graph->queue_capacity;
+}
+
+static void put_in_line(MtGraph *graph, uintptr_t address)
+{
+    if (address - graph->reading + NEAR_BYTES < 2 * NEAR_BYTES &&
+        graph->near_count < MT_NEAR_BLOCKS)
+        graph->near[graph->near_count++] = address;
+    else if (graph->sweep && mt_sweep_will_meet(graph->live, graph->sweep, address))
+        return;
+    else if (graph->queue_count < graph->queue_capacity)
+        graph->queue[queue_place(graph, graph->queue_start + graph->queue_count++)] = address;
+    else
+        graph->needs_sweep = true;
+}
+
+void mt_graph_reach(MtGraph *graph, const MtEntry *entry, bool is_inside)
+{
+    unsigned state = mt_entry_state(entry);
+    if (is_inside && graph->spread.needs_starts) {
+        if (state == MT_UNREACHED) {
+            mt_entry_set_state(entry, MT_PENDING_INSIDE);
+            graph->has_pending_inside = true;
+        }
+    } else if (graph->spread.open >> state & 1) {
+        mt_entry_set_state(entry, graph->spread.pending);
+        put_in_line(graph, entry->block.address);
+    }
 }
 
 static uintptr_t align_up(const MtGraph *graph, uintptr_t address)
@@ -37,44 +103,96 @@ static uintptr_t align_up(const MtGraph *graph, uintptr_t address)
     return (address + graph->word_bytes - 1) & -(uintptr_t)graph->word_bytes;
 }
 
-/* How far one read from `start`, in block `first`, may go. A gap of a page could be a device. */
-static size_t plan_read(const MtLiveBlocks *live, uint32_t first, uintptr_t start)
+static bool take_steps(MtGraph *graph, size_t bytes)
 {
-    uintptr_t end = mt_scan_block_end(&live->blocks.items[first]);
-    for (uint32_t i = first + 1; i < live->blocks.count && end - start < WINDOW_BYTES &&
-                                 live->blocks.items[i].address - end < SMALLEST_PAGE_BYTES;
-         i++)
-        end = mt_scan_block_end(&live->blocks.items[i]);
-    return end - start < WINDOW_BYTES ? end - start : WINDOW_BYTES;
+    graph->steps += 1 + (uint32_t)(bytes / BYTES_PER_STEP);
+    if (graph->steps < STEPS_PER_CHECK)
+        return true;
+    graph->steps = 0;
+    return mt_deadline_check(graph->live->deadline);
 }
 
-bool mt_graph_read_blocks(MtGraph *graph, MtAccess *access)
+bool mt_graph_read_block(MtGraph *graph, const MtBlock *block)
 {
-    uintptr_t window_start = 0;
-    uintptr_t window_end = 0;
-    bool has_content = false;
-    for (uint32_t i = 0; i < graph->live->blocks.count; i++) {
-        MtScanBlock *block = &graph->live->blocks.items[i];
-        block->first_pointer = graph->pointers.count;
-        uintptr_t end = block->address + block->size;
-        for (uintptr_t next = align_up(graph, block->address); next < end && next;) {
-            if (next >= window_end) {
-                size_t size = align_up(graph, plan_read(graph->live, i, next));
-                has_content = mt_access_read(access, next, window, size, true);
-                window_start = next;
-                window_end = next + size;
-                if (!mt_deadline_check(graph->live->deadline))
-                    return false;
-            }
-            uintptr_t stop = end < window_end ? end : window_end;
-            if (has_content && !mt_words_add_from_block(graph, &window[next - window_start],
-                                                        stop - next, block->site))
+    const uint32_t site = mt_birth_site(block->birth);
+    const uintptr_t end = block->address + block->size;
+    uintptr_t start = align_up(graph, block->address);
+    graph->reading = block->address;
+    if (start >= end || !start)
+        return true;
+    if (end - start <= MT_HEAP_CACHE_MAX_READ_BYTES) {
+        mt_words_add_from_block(
+            graph, mt_heap_cache_read(&graph->cache, start, end - start, !graph->sweep, window),
+            end - start, site);
+        return take_steps(graph, end - start);
+    }
+    /* After a lost event, a device or nothing may be mapped where the table has a block. */
+    for (const MtArea *area;
+         (area = mt_layout_area_at(graph->layout, start)) && !area->is_device;) {
+        size_t size = end - start < WINDOW_BYTES ? end - start : WINDOW_BYTES;
+        size = size < area->end - start ? size : area->end - start;
+        if (mt_access_read(graph->access, start, window, size, true))
+            mt_words_add_from_block(graph, window, size, site);
+        if (!take_steps(graph, size))
+            return false;
+        if (start + size == end)
+            break;
+        /* Windows overlap by a word, since a packed pointer can lie across their border. */
+        start += size == WINDOW_BYTES ? size - graph->word_bytes : size;
+    }
+    return true;
+}
+
+/* Reads the block if it is still pending, and then those near it that it leads to. */
+static bool enter(MtGraph *graph, uintptr_t address)
+{
+    const MtSpread *spread = &graph->spread;
+    for (;; address = graph->near[--graph->near_count]) {
+        MtEntry entry;
+        if (mt_blocks_find(graph->live->table, address, &entry) &&
+            mt_entry_state(&entry) == spread->pending) {
+            mt_entry_set_state(&entry, spread->done);
+            if (spread->note)
+                spread->note(spread->context, &entry.block);
+            if (!mt_graph_read_block(graph, &entry.block))
                 return false;
-            if (stop == end)
-                break;
-            /* Windows overlap by a word, since a packed pointer can lie across their border. */
-            next = window_end = stop - graph->word_bytes;
         }
+        if (!graph->near_count)
+            return true;
+    }
+}
+
+static __attribute__((noinline)) bool sweep_pending(MtGraph *graph)
+{
+    MtSweep sweep = { .states = 1U << graph->spread.pending };
+    graph->needs_sweep = false;
+    graph->queue_count = graph->near_count = 0;
+    graph->sweep = &sweep;
+    bool goes_on = true;
+    while (goes_on && mt_sweep_up(graph->live, &sweep)) {
+        for (uint32_t i = 0; goes_on && i < sweep.count; i++)
+            goes_on = enter(graph, sweep.blocks[i].address);
+        goes_on = goes_on && take_steps(graph, sweep.count ? 0 : WINDOW_BYTES / 4);
+    }
+    graph->sweep = NULL;
+    return goes_on;
+}
+
+static uintptr_t take_from_line(MtGraph *graph)
+{
+    if (graph->near_count)
+        return graph->near[--graph->near_count];
+    uintptr_t address = graph->queue[graph->queue_start];
+    graph->queue_start = queue_place(graph, graph->queue_start + 1);
+    graph->queue_count--;
+    return address;
+}
+
+bool mt_graph_follow(MtGraph *graph)
+{
+    while (graph->needs_sweep || graph->queue_count || graph->near_count) {
+        if (graph->needs_sweep ? !sweep_pending(graph) : !enter(graph, take_from_line(graph)))
+            return false;
     }
     return true;
 }
@@ -85,40 +203,55 @@ void mt_graph_add_root_words(MtGraph *graph, const void *bytes, size_t size, MtR
     mt_words_add_from_root(graph, bytes, size, kind, MT_NO_SOURCE);
 }
 
-bool mt_graph_read_root(MtGraph *graph, MtAccess *access, uintptr_t start, uintptr_t end,
-                        MtRootKind kind)
+typedef struct {
+    uintptr_t start;
+    uintptr_t end;
+    size_t blanked_bytes;
+} Window;
+
+static bool blank_block(const MtEntry *entry, void *context)
 {
-    const MtLiveBlocks *live = graph->live;
-    uint32_t source = graph->noise_words.count;
-    if (!mt_array_reserve(&graph->noise_words, source + 1))
-        return false;
-    graph->noise_words.count++;
+    Window *place = context;
+    const MtBlock *block = &entry->block;
+    uintptr_t start = block->address > place->start ? block->address : place->start;
+    uintptr_t end =
+        block->address + block->size < place->end ? block->address + block->size : place->end;
+    if (start < end) {
+        memset(&window[start - place->start], 0, end - start);
+        place->blanked_bytes += end - start;
+    }
+    return true;
+}
+
+bool mt_graph_read_root(MtGraph *graph, uintptr_t start, uintptr_t end, MtRootKind kind)
+{
+    uint32_t source = mt_chance_add_source(&graph->chance);
     while ((start = align_up(graph, start)) < end && start) {
-        uint32_t index = mt_live_blocks_find_from(live, start);
-        uintptr_t stop = index < live->blocks.count ? live->blocks.items[index].address : end;
-        if (stop <= start) {
-            start = mt_scan_block_end(&live->blocks.items[index]);
+        MtEntry entry;
+        if (mt_live_blocks_find_at(graph->live, start, &entry)) {
+            start = mt_block_end(&entry.block);
+            if (!take_steps(graph, 0))
+                return false;
             continue;
         }
-        stop = stop < end ? stop : end;
-        size_t size = stop - start < WINDOW_BYTES ? stop - start : WINDOW_BYTES;
-        size_t step = start + size < stop ? size - graph->word_bytes : size;
-        if (mt_access_read(access, start, window, size, kind != MT_ROOT_SHARED)) {
-            graph->root_bytes += step;
-            if (!mt_words_add_from_root(graph, window, size, kind, source))
-                return false;
+        size_t size = end - start < WINDOW_BYTES ? end - start : WINDOW_BYTES;
+        if (mt_access_read(graph->access, start, window, size, kind != MT_ROOT_SHARED)) {
+            Window place = { start, start + size, 0 };
+            mt_live_blocks_visit_in(graph->live, place.start, place.end, blank_block, &place);
+            graph->root_bytes += size > place.blanked_bytes ? size - place.blanked_bytes : 0;
+            mt_words_add_from_root(graph, window, size, kind, source);
         }
-        start += step;
+        start += start + size < end ? size - graph->word_bytes : size;
         if (!mt_deadline_check(graph->live->deadline))
             return false;
     }
     return true;
 }
 
-uintptr_t mt_graph_read_word(const MtGraph *graph, MtAccess *access, uintptr_t address)
+uintptr_t mt_graph_read_word(const MtGraph *graph, uintptr_t address)
 {
     uint8_t bytes[sizeof(uint64_t)];
-    return mt_access_read(access, address, bytes, graph->word_bytes, true)
+    return mt_access_read(graph->access, address, bytes, graph->word_bytes, true)
                ? mt_word_at(bytes, graph->word_bytes)
                : 0;
 }

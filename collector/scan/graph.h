@@ -1,73 +1,97 @@
-/* The pointers between blocks. While the program is stopped, its memory is read once, in order, and
- * only what may be a pointer is kept. Following the pointers is left until it runs again. */
+/* Follows the pointers between blocks, by reading them in the program's memory. How each block has
+ * been reached is its state in the table, so no pointer is kept.
+ *
+ * A block that has been found but not read is pending. Its address waits in a queue. If the queue
+ * overflows, a sweep through all blocks finds the pending ones, and reads them in the order of
+ * their addresses, which is also the quicker way for so many. */
 #pragma once
 
-#include "collector/scan/access.h"
+#include "collector/scan/chance.h"
+#include "collector/scan/heap-cache.h"
 #include "collector/scan/live-blocks.h"
-#include "collector/scan/noise.h"
 
-typedef enum { MT_UNREACHED, MT_REACHED_INSIDE, MT_REACHED } MtReach;
+typedef enum {
+    MT_PENDING, /* So is a block that was allocated after the scan began. */
+    MT_UNREACHED,
+    MT_PENDING_INSIDE,
+    MT_REACHED_INSIDE,
+    MT_REACHED,
+    MT_SEEN, /* These two are for those that the roots miss. */
+    MT_MAY_BE_OWNER,
+} MtReach;
 
-#define MT_NO_SOURCE UINT32_MAX
-#define MT_NO_SLOT UINT32_MAX
-
-/* A word that points to a block from among random data. It counts only if chance.h believes it. */
+/* How pointers are followed. */
 typedef struct {
-    uint32_t block;
-    uint32_t site; /* The block's. */
-    uint32_t offset;
-    uint32_t
-        source;    /* The site of the block that has the word, or a number past those for a root. */
-    uint32_t slot; /* The place that is kept for it among the pointers, unless it is in a root. */
-    uint8_t setting; /* An MtSetting. */
-    bool has_usual_offset;
-    bool is_believed;
-} MtSuspect;
+    unsigned open; /* Bit n: a block that has state n is entered. */
+    MtReach pending;
+    MtReach done;
+    bool needs_starts; /* A pointer into a block only makes it MT_PENDING_INSIDE. */
+    void (*note)(void *context, const MtBlock *block); /* Of each block entered. May be NULL. */
+    void *context;
+} MtSpread;
 
+enum { MT_NEAR_BLOCKS = 256 };
+
+/* It starts as zeros, but for the first four and the cache's. */
 typedef struct {
     MtLiveBlocks *live;
-    MT_ARRAY(uintptr_t) pointers; /* Those of each block start at its `first_pointer`. */
-    MT_ARRAY(uint8_t) reach;      /* An MtReach for each block: so far, from the roots alone. */
+    MtAccess *access;
+    const MtLayout *layout;
     unsigned word_bytes;
+    MtHeapCache cache;
+    MtChance chance;
+    MtSpread spread;
+    uint64_t block_count;
     uint64_t root_bytes;
+    bool has_pending_inside;
 
-    /* These are used only for a 32-bit program. */
-    MtNoiseMap noise_map;
-    MT_ARRAY(MtSuspect) suspects;
-    MT_ARRAY(uint32_t) noise_words; /* By source. */
-    uint32_t site_count;
+    uintptr_t *queue;
+    uint32_t queue_capacity;
+    uint32_t queue_start;
+    uint32_t queue_count;
+    bool needs_sweep;
+    const MtSweep *sweep; /* The one under way, or NULL. */
+    uintptr_t reading;    /* The block whose pointers are being added. */
+    uint32_t steps;
+    uint32_t near_count; /* Pending blocks close to that one. They come next. */
+    uintptr_t near[MT_NEAR_BLOCKS];
 } MtGraph;
 
-/* Those that return a bool give false past the limit of memory or time. */
-bool mt_graph_init(MtGraph *graph, MtLiveBlocks *live, unsigned word_bytes);
+/* Those that return a bool give false past the limit of memory or time. This one makes every block
+ * unreached, unless it passes `is_kept`, and gets ready for the roots. */
+bool mt_graph_start(MtGraph *graph, uint32_t site_count, MtBlockTest *is_kept, void *context);
 void mt_graph_clear(MtGraph *graph);
-
-bool mt_graph_read_blocks(MtGraph *graph, MtAccess *access);
 
 typedef enum {
     MT_ROOT_PRIVATE,
     MT_ROOT_SHARED,           /* Its pages are brought in if need be. */
     MT_ROOT_STACK,            /* Private, and likely to point just past blocks. */
     MT_ROOT_ALLOCATOR_TRACES, /* The same, and also to free chunks. */
+    MT_ROOT_UNKNOWN_HEAP,     /* Blocks that the table lacks, and free memory. */
 } MtRootKind;
 
 /* Reads [start, end) as a root, but for the blocks in it. */
-bool mt_graph_read_root(MtGraph *graph, MtAccess *access, uintptr_t start, uintptr_t end,
-                        MtRootKind kind);
+bool mt_graph_read_root(MtGraph *graph, uintptr_t start, uintptr_t end, MtRootKind kind);
 
 /* The same for a few words that are at hand, such as registers. */
 void mt_graph_add_root_words(MtGraph *graph, const void *bytes, size_t size, MtRootKind kind);
+
+/* Adds a pointer to this block. */
+void mt_graph_reach(MtGraph *graph, const MtEntry *entry, bool is_inside);
+
+/* Adds the pointers in a block. */
+bool mt_graph_read_block(MtGraph *graph, const MtBlock *block);
+
+/* Reads pending blocks until there are none. */
+bool mt_graph_follow(MtGraph *graph);
+
+/* Follows pointers to the starts of blocks from now on, as for the roots. */
+void mt_graph_spread_to_starts(MtGraph *graph);
 
 /* A 32-bit program's value, from a register that may be wider. */
 static inline uintptr_t mt_graph_narrow(const MtGraph *graph, uint64_t value)
 {
     return graph->word_bytes == sizeof(uint32_t) ? (uint32_t)value : (uintptr_t)value;
-}
-
-static inline void mt_graph_reach(MtGraph *graph, uint32_t block, MtReach reach)
-{
-    if (reach > graph->reach.items[block])
-        graph->reach.items[block] = reach;
 }
 
 static inline uintptr_t mt_word_at(const void *bytes, unsigned word_bytes)
@@ -83,4 +107,4 @@ static inline uintptr_t mt_word_at(const void *bytes, unsigned word_bytes)
 }
 
 /* One word of private memory, or 0 if it cannot be read. */
-uintptr_t mt_graph_read_word(const MtGraph *graph, MtAccess *access, uintptr_t address);
+uintptr_t mt_graph_read_word(const MtGraph *graph, uintptr_t address);

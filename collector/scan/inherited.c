@@ -14,7 +14,7 @@ static bool has_known_leaks(const MtProcess *process)
 {
     const MtScanResult *scan = &process->scans.finished;
     return scan->id && scan->cause == MT_CAUSE_EXIT && scan->had_one_thread &&
-           process->threads.count <= 1;
+           !(scan->flags & MT_SCAN_FLAG_LOWER_BOUND) && process->threads.count <= 1;
 }
 
 bool mt_inherited_count_as_alive(const MtProcess *process)
@@ -27,21 +27,15 @@ bool mt_inherited_count_as_alive(const MtProcess *process)
     return false;
 }
 
-bool mt_inherited_has_own_block(const MtProcess *process)
+static bool is_inherited(const MtEntry *entry, void *context)
 {
-    const MtBlocks *blocks = &process->running->blocks;
-    for (uint32_t i = 0; i < blocks->capacity; i++) {
-        if (blocks->slots[i].address && mt_birth_tick(blocks->slots[i].birth) != MT_TICK_INHERITED)
-            return true;
-    }
-    return false;
+    (void)context;
+    return mt_birth_tick(entry->block.birth) == MT_TICK_INHERITED;
 }
 
-bool mt_inherited_has_block_at(const MtProcess *process, uintptr_t address)
+bool mt_inherited_has_own_block(const MtProcess *process)
 {
-    const MtBlocks *blocks = &process->running->blocks;
-    const MtBlock *block = blocks->count ? mt_blocks_probe(blocks, address) : NULL;
-    return block && block->address && mt_birth_tick(block->birth) == MT_TICK_INHERITED;
+    return !mt_blocks_visit(&process->running->blocks, is_inherited, NULL);
 }
 
 static uint64_t take(uint64_t *from, uint64_t wanted)

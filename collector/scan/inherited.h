@@ -14,7 +14,5 @@ bool mt_inherited_count_as_alive(const MtProcess *process);
 /* Whether a running process has a block that it allocated itself. */
 bool mt_inherited_has_own_block(const MtProcess *process);
 
-bool mt_inherited_has_block_at(const MtProcess *process, uintptr_t address);
-
 /* For when they don't count as alive: takes the ancestors' leaks out of `leaks`. */
 void mt_inherited_subtract(const MtProcess *process, MtTally *leaks);

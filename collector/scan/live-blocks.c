@@ -1,119 +1,16 @@
 #include "collector/scan/live-blocks.h"
 
-#include "common/ring.h"
+#include <string.h>
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, REGION_GAP_BYTES = 64 << 10 };
+enum { ZONE_BYTES = 1 << MT_ZONE_BITS };
 
-static void sort_by_digit(const MtScanBlock *from, MtScanBlock *to, uint32_t count, unsigned shift)
+/* The position of the first zone with this number or a higher one. */
+static uint32_t find_zone(const MtLiveBlocks *live, uintptr_t number)
 {
-    uint32_t starts[DIGITS + 1] = { 0 };
-    for (uint32_t i = 0; i < count; i++)
-        starts[(from[i].address >> shift) % DIGITS + 1]++;
-    for (unsigned digit = 0; digit < DIGITS; digit++)
-        starts[digit + 1] += starts[digit];
-    for (uint32_t i = 0; i < count; i++)
-        to[starts[(from[i].address >> shift) % DIGITS]++] = from[i];
-}
-
-/* A radix sort, over only the bits in which addresses differ. */
-static bool sort(MtLiveBlocks *live)
-{
-    uint32_t count = live->blocks.count;
-    uintptr_t differing = 0;
-    for (uint32_t i = 1; i < count; i++)
-        differing |= live->blocks.items[i].address ^ live->blocks.items[0].address;
-    __typeof__(live->blocks) spare = { .count = count };
-    bool is_sorted = !differing || mt_array_reserve(&spare, count);
-    for (unsigned shift = 0; is_sorted && shift < sizeof differing * 8 && differing >> shift;
-         shift += DIGIT_BITS) {
-        shift += (unsigned)__builtin_ctzll(differing >> shift);
-        sort_by_digit(live->blocks.items, spare.items, count, shift);
-        __typeof__(spare) sorted = spare;
-        spare = live->blocks;
-        live->blocks = sorted;
-        is_sorted = mt_deadline_check(live->deadline);
-    }
-    mt_array_clear(&spare);
-    return is_sorted;
-}
-
-static bool find_regions(MtLiveBlocks *live)
-{
-    MtRegion *region = NULL;
-    for (uint32_t i = 0; i < live->blocks.count; i++) {
-        MtScanBlock *block = &live->blocks.items[i];
-        /* Blocks overlap only after a free that went past the hooks. */
-        if (i + 1 < live->blocks.count && block->size > block[1].address - block->address)
-            block->size = block[1].address - block->address;
-        if (!region || block->address - region->end > REGION_GAP_BYTES) {
-            if (!(region = mt_array_push(&live->regions)))
-                return false;
-            region->start = block->address;
-        }
-        region->end = mt_scan_block_end(block);
-    }
-    return true;
-}
-
-static bool make_granules(MtLiveBlocks *live)
-{
-    uint64_t spanned_bytes = 0;
-    for (uint32_t i = 0; i < live->regions.count; i++)
-        spanned_bytes += live->regions.items[i].end - live->regions.items[i].start;
-    while (spanned_bytes >> live->granule_bits > live->blocks.count)
-        live->granule_bits++;
-    if (!mt_array_reserve(&live->granules, live->blocks.count + live->regions.count + 1))
-        return false;
-
-    uint32_t block = 0;
-    for (uint32_t i = 0; i < live->regions.count; i++) {
-        MtRegion *region = &live->regions.items[i];
-        region->first_granule = live->granules.count;
-        uint64_t last = (uint64_t)(region->end - 1 - region->start) >> live->granule_bits;
-        for (uint64_t granule = 0; granule <= last; granule++) {
-            uint64_t start = region->start + (granule << live->granule_bits);
-            while (mt_scan_block_end(&live->blocks.items[block]) <= start)
-                block++;
-            live->granules.items[live->granules.count++] = block;
-        }
-    }
-    live->granules.items[live->granules.count++] = live->blocks.count;
-    return true;
-}
-
-bool mt_live_blocks_take(MtLiveBlocks *live, const MtBlocks *blocks)
-{
-    if (!mt_array_reserve(&live->blocks, blocks->count))
-        return false;
-    for (uint32_t i = 0; i < blocks->capacity; i++) {
-        const MtBlock *block = &blocks->slots[i];
-        if (block->address && !(block->address & MT_POOL_TAG))
-            live->blocks.items[live->blocks.count++] =
-                (MtScanBlock){ block->address, block->size, mt_birth_site(block->birth), 0 };
-    }
-    return sort(live) && find_regions(live) && make_granules(live);
-}
-
-void mt_live_blocks_clear(MtLiveBlocks *live)
-{
-    mt_array_clear(&live->blocks);
-    mt_array_clear(&live->regions);
-    mt_array_clear(&live->granules);
-    live->granule_bits = 0;
-}
-
-uint32_t mt_live_blocks_find_from(const MtLiveBlocks *live, uintptr_t address)
-{
-    const MtRegion *region = mt_live_blocks_region_from(live, address);
-    if (!region)
-        return live->blocks.count;
-    uint64_t offset = address > region->start ? address - region->start : 0;
-    const uint32_t *granule =
-        &live->granules.items[region->first_granule + (offset >> live->granule_bits)];
-    uint32_t low = granule[0];
-    for (uint32_t high = granule[1]; low < high;) {
+    uint32_t low = 0;
+    for (uint32_t high = live->zones.count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        if (mt_scan_block_end(&live->blocks.items[middle]) > address)
+        if (live->zones.items[middle] >= number)
             high = middle;
         else
             low = middle + 1;
@@ -121,18 +18,142 @@ uint32_t mt_live_blocks_find_from(const MtLiveBlocks *live, uintptr_t address)
     return low;
 }
 
-uint32_t mt_live_blocks_find_at(const MtLiveBlocks *live, uintptr_t address)
+/* Adds blocks that start in the zone of `start`, and end by `end`. */
+static bool add_extent(MtLiveBlocks *live, uintptr_t start, uintptr_t end)
 {
-    uint32_t block = mt_live_blocks_find_from(live, address);
-    return block < live->blocks.count && live->blocks.items[block].address <= address ? block
-                                                                                      : MT_NO_BLOCK;
+    uintptr_t highest = live->zones.count ? live->lowest + live->span : end;
+    live->lowest = live->zones.count && live->lowest < start ? live->lowest : start;
+    live->span = (highest > end ? highest : end) - live->lowest;
+    uintptr_t number = start >> MT_ZONE_BITS;
+    for (uintptr_t i = 0; i <= (end >> MT_ZONE_BITS) - number && i < MT_ZONE_HASHES; i++)
+        live->is_touched[(number + i) % MT_ZONE_HASHES] = true;
+
+    uint32_t position = find_zone(live, number);
+    if (position < live->zones.count && live->zones.items[position] == number)
+        return true;
+    if (!mt_array_reserve(&live->zones, live->zones.count + 1))
+        return false;
+    uintptr_t *place = &live->zones.items[position];
+    memmove(place + 1, place, (live->zones.count++ - position) * sizeof *place);
+    *place = number;
+    return true;
 }
 
-uint32_t mt_live_blocks_find_touched(const MtLiveBlocks *live, uintptr_t address)
+static bool add_listed(const MtEntry *entry, void *live)
 {
-    uint32_t block = mt_live_blocks_find_from(live, address);
-    if (block < live->blocks.count && live->blocks.items[block].address <= address)
-        return block;
-    return block && mt_scan_block_end(&live->blocks.items[block - 1]) == address ? block - 1
-                                                                                 : MT_NO_BLOCK;
+    return add_extent(live, entry->block.address, mt_block_end(&entry->block));
+}
+
+bool mt_live_blocks_locate(MtLiveBlocks *live, const MtBlocks *table)
+{
+    const uintptr_t reach_bytes = MT_HEAP_PAGE_BYTES + MT_CELL_SIZES;
+    live->table = table;
+    bool fits = mt_block_list_visit_range(&table->list, 0, UINTPTR_MAX, add_listed, live);
+    for (MtBlockPage *page = NULL; fits && (page = mt_block_pages_next(&table->pages, page));) {
+        uintptr_t start = page->number << MT_HEAP_PAGE_BITS;
+        fits = add_extent(live, start,
+                          start < UINTPTR_MAX - reach_bytes ? start + reach_bytes : UINTPTR_MAX);
+    }
+    return fits;
+}
+
+void mt_live_blocks_clear(MtLiveBlocks *live)
+{
+    mt_array_clear(&live->zones);
+}
+
+bool mt_live_blocks_find_at(const MtLiveBlocks *live, uintptr_t address, MtEntry *out)
+{
+    return mt_live_blocks_may_touch(live, address) &&
+           mt_blocks_find_touched(live->table, address, out) && address < mt_block_end(&out->block);
+}
+
+static bool take_first(const MtEntry *entry, void *out)
+{
+    *(MtBlock *)out = entry->block;
+    return false;
+}
+
+bool mt_live_blocks_find_in(const MtLiveBlocks *live, uintptr_t start, uintptr_t end, MtBlock *out)
+{
+    MtEntry entry;
+    if (start >= end)
+        return false;
+    if (mt_live_blocks_find_at(live, start, &entry))
+        return !take_first(&entry, out);
+    for (uint32_t i = find_zone(live, start >> MT_ZONE_BITS);
+         i < live->zones.count && live->zones.items[i] <= (end - 1) >> MT_ZONE_BITS; i++) {
+        uintptr_t first = live->zones.items[i] << MT_ZONE_BITS;
+        uintptr_t last = first + (ZONE_BYTES - 1);
+        if (!mt_blocks_visit_range(live->table, first > start ? first : start,
+                                   last < end ? last : end - 1, take_first, out))
+            return true;
+    }
+    return false;
+}
+
+uintptr_t mt_live_blocks_gap_end(const MtLiveBlocks *live, uintptr_t start, uintptr_t end)
+{
+    MtBlock block;
+    if (!mt_live_blocks_find_in(live, start, end, &block))
+        return end;
+    return block.address > start ? block.address : start;
+}
+
+void mt_live_blocks_visit_in(const MtLiveBlocks *live, uintptr_t start, uintptr_t end,
+                             MtBlockVisitor *visit, void *context)
+{
+    MtEntry entry;
+    if (mt_live_blocks_find_at(live, start, &entry) && entry.block.address < start)
+        visit(&entry, context);
+    mt_blocks_visit_range(live->table, start, end - 1, visit, context);
+}
+
+static bool take_while_room(const MtEntry *entry, void *context)
+{
+    MtSweep *sweep = context;
+    if (sweep->states >> mt_entry_state(entry) & 1)
+        sweep->blocks[sweep->count++] = entry->block;
+    return sweep->count < MT_SWEEP_BLOCKS;
+}
+
+static void advance(MtSweep *sweep, uintptr_t passed_bytes)
+{
+    sweep->passed_zones += passed_bytes / ZONE_BYTES;
+    sweep->passed_bytes = passed_bytes % ZONE_BYTES;
+}
+
+bool mt_sweep_up(const MtLiveBlocks *live, MtSweep *sweep)
+{
+    sweep->count = 0;
+    if (sweep->passed_zones >= live->zones.count)
+        return false;
+    uintptr_t start = live->zones.items[sweep->passed_zones] << MT_ZONE_BITS;
+    bool is_through = mt_blocks_visit_range(live->table, start + sweep->passed_bytes,
+                                            start + (ZONE_BYTES - 1), take_while_room, sweep);
+    advance(sweep, is_through ? ZONE_BYTES : sweep->blocks[sweep->count - 1].address - start + 1);
+    return true;
+}
+
+bool mt_sweep_down(const MtLiveBlocks *live, MtSweep *sweep)
+{
+    sweep->count = 0;
+    if (sweep->passed_zones >= live->zones.count)
+        return false;
+    uintptr_t start = live->zones.items[live->zones.count - 1 - sweep->passed_zones]
+                      << MT_ZONE_BITS;
+    uintptr_t left = ZONE_BYTES - sweep->passed_bytes;
+    /* The table is read upwards, so it takes as long a stretch as fits in one go. */
+    uintptr_t bytes = sweep->passed_bytes ? MT_HEAP_PAGE_BYTES / 2 : ZONE_BYTES;
+    for (bytes = bytes < left ? bytes : left; !mt_blocks_visit_range(
+             live->table, start + (left - bytes), start + (left - 1), take_while_room, sweep);
+         bytes = bytes > MT_HEAP_PAGE_BYTES ? MT_HEAP_PAGE_BYTES / 2 : bytes / 2)
+        sweep->count = 0;
+    for (uint32_t i = 0; i < sweep->count / 2; i++) {
+        const MtBlock lower = sweep->blocks[i];
+        sweep->blocks[i] = sweep->blocks[sweep->count - 1 - i];
+        sweep->blocks[sweep->count - 1 - i] = lower;
+    }
+    advance(sweep, sweep->passed_bytes + bytes);
+    return true;
 }

@@ -1,71 +1,66 @@
-/* The live blocks at one moment, sorted, with an index from any address to the block that holds it.
- */
+/* A scan's ways into a process's table of blocks. Nothing is copied, so the table may change
+ * whenever the deadline is checked. Pool blocks are left out. */
 #pragma once
 
 #include "collector/model/process.h"
 #include "collector/scan/deadline.h"
 
-typedef struct {
-    uintptr_t address;
-    size_t size;
-    uint32_t site;
-    uint32_t first_pointer; /* For the graph. */
-} MtScanBlock;
+enum { MT_ZONE_BITS = 20, MT_ZONE_HASHES = 4096, MT_SWEEP_BLOCKS = 128 };
 
-/* A stretch of blocks with no wide gap. It is cut into granules of one size. */
-typedef struct {
-    uintptr_t start;
-    uintptr_t end;
-    uint32_t first_granule;
-} MtRegion;
-
+/* A zone is a megabyte of addresses. */
 typedef struct {
     MtDeadline *deadline;
-    MT_ARRAY(MtScanBlock) blocks;
-    MT_ARRAY(MtRegion) regions;
-    MT_ARRAY(uint32_t) granules; /* The first block that ends after each one's start. */
-    unsigned granule_bits;
+    const MtBlocks *table;
+    MT_ARRAY(uintptr_t) zones; /* The numbers of those in which blocks start, sorted. */
+    uintptr_t lowest;
+    uintptr_t span;                  /* From there to the end of the last block. */
+    bool is_touched[MT_ZONE_HASHES]; /* By a block, for the low bits of a zone's number. */
 } MtLiveBlocks;
 
-#define MT_NO_BLOCK UINT32_MAX
-
-/* `live` starts as zeros, but for the deadline. Returns false past the limit of memory or time. */
-bool mt_live_blocks_take(MtLiveBlocks *live, const MtBlocks *blocks);
+/* Notes where the blocks are now. `live` starts as zeros, but for the deadline. Returns false past
+ * the memory limit. */
+bool mt_live_blocks_locate(MtLiveBlocks *live, const MtBlocks *table);
 void mt_live_blocks_clear(MtLiveBlocks *live);
-
-/* A pointer to an empty block counts as pointing into it. */
-static inline uintptr_t mt_scan_block_end(const MtScanBlock *block)
-{
-    return block->address + (block->size ? block->size : 1);
-}
-
-/* The first region that ends after `address`, or NULL. */
-static inline const MtRegion *mt_live_blocks_region_from(const MtLiveBlocks *live,
-                                                         uintptr_t address)
-{
-    uint32_t low = 0;
-    for (uint32_t high = live->regions.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (live->regions.items[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low < live->regions.count ? &live->regions.items[low] : NULL;
-}
 
 /* False only if the address is neither in a block nor just past the end of one. */
 static inline bool mt_live_blocks_may_touch(const MtLiveBlocks *live, uintptr_t address)
 {
-    const MtRegion *region = mt_live_blocks_region_from(live, address - 1);
-    return region && region->start <= address;
+    return address - live->lowest <= live->span &&
+           live->is_touched[(address >> MT_ZONE_BITS) % MT_ZONE_HASHES];
 }
 
-/* The first block that ends after `address`; the number of blocks if there is none. */
-uint32_t mt_live_blocks_find_from(const MtLiveBlocks *live, uintptr_t address);
+/* These return false if there is no such block. The one that holds `address`: */
+bool mt_live_blocks_find_at(const MtLiveBlocks *live, uintptr_t address, MtEntry *out);
 
-/* The block that holds it, or MT_NO_BLOCK. */
-uint32_t mt_live_blocks_find_at(const MtLiveBlocks *live, uintptr_t address);
+/* The first that has any of the bytes [start, end). */
+bool mt_live_blocks_find_in(const MtLiveBlocks *live, uintptr_t start, uintptr_t end, MtBlock *out);
 
-/* The same, or else the one that ends just before it. */
-uint32_t mt_live_blocks_find_touched(const MtLiveBlocks *live, uintptr_t address);
+/* Where the first of those bytes is that a block has; `end` if there is none. */
+uintptr_t mt_live_blocks_gap_end(const MtLiveBlocks *live, uintptr_t start, uintptr_t end);
+
+/* Visits each block that has any of them. The range is short. */
+void mt_live_blocks_visit_in(const MtLiveBlocks *live, uintptr_t start, uintptr_t end,
+                             MtBlockVisitor *visit, void *context);
+
+/* Goes through the blocks in the order of their addresses, some at a time. It starts as zeros, but
+ * for `states`. */
+typedef struct {
+    unsigned states; /* Bit n: it takes the blocks that have state n. */
+    uint32_t passed_zones;
+    uintptr_t passed_bytes; /* Of the next zone. */
+    uint32_t count;
+    MtBlock blocks[MT_SWEEP_BLOCKS];
+} MtSweep;
+
+/* Both get the next blocks, perhaps none, and return false at the end. Keep to one of them. */
+bool mt_sweep_up(const MtLiveBlocks *live, MtSweep *sweep);
+bool mt_sweep_down(const MtLiveBlocks *live, MtSweep *sweep);
+
+/* Whether a sweep up has yet to come to this address. */
+static inline bool mt_sweep_will_meet(const MtLiveBlocks *live, const MtSweep *sweep,
+                                      uintptr_t address)
+{
+    return sweep->passed_zones < live->zones.count &&
+           address >=
+               (live->zones.items[sweep->passed_zones] << MT_ZONE_BITS) + sweep->passed_bytes;
+}

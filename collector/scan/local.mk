@@ -13,6 +13,8 @@ libcollector_a_SOURCES += \
 	collector/scan/freeze.h \
 	collector/scan/graph.c \
 	collector/scan/graph.h \
+	collector/scan/heap-cache.c \
+	collector/scan/heap-cache.h \
 	collector/scan/inherited.c \
 	collector/scan/inherited.h \
 	collector/scan/interrupted-call.c \
@@ -25,6 +27,10 @@ libcollector_a_SOURCES += \
 	collector/scan/live-blocks.h \
 	collector/scan/noise.c \
 	collector/scan/noise.h \
+	collector/scan/occasions.c \
+	collector/scan/occasions.h \
+	collector/scan/partial.c \
+	collector/scan/partial.h \
 	collector/scan/registers.c \
 	collector/scan/registers.h \
 	collector/scan/residency.c \

@@ -5,35 +5,57 @@
 
 enum { FIRST_CELL_BITS = 12, MAX_CELLS = 4096, MAX_CELL_BITS = 62 };
 
-static bool fill_cells(MtResidency *residency, const MtLiveBlocks *live, unsigned bits)
+/* Doubles the size of the cells. */
+static void coarsen(MtResidency *residency)
 {
-    MtHeapCell *cell = NULL;
-    residency->cells.count = 0;
-    residency->cell_bytes = 1ULL << bits;
-    for (uint32_t i = 0; i < live->blocks.count; i++) {
-        uint64_t end = (uint64_t)live->blocks.items[i].address + live->blocks.items[i].size;
-        for (uint64_t at = live->blocks.items[i].address, step; at < end; at += step) {
-            if (!cell || cell->number != at >> bits) {
-                if (residency->cells.count == MAX_CELLS ||
-                    !(cell = mt_array_push(&residency->cells)))
-                    return false;
-                *cell = (MtHeapCell){ .number = at >> bits };
-            }
-            step = residency->cell_bytes - (at & (residency->cell_bytes - 1));
-            step = step < end - at ? step : end - at;
-            cell->live_bytes += step;
-        }
+    MtHeapCell *cells = residency->cells.items;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < residency->cells.count; i++) {
+        const MtHeapCell cell = { cells[i].number / 2, cells[i].live_bytes };
+        if (kept && cells[kept - 1].number == cell.number)
+            cells[kept - 1].live_bytes += cell.live_bytes;
+        else
+            cells[kept++] = cell;
     }
-    return true;
+    residency->cells.count = kept;
+    residency->cell_bytes *= 2;
+}
+
+/* `*drawn_to` is the end of the blocks before it, which it may overlap after a lost event. */
+static void draw_block(MtResidency *residency, const MtBlock *block, uint64_t *drawn_to)
+{
+    const uint64_t end = (uint64_t)block->address + block->size;
+    for (uint64_t at = block->address > *drawn_to ? block->address : *drawn_to; at < end;) {
+        uint64_t number = at >> __builtin_ctzll(residency->cell_bytes);
+        uint32_t count = residency->cells.count;
+        if (!count || residency->cells.items[count - 1].number != number) {
+            MtHeapCell *added = count < MAX_CELLS ? mt_array_push(&residency->cells) : NULL;
+            if (!added && (!count || residency->cell_bytes >> MAX_CELL_BITS))
+                return;
+            if (added)
+                *added = (MtHeapCell){ .number = number };
+            else
+                coarsen(residency);
+            continue;
+        }
+        uint64_t step = residency->cell_bytes - (at & (residency->cell_bytes - 1));
+        step = step < end - at ? step : end - at;
+        residency->cells.items[count - 1].live_bytes += step;
+        residency->heap_bytes += step;
+        *drawn_to = at += step;
+    }
 }
 
 static void draw_heap_map(MtResidency *residency, const MtLiveBlocks *live)
 {
-    unsigned bits = FIRST_CELL_BITS;
-    while (residency->heap_bytes >> bits > MAX_CELLS)
-        bits++;
-    for (; bits <= MAX_CELL_BITS && !fill_cells(residency, live, bits); bits++)
-        residency->cells.count = 0;
+    residency->cell_bytes = 1 << FIRST_CELL_BITS;
+    uint64_t drawn_to = 0;
+    MtSweep sweep = { .states = ~0U };
+    for (uint32_t steps = 0; mt_sweep_up(live, &sweep); steps += MT_SWEEP_BLOCKS) {
+        for (uint32_t i = 0; i < sweep.count; i++)
+            draw_block(residency, &sweep.blocks[i], &drawn_to);
+        mt_deadline_step(live->deadline, steps);
+    }
 }
 
 typedef struct {
@@ -50,17 +72,31 @@ static void add(const Survey *survey, unsigned field, uint64_t bytes)
     survey->parts[field - MT_RESIDENCY_BLOCKS] += bytes;
 }
 
+typedef struct {
+    uintptr_t at; /* Up to here it has been counted. */
+    uintptr_t end;
+    size_t live_bytes;
+} PageCount;
+
+static bool count_block(const MtEntry *entry, void *context)
+{
+    PageCount *count = context;
+    const MtBlock *block = &entry->block;
+    uintptr_t start = block->address > count->at ? block->address : count->at;
+    uintptr_t end =
+        block->address + block->size < count->end ? block->address + block->size : count->end;
+    if (start < end) {
+        count->live_bytes += end - start;
+        count->at = end;
+    }
+    return true;
+}
+
 static size_t live_bytes_in(const MtLiveBlocks *live, uintptr_t start, uintptr_t end)
 {
-    size_t bytes = 0;
-    for (uint32_t i = mt_live_blocks_find_from(live, start);
-         i < live->blocks.count && live->blocks.items[i].address < end; i++) {
-        const MtScanBlock *block = &live->blocks.items[i];
-        uintptr_t block_end = block->address + block->size;
-        bytes +=
-            (block_end < end ? block_end : end) - (block->address > start ? block->address : start);
-    }
-    return bytes;
+    PageCount count = { .at = start, .end = end };
+    mt_live_blocks_visit_in(live, start, end, count_block, &count);
+    return count.live_bytes;
 }
 
 static bool is_shim_table(const MtLandmarks *landmarks, uintptr_t page)
@@ -96,11 +132,11 @@ static bool survey_area(const Survey *survey, const MtArea *area)
 {
     const MtLiveBlocks *live = survey->live;
     size_t page_bytes = survey->access->page_bytes;
-    uint32_t first = mt_live_blocks_find_from(live, area->start);
-    bool is_heap = area->is_brk_heap ||
-                   (first < live->blocks.count && live->blocks.items[first].address < area->end);
+    MtBlock first;
+    bool is_heap =
+        area->is_brk_heap || mt_live_blocks_find_in(live, area->start, area->end, &first);
     for (uintptr_t page = area->start; page < area->end; page += page_bytes) {
-        if (!mt_deadline_step(survey->access->deadline, (uint32_t)(page / page_bytes)))
+        if (!mt_deadline_step(survey->access->deadline, (uint32_t)(page / page_bytes) * 16))
             return false;
         if (mt_access_page_state(survey->access, page) != MT_PAGE_RESIDENT)
             continue;
@@ -137,8 +173,6 @@ void mt_residency_measure(MtProcess *process, const MtLiveBlocks *live, MtAccess
         .tick = mt_clock.tick,
         .rss_bytes = mt_procfs_rss_bytes(process->pid),
     };
-    for (uint32_t i = 0; i < live->blocks.count; i++)
-        residency.heap_bytes += live->blocks.items[i].size;
     draw_heap_map(&residency, live);
 
     Survey survey = { process, live, access, layout, .parts = residency.parts };

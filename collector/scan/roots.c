@@ -28,13 +28,12 @@ static bool read_segments(const MtRoots *roots)
         if ((is_shim && !landmarks->is_linked_in) ||
             (segment->file == allocator && !landmarks->allocator_is_libc))
             continue;
-        if (!mt_graph_read_root(roots->graph, roots->access, segment->start, segment->end,
+        if (!mt_graph_read_root(roots->graph, segment->start, segment->end,
                                 segment->file == allocator ? MT_ROOT_ALLOCATOR_TRACES
                                                            : MT_ROOT_PRIVATE))
             return false;
     }
-    return mt_graph_read_root(roots->graph, roots->access,
-                              (uintptr_t)landmarks->bootstrap_heap.start,
+    return mt_graph_read_root(roots->graph, (uintptr_t)landmarks->bootstrap_heap.start,
                               (uintptr_t)landmarks->bootstrap_heap.end, MT_ROOT_PRIVATE);
 }
 
@@ -44,15 +43,18 @@ static bool read_area(const MtRoots *roots, const MtArea *area, uintptr_t start,
     bool is_file = area->file && !area->is_memory_file;
     if (area->is_device || (is_file && !area->writable))
         return true;
+    if (area->readable && !is_file && !area->shared && roots->lacks_blocks &&
+        !mt_process_has_mapped(roots->process, start))
+        return mt_graph_read_root(roots->graph, start, end, MT_ROOT_UNKNOWN_HEAP);
     if (area->readable) {
         bool loads = area->shared && area_bytes <= MAX_LOADED_BYTES;
         return (is_file && area_bytes > MAX_LOADED_BYTES && roots->access->pagemap_fd < 0) ||
-               mt_graph_read_root(roots->graph, roots->access, start, end,
+               mt_graph_read_root(roots->graph, start, end,
                                   loads ? MT_ROOT_SHARED : MT_ROOT_PRIVATE);
     }
     if (area_bytes > MAX_SEALED_BYTES || !mt_access_ignore_protection(roots->access, true))
         return true;
-    bool is_read = mt_graph_read_root(roots->graph, roots->access, start, end, MT_ROOT_PRIVATE);
+    bool is_read = mt_graph_read_root(roots->graph, start, end, MT_ROOT_PRIVATE);
     mt_access_ignore_protection(roots->access, false);
     return is_read;
 }
@@ -83,23 +85,32 @@ static bool read_mappings(const MtRoots *roots)
     return is_read;
 }
 
-/* glibc's loader keeps its pointers in memory that it mapped itself, and in the stacks of threads
- * that have ended. */
-static void keep_loader_blocks(const MtRoots *roots)
+/* Returns its module, or 0. */
+static uint16_t find_loader(const MtRoots *roots)
 {
     const MtProcess *process = roots->process;
     uint64_t bias = roots->access->landmarks.loader_bias;
-    uint16_t loader = 0;
-    for (uint32_t i = 0; bias && !loader && i < process->loads.count; i++) {
-        if (process->loads.items[i].bias == bias)
-            loader = process->loads.items[i].module;
+    for (uint32_t i = 0; bias && i < process->loads.count; i++) {
+        if (process->loads.items[i].bias == bias && process->loads.items[i].module)
+            return process->loads.items[i].module;
     }
-    const MtLiveBlocks *live = roots->graph->live;
-    for (uint32_t i = 0; loader && i < live->blocks.count; i++) {
-        const MtSite *site = &process->sites.all.items[live->blocks.items[i].site];
-        if (mt_stacks_node(&process->model->stacks, site->node)->module == loader)
-            roots->graph->reach.items[i] = MT_REACHED;
-    }
+    return 0;
+}
+
+typedef struct {
+    const MtRoots *roots;
+    uint16_t loader;
+} Kept;
+
+/* glibc's loader keeps its pointers in memory that it mapped itself, and in the stacks of threads
+ * that have ended. */
+static bool is_kept(const MtBlock *block, void *context)
+{
+    const Kept *kept = context;
+    const MtProcess *process = kept->roots->process;
+    uint32_t node = process->sites.all.items[mt_birth_site(block->birth)].node;
+    return (kept->roots->keeps_inherited && mt_birth_tick(block->birth) == MT_TICK_INHERITED) ||
+           (kept->loader && process->model->stacks.nodes.items[node - 1].module == kept->loader);
 }
 
 /* An event loop may leave the only pointer to a connection with the kernel. */
@@ -126,11 +137,9 @@ static void add_timer_values(const MtRoots *roots)
 
 bool mt_roots_read(MtRoots *roots)
 {
-    for (uint32_t i = 0; i < roots->layout->areas.count; i++) {
-        const MtArea *area = &roots->layout->areas.items[i];
-        mt_noise_map_add(&roots->graph->noise_map, area->start, area->end);
-    }
-    keep_loader_blocks(roots);
+    Kept kept = { .loader = find_loader(roots), .roots = roots };
+    if (!mt_graph_start(roots->graph, roots->process->sites.all.count, is_kept, &kept))
+        return false;
     mt_procfs_visit_epoll_data(roots->access->task, add_kernel_value, roots->graph);
     add_timer_values(roots);
     return mt_roots_read_threads(roots) && read_segments(roots) && mt_roots_read_tls(roots) &&

@@ -12,13 +12,15 @@ typedef struct {
     MtLayout *layout;
     MtGraph *graph;
     const MtFreeze *freeze; /* Has no thread if none could be stopped. */
-    uint32_t exiting_tid;   /* 0 unless a thread waits at its exit. */
+    bool keeps_inherited;
+    bool lacks_blocks;    /* So all of the heap that is in no block is a root. */
+    uint32_t exiting_tid; /* 0 unless a thread waits at its exit. */
     uintptr_t exiting_sp;
     MtStretch dead;   /* Of that thread's stack. */
     bool threads_ran; /* Set if the stack of a thread that was not stopped is found. */
 } MtRoots;
 
-/* Returns false past the limit of memory or time. */
+/* Starts the graph too. Returns false past the limit of memory or time. */
 bool mt_roots_read(MtRoots *roots);
 
 /* The rest are parts of the above. This one reads the stacks and registers. */

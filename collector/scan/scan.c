@@ -12,15 +12,17 @@
 #include "collector/scan/roots.h"
 #include "common/text.h"
 
+#include "collector/scan/partial.h"
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 
 enum {
     USUAL_PAUSE_MS = 2000,
     USUAL_EXIT_PAUSE_MS = 30000,
     SURVEY_LIMIT_US = 2000000,
-    MIN_REST_MS = 100, /* Between scans of one process, whoever asks. */
+    /* What a scan may borrow even so, when the device is nearly full and when the budget is. */
+    LEAST_LOAN_BYTES = 512 << 10,
+    USUAL_LOAN_BYTES = 2 << 20,
 };
 
 typedef struct {
@@ -37,7 +39,7 @@ typedef struct {
     MtLayout layout;
     MtFreeze freeze;
     MtLiveBlocks live;
-    bool has_live_blocks;
+    uint32_t thinnings; /* The process's, when it began. */
     MtGraph graph;
 } Scan;
 
@@ -45,6 +47,8 @@ static void catch_up(const Scan *scan)
 {
     mt_budget_set_loan_aside();
     mt_apply_ring(scan->process);
+    if (scan->process->running->forks.origin)
+        mt_forks_settle(scan->process);
     mt_budget_resume_loan();
 }
 
@@ -84,17 +88,17 @@ static bool refuse_for_ptrace(Scan *scan, int error)
     return false;
 }
 
-static bool knows_every_block(Scan *scan)
+static bool sees_allocator(Scan *scan)
 {
-    if (scan->process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR)
-        return refuse(scan, "cannot see this allocator");
-    if (scan->process->sample_bytes)
-        return refuse(scan, scan->process->identity.sample_bytes
-                                ? "MEMTRACE_SAMPLE is set, and a scan needs every block"
-                                : "the collector keeps only a sample since it reached its memory "
-                                  "limit, and a scan needs every block");
-    return !scan->process->lost_events ||
-           refuse(scan, "events were lost, and a scan needs every block");
+    return !(scan->process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR) ||
+           refuse(scan, "cannot see this allocator");
+}
+
+/* A block that was dropped meanwhile has been read neither as a block nor as a root. */
+static bool kept_its_blocks(Scan *scan)
+{
+    return scan->process->running->thinnings == scan->thinnings ||
+           refuse(scan, "the collector ran out of memory during the scan");
 }
 
 /* Under an emulator the kernel's view of the process is that of the emulator. */
@@ -124,7 +128,7 @@ static bool stop_process(Scan *scan)
     int error = open_directly(scan);
     scan->started_us = mt_deadline_now_us();
     scan->deadline.at_us = scan->started_us + scan->limit_ms * 1000ULL;
-    if (!knows_every_block(scan))
+    if (!sees_allocator(scan))
         return false;
     if (scan->process->running->rings_no_doorbell)
         return refuse(scan, "with MEMTRACE_SYSCALLS=none a pause could trip a seccomp filter");
@@ -141,23 +145,19 @@ static bool stop_process(Scan *scan)
     return !error || at_exit || refuse_for_ptrace(scan, error);
 }
 
-static bool list_live_blocks(Scan *scan)
+static bool locate_blocks(Scan *scan)
 {
     catch_up(scan);
-    if (scan->process->running->forks.origin)
-        mt_forks_settle(scan->process);
-    mt_live_blocks_clear(&scan->live);
-    return scan->has_live_blocks =
-               mt_live_blocks_take(&scan->live, &scan->process->running->blocks);
+    return mt_live_blocks_locate(&scan->live, &scan->process->running->blocks);
 }
 
-static bool keep_inherited_blocks(Scan *scan)
+/* Threads that run may move pointers to blocks that are new, so those are roots. */
+static bool follow_pointers(Scan *scan, bool threads_ran)
 {
-    for (uint32_t i = 0; scan->keeps_inherited && i < scan->live.blocks.count; i++) {
-        if (mt_inherited_has_block_at(scan->process, scan->live.blocks.items[i].address))
-            scan->graph.reach.items[i] = MT_REACHED;
-    }
-    return true;
+    if (threads_ran && (!mt_graph_follow(&scan->graph) || !locate_blocks(scan)))
+        return false;
+    scan->graph.needs_sweep |= threads_ran;
+    return mt_classify_reached(&scan->graph);
 }
 
 static bool read_process(Scan *scan)
@@ -170,26 +170,32 @@ static bool read_process(Scan *scan)
         .layout = &scan->layout,
         .graph = &scan->graph,
         .freeze = &scan->freeze,
+        .keeps_inherited = scan->keeps_inherited,
         .exiting_tid = at_exit ? mailbox->tid : 0,
         .exiting_sp = (uintptr_t)mailbox->sp,
         .dead = at_exit ? mailbox->dead : (MtStretch){ 0 },
     };
-    if (!list_live_blocks(scan))
+    if (!locate_blocks(scan))
         return refuse_for_limit(scan);
+    scan->thinnings = scan->process->running->thinnings;
+    roots.lacks_blocks = mt_process_lacks_blocks(scan->process);
+    mt_partial_drop_overlapped(scan->process, &scan->live);
     if (!mt_layout_read_areas(&scan->layout, &scan->access) && mt_deadline_check(&scan->deadline))
         return refuse(scan, "the process's memory map cannot be read; is /proc mounted?");
-    if (!mt_layout_read_segments(&scan->layout, &scan->access) ||
-        !mt_graph_init(&scan->graph, &scan->live, scan->process->identity.pointer_bytes) ||
-        !keep_inherited_blocks(scan) || !mt_roots_read(&roots) ||
-        !mt_graph_read_blocks(&scan->graph, &scan->access) || !mt_access_is_sound(&scan->access) ||
+    if (!mt_layout_read_segments(&scan->layout, &scan->access) || !mt_roots_read(&roots) ||
+        !follow_pointers(scan, roots.threads_ran) || !mt_access_is_sound(&scan->access) ||
         !mt_deadline_check(&scan->deadline))
         return refuse_for_limit(scan);
     if (at_exit && !atomic_load(&mailbox->is_served))
         return refuse(scan, "the process did not wait for the scan");
-    scan->result.flags = roots.threads_ran ? MT_SCAN_FLAG_THREADS_RAN : 0;
-    scan->result.blocks = scan->live.blocks.count;
+    if (!roots.lacks_blocks && mt_process_lacks_blocks(scan->process))
+        return refuse(scan, "events were lost during the scan");
+    scan->result.flags = (roots.threads_ran ? MT_SCAN_FLAG_THREADS_RAN : 0) |
+                         (roots.lacks_blocks ? MT_SCAN_FLAG_LOWER_BOUND : 0) |
+                         (scan->process->sample_bytes ? MT_SCAN_FLAG_ESTIMATE : 0);
+    scan->result.blocks = scan->graph.block_count;
     scan->result.root_bytes = scan->graph.root_bytes;
-    return knows_every_block(scan);
+    return sees_allocator(scan) && kept_its_blocks(scan);
 }
 
 /* Leaked blocks don't change, so this can wait until the program runs again. */
@@ -201,11 +207,12 @@ static void read_previews(Scan *scan)
         return;
     for (uint32_t i = 0; i < result->leaks.rows.count; i++) {
         const MtTallyRow *row = &result->leaks.rows.items[i];
-        uint32_t block = mt_live_blocks_find_at(&scan->live, row->first_address);
-        size_t size = scan->live.blocks.items[block].size;
+        MtEntry entry;
+        size_t size =
+            mt_blocks_find(scan->live.table, row->first_address, &entry) ? entry.block.size : 0;
         MtPreview *preview = &result->previews.items[result->previews.count++];
         size = size < sizeof preview->bytes ? size : sizeof preview->bytes;
-        if (row->kind != MT_LEAK_INTERIOR &&
+        if (row->kind != MT_LEAK_INTERIOR && size &&
             mt_access_read(&scan->access, row->first_address, preview->bytes, size, false))
             preview->size = (uint8_t)size;
         mt_deadline_check(&scan->deadline);
@@ -226,23 +233,24 @@ static void find_leaks(Scan *scan)
         return;
 
     /* What a running thread freed meanwhile was no leak. */
-    bool threads_ran = scan->result.flags & MT_SCAN_FLAG_THREADS_RAN;
     catch_up(scan);
-    scan->started_us = mt_deadline_now_us();
-    if (!mt_classify(&scan->graph, threads_ran ? &scan->process->running->blocks : NULL,
-                     &scan->result.leaks)) {
-        refuse_for_limit(scan);
+    if (!mt_classify_rest(&scan->graph, scan->process, &scan->result.leaks))
+        scan->result.flags |= MT_SCAN_FLAG_LOWER_BOUND;
+    mt_graph_clear(&scan->graph);
+    mt_index_clear(&scan->result.leaks.index);
+    if (!kept_its_blocks(scan))
         return;
-    }
     if (!scan->keeps_inherited)
         mt_inherited_subtract(scan->process, &scan->result.leaks);
+    if (scan->result.flags & MT_SCAN_FLAG_LOWER_BOUND)
+        mt_partial_keep_earlier_leaks(scan->process, &scan->result.leaks);
     read_previews(scan);
 }
 
 static void measure_residency(Scan *scan)
 {
     scan->deadline.at_us = mt_deadline_now_us() + SURVEY_LIMIT_US;
-    if (scan->has_live_blocks || list_live_blocks(scan)) {
+    if (locate_blocks(scan)) {
         bool has_layout =
             scan->is_direct &&
             (scan->layout.segments.count || mt_layout_read_segments(&scan->layout, &scan->access));
@@ -267,24 +275,34 @@ static void keep_result(MtProcess *process, MtScanResult *result)
     }
 }
 
-static MtScanCause awaited_cause(const MtExitState *exit)
-{
-    return exit->has_begun ? MT_CAUSE_EXIT : exit->scan_cause;
-}
-
 /* A child that leaves at once should not pay for reading all that it inherited. */
 static bool has_nothing_to_find(Scan *scan)
 {
     if (!scan->is_awaited || !scan->keeps_inherited)
         return false;
-    return !mt_inherited_has_own_block(scan->process) && knows_every_block(scan);
+    return !mt_process_lacks_blocks(scan->process) && !mt_inherited_has_own_block(scan->process) &&
+           sees_allocator(scan);
 }
 
-static void run_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)
+/* A scan must not be what exhausts the device. */
+static void borrow_memory(Scan *scan)
+{
+    size_t used = mt_budget_used();
+    uint64_t bytes =
+        mt_budget_limit() > used + USUAL_LOAN_BYTES ? mt_budget_limit() - used : USUAL_LOAN_BYTES;
+    uint64_t spare_bytes =
+        mt_limits_room_for_collector(&scan->process->limits, mt_meminfo_available_bytes()) / 4;
+    scan->is_short_of_ram = spare_bytes && spare_bytes < bytes;
+    if (scan->is_short_of_ram)
+        bytes = spare_bytes > LEAST_LOAN_BYTES ? spare_bytes : LEAST_LOAN_BYTES;
+    mt_budget_begin_loan(used + (size_t)bytes);
+}
+
+void mt_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)
 {
     static Scan scan;
     const MtExitState *exit = &process->running->exit;
-    bool is_awaited = exit->wants_scan && cause == awaited_cause(exit);
+    bool is_awaited = exit->wants_scan && cause == mt_scan_awaited_cause(exit);
     unsigned usual_ms = is_awaited || cause == MT_CAUSE_STOP ? USUAL_EXIT_PAUSE_MS : USUAL_PAUSE_MS;
     scan = (Scan){
         .process = process,
@@ -298,25 +316,29 @@ static void run_scan(const MtScanner *scanner, MtProcess *process, MtScanCause c
                       .worked_us = mt_deadline_now_us() },
         .freeze = { .deadline = &scan.deadline, .waits = &process->running->waits },
         .live.deadline = &scan.deadline,
+        .graph = { .live = &scan.live,
+                   .access = &scan.access,
+                   .layout = &scan.layout,
+                   .word_bytes = process->identity.pointer_bytes,
+                   .cache = { .access = &scan.access, .layout = &scan.layout } },
     };
     scan.result.had_one_thread = is_awaited && has_one_thread(process);
-    scan.result.heap_bytes = process->heap_bytes;
+    scan.result.heap_bytes = process->running->scanned_bytes = process->heap_bytes;
     if (has_nothing_to_find(&scan)) {
         keep_result(process, &scan.result);
         process->running->scanned_ms = mt_clock.now_ms;
         return;
     }
-    /* A scan must not be what exhausts the device. */
-    size_t limit_bytes = mt_budget_limit();
-    uint64_t spare_bytes =
-        mt_limits_room_for_collector(&process->limits, mt_meminfo_available_bytes()) / 2;
-    scan.is_short_of_ram = spare_bytes && mt_budget_used() + spare_bytes < limit_bytes;
-    mt_budget_begin_loan(scan.is_short_of_ram ? mt_budget_used() + (size_t)spare_bytes
-                                              : limit_bytes);
+    /* Pages that have emptied would lengthen the pause. */
+    if (mt_blocks_are_untidy(&process->running->blocks))
+        mt_blocks_tidy(&process->running->blocks);
+    borrow_memory(&scan);
+    process->running->is_scanned = true;
     find_leaks(&scan);
     mt_graph_clear(&scan.graph);
     if (!process->sample_bytes)
         measure_residency(&scan);
+    process->running->is_scanned = false;
     mt_budget_end_loan();
     keep_result(process, &scan.result);
 
@@ -324,104 +346,8 @@ static void run_scan(const MtScanner *scanner, MtProcess *process, MtScanCause c
     mt_layout_clear(&scan.layout);
     mt_array_clear(&scan.freeze.threads);
     mt_live_blocks_clear(&scan.live);
-    /* The refusal has said it, and nothing was dropped. */
-    if (*scan.result.refusal)
-        mt_budget_take_refusal();
+    /* The result says what a refusal of memory has meant, and nothing was dropped. */
+    mt_budget_take_refusal();
     mt_clock_update();
     process->running->scanned_ms = mt_clock.now_ms;
-}
-
-void mt_scan_on_request(const MtScanner *scanner, uint32_t serial)
-{
-    for (MtProcess *process = scanner->model->processes; process; process = process->next) {
-        const MtRunning *running = process->running;
-        if (running && !running->exit.has_begun && (!serial || process->serial == serial) &&
-            (!process->scans.count || mt_clock.now_ms - running->scanned_ms >= MIN_REST_MS))
-            run_scan(scanner, process, MT_CAUSE_REQUEST);
-    }
-}
-
-void mt_scan_for_low_memory(const MtScanner *scanner, MtProcess *process)
-{
-    if (!(process->identity.flags & MT_JOIN_NO_SCANS))
-        run_scan(scanner, process, MT_CAUSE_LOW_MEMORY);
-}
-
-static bool descends_from(const MtProcess *process, uint32_t pid)
-{
-    while (process && process->pid != pid)
-        process = process->parent < process->serial
-                      ? mt_model_find_serial(process->model, process->parent)
-                      : NULL;
-    return process;
-}
-
-void mt_scan_before_stop(const MtScanner *scanner, uint32_t pid)
-{
-    MT_FOR_EACH_RUNNING (process, scanner->model) {
-        const MtExitState *exit = &process->running->exit;
-        if (!exit->has_begun && !exit->wants_scan &&
-            !(process->identity.flags & MT_JOIN_NO_SCANS) && (!pid || descends_from(process, pid)))
-            run_scan(scanner, process, MT_CAUSE_STOP);
-    }
-}
-
-/* A shell tries exec in each folder of its path, and a child's exit can be recorded twice. */
-static bool repeats_last_scan(const MtProcess *process)
-{
-    const MtRunning *running = process->running;
-    const MtScanResult *last = &process->scans.finished;
-    if (awaited_cause(&running->exit) != MT_CAUSE_EXEC)
-        return running->exit.had_scan;
-    return last->id && last->cause == MT_CAUSE_EXEC && last->heap_bytes == process->heap_bytes &&
-           mt_clock.now_ms - running->scanned_ms < MIN_REST_MS;
-}
-
-void mt_scan_note_waiting(const MtScanner *scanner)
-{
-    MT_FOR_EACH_RUNNING (process, scanner->model) {
-        MtRunning *running = process->running;
-        uint32_t cause = atomic_exchange(&running->reader.ring->mailbox.wanted_cause, 0);
-        if (cause == MT_CAUSE_EXEC || cause == MT_CAUSE_STOP) {
-            running->exit.wants_scan = true;
-            running->exit.scan_cause = cause;
-        }
-    }
-}
-
-void mt_scan_those_due(const MtScanner *scanner)
-{
-    mt_scan_note_waiting(scanner);
-    for (MtProcess *process = scanner->model->processes; process; process = process->next) {
-        MtRunning *running = process->running;
-        uint32_t period_ms = process->identity.scan_period_ms;
-        if (running && running->exit.wants_scan) {
-            mt_apply_ring(process);
-            MtScanCause cause = awaited_cause(&running->exit);
-            if (!repeats_last_scan(process))
-                run_scan(scanner, process, cause);
-            running->exit.had_scan |= cause == MT_CAUSE_EXIT;
-            running->exit.wants_scan = false;
-            mt_access_dismiss(&running->reader.ring->mailbox);
-        } else if (running && !running->exit.has_begun && period_ms &&
-                   mt_clock.now_ms - running->scanned_ms >= period_ms + (uint64_t)MIN_REST_MS &&
-                   !mt_waits_need_rest(&running->waits)) {
-            run_scan(scanner, process, MT_CAUSE_TIMER);
-        }
-    }
-}
-
-unsigned mt_scan_end_waits(const MtScanner *scanner)
-{
-    uint64_t next_us = MT_WAIT_ENDLESS;
-    MT_FOR_EACH_RUNNING (process, scanner->model) {
-        mt_waits_end_those_due(&process->running->waits, process->pid);
-        uint64_t ends_us = mt_waits_next_end_us(&process->running->waits);
-        next_us = ends_us < next_us ? ends_us : next_us;
-    }
-    if (next_us == MT_WAIT_ENDLESS)
-        return UINT_MAX;
-    uint64_t now_us = mt_deadline_now_us();
-    uint64_t left_ms = next_us > now_us ? (next_us - now_us) / 1000 + 1 : 1;
-    return left_ms < UINT_MAX ? (unsigned)left_ms : UINT_MAX;
 }

@@ -12,19 +12,18 @@ typedef struct {
 
 static bool read_private(const MtRoots *roots, uintptr_t start, uintptr_t end)
 {
-    return mt_graph_read_root(roots->graph, roots->access, start, end, MT_ROOT_PRIVATE);
+    return mt_graph_read_root(roots->graph, start, end, MT_ROOT_PRIVATE);
 }
 
 static bool read_stack(const MtRoots *roots, uintptr_t start, uintptr_t end)
 {
     const MtStretch *dead = &roots->dead;
     if (start <= dead->start && dead->start < dead->end && dead->end <= end) {
-        if (!mt_graph_read_root(roots->graph, roots->access, start, (uintptr_t)dead->start,
-                                MT_ROOT_STACK))
+        if (!mt_graph_read_root(roots->graph, start, (uintptr_t)dead->start, MT_ROOT_STACK))
             return false;
         start = (uintptr_t)dead->end;
     }
-    return mt_graph_read_root(roots->graph, roots->access, start, end, MT_ROOT_STACK);
+    return mt_graph_read_root(roots->graph, start, end, MT_ROOT_STACK);
 }
 
 static bool remove_task(MtTasks *tasks, uint32_t tid)
@@ -41,9 +40,9 @@ static bool remove_task(MtTasks *tasks, uint32_t tid)
 static bool read_live_stack(Search *search, uint32_t tid, uintptr_t sp)
 {
     const MtRoots *roots = search->roots;
-    uint32_t block = mt_live_blocks_find_at(roots->graph->live, sp);
-    if (block != MT_NO_BLOCK) {
-        roots->graph->reach.items[block] = MT_REACHED;
+    MtEntry entry;
+    if (mt_live_blocks_find_at(roots->graph->live, sp, &entry)) {
+        mt_graph_reach(roots->graph, &entry, false);
         return true;
     }
     const MtArea *area = mt_layout_area_from(roots->layout, sp);
@@ -62,6 +61,7 @@ static bool read_live_stack(Search *search, uint32_t tid, uintptr_t sp)
 static bool holds_unplaced_tid(Search *search, const MtArea *area)
 {
     uint32_t words[1024];
+    MtEntry entry;
     for (uintptr_t at = area->end;
          at - area->start >= sizeof words && mt_deadline_check(search->roots->access->deadline);) {
         at -= sizeof words;
@@ -76,7 +76,7 @@ static bool holds_unplaced_tid(Search *search, const MtArea *area)
             }
         }
         /* The kernel may have merged other memory into the area, but only live blocks. */
-        if (is_blank && mt_live_blocks_find_at(search->roots->graph->live, at) == MT_NO_BLOCK &&
+        if (is_blank && !mt_live_blocks_find_at(search->roots->graph->live, at, &entry) &&
             area->end - at > search->roots->layout->tls_bytes + 4 * sizeof words)
             break;
     }
@@ -95,9 +95,8 @@ static uint32_t find_top_piece(Search *search, uint32_t first)
         MtArea piece = areas[i];
         if (mt_process_has_mapped(roots->process, piece.start))
             break;
-        uint32_t block = mt_live_blocks_find_from(live, piece.start);
-        if (block < live->blocks.count && live->blocks.items[block].address < piece.end)
-            piece.end = live->blocks.items[block].address & ~(uintptr_t)(MIN_PAGE_BYTES - 1);
+        piece.end =
+            mt_live_blocks_gap_end(live, piece.start, piece.end) & -(uintptr_t)MIN_PAGE_BYTES;
         if (piece.end > piece.start && holds_unplaced_tid(search, &piece))
             top = i;
         if (piece.end != areas[i].end)
@@ -150,11 +149,8 @@ static bool read_moving_contents(const MtRoots *roots, const uint8_t *words, siz
         const MtArea *area = mt_layout_area_at(roots->layout, start);
         if (!area || area->file || !area->writable || area->is_main_stack || area->follows_guard)
             continue;
-        uint32_t next = mt_live_blocks_find_from(graph->live, start);
         uintptr_t end = area->end - start > length ? start + length : area->end;
-        if (next < graph->live->blocks.count && graph->live->blocks.items[next].address < end)
-            end = graph->live->blocks.items[next].address;
-        if (!read_private(roots, start, end))
+        if (!read_private(roots, start, mt_live_blocks_gap_end(graph->live, start, end)))
             return false;
     }
     return true;
@@ -201,8 +197,8 @@ static bool read_stopped_threads(Search *search)
         mt_graph_add_root_words(roots->graph, thread->bytes, thread->size, MT_ROOT_STACK);
         uintptr_t sp = mt_graph_narrow(roots->graph, thread->sp);
         if (!read_live_stack(search, thread->tid, sp) ||
-            (has_red_zone && !mt_graph_read_root(roots->graph, roots->access, sp - RED_ZONE_BYTES,
-                                                 sp, MT_ROOT_ALLOCATOR_TRACES)))
+            (has_red_zone &&
+             !mt_graph_read_root(roots->graph, sp - RED_ZONE_BYTES, sp, MT_ROOT_ALLOCATOR_TRACES)))
             return false;
     }
     /* It has put its registers on its stack. */

@@ -17,7 +17,7 @@ static uintptr_t word_at(const MtRoots *roots, uintptr_t address, uintptr_t inde
     address += index * roots->graph->word_bytes;
     const MtArea *area = mt_layout_area_at(roots->layout, address);
     return area && area->writable && !area->shared && !area->is_device
-               ? mt_graph_read_word(roots->graph, roots->access, address)
+               ? mt_graph_read_word(roots->graph, address)
                : 0;
 }
 
@@ -28,10 +28,8 @@ static bool read_table(const MtRoots *roots, uintptr_t table)
     uintptr_t count = word_at(roots, table, 0);
     for (uintptr_t i = 1; count <= roots->layout->tls_modules && i <= count; i++) {
         uintptr_t start = word_at(roots, table, i) - TABLE_BIAS;
-        uintptr_t end = start + roots->layout->largest_tls_bytes;
-        uint32_t next = mt_live_blocks_find_from(live, start);
-        if (next < live->blocks.count && live->blocks.items[next].address < end)
-            end = live->blocks.items[next].address;
+        uintptr_t end =
+            mt_live_blocks_gap_end(live, start, start + roots->layout->largest_tls_bytes);
         const MtArea *area = mt_layout_area_at(roots->layout, start);
         if (area && area->writable && !area->shared &&
             !mt_roots_read_mapped(roots, start, end < area->end ? end : area->end))
@@ -89,6 +87,6 @@ bool mt_roots_read_tls(const MtRoots *roots)
     size_t radius = roots->layout->tls_bytes + TLS_EXTRA_BYTES;
     uintptr_t start = middle - area->start > radius ? middle - radius : area->start;
     uintptr_t end = area->end - middle > radius ? middle + radius : area->end;
-    return mt_graph_read_root(roots->graph, roots->access, start, end, MT_ROOT_PRIVATE) &&
+    return mt_graph_read_root(roots->graph, start, end, MT_ROOT_PRIVATE) &&
            (roots->access->landmarks.loader_bias || find_musl_threads(roots, start, end));
 }

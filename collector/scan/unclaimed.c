@@ -24,8 +24,7 @@ static void claim(Claims *claims, uint64_t start, uint64_t end)
 
 static uintptr_t word_at(const MtRoots *roots, uintptr_t address, unsigned index)
 {
-    return mt_graph_read_word(roots->graph, roots->access,
-                              address + (uintptr_t)index * roots->graph->word_bytes);
+    return mt_graph_read_word(roots->graph, address + (uintptr_t)index * roots->graph->word_bytes);
 }
 
 /* glibc's heap for other threads starts with its arena, the heap before it, and two sizes. */
@@ -65,19 +64,19 @@ static void claim_for_allocator(Claims *claims, const MtArea *area)
     const MtLiveBlocks *live = roots->graph->live;
     size_t page_bytes = roots->access->page_bytes;
     bool may_be_musl = !roots->access->landmarks.loader_bias;
+    MtBlock block;
+    bool has_block = mt_live_blocks_find_in(live, area->start, area->end, &block);
     for (uintptr_t page = area->start; page < area->end && page >= area->start;) {
-        uint32_t index = mt_live_blocks_find_from(live, page);
-        const MtScanBlock *block = index < live->blocks.count ? &live->blocks.items[index] : NULL;
-        uintptr_t next = block && block->address < area->end
-                             ? block->address & ~(uintptr_t)(page_bytes - 1)
-                             : area->end;
+        if (has_block && mt_block_end(&block) <= page)
+            has_block = mt_live_blocks_find_in(live, page, area->end, &block);
+        uintptr_t next = has_block ? block.address & ~(uintptr_t)(page_bytes - 1) : area->end;
         size_t size = may_be_musl ? measure_musl_group(roots, page) : 0;
         if (size && size <= area->end - page) {
             claim(claims, page, page + size);
-        } else if (!block || next > page) {
+        } else if (!has_block || next > page) {
             size = may_be_musl ? page_bytes : next - page;
-        } else if (block->size >= LARGE_BLOCK_BYTES) {
-            size = mt_scan_block_end(block) - page;
+        } else if (block.size >= LARGE_BLOCK_BYTES) {
+            size = mt_block_end(&block) - page;
             claim(claims, page, page + size);
         } else {
             claim(claims, area->start, area->end);
@@ -106,11 +105,15 @@ static bool may_be_unclaimed(const MtRoots *roots, const MtArea *area)
         return false;
     if (area->file)
         return area->writable;
+    if (area == mt_layout_area_at(roots->layout, landmarks->main_stack))
+        return false;
+    /* A block that the table lacks can be anywhere, even beside a stack. */
+    if (roots->lacks_blocks)
+        return true;
     /* Another allocator's tables point to every block, and nothing shows where they are. */
     return landmarks->allocator_is_libc && landmarks->own_count <= MT_MAX_OWN_RANGES &&
-           !area->is_brk_heap && !area->follows_guard &&
-           area != mt_layout_area_at(roots->layout, landmarks->main_stack) &&
-           !has_stack_pointer(roots, area) && !starts_glibc_heap(roots, area->start);
+           !area->is_brk_heap && !area->follows_guard && !has_stack_pointer(roots, area) &&
+           !starts_glibc_heap(roots, area->start);
 }
 
 static void claim_all(Claims *claims)
@@ -129,7 +132,7 @@ static void claim_all(Claims *claims)
         const MtArea *area = &roots->layout->areas.items[i];
         if (!may_be_unclaimed(roots, area))
             claim(claims, area->start, area->end);
-        else if (area->writable)
+        else if (area->writable && !roots->lacks_blocks)
             claim_for_allocator(claims, area);
     }
 }

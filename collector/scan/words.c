@@ -13,95 +13,86 @@ typedef struct {
 
 /* glibc points to a free chunk two words before its bytes, and lends the first of those words to
  * the block before it. */
-static bool may_be_next_chunk(const MtGraph *graph, const MtScanBlock *block, uintptr_t word)
+static bool may_be_next_chunk(const MtGraph *graph, const MtBlock *block, uintptr_t word)
 {
     return word != block->address && word % (2 * graph->word_bytes) == 0 &&
            block->address + block->size - word <= graph->word_bytes;
 }
 
 /* Allocators and loops leave the address of a block's end behind them. */
-static bool is_leftover(const Piece *piece, const MtScanBlock *block, uintptr_t word)
+static bool is_leftover(const Piece *piece, const MtBlock *block, uintptr_t word)
 {
-    bool is_end = word == mt_scan_block_end(block);
+    bool is_end = word == mt_block_end(block);
     if (piece->kind == MT_ROOT_ALLOCATOR_TRACES)
         return is_end || may_be_next_chunk(piece->graph, block, word);
     return is_end && piece->kind == MT_ROOT_STACK;
-}
-
-static bool add_pointer(MtGraph *graph, uintptr_t word)
-{
-    uintptr_t *pointer = mt_array_push(&graph->pointers);
-    if (pointer)
-        *pointer = word;
-    return pointer;
 }
 
 static MtSetting find_setting(const Piece *piece, size_t offset)
 {
     if (piece->graph->word_bytes != sizeof(uint32_t) || piece->source == MT_NO_SOURCE)
         return MT_SETTING_PLAIN;
-    return mt_noise_setting(&piece->graph->noise_map, piece->bytes, piece->size / sizeof(uint32_t),
-                            offset / sizeof(uint32_t));
+    MtSetting setting = mt_noise_setting(&piece->graph->chance.noise_map, piece->bytes,
+                                         piece->size / sizeof(uint32_t), offset / sizeof(uint32_t));
+    /* Most of the evidence for a pointer there would be in other blocks that are not known. */
+    return setting == MT_SETTING_NEAR_NOISE && piece->kind == MT_ROOT_UNKNOWN_HEAP
+               ? MT_SETTING_PLAIN
+               : setting;
 }
 
-static bool add_word(const Piece *piece, uintptr_t word, MtSetting setting)
+static void add_pointer(const Piece *piece, const MtEntry *entry, uintptr_t word, MtSetting setting)
 {
     MtGraph *graph = piece->graph;
-    if (!piece->is_root && setting == MT_SETTING_PLAIN)
-        return add_pointer(graph, word);
-    uint32_t index = mt_live_blocks_find_touched(graph->live, word);
-    const MtScanBlock *block = index == MT_NO_BLOCK ? NULL : &graph->live->blocks.items[index];
-    if (!block || is_leftover(piece, block, word))
-        return true;
-    bool is_start = word == block->address;
-    if (setting == MT_SETTING_PLAIN || (setting == MT_SETTING_NEAR_NOISE && is_start)) {
-        if (!piece->is_root)
-            return add_pointer(graph, word);
-        mt_graph_reach(graph, index, is_start ? MT_REACHED : MT_REACHED_INSIDE);
-        return true;
+    bool is_inside = word != entry->block.address;
+    if (setting == MT_SETTING_AMID_NOISE || (setting == MT_SETTING_NEAR_NOISE && is_inside)) {
+        const MtSuspect suspect = { .word = (uint32_t)word,
+                                    .source = piece->source,
+                                    .is_amid_noise = setting == MT_SETTING_AMID_NOISE };
+        if (mt_entry_state(entry) == MT_REACHED ||
+            !mt_chance_believes(&graph->chance, &suspect, &entry->block,
+                                mt_entry_state(entry) == MT_UNREACHED))
+            return;
+    } else if (is_inside && graph->chance.stage && !piece->is_root) {
+        mt_chance_note_offset(&graph->chance, &entry->block, word);
     }
-    MtSuspect *suspect = mt_array_push(&graph->suspects);
-    if (!suspect)
-        return false;
-    *suspect = (MtSuspect){ .block = index,
-                            .site = block->site,
-                            .offset = (uint32_t)(word - block->address),
-                            .source = piece->source,
-                            .slot = piece->is_root ? MT_NO_SLOT : graph->pointers.count,
-                            .setting = (uint8_t)setting };
-    return piece->is_root || add_pointer(graph, 0);
+    mt_graph_reach(graph, entry, is_inside);
 }
 
-static bool add_packed(const Piece *piece, uintptr_t word, size_t offset)
+static __attribute__((noinline)) void add_word(const Piece *piece, uintptr_t word, size_t offset)
 {
-    const MtLiveBlocks *live = piece->graph->live;
-    uint32_t index = mt_live_blocks_find_at(live, word);
-    if (index == MT_NO_BLOCK || live->blocks.items[index].address != word)
-        return true;
+    MtEntry entry;
+    if (mt_blocks_find_touched(piece->graph->live->table, word, &entry) &&
+        !is_leftover(piece, &entry.block, word) &&
+        (mt_entry_state(&entry) != MT_REACHED || word != entry.block.address))
+        add_pointer(piece, &entry, word, find_setting(piece, offset));
+}
+
+static __attribute__((noinline)) void add_packed(const Piece *piece, uintptr_t word, size_t offset)
+{
+    MtEntry entry;
+    if (!mt_blocks_find(piece->graph->live->table, word, &entry))
+        return;
     /* Its own two halves look like noise. */
     bool is_amid_noise = find_setting(piece, offset) == MT_SETTING_AMID_NOISE;
-    return add_word(piece, word + 1, is_amid_noise ? MT_SETTING_AMID_NOISE : MT_SETTING_PLAIN);
+    add_pointer(piece, &entry, word + 1, is_amid_noise ? MT_SETTING_AMID_NOISE : MT_SETTING_PLAIN);
 }
 
 /* Inlined once for each size of word. */
-static inline __attribute__((always_inline)) bool add_words(const Piece *piece, unsigned word_bytes)
+static inline __attribute__((always_inline)) void add_words(const Piece *piece, unsigned word_bytes)
 {
     const MtLiveBlocks *live = piece->graph->live;
-    const uintptr_t lowest = live->regions.items[0].start;
-    const uintptr_t span = live->regions.items[live->regions.count - 1].end - lowest;
+    const uintptr_t lowest = live->lowest;
+    const uintptr_t span = live->span;
     const uint8_t *bytes = piece->bytes;
     const size_t size = piece->size;
     for (size_t offset = 0; offset + word_bytes <= size; offset += word_bytes) {
         uintptr_t word = mt_word_at(&bytes[offset], word_bytes);
         uintptr_t untagged = word & UINTPTR_MAX >> TAG_BITS;
         if (word - lowest <= span) {
-            if (mt_live_blocks_may_touch(live, word) &&
-                !add_word(piece, word, find_setting(piece, offset)))
-                return false;
-        } else if (word_bytes > sizeof(uint32_t) && untagged - lowest < span) {
-            if (mt_live_blocks_may_touch(live, untagged) &&
-                !add_word(piece, untagged | 1, MT_SETTING_PLAIN))
-                return false;
+            if (mt_live_blocks_may_touch(live, word))
+                add_word(piece, word, offset);
+        } else if (word_bytes > sizeof(uint32_t) && mt_live_blocks_may_touch(live, untagged)) {
+            add_word(piece, untagged | 1, offset);
         }
 
         /* What starts later in this word ends in the next. */
@@ -112,33 +103,30 @@ static inline __attribute__((always_inline)) bool add_words(const Piece *piece, 
         for (size_t at = offset + 1; at <= last; at++) {
             uintptr_t packed = mt_word_at(&bytes[at], word_bytes);
             if (packed - lowest < span && packed % MIN_ALIGNMENT == 0 &&
-                !add_packed(piece, packed, offset))
-                return false;
+                mt_live_blocks_may_touch(live, packed))
+                add_packed(piece, packed, offset);
         }
     }
-    return true;
 }
 
-static bool add_piece(const Piece *piece)
+static void add_piece(const Piece *piece)
 {
     MtGraph *graph = piece->graph;
-    if (!graph->live->regions.count)
-        return true;
-    if (graph->word_bytes != sizeof(uint32_t))
-        return add_words(piece, sizeof(uintptr_t));
-    if (piece->source != MT_NO_SOURCE)
-        graph->noise_words.items[piece->source] +=
-            mt_noise_count(&graph->noise_map, piece->bytes, piece->size / sizeof(uint32_t));
-    return add_words(piece, sizeof(uint32_t));
+    if (graph->word_bytes != sizeof(uint32_t)) {
+        add_words(piece, sizeof(uintptr_t));
+        return;
+    }
+    mt_chance_count_noise(&graph->chance, piece->source, piece->bytes, piece->size);
+    add_words(piece, sizeof(uint32_t));
 }
 
-bool mt_words_add_from_block(MtGraph *graph, const uint8_t *bytes, size_t size, uint32_t site)
+void mt_words_add_from_block(MtGraph *graph, const uint8_t *bytes, size_t size, uint32_t site)
 {
-    return add_piece(&(Piece){ graph, bytes, size, site, false, MT_ROOT_PRIVATE });
+    add_piece(&(Piece){ graph, bytes, size, site, false, MT_ROOT_PRIVATE });
 }
 
-bool mt_words_add_from_root(MtGraph *graph, const uint8_t *bytes, size_t size, MtRootKind kind,
+void mt_words_add_from_root(MtGraph *graph, const uint8_t *bytes, size_t size, MtRootKind kind,
                             uint32_t source)
 {
-    return add_piece(&(Piece){ graph, bytes, size, source, true, kind });
+    add_piece(&(Piece){ graph, bytes, size, source, true, kind });
 }

@@ -7,8 +7,7 @@
 
 #include "collector/scan/graph.h"
 
-/* `bytes` were at an aligned address. Both return false past the memory limit. The first adds to
- * the pointers of the block that is being read. */
-bool mt_words_add_from_block(MtGraph *graph, const uint8_t *bytes, size_t size, uint32_t site);
-bool mt_words_add_from_root(MtGraph *graph, const uint8_t *bytes, size_t size, MtRootKind kind,
+/* `bytes` were at an aligned address. */
+void mt_words_add_from_block(MtGraph *graph, const uint8_t *bytes, size_t size, uint32_t site);
+void mt_words_add_from_root(MtGraph *graph, const uint8_t *bytes, size_t size, MtRootKind kind,
                             uint32_t source);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/measure/meter.h"
+#include "collector/measure/own-room.h"
 #include "collector/server/join-socket.h"
 #include "collector/server/viewers.h"
 #include "collector/snapshots/output.h"
@@ -13,6 +14,7 @@ struct MtCollector {
     int deaths_fd; /* See ingest/death.h. */
     MtScanner scanner;
     MtMeter meter;
+    MtOwnRoom own_room;
     MtPerf perf;
     MtStream stream;
     MtOutput output;

@@ -24,6 +24,7 @@ typedef struct {
     MtMode mode;
     char output[PATH_MAX];       /* Absolute, or "". */
     uint64_t output_limit_bytes; /* 0: none. */
+    uint64_t memory_bytes;       /* 0: by what the device has. */
     const char *listen_text;
     MtListen listen;
     bool listens_early;

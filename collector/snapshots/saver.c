@@ -7,10 +7,27 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
-enum { SEND_LIMIT_SECONDS = 10 };
+enum { SEND_LIMIT_SECONDS = 10, RESERVE_BYTES = 256 << 10 };
+
+void mt_saver_keep_reserve(MtSaver *saver)
+{
+    if (saver->reserve)
+        return;
+    void *memory = mmap(NULL, RESERVE_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    saver->reserve = memory == MAP_FAILED ? NULL : memory;
+}
+
+void mt_saver_spend_reserve(MtSaver *saver)
+{
+    if (saver->reserve)
+        munmap(saver->reserve, RESERVE_BYTES);
+    saver->reserve = NULL;
+}
 
 /* The child lets go of the tables that change most, or memory that is short would be copied. */
 static pid_t start_child(MtSaver *saver, int kept_fd)

@@ -17,8 +17,13 @@ typedef struct {
     pid_t writer; /* The child that saves to the state folder. */
     int result_fd;
     MtSaved result;
+    void *reserve;
     pid_t sender; /* The child that writes to a socket. */
 } MtSaver;
+
+/* Keeps, or lets go of, as much memory as writing a snapshot takes. */
+void mt_saver_keep_reserve(MtSaver *saver);
+void mt_saver_spend_reserve(MtSaver *saver);
 
 /* Only while it is idle. If no child can be had, it does the work itself. */
 void mt_saver_start_saving(MtSaver *saver, const MtStoreOrder *order);

@@ -114,6 +114,8 @@ static void start(MtSnapshots *snapshots, MtStoredKind kind)
     snapshots->saving = snapshots->pending;
     snapshots->pending = MT_OCCASION_NONE;
     snapshots->saved_ms = mt_clock.now_ms;
+    if (kind == MT_STORED_DEATH)
+        mt_saver_spend_reserve(&snapshots->saver);
     mt_saver_start_saving(&snapshots->saver, &snapshots->order);
 }
 
@@ -175,6 +177,9 @@ void mt_snapshots_tend(MtSnapshots *snapshots, bool has_viewers)
     snapshots->owes_death &= !has_viewers;
     if (!snapshots->options.period_ms)
         return;
+    if (!mt_saver_is_saving(&snapshots->saver) && mt_budget_used() < mt_budget_target() &&
+        has_running_process(snapshots))
+        mt_saver_keep_reserve(&snapshots->saver);
     look_at_memory(snapshots);
     if (timer_is_due(snapshots))
         want(snapshots, MT_OCCASION_TIMER, NULL);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/measure/cgroups.h"
-#include "collector/scan/scan.h"
+#include "collector/scan/occasions.h"
 #include "collector/snapshots/saver.h"
 
 typedef struct {

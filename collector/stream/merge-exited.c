@@ -188,7 +188,7 @@ void mt_merge_exited(const MtSources *sources, uint32_t unsent_epoch)
         unsigned count;
         for (MtProcess **link; (link = find_surplus(sources, ending, &count));) {
             MtProcess *process = *link;
-            bool can_wait = count <= MAX_WAITING && mt_budget_used() < mt_budget_limit() / 2;
+            bool can_wait = count <= MAX_WAITING && mt_budget_used() < mt_budget_target() / 3 * 2;
             if (process->epoch >= unsent_epoch && can_wait)
                 break;
             if (process->epoch >= unsent_epoch)

@@ -59,6 +59,7 @@ typedef union {
 
 #define MT_LIBC_VARIABLES(X)                                                     \
     X(char *, program_invocation_name, )                                         \
+    X(char, __libc_single_threaded, )                                            \
     X(void *, __libc_stack_end, )                                                \
     X(void *, __free_hook, )
 

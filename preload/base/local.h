@@ -20,13 +20,12 @@ typedef struct {
     size_t bytes_to_sample; /* What is left of the gap before the next sample. */
     size_t drawn_bytes;     /* bytes_to_sample as it was just after the latest sample. */
     uint32_t random;
-    volatile uint32_t ticket;   /* Of the latest slot that it claimed in the ring. */
-    uint32_t fork_id;           /* Not 0 between the handlers before and after a fork. */
-    bool is_starting;           /* This thread is starting the shim. */
-    bool is_detaching;          /* This thread is in daemon(), where the parent of a fork exits. */
-    bool is_joining;            /* This thread is a forked child that has no ring yet. */
-    bool has_drawn;             /* The first gap between samples has been chosen. */
-    volatile bool holds_ticket; /* That slot may not be committed yet. */
+    volatile uint32_t ticket; /* Of the latest slot that it claimed in the ring. */
+    uint32_t fork_id;         /* Not 0 between the handlers before and after a fork. */
+    bool is_starting;         /* This thread is starting the shim. */
+    bool is_detaching;        /* This thread is in daemon(), where the parent of a fork exits. */
+    bool is_joining;          /* This thread is a forked child that has no ring yet. */
+    bool has_drawn;           /* The first gap between samples has been chosen. */
 } MtLocal;
 
 extern MT_HIDDEN __thread MtLocal mt_local __attribute__((tls_model("initial-exec")));

@@ -25,34 +25,37 @@ static bool wait_for_room(MtRing *ring)
 {
     if (mt_send_is_stalled())
         return false;
-    /* Sequentially consistent, like the collector's store of the tail and exchange of `waiting`:
-     * either it sees this writer, or this writer sees the new tail. */
+    /* Sequentially consistent, like the collector's store of the room and exchange of `waiting`:
+     * either it sees this writer, or this writer sees the new room. */
+    uint32_t wakings = atomic_load(&ring->wakings);
     atomic_store(&ring->waiting, 1);
-    uint32_t tail = atomic_load(&ring->tail);
-    if (atomic_load(&ring->head) - tail < MT_RING_SLOTS)
+    MtGrant room = atomic_load(&ring->room);
+    if (mt_grant_covers(room, atomic_load(&ring->head)))
         return true;
     mt_send_ring_doorbell();
-    if (mt_futex_wait(&ring->tail, tail, mt_settings.never_waits ? 0 : MAX_WAIT_MS))
+    if (mt_futex_wait(&ring->wakings, wakings, mt_settings.never_waits ? 0 : MAX_WAIT_MS))
         return true;
     atomic_store(&ring->stalled, 1);
     return false;
 }
 
-bool mt_send_claim_slowly(MtClaim first_try)
+/* Missing a new `wake_at` only leaves the collector to its timer. */
+static void wake_if_asked(MtRing *ring, uint32_t ticket)
 {
-    MtRing *ring = mt_channel.ring;
+    if (ticket == atomic_load_explicit(&ring->wake_at, memory_order_relaxed))
+        mt_send_ring_doorbell();
+}
+
+static bool claim(MtRing *ring)
+{
     /* Bounded, because a program that overwrites the ring can make every slot look held. */
     unsigned skipped = 0;
-    for (MtClaim claim = first_try; claim != MT_CLAIM_TAKEN;) {
-        mt_local.holds_ticket = false;
-        if (claim == MT_CLAIM_SKIPPED && mt_local.ticket == atomic_load(&ring->wake_at))
-            mt_send_ring_doorbell();
-        if (claim == MT_CLAIM_SKIPPED && ++skipped > MT_RING_SLOTS)
+    for (MtClaim result; (result = mt_ring_claim(ring, &mt_local.ticket)) != MT_CLAIM_TAKEN;) {
+        if (result == MT_CLAIM_SKIPPED)
+            wake_if_asked(ring, mt_local.ticket);
+        if ((result == MT_CLAIM_SKIPPED && ++skipped > MT_RING_SLOTS) ||
+            (result == MT_CLAIM_FULL && !wait_for_room(ring)))
             return false;
-        if (claim == MT_CLAIM_FULL && !wait_for_room(ring))
-            return false;
-        mt_local.holds_ticket = true;
-        claim = mt_ring_claim(ring, &mt_local.ticket);
     }
     return true;
 }
@@ -60,7 +63,20 @@ bool mt_send_claim_slowly(MtClaim first_try)
 bool mt_send(MtMessageType type, unsigned thread, uint32_t node, uint32_t extra, uint64_t address,
              uint64_t size)
 {
-    return mt_send_inline(type, thread, node, extra, address, size);
+    MtRing *ring = mt_channel.ring;
+    if (!claim(ring))
+        return false;
+    uint32_t ticket = mt_local.ticket;
+    MtMessage *message = mt_ring_slot(ring, ticket);
+    message->type = type;
+    message->thread = thread;
+    message->node = node;
+    message->extra = extra;
+    message->address = address;
+    message->size = size;
+    mt_message_commit(message, ticket);
+    wake_if_asked(ring, ticket);
+    return true;
 }
 
 bool mt_send_text(MtMessageType type, unsigned thread, uint32_t extra, const void *text,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/ring.h"
+#include "preload/base/libc.h"
 #include "preload/base/local.h"
 
 typedef struct {
@@ -14,9 +15,9 @@ typedef struct {
 
 extern MT_HIDDEN MtChannel mt_channel;
 
-/* Called when the first try to claim a slot failed. Waits for room unless the settings forbid it.
- * Returns false if the collector is gone or stuck. */
-bool mt_send_claim_slowly(MtClaim first_try);
+/* Waits for room unless the settings forbid it. Returns false if the collector is gone or stuck. */
+bool mt_send(MtMessageType type, unsigned thread, uint32_t node, uint32_t extra, uint64_t address,
+             uint64_t size);
 
 void mt_send_ring_doorbell(void);
 void mt_send_count_lost(void);
@@ -25,48 +26,36 @@ void mt_send_count_lost(void);
 bool mt_send_text(MtMessageType type, unsigned thread, uint32_t extra, const void *text,
                   size_t size);
 
-/* Returns the slot to fill before mt_send_end(), or NULL if the message must be dropped. */
-MT_INLINE MtMessage *mt_send_begin(void)
+/* The quick way, for the two messages that are frequent. Returns the slot to fill before
+ * mt_send_end(), or NULL if it takes mt_send(). */
+MT_INLINE MtMessage *mt_send_begin(MtRing *ring)
 {
-    mt_local.holds_ticket = true;
-    MtClaim claim = mt_ring_claim(mt_channel.ring, &mt_local.ticket);
-    if (MT_UNLIKELY(claim != MT_CLAIM_TAKEN) && !mt_send_claim_slowly(claim))
-        return NULL;
-    return mt_ring_slot(mt_channel.ring, mt_local.ticket);
+    const char *is_alone = mt_libc.__libc_single_threaded;
+    return mt_ring_claim_plainly(ring, is_alone && *is_alone, &mt_local.ticket);
 }
 
-MT_INLINE void mt_send_end(void)
+MT_INLINE void mt_send_end(MtMessage *slot)
 {
-    MtRing *ring = mt_channel.ring;
-    uint32_t ticket = mt_local.ticket;
-    mt_ring_commit(ring, ticket);
-    mt_local.holds_ticket = false;
+    mt_message_commit(slot, mt_local.ticket);
     /* The collector's cache has the slots ahead; ask for them early. */
-    __builtin_prefetch(mt_ring_slot(ring, ticket + 16), 1);
-    /* Missing a new `wake_at` only leaves the collector to its timer. */
-    if (MT_UNLIKELY(ticket == atomic_load_explicit(&ring->wake_at, memory_order_relaxed)))
-        mt_send_ring_doorbell();
+    __builtin_prefetch((const char *)slot + 16 * sizeof *slot, 1);
 }
 
 MT_INLINE bool mt_send_inline(MtMessageType type, unsigned thread, uint32_t node, uint32_t extra,
                               uint64_t address, uint64_t size)
 {
-    MtMessage *message = mt_send_begin();
+    MtMessage *message = mt_send_begin(mt_channel.ring);
     if (MT_UNLIKELY(!message))
-        return false;
+        return mt_send(type, thread, node, extra, address, size);
     message->type = type;
     message->thread = thread;
     message->node = node;
     message->extra = extra;
     message->address = address;
     message->size = size;
-    mt_send_end();
+    mt_send_end(message);
     return true;
 }
-
-/* The same, but not inlined, for messages that are rare. */
-bool mt_send(MtMessageType type, unsigned thread, uint32_t node, uint32_t extra, uint64_t address,
-             uint64_t size);
 
 /* Whether the collector has stopped reading, so that an event is not worth a stack. */
 MT_INLINE bool mt_send_is_stalled(void)

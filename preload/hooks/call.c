@@ -53,8 +53,8 @@ static void recover(void)
 {
     mt_send_count_lost();
     mt_workspace_reclaim(&mt_local);
-    if (mt_local.holds_ticket)
-        mt_send(MT_MESSAGE_ABANDON, 0, 0, mt_local.ticket, 0, 0);
+    /* It does no harm if that ticket has been committed. */
+    mt_send(MT_MESSAGE_ABANDON, 0, 0, mt_local.ticket, 0, 0);
     mt_local.guard = 0;
 }
 

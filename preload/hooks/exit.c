@@ -32,8 +32,7 @@ static bool can_report(void)
 
 static bool can_scan(void)
 {
-    return mt_settings.scans_at_exit && !mt_settings.sample_bytes && !mt_syscalls_forbidden &&
-           !mt_send_is_stalled();
+    return mt_settings.scans_at_exit && !mt_syscalls_forbidden && !mt_send_is_stalled();
 }
 
 void mt_exit_record(int status)

@@ -25,7 +25,8 @@ static bool may_record(void)
 static bool is_silent_child(void)
 {
     return mt_local.thread && mt_local.thread->announced_as != mt_channel.serial &&
-           !atomic_load_explicit(&mt_channel.ring->head, memory_order_relaxed);
+           atomic_load_explicit(&mt_channel.ring->head, memory_order_relaxed) ==
+               MT_RING_FIRST_TICKET;
 }
 
 void mt_descriptor_opened(int fd, MtSiteKind kind, int original)

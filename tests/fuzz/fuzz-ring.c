@@ -31,9 +31,10 @@ static MtProcess *processes[PROCESSES];
 
 static void start(unsigned index, uint32_t fork_id)
 {
-    memset(&rings[index], 0, offsetof(MtRing, slots) + 512 * sizeof(MtMessage));
+    memset(&rings[index], 0, offsetof(MtRing, mailbox));
+    memset(rings[index].slots, 0, (MT_RING_SLOTS >> MT_RING_MAX_HALVINGS) * sizeof(MtMessage));
     MtProcess *process = processes[index] = mt_model_add_process(model, &(MtGreeting){ 0 }, 0);
-    if (!process || !mt_process_start(process, &rings[index]))
+    if (!process || !mt_process_start(process, &rings[index], MT_RING_MAX_HALVINGS))
         processes[index] = NULL;
     else if (processes[!index])
         mt_forks_claim(processes[!index], fork_id, process);
@@ -116,7 +117,8 @@ static void take_step(const Step *step)
         write_message(&rings[index], step, false);
         break;
     case 3:
-        ((uint8_t *)&rings[index])[step->extra % (offsetof(MtRing, slots) + 256)] = step->type;
+        ((uint8_t *)&rings[index])[step->extra % offsetof(MtRing, mailbox)] = step->type;
+        ((uint8_t *)rings[index].slots)[step->node % 256] = step->thread;
         break;
     case 4:
         mt_clock.tick = mt_clock.now_ms = mt_clock.tick + step->thread * 10U;
@@ -132,6 +134,10 @@ static void take_step(const Step *step)
         mt_model_stop_process(process);
         processes[index] = NULL;
         mt_merge_exited(&stream->sources, UINT32_MAX);
+        break;
+    case 6:
+        if (mt_blocks_are_untidy(&process->running->blocks))
+            mt_blocks_tidy(&process->running->blocks);
         break;
     default:
         write_message(&rings[index], step, true);

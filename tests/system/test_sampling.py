@@ -1,7 +1,6 @@
 """MEMTRACE_SAMPLE, the sample that the collector keeps at its memory cap, and pausing."""
 
 import math
-import re
 
 import pytest
 
@@ -23,7 +22,7 @@ def test_estimates_converge_on_the_full_trace(target):
         sampled = target.trace(command, {"MEMTRACE_SAMPLE": gap}).check().capture
         process = sampled.process()
         assert sampled.report["estimated"] and process["sampling"]["bytes"] == gap
-        assert (process["unmatched_frees"], process["leaked_bytes"]) == (0, None)
+        assert process["unmatched_frees"] == 0 and process["scan"]["estimated"]
         assert sampled.under("mapped", "mapped") == 65536
         for function in FUNCTIONS:
             for metric in "allocated", "live":
@@ -53,20 +52,7 @@ def test_at_its_cap_the_collector_samples_only_the_busiest_stacks(target):
     assert is_near(capture.under("keep_small", "live"), 400_000 * 24, process["sampling"]["bytes"])
     assert capture.under("keep_few", "live") == 700
     assert capture.under("zeroed_and_freed", "allocations") == 200_000
-    assert "memory limit" in capture.view("report") and process["leaked_bytes"] is None
-
-
-@pytest.mark.on("native glibc")
-def test_the_rings_of_many_processes_leave_a_daemon_exact(target):
-    env = {"MEMTRACE_OUTPUT": target.folder / "out", "MEMTRACE_MEMORY": "12M"}
-    jobs = [target.start_traced([target.compile("mixture.c"), "stacks"], env)]
-    jobs[0].expect("ready")
-    for _ in range(10):
-        jobs.append(target.start_traced([target.compile("waiter.c")], env))
-        jobs[-1].expect("ready")
-    status = target.run([target.memtraced, "status"], env).stdout
-    used_kib, limit_kib = map(int, re.findall(r"using (\d+) of (\d+)", status)[0])
-    assert used_kib > limit_kib * 3 / 4 and "sampled" not in status
+    assert "memory limit" in capture.view("report") and process["scan"]["estimated"]
 
 
 @pytest.mark.on("native")

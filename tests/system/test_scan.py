@@ -193,14 +193,6 @@ def test_pause_ends_though_a_thread_is_stuck_and_the_collector_stopped(target, d
     wait_until(lambda: "tracing stop" not in status(running.job.pid), "the end of the pause")
 
 
-@pytest.mark.on("native glibc")
-def test_scan_of_a_sample_is_refused(target, desktop, busy):
-    running = Running(target, desktop, [busy, "million"], {"MEMTRACE_MEMORY": "2M"})
-    process = running.scan().process()
-    assert process["lost_events"] == 0 and process["leaked_bytes"] is None
-    assert "only a sample" in process["scan_refusal"]
-
-
 @pytest.mark.on("native")
 def test_scan_can_be_turned_off(target, shapes):
     capture = target.trace([shapes, "exit", "block"], {"MEMTRACE_SCAN": "off"}).capture

@@ -55,7 +55,7 @@ def test_never_wait_makes_no_timed_wait_and_counts_the_loss(target):
     wait_until(lambda: re.search(r" [1-9]\d* events lost", target.run(
         [target.memtraced, "status"], env).stdout), "the collector to go on")
     process = churn.stop().capture.process()
-    assert process["lost_events"] > 5_000_000 and "events were lost" in process["scan_refusal"]
+    assert process["lost_events"] > 5_000_000 and process["scan"]["lower_bound"]
 
 
 @pytest.mark.on("native glibc")

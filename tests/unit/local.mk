@@ -1,5 +1,7 @@
 unit_tests = \
+	tests/unit/blocks.test \
 	tests/unit/classify.test \
+	tests/unit/ingest.test \
 	tests/unit/measure.test \
 	tests/unit/month.test \
 	tests/unit/ring.test \
@@ -11,8 +13,12 @@ unit_tests = \
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
 
+tests_unit_blocks_test_SOURCES = tests/unit/test-blocks.c
+tests_unit_blocks_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_classify_test_SOURCES = tests/unit/test-classify.c
 tests_unit_classify_test_LDADD = $(COLLECTOR_LIBS)
+tests_unit_ingest_test_SOURCES = tests/unit/test-ingest.c
+tests_unit_ingest_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_measure_test_SOURCES = tests/unit/test-measure.c
 tests_unit_measure_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_month_test_SOURCES = tests/unit/test-month.c

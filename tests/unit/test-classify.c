@@ -1,8 +1,9 @@
-/* The marker against plain reachability, on random graphs. */
+/* The scan against plain reachability, on random graphs. A file stands for the program's memory. */
 #include "collector/scan/classify.h"
 #include "tests/unit/tap.h"
+#include <unistd.h>
 
-enum { BLOCKS = 60, BLOCK_BYTES = 64 };
+enum { BLOCKS = 60, BLOCK_BYTES = 128, WORD_BYTES = sizeof(uintptr_t) };
 
 typedef enum { NONE, INSIDE, START } Link;
 
@@ -10,10 +11,10 @@ typedef enum { NONE, INSIDE, START } Link;
 static Link links[BLOCKS + 1][BLOCKS];
 static bool leads_to[BLOCKS + 1][BLOCKS];
 
-/* Some are far apart, so that there are several regions. */
+/* Some are far apart, so that they wait in the queue. */
 static uintptr_t address_of(unsigned block)
 {
-    return 0x10000 + block * 2 * BLOCK_BYTES + block / 7 * 0x1000000;
+    return 0x20000010 + block * 2 * BLOCK_BYTES + block / 7 * 0x100000;
 }
 
 static void close_over(Link weakest)
@@ -30,31 +31,64 @@ static void close_over(Link weakest)
     }
 }
 
-static bool build(uint64_t *seed, MtLiveBlocks *live, MtGraph *graph)
+static MtProcess process;
+static MtRunning running;
+static MtAccess memory = { .pagemap_fd = -1, .page_bytes = 4096 };
+static MtLayout layout;
+static MtDeadline no_deadline;
+static MtLiveBlocks live = { .deadline = &no_deadline };
+static MtGraph graph;
+
+static void add_block(uintptr_t address, uint32_t site, const uintptr_t *words, size_t size)
 {
-    MtBlocks blocks = { 0 };
     MtBlock replaced;
-    for (unsigned i = 0; i < BLOCKS; i++)
-        mt_blocks_put(&blocks, &(MtBlock){ address_of(i), BLOCK_BYTES, mt_birth(i, 1) }, &replaced);
-    bool is_built = mt_live_blocks_take(live, &blocks) &&
-                    mt_graph_init(graph, live, sizeof(uintptr_t)) &&
-                    mt_array_reserve(&graph->pointers, BLOCKS * BLOCKS);
-    mt_blocks_clear(&blocks);
-    for (unsigned from = 0; is_built && from <= BLOCKS; from++) {
-        if (from < BLOCKS)
-            live->blocks.items[from].first_pointer = graph->pointers.count;
-        for (unsigned to = 0; to < BLOCKS; to++) {
-            uint32_t dice = tap_random(seed) % (from < BLOCKS ? 4 * BLOCKS : BLOCKS);
-            links[from][to] = dice < 3 ? START : dice <= 4 ? INSIDE : NONE;
-            /* One past the end is a link, and anything further is none. */
-            uintptr_t word = address_of(to) + (dice < 3 ? 0 : BLOCK_BYTES + dice - 4);
-            if (dice <= 5 && from < BLOCKS)
-                graph->pointers.items[graph->pointers.count++] = word;
-            else if (dice <= 5)
-                mt_graph_add_root_words(graph, &word, sizeof word, MT_ROOT_PRIVATE);
+    CHECK(
+        mt_blocks_put(&running.blocks, &(MtBlock){ address, size, mt_birth(site, 1) }, &replaced));
+    CHECK(pwrite(memory.memory_fd, words, size, (off_t)address) == (ssize_t)size);
+}
+
+static bool keeps_none(const MtBlock *block, void *context)
+{
+    (void)block;
+    (void)context;
+    return false;
+}
+
+/* Sets `*extra_bytes` to what the scan has taken beside the table, and empties the table. */
+static void scan(const uintptr_t *roots, size_t root_count, MtTally *out, size_t *extra_bytes)
+{
+    size_t before = mt_budget_used();
+    graph = (MtGraph){ .live = &live,
+                       .access = &memory,
+                       .layout = &layout,
+                       .word_bytes = WORD_BYTES,
+                       .cache = { .access = &memory, .layout = &layout } };
+    CHECK(mt_live_blocks_locate(&live, &running.blocks));
+    CHECK(mt_graph_start(&graph, BLOCKS, keeps_none, NULL));
+    for (size_t i = 0; i < root_count; i++)
+        mt_graph_add_root_words(&graph, &roots[i], WORD_BYTES, MT_ROOT_PRIVATE);
+    CHECK(mt_classify_reached(&graph) && mt_classify_rest(&graph, &process, out));
+    *extra_bytes = mt_budget_used() - before;
+    mt_graph_clear(&graph);
+    mt_live_blocks_clear(&live);
+    mt_blocks_clear(&running.blocks);
+}
+
+/* Returns how many words it has written. A gap after each keeps them from forming packed ones. */
+static size_t draw_links(uint64_t *seed, unsigned from, uintptr_t *words)
+{
+    size_t count = 0;
+    for (unsigned to = 0; to < BLOCKS; to++) {
+        uint32_t dice = tap_random(seed) % (from < BLOCKS ? 4 * BLOCKS : BLOCKS);
+        dice = count < BLOCK_BYTES / WORD_BYTES ? dice : BLOCKS;
+        links[from][to] = dice < 3 ? START : dice <= 4 ? INSIDE : NONE;
+        /* One past the end is a link, and anything further is none. */
+        if (dice <= 5) {
+            words[count] = address_of(to) + (dice < 3 ? 0 : BLOCK_BYTES + dice - 4);
+            count += 2;
         }
     }
-    return is_built;
+    return count;
 }
 
 static void check_classes(const MtTally *tally)
@@ -82,21 +116,61 @@ static void check_classes(const MtTally *tally)
 
 static void test_random_graphs(uint64_t seed)
 {
-    for (unsigned round = 0; round < 300 && !tap_current_failed; round++) {
-        MtLiveBlocks live = { .deadline = &(MtDeadline){ 0 } };
-        MtGraph graph;
-        MtTally tally = { 0 };
-        CHECK(build(&seed, &live, &graph) && mt_classify(&graph, NULL, &tally));
+    for (unsigned round = 0; round < 100 && !tap_current_failed; round++) {
+        uintptr_t words[BLOCK_BYTES / WORD_BYTES];
+        size_t count = 0;
+        for (unsigned from = 0; from <= BLOCKS; from++) {
+            memset(words, 0, sizeof words);
+            count = draw_links(&seed, from, words);
+            if (from < BLOCKS)
+                add_block(address_of(from), from, words, BLOCK_BYTES);
+        }
+        MtTally tally = { .latest = 0 };
+        scan(words, count, &tally, &count);
         check_classes(&tally);
         mt_tally_clear(&tally);
-        mt_graph_clear(&graph);
-        mt_live_blocks_clear(&live);
     }
-    CHECK(mt_budget_used() == 0);
+}
+
+/* Two trees in shuffled places, both too wide for the queue. The roots have one of them. */
+static void test_wide_trees(uint64_t seed)
+{
+    enum { NODES = 40000, NODE_BYTES = 4 * WORD_BYTES, FIXED_BYTES = 640 << 10 };
+    static uintptr_t places[NODES];
+    for (unsigned i = 0; i < NODES; i++) {
+        unsigned other = tap_random(&seed) % (i + 1);
+        places[i] = places[other];
+        places[other] = address_of(0) + i * 48;
+    }
+    for (unsigned i = 0; i < NODES; i++) {
+        unsigned child = i * 2 + 2;
+        const uintptr_t words[] = { child < NODES ? places[child] : 0, 0,
+                                    child < NODES ? places[child + 1] : 0, 0 };
+        add_block(places[i], 0, words, NODE_BYTES);
+    }
+    unsigned lost = 0;
+    for (unsigned first = 1, width = 1; first < NODES; first = first * 2 + 2, width *= 2)
+        lost += width < NODES - first ? width : NODES - first;
+    MtTally tally = { .latest = 0 };
+    size_t extra_bytes = 0;
+    scan(places, 1, &tally, &extra_bytes);
+    const MtTallyRow *rows = tally.rows.items;
+    CHECK(tally.rows.count == 2 && rows[0].kind == MT_LEAK_DIRECT && rows[0].blocks == 1);
+    CHECK(rows[0].first_address == places[1] && rows[1].blocks == lost - 1);
+    CHECK(extra_bytes < NODES * 4 + FIXED_BYTES);
+    mt_tally_clear(&tally);
 }
 
 int main(void)
 {
+    FILE *file = tmpfile();
+    MtArea *area = mt_array_push(&layout.areas);
+    if (!file || !area || !mt_array_reserve(&process.sites.all, BLOCKS))
+        return 1;
+    memory.memory_fd = fileno(file);
+    *area = (MtArea){ .start = 0x20000000, .end = 0x30000000 };
+    process.running = &running;
     RUN("classify/random-graphs", test_random_graphs(1));
+    RUN("classify/wide-trees", test_wide_trees(2));
     return tap_finish();
 }

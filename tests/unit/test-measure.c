@@ -136,7 +136,7 @@ static MtProcess *start(MtModel *model, const MtGreeting *greeting)
 {
     static MtRing ring;
     MtProcess *process = mt_model_add_process(model, greeting, (uint32_t)getpid());
-    if (!process || !mt_process_start(process, &ring))
+    if (!process || !mt_process_start(process, &ring, 0))
         abort();
     process->uid = geteuid();
     return process;

@@ -43,7 +43,7 @@ static MtProcess *start(MtRing *ring, const char *name, uint32_t stacks)
     mt_text_copy(greeting.name, sizeof greeting.name, name);
     mt_text_copy(greeting.executable, sizeof greeting.executable, name);
     MtProcess *process = mt_model_add_process(model, &greeting, 0);
-    mt_process_start(process, ring);
+    mt_process_start(process, ring, 0);
     post(process, (MtMessage){ .type = MT_MESSAGE_THREAD, .extra = 1 });
     for (uint32_t i = 0; i < stacks * STACK_DEPTH; i++)
         post(process, (MtMessage){ .type = MT_MESSAGE_NODE,

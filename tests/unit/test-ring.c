@@ -12,15 +12,21 @@ static MtRing ring;
 static MtRingReader reader;
 static MtBatch batch;
 
+#define FOR_EACH_MESSAGE(message)                                    \
+    for (const MtRun *run = batch.runs; run < &batch.runs[2]; run++) \
+        for (const MtMessage *(message) = run->first; (message) < run->end; (message)++)
+
 static void reset(void)
 {
     memset(&ring, 0, sizeof ring);
-    mt_ring_reader_init(&reader, &ring);
+    mt_ring_reader_init(&reader, &ring, 0);
 }
 
 static uint32_t claim(void)
 {
     uint32_t ticket;
+    if (mt_ring_claim_plainly(&ring, false, &ticket))
+        return ticket;
     for (MtClaim result; (result = mt_ring_claim(&ring, &ticket)) != MT_CLAIM_TAKEN;) {
         if (result == MT_CLAIM_FULL)
             sched_yield();
@@ -43,7 +49,7 @@ static uint64_t read_digits(void)
     uint64_t digits = 0;
     mt_ring_reader_look(&reader);
     while (mt_ring_reader_read(&reader, &batch)) {
-        for (const MtMessage *message = batch.first; message < batch.end; message++)
+        FOR_EACH_MESSAGE (message)
             digits = message->address ? digits * 10 + message->address : digits;
     }
     mt_ring_reader_finish(&reader);
@@ -107,6 +113,20 @@ static void test_overwritten_head_counts_as_loss(void)
     CHECK(read_digits() == 5);
 }
 
+static void test_size_stays_while_a_ticket_is_open(void)
+{
+    reset();
+    uint32_t slow = claim();
+    CHECK(mt_ring_reader_close(&reader) && mt_ring_claim(&ring, &(uint32_t){ 0 }) == MT_CLAIM_FULL);
+    CHECK(read_digits() == 0 && !mt_ring_reader_reopen(&reader, 1));
+    commit(slow, 0, 1, 0);
+    commit(claim(), 0, 2, 0);
+    CHECK(mt_ring_reader_close(&reader) && read_digits() == 12 &&
+          mt_ring_reader_reopen(&reader, 1));
+    commit(claim(), 0, 3, 0);
+    CHECK(read_digits() == 3 && mt_ring_reader_slots(&reader) == MT_RING_SLOTS / 2);
+}
+
 static _Atomic uint64_t committed[WRITERS];
 
 /* Each message names one of the next writer's that was committed before its own ticket was taken.
@@ -126,26 +146,34 @@ static void *write_many(void *argument)
     return NULL;
 }
 
-static void test_concurrent_writers_keep_their_order(void)
+static void test_concurrent_writers_keep_their_order(bool resizes)
 {
     reset();
+    for (size_t i = 0; i < WRITERS; i++)
+        committed[i] = 0;
     pthread_t threads[WRITERS];
     for (uintptr_t i = 0; i < WRITERS; i++)
         CHECK(pthread_create(&threads[i], NULL, write_many, (void *)i) == 0);
     uint64_t seen[WRITERS] = { 0 };
     unsigned disorders = 0;
-    for (unsigned total = 0; total < WRITERS * MESSAGES_EACH; sched_yield()) {
+    unsigned resizings = 0;
+    for (unsigned total = 0, turn = 0; total < WRITERS * MESSAGES_EACH; sched_yield()) {
+        bool is_closed = resizes && mt_ring_reader_close(&reader);
         mt_ring_reader_look(&reader);
         while (mt_ring_reader_read(&reader, &batch)) {
-            for (const MtMessage *message = batch.first; message < batch.end; message++, total++)
+            FOR_EACH_MESSAGE (message) {
                 disorders += message->address != ++seen[message->thread] ||
                              message->size > seen[(message->thread + 1) % WRITERS];
+                total++;
+            }
         }
+        if (is_closed)
+            resizings += mt_ring_reader_reopen(&reader, ++turn % (MT_RING_MAX_HALVINGS + 1));
         mt_ring_reader_finish(&reader);
     }
     for (size_t i = 0; i < WRITERS; i++)
         pthread_join(threads[i], NULL);
-    CHECK(disorders == 0 && reader.lost == 0);
+    CHECK(disorders == 0 && reader.lost == 0 && resizes == (resizings > 0));
 }
 
 int main(void)
@@ -154,6 +182,8 @@ int main(void)
     RUN("ring/abandoned", test_abandoned_slot_is_used_again());
     RUN("ring/dead-writers", test_dead_writers_cannot_wedge_it());
     RUN("ring/overwritten", test_overwritten_head_counts_as_loss());
-    RUN("ring/concurrent", test_concurrent_writers_keep_their_order());
+    RUN("ring/concurrent", test_concurrent_writers_keep_their_order(false));
+    RUN("ring/resized-meanwhile", test_concurrent_writers_keep_their_order(true));
+    RUN("ring/open-ticket", test_size_stays_while_a_ticket_is_open());
     return tap_finish();
 }

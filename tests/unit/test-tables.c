@@ -1,6 +1,5 @@
 /* The collector's tables against simple models. */
 #include "collector/base/clock.h"
-#include "collector/model/blocks.h"
 #include "collector/model/history.h"
 #include "collector/model/ranges.h"
 #include "collector/model/threads.h"
@@ -8,49 +7,7 @@
 
 #include <string.h>
 
-enum { ADDRESSES = 40000, PAGES = 96, PAGE_BYTES = 4096, DAY_MS = 86400000 };
-
-static void test_blocks(uint64_t seed, uintptr_t stride)
-{
-    static size_t sizes[ADDRESSES];
-    memset(sizes, 0, sizeof sizes);
-    MtBlocks blocks = { 0 };
-    uint32_t count = 0;
-    for (unsigned step = 0; step < 400000; step++) {
-        uint32_t index = tap_random(&seed) % ADDRESSES;
-        uintptr_t address = (index + 1) * stride;
-        /* It fills up, and then drains. */
-        bool adds = tap_random(&seed) % 100 < (step < 150000 ? 70U : 1U);
-        MtBlock found = { 0 };
-        if (adds)
-            CHECK(mt_blocks_put(&blocks, &(MtBlock){ address, step + 1, index }, &found));
-        else
-            CHECK(mt_blocks_take(&blocks, address, &found) == (sizes[index] != 0));
-        CHECK(found.address == (sizes[index] ? address : 0));
-        CHECK(!found.address || (found.size == sizes[index] && found.birth == index));
-        count += adds - (sizes[index] != 0);
-        sizes[index] = adds ? step + 1 : 0;
-        CHECK(blocks.count == count);
-        mt_blocks_shrink(&blocks);
-    }
-    CHECK(blocks.capacity < ADDRESSES / 2);
-    mt_blocks_clear(&blocks);
-    CHECK(mt_budget_used() == 0);
-}
-
-static void test_blocks_stop_at_the_limit(void)
-{
-    MtBlocks blocks = { 0 };
-    MtBlock found;
-    mt_budget_set_limit(1 << 20);
-    uintptr_t last = 0;
-    while (mt_blocks_put(&blocks, &(MtBlock){ .address = last + 16 }, &found))
-        last += 16;
-    mt_budget_set_limit(SIZE_MAX);
-    CHECK(mt_budget_used() <= 1 << 20 && blocks.count == last / 16);
-    CHECK(mt_blocks_take(&blocks, last, &found) && mt_blocks_take(&blocks, 16, &found));
-    mt_blocks_clear(&blocks);
-}
+enum { PAGES = 96, PAGE_BYTES = 4096, DAY_MS = 86400000 };
 
 /* Each interval's pages must have its birth in `births`; returns how many pages they cover. */
 static size_t count_agreeing_pages(const MtRanges *ranges, const MtBirth *births)
@@ -158,9 +115,6 @@ static void test_a_loan_leaves_the_budget_alone(void)
 
 int main(void)
 {
-    RUN("blocks/dense", test_blocks(1, 16));
-    RUN("blocks/page-aligned", test_blocks(2, 1 << 16));
-    RUN("blocks/limit", test_blocks_stop_at_the_limit());
     RUN("ranges/seed-1", test_ranges(1));
     RUN("ranges/seed-2", test_ranges(2));
     RUN("history/thirty-days", test_history_thins_and_keeps_a_spike());

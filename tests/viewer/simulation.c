@@ -13,7 +13,7 @@ void simulation_start_process(Simulation *self)
     MtModel *model = &self->collector->model;
     *self = (Simulation){ .collector = self->collector, .has_pagemap = self->has_pagemap };
     self->process = mt_model_add_process(model, &greeting, 100 + model->last_serial);
-    g_assert_true(mt_process_start(self->process, &ring));
+    g_assert_true(mt_process_start(self->process, &ring, 0));
     g_assert_true(mt_threads_reserve_first(&self->process->threads, 1, "daemon"));
 }
 

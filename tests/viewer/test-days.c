@@ -81,7 +81,7 @@ static void start(Device *self)
     mt_clock = (MtClock){ .now_ms = 1, .tick = 1, .epoch = 1 };
     mt_collector_init(&collector, NULL);
     self->process = mt_model_add_process(model, &(MtGreeting){ 0 }, 1);
-    g_assert_true(mt_process_start(self->process, self->ring));
+    g_assert_true(mt_process_start(self->process, self->ring, 0));
     send_message(self, (MtMessage){ .type = MT_MESSAGE_THREAD, .thread = 1, .extra = 1 });
     for (guint site = 0; site < SITES; site++) {
         send_message(self, (MtMessage){ .type = MT_MESSAGE_NODE,
