@@ -11,9 +11,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-MT_INLINE void *record(MtCall *call, uint32_t extra, void *block, size_t size)
+static MT_NOINLINE void *record(MtCall *call, uint32_t extra, void *block, size_t size)
 {
-    if (MT_LIKELY(block))
+    if (MT_LIKELY(block) && MT_LIKELY(!mt_sampling_filter))
+        mt_call_allocated(call, extra, block, size);
+    else if (block)
         mt_call_acquired(call, MT_MESSAGE_ALLOCATE, extra, block, size);
     else if (size)
         mt_call_send(MT_MESSAGE_FAILED, NULL, 0);
@@ -53,7 +55,7 @@ static MT_NOINLINE void *malloc_unrecorded(size_t size)
     return mt_next.malloc(size);
 }
 
-static MT_NOINLINE void *malloc_recorded(size_t size)
+static MT_NOINLINE void *malloc_in_any_state(size_t size)
 {
     MtCall call;
     if (!mt_call_enter(&call))
@@ -66,9 +68,25 @@ static MT_NOINLINE void *malloc_recorded(size_t size)
     return block;
 }
 
+static MT_NOINLINE void *malloc_recorded(size_t size)
+{
+    MtCall call;
+    if (MT_UNLIKELY(!mt_call_enter_quickly(&call)))
+        return malloc_in_any_state(size);
+    void *block = mt_next.malloc(size);
+    if (MT_UNLIKELY(!block))
+        return record(&call, MT_FROM_MALLOC, block, size);
+    mt_zero_block(block, size);
+    mt_call_allocated(&call, MT_FROM_MALLOC, block, size);
+    mt_call_leave_quickly();
+    return block;
+}
+
 MT_HOOK(void *, malloc, (size_t size))
 {
-    return mt_sampling_skips(size) ? mt_next.malloc(size) : malloc_recorded(size);
+    if (MT_LIKELY(!mt_sampling_filter))
+        return malloc_recorded(size);
+    return mt_sampling_skips(size) ? mt_next.malloc(size) : malloc_in_any_state(size);
 }
 
 MT_HOOK(void *, calloc, (size_t count, size_t size))
@@ -81,9 +99,9 @@ MT_HOOK(void *, calloc, (size_t count, size_t size))
     return finish(&call, MT_ALLOCATOR_CALLOC, mt_next.calloc(count, size), bytes);
 }
 
-static MT_NOINLINE void free_recorded(void *block, const void *caller)
+static MT_NOINLINE void free_in_any_state(void *block, const void *caller)
 {
-    if (!block || MT_UNLIKELY(mt_bootstrap_owns(block)))
+    if (MT_UNLIKELY(mt_bootstrap_owns(block)))
         return;
     MtCall call;
     if (!mt_call_enter(&call)) {
@@ -98,14 +116,32 @@ static MT_NOINLINE void free_recorded(void *block, const void *caller)
     mt_call_leave();
 }
 
+static MT_NOINLINE void free_recorded(void *block, const void *caller)
+{
+    MtCall call;
+    if (MT_UNLIKELY(mt_bootstrap_owns(block)) ||
+        MT_UNLIKELY(mt_code_range_has(&mt_modules.loader, caller)) ||
+        MT_UNLIKELY(!mt_call_enter_quickly(&call))) {
+        free_in_any_state(block, caller);
+        return;
+    }
+    mt_call_freed_unsampled(block);
+    mt_next.free(block);
+    mt_call_leave_quickly();
+}
+
 MT_HOOK(void, free, (void *block))
 {
     const void *caller = __builtin_return_address(0);
-    if (mt_sampling_ignores(block) && MT_LIKELY(!mt_bootstrap_owns(block)) &&
-        MT_LIKELY(!mt_code_range_has(&mt_modules.loader, caller)))
+    if (!block)
+        return;
+    if (MT_LIKELY(!mt_sampling_filter))
+        free_recorded(block, caller);
+    else if (mt_sampling_ignores(block) && MT_LIKELY(!mt_bootstrap_owns(block)) &&
+             MT_LIKELY(!mt_code_range_has(&mt_modules.loader, caller)))
         mt_next.free(block);
     else
-        free_recorded(block, caller);
+        free_in_any_state(block, caller);
 }
 
 /* The size is a hint that an allocator may ignore. These call whichever free is in force. */

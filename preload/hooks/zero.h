@@ -12,10 +12,25 @@ enum { MT_ZERO_SMALL_BYTES = 1024 };
 /* Clears the bytes from `from` up to `to`, but leaves alone any page that holds only zeros. */
 void mt_zero_range(void *block, size_t from, size_t to);
 
+/* glibc has the size of a block and its header in the word before it, along with these. */
+enum { MT_GLIBC_FLAGS = 7, MT_GLIBC_IS_MAPPED = 2 };
+
+/* A pointer with a tag in its top byte may not be good for the header. */
+MT_INLINE bool mt_zero_can_read_header(const void *block)
+{
+    void *const *hook = atomic_load_explicit(&mt_modules.glibc_hook, memory_order_relaxed);
+    return hook && !*hook && !((uint64_t)(uintptr_t)block >> 56);
+}
+
 /* The real size of a block from malloc. A later realloc may grow it up to this without moving it.
  * Returns `otherwise` if the allocator cannot tell. */
 MT_INLINE size_t mt_zero_usable_bytes(void *block, size_t otherwise)
 {
+    if (MT_LIKELY(mt_zero_can_read_header(block))) {
+        size_t header = ((const size_t *)block)[-1];
+        return (header & ~(size_t)MT_GLIBC_FLAGS) -
+               (header & MT_GLIBC_IS_MAPPED ? 2 : 1) * sizeof header;
+    }
     return MT_LIKELY(mt_modules.usable_size) ? mt_modules.usable_size(block, otherwise) : otherwise;
 }
 

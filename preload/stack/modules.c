@@ -206,15 +206,14 @@ static int add_initial(struct dl_phdr_info *info, size_t info_bytes, void *execu
 }
 
 /* Before glibc 2.34, -lmcheck or the program can put its own allocator behind malloc at any time,
- * and malloc_usable_size then misreads the blocks. Such hooks unset themselves while they run. */
+ * and the blocks' headers are then not glibc's. Such hooks unset themselves while they run. */
 static size_t usable_size_unless_hooked(void *block, size_t otherwise)
 {
-    static _Atomic bool was_hooked;
     if (*mt_libc.__free_hook)
-        atomic_store_explicit(&was_hooked, true, memory_order_relaxed);
-    return atomic_load_explicit(&was_hooked, memory_order_relaxed)
-               ? otherwise
-               : mt_libc.malloc_usable_size(block);
+        atomic_store_explicit(&mt_modules.glibc_hook, NULL, memory_order_relaxed);
+    return atomic_load_explicit(&mt_modules.glibc_hook, memory_order_relaxed)
+               ? mt_libc.malloc_usable_size(block)
+               : otherwise;
 }
 
 void mt_modules_start(const char *executable)
@@ -233,9 +232,13 @@ void mt_modules_start(const char *executable)
     if (!mt_code_range_has(&allocator, mt_next._exit))
         mt_modules.allocator = allocator;
     if (mt_code_range_has(&allocator, mt_libc.malloc_usable_size))
-        mt_modules.usable_size = mt_libc.__free_hook && !mt_modules.allocator.size
-                                     ? usable_size_unless_hooked
-                                     : (void *)mt_libc.malloc_usable_size;
+        mt_modules.usable_size = (void *)mt_libc.malloc_usable_size;
+    if (mt_modules.usable_size && mt_libc.kind == MT_LIBC_GLIBC && !mt_modules.allocator.size) {
+        static void *const no_hook;
+        mt_modules.glibc_hook = mt_libc.__free_hook ? mt_libc.__free_hook : &no_hook;
+        if (mt_libc.__free_hook)
+            mt_modules.usable_size = usable_size_unless_hooked;
+    }
     mt_modules.realloc_calls_no_hook = mt_libc.kind == MT_LIBC_GLIBC &&
                                        !mt_modules.allocator.size &&
                                        mt_code_range_has(&allocator, mt_next.realloc);

@@ -37,6 +37,8 @@ typedef struct {
     /* malloc_usable_size, or NULL if it does not come with malloc and would misread a block. It
      * returns `otherwise` if that comes about later. */
     size_t (*usable_size)(void *block, size_t otherwise);
+    /* NULL unless the allocator is glibc's own. It still is while this points to NULL. */
+    void *const *_Atomic glibc_hook;
     const char *shim_path;
     /* Counts unloaded modules. Cached stacks are valid only until it changes. */
     _Atomic uint32_t unloads;
