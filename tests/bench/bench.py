@@ -4,13 +4,13 @@ import argparse
 import math
 import os
 import signal
-import statistics
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
 from footprint import print_footprint
 from harness.local import adopt_orphans
 from running import NAMES, Run, measure
+from scale import print_scale
 
 PEERS = ["gperftools", "jemalloc", "massif"]
 PEER_LIMIT_SECONDS = 15
@@ -27,17 +27,22 @@ def compare(name: str, tools: list[str], repeat: int, one_core: bool = False,
     return runs
 
 
-def median(runs: Runs, tool: str) -> float:
-    return statistics.median(run.cpu_seconds for run in runs[tool])
+def least(runs: Runs, tool: str, rank: int = 0) -> float:
+    """Whatever else the machine does only adds time, so the fastest run is the nearest to the truth.
+    """
+    seconds = sorted(run.cpu_seconds for run in runs[tool])
+    return seconds[min(rank, len(seconds) - 1)]
 
 
 def seconds_cell(runs: Runs, tool: str) -> str:
-    return f"{'> ' if any(run.cut_short for run in runs[tool]) else ''}{median(runs, tool):.2f}"
+    spread = least(runs, tool, len(runs[tool])) / least(runs, tool) - 1
+    is_cut = any(run.cut_short for run in runs[tool])
+    return f"{'> ' if is_cut else ''}{least(runs, tool):.2f} (+{spread:.0%})"
 
 
-def added_share(runs: Runs) -> tuple[float, str]:
-    plain = median(runs, "plain")
-    share = (median(runs, "memtrace") - plain) / (median(runs, "heaptrack") - plain)
+def added_share(runs: Runs, rank: int) -> tuple[float, str]:
+    plain, own, peer = (least(runs, tool, rank) for tool in ("plain", "memtrace", "heaptrack"))
+    share = (own - plain) / (peer - plain)
     return share, f"{'< ' if '>' in seconds_cell(runs, 'heaptrack') else ''}{share:.1%}"
 
 
@@ -55,11 +60,11 @@ def mean_cell(shares: list[float]) -> str:
 
 def print_full(names: list[str], repeat: int) -> None:
     tools = ["plain", "memtrace", "heaptrack"]
-    print_head("Workload", "Allocations", *tools, "Added, of heaptrack's", "On one core")
+    print_head("Workload", "Allocations", *tools, "Added, of heaptrack's", "By second fastest")
     all_runs, shares = {}, []
     for name in names:
-        runs = all_runs[name] = compare(name, tools, repeat, reports=True)
-        pair = added_share(runs), added_share(compare(name, tools, 1 + repeat // 2, one_core=True))
+        runs = all_runs[name] = compare(name, tools, repeat, one_core=True, reports=True)
+        pair = added_share(runs, 0), added_share(runs, 1)
         shares.append([share for share, _ in pair])
         print_row(name, f"{runs['memtrace'][0].allocations:,}",
                   *(seconds_cell(runs, tool) for tool in tools), *(cell for _, cell in pair))
@@ -93,7 +98,7 @@ def print_threads(repeat: int) -> None:
     print_head("Threads", "Added ns for each allocation")
     for count in 1, 2, 8, 64:
         runs = compare(f"threads{count}", ["plain", "memtrace"], repeat)
-        added = median(runs, "memtrace") - median(runs, "plain")
+        added = least(runs, "memtrace") - least(runs, "plain")
         print_row(str(count), f"{added / runs['memtrace'][0].allocations * 1e9:.0f}")
 
 
@@ -105,7 +110,7 @@ def print_peers(names: list[str]) -> None:
 
 
 def main() -> None:
-    parts = ["full", "sampled", "clearing", "threads", "peers", "footprint"]
+    parts = ["full", "sampled", "clearing", "threads", "peers", "scale", "footprint"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=NAMES, help=", ".join(NAMES))
     parser.add_argument("--repeat", type=int, default=5, help="runs of each (default: 5)")
@@ -116,7 +121,7 @@ def main() -> None:
     adopt_orphans()
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("bench: a run passed its time limit"))
 
-    print(f"CPU seconds, on {os.cpu_count()} cores")
+    print(f"CPU seconds, on {os.cpu_count()} cores: the fastest run, and how much slower the slowest")
     wanted = options.only or parts
     if "full" in wanted:
         print_full(options.workloads, options.repeat)
@@ -130,6 +135,8 @@ def main() -> None:
         print_threads(options.repeat)
     if "peers" in wanted:
         print_peers(options.workloads)
+    if "scale" in wanted:
+        print_scale(options.repeat)
     if "footprint" in wanted:
         print()
         print_footprint()

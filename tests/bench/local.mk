@@ -12,5 +12,9 @@ bench-pause: all
 bench-link:
 	$(AM_TESTS_ENVIRONMENT) $(PYTHON) -B $(srcdir)/tests/bench/link.py
 
-PHONY_TARGETS += bench bench-link bench-pause
+bench-boards: all
+	@$(AM_TESTS_ENVIRONMENT) PYTHONPATH='$(abs_top_srcdir)/tests/support:$(abs_top_srcdir)/tests/system' \
+		$(PYTHON) -B $(srcdir)/tests/bench/small_boards.py $(BENCH_FLAGS)
+
+PHONY_TARGETS += bench bench-boards bench-link bench-pause
 endif

@@ -20,7 +20,7 @@ from harness.workloads import NAMES as STOCK_NAMES
 from harness.workloads import Workload
 from harness.workloads import workload as stock_workload
 
-NAMES = [*STOCK_NAMES, "threads", "redis"]
+NAMES = [*STOCK_NAMES, "perl", "bash", "gawk", "threads", "redis"]
 MEMORY_BYTES = 4 << 30
 SHIM = str(BUILD / "libmemtrace.so")
 REDIS_CLIENT = """until redis-cli -s socket ping; do sleep 0.05; done

@@ -21,11 +21,11 @@ until ./memtraced status >/dev/null; do sleep 0.1; done
 
 
 class SmallBoard:
-    def __init__(self, arch: str, folder: Path) -> None:
+    def __init__(self, arch: str, folder: Path, source: Path = PROGRAMS / "hoarder.c") -> None:
         self.arch = arch
         self.folder = folder
         tools = toolchain(arch)
-        program = tools.compile(PROGRAMS / "hoarder.c", [], "hoarder")
+        program = tools.compile(source, [], source.stem)
         self.symbols: list[Word] = ["--sysroot", tools.root, "--debug-dir", program.parent]
         (folder / "app").mkdir()
         for path in program, tools.products / "libmemtrace.so", tools.products / "memtraced":

@@ -1,10 +1,12 @@
 /* Usage: steady ROUNDS [marked]. Allocates 12 frames down, by 16 paths in turn, so that a walk can
  * seldom join the previous stack near its top. Prints this thread's CPU microseconds for each
  * round. With "marked" it takes each path a second time, from so deep that the shim must walk it,
- * and calls getppid() around every round, for an emulator's log. */
+ * and calls getppid() around every round, for an emulator's log. With "clock" for ROUNDS it only
+ * prints the time in nanoseconds. */
 #include "tests/programs/program.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -54,6 +56,11 @@ static double run(unsigned long rounds)
 int main(int argc, char **argv)
 {
     require(argc == 2 || argc == 3);
+    struct timespec now;
+    if (strcmp(argv[1], "clock") == 0 && clock_gettime(CLOCK_MONOTONIC, &now) == 0) {
+        printf("%lld\n", now.tv_sec * 1000000000LL + now.tv_nsec);
+        return 0;
+    }
     if (argc == 3) {
         run_marked(strtoul(argv[1], NULL, 10));
         return 0;

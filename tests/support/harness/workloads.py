@@ -32,5 +32,8 @@ def workload(name: str) -> Workload:
         "jq": Workload(["jq", "-n", "-f", f"{WORKLOADS}/group.jq"]),
         "python": Workload(["/usr/bin/python3", f"{WORKLOADS}/parse.py"],
                            {"PYTHONMALLOC": "malloc"}),
+        "perl": Workload(["perl", f"{WORKLOADS}/words.pl"]),
+        "bash": Workload(["bash", f"{WORKLOADS}/names.bash"]),
+        "gawk": Workload(["gawk", "-f", f"{WORKLOADS}/fields.awk"]),
         "cc1plus": Workload(compiler_proper()),
     }[name]
