@@ -273,6 +273,7 @@ enum {
     MT_PROCESS_FLAG_GLIBC_MALLOC = 1 << 8,  /* Every block comes from glibc's own malloc. */
     MT_PROCESS_FLAG_UNSEEN_BLOCKS = 1 << 9, /* Some calls to an allocator pass no hook. */
     MT_PROCESS_FLAG_CUT_STACKS = 1 << 10,   /* For lack of room, some kept only inner frames. */
+    MT_PROCESS_FLAG_LATE = 1 << 11,         /* What it did and held before its start is unknown. */
     MT_ALLOCATOR_FLAGS = MT_PROCESS_FLAG_GLIBC_MALLOC | MT_PROCESS_FLAG_UNSEEN_BLOCKS,
 };
 

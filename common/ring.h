@@ -129,8 +129,9 @@ typedef struct {
     _Atomic uint32_t wakings;
     _Atomic uint32_t lost_events;
     _Atomic uint32_t untraced_children;
-    _Atomic uint32_t saved;  /* The exit has reached the output file. A futex. */
-    _Atomic uint32_t viewed; /* A viewer has connected. A futex. */
+    _Atomic uint32_t saved;   /* The exit has reached the output file. A futex. */
+    _Atomic uint32_t viewed;  /* A viewer has connected. A futex. */
+    _Atomic uint32_t invited; /* Its collector is gone, and a new one asks the process to join. */
 
     alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t held[MT_RING_SLOTS / 32];
     MtMappingAnswer answer;

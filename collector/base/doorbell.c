@@ -59,7 +59,8 @@ static void take_over_signals(void)
 int mt_doorbell_install(void)
 {
     MtSharedMemory shared;
-    int error = mt_shared_memory_create(sizeof *doorbell, sizeof *doorbell, &shared);
+    int error =
+        mt_shared_memory_create(MT_SHARED_NAME, sizeof *doorbell, sizeof *doorbell, &shared);
     if (error)
         return error;
     close(shared.locked_fd);

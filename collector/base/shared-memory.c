@@ -15,10 +15,10 @@
 enum { MEMFD_FLAGS = 1 | 2, ADD_SEALS = 1033, SEAL_SIZE = 1 | 2 | 4 };
 
 /* A lock belongs to an open file, so each of the two descriptors must come from its own open(). */
-static bool open_memfd(size_t size, int *own_fd, int *other_fd)
+static bool open_memfd(const char *name, size_t size, int *own_fd, int *other_fd)
 {
 #ifdef SYS_memfd_create
-    *own_fd = (int)syscall(SYS_memfd_create, "memtrace", MEMFD_FLAGS);
+    *own_fd = (int)syscall(SYS_memfd_create, name, MEMFD_FLAGS);
 #endif
     if (*own_fd < 0 || ftruncate(*own_fd, (off_t)size) != 0)
         return false;
@@ -50,13 +50,13 @@ void mt_shared_memory_withdraw(void *memory, size_t start, size_t end)
         madvise((uint8_t *)memory + start, end - start, MADV_REMOVE);
 }
 
-static bool open_file(const char *folder, size_t size, size_t usable_bytes, int *own_fd,
-                      int *other_fd)
+static bool open_file(const char *folder, const char *name, size_t size, size_t usable_bytes,
+                      int *own_fd, int *other_fd)
 {
     mt_close_if_open(own_fd);
     mt_close_if_open(other_fd);
-    char path[64];
-    snprintf(path, sizeof path, "%s/memtrace-XXXXXX", folder);
+    char path[MT_SHARED_NAME_BYTES + 32];
+    snprintf(path, sizeof path, "%s/%s-XXXXXX", folder, name);
     *own_fd = mkostemp(path, O_CLOEXEC);
     if (*own_fd < 0)
         return false;
@@ -66,14 +66,14 @@ static bool open_file(const char *folder, size_t size, size_t usable_bytes, int 
            mt_shared_memory_provide(*own_fd, 0, usable_bytes);
 }
 
-int mt_shared_memory_create(size_t size, size_t usable_bytes, MtSharedMemory *out)
+int mt_shared_memory_create(const char *name, size_t size, size_t usable_bytes, MtSharedMemory *out)
 {
     mt_autoclose int own_fd = -1;
     mt_autoclose int other_fd = -1;
-    if ((!open_memfd(size, &own_fd, &other_fd) &&
-         !open_file("/dev/shm", size, usable_bytes, &own_fd, &other_fd) &&
-         !open_file("/run", size, usable_bytes, &own_fd, &other_fd) &&
-         !open_file("/tmp", size, usable_bytes, &own_fd, &other_fd)) ||
+    if ((!open_memfd(name, size, &own_fd, &other_fd) &&
+         !open_file("/dev/shm", name, size, usable_bytes, &own_fd, &other_fd) &&
+         !open_file("/run", name, size, usable_bytes, &own_fd, &other_fd) &&
+         !open_file("/tmp", name, size, usable_bytes, &own_fd, &other_fd)) ||
         flock(other_fd, LOCK_EX | LOCK_NB) != 0)
         return -errno;
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, own_fd, 0);

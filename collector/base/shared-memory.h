@@ -4,6 +4,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Every name starts with this. It shows in the memory map of each process that shares the memory.
+ */
+#define MT_SHARED_NAME "memtrace"
+
+enum { MT_SHARED_NAME_BYTES = 96 };
+
 typedef struct {
     void *memory;
     int own_fd;
@@ -13,7 +19,8 @@ typedef struct {
 } MtSharedMemory;
 
 /* Only the first `usable_bytes` may be touched. Returns 0 or a negative errno. */
-int mt_shared_memory_create(size_t size, size_t usable_bytes, MtSharedMemory *out);
+int mt_shared_memory_create(const char *name, size_t size, size_t usable_bytes,
+                            MtSharedMemory *out);
 
 /* Zeroes these bytes and makes them usable. Returns false if there is no room for them. */
 bool mt_shared_memory_provide(int own_fd, size_t start, size_t end);

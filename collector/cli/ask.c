@@ -3,6 +3,7 @@
 #include "collector/base/autoclose.h"
 #include "collector/base/notices.h"
 #include "collector/base/sockets.h"
+#include "collector/ingest/orphans.h"
 #include "collector/server/control.h"
 #include "common/format.h"
 #include "common/ring.h"
@@ -125,6 +126,34 @@ static bool find_collectors(Survey *survey, const MtOptions *options)
     return true;
 }
 
+typedef struct {
+    const MtOptions *options;
+    bool has_any;
+} Orphans;
+
+static void print_orphan(void *context, const MtOrphan *orphan)
+{
+    Orphans *orphans = context;
+    const MtOptions *options = orphans->options;
+    if (options->names_collector &&
+        orphan->session != mt_session_name(options->output, &options->listen))
+        return;
+    char name[32];
+    mt_text_copy(name, sizeof name, orphan->name);
+    mt_make_printable(name);
+    printf("untraced: process %u (%s) has lost its collector\n", orphan->pid, name);
+    orphans->has_any = true;
+}
+
+static void print_orphans(const MtOptions *options)
+{
+    Orphans orphans = { .options = options };
+    mt_orphans_visit(print_orphan, &orphans);
+    if (orphans.has_any)
+        puts("  memtraced, started with the same output and address, takes it back when it next "
+             "allocates.\n  If that does not happen, restart the process.");
+}
+
 int mt_ask_collectors(const MtOptions *options)
 {
     Survey *survey = &(Survey){ .answer_fd = -1 };
@@ -139,13 +168,14 @@ int mt_ask_collectors(const MtOptions *options)
             mt_notice("no collector is running");
         return survey->collector_count ? EXIT_SUCCESS : MT_EXIT_USAGE;
     }
-    if (survey->collector_count)
-        return EXIT_SUCCESS;
-    MtWriter text = mt_writer(survey->answer, sizeof survey->answer);
-    mt_text_add(&text, "no collector is running\n");
-    mt_control_list_snapshots(&text);
-    print_answer(survey);
-    return EXIT_FAILURE;
+    if (!survey->collector_count) {
+        MtWriter text = mt_writer(survey->answer, sizeof survey->answer);
+        mt_text_add(&text, "no collector is running\n");
+        mt_control_list_snapshots(&text);
+        print_answer(survey);
+    }
+    print_orphans(options);
+    return survey->collector_count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int mt_ask_for_stream(const MtOptions *options)

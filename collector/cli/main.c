@@ -11,6 +11,7 @@
 #include "collector/cli/relay.h"
 #include "collector/cli/selftest.h"
 #include "collector/ingest/death.h"
+#include "collector/ingest/orphans.h"
 #include "collector/snapshots/store.h"
 
 #include "collector/cli/arguments.h"
@@ -44,6 +45,8 @@ static bool set_up(MtCollector *collector, Numbers *numbers)
     if (error)
         mt_notice("the collector cannot start: %s",
                   error == -ENODEV ? "there is no /dev/urandom" : "no shared memory to be had");
+    collector->registry.session =
+        mt_session_name(collector->options->output, &collector->options->listen);
     collector->stream.id = numbers->stream_id;
     return !error;
 }
@@ -122,7 +125,7 @@ static int collect_in_foreground(MtCollector *collector)
     if (!set_up(collector, &numbers))
         return MT_EXIT_USAGE;
     /* The name comes first, so that a program started on seeing the banner finds us. */
-    int error = bind_name(collector, mt_session_name(options->output, &options->listen));
+    int error = bind_name(collector, collector->registry.session);
     if (error) {
         mt_notice("cannot start: %s",
                   error == -EADDRINUSE
@@ -141,6 +144,7 @@ static int collect_in_foreground(MtCollector *collector)
         mt_output_close(&collector->output);
         return MT_EXIT_USAGE;
     }
+    mt_orphans_invite(collector->registry.session);
     mt_loop_run(collector, &(MtCommand){ 0 });
     return mt_output_has_failed(&collector->output) ? MT_EXIT_USAGE : EXIT_SUCCESS;
 }

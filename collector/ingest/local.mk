@@ -9,6 +9,8 @@ libcollector_a_SOURCES += \
 	collector/ingest/cap.h \
 	collector/ingest/death.c \
 	collector/ingest/death.h \
+	collector/ingest/orphans.c \
+	collector/ingest/orphans.h \
 	collector/ingest/registry.c \
 	collector/ingest/registry.h \
 	collector/ingest/resources-descriptors.c \

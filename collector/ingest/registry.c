@@ -9,6 +9,7 @@
 #include "collector/ingest/apply.h"
 #include "collector/ingest/cap.h"
 #include "collector/ingest/death.h"
+#include "collector/ingest/orphans.h"
 #include "collector/ingest/resources.h"
 #include "collector/model/forks.h"
 
@@ -108,9 +109,11 @@ int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t 
     const size_t ring_bytes = mt_ring_size_charged_bytes(halvings);
     if (!make_room(registry->model, ring_bytes) || !mt_budget_charge(ring_bytes))
         return -ENOMEM;
+    char name[MT_SHARED_NAME_BYTES];
+    mt_orphans_name_ring(pid, registry->session, name);
     MtSharedMemory shared;
     int error =
-        mt_shared_memory_create(sizeof(MtRing), mt_ring_size_usable_bytes(halvings), &shared);
+        mt_shared_memory_create(name, sizeof(MtRing), mt_ring_size_usable_bytes(halvings), &shared);
     if (error) {
         mt_budget_refund(ring_bytes);
         return error;
@@ -128,6 +131,11 @@ int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t 
     registry->has_served = true;
     process->running->lock_fd = shared.own_fd;
     link_to_parent(process, predecessor);
+    if (greeting->flags & MT_JOIN_LATE) {
+        process->flags |= MT_PROCESS_FLAG_LATE;
+        /* As after any loss, it has blocks that are not in the table. */
+        mt_process_lose(process, 1);
+    }
     if (!greeting->forked_from)
         mt_process_sample(process, mt_procfs_rss_bytes(pid), 0);
     *out = process;

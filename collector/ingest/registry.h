@@ -3,9 +3,10 @@
 
 #include "collector/model/model.h"
 
-/* It starts as zeros, but for the model. */
+/* It starts as zeros, but for the first two. */
 typedef struct {
     MtModel *model;
+    uint64_t session; /* The mt_session_name() of the collector's settings. */
     bool has_served;
     uint64_t child_expected_until_ms;
     uint64_t tidied_ms;

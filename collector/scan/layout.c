@@ -42,7 +42,8 @@ static MtArea describe(const MtMapsLine *line, const MtArea *before)
         .is_device = !is_memory_file && is_device(line),
         .is_memory_file = is_memory_file,
         .is_ring = line->shared &&
-                   (strcmp(path, "/memfd:memtrace") == 0 || starts_with(name, "/memtrace-")),
+                   (strcmp(path, "/memfd:memtrace") == 0 ||
+                    starts_with(path, "/memfd:memtrace-ring-") || starts_with(name, "/memtrace-")),
         .is_brk_heap = strcmp(path, "[heap]") == 0,
         .is_main_stack = strcmp(path, "[stack]") == 0,
         .follows_guard = after_guard && !line->file && line->writable,

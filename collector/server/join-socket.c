@@ -101,6 +101,11 @@ static bool belongs_to_next_run(MtJoinSocket *join, const MtCaller *caller,
 
 static void admit(MtJoinSocket *join, const MtCaller *caller, MtGreeting *greeting)
 {
+    /* Its parent has an earlier collector, whose serial numbers mean nothing here. */
+    if (greeting->forked_from && greeting->token != join->session_token) {
+        greeting->forked_from = 0;
+        greeting->flags |= MT_JOIN_LATE;
+    }
     MtProcess *process;
     mt_autoclose int ring_fd = mt_registry_join(&join->collector->registry, greeting,
                                                 (uint32_t)caller->peer.pid, &process);

@@ -8,7 +8,7 @@
 typedef struct {
     MtRing *ring; /* A forked child maps its own at the same address. */
     MtDoorbell *doorbell;
-    /* The collector's number for this process. A forked child gets a new one, and must then
+    /* It rises with each ring that the process gets, as after a fork. The process must then
      * announce its modules and threads again. */
     uint32_t serial;
 } MtChannel;

@@ -4,6 +4,7 @@
 #include "preload/hooks/allocators.h"
 #include "preload/hooks/libunwind.h"
 #include "preload/hooks/zero.h"
+#include "preload/session/join.h"
 #include "preload/stack/depth.h"
 #include "preload/stack/nodes.h"
 #include "preload/stack/step.h"
@@ -81,7 +82,8 @@ bool mt_call_enter_slowly(MtCall *call)
  * through an allocator's own function. So those are hooked before the first block is recorded. */
 static MT_NOINLINE MtThread *register_thread(void)
 {
-    MtThread *thread = mt_send_is_stalled() ? NULL : mt_threads_register();
+    mt_join_if_invited();
+    MtThread *thread = mt_threads_register();
     if (thread)
         mt_allocators_start();
     else

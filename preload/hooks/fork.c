@@ -6,6 +6,7 @@
 #include "preload/base/system.h"
 #include "preload/hooks/call.h"
 #include "preload/hooks/exit.h"
+#include "preload/session/join.h"
 
 #include <errno.h>
 
@@ -15,6 +16,7 @@ void mt_fork_before(void)
 {
     MtCall call;
     if (mt_call_enter(&call)) {
+        mt_join_if_invited();
         if (!mt_syscalls_forbidden)
             mt_local.fork_id = ++fork_count | 1U << 31;
         mt_call_leave();

@@ -8,12 +8,14 @@
 #include "preload/base/landmarks.h"
 #include "preload/base/lookup.h"
 #include "preload/base/next.h"
+#include "preload/base/pid.h"
 #include "preload/base/send.h"
 #include "preload/base/settings.h"
 #include "preload/base/system.h"
 #include "preload/session/handshake.h"
 #include "preload/session/spawn.h"
 #include "preload/stack/modules.h"
+#include "preload/stack/nodes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,6 +34,7 @@ static MtGreeting greeting;
 static MtWelcome welcome;
 static bool session_is_new;
 static uint32_t forked_ms;
+static uint32_t own_serial; /* The collector's number for this process. */
 
 static void find_executable(void)
 {
@@ -101,6 +104,21 @@ static uint64_t update_landmarks(void)
     return mt_landmarks.self;
 }
 
+/* Other threads of a process that joins late may still be writing to the old ring, with stacks from
+ * the old tree. So both are left in place. The order matters: once the serial has risen, no thread
+ * adds a stack until it has announced itself, which it cannot do while its ring is stalled. */
+static void switch_ring(MtRing *ring)
+{
+    MtRing *old = mt_channel.ring;
+    mt_channel.serial++;
+    if (old && old != ring) {
+        atomic_thread_fence(memory_order_seq_cst);
+        mt_nodes_start_afresh();
+        atomic_thread_fence(memory_order_seq_cst);
+    }
+    mt_channel.ring = ring;
+}
+
 /* Returns 0, -EPERM if the collector refused with a message, or another negative errno. */
 static int greet(int socket_fd, unsigned wait_ms)
 {
@@ -110,15 +128,17 @@ static int greet(int socket_fd, unsigned wait_ms)
     int error = mt_handshake_exchange(socket_fd, &greeting, wait_ms, &welcome, fds);
     if (error)
         return error;
-    if (!mt_channel.doorbell)
-        mt_channel.doorbell = mt_map(NULL, sizeof(MtDoorbell), fds[1]);
-    MtRing *ring = mt_map(mt_channel.ring, sizeof *ring, fds[0]);
+    MtDoorbell *doorbell = mt_channel.doorbell;
+    if (!doorbell || welcome.token != greeting.token)
+        doorbell = mt_map(doorbell, sizeof *doorbell, fds[1]);
+    MtRing *ring = mt_map(greeting.forked_from ? mt_channel.ring : NULL, sizeof *ring, fds[0]);
     mt_close(fds[0]);
     mt_close(fds[1]);
-    if (!ring || !mt_channel.doorbell)
+    if (!ring || !doorbell)
         return -ENOMEM;
-    mt_channel.ring = ring;
-    mt_channel.serial = welcome.serial;
+    mt_channel.doorbell = doorbell;
+    switch_ring(ring);
+    own_serial = welcome.serial;
     mt_settings.session.token = welcome.token;
     /* For leak scans under Yama. In another pid namespace that number would be someone else's. */
     if (mt_syscall(SYS_getpid) == (long)welcome.own_pid)
@@ -198,7 +218,7 @@ static int join(MtWriter *why)
 {
     if (mt_settings.has_session) {
         int error = join_running();
-        /* A new collector would overwrite the file that the old one wrote. */
+        /* A new collector would set aside the file that the old one wrote. */
         if (!means_nobody_there(error) || *mt_settings.output)
             return error;
     }
@@ -268,7 +288,8 @@ bool mt_join_start(void)
 bool mt_join_as_child(uint32_t fork_id)
 {
     MtRing *ring = mt_channel.ring;
-    greeting.forked_from = mt_channel.serial;
+    greeting.flags &= ~(uint32_t)MT_JOIN_LATE;
+    greeting.forked_from = own_serial;
     greeting.fork_id = fork_id;
     uint32_t paused = atomic_load(&ring->paused);
     int error = -ECANCELED;
@@ -290,6 +311,22 @@ bool mt_join_as_child(uint32_t fork_id)
     /* While the parent's ring is mapped here, the parent would seem to be alive. */
     mt_map(ring, sizeof *ring, -1);
     return false;
+}
+
+void mt_join_if_invited(void)
+{
+    MtRing *old = mt_channel.ring;
+    if (!atomic_load_explicit(&old->invited, memory_order_relaxed) || !mt_pid_is_recorded() ||
+        !atomic_exchange(&old->invited, 0))
+        return;
+    greeting.flags |= MT_JOIN_LATE;
+    greeting.forked_from = 0;
+    sigset_t signals;
+    mt_signals_block(&signals);
+    /* Private zeros take the old ring's place, which frees its memory. */
+    if (join_running() == 0 && mt_map(old, sizeof *old, -1))
+        atomic_store(&old->stalled, 1);
+    mt_signals_restore(&signals);
 }
 
 void mt_join_export_session(void)

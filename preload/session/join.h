@@ -17,6 +17,9 @@ bool mt_join_is_wanted(void);
 /* Replaces the parent's ring. On failure it tells the parent's collector, and not the user. */
 bool mt_join_as_child(uint32_t fork_id);
 
+/* Call it in a hook. If a new collector has invited this process, it makes one try to join. */
+void mt_join_if_invited(void);
+
 /* Sets MEMTRACE_SESSION, so that descendants come to the same collector. */
 void mt_join_export_session(void);
 

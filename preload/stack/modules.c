@@ -249,11 +249,10 @@ MtLoadedModule *mt_modules_latest(void)
     return atomic_load(&modules);
 }
 
-bool mt_modules_announce(MtLoadedModule *module, unsigned thread)
+bool mt_modules_announce(MtLoadedModule *module, unsigned thread, uint32_t serial)
 {
     /* The acquire pairs with the store below, so what we send next follows the announcement. */
-    if (!module->id ||
-        atomic_load_explicit(&module->announced_as, memory_order_acquire) == mt_channel.serial)
+    if (!module->id || atomic_load_explicit(&module->announced_as, memory_order_acquire) == serial)
         return true;
     MtWorkspace *workspace = mt_workspace_borrow();
     if (!workspace)
@@ -267,7 +266,7 @@ bool mt_modules_announce(MtLoadedModule *module, unsigned thread)
     mt_workspace_return(workspace);
     if (!sent || !mt_send(MT_MESSAGE_MODULE, thread, module->id, 0, module->elf.bias, blob.size))
         return false;
-    atomic_store_explicit(&module->announced_as, mt_channel.serial, memory_order_release);
+    atomic_store_explicit(&module->announced_as, serial, memory_order_release);
     return true;
 }
 

@@ -66,8 +66,9 @@ MtLoadedModule *mt_modules_latest(void);
 /* MtUnwinder's find_module; the context is an MtWorkspace. The result is an MtLoadedModule. */
 const MtModule *mt_modules_find(void *workspace, MtAddress address, bool likely);
 
-/* Makes sure that the collector knows a module which is on the calling thread's stack. */
-bool mt_modules_announce(MtLoadedModule *module, unsigned thread);
+/* Makes sure that the collector knows a module which is on the calling thread's stack. `serial` is
+ * the mt_channel.serial under which that thread was announced. */
+bool mt_modules_announce(MtLoadedModule *module, unsigned thread, uint32_t serial);
 
 /* Call it with each block that the loader frees. The last block of an unloaded module is its
  * link_map, and that is how an unload is noticed. */

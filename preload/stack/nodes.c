@@ -3,6 +3,7 @@
 #include "preload/base/arena.h"
 #include "preload/base/send.h"
 #include "preload/base/settings.h"
+#include "preload/stack/threads.h"
 
 enum { MANY_FRAMES = 8, FEW_FRAMES = 3 };
 
@@ -30,6 +31,12 @@ bool mt_nodes_reset(void)
     return true;
 }
 
+void mt_nodes_start_afresh(void)
+{
+    for (uint32_t root = 1; root < MT_FIRST_NODE; root++)
+        atomic_store(&mt_node(root)->children, 0);
+}
+
 static uint32_t take_id(void)
 {
     uint32_t id = atomic_load_explicit(&next_id, memory_order_relaxed);
@@ -43,7 +50,10 @@ static uint32_t take_id(void)
 static uint32_t add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread)
 {
     MtLoadedModule *module = frame->module;
-    uint32_t id = mt_modules_announce(module, thread) ? take_id() : 0;
+    /* The process may have got a new collector during this walk. */
+    uint32_t serial = atomic_load_explicit(&mt_local.thread->announced_as, memory_order_relaxed);
+    uint32_t id =
+        serial == mt_channel.serial && mt_modules_announce(module, thread, serial) ? take_id() : 0;
     if (!id || !mt_send(MT_MESSAGE_NODE, 0, id, parent, frame->pc - module->elf.bias,
                         module->id << MT_HOW_BITS | how))
         return 0;

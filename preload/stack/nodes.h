@@ -20,6 +20,9 @@ extern MT_HIDDEN MtNode *_Atomic mt_node_pages[MT_MAX_NODES / MT_NODES_PER_PAGE]
 /* Empties the tree, at start-up and in a forked child. Returns false without memory. */
 bool mt_nodes_reset(void);
 
+/* Empties the tree while other threads may be in it. Its old nodes stay, and keep their ids. */
+void mt_nodes_start_afresh(void);
+
 /* Adds a child and announces it. Returns 0 if `parent` is 0, if room is short, or if the message
  * was dropped. The stack must then be cut. */
 uint32_t mt_nodes_add(uint32_t parent, const MtFrame *frame, MtHow how, unsigned thread);

@@ -84,6 +84,11 @@ static MtThread *adopt(void)
 
 MtThread *mt_threads_register(void)
 {
+    /* Read first, so that an announcement to an old ring cannot count for a new one. */
+    uint32_t serial = mt_channel.serial;
+    atomic_thread_fence(memory_order_acquire);
+    if (mt_send_is_stalled())
+        return NULL;
     if (!mt_local.thread)
         mt_local.thread = adopt();
     MtThread *thread = mt_local.thread;
@@ -100,7 +105,7 @@ MtThread *mt_threads_register(void)
     uint32_t tid = thread->tid > 0 ? (uint32_t)thread->tid : 0;
     if (!mt_send_text(MT_MESSAGE_THREAD, thread->slot, tid, name, sizeof name))
         return NULL;
-    atomic_store(&thread->announced_as, mt_channel.serial);
+    atomic_store(&thread->announced_as, serial);
     mt_syscall(SYS_prctl, PR_GET_NAME, later_name);
     if (memcmp(name, later_name, sizeof name) != 0)
         mt_threads_rename(mt_libc_self(), later_name);

@@ -24,6 +24,7 @@ typedef struct {
     gboolean has_unseen_blocks; /* Some calls to one of its allocators pass no hook. */
     gboolean has_glibc_malloc;
     gboolean has_cut_stacks; /* For lack of room, some kept only their inner frames. */
+    gboolean began_late;     /* It was running before this collector started. */
     gboolean lacks_shim;     /* It has samples of perf events, and no heap figures. */
     guint64 sample_bytes;
     guint64 capped_tick; /* Since when the collector's memory cap makes it sample, or 0. */

@@ -97,6 +97,7 @@ static void set_quality(JsonObject *object, const MvProcessResult *process, MvCa
     mv_json_set_number(object, "failed_calls", process->info.failed_calls);
     mv_json_set_number(object, "untraced_children", process->info.untraced_children);
     json_object_set_boolean_member(object, "hidden_allocator", process->info.hidden_allocator);
+    json_object_set_boolean_member(object, "began_late", process->info.began_late);
     json_object_set_boolean_member(object, "paused", process->was_paused);
     set_sampling(object, &process->info);
     json_object_set_double_member(object, "complete_stack_share",

@@ -150,6 +150,17 @@ static char *describe_cut_stacks(const MvProcessResult *process)
                            name);
 }
 
+static char *describe_late_start(const MvProcessResult *process)
+{
+    if (!process->info.began_late)
+        return NULL;
+    g_autofree char *name = mv_describe_process(&process->info);
+    return g_strdup_printf(
+        _("The recording of %s began late, after its collector was restarted. "
+          "What it allocated before is in no figure, and counts as a lost event."),
+        name);
+}
+
 static void add_process_problems(GPtrArray *problems, const MvResult *result)
 {
     guint64 untraced = 0, hidden = 0;
@@ -190,6 +201,7 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
                        result->lost_marks),
               result->lost_marks);
     add_process_problems(problems, result);
+    add_named(problems, result, describe_late_start);
     add_named(problems, result, describe_unseen_blocks);
     add_named(problems, result, describe_cut_stacks);
     add_named(problems, result, mv_describe_refusal);
