@@ -27,6 +27,9 @@ enum {
     MT_MAX_BLOB_BYTES = 2048,
 };
 
+/* A program that writes over its ring is unlikely to write this. */
+enum { MT_RING_INVITATION = 0x5c1e9a37 };
+
 /* Tickets wrap early in every run, so that a fault there cannot hide for days. */
 #define MT_RING_FIRST_TICKET (0U - 4 * MT_RING_SLOTS)
 
@@ -131,7 +134,7 @@ typedef struct {
     _Atomic uint32_t untraced_children;
     _Atomic uint32_t saved;   /* The exit has reached the output file. A futex. */
     _Atomic uint32_t viewed;  /* A viewer has connected. A futex. */
-    _Atomic uint32_t invited; /* Its collector is gone, and a new one asks the process to join. */
+    _Atomic uint32_t invited; /* MT_RING_INVITATION: its collector is gone, and a new one waits. */
 
     alignas(MT_CACHE_LINE_BYTES) _Atomic uint32_t held[MT_RING_SLOTS / 32];
     MtMappingAnswer answer;

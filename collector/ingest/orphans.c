@@ -127,9 +127,10 @@ static bool write_invitation(int memory_fd, uint64_t ring_address)
 {
     static const size_t words[] = { offsetof(MtRing, invited), offsetof(MtRing, stalled),
                                     offsetof(MtRing, paused) };
-    const uint32_t one = 1;
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        if (pwrite(memory_fd, &one, sizeof one, (off_t)(ring_address + words[i])) != sizeof one)
+        const uint32_t value = i == 0 ? MT_RING_INVITATION : 1;
+        if (pwrite(memory_fd, &value, sizeof value, (off_t)(ring_address + words[i])) !=
+            sizeof value)
             return false;
     }
     return true;

@@ -316,8 +316,8 @@ bool mt_join_as_child(uint32_t fork_id)
 void mt_join_if_invited(void)
 {
     MtRing *old = mt_channel.ring;
-    if (!atomic_load_explicit(&old->invited, memory_order_relaxed) || !mt_pid_is_recorded() ||
-        !atomic_exchange(&old->invited, 0))
+    if (atomic_load_explicit(&old->invited, memory_order_relaxed) != MT_RING_INVITATION ||
+        !mt_pid_is_recorded() || !atomic_exchange(&old->invited, 0))
         return;
     greeting.flags |= MT_JOIN_LATE;
     greeting.forked_from = 0;
