@@ -186,8 +186,8 @@ int mt_ask_for_stream(const MtOptions *options)
     if (!survey->collector_count)
         return -ESRCH;
     /* Among several, the one that programs come to by default. */
-    const MtSession usual = { .uid = geteuid(),
-                              .name = mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT }) };
+    const MtListen usual_address = { .port = MT_DEFAULT_PORT };
+    const MtSession usual = { .uid = geteuid(), .name = mt_session_name("", &usual_address) };
     bool is_answered = ask(survey, survey->collector_count == 1 ? survey->collectors : &usual,
                            options->ask, options);
     if (!is_answered && survey->collector_count > 1)

@@ -31,16 +31,18 @@ void mt_marks_add(MtMarks *marks, const void *label, size_t label_bytes)
 {
     if (marks->count >= KEPT_MARKS + SPARE_MARKS)
         forget_old(marks);
-    uint64_t total = marks->count ? marks->items[marks->count - 1].total + 1 : 1;
+    MtMark *last = marks->count ? &marks->items[marks->count - 1] : NULL;
+    uint64_t total = last ? last->total + 1 : 1;
     /* A first mark is always taken, since it is what carries the count of those that are not. */
-    bool is_too_fast = marks->count && mt_clock.tick >= mt_clock.now_ms + MAX_LEAD_TICKS;
+    bool is_too_fast = last && mt_clock.tick >= mt_clock.now_ms + MAX_LEAD_TICKS;
     MtMark *mark = is_too_fast ? NULL : mt_array_push(marks);
-    if (!mark && marks->count) {
-        marks->items[marks->count - 1].total = total;
-        mt_mark_changed(&marks->items[marks->count - 1].epoch);
-    }
-    if (!mark)
+    if (!mark) {
+        if (last) {
+            last->total = total;
+            mt_mark_changed(&last->epoch);
+        }
         return;
+    }
     *mark = (MtMark){ .tick = ++mt_clock.tick, .total = total };
     mt_mark_changed(&mark->epoch);
     memcpy(mark->label, label, label_bytes < MT_MAX_LABEL_BYTES ? label_bytes : MT_MAX_LABEL_BYTES);
