@@ -300,19 +300,24 @@ void mt_blocks_filter(MtBlocks *blocks, MtBlockTest *keeps, void *context)
     }
 }
 
+/* The list grows before the pages can be packed, so this stops early rather than let the table grow
+ * much. Returns whether it did, after some progress. */
+static bool dissolve_sparse_pages(MtBlocks *blocks)
+{
+    const uint32_t count = blocks->pages.count;
+    const size_t most_bytes = blocks->list.bytes + mt_blocks_bytes(blocks) / 16 + SPARE_BYTES;
+    for (MtBlockPage *page = NULL; (page = mt_block_pages_next(&blocks->pages, page));) {
+        if (mt_block_page_count(page) < DENSE_BLOCKS &&
+            (blocks->list.bytes > most_bytes || !dissolve_page(blocks, page)))
+            return blocks->pages.count < count;
+    }
+    return false;
+}
+
 void mt_blocks_tidy(MtBlocks *blocks)
 {
-    /* The list grows before the pages are packed, so it may take turns at the memory limit. */
-    for (bool goes_on = true; goes_on;) {
-        uint32_t count = blocks->pages.count;
-        bool fits = true;
-        for (MtBlockPage *page = NULL; (page = mt_block_pages_next(&blocks->pages, page));) {
-            if (mt_block_page_count(page) < DENSE_BLOCKS)
-                fits &= dissolve_page(blocks, page);
-        }
-        mt_block_pages_pack(&blocks->pages);
-        goes_on = !fits && blocks->pages.count < count;
-    }
+    for (bool has_more = true; has_more; mt_block_pages_pack(&blocks->pages))
+        has_more = dissolve_sparse_pages(blocks);
     mt_block_list_tidy(&blocks->list);
     blocks->tidied_count = blocks->count;
     blocks->tidied_bytes = mt_blocks_bytes(blocks);

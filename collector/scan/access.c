@@ -123,11 +123,11 @@ MtPageState mt_access_page_state(MtAccess *access, uintptr_t address)
         return MT_PAGE_RESIDENT;
     uintptr_t page = address / access->page_bytes;
     if (page - access->first_cached_page >= access->cached_pages) {
+        access->first_cached_page = page / MT_PAGEMAP_WINDOW * MT_PAGEMAP_WINDOW;
         ssize_t size = pread(access->pagemap_fd, access->pagemap, sizeof access->pagemap,
-                             (off_t)page * (off_t)sizeof *access->pagemap);
-        access->first_cached_page = page;
+                             (off_t)access->first_cached_page * (off_t)sizeof *access->pagemap);
         access->cached_pages = size > 0 ? (size_t)size / sizeof *access->pagemap : 0;
-        if (!access->cached_pages)
+        if (page - access->first_cached_page >= access->cached_pages)
             return MT_PAGE_SWAPPED;
     }
     uint64_t entry = access->pagemap[page - access->first_cached_page];

@@ -5,7 +5,7 @@
 #include "collector/model/process.h"
 #include "collector/scan/deadline.h"
 
-enum { MT_PAGEMAP_WINDOW = 1024 };
+enum { MT_PAGEMAP_WINDOW = 128 };
 
 typedef struct {
     const MtProcess *process;

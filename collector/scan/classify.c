@@ -79,17 +79,26 @@ typedef struct {
     const MtProcess *process;
     MtTally *tally;
     MtBlock owner;
+    bool doubts_owner;
+    bool is_copy;
     bool is_whole;
 } Count;
 
-static void add_to_tally(Count *count, const MtBlock *block, MtLeakClass class)
+static void add_to_tally(Count *count, const MtBlock *found, MtLeakClass class)
 {
     const MtProcess *process = count->process;
+    /* A copy of the table has no ticks. */
+    MtEntry original = { .block = *found };
+    if (count->is_copy && !mt_blocks_find(&process->running->blocks, found->address, &original))
+        return;
+    const MtBlock *block = &original.block;
+    if (class == MT_LEAK_DIRECT)
+        count->doubts_owner = mt_process_doubts(process, block);
     uint32_t site = mt_birth_site(block->birth);
     /* What a block that may have been freed leads to is lost either way, but has no sure owner. */
     if (mt_process_doubts(process, block))
         class = MT_LEAK_INTERIOR;
-    else if (class == MT_LEAK_INDIRECT && mt_process_doubts(process, &count->owner))
+    else if (class == MT_LEAK_INDIRECT && count->doubts_owner)
         class = MT_LEAK_DIRECT;
     const MtShare share = mt_share(process, &process->sites.all.items[site], block);
     const MtTallyRow row = {
@@ -143,11 +152,14 @@ static void find_possible_owners(MtGraph *graph)
  * first, each that is still unclaimed owns all that it leads to, and a cycle gets one owner. */
 bool mt_classify_rest(MtGraph *graph, const MtProcess *process, MtTally *out)
 {
-    Count count = { .process = process, .tally = out, .is_whole = true };
+    Count count = { .process = process,
+                    .tally = out,
+                    .is_copy = graph->copy.stage == MT_COPY_READY,
+                    .is_whole = true };
     /* From here on a pointer decides only who owns a leak, and the memory is needed for counting.
      */
     mt_chance_clear(&graph->chance);
-    graph->cache.patience = 0;
+    graph->resume = NULL;
     find_possible_owners(graph);
     graph->spread = (MtSpread){ .open = 1 << MT_SEEN | 1 << MT_MAY_BE_OWNER,
                                 .pending = MT_PENDING_INSIDE,

@@ -8,7 +8,9 @@ enum {
     /* So there are at most this many sweeps, and the time is linear. */
     BLOCKS_PER_QUEUE_PLACE = 32,
     MIN_QUEUE_PLACES = 1024,
-    MIN_PATIENCE = 1 << 15,
+    /* A copy is made once the scattered reads have cost a small part of what it will. */
+    BLOCKS_PER_SCATTERED_READ = 64,
+    MIN_SCATTERED_READS = 1 << 14,
     BYTES_PER_STEP = 64,
     STEPS_PER_CHECK = 1024,
 };
@@ -48,7 +50,6 @@ bool mt_graph_start(MtGraph *graph, uint32_t site_count, MtBlockTest *is_kept, v
     const MtBlocks *table = graph->live->table;
     graph->queue_capacity = table->count / BLOCKS_PER_QUEUE_PLACE + MIN_QUEUE_PLACES;
     graph->queue = mt_budget_take(graph->queue_capacity * sizeof *graph->queue);
-    graph->cache.patience = table->count / 16 + MIN_PATIENCE;
     if (!graph->queue || !mt_heap_cache_start(&graph->cache))
         return false;
     if (graph->word_bytes == sizeof(uint32_t))
@@ -64,6 +65,7 @@ void mt_graph_clear(MtGraph *graph)
     graph->queue = NULL;
     mt_heap_cache_clear(&graph->cache);
     mt_chance_clear(&graph->chance);
+    mt_pointer_copy_clear(&graph->copy);
 }
 
 static uint32_t queue_place(const MtGraph *graph, uint32_t position)
@@ -118,6 +120,10 @@ bool mt_graph_read_block(MtGraph *graph, const MtBlock *block)
     const uintptr_t end = block->address + block->size;
     uintptr_t start = align_up(graph, block->address);
     graph->reading = block->address;
+    if (graph->copy.stage == MT_COPY_READY) {
+        mt_words_add_from_copy(graph, block);
+        return take_steps(graph, 0);
+    }
     if (start >= end || !start)
         return true;
     if (end - start <= MT_HEAP_CACHE_MAX_READ_BYTES) {
@@ -188,9 +194,51 @@ static uintptr_t take_from_line(MtGraph *graph)
     return address;
 }
 
+static bool copy_block(MtGraph *graph, const MtBlock *block)
+{
+    MtEntry entry;
+    if (!mt_blocks_find(graph->live->table, block->address, &entry))
+        return true;
+    unsigned state = mt_entry_state(&entry);
+    bool goes_on = state == MT_REACHED ? take_steps(graph, 0) : mt_graph_read_block(graph, block);
+    mt_pointer_copy_add_block(&graph->copy, block, state);
+    return goes_on;
+}
+
+static __attribute__((noinline)) bool go_on_with_copy(MtGraph *graph)
+{
+    MtPointerCopy *copy = &graph->copy;
+    MtSweep sweep = { .states = ~0U };
+    bool goes_on = true;
+    graph->sweep = &sweep;
+    mt_pointer_copy_start(copy, graph->live->table);
+    while (goes_on && !copy->has_failed && mt_sweep_up(graph->live, &sweep)) {
+        for (uint32_t i = 0; goes_on && i < sweep.count; i++)
+            goes_on = copy_block(graph, &sweep.blocks[i]);
+    }
+    graph->sweep = NULL;
+    if (!goes_on || copy->has_failed) {
+        copy->stage = MT_COPY_GIVEN_UP;
+        mt_pointer_copy_clear(copy);
+        return goes_on;
+    }
+    copy->stage = MT_COPY_READY;
+    graph->live->table = &copy->table;
+    return graph->resume(graph->resume_context);
+}
+
+static bool wants_copy(const MtGraph *graph)
+{
+    return graph->cache.scattered_reads >
+               graph->block_count / BLOCKS_PER_SCATTERED_READ + MIN_SCATTERED_READS &&
+           graph->copy.stage == MT_COPY_UNTRIED && graph->resume;
+}
+
 bool mt_graph_follow(MtGraph *graph)
 {
     while (graph->needs_sweep || graph->queue_count || graph->near_count) {
+        if (wants_copy(graph) && !go_on_with_copy(graph))
+            return false;
         if (graph->needs_sweep ? !sweep_pending(graph) : !enter(graph, take_from_line(graph)))
             return false;
     }

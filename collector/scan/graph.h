@@ -1,5 +1,5 @@
 /* Follows the pointers between blocks, by reading them in the program's memory. How each block has
- * been reached is its state in the table, so no pointer is kept.
+ * been reached is its state in the table, so as a rule no pointer is kept.
  *
  * A block that has been found but not read is pending. Its address waits in a queue. If the queue
  * overflows, a sweep through all blocks finds the pending ones, and reads them in the order of
@@ -9,6 +9,7 @@
 #include "collector/scan/chance.h"
 #include "collector/scan/heap-cache.h"
 #include "collector/scan/live-blocks.h"
+#include "collector/scan/pointer-copy.h"
 
 typedef enum {
     MT_PENDING, /* So is a block that was allocated after the scan began. */
@@ -32,12 +33,16 @@ typedef struct {
 
 enum { MT_NEAR_BLOCKS = 256 };
 
-/* It starts as zeros, but for the first four and the cache's. */
+/* It starts as zeros, but for the first six and the cache's. */
 typedef struct {
     MtLiveBlocks *live;
     MtAccess *access;
     const MtLayout *layout;
     unsigned word_bytes;
+    /* Lets the program run on, once a copy is ready. NULL if none is to be made. */
+    bool (*resume)(void *context);
+    void *resume_context;
+    MtPointerCopy copy;
     MtHeapCache cache;
     MtChance chance;
     MtSpread spread;

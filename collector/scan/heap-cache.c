@@ -7,7 +7,6 @@ enum {
     GROUP_LINES = 16,
     MIN_LINES = 2 * GROUP_LINES,
     USUAL_LINES = sizeof(void *) == 4 ? 128 : 512,
-    MAX_LINES = 1 << 18,
     MAILBOX_COST = 16, /* Of a read through the mailbox, in direct reads. */
 };
 
@@ -23,25 +22,17 @@ void mt_heap_cache_clear(MtHeapCache *cache)
     cache->line_count = 0;
 }
 
-/* Takes at most half of what is left of the budget. */
-static bool enlarge(MtHeapCache *cache, uint32_t line_count)
-{
-    size_t room = mt_budget_limit() > mt_budget_used() ? mt_budget_limit() - mt_budget_used() : 0;
-    while (line_count > MIN_LINES && bytes_for(line_count) > room / 2)
-        line_count /= 2;
-    uint8_t *lines = line_count > cache->line_count ? mt_budget_take(bytes_for(line_count)) : NULL;
-    if (!lines)
-        return false;
-    mt_heap_cache_clear(cache);
-    cache->lines = lines;
-    cache->numbers = (uintptr_t *)&lines[(size_t)line_count * LINE_BYTES];
-    cache->line_count = line_count;
-    return true;
-}
-
 bool mt_heap_cache_start(MtHeapCache *cache)
 {
-    return enlarge(cache, USUAL_LINES);
+    size_t room = mt_budget_limit() > mt_budget_used() ? mt_budget_limit() - mt_budget_used() : 0;
+    uint32_t line_count = USUAL_LINES;
+    while (line_count > MIN_LINES && bytes_for(line_count) > room / 3)
+        line_count /= 2;
+    if (!(cache->lines = mt_budget_take(bytes_for(line_count))))
+        return false;
+    cache->numbers = (uintptr_t *)&cache->lines[(size_t)line_count * LINE_BYTES];
+    cache->line_count = line_count;
+    return true;
 }
 
 static uint32_t place_of(const MtHeapCache *cache, uintptr_t number)
@@ -54,24 +45,16 @@ static bool has_line(const MtHeapCache *cache, uintptr_t number)
     return cache->numbers[place_of(cache, number)] == number + 1;
 }
 
-static void spend_patience(MtHeapCache *cache)
-{
-    uint32_t cost = cache->access->mailbox ? MAILBOX_COST : 1;
-    if (cache->patience && cache->patience <= cost)
-        enlarge(cache, MAX_LINES);
-    cache->patience -= cache->patience < cost ? cache->patience : cost;
-}
-
 static void load(MtHeapCache *cache, uintptr_t number, bool is_scattered)
 {
     bool reads_ahead = has_line(cache, number - 1) || has_line(cache, number + 1);
     if (is_scattered && !reads_ahead)
-        spend_patience(cache);
+        cache->scattered_reads += cache->access->mailbox ? MAILBOX_COST : 1;
     uintptr_t first = number;
     uintptr_t end = number + 1;
     const MtArea *area = mt_layout_area_at(cache->layout, number * LINE_BYTES);
     bool is_safe = area && !area->is_device;
-    if (is_safe && (reads_ahead || cache->access->mailbox || cache->line_count > USUAL_LINES)) {
+    if (is_safe && (reads_ahead || cache->access->mailbox)) {
         first = number / GROUP_LINES * GROUP_LINES;
         end = first + GROUP_LINES < area->end / LINE_BYTES ? first + GROUP_LINES
                                                            : area->end / LINE_BYTES;

@@ -4,15 +4,13 @@
 
 #include "collector/scan/layout.h"
 
-enum { MT_HEAP_CACHE_MAX_READ_BYTES = 4096 };
+enum { MT_HEAP_CACHE_MAX_READ_BYTES = 8 << 10 };
 
-/* It starts as zeros, but for the first three. */
+/* It starts as zeros, but for the first two. */
 typedef struct {
     MtAccess *access;
     const MtLayout *layout;
-    /* Following a list that is scattered takes a system call for each block. After this many, the
-     * cache borrows what memory there is, which keeps the program's pause short. */
-    uint32_t patience;
+    uint32_t scattered_reads; /* System calls for one block each, or their cost by mail. */
     uint32_t line_count;
     uintptr_t *numbers; /* Of the line in each place, plus one. */
     uint8_t *lines;

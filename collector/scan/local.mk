@@ -31,6 +31,8 @@ libcollector_a_SOURCES += \
 	collector/scan/occasions.h \
 	collector/scan/partial.c \
 	collector/scan/partial.h \
+	collector/scan/pointer-copy.c \
+	collector/scan/pointer-copy.h \
 	collector/scan/registers.c \
 	collector/scan/registers.h \
 	collector/scan/residency.c \

@@ -34,6 +34,8 @@ typedef struct {
     MtAccess access;
     bool is_awaited; /* A thread waits in the shim, and serves the mailbox. */
     bool keeps_inherited;
+    bool lacks_blocks;
+    bool has_thawed;
     bool is_direct;
     bool is_short_of_ram;
     MtLayout layout;
@@ -151,9 +153,42 @@ static bool locate_blocks(Scan *scan)
     return mt_live_blocks_locate(&scan->live, &scan->process->running->blocks);
 }
 
+/* Returns whether the threads stayed stopped until now. */
+static bool thaw(Scan *scan)
+{
+    if (scan->has_thawed)
+        return true;
+    bool was_paused = scan->freeze.keeper || scan->is_awaited ||
+                      mt_deadline_now_us() - scan->started_us >= scan->limit_ms * 1000ULL;
+    bool stayed = mt_thaw(&scan->freeze);
+    if (was_paused)
+        scan->result.pause_us = mt_deadline_now_us() - scan->started_us;
+    scan->deadline.at_us = 0;
+    scan->has_thawed = true;
+    return stayed;
+}
+
+/* Call it once all that decides what is reachable has been read. Returns whether that can be
+ * trusted. */
+static bool end_pause(void *context)
+{
+    Scan *scan = context;
+    if (scan->has_thawed)
+        return true;
+    if (!mt_access_is_sound(&scan->access) || !mt_deadline_check(&scan->deadline))
+        return refuse_for_limit(scan);
+    if (scan->is_awaited && !atomic_load(&scan->process->running->reader.ring->mailbox.is_served))
+        return refuse(scan, "the process did not wait for the scan");
+    if (!scan->lacks_blocks && mt_process_lacks_blocks(scan->process))
+        return refuse(scan, "events were lost during the scan");
+    return thaw(scan) || refuse_for_limit(scan);
+}
+
 /* Threads that run may move pointers to blocks that are new, so those are roots. */
 static bool follow_pointers(Scan *scan, bool threads_ran)
 {
+    scan->graph.resume = threads_ran ? NULL : end_pause;
+    scan->graph.resume_context = scan;
     if (threads_ran && (!mt_graph_follow(&scan->graph) || !locate_blocks(scan)))
         return false;
     scan->graph.needs_sweep |= threads_ran;
@@ -178,18 +213,13 @@ static bool read_process(Scan *scan)
     if (!locate_blocks(scan))
         return refuse_for_limit(scan);
     scan->thinnings = scan->process->running->thinnings;
-    roots.lacks_blocks = mt_process_lacks_blocks(scan->process);
+    roots.lacks_blocks = scan->lacks_blocks = mt_process_lacks_blocks(scan->process);
     mt_partial_drop_overlapped(scan->process, &scan->live);
     if (!mt_layout_read_areas(&scan->layout, &scan->access) && mt_deadline_check(&scan->deadline))
         return refuse(scan, "the process's memory map cannot be read; is /proc mounted?");
     if (!mt_layout_read_segments(&scan->layout, &scan->access) || !mt_roots_read(&roots) ||
-        !follow_pointers(scan, roots.threads_ran) || !mt_access_is_sound(&scan->access) ||
-        !mt_deadline_check(&scan->deadline))
-        return refuse_for_limit(scan);
-    if (at_exit && !atomic_load(&mailbox->is_served))
-        return refuse(scan, "the process did not wait for the scan");
-    if (!roots.lacks_blocks && mt_process_lacks_blocks(scan->process))
-        return refuse(scan, "events were lost during the scan");
+        !follow_pointers(scan, roots.threads_ran) || !end_pause(scan))
+        return !*scan->result.refusal && refuse_for_limit(scan);
     scan->result.flags = (roots.threads_ran ? MT_SCAN_FLAG_THREADS_RAN : 0) |
                          (roots.lacks_blocks ? MT_SCAN_FLAG_LOWER_BOUND : 0) |
                          (scan->process->sample_bytes ? MT_SCAN_FLAG_ESTIMATE : 0);
@@ -208,8 +238,9 @@ static void read_previews(Scan *scan)
     for (uint32_t i = 0; i < result->leaks.rows.count; i++) {
         const MtTallyRow *row = &result->leaks.rows.items[i];
         MtEntry entry;
-        size_t size =
-            mt_blocks_find(scan->live.table, row->first_address, &entry) ? entry.block.size : 0;
+        size_t size = mt_blocks_find(&scan->process->running->blocks, row->first_address, &entry)
+                          ? entry.block.size
+                          : 0;
         MtPreview *preview = &result->previews.items[result->previews.count++];
         size = size < sizeof preview->bytes ? size : sizeof preview->bytes;
         if (row->kind != MT_LEAK_INTERIOR && size &&
@@ -222,13 +253,7 @@ static void read_previews(Scan *scan)
 static void find_leaks(Scan *scan)
 {
     bool is_read = stop_process(scan) && read_process(scan);
-    bool was_paused = scan->freeze.keeper || scan->is_awaited ||
-                      mt_deadline_now_us() - scan->started_us >= scan->limit_ms * 1000ULL;
-    if (!mt_thaw(&scan->freeze) && is_read)
-        is_read = refuse_for_limit(scan);
-    if (was_paused)
-        scan->result.pause_us = mt_deadline_now_us() - scan->started_us;
-    scan->deadline.at_us = 0;
+    thaw(scan);
     if (!is_read)
         return;
 

@@ -1,6 +1,6 @@
 #include "collector/scan/words.h"
 
-enum { TAG_BITS = 16, MIN_ALIGNMENT = 4 };
+enum { TAG_BITS = 16, MIN_ALIGNMENT = 4, ZERO_RUN_BYTES = 8 * sizeof(size_t) };
 
 typedef struct {
     MtGraph *graph;
@@ -58,23 +58,55 @@ static void add_pointer(const Piece *piece, const MtEntry *entry, uintptr_t word
     mt_graph_reach(graph, entry, is_inside);
 }
 
-static __attribute__((noinline)) void add_word(const Piece *piece, uintptr_t word, size_t offset)
+/* A packed pointer counts only if it is to a block's start. */
+static bool find_target(const Piece *piece, uintptr_t word, bool is_packed, MtEntry *out)
 {
-    MtEntry entry;
-    if (mt_blocks_find_touched(piece->graph->live->table, word, &entry) &&
-        !is_leftover(piece, &entry.block, word) &&
-        (mt_entry_state(&entry) != MT_REACHED || word != entry.block.address))
-        add_pointer(piece, &entry, word, find_setting(piece, offset));
+    const MtBlocks *table = piece->graph->live->table;
+    return is_packed ? mt_blocks_find(table, word, out)
+                     : mt_blocks_find_touched(table, word, out) &&
+                           !is_leftover(piece, &out->block, word) &&
+                           (mt_entry_state(out) != MT_REACHED || word != out->block.address);
 }
 
-static __attribute__((noinline)) void add_packed(const Piece *piece, uintptr_t word, size_t offset)
+static __attribute__((noinline)) void add_word(const Piece *piece, uintptr_t word, size_t offset,
+                                               bool is_packed)
 {
+    MtPointerCopy *copy = &piece->graph->copy;
+    bool is_copied = copy->stage == MT_COPY_FILLING;
     MtEntry entry;
-    if (!mt_blocks_find(piece->graph->live->table, word, &entry))
+    if (!is_copied && !find_target(piece, word, is_packed, &entry))
         return;
+    MtSetting setting = find_setting(piece, offset);
     /* Its own two halves look like noise. */
-    bool is_amid_noise = find_setting(piece, offset) == MT_SETTING_AMID_NOISE;
-    add_pointer(piece, &entry, word + 1, is_amid_noise ? MT_SETTING_AMID_NOISE : MT_SETTING_PLAIN);
+    if (is_packed && setting == MT_SETTING_NEAR_NOISE)
+        setting = MT_SETTING_PLAIN;
+    if (is_copied)
+        mt_pointer_copy_add_word(copy, word, setting, is_packed);
+    else
+        add_pointer(piece, &entry, word + is_packed, setting);
+}
+
+void mt_words_add_from_copy(MtGraph *graph, const MtBlock *block)
+{
+    const Piece piece = { .graph = graph, .source = mt_birth_site(block->birth) };
+    for (uint32_t number = (uint32_t)mt_birth_tick(block->birth); number; number++) {
+        const uintptr_t word = graph->copy.words.items[number];
+        const MtWordFlags flags = graph->copy.flags.items[number];
+        MtEntry entry;
+        if (find_target(&piece, word, flags.is_packed, &entry))
+            add_pointer(&piece, &entry, word + flags.is_packed, flags.setting);
+        if (flags.is_last)
+            break;
+    }
+}
+
+/* The word after the run must be zero too, since a packed pointer can start with zeros. */
+static inline bool is_zero_run(const uint8_t *bytes)
+{
+    size_t all = 0;
+    for (size_t offset = 0; offset <= ZERO_RUN_BYTES && !all; offset += sizeof all)
+        memcpy(&all, &bytes[offset], sizeof all);
+    return !all;
 }
 
 /* Inlined once for each size of word. */
@@ -86,13 +118,16 @@ static inline __attribute__((always_inline)) void add_words(const Piece *piece, 
     const uint8_t *bytes = piece->bytes;
     const size_t size = piece->size;
     for (size_t offset = 0; offset + word_bytes <= size; offset += word_bytes) {
+        while (offset % ZERO_RUN_BYTES == 0 && size - offset >= 2 * ZERO_RUN_BYTES &&
+               is_zero_run(&bytes[offset]))
+            offset += ZERO_RUN_BYTES;
         uintptr_t word = mt_word_at(&bytes[offset], word_bytes);
         uintptr_t untagged = word & UINTPTR_MAX >> TAG_BITS;
         if (word - lowest <= span) {
             if (mt_live_blocks_may_touch(live, word))
-                add_word(piece, word, offset);
+                add_word(piece, word, offset, false);
         } else if (word_bytes > sizeof(uint32_t) && mt_live_blocks_may_touch(live, untagged)) {
-            add_word(piece, untagged | 1, offset);
+            add_word(piece, untagged | 1, offset, false);
         }
 
         /* What starts later in this word ends in the next. */
@@ -104,7 +139,7 @@ static inline __attribute__((always_inline)) void add_words(const Piece *piece, 
             uintptr_t packed = mt_word_at(&bytes[at], word_bytes);
             if (packed - lowest < span && packed % MIN_ALIGNMENT == 0 &&
                 mt_live_blocks_may_touch(live, packed))
-                add_packed(piece, packed, offset);
+                add_word(piece, packed, offset, true);
         }
     }
 }

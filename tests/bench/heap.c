@@ -1,7 +1,7 @@
 /* Usage: heap COUNT LEAST MOST
  *
- * Allocates COUNT blocks of LEAST to MOST bytes, and keeps them in a list. Then it prints the longest
- * that one malloc took, in milliseconds, and waits for a signal. */
+ * Allocates COUNT blocks of LEAST to MOST bytes, and keeps them in a list. Then it prints the
+ * longest that one malloc took, in milliseconds, and waits for a signal. */
 #include "tests/programs/program.h"
 
 #include <stdio.h>
@@ -39,8 +39,7 @@ int main(int argc, char **argv)
         longest_ms = after_ms - before_ms > longest_ms ? after_ms - before_ms : longest_ms;
         before_ms = after_ms;
     }
-    printf("%.0f ms\n", longest_ms);
-    fflush(stdout);
+    fprintf(stderr, "%.0f ms\n", longest_ms);
     pause();
     return 0;
 }

@@ -32,20 +32,18 @@ def measure_heap(count: int, least: int, most: int) -> list[float]:
     with scratch_folder() as folder:
         collector, env = start_collector(folder)
         empty_kib = field(collector, "RssAnon")
-        with subprocess.Popen([build("heap.c"), str(count), str(least), str(most)], text=True,
-                              env={**env, "MEMTRACE_PAUSE": "60s"},
-                              stdout=subprocess.PIPE) as program:
-            assert program.stdout
-            wait_ms = float(program.stdout.readline().split()[0])
-            assert "lost" not in ask("status", env)
-            seconds = cpu_seconds(collector) + cpu_seconds(program.pid)
-            held_kib = field(collector, "RssAnon") - empty_kib
-            Path(f"/proc/{collector}/clear_refs").write_text("5")
-            before_kib = field(collector, "VmHWM")
-            pause = re.search(r"(\d+) ms", ask("scan", env))
-            assert pause
-            scan_kib = field(collector, "VmHWM") - before_kib
-            program.kill()
+        program = start([build("heap.c"), str(count), str(least), str(most)],
+                        {**env, "MEMTRACE_PAUSE": "60s"}, folder)
+        wait_until(lambda: " ms" in (folder / "errors").read_text(), "the heap", timeout=300)
+        wait_ms = float((folder / "errors").read_text().split()[-2])
+        assert not re.search(r" [1-9]\d* events lost", ask("status", env))
+        seconds = cpu_seconds(collector) + cpu_seconds(program)
+        held_kib = field(collector, "RssAnon") - empty_kib
+        Path(f"/proc/{collector}/clear_refs").write_text("5")
+        before_kib = field(collector, "VmHWM")
+        pause = re.search(r"(\d+) ms", ask("scan", env))
+        assert pause
+        scan_kib = field(collector, "VmHWM") - before_kib
         return [seconds, held_kib * 1024 / count, wait_ms, scan_kib, float(pause[1])]
 
 

@@ -34,7 +34,7 @@ def count_instructions(arch: str) -> list[int]:
             MEMTRACE_OUTPUT=$output ./memtraced 2>/dev/null &
             sleep 1
             run MEMTRACE_OUTPUT=$output LD_PRELOAD=/app/libmemtrace.so
-            kill $! && wait
+            kill $!; sleep 1
         done"""
     with tempfile.TemporaryDirectory(prefix="memtrace-bench-") as folder:
         program = tools.compile(SOURCE / "tests/unwind/steady.c", [], "steady")

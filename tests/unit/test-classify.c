@@ -38,6 +38,7 @@ static MtLayout layout;
 static MtDeadline no_deadline;
 static MtLiveBlocks live = { .deadline = &no_deadline };
 static MtGraph graph;
+static unsigned copy_count;
 
 static void add_block(uintptr_t address, uint32_t site, const uintptr_t *words, size_t size)
 {
@@ -45,6 +46,12 @@ static void add_block(uintptr_t address, uint32_t site, const uintptr_t *words, 
     CHECK(
         mt_blocks_put(&running.blocks, &(MtBlock){ address, size, mt_birth(site, 1) }, &replaced));
     CHECK(pwrite(memory.memory_fd, words, size, (off_t)address) == (ssize_t)size);
+}
+
+static bool note_resumed(void *has_resumed)
+{
+    /* The program's memory must no longer be needed. */
+    return *(bool *)has_resumed = ftruncate(memory.memory_fd, 0) == 0;
 }
 
 static bool keeps_none(const MtBlock *block, void *context)
@@ -55,20 +62,27 @@ static bool keeps_none(const MtBlock *block, void *context)
 }
 
 /* Sets `*extra_bytes` to what the scan has taken beside the table, and empties the table. */
-static void scan(const uintptr_t *roots, size_t root_count, MtTally *out, size_t *extra_bytes)
+static void scan(const uintptr_t *roots, size_t root_count, bool copies, MtTally *out,
+                 size_t *extra_bytes)
 {
+    bool has_resumed = false;
     size_t before = mt_budget_used();
-    graph = (MtGraph){ .live = &live,
-                       .access = &memory,
-                       .layout = &layout,
-                       .word_bytes = WORD_BYTES,
-                       .cache = { .access = &memory, .layout = &layout } };
+    graph = (MtGraph){
+        .live = &live,
+        .access = &memory,
+        .layout = &layout,
+        .word_bytes = WORD_BYTES,
+        .cache = { .access = &memory, .layout = &layout, .scattered_reads = copies ? 1 << 30 : 0 },
+        .resume = copies ? note_resumed : NULL,
+        .resume_context = &has_resumed
+    };
     CHECK(mt_live_blocks_locate(&live, &running.blocks));
     CHECK(mt_graph_start(&graph, BLOCKS, keeps_none, NULL));
     for (size_t i = 0; i < root_count; i++)
         mt_graph_add_root_words(&graph, &roots[i], WORD_BYTES, MT_ROOT_PRIVATE);
     CHECK(mt_classify_reached(&graph) && mt_classify_rest(&graph, &process, out));
     *extra_bytes = mt_budget_used() - before;
+    copy_count += has_resumed;
     mt_graph_clear(&graph);
     mt_live_blocks_clear(&live);
     mt_blocks_clear(&running.blocks);
@@ -114,7 +128,7 @@ static void check_classes(const MtTally *tally)
     }
 }
 
-static void test_random_graphs(uint64_t seed)
+static void test_random_graphs(uint64_t seed, bool copies)
 {
     for (unsigned round = 0; round < 100 && !tap_current_failed; round++) {
         uintptr_t words[BLOCK_BYTES / WORD_BYTES];
@@ -126,10 +140,11 @@ static void test_random_graphs(uint64_t seed)
                 add_block(address_of(from), from, words, BLOCK_BYTES);
         }
         MtTally tally = { .latest = 0 };
-        scan(words, count, &tally, &count);
+        scan(words, count, copies, &tally, &count);
         check_classes(&tally);
         mt_tally_clear(&tally);
     }
+    CHECK(copies ? copy_count > 50 : !copy_count);
 }
 
 /* Two trees in shuffled places, both too wide for the queue. The roots have one of them. */
@@ -153,7 +168,7 @@ static void test_wide_trees(uint64_t seed)
         lost += width < NODES - first ? width : NODES - first;
     MtTally tally = { .latest = 0 };
     size_t extra_bytes = 0;
-    scan(places, 1, &tally, &extra_bytes);
+    scan(places, 1, false, &tally, &extra_bytes);
     const MtTallyRow *rows = tally.rows.items;
     CHECK(tally.rows.count == 2 && rows[0].kind == MT_LEAK_DIRECT && rows[0].blocks == 1);
     CHECK(rows[0].first_address == places[1] && rows[1].blocks == lost - 1);
@@ -170,7 +185,8 @@ int main(void)
     memory.memory_fd = fileno(file);
     *area = (MtArea){ .start = 0x20000000, .end = 0x30000000 };
     process.running = &running;
-    RUN("classify/random-graphs", test_random_graphs(1));
+    RUN("classify/random-graphs", test_random_graphs(1, false));
+    RUN("classify/on-a-copy", test_random_graphs(2, true));
     RUN("classify/wide-trees", test_wide_trees(2));
     return tap_finish();
 }
