@@ -12,6 +12,7 @@ from harness.toolchain import toolchain
 from power import MEMORY_MIB, START, SmallBoard
 
 ROUNDS = 100_000
+INSTRUCTION_NS = 4
 BLOCKS_PER_SECOND = 8000
 AT_ONCE = 5  # The boards are mostly asleep.
 
@@ -43,7 +44,7 @@ def count_instructions(arch: str) -> list[int]:
         log = subprocess.check_output(
             [SCRIPTS / "boards/board", arch, "--memory", "120", "--count-instructions", "--add",
              folder, "--", "sh", "-c", script], text=True)
-    return [round(int(count) / ROUNDS) for count in re.findall(r"count (\d+)", log)]
+    return [round(int(count) / INSTRUCTION_NS / ROUNDS) for count in re.findall(r"count (\d+)", log)]
 
 
 def drip_until_killed(arch: str, is_traced: bool) -> tuple[int, int, float]:
