@@ -5,8 +5,15 @@ enum { LIKELY_OFFSETS = 64, MAX_PADDING_BYTES = 4096 };
 enum { MAX_GROUPS = 1 << 14, MAX_SUSPECTS = 1 << 15, KEPT_FREE_BYTES = 96 << 10 };
 enum { HITS_BEYOND_DOUBT = 8 };
 
-static const double seldom = 0.01;
-static const double addresses = 4294967296.0;
+/* Odds below one in SELDOM are not chance. */
+enum { SELDOM = 100, ADDRESS_BITS = 32 };
+
+/* mantissa * 2^exponent, with the mantissa's top bit set. The collector uses no floating point,
+ * since it must run on a router that has no FPU and no emulator of one. */
+typedef struct {
+    uint32_t mantissa;
+    int64_t exponent;
+} Scaled;
 
 void mt_chance_start(MtChance *chance, const MtLayout *layout, uint32_t site_count)
 {
@@ -77,18 +84,28 @@ static MtTallyRow group_of(const MtSuspect *suspect, const MtBlock *block)
                          .bytes = count_choices(block, suspect->word) };
 }
 
+/* `value` is not 0. */
+static Scaled scale(uint64_t value, int64_t exponent)
+{
+    int zeros = __builtin_clzll(value);
+    return (Scaled){ (uint32_t)(value << zeros >> 32), exponent + 32 - zeros };
+}
+
 /* The odds of so many hits are at most expected^hits / hits!, for each choice. */
 static bool is_beyond_chance(const MtChance *chance, const MtTallyRow *group)
 {
-    double expected = chance->sources.items[group->kind].noise_words / addresses *
-                      chance->sources.items[group->site].unreached_blocks;
+    uint64_t pairs = (uint64_t)chance->sources.items[group->kind].noise_words *
+                     chance->sources.items[group->site].unreached_blocks;
     uint32_t hits = (uint32_t)group->blocks;
-    if (hits > 6 * expected + 64)
-        return true;
-    double odds = (uint32_t)group->bytes;
+    uint64_t choices = (uint32_t)group->bytes;
+    if (!hits || !pairs || !choices || hits > (pairs / 64 * 6 >> (ADDRESS_BITS - 6)) + 64)
+        return hits;
+    const Scaled expected = scale(pairs, -ADDRESS_BITS);
+    Scaled odds = scale(choices * SELDOM, 0);
     for (uint32_t i = 1; i <= hits; i++)
-        odds *= expected / i;
-    return hits && odds < seldom;
+        odds = scale((uint64_t)odds.mantissa * expected.mantissa / i,
+                     odds.exponent + expected.exponent);
+    return odds.exponent <= -32;
 }
 
 /* Nearly all chance hits lie amid noise, and must not crowd out the others. */
