@@ -10,6 +10,8 @@
 enum {
     MT_SYS_CLONE3 = MT_ARCH_SYSCALL_BASE + 435,
     MT_SYS_CLOSE_RANGE = MT_ARCH_SYSCALL_BASE + 436,
+    MT_PR_GET_CHILD_SUBREAPER = 37,
+    MT_PR_SET_PTRACER = 0x59616d61,
 };
 
 /* The timespec and the timeval of the original system calls, which every kernel has. */

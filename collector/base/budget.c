@@ -177,7 +177,7 @@ void *mt_budget_resize(void *memory, size_t old_bytes, size_t bytes)
 
 void mt_budget_trim(void)
 {
-#ifdef __GLIBC__
+#if defined(__GLIBC__) && !defined(__UCLIBC__)
     malloc_trim(0);
 #endif
 }

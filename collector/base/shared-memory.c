@@ -1,6 +1,7 @@
 #include "collector/base/shared-memory.h"
 
 #include "collector/base/autoclose.h"
+#include "common/arch/arch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 /* Older headers lack these. */
 enum { MEMFD_FLAGS = 1 | 2, ADD_SEALS = 1033, SEAL_SIZE = 1 | 2 | 4 };
@@ -17,9 +17,7 @@ enum { MEMFD_FLAGS = 1 | 2, ADD_SEALS = 1033, SEAL_SIZE = 1 | 2 | 4 };
 /* A lock belongs to an open file, so each of the two descriptors must come from its own open(). */
 static bool open_memfd(const char *name, size_t size, int *own_fd, int *other_fd)
 {
-#ifdef SYS_memfd_create
-    *own_fd = (int)syscall(SYS_memfd_create, name, MEMFD_FLAGS);
-#endif
+    *own_fd = (int)syscall(MT_ARCH_SYS_MEMFD_CREATE, name, MEMFD_FLAGS);
     if (*own_fd < 0 || ftruncate(*own_fd, (off_t)size) != 0)
         return false;
     fcntl(*own_fd, ADD_SEALS, SEAL_SIZE);

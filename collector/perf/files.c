@@ -10,7 +10,6 @@
 #include "collector/perf/state.h"
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -45,6 +44,17 @@ static MtPerfFile *find_or_add(MtPerf *perf, const char *path, const void *versi
     return file;
 }
 
+/* uClibc may have no getauxval(). */
+static unsigned long find_own_vdso(void)
+{
+    mt_autoclose int fd = mt_procfs_open((uint32_t)getpid(), "auxv");
+    for (unsigned long entry[2]; read(fd, entry, sizeof entry) == sizeof entry;) {
+        if (entry[0] == AT_SYSINFO_EHDR)
+            return entry[1];
+    }
+    return 0;
+}
+
 /* Reading another process takes the right to trace it, so our own vDSO stands in where it can. */
 static bool copy_special(uint32_t pid, const MtMapsLine *mapping, bool is_wide, uint8_t *out)
 {
@@ -54,7 +64,7 @@ static bool copy_special(uint32_t pid, const MtMapsLine *mapping, bool is_wide, 
         return true;
     mt_autoclose int own_fd = mt_procfs_open((uint32_t)getpid(), "mem");
     return strcmp(mapping->path, MT_PERF_VDSO_PATH) == 0 && is_wide == (sizeof(void *) == 8) &&
-           pread(own_fd, out, size, (off_t)getauxval(AT_SYSINFO_EHDR)) == (ssize_t)size;
+           pread(own_fd, out, size, (off_t)find_own_vdso()) == (ssize_t)size;
 }
 
 /* The kernel has one for 32-bit processes, and one for the others. */

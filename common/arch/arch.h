@@ -7,7 +7,7 @@
  * For the ABI that is being compiled, the header defines:
  *   MT_ARCH_NAME      Its name in a capture.
  *   MT_ARCH_UNWINDER  The unwinder's MtArch for it.
- *   MT_ARCH_SYS_EXECVEAT  The number of that system call, which old headers lack.
+ *   MT_ARCH_SYS_EXECVEAT and MT_ARCH_SYS_MEMFD_CREATE, the numbers of calls that old headers lack.
  *   the body of mt_kernel_call(), for the assembler, if MT_ASSEMBLES_KERNEL_CALL is defined.
  *   the body of mt_registers_capture(), for the assembler, otherwise. It stores pc, sp and the two
  *   frame registers of MtRegisters, as they will be once it has returned.

@@ -10,6 +10,7 @@
 #define MT_ARCH_NAME "aarch64"
 #define MT_ARCH_UNWINDER mt_arch_aarch64
 #define MT_ARCH_SYS_EXECVEAT 281
+#define MT_ARCH_SYS_MEMFD_CREATE 279
 /* libunwind's fast walk gives the address of the call's last byte. */
 #define MT_ARCH_LIBUNWIND_PC(address) ((address) + ((address) % 4 == 3))
 #else
@@ -20,6 +21,7 @@
 #endif
 #define MT_ARCH_UNWINDER mt_arch_arm
 #define MT_ARCH_SYS_EXECVEAT 387
+#define MT_ARCH_SYS_MEMFD_CREATE 385
 #define MT_ARCH_HAS_EXIDX 1
 #endif
 

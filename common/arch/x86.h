@@ -6,11 +6,13 @@
 #define MT_ARCH_NAME "i686"
 #define MT_ARCH_UNWINDER mt_arch_i386
 #define MT_ARCH_SYS_EXECVEAT 358
+#define MT_ARCH_SYS_MEMFD_CREATE 356
 #define MT_ARCH_PTRACE_LAYOUTS { 68, 4, 15 }
 #elif defined(__LP64__)
 #define MT_ARCH_NAME "x86_64"
 #define MT_ARCH_UNWINDER mt_arch_x86_64
 #define MT_ARCH_SYS_EXECVEAT 322
+#define MT_ARCH_SYS_MEMFD_CREATE 319
 #define MT_ARCH_PTRACE_LAYOUTS { 216, 8, 19 }, { 68, 4, 15 }
 #else
 #error "memtrace does not support the x32 ABI"

@@ -64,8 +64,10 @@ void mt_loaded_elf_describe(const MtLoadedElf *elf, MtModule *out)
         out->segments[out->segment_count++] =
             (MtSegment){ { start, size, (const uint8_t *)start }, segment.p_flags & PF_X };
         const ElfW(Ehdr) *header = (const void *)start;
-        if (segment.p_offset == 0 && size >= sizeof *header && header->e_entry)
-            out->entry = elf->bias + header->e_entry;
+        if (segment.p_offset == 0 && size >= sizeof *header) {
+            out->entry = header->e_entry ? elf->bias + header->e_entry : 0;
+            out->elf_flags = header->e_flags;
+        }
     }
     unsigned next = 0;
     if (MT_ARCH_HAS_EXIDX && mt_elf_next_segment(&elf->table, PT_ARM_EXIDX, &next, &segment)) {

@@ -7,7 +7,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/mman.h>
+
+/* Before version 1.2.4, musl makes this a macro. */
+#undef mmap64
 
 /* clang-format off */
 #define MT_NEXT_FUNCTIONS(X)                                                \

@@ -7,7 +7,20 @@
 
 #include "preload/base/compiler.h"
 
-#include <features.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Before version 1.2.4, musl makes these macros. */
+#undef creat64
+#undef fopen64
+#undef mkostemp64
+#undef mkostemps64
+#undef mkstemp64
+#undef mkstemps64
+#undef open64
+#undef openat64
+#undef tmpfile64
 
 /* clang-format off */
 

@@ -19,7 +19,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { ANSWER_WAIT_MS = 3000, START_WAIT_MS = 15000, MAX_ATTEMPTS = 8 };
@@ -142,7 +141,7 @@ static int greet(int socket_fd, unsigned wait_ms)
     mt_settings.session.token = welcome.token;
     /* For leak scans under Yama. In another pid namespace that number would be someone else's. */
     if (mt_syscall(SYS_getpid) == (long)welcome.own_pid)
-        mt_syscall(SYS_prctl, PR_SET_PTRACER, welcome.collector_pid);
+        mt_syscall(SYS_prctl, MT_PR_SET_PTRACER, welcome.collector_pid);
     return 0;
 }
 

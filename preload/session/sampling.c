@@ -10,7 +10,9 @@
 enum { ENTRIES_PER_BUCKET = 4, SLOTS_PER_BUCKET = 8, OVERFLOWED = 0x80 };
 enum { FRACTION_BITS = 24 };
 
-typedef _Atomic uintptr_t Bucket[SLOTS_PER_BUCKET];
+typedef struct {
+    _Atomic uintptr_t slots[SLOTS_PER_BUCKET];
+} Bucket;
 
 _Atomic uint8_t *mt_sampling_filter;
 static Bucket *buckets;
@@ -64,7 +66,7 @@ bool mt_sampling_draw(size_t size)
 
 static bool replace_slot(size_t entry, uintptr_t old, uintptr_t new)
 {
-    _Atomic uintptr_t *slots = buckets[entry / ENTRIES_PER_BUCKET];
+    _Atomic uintptr_t *slots = buckets[entry / ENTRIES_PER_BUCKET].slots;
     for (unsigned i = 0; i < SLOTS_PER_BUCKET; i++) {
         uintptr_t seen = atomic_load_explicit(&slots[i], memory_order_relaxed);
         if (seen == old && atomic_compare_exchange_strong(&slots[i], &seen, new))

@@ -127,7 +127,7 @@ static void run_middleman(int listener, bool stay)
 static bool adopts_orphans(void)
 {
     int is_subreaper = 0;
-    mt_syscall(SYS_prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    mt_syscall(SYS_prctl, MT_PR_GET_CHILD_SUBREAPER, &is_subreaper);
     return is_subreaper || mt_syscall(SYS_getpid) == 1;
 }
 

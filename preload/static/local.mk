@@ -3,7 +3,7 @@
 noinst_LIBRARIES += preload/static/libparts.a
 preload_static_libparts_a_CPPFLAGS = $(AM_CPPFLAGS) -DMT_IS_LINKED_IN=1
 preload_static_libparts_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden $(SHIM_CFLAGS) \
-	$(ONE_SECTION_CFLAGS)
+	-D__NO_STRING_INLINES $(ONE_SECTION_CFLAGS)
 $(preload_static_libparts_a_OBJECTS): override CFLAGS += -fno-function-sections -fno-lto
 preload_static_libparts_a_SOURCES = \
 	preload/stack/code-start.S \
