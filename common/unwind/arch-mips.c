@@ -5,6 +5,9 @@
 #define LI_V0(number) (0x24020000U | (number))
 #define SYSCALL 0x0000000cU
 
+/* EF_MIPS_ARCH_ASE_MICROMIPS. The linker does not mix that set with MIPS16. */
+enum { MICROMIPS_FLAG = 0x02000000 };
+
 static bool mips_is_call(uint32_t word)
 {
     bool is_jal = word >> 26 == 0x03 || word >> 26 == 0x1d;
@@ -35,13 +38,9 @@ static bool micromips_follows_call(const MtView *code, MtAddress address)
 static bool follows_call(const MtView *code, MtAddress address)
 {
     if (address & 1)
-        return mips16_follows_call(code, address - 1) || micromips_follows_call(code, address - 1);
+        return code->has_other_isa ? micromips_follows_call(code, address - 1)
+                                   : mips16_follows_call(code, address - 1);
     return address % 4 == 0 && mips_is_call(mt_view_u32(code, address - 8));
-}
-
-static bool follows_foreign_call(const MtView *code, MtAddress address)
-{
-    return address & 1 && !mips16_follows_call(code, address - 1);
 }
 
 static MtSigreturn sigreturn_at(const MtView *code, MtAddress address)
@@ -58,8 +57,23 @@ static MtSigreturn sigreturn_at(const MtView *code, MtAddress address)
     return (MtSigreturn){ 0 };
 }
 
+static bool is_micromips_thread_start(const MtView *code, MtAddress address)
+{
+    bool loads_function = false;
+    for (unsigned back = 2; back <= MT_CLONE_WINDOW_BYTES; back += 2) {
+        uint32_t half = mt_view_u16(code, address - back);
+        uint32_t next = mt_view_u16(code, address - back + 2);
+        loads_function |= back <= 20 && (half == 0x4b20 || (half == 0xff3d && !next));
+        if (half == 0x3040 && (next == 4120 || next == 4435))
+            return loads_function;
+    }
+    return false;
+}
+
 static bool is_thread_start(const MtView *code, MtAddress address)
 {
+    if (address & 1 && code->has_other_isa)
+        return is_micromips_thread_start(code, address - 1);
     /* lw or ld $25,0($sp): the function comes from the top of the new stack. */
     if (!mt_view_has_word_before(code, address, 0x8fb90000, 4, 20) &&
         !mt_view_has_word_before(code, address, 0xdfb90000, 4, 20))
@@ -92,19 +106,22 @@ static bool is_context_start(const MtView *code, MtAddress address)
         .pc = 72 * 8, .sp = 29 * 8, .lr = 31 * 8, .fp = { 30 * 8, 17 * 8 } \
     }
 
+#define O32_SETS &mt_isa_mips16, &mt_isa_micromips
+#define NEW_SETS NULL
+
 #define MIPS_ARCH(word, slot, big, compressed, ...)                                              \
     {                                                                                            \
         .word_bytes = (word), .slot_bytes = (slot), .mode_mask = 1, .big_endian = (big),         \
         .has_link_register = true, .analyse = mt_analyse, .is_process_start = mt_entry_contains, \
-        .isa = { &mt_isa_mips, (compressed) }, .follows_foreign_call = follows_foreign_call,     \
-        .dwarf_sp = 29, .dwarf_fp = { 30, 17 }, .signal_layout = __VA_ARGS__,                    \
-        .follows_call = follows_call, .sigreturn_at = sigreturn_at,                              \
-        .is_thread_start = is_thread_start, .is_context_start = is_context_start,                \
+        .isa = { &mt_isa_mips, compressed }, .other_isa_flag = MICROMIPS_FLAG, .dwarf_sp = 29,   \
+        .dwarf_fp = { 30, 17 }, .signal_layout = __VA_ARGS__, .follows_call = follows_call,      \
+        .sigreturn_at = sigreturn_at, .is_thread_start = is_thread_start,                        \
+        .is_context_start = is_context_start,                                                    \
     }
 
-const MtArch mt_arch_mips_o32_le = MIPS_ARCH(4, 4, false, &mt_isa_mips16, O32_SIGNAL(0));
-const MtArch mt_arch_mips_o32_be = MIPS_ARCH(4, 4, true, &mt_isa_mips16, O32_SIGNAL(4));
-const MtArch mt_arch_mips_n32_le = MIPS_ARCH(4, 8, false, NULL, NEW_SIGNAL);
-const MtArch mt_arch_mips_n32_be = MIPS_ARCH(4, 8, true, NULL, NEW_SIGNAL);
-const MtArch mt_arch_mips_n64_le = MIPS_ARCH(8, 8, false, NULL, NEW_SIGNAL);
-const MtArch mt_arch_mips_n64_be = MIPS_ARCH(8, 8, true, NULL, NEW_SIGNAL);
+const MtArch mt_arch_mips_o32_le = MIPS_ARCH(4, 4, false, O32_SETS, O32_SIGNAL(0));
+const MtArch mt_arch_mips_o32_be = MIPS_ARCH(4, 4, true, O32_SETS, O32_SIGNAL(4));
+const MtArch mt_arch_mips_n32_le = MIPS_ARCH(4, 8, false, NEW_SETS, NEW_SIGNAL);
+const MtArch mt_arch_mips_n32_be = MIPS_ARCH(4, 8, true, NEW_SETS, NEW_SIGNAL);
+const MtArch mt_arch_mips_n64_le = MIPS_ARCH(8, 8, false, NEW_SETS, NEW_SIGNAL);
+const MtArch mt_arch_mips_n64_be = MIPS_ARCH(8, 8, true, NEW_SETS, NEW_SIGNAL);

@@ -22,6 +22,7 @@ libmtunwind_a_SOURCES = \
 	common/unwind/code/arm-common.h \
 	common/unwind/code/decode-aarch64.c \
 	common/unwind/code/decode-arm.c \
+	common/unwind/code/decode-micromips.c \
 	common/unwind/code/decode-mips.c \
 	common/unwind/code/decode-mips16.c \
 	common/unwind/code/decode-thumb.c \

@@ -80,9 +80,6 @@ static bool consider_code(const MtUnwinder *unwinder, const MtRegisters *frame, 
     MtWork *work = unwinder->work;
     if (!(unwinder->sources & MT_SOURCE_CODE) && !arch->starts_with_jump)
         return false;
-    if (!frame->interrupted && arch->follows_foreign_call &&
-        arch->follows_foreign_call(&work->code, frame->pc))
-        return false;
     arch->analyse(arch, &work->code, frame, &work->analyser, &work->rules);
     for (unsigned i = 0; i < work->rules.count; i++) {
         if (consider(unwinder, frame, &work->rules.rules[i], best))

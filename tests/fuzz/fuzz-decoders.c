@@ -3,7 +3,7 @@
 #include "tests/unwind/abis.h"
 #include "tests/unwind/fake-program.h"
 
-enum { HEAD_BYTES = 3, INTERRUPTED = 0x80, HAS_ENTRY = 0x40 };
+enum { HEAD_BYTES = 3, INTERRUPTED = 0x80, HAS_ENTRY = 0x40, HAS_FLAGS = 0x20 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -15,6 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     MtModule module = fake_module(code, size);
     module.entry = data[0] & HAS_ENTRY ? FAKE_CODE | (pc & 1) : 0;
+    module.elf_flags = data[0] & HAS_FLAGS ? UINT32_MAX : 0;
     MtUnwinder unwinder =
         fake_unwinder(abis[(data[0] & 0xf) % ABI_COUNT].arch, &module, code, size);
     MtRegisters frame = fake_frame(pc, data[0] & INTERRUPTED);

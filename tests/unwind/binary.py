@@ -20,7 +20,8 @@ class Family:
 
 CONDITION = "(eq|ne|cs|cc|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)?"
 X86 = Family(r"((notrack|addr32|data16|rex.W) +)*call", ("rsp", "esp"), (("rbp", "ebp"),))
-MIPS = Family(r"(jal|jalx|jalrc?|bal)\s", ("r29",), (("r30",), ("r17",)), r"(j|jr|jal[xr]?)\s|b")
+MIPS = Family(r"(jal[sx]?|jalr[cs]?|bals?)\s", ("r29",), (("r30",), ("r17",)),
+              r"(j|jr|jal[sx]?|jalrs?)\s|b(?!reak|c\s|eqzc|nezc)")
 FAMILIES = {
     "x86_64": X86,
     "i686": X86,
@@ -67,6 +68,7 @@ class Binary:
         self.family = FAMILIES.get(abi, MIPS)
         self.functions: list[tuple[int, str]] = []
         self._rows: list[tuple[int, int, Row | str]] = []
+        self._is_micromips = "micromips" in output_of("readelf", "-h", path)
         self._read_frames()
         self.instructions = self._disassemble()
 
@@ -90,7 +92,7 @@ class Binary:
             after = address + size
             if self._has_delay_slot(address, text):
                 after += self.instructions[index + 1].size
-            reads_pc = self.abi != "x86_64" and re.match(rf"(bal|call)\s+{after:x} ", text)
+            reads_pc = self.abi != "x86_64" and re.match(rf"(bals?|call)\s+{after:x} ", text)
             if not reads_pc:
                 found.append(after)
         return found
@@ -120,16 +122,16 @@ class Binary:
         return tables + segments
 
     def _has_delay_slot(self, address: int, text: str) -> bool:
-        is_mips16_branch = address & 1 and text.startswith("b")
+        is_mips16_branch = address & 1 and text.startswith("b") and not self._is_micromips
         return bool(re.match(self.family.delayed, text)) and not is_mips16_branch
 
     def _compressed_functions(self) -> set[int]:
-        """Where Thumb and MIPS16 functions start."""
+        """Where Thumb, MIPS16 and microMIPS functions start."""
         found = set()
         for line in output_of("readelf", "-sW", self.path).splitlines():
             if " FUNC " in line and self.abi not in ("x86_64", "i686"):
                 address = int(line.split()[1], 16)
-                if address & 1 or "[MIPS16]" in line:
+                if address & 1 or "[MIPS16]" in line or "[MICROMIPS]" in line:
                     found.add(address & ~1)
         return found
 
@@ -147,7 +149,7 @@ class Binary:
                     mode = len(code) != 8
                 size = len(code.replace(" ", "")) // 2
                 found.append(Instruction(int(fields[0][:-1], 16) | mode, size, fields[2]))
-            elif line.endswith(">:"):
+            elif line.endswith(">:") and "<$" not in line:  # microMIPS keeps its local labels.
                 address = int(line.split()[0], 16)
                 self.functions.append((address, line.split("<")[1][:-2]))
                 mode = address & ~1 in compressed

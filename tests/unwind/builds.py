@@ -44,4 +44,7 @@ VARIANTS = {
     "mips64el": Variant("mips64el", "mips64el-linux-gnuabi64"),
     "x86_64": Variant("x86_64", "x86_64-linux-gnu"),
     "i686": Variant("i686", "i686-linux-gnu"),
+    "micromips": Variant("mips", "mips-linux-gnu", "-mmicromips"),
+    "micromipsel": Variant("mipsel", "mipsel-linux-gnu", "-mmicromips -minterlink-compressed",
+                           has_clang=False),
 }

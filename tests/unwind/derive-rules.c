@@ -1,5 +1,5 @@
 /* Prints the rules for the addresses on stdin, for the oracle to judge. It is told only what
- * program headers say, so it cannot profit from symbols or debug sections.
+ * the headers say, so it cannot profit from symbols or debug sections.
  *
  * Usage: derive-rules ABI code|interrupted|table FILE EH_FRAME_HDR EXIDX EXIDX_BYTES
  *                     [OFFSET ADDRESS SIZE]... */
@@ -7,6 +7,7 @@
 #include "common/unwind/work.h"
 #include "tests/unwind/abis.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +34,14 @@ static bool load_module(int argc, char **argv, MtModule *out)
          i += 3)
         out->segments[out->segment_count++].memory =
             (MtSpan){ number(argv[i + 1]), number(argv[i + 2]), file + number(argv[i]) };
-    return file != MAP_FAILED;
+    if (file == MAP_FAILED)
+        return false;
+    if (file[EI_CLASS] == ELFCLASS32) {
+        const MtView header = { .span = { 0, sizeof(Elf32_Ehdr), file },
+                                .big_endian = file[EI_DATA] == ELFDATA2MSB };
+        out->elf_flags = mt_view_u32(&header, offsetof(Elf32_Ehdr, e_flags));
+    }
+    return true;
 }
 
 static void print_rule(const MtRule *rule)

@@ -12,7 +12,22 @@
 MtAddress path_notes[32];
 unsigned path_depth;
 
+#ifdef __mips_soft_float
+/* libc's own would save the registers of an FPU. */
+static void *escape[5];
+static OPAQUE _Noreturn void jump_to(void **place)
+{
+    __builtin_longjmp(place, 1);
+}
+/* In microMIPS, a function that calls setjmp saves every register with swm. */
+#define CALLS_SETJMP __attribute__((nomicromips))
+#undef setjmp
+#define setjmp __builtin_setjmp
+#define longjmp(place, value) jump_to(place)
+#else
+#define CALLS_SETJMP
 static jmp_buf escape;
+#endif
 static volatile int one = 1, zero;
 
 static OPAQUE void plain(void)
@@ -305,9 +320,14 @@ const Path paths[] = {
 
 const unsigned path_count = sizeof paths / sizeof *paths;
 
+CALLS_SETJMP static void run_until_escape(const Path *path)
+{
+    if (!setjmp(escape))
+        path->run();
+}
+
 void path_run(const Path *path)
 {
     path_depth = 0;
-    if (!setjmp(escape))
-        path->run();
+    run_until_escape(path);
 }

@@ -9,7 +9,7 @@ enum { MAX_UNITS = 24, STACK_WORDS = 64 };
 typedef struct {
     const char *name;
     const MtArch *arch;
-    uint32_t unit_bytes; /* Where it is 2, the code is Thumb or MIPS16. */
+    uint32_t unit_bytes; /* Where it is 2, the code is Thumb, MIPS16 or microMIPS. */
     uint32_t code[MAX_UNITS];
     uint32_t site; /* An index into `code`. */
     uint32_t kind, base;
@@ -116,13 +116,25 @@ static const CodeCase code_cases[] = {
       -4,
       false,
       false },
-    /* jalrs16 t9; nop. The rest would read as a MIPS16 epilogue. */
-    { "micromips/is-left-to-the-scan",
+    /* addiusp -32; swm16 s0,ra,24(sp); jalrs16 t9; nop; lwm16 s0,ra,24(sp); jraddiusp 32 */
+    { "micromips/short-forms",
       &mt_arch_mips_o32_le,
       2,
-      { 0x64c4, 0x45f9, 0x0c00, 0x6444, 0xe8a0 },
-      3,
-      MT_RULE_NONE,
+      { 0x4ff1, 0x4546, 0x45f9, 0x0c00, 0x4506, 0x4708 },
+      4,
+      MT_RULE_PLAIN,
+      MT_BASE_SP,
+      32,
+      -4,
+      false,
+      false },
+    /* li v0,4120; syscall; lw t9,0(sp); lw a0,4(sp); jalrs16 t9; nop */
+    { "micromips/thread-start",
+      &mt_arch_mips_o32_be,
+      2,
+      { 0x3040, 0x1018, 0x0000, 0x8b7c, 0x4b20, 0x4881, 0x45f9, 0x0c00 },
+      8,
+      MT_RULE_ENTRY,
       MT_BASE_SP,
       0,
       0,
@@ -210,6 +222,7 @@ static void test_code(const CodeCase *test)
             test->code[i / unit] >> 8 * (test->arch->big_endian ? unit - 1 - i % unit : i % unit);
     MtModule module = fake_module(bytes, MAX_UNITS * unit);
     module.entry = test->is_entry_point ? FAKE_CODE : 0;
+    module.elf_flags = strstr(test->name, "micromips/") ? test->arch->other_isa_flag : 0;
     MtUnwinder unwinder = fake_unwinder(test->arch, &module, NULL, 0);
     MtRegisters frame = fake_frame(FAKE_CODE + test->site * unit + (unit == 2), test->interrupted);
 

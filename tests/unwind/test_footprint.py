@@ -13,7 +13,7 @@ LIMITS = {"armhf": 600, "mipsel": 600, "aarch64": 750, "x86_64": 750, "mips64el"
 # The files of each ABI's own, and the folder of its analyser.
 FAMILIES = {"armhf": ("arm|thumb", "code"), "mipsel": ("mips", "code"),
             "aarch64": ("aarch64", "code"), "x86_64": ("x86", "x86"),
-            "mips64el": (r"mips\.c", "code")}
+            "mips64el": (r"-mips\.c", "code")}
 
 
 def sources_of(name):

@@ -8,6 +8,10 @@ from harness.paths import BUILD
 from harness.toolchain import target_table
 from software import HERE, MIPS16, NO_TABLES, open_target
 
+# QEMU's only processors with microMIPS have no FPU, without which Debian's glibc does not start.
+# QEMU 7.2 also stores only half of each register for swm, which is not used if $16 is left alone.
+MICROMIPS = ["-mmicromips", "-minterlink-compressed", "-msoft-float", "-ffixed-16"]
+
 # The shim walks by itself where rules are plain, so it runs on every target and with each mode bit
 # and signature. The unwinder alone runs wherever libc has tables to do without, and on more code.
 BOTH = [(name, []) for name in target_table() if "-" not in name] + [
@@ -15,7 +19,8 @@ BOTH = [(name, []) for name in target_table() if "-" not in name] + [
     ("aarch64", ["-mbranch-protection=standard"]),
     ("mips", [*MIPS16, "-Os"]),
 ]
-SHIM_ONLY = [(name, []) for name in target_table() if name.endswith("-musl")]
+SHIM_ONLY = [(name, []) for name in target_table() if name.endswith("-musl")] + [
+    ("mipsel-musl", [*MICROMIPS, level]) for level in ("-O2", "-Os")]
 ALONE_ONLY = [
     ("armhf", ["-O0"]),
     ("armhf", ["-mcpu=cortex-a15", "-mfpu=neon", "-O3"]),
@@ -65,7 +70,11 @@ def test_through_the_shim(name, flags):
     with open_target(name) as target:
         program = target.compile(HERE / "traced-paths.c", HERE / "paths.c", "-fPIE", "-pie", "-s",
                                  *NO_TABLES, *flags)
-        done = target.trace([program]).check()
+        env = {}
+        if "-mmicromips" in flags:
+            target.toolchain.emulator_options = ["-cpu", "M14Kc"]
+            env["MEMTRACE_SCAN"] = "off"  # This build of the shim saves the FPU's registers for it.
+        done = target.trace([program], env).check()
         process = done.capture.process()
         assert (process["complete_stack_share"], process["guessed_stack_share"]) == (1, 0)
         raw = subprocess.run([BUILD / "tests/system/raw-stacks", done.capture.path], check=True,

@@ -15,6 +15,18 @@ OPAQUE void path_probe(void)
     free(block);
 }
 
+/* Debian's printf needs an FPU, which the processor for microMIPS lacks. */
+static void print_offset(MtAddress offset)
+{
+    char text[2 * sizeof offset + 2] = "";
+    char *first = &text[sizeof text - 1];
+    do
+        *--first = "0123456789abcdef"[offset % 16];
+    while (offset /= 16);
+    *--first = ' ';
+    fputs(first, stdout);
+}
+
 int main(void)
 {
     /* The second time, the shim works from what it has cached. */
@@ -25,7 +37,7 @@ int main(void)
         for (unsigned note = 0; note < path_depth; note++) {
             MtAddress offset = path_notes[note] - (MtAddress)__ehdr_start;
             if (offset < (MtAddress)etext - (MtAddress)__ehdr_start)
-                printf(" %lx", (unsigned long)offset & ~1UL);
+                print_offset(offset & ~(MtAddress)1);
             else
                 fputs(" -", stdout);
         }

@@ -59,7 +59,10 @@ struct MtArch {
     uint8_t frame_record_count;
     const MtFrameRecord *frame_records;
     MtSignalLayout signal_layout;
-    const MtIsa *isa[2]; /* By the mode bit, for the analyser in code/. Either may be NULL. */
+    /* For the analyser in code/: by the mode bit, and then the set that the bit selects instead in
+     * a file with `other_isa_flag` in its ELF header. Any may be NULL. */
+    const MtIsa *isa[3];
+    uint32_t other_isa_flag;
 
     /* Uses only `frame->pc` and `frame->interrupted`, reads nothing outside `code`, and does a
      * bounded amount of work. `work` is MtWork.analyser, here and below. */
@@ -74,8 +77,6 @@ struct MtArch {
 
     /* Each of these takes an address with its mode bit. */
     bool (*follows_call)(const MtView *code, MtAddress address);
-    /* Optional. Whether the call before `address` is in an instruction set with no decoder. */
-    bool (*follows_foreign_call)(const MtView *code, MtAddress address);
     MtSigreturn (*sigreturn_at)(const MtView *code, MtAddress address);
     /* Whether a new thread's first function returns to `address`, inside clone(). */
     bool (*is_thread_start)(const MtView *code, MtAddress address);
@@ -95,6 +96,11 @@ static inline int32_t mt_arch_slot_skew(const MtArch *arch)
 static inline MtAddress mt_arch_without_mode(const MtArch *arch, MtAddress address)
 {
     return address & ~(MtAddress)arch->mode_mask;
+}
+
+static inline const MtIsa *mt_arch_isa(const MtArch *arch, const MtView *code, MtAddress address)
+{
+    return arch->isa[(address & arch->mode_mask) << code->has_other_isa];
 }
 
 /* Removes a pointer signature. Off the device, addresses are taken to have 48 bits. */

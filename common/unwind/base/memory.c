@@ -24,6 +24,7 @@ bool mt_view_find(const MtArch *arch, const MtModule *module, MtAddress address,
         if (mt_span_at(&module->segments[i].memory, address, 1)) {
             out->span = module->segments[i].memory;
             out->big_endian = arch->big_endian;
+            out->has_other_isa = module->elf_flags & arch->other_isa_flag;
             return true;
         }
     }

@@ -17,6 +17,7 @@ mt_span_at(const MtSpan *span, MtAddress address, size_t size)
 typedef struct {
     MtSpan span;
     bool big_endian;
+    bool has_other_isa; /* See MtArch.isa. */
 } MtView;
 
 /* Returns the unsigned number in the 1 to 4 bytes at `address`, or 0 outside the view. */

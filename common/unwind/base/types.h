@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     MtSegment segments[MT_MAX_SEGMENTS]; /* The file-backed part of each readable PT_LOAD. */
     unsigned segment_count;
+    uint32_t elf_flags;
     MtAddress entry;
     MtAddress eh_frame_hdr;
     MtAddress exidx;

@@ -221,7 +221,7 @@ static OWN_FRAME void add_unconfirmed_rules(MtAnalysis *self)
 static bool begin(const MtArch *arch, const MtView *code, const MtRegisters *frame,
                   MtAnalysis *self)
 {
-    self->walk.machine = (MtMachine){ arch, arch->isa[frame->pc & arch->mode_mask], *code };
+    self->walk.machine = (MtMachine){ arch, mt_arch_isa(arch, code, frame->pc), *code };
     if (!self->walk.machine.isa)
         return false;
     self->site = mt_arch_without_mode(arch, frame->pc);

@@ -9,11 +9,6 @@ typedef struct {
     unsigned rx, ry;
 } Fields;
 
-static unsigned short_register(uint32_t number)
-{
-    return number < 2 ? 16 + number : number;
-}
-
 /* The low `width` bits, scaled. With a prefix the immediate has 16 bits and a sign instead. */
 static int32_t immediate(const Fields *f, unsigned width, unsigned shift, bool is_signed)
 {
@@ -65,7 +60,7 @@ static void decode_i8(const Fields *f, MtInstruction *out)
     case 5: /* move to any register */
         return mt_emit(out, MT_OP_ADD,
                        mt_mips_register(mt_bits(f->half, 4, 3) << 3 | mt_bits(f->half, 7, 5)),
-                       short_register(mt_bits(f->half, 2, 0)), 0);
+                       mt_mips_short_register(mt_bits(f->half, 2, 0)), 0);
     case 7: /* move from any register */
         return mt_emit(out, MT_OP_ADD, f->ry, mt_mips_register(mt_bits(f->half, 4, 0)), 0);
     default:
@@ -148,7 +143,7 @@ static void decode_fields(const Fields *f, MtInstruction *out)
         return mt_emit(out, MT_OP_LITERAL, f->rx, 1, words - (int32_t)(out->address & 3));
     case 0x1c:
         return mt_emit(out, mt_bits(f->half, 1, 1) ? MT_OP_SUB_REGISTER : MT_OP_ADD_REGISTER,
-                       short_register(mt_bits(f->half, 4, 2)), f->rx, (int32_t)f->ry);
+                       mt_mips_short_register(mt_bits(f->half, 4, 2)), f->rx, (int32_t)f->ry);
     case 0x1d:
         return decode_two_registers(f, out);
     case 0x07: /* 64-bit instructions, and a second prefix. */
@@ -164,8 +159,8 @@ static void decode_fields(const Fields *f, MtInstruction *out)
 
 static void decode_half(uint32_t half, uint32_t extension, MtInstruction *out)
 {
-    Fields fields = { half, extension, short_register(mt_bits(half, 10, 8)),
-                      short_register(mt_bits(half, 7, 5)) };
+    Fields fields = { half, extension, mt_mips_short_register(mt_bits(half, 10, 8)),
+                      mt_mips_short_register(mt_bits(half, 7, 5)) };
     decode_fields(&fields, out);
 }
 

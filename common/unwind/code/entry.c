@@ -10,10 +10,9 @@ bool mt_entry_contains(const MtArch *arch, const MtView *code, MtAddress entry, 
                        void *work)
 {
     MtWalk *walk = &((MtAnalysis *)work)->walk;
-    if (pc - entry > MAX_BYTES || (pc ^ entry) & arch->mode_mask ||
-        !arch->isa[entry & arch->mode_mask])
+    if (pc - entry > MAX_BYTES || (pc ^ entry) & arch->mode_mask || !mt_arch_isa(arch, code, entry))
         return false;
-    walk->machine = (MtMachine){ arch, arch->isa[entry & arch->mode_mask], *code };
+    walk->machine = (MtMachine){ arch, mt_arch_isa(arch, code, entry), *code };
     pc = mt_arch_without_mode(arch, pc);
 
     MtAddress next = mt_arch_without_mode(arch, entry);

@@ -83,7 +83,8 @@ struct MtIsa {
     uint16_t max_ra_depth;  /* How far below the CFA the return address is saved; 0: any. */
 };
 
-extern const MtIsa mt_isa_arm, mt_isa_thumb, mt_isa_aarch64, mt_isa_mips, mt_isa_mips16;
+extern const MtIsa mt_isa_arm, mt_isa_thumb, mt_isa_aarch64, mt_isa_mips, mt_isa_mips16,
+    mt_isa_micromips;
 
 void mt_emit(MtInstruction *out, MtOpKind kind, unsigned dst, unsigned src, int32_t operand);
 void mt_emit_unknown(MtInstruction *out, unsigned dst);

@@ -1,4 +1,4 @@
-/* What the MIPS and MIPS16 decoders share. */
+/* What the MIPS, MIPS16 and microMIPS decoders share. */
 #pragma once
 
 #include "common/unwind/code/instruction.h"
@@ -13,4 +13,10 @@ enum { MT_MIPS_SP = 29, MT_MIPS_RA = 31 };
 static inline unsigned mt_mips_register(uint32_t number)
 {
     return number ? number : MT_REG_ZERO;
+}
+
+/* The eight registers that a field of three bits can name. */
+static inline unsigned mt_mips_short_register(uint32_t number)
+{
+    return number < 2 ? 16 + number : number;
 }

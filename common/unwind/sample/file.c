@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { COMPRESSED_SECTION = 0x800 }; /* SHF_COMPRESSED, which an old elf.h lacks. */
+
 typedef struct {
     MtSpan file; /* By offset. */
     MtElfFile header;
@@ -54,7 +56,7 @@ static void read_segments(const Elf *elf, MtModule *out)
 static MtSpan section_at(const Elf *elf, uint64_t header)
 {
     if (FIELD(elf, header, Shdr, sh_type) == SHT_NOBITS ||
-        FIELD(elf, header, Shdr, sh_flags) & SHF_COMPRESSED)
+        FIELD(elf, header, Shdr, sh_flags) & COMPRESSED_SECTION)
         return (MtSpan){ 0 };
     return part_of(elf, FIELD(elf, header, Shdr, sh_offset), FIELD(elf, header, Shdr, sh_size),
                    FIELD(elf, header, Shdr, sh_addr));
@@ -83,7 +85,7 @@ int mt_unwind_file_new(const void *bytes, size_t size, MtUnwindFile **out)
                                         header->table.big_endian, header->flags);
     if (!arch)
         return -ENOEXEC;
-    MtModule module = { .entry = (MtAddress)header->entry };
+    MtModule module = { .entry = (MtAddress)header->entry, .elf_flags = header->flags };
     read_segments(&elf, &module);
     if (!module.segment_count)
         return -ENOEXEC;

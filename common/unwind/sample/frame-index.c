@@ -14,7 +14,7 @@ static bool open_fde(const MtFrameIndex *self, const MtArch *arch, MtAddress fde
 static size_t list_functions(const MtFrameIndex *self, const MtArch *arch, MtCfiWork *work,
                              size_t room, MtIndexedFunction *out)
 {
-    MtView view = { self->section, arch->big_endian };
+    MtView view = { .span = self->section, .big_endian = arch->big_endian };
     size_t count = 0;
     for (size_t offset = 0; count < room && view.span.size - offset >= 4;) {
         MtAddress entry = view.span.start + offset;
