@@ -73,3 +73,27 @@ def test_recipes_have_this_version_and_licence():
     assert f"MEMTRACE_VERSION = {VERSION}\n" in buildroot and f"PKG_VERSION:={VERSION}\n" in openwrt
     assert hashlib.md5((TOP / "LICENSE").read_bytes()).hexdigest() in yocto
     assert (TOP / "debian/changelog").read_text().startswith(f"memtrace ({VERSION}) ")
+
+
+@pytest.fixture(scope="module")
+def services(tmp_path_factory):
+    """As they are installed for a prefix that is the build folder."""
+    root = tmp_path_factory.mktemp("root")
+    run("make", "install-dist_servicesDATA", "install-dist_servicesSCRIPTS", "install-data-hook",
+        f"servicesdir={root}", f"bindir={BUILD}", f"libdir={BUILD}", cwd=BUILD)
+    return {path.name: path.read_text() for path in root.iterdir()}
+
+
+def test_installed_services_name_the_installed_files(services):
+    for name, text in services.items():
+        paths = set(re.findall(r"/[^\s='\"]*/(?:memtraced|libmemtrace\.so)(?=\s)", text))
+        paths -= {"/etc/init.d/memtraced", "/etc/default/memtraced"}
+        assert paths and paths <= {f"{BUILD}/memtraced", f"{BUILD}/libmemtrace.so"}, name
+
+
+def test_the_command_for_procd_outlasts_its_own_preload(services):
+    """procd sets LD_PRELOAD after the service's variables, and then runs the command."""
+    advice = re.search(r"procd_set_param command (.*\\\n.*) ARGUMENTS", services["memtraced.procd"])
+    command = advice[1].replace("\n#", "\n")
+    maps = run("sh", "-c", f"PROG=cat; LD_PRELOAD=libm.so.6 {command} /proc/self/maps")
+    assert f"{BUILD}/libmemtrace.so" in maps
