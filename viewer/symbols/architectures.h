@@ -2,7 +2,7 @@
  * add a row to the table in architectures.c. */
 #pragma once
 
-#include <capstone/capstone.h>
+#include <capstone.h>
 #include <glib.h>
 
 typedef enum {

@@ -3,7 +3,6 @@
 #include "viewer/base/text.h"
 #include "viewer/symbols/architectures.h"
 
-#include <capstone/capstone.h>
 #include <elf.h>
 #include <stdio.h>
 
