@@ -2,6 +2,7 @@
 
 #include "collector/base/autoclose.h"
 #include "collector/base/notices.h"
+#include "collector/cli/refusal.h"
 #include "collector/ingest/death.h"
 #include "common/text.h"
 
@@ -52,11 +53,11 @@ static void set_variable(const char *name, const char *value)
         unsetenv(name);
 }
 
-static void export_settings(MtCommand *command, const char *shim, MtSession session)
+static void export_settings(MtCommand *command, MtSession session)
 {
     const char *others = getenv("LD_PRELOAD");
     char *preload;
-    if (asprintf(&preload, "%s%s%s", shim, others ? ":" : "", others ? others : "") >= 0) {
+    if (asprintf(&preload, "%s%s%s", command->shim, others ? ":" : "", others ? others : "") >= 0) {
         set_variable("LD_PRELOAD", preload);
         free(preload);
     }
@@ -72,15 +73,14 @@ static void export_settings(MtCommand *command, const char *shim, MtSession sess
     set_variable("MEMTRACE_LISTEN", command->collector->options->listen_text);
 }
 
-static void become_command(MtCommand *command, const char *shim, const MtSession *session,
-                           int error_fd)
+static void become_command(MtCommand *command, const MtSession *session, int error_fd)
 {
     for (int number = 1; number < MT_CLASSIC_SIGNALS; number++)
         sigaction(number, &command->original_actions[number], NULL);
     sigprocmask(SIG_SETMASK, &command->original_mask, NULL);
     /* The shim's own work would be in the counts. */
     if (session && !command->collector->options->perf.only_counts)
-        export_settings(command, shim, *session);
+        export_settings(command, *session);
     execvp(command->collector->options->command[0], command->collector->options->command);
     int error = errno;
     _exit(write(error_fd, &error, sizeof error) > 0 && error == ENOENT ? STATUS_NOT_FOUND
@@ -89,9 +89,8 @@ static void become_command(MtCommand *command, const char *shim, const MtSession
 
 bool mt_command_start(MtCommand *command, const MtSession *session)
 {
-    char shim[PATH_MAX];
     int errors[2];
-    if (session && !command->collector->options->perf.only_counts && !find_shim(shim))
+    if (session && !command->collector->options->perf.only_counts && !find_shim(command->shim))
         return false;
     if (pipe2(errors, O_CLOEXEC) != 0 || (command->child = fork()) < 0) {
         mt_notice("cannot run %s: %s", command->collector->options->command[0], strerror(errno));
@@ -99,7 +98,7 @@ bool mt_command_start(MtCommand *command, const MtSession *session)
         return false;
     }
     if (command->child == 0)
-        become_command(command, shim, session, errors[1]);
+        become_command(command, session, errors[1]);
     close(errors[1]);
     int error = 0;
     if (read(errors[0], &error, sizeof error) > 0) {
@@ -129,10 +128,11 @@ static MtProcess *add_unseen_command(MtCommand *command, MtProcess *sampled)
 {
     const char *program = command->collector->options->command[0];
     bool only_counts = command->collector->options->perf.only_counts;
-    if (!only_counts)
-        mt_notice(
-            "cannot see this allocator: %s did not load libmemtrace.so (is it static or setuid?)",
-            program);
+    if (!only_counts) {
+        const char *cause = mt_refusal_explain(program, command->shim);
+        mt_notice("cannot see this allocator: %s did not load libmemtrace.so%s%s", program,
+                  cause ? ": " : "", cause ? cause : "");
+    }
     if (sampled)
         return sampled;
     MtGreeting identity = { .flags = MT_JOIN_MALLOC_IS_NOT_OURS };

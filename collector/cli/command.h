@@ -4,6 +4,7 @@
 #include "collector/base/doorbell.h"
 #include "collector/server/collector.h"
 
+#include <limits.h>
 #include <signal.h>
 
 /* All zeros is no command. */
@@ -14,6 +15,7 @@ typedef struct {
     int status;
     struct sigaction original_actions[MT_CLASSIC_SIGNALS];
     sigset_t original_mask;
+    char shim[PATH_MAX];
 } MtCommand;
 
 /* Remembers the signal settings to give the command. Call it before they are changed. */

@@ -9,6 +9,9 @@ libcollector_a_SOURCES += \
 	collector/cli/dump.h \
 	collector/cli/loop.c \
 	collector/cli/loop.h \
+	collector/cli/main.c \
+	collector/cli/refusal.c \
+	collector/cli/refusal.h \
 	collector/cli/relay.c \
 	collector/cli/relay.h \
 	collector/cli/selftest.c \

@@ -80,6 +80,12 @@ static bool is_told_to_stop(Loop *loop)
     return false;
 }
 
+static bool has_lingered(const Loop *loop)
+{
+    return mt_clock.now_ms - loop->needed_ms >= LINGER_MS &&
+           !mt_snapshots_owe_a_death(&loop->collector->snapshots);
+}
+
 static bool is_finished(Loop *loop)
 {
     bool has_work =
@@ -92,11 +98,12 @@ static bool is_finished(Loop *loop)
     case MT_MODE_STARTED_BY_SHIM:
         if ((mt_viewers_banner(&loop->collector->viewers) || !*loop->collector->options->output) &&
             loop->status.has_served)
-            return mt_clock.now_ms - loop->needed_ms >= LINGER_MS &&
-                   !mt_snapshots_owe_a_death(&loop->collector->snapshots);
+            return has_lingered(loop);
         return !has_work;
     case MT_MODE_STDIO:
-        return !mt_viewers_has_connections(&loop->collector->viewers);
+        return loop->status.has_served
+                   ? has_lingered(loop)
+                   : !has_work && !mt_viewers_has_connections(&loop->collector->viewers);
     default:
         return mt_perf_has_lost_target(&loop->collector->perf) && !has_work &&
                !mt_viewers_banner(&loop->collector->viewers);

@@ -4,18 +4,20 @@
 #include "collector/base/procfs.h"
 #include "collector/base/sockets.h"
 #include "collector/base/state-folder.h"
+#include "collector/cli/arguments.h"
 #include "collector/cli/ask.h"
 #include "collector/cli/command.h"
 #include "collector/cli/dump.h"
 #include "collector/cli/loop.h"
 #include "collector/cli/relay.h"
 #include "collector/cli/selftest.h"
+#include "collector/cli/variables.h"
 #include "collector/ingest/death.h"
 #include "collector/ingest/orphans.h"
 #include "collector/snapshots/store.h"
 
-#include "collector/cli/arguments.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -177,37 +179,79 @@ static int run_command(MtCollector *collector)
 }
 
 /* With no collector running, one that has no processes can still hand out the snapshots. */
-static int serve_snapshots(MtCollector *collector)
+static void serve_snapshots(MtCollector *collector, int viewer_fd)
+{
+    dup2(STDERR_FILENO, STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    Numbers numbers = { 0 };
+    if (!set_up(collector, &numbers))
+        return;
+    mt_notice_keep("no collector is running on the device; it has only snapshots");
+    mt_viewers_adopt(&collector->viewers, viewer_fd);
+    mt_loop_run(collector, &(MtCommand){ 0 });
+}
+
+/* It opens no port, since nobody has asked for one. It outlives the viewer's login. */
+static void collect_for_viewer(MtCollector *collector, int viewer_fd)
+{
+    static MtOptions options;
+    options = *collector->options;
+    options.listen = (MtListen){ .off = true, .port = MT_DEFAULT_PORT };
+    mt_variables_read(&options);
+    collector->options = &options;
+    Numbers numbers = { 0 };
+    if (!set_up(collector, &numbers))
+        return;
+    if (bind_name(collector, mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT })) != 0) {
+        mt_notice("another collector has just started; try again");
+        return;
+    }
+    bind_name(collector, mt_session_name("", &options.listen));
+    mt_state_folder_path();
+    mt_autoclose int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (setsid() < 0 || nowhere < 0 || chdir("/") != 0) {
+        mt_notice("the collector cannot leave the login: %s", strerror(errno));
+        return;
+    }
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(nowhere, fd);
+    mt_notice_keep("no collector was running on the device, so one was started; it sees programs "
+                   "that start from then on");
+    start_work(collector, numbers.token);
+    mt_perf_start(&collector->perf, &options.perf, false);
+    mt_viewers_adopt(&collector->viewers, viewer_fd);
+    mt_loop_run(collector, &(MtCommand){ 0 });
+}
+
+/* Returns a socket to a new process that serves the viewer, or a negative errno. */
+static int start_for_viewer(MtCollector *collector)
 {
     static MtStoredList list;
     mt_store_list(&list);
-    int ends[2];
-    pid_t child = list.count && socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 ? fork() : -1;
-    if (child < 0) {
+    bool wants_other = collector->options->names_collector;
+    if (wants_other && !list.count) {
         mt_notice("no collector is running, and there is no snapshot to be had from %s",
                   mt_state_folder_path());
         return -ESRCH;
     }
+    int ends[2];
+    pid_t child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (child < 0) {
+        mt_notice("no collector is running, and none can be started: %s", strerror(errno));
+        return -EAGAIN;
+    }
     close(ends[child == 0]);
     if (child > 0)
         return ends[1];
-    dup2(STDERR_FILENO, STDIN_FILENO);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    Numbers numbers = { 0 };
-    if (set_up(collector, &numbers)) {
-        mt_notice_keep("no collector is running on the device; it has only snapshots");
-        mt_viewers_adopt(&collector->viewers, ends[0]);
-        mt_loop_run(collector, &(MtCommand){ 0 });
-    }
+    (wants_other ? serve_snapshots : collect_for_viewer)(collector, ends[0]);
     _exit(EXIT_SUCCESS);
 }
 
 static int serve_on_stdio(MtCollector *collector)
 {
-    const MtOptions *options = collector->options;
-    mt_autoclose int fd = mt_ask_for_stream(options);
+    mt_autoclose int fd = mt_ask_for_stream(collector->options);
     if (fd == -ESRCH)
-        fd = serve_snapshots(collector);
+        fd = start_for_viewer(collector);
     return fd < 0 ? MT_EXIT_USAGE : mt_relay(fd);
 }
 

@@ -1,15 +1,17 @@
 #include "collector/cli/selftest.h"
 
 #include "collector/base/autoclose.h"
-#include "collector/base/elf-headers.h"
 #include "collector/base/meminfo.h"
+#include "collector/base/notices.h"
 #include "collector/base/sockets.h"
 #include "collector/base/state-folder.h"
+#include "collector/cli/refusal.h"
 #include "collector/ingest/death.h"
 #include "collector/ingest/registry.h"
 #include "collector/model/stacks.h"
 #include "collector/perf/perf.h"
 #include "collector/scan/freeze.h"
+#include "common/kernel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +24,7 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
-enum { FREEZE_LIMIT_MS = 5000 };
+enum { FREEZE_LIMIT_MS = 5000, COMPLAINT_BYTES = 2048 };
 
 /* Returns `works`. */
 __attribute__((format(printf, 3, 4))) static bool say(bool works, const char *subject,
@@ -38,23 +40,6 @@ __attribute__((format(printf, 3, 4))) static bool say(bool works, const char *su
     return works;
 }
 
-static bool read_file(void *fd, void *out, size_t size, uint64_t offset)
-{
-    return pread(*(int *)fd, out, size, (off_t)offset) == (ssize_t)size;
-}
-
-static bool is_dynamic(const char *path)
-{
-    mt_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
-    static MtElfHeaders elf;
-    for (unsigned i = 0; fd >= 0 && mt_elf_headers_read(read_file, &fd, &elf) && i < elf.count;
-         i++) {
-        if (elf.headers[i].p_type == PT_INTERP)
-            return true;
-    }
-    return false;
-}
-
 /* A harmless program that allocates, and that can take a preloaded library. */
 static char **find_command(void)
 {
@@ -66,22 +51,46 @@ static char **find_command(void)
         { "/usr/bin/jq", "-n", "1" },
     };
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
-        if (is_dynamic(commands[i][0]))
+        if (mt_program_is_dynamic(commands[i][0]))
             return commands[i];
     }
     return NULL;
 }
 
+/* Leaves in `complaints` the start of what the loader, the shim and we wrote to standard error. */
 static void run_quietly(MtCollector *collector, const MtOptions *trial,
-                        int (*run)(MtCollector *collector))
+                        int (*run)(MtCollector *collector), char complaints[COMPLAINT_BYTES])
 {
-    mt_autoclose int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    mt_autoclose int saved_output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    mt_autoclose int saved_errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     mt_autoclose int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (saved < 0 || nowhere < 0 || dup2(nowhere, STDOUT_FILENO) < 0)
+    int ends[2];
+    if (saved_output < 0 || saved_errors < 0 || nowhere < 0 ||
+        pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
         return;
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(ends[1], STDERR_FILENO);
     collector->options = trial;
     run(collector);
-    dup2(saved, STDOUT_FILENO);
+    dup2(saved_output, STDOUT_FILENO);
+    dup2(saved_errors, STDERR_FILENO);
+    ssize_t size = read(ends[0], complaints, COMPLAINT_BYTES - 1);
+    complaints[size > 0 ? size : 0] = '\0';
+    close(ends[0]);
+    close(ends[1]);
+}
+
+static bool explain_failure(const char *program, const MtProcess *process, char *complaints)
+{
+    say(false, "tracing", "%s could not be traced", program);
+    for (char *rest, *line = strtok_r(complaints, "\n", &rest); line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        mt_make_printable(line);
+        printf("%25s %s\n", "", line);
+    }
+    if (process && process->end == MT_END_SIGNAL)
+        printf("%25s it was killed by signal %d\n", "", (int)process->end_code);
+    return false;
 }
 
 static bool is_complete(MtCollector *collector, uint32_t id)
@@ -100,12 +109,14 @@ static bool check_tracing(MtCollector *collector, int (*run)(MtCollector *collec
     trial.command = *options->command ? options->command : find_command();
     if (!trial.command)
         return say(false, "tracing", "found no dynamic program; try memtraced selftest -- COMMAND");
-    run_quietly(collector, &trial, run);
+    char complaints[COMPLAINT_BYTES] = "";
+    run_quietly(collector, &trial, run, complaints);
     const MtProcess *process = collector->model.processes;
     while (process && process->next && process->end == MT_END_EXEC)
         process = process->next;
     if (!process || process->flags & MT_PROCESS_FLAG_HIDDEN_ALLOCATOR)
-        return say(false, "tracing", "%s could not be traced", trial.command[0]);
+        return explain_failure(trial.command[0], process, complaints);
+    fputs(complaints, stderr);
 
     uint64_t count = 0;
     uint64_t complete = 0;
@@ -132,7 +143,7 @@ static void check_ptrace(void)
 {
     pid_t child = fork();
     if (child == 0) {
-        prctl(PR_SET_PTRACER, getppid());
+        prctl(MT_PR_SET_PTRACER, getppid());
         for (;;)
             pause();
     }

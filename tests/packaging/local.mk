@@ -9,10 +9,12 @@ packaging_tests = \
 check-packaging: all
 	$(MAKE) check TESTS='$(packaging_tests)'
 
-# Four whole builds. scripts/test has run the tests, so distcheck runs one of each kind.
+# Many whole builds. scripts/test has run the tests, so distcheck runs one of each kind.
 release-check:
 	$(MAKE) distcheck TESTS='tests/unit/wire.test tests/viewer/test_commands.py'
 	$(MAKE) check-libcs FOREIGN_TARGETS='$(foreign_targets)'
-	$(MAKE) check TESTS=tests/packaging/test_release.py
+	$(MAKE) kits
+	MT_TARGETS='board-armhf board-mipsel board-aarch64' $(MAKE) check TESTS=tests/system/test_deploy.py
+	$(MAKE) check TESTS='tests/packaging/test_portability.py tests/packaging/test_release.py'
 
 PHONY_TARGETS += check-packaging release-check

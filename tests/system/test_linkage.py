@@ -60,3 +60,12 @@ def test_shim_has_no_text_relocations(target):
 @pytest.mark.not_on("x86_64", "foreign")
 def test_collector_needs_libc_alone(target):
     assert needed(target, target.memtraced) == set()
+
+
+@pytest.mark.on("armel glibc")
+def test_nothing_uses_floating_point(target):
+    """The MIPS kits have no routines for it. On this ABI, each use is a call of one."""
+    archives = [target.toolchain.products / f"lib{name}.a"
+                for name in ("collector", "common", "mtunwind")]
+    names = target.toolchain.tool("nm", *archives, target.shim)
+    assert "mt_scan_" in names and not re.findall(r"__aeabi_(?:[df][a-z2]+|u?[il]2[df])\b", names)

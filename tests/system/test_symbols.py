@@ -65,8 +65,8 @@ def test_a_recording_has_exported_names_with_no_set_up(target):
 
 def start_dropbear(target):
     """Returns the lines of an ssh configuration that logs in there, and the port."""
-    root = Path(output_of([SCRIPTS / "boards/unpack", target.arch, "dropbear-bin", "libcrypt1",
-                           "libgmp10", "libtomcrypt1", "libtommath1", "zlib1g"]))
+    root = Path(output_of([SCRIPTS / "boards/unpack", target.toolchain.root.name, "dropbear-bin",
+                           "libcrypt1", "libgmp10", "libtomcrypt1", "libtommath1", "zlib1g"]))
     libraries = [target.install(path) for path in root.glob("**/lib*.so.*") if path.is_symlink()]
     env = {"LD_LIBRARY_PATH": ":".join({str(path.parent) for path in libraries})}
     dropbear, keygen = (target.install(root / "usr" / name)

@@ -1,11 +1,13 @@
 """The window on a collector that misbehaves, on real ones, and on a board."""
 
 import json
+import os
 import re
 
 from harness.board import Board
 from harness.capture import memview
 from harness.job import wait_until
+from harness.paths import BUILD
 from harness.target import Target
 from harness.toolchain import toolchain
 
@@ -161,3 +163,30 @@ def test_a_board_from_connecting_to_the_leaking_line(launch, tmp_path):
     window.click("Overview")
     window.find(f"Allocations: {report['processes'][0]['allocations']:,},", "button")
     assert window.text("not freed") in memview("report", saved).stdout
+
+
+def test_a_device_with_nothing_on_it_is_offered_the_kit(launch, tmp_path, monkeypatch):
+    """The device is this machine, with a folder of the test's in place of /tmp."""
+    kit = tmp_path / "data/memtrace/kits/x86_64"
+    kit.mkdir(parents=True)
+    for name in "libmemtrace.so", "memtraced":
+        (kit / name).symlink_to(BUILD / name)
+    (tmp_path / "device").mkdir()
+    ssh = tmp_path / "ssh"
+    ssh.write_text(f"""#!/bin/bash
+        export HOME={tmp_path}/device PATH=/usr/bin:/bin MEMTRACE_LISTEN=off
+        [[ $* == *--stdio* ]] && echo 'sh: memtraced: not found' >&2 && exit 127
+        while read -r line; do eval "${{line//'/tmp /run /dev/shm'/}}"; done
+    """)
+    ssh.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    window = launch()
+    window.click("Connect to a Device")
+    window.fill("Address", "ssh://root@board")
+    window.find("The Device Has No Collector")
+    window.click("Deploy memtrace")
+    report = window.text("Copied the kit for x86_64")
+    assert f"LD_PRELOAD={tmp_path}/device/libmemtrace.so" in report
+    window.click("Connect", within="Deploy memtrace")
+    window.find("The Device Has No Collector")  # The stand-in for ssh still says so.

@@ -85,6 +85,12 @@ gboolean mv_connect(MvLink *link, const MvOptions *options, GError **error)
     const char *key = mv_options_key(options);
     if (mv_link_connect(link, key, error))
         return TRUE;
+    const char *bare_device = mv_link_needs_deploying(link, *error);
+    if (bare_device) {
+        g_autoptr(GError) failure = g_steal_pointer(error);
+        return mv_usage_error(error, _("%s. To put it there, run: memview deploy %s"),
+                              failure->message, bare_device);
+    }
     if (key || !g_error_matches(*error, MV_LINK_ERROR, MV_LINK_ERROR_KEY))
         return FALSE;
     if (isatty(STDIN_FILENO) && isatty(STDERR_FILENO)) {

@@ -18,6 +18,8 @@ int mv_command_record(const MvOptions *options, char **operands, GError **error)
 int mv_command_run(const MvOptions *options, char **operands, GError **error);
 int mv_command_window(const MvOptions *options, char **operands, GError **error);
 
+extern const MvCommand mv_deploy_command;
+
 /* One line on standard error. */
 void mv_print_message(const char *message);
 /* Takes `lines`. */

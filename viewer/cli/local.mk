@@ -4,6 +4,7 @@ memview_LDADD = $(MVUI_LIB) $(MVCORE_LIBS) $(LIBINTL)
 memview_SOURCES = \
 	viewer/cli/command-annotate.c \
 	viewer/cli/command-check.c \
+	viewer/cli/command-deploy.c \
 	viewer/cli/command-diff.c \
 	viewer/cli/command-events.c \
 	viewer/cli/command-mark.c \

@@ -17,6 +17,7 @@ static const MvCommand *const commands[] = {
     &(const MvCommand){ "run", N_("[-o FILE] -- COMMAND…"),
                         N_("Trace a program on this machine, to a file or in the window"),
                         MV_OPTIONS_OUTPUT | MV_OPTIONS_EVENTS, .run = mv_command_run },
+    &mv_deploy_command,
     &(const MvCommand){ "record", N_("--connect HOST -o FILE"),
                         N_("Save what a device’s collector sends"),
                         MV_OPTIONS_CONNECT | MV_OPTIONS_OUTPUT | MV_OPTIONS_DURATION |

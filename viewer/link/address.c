@@ -24,7 +24,7 @@ static gboolean parse(MvAddress *self, const char *text)
 {
     if (g_str_has_prefix(text, MV_SSH_PREFIX)) {
         self->is_stdio = TRUE;
-        self->command = mv_ssh_arguments(text + strlen(MV_SSH_PREFIX));
+        self->command = mv_ssh_arguments(text + strlen(MV_SSH_PREFIX), mv_ssh_collector_command);
     } else if (g_str_has_prefix(text, MV_COMMAND_PREFIX)) {
         const char *line = text + strlen(MV_COMMAND_PREFIX);
         const char *words[] = { "/bin/sh", "-c", line, NULL };

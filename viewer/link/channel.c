@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KEPT_TEXT_BYTES = 600, EXIT_WAIT_MS = 500, EXIT_POLL_MS = 5 };
+enum { KEPT_TEXT_BYTES = 600, EXIT_WAIT_MS = 500, EXIT_POLL_MS = 5, STATUS_NOT_FOUND = 127 };
 
 struct MvChannel {
     int fd;
@@ -119,6 +119,35 @@ void mv_channel_send(MvChannel *self, const void *data, gsize bytes)
         shutdown(self->fd, SHUT_WR);
 }
 
+static void wait_for(MvChannel *self, GIOCondition condition, int limit_ms,
+                     GCancellable *cancellable)
+{
+    GPollFD fds[] = { { self->fd, condition, 0 }, { self->stderr_fd, G_IO_IN, 0 }, { -1, 0, 0 } };
+    gboolean can_wake = g_cancellable_make_pollfd(cancellable, &fds[2]);
+    g_poll(fds, G_N_ELEMENTS(fds), limit_ms);
+    if (can_wake)
+        g_cancellable_release_fd(cancellable);
+    if (fds[1].revents)
+        read_errors(self);
+}
+
+gboolean mv_channel_send_all(MvChannel *self, const void *data, gsize bytes,
+                             GCancellable *cancellable)
+{
+    gsize sent = 0;
+    while (sent < bytes && !g_cancellable_is_cancelled(cancellable)) {
+        gssize count =
+            send(self->fd, (const char *)data + sent, bytes - sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (count >= 0)
+            sent += count;
+        else if (errno == EAGAIN || errno == EINTR)
+            wait_for(self, G_IO_OUT, -1, cancellable);
+        else
+            break;
+    }
+    return sent == bytes;
+}
+
 gssize mv_channel_receive(MvChannel *self, void *buffer, gsize bytes, gint64 deadline_us,
                           GCancellable *cancellable)
 {
@@ -129,13 +158,7 @@ gssize mv_channel_receive(MvChannel *self, void *buffer, gsize bytes, gint64 dea
         gint64 left_us = deadline_us - g_get_monotonic_time();
         if (left_us <= 0)
             break;
-        GPollFD fds[] = { { self->fd, G_IO_IN, 0 }, { self->stderr_fd, G_IO_IN, 0 }, { -1, 0, 0 } };
-        gboolean can_wake = g_cancellable_make_pollfd(cancellable, &fds[2]);
-        g_poll(fds, G_N_ELEMENTS(fds), (int)(left_us / G_TIME_SPAN_MILLISECOND + 1));
-        if (can_wake)
-            g_cancellable_release_fd(cancellable);
-        if (fds[1].revents)
-            read_errors(self);
+        wait_for(self, G_IO_IN, (int)(left_us / G_TIME_SPAN_MILLISECOND + 1), cancellable);
     }
     return -1;
 }
@@ -167,4 +190,9 @@ char *mv_channel_dup_complaint(MvChannel *self)
     if (WIFSIGNALED(self->status))
         return g_strdup_printf(_("the command was killed by signal %d"), WTERMSIG(self->status));
     return g_strdup_printf(_("the command ended with status %d"), WEXITSTATUS(self->status));
+}
+
+gboolean mv_channel_lacks_program(const MvChannel *self)
+{
+    return WIFEXITED(self->status) && WEXITSTATUS(self->status) == STATUS_NOT_FOUND;
 }

@@ -15,6 +15,10 @@ void mv_channel_free(MvChannel *self);
 /* Never blocks. A failure shows in the next read. */
 void mv_channel_send(MvChannel *self, const void *data, gsize bytes);
 
+/* Blocks until all is sent. Returns FALSE if the other end has gone, or if it is cancelled. */
+gboolean mv_channel_send_all(MvChannel *self, const void *data, gsize bytes,
+                             GCancellable *cancellable);
+
 /* Returns the count, 0 if the other end has gone, or -1 at `deadline_us` or if it is cancelled. */
 gssize mv_channel_receive(MvChannel *self, void *buffer, gsize bytes, gint64 deadline_us,
                           GCancellable *cancellable);
@@ -25,3 +29,6 @@ void mv_channel_note_text(MvChannel *self, const void *text, gsize bytes);
 /* Call it after the other end has gone. Returns the command's last message, or else its exit status
  * if that is not 0. */
 char *mv_channel_dup_complaint(MvChannel *self);
+
+/* Call it after that. Whether the command ended as a shell does that lacks a program. */
+gboolean mv_channel_lacks_program(const MvChannel *self);

@@ -130,6 +130,8 @@ static gboolean receive_bytes(MvConnection *self, Inbox *inbox, gint64 deadline_
     if (!self->has_stream)
         mv_channel_note_text(self->channel, inbox->buffer, kept);
     g_autofree char *complaint = mv_channel_dup_complaint(self->channel);
+    if (complaint && mv_channel_lacks_program(self->channel))
+        return fail(error, MV_LINK_ERROR, MV_LINK_ERROR_ABSENT, complaint);
     if (complaint)
         return fail(error, G_IO_ERROR, G_IO_ERROR_FAILED, complaint);
     return fail(error, MV_LINK_ERROR, MV_LINK_ERROR_LOST, _("it closed the connection"));

@@ -12,6 +12,7 @@ typedef enum {
     MV_LINK_ERROR_KEY,      /* The key is wrong or missing. */
     MV_LINK_ERROR_LOST,     /* Closed, silent or garbled. */
     MV_LINK_ERROR_REPLACED, /* Another collector has taken the address. */
+    MV_LINK_ERROR_ABSENT,   /* The command did not find its program. */
 } MvLinkError;
 
 enum { MV_MAX_RECORD_BYTES = MT_MAX_REQUEST_BYTES - MT_MAX_CHUNK_HEADER_BYTES };

@@ -2,6 +2,7 @@
 #include "common/perf-format.h"
 #include "viewer/link/keys.h"
 #include "viewer/link/link-private.h"
+#include "viewer/link/ssh.h"
 
 #include <glib/gi18n.h>
 
@@ -225,4 +226,13 @@ gboolean mv_link_connect(MvLink *self, const char *key, GError **error)
         mv_keys_forget(self->address->name);
     mv_devices_remember(self->address);
     return TRUE;
+}
+
+const char *mv_link_needs_deploying(const MvLink *self, const GError *error)
+{
+    const char *name = self->address->name;
+    return g_error_matches(error, MV_LINK_ERROR, MV_LINK_ERROR_ABSENT) &&
+                   g_str_has_prefix(name, MV_SSH_PREFIX)
+               ? &name[strlen(MV_SSH_PREFIX)]
+               : NULL;
 }

@@ -76,3 +76,7 @@ char *mv_link_fetch_snapshot(MvLink *self, const MvSnapshot *snapshot, GCancella
 /* Asks the collector for exact totals and the end of the stream. */
 void mv_link_finish(MvLink *self);
 void mv_link_cancel(MvLink *self);
+
+/* If connecting failed with `error` because the device has no memtraced, and memview could put one
+ * there, returns its [USER@]HOST[:PORT]. */
+const char *mv_link_needs_deploying(const MvLink *self, const GError *error);

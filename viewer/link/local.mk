@@ -5,12 +5,16 @@ libmvcore_a_SOURCES += \
 	viewer/link/channel.h \
 	viewer/link/connection.c \
 	viewer/link/connection.h \
+	viewer/link/deploy.c \
+	viewer/link/deploy.h \
 	viewer/link/device-files.c \
 	viewer/link/device-files.h \
 	viewer/link/fetcher.c \
 	viewer/link/fetcher.h \
 	viewer/link/keys.c \
 	viewer/link/keys.h \
+	viewer/link/kit.c \
+	viewer/link/kit.h \
 	viewer/link/launch.c \
 	viewer/link/launch.h \
 	viewer/link/link-private.h \
@@ -21,6 +25,8 @@ libmvcore_a_SOURCES += \
 	viewer/link/offers.h \
 	viewer/link/primitives.c \
 	viewer/link/primitives.h \
+	viewer/link/remote-shell.c \
+	viewer/link/remote-shell.h \
 	viewer/link/requests.c \
 	viewer/link/requests.h \
 	viewer/link/snapshots.c \

@@ -4,11 +4,12 @@
 
 #define LETTERS_AND_DIGITS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 
-/* The login shell may be of any kind. Anyone can leave a program in /tmp, so it must be the user's
- * own. */
-static const char remote_command[] = "sh -c 'PATH=$PATH:/usr/local/bin; "
-                                     "[ -O /tmp/memtraced ] && PATH=$PATH:/tmp; "
-                                     "exec memtraced --stdio'";
+/* The login shell may be of any kind. A deployed collector comes before an installed one, and
+ * since anyone can leave a program in /tmp, it must be the user's own. */
+const char mv_ssh_collector_command[] =
+    "sh -c 'PATH=$PATH:/usr/local/bin; for d in " MV_SSH_FOLDERS "; do "
+    "[ -h \"$d/memtraced\" ] || { [ -O \"$d/memtraced\" ] && PATH=$d && break; }; done; "
+    "exec memtraced --stdio'";
 
 /* ssh would take a leading dash for an option, and may paste a name into a ProxyCommand. */
 static gboolean is_plain(const char *name, const char *allowed)
@@ -22,7 +23,7 @@ static void add_option(GPtrArray *arguments, const char *option, char *value)
     g_ptr_array_add(arguments, value);
 }
 
-GStrv mv_ssh_arguments(const char *destination)
+GStrv mv_ssh_arguments(const char *destination, const char *remote_command)
 {
     g_autofree char *text = g_strdup(destination);
     if (g_str_has_suffix(text, "/"))

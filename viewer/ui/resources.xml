@@ -3,6 +3,7 @@
   <gresource prefix="/memview">
     <file>capture-page.ui</file>
     <file>dialogs/connect-dialog.ui</file>
+    <file>dialogs/deploy-dialog.ui</file>
     <file>dialogs/places-editor.ui</file>
     <file>dialogs/preferences.ui</file>
     <file>dialogs/run-dialog.ui</file>

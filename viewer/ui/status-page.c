@@ -33,6 +33,8 @@ static const struct {
     [MV_STATUS_LOADING] = { "document-open-symbolic", N_("Loading…"), "cancel" },
     [MV_STATUS_CONNECTING] = { "network-transmit-receive-symbolic", N_("Connecting…"), "cancel" },
     [MV_STATUS_NEEDS_KEY] = { "dialog-password-symbolic", N_("Enter the Device’s Key"), "key" },
+    [MV_STATUS_NEEDS_DEPLOYING] = { "folder-download-symbolic", N_("The Device Has No Collector"),
+                                    "deploy" },
     [MV_STATUS_UNREACHABLE] = { "network-offline-symbolic", N_("Could Not Connect"), "retry" },
     [MV_STATUS_FAILED] = { "dialog-error-symbolic", N_("Nothing to Show"), "start" },
 };

@@ -67,6 +67,14 @@ static void retry(MvWindow *self)
         connect_with_key(self, self->last_address, typed);
 }
 
+static void deploy(MvWindow *self)
+{
+    g_autoptr(MvWindow) kept = g_object_ref(self);
+    g_autofree char *address = g_strdup(self->last_address);
+    if (address && mv_run_deployment(GTK_WINDOW(kept), address))
+        connect_with_key(self, address, NULL);
+}
+
 static void run_program(MvWindow *self)
 {
     g_auto(GStrv) command = mv_ask_for_command(GTK_WINDOW(self));
@@ -226,6 +234,7 @@ void mv_window_add_actions(MvWindow *self)
         { "connect-to", G_CALLBACK(connect_to), "ay" },
         { "forget-device", G_CALLBACK(forget_device), "ay" },
         { "retry", G_CALLBACK(retry), NULL },
+        { "deploy", G_CALLBACK(deploy), NULL },
         { "run", G_CALLBACK(run_program), NULL },
         { "cancel", G_CALLBACK(cancel), NULL },
         { "save", G_CALLBACK(save), NULL },

@@ -47,6 +47,8 @@ static void refresh(MvWindow *self)
         show_status(self, MV_STATUS_CONNECTING, mv_feed_get_name(self->feed), 0);
     } else if (state == MV_FEED_NEEDS_KEY) {
         show_status(self, MV_STATUS_NEEDS_KEY, problem, 0);
+    } else if (state == MV_FEED_NEEDS_DEPLOYING) {
+        show_status(self, MV_STATUS_NEEDS_DEPLOYING, problem, 0);
     } else if (state == MV_FEED_FAILED) {
         show_status(self, mv_feed_is_device(self->feed) ? MV_STATUS_UNREACHABLE : MV_STATUS_FAILED,
                     problem, 0);

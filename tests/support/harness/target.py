@@ -101,6 +101,7 @@ class Target:
         variables = self._environment(env or {})
         prefix = self.emulator
         if prefix:
+            prefix += self.toolchain.emulator_options
             for name in [name for name in variables if name.startswith("LD_")]:
                 prefix += ["-E", f"{name}={variables.pop(name)}"]
         streams = self.folder / f"job-{next(self._serials)}"

@@ -63,6 +63,7 @@ class Toolchain:
         self.libc = settings["libc"]
         self.triplet = settings["triplet"]
         self.emulator = settings["emulator"]
+        self.emulator_options: list[str] = []  # Not for a collector that the shim starts.
         self.root = Path(settings["root"])
         self.cc = settings["cc"].split()
         self.cxx = settings["cxx"].split()
@@ -76,8 +77,9 @@ class Toolchain:
 
     @functools.cached_property
     def products(self) -> Path:
-        """The folder with libmemtrace.so and memtraced. All the libcs of an ABI share them."""
-        if self.name == self.arch:
+        """The folder with libmemtrace.so and memtraced. All the libcs of an ABI share them, but
+        for this machine's musl, which stands for the compilers that build the kits."""
+        if self.name in (self.arch, "x86_64-musl"):
             return self.build()
         # A root that is not Debian 12's cannot run that release's dynamic collector.
         if self.is_foreign and self.emulator:

@@ -11,6 +11,9 @@ char *mv_ask_for_path(GtkWindow *parent, const char *title, GtkFileChooserAction
 /* Stores the symbol paths for the address. `key` is NULL if none was typed. */
 char *mv_ask_for_device(GtkWindow *parent, const char *suggestion, char **key);
 
+/* Deploys to an ssh:// address and shows how that went. Returns whether to connect now. */
+gboolean mv_run_deployment(GtkWindow *parent, const char *address);
+
 GStrv mv_ask_for_command(GtkWindow *parent);
 
 void mv_edit_preferences(GtkWindow *parent);

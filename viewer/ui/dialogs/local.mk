@@ -1,5 +1,6 @@
 libmvui_a_SOURCES += \
 	viewer/ui/dialogs/connect-dialog.c \
+	viewer/ui/dialogs/deploy-dialog.c \
 	viewer/ui/dialogs/dialogs.c \
 	viewer/ui/dialogs/dialogs.h \
 	viewer/ui/dialogs/places-editor.c \
@@ -9,6 +10,7 @@ libmvui_a_SOURCES += \
 
 UI_RESOURCES += \
 	viewer/ui/dialogs/connect-dialog.ui \
+	viewer/ui/dialogs/deploy-dialog.ui \
 	viewer/ui/dialogs/places-editor.ui \
 	viewer/ui/dialogs/preferences.ui \
 	viewer/ui/dialogs/run-dialog.ui \

@@ -63,8 +63,12 @@ static gpointer run_link(gpointer data)
     g_autoptr(GError) error = NULL;
     MvLink *link = mv_remote_get_link(self->remote);
     if (!mv_link_connect(link, self->key, &error)) {
-        gboolean is_key = g_error_matches(error, MV_LINK_ERROR, MV_LINK_ERROR_KEY);
-        announce(self, is_key ? MV_FEED_NEEDS_KEY : MV_FEED_FAILED, error->message);
+        MvFeedState state = MV_FEED_FAILED;
+        if (g_error_matches(error, MV_LINK_ERROR, MV_LINK_ERROR_KEY))
+            state = MV_FEED_NEEDS_KEY;
+        else if (mv_link_needs_deploying(link, error))
+            state = MV_FEED_NEEDS_DEPLOYING;
+        announce(self, state, error->message);
         return NULL;
     }
     announce(self, MV_FEED_RECORDING, NULL);

@@ -8,6 +8,7 @@
 typedef enum {
     MV_FEED_CONNECTING,
     MV_FEED_NEEDS_KEY,
+    MV_FEED_NEEDS_DEPLOYING,
     MV_FEED_FAILED, /* Before anything was recorded. */
     MV_FEED_RECORDING,
     MV_FEED_LINK_LOST,

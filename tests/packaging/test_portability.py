@@ -1,0 +1,92 @@
+"""The kits on the poorest processors, and builds with other tools than Debian 12's. This is slow,
+and needs `make kits` and micromamba."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from harness.capture import Capture
+from harness.paths import PROGRAMS
+from harness.toolchain import target_table, toolchain
+from project import BUILD, TOP, run
+
+JOBS = f"-j{os.cpu_count()}"
+# The two calls that came between the headers of Linux 2.6.32 and those of 3.2.
+CALLS_OF_3_2 = "-D__NR_prlimit64=302 -D__NR_process_vm_readv=310"
+
+
+def trace_known(target, products, folder, cpu=()):
+    """Requires exact figures of known.c, with the two files in `products`."""
+    tools = toolchain(target)
+    program = tools.compile(PROGRAMS / "known.c", [], "known")
+    variables = {"MEMTRACE_OUTPUT": str(folder / "out"), "MEMTRACE_STATE": str(folder)}
+    preload = f"LD_PRELOAD={products}/libmemtrace.so"
+    if tools.emulator:
+        emulator = [shutil.which(tools.emulator), *cpu, "-L", str(tools.root)]
+        variables["MEMTRACE_COLLECTOR"] = " ".join([*emulator, f"{products}/memtraced"])
+        command = [*emulator, "-E", preload, program]
+    else:
+        command = ["env", preload, program]
+    assert run("sh", "-c", '"$@"; echo $?; flock "$MEMTRACE_OUTPUT" true', "sh", *command,
+               env=variables) == "5\n"
+    process = Capture(folder / "out").process()
+    assert (process["allocations"], process["live_bytes"]) == (1115, 7400)
+    assert process["complete_stack_share"] == 1 and process["scan"]
+
+
+def build_device_side(folder, *options):
+    run(TOP / "scripts/configure-in", folder, "--disable-viewer", "--without-zstd", *options)
+    run("make", JOBS, "all", "kit", cwd=folder)
+    return folder / "kit"
+
+
+def fetch(folder, *packages):
+    run("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *packages)
+    return folder
+
+
+@pytest.mark.parametrize("target", [name for name in target_table() if "2.17" not in name])
+def test_kit_traces_its_abi(target, tmp_path):
+    trace_known(target, BUILD / "kits" / toolchain(target).arch, tmp_path)
+
+
+@pytest.mark.parametrize("target, cpu", [("mipsel-musl", "4Kc"), ("armel", "arm926")])
+def test_kit_needs_no_fpu_and_no_newer_processor(target, cpu, tmp_path):
+    trace_known(target, BUILD / "kits" / toolchain(target).arch, tmp_path, ["-cpu", cpu])
+
+
+def test_gcc_7_with_glibc_2_17_and_old_kernel_headers(tmp_path):
+    compiler = fetch(tmp_path / "gcc", "gcc_impl_linux-64=7", "sysroot_linux-64=2.17")
+    [headers] = fetch(tmp_path / "headers", "kernel-headers_linux-64=2.6.32").glob("*/sysroot")
+    kit = build_device_side(tmp_path / "build", f"CC={compiler}/bin/x86_64-conda-linux-gnu-gcc",
+                            f"CPPFLAGS=-isystem {headers}/usr/include {CALLS_OF_3_2}")
+    for target in "x86_64", "x86_64-musl":
+        trace_known(target, kit, tmp_path)
+
+
+def test_clang_with_hardening(tmp_path):
+    kit = build_device_side(tmp_path / "build", "--enable-werror", "CC=clang",
+                            "CFLAGS=-O2 -fstack-protector-strong -D_FORTIFY_SOURCE=2")
+    for target in "x86_64", "x86_64-musl":
+        trace_known(target, kit, tmp_path)
+
+
+def test_uclibc_toolchain(tmp_path):
+    tools = toolchain("armhf-uclibc")
+    kit = build_device_side(tmp_path / "build", f"--host={tools.triplet}",
+                            f"CC={' '.join(tools.cc)}")
+    for target in "armhf-uclibc", "armhf":
+        trace_known(target, kit, tmp_path)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for chroot")
+def test_memview_builds_on_debian_13(tmp_path):
+    """It has GCC 14 and Capstone 5."""
+    wanted = re.search(r"\[build\]\n(.*?)\n\n", (TOP / "scripts/packages").read_text(), re.S)[1]
+    root = tmp_path / "root"
+    run(TOP / "scripts/boards/release", "trixie", root, *wanted.split())
+    run("make", "distdir", f"distdir={root}/source", cwd=BUILD)
+    run("chroot", root, "sh", "-ec", "cd /source; ./configure --enable-werror CFLAGS=-O1; "
+        f"make {JOBS} memview; ./memview report tests/captures/v2-mipsel-growth.memtrace")
