@@ -1,6 +1,6 @@
 /* The text report's part on what each mark left behind. */
 #include "viewer/analysis/describe/describe.h"
-#include "viewer/analysis/frames/frame-names.h"
+#include "viewer/analysis/frames/own-frame.h"
 #include "viewer/base/text.h"
 #include "viewer/report/findings-text.h"
 #include "viewer/report/report-stacks.h"
@@ -9,17 +9,14 @@
 
 enum { MAX_GENERATIONS = 12, MAX_GENERATION_STACKS = 3 };
 
-/* One line: the innermost frame outside the runtimes. */
+/* One line: the first frame that is the user's. */
 static void write_survivors(const MvSurvivors *row, const MvFrameFilter *frame_filter, FILE *out)
 {
     g_autoptr(GArray) stack = mv_frame_filter_stack(frame_filter, row->node);
-    guint chosen = 0;
-    while (chosen < stack->len &&
-           mv_frame_is_runtime(g_array_index(stack, MvStackFrame, chosen).frame))
-        chosen++;
     g_autofree char *bytes = mv_format_bytes(row->bytes);
     fprintf(out, "    %10s  ", bytes);
-    mv_write_frame(&g_array_index(stack, MvStackFrame, chosen < stack->len ? chosen : 0), out);
+    mv_write_frame(&g_array_index(stack, MvStackFrame, mv_find_own_index(frame_filter, stack)),
+                   out);
 }
 
 static void write_generation(const MvGeneration *generation, const GArray *marks,

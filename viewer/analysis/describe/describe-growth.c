@@ -2,6 +2,7 @@
 #include "viewer/analysis/frames/frame-names.h"
 #include "viewer/base/text.h"
 
+#include "viewer/analysis/frames/own-frame.h"
 #include <glib/gi18n.h>
 
 static const char *const confidences[] = {
@@ -106,7 +107,7 @@ char *mv_describe_rises(const MvGrower *grower)
 }
 
 /* The innermost frame of the stack that is not the runtime's, if it has one. */
-static const MvFrame *find_own_frame(guint32 node, const MvFrameFilter *frame_filter)
+static const MvFrame *find_first_caller(guint32 node, const MvFrameFilter *frame_filter)
 {
     g_autoptr(GArray) stack = mv_frame_filter_stack(frame_filter, node);
     guint index = 0;
@@ -119,7 +120,7 @@ static const MvFrame *find_own_frame(guint32 node, const MvFrameFilter *frame_fi
 static char *describe_group(const MvGrower *grower, const MvFrameFilter *frame_filter)
 {
     g_autofree char *count = mv_format_count(grower->stack_count);
-    const MvFrame *outer = find_own_frame(grower->outer_node, frame_filter);
+    const MvFrame *outer = mv_find_own_frame(frame_filter, grower->outer_node);
     if (!*outer->module)
         return g_strdup_printf(_("%s stacks grow together. This is the heaviest:"), count);
     g_autofree char *caller = mv_shorten_function(outer->name);
@@ -132,7 +133,7 @@ static char *describe_group(const MvGrower *grower, const MvFrameFilter *frame_f
 
 static char *describe_pool(const MvGrower *grower, const MvFrameFilter *frame_filter)
 {
-    const char *module = find_own_frame(grower->node, frame_filter)->module;
+    const char *module = find_first_caller(grower->node, frame_filter)->module;
     for (gsize i = 0; i < G_N_ELEMENTS(pools); i++) {
         if (g_str_has_prefix(module, pools[i].module))
             return g_strdup_printf(_("A pool in these mappings hides the blocks. Run the program "

@@ -5,11 +5,26 @@
 
 enum { BRIEF_NAME_BYTES = 40 };
 
+/* The name of a function template starts with its result type. */
+static gboolean is_in_standard_library(const char *name)
+{
+    const char *start = name;
+    int depth = 0;
+    for (const char *next = name; *next && (depth || *next != '('); next++) {
+        if (!depth && g_str_has_prefix(next, "operator"))
+            break;
+        depth += (*next == '<') - (*next == '>');
+        if (*next == ' ' && !depth)
+            start = next + 1;
+    }
+    return g_str_has_prefix(start, "std::") || g_str_has_prefix(start, "__gnu_cxx::");
+}
+
 gboolean mv_frame_is_system(const MvFrame *frame)
 {
     const char *file = frame->file ? frame->file : "";
     return mv_frame_is_runtime(frame) || strstr(file, "/include/c++/") ||
-           g_str_has_prefix(file, "/rustc/") || g_str_has_prefix(frame->name, "std::");
+           g_str_has_prefix(file, "/rustc/") || is_in_standard_library(frame->name);
 }
 
 /* The parenthesis that opens the last list, if no more than qualifiers follow that. */

@@ -1,6 +1,7 @@
 #include "viewer/analysis/frames/frame-filter.h"
 
 #include "viewer/analysis/frames/frame-names.h"
+#include "viewer/analysis/frames/wrappers.h"
 
 /* About the whole stack that ends in a node. */
 typedef struct {
@@ -18,6 +19,7 @@ struct MvFrameFilter {
     GStrv hidden;
     GStrv wrappers;
     gboolean folds_wrappers;
+    MvWrappers *found_wrappers; /* May be NULL. */
 
     Verdict *verdicts;  /* By node. */
     GHashTable *frames; /* The role of each that was met, and the flags below. */
@@ -52,9 +54,20 @@ void mv_frame_filter_free(MvFrameFilter *self)
     g_free(self->focus);
     g_strfreev(self->hidden);
     g_strfreev(self->wrappers);
+    mv_wrappers_free(self->found_wrappers);
     g_free(self->verdicts);
     g_hash_table_unref(self->frames);
     g_free(self);
+}
+
+void mv_frame_filter_find_wrappers(MvFrameFilter *self, const MvCapture *capture)
+{
+    self->found_wrappers = mv_wrappers_find(capture);
+}
+
+gboolean mv_frame_filter_acts_as_wrapper(const MvFrameFilter *self, guint32 node)
+{
+    return self->found_wrappers && mv_wrappers_contain(self->found_wrappers, node);
 }
 
 static gboolean matches_any(GStrv patterns, const MvFrame *frame)

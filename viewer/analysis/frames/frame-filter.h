@@ -26,7 +26,12 @@ MvFrameFilter *mv_frame_filter_new(const MvFrameFilterRules *rules, const MvNode
                                    MvResolver *resolver);
 void mv_frame_filter_free(MvFrameFilter *self); /* Accepts NULL. */
 
+/* Finds the functions that act as wrappers in the capture, whatever their names are. They stay in
+ * the stacks. Call it at most once, before any other thread has the filter. */
+void mv_frame_filter_find_wrappers(MvFrameFilter *self, const MvCapture *capture);
+
 /* Any thread may call these. */
+gboolean mv_frame_filter_acts_as_wrapper(const MvFrameFilter *self, guint32 node);
 MvFrameRole mv_frame_filter_role(const MvFrameFilter *self, const MvFrame *frame);
 /* An MvStackFrame for each frame that is shown, innermost first. There is always at least one. Free
  * the array. */

@@ -7,6 +7,8 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/frames/frame-filter.h \
 	viewer/analysis/frames/frame-names.c \
 	viewer/analysis/frames/frame-names.h \
+	viewer/analysis/frames/own-frame.c \
+	viewer/analysis/frames/own-frame.h \
 	viewer/analysis/frames/resolver-modules.c \
 	viewer/analysis/frames/resolver-private.h \
 	viewer/analysis/frames/resolver.c \
@@ -17,4 +19,6 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/frames/suppressor.c \
 	viewer/analysis/frames/suppressor.h \
 	viewer/analysis/frames/valgrind-entry.c \
-	viewer/analysis/frames/valgrind-entry.h
+	viewer/analysis/frames/valgrind-entry.h \
+	viewer/analysis/frames/wrappers.c \
+	viewer/analysis/frames/wrappers.h

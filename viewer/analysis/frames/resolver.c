@@ -161,7 +161,7 @@ GArray *mv_resolver_stack(MvResolver *self, guint32 id)
         const MvNode *node = mv_nodes_get(self->capture->nodes, id);
         MvFrames frames = mv_resolver_frames(self, id);
         for (guint i = 0; i < frames.count; i++) {
-            MvStackFrame entry = { &frames.frames[i], node->how == MT_HOW_SCAN };
+            MvStackFrame entry = { &frames.frames[i], node->how == MT_HOW_SCAN, id };
             g_array_append_val(stack, entry);
         }
         id = node->parent;

@@ -41,6 +41,7 @@ MvFrames mv_resolver_frames_at(MvResolver *self, guint32 module, guint64 address
 typedef struct {
     const MvFrame *frame;
     gboolean is_guessed;
+    guint32 node; /* The frames that were inlined in one call share it. */
 } MvStackFrame;
 
 /* MvStackFrame for the whole stack that ends in `node`, innermost first. Free the array. */

@@ -51,6 +51,8 @@ MvResult *mv_result_new(const MvQuery *query, MvCapture *capture)
     self->missed_processes = capture->missed_processes;
     self->is_complete = !self->is_cut && !self->missed_processes;
     self->frame_filter = mv_query_new_frame_filter(query, capture);
+    if (self->frame_filter)
+        mv_frame_filter_find_wrappers(self->frame_filter, capture);
     self->events = g_array_new(FALSE, FALSE, sizeof(MvEventResult));
     g_array_set_clear_func(self->events, clear_event_result);
     self->device = capture->device;

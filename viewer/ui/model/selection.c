@@ -1,6 +1,7 @@
 #include "viewer/ui/model/selection.h"
 
 #include "viewer/analysis/frames/frame-display.h"
+#include "viewer/analysis/frames/own-frame.h"
 
 enum { LEAST_FOLLOWED_PERCENT = 5, MAX_FOLLOWED_CALLERS = 32 };
 
@@ -23,10 +24,7 @@ MvSelection *mv_selection_new_for_stack(MvResult *result, guint32 node, MvMetric
                                         char *summary)
 {
     MvSelection *self = selection_new(result, node, metric, summary);
-    for (guint i = self->stack->len; i--;) {
-        if (!mv_frame_is_system(frame_at(self->stack, i)) && *frame_at(self->stack, i)->module)
-            self->index = i;
-    }
+    self->index = mv_find_own_index(result->frame_filter, self->stack);
     return self;
 }
 

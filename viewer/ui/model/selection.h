@@ -14,7 +14,7 @@ typedef struct {
     char *summary;      /* Its cost, in words. May be NULL. */
 } MvSelection;
 
-/* These take `summary`. The first selects the innermost frame that is not the system's. */
+/* These take `summary`. The first selects the first frame that is the user's to fix. */
 MvSelection *mv_selection_new_for_stack(MvResult *result, guint32 node, MvMetric metric,
                                         char *summary);
 MvSelection *mv_selection_new_for_row(const MvRow *row, gboolean is_bottom_up, MvMetric metric,
