@@ -6,6 +6,7 @@ static void clear_process_result(gpointer data)
     g_array_unref(process->threads);
     g_array_unref(process->breaks);
     mv_leaks_clear(&process->leaks);
+    mv_holders_clear(&process->holders);
     mv_growth_clear(&process->growth);
     mv_generations_clear(&process->generations);
 }

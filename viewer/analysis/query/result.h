@@ -4,7 +4,7 @@
 
 #include "viewer/analysis/growth/device-growth.h"
 #include "viewer/analysis/holders/generations.h"
-#include "viewer/analysis/holders/leaks.h"
+#include "viewer/analysis/holders/holders.h"
 #include "viewer/analysis/query/perf-events.h"
 #include "viewer/analysis/query/query.h"
 
@@ -39,6 +39,7 @@ typedef struct {
     GArray *threads;          /* MvThreadResult */
     GArray *breaks;           /* MvBreak, most first. */
     MvLeaks leaks;
+    MvHolders holders;
     MvGrowth growth;
     MvGenerations generations;
     const MvResidency *residency;           /* The latest by the range's end, or NULL. */

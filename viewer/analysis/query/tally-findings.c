@@ -51,6 +51,7 @@ void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult 
     guint64 to_tick = mv_query_filters_blocks(&result->query) ? 0 : result->query.to_tick;
     mv_leaks_init(&out->leaks, process, chosen, to_tick, &result->suppressor);
     tally_leaks(result, out);
+    mv_holders_init(&out->holders, process, to_tick, result->query.resolver, result->frame_filter);
     const MvGrowthQuery query = { result->capture->nodes,  result->frame_filter,
                                   &result->suppressor,     chosen,
                                   result->query.from_tick, to_tick };
