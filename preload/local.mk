@@ -19,7 +19,7 @@ EXTRA_DIST += preload/exports.map preload/layers
 include_HEADERS = preload/memtrace.h
 
 # On a device, what does not run for each allocation is built for size.
-shim_hot = bounds call heap nodes sampling send stack-cache walk
+shim_hot = bounds call heap nodes sampling send stack-cache walk zero
 $(filter-out $(foreach name,$(shim_hot),%/libmemtrace_so-$(name).o),$(libmemtrace_so_OBJECTS)): \
 	override CFLAGS := $(COLD_CFLAGS)
 

@@ -80,9 +80,9 @@ MT_HOT bool allocate(Run *run, const MtMessage *message, uintptr_t address, MtBl
     const uint32_t shim_thread = READ_ONCE(message->thread);
     const uint32_t shim_node = READ_ONCE(message->node);
     const size_t size = (size_t)READ_ONCE(message->size);
-    if (UNLIKELY(size >= MT_CELL_SIZES) || UNLIKELY(address % MT_CELL_ALIGNMENT) ||
-        UNLIKELY(!page->free_cell) || UNLIKELY(page->index[mt_granule_of(address)]) ||
-        UNLIKELY(shim_node >= run->node_count) ||
+    if (UNLIKELY(size / MT_CELL_SIZES | address % MT_CELL_ALIGNMENT |
+                 page->index[mt_granule_of(address)]) ||
+        UNLIKELY(!page->free_cell) || UNLIKELY(shim_node >= run->node_count) ||
         (UNLIKELY(shim_thread != run->shim_thread) && !switch_writer(run, shim_thread)))
         return false;
     uint32_t id = run->nodes[shim_node].site_plus_one - 1;
@@ -105,7 +105,6 @@ MT_HOT bool allocate(Run *run, const MtMessage *message, uintptr_t address, MtBl
     site->allocations++;
     site->allocated_bytes += size;
     site->live_blocks++;
-    site->unfreed++;
     site->live_bytes += size;
     if (run->next_event)
         run->next_event = mt_events_put_short(
@@ -121,7 +120,6 @@ MT_HOT void book_release(Run *run, MtSite *site, uintptr_t address, uint32_t siz
 {
     run->headroom_bytes += (int32_t)size;
     site->live_blocks--;
-    site->unfreed--;
     site->live_bytes -= size;
     /* Whether a block is temporary is hard to predict, so this has no branch. */
     uintptr_t *last = &run->threads[site->thread].last_allocation;

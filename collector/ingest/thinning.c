@@ -98,7 +98,8 @@ static void empty_sampled_sites(const Thinning *thinning)
         MtSite *site = mt_ledger_open_site(process, id);
         site->sampling = sampling;
         process->heap_bytes -= mt_site_kind(site->kind)->adds_to_heap ? site->live_bytes : 0;
-        site->live_bytes = site->live_blocks = 0;
+        site->live_bytes = 0;
+        mt_site_count_live(site, -site->live_blocks);
         mt_process_note_cap(process, sampling);
     }
 }

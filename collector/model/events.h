@@ -66,6 +66,11 @@ static inline void mt_events_end(MtEvents *events, const uint8_t *end)
  * Like the next two, it may write past the end that it returns. */
 MT_HOT uint8_t *mt_events_put_short(uint8_t *out, uint32_t value)
 {
+    /* On a small device, a wrong branch costs less than the instructions that avoid it. */
+    if (sizeof(void *) == 4 && value < 0x80) {
+        *out = (uint8_t)value;
+        return out + 1;
+    }
     unsigned is_long = value >= 0x80;
     out[0] = (uint8_t)(value | is_long << 7);
     out[1] = (uint8_t)(value >> 7);
@@ -74,7 +79,7 @@ MT_HOT uint8_t *mt_events_put_short(uint8_t *out, uint32_t value)
 
 MT_HOT uint8_t *mt_events_put(uint8_t *out, uint64_t value)
 {
-    return __builtin_expect(value < 1 << 14, 1) ? mt_events_put_short(out, (uint32_t)value)
+    return (sizeof(void *) == 4 && value < 0x80) || __builtin_expect(value < 1 << 14, 1) ? mt_events_put_short(out, (uint32_t)value)
                                                 : mt_varint_put(out, value);
 }
 

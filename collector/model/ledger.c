@@ -7,7 +7,7 @@ static bool add_other_kind(MtProcess *process, MtSite *site, int64_t bytes, int3
     if (kind->adds_to_heap)
         return true;
     process->mapped_bytes += kind->is_mapped ? (uint64_t)bytes : 0;
-    site->live_blocks += kind->counts_blocks ? (uint32_t)blocks : 0;
+    mt_site_count_live(site, kind->counts_blocks ? (uint32_t)blocks : 0);
     return false;
 }
 
@@ -17,7 +17,7 @@ void mt_ledger_add_live(MtProcess *process, MtSite *site, size_t bytes, uint32_t
     if (__builtin_expect(site->kind != MT_SITE_HEAP, 0) &&
         !add_other_kind(process, site, (int64_t)bytes, (int32_t)blocks))
         return;
-    site->live_blocks += blocks;
+    mt_site_count_live(site, blocks);
     process->heap_bytes += bytes;
     mt_ledger_note_high(process);
 }
@@ -30,7 +30,7 @@ void mt_ledger_allocate(MtProcess *process, const MtBlock *block)
                   share.weight);
     MtSite *site = mt_ledger_open_site(process, id);
     site->allocations += share.blocks;
-    site->unfreed += share.blocks;
+    site->uncounted_blocks += share.blocks;
     site->allocated_bytes += share.bytes;
     mt_ledger_add_live(process, site, share.bytes, share.blocks);
 }
@@ -59,10 +59,10 @@ void mt_ledger_release(MtProcess *process, const MtBlock *block)
                       mt_clock.tick - born, share.weight);
 
     mt_ledger_open_site(process, id);
-    site->unfreed -= share.blocks;
+    site->uncounted_blocks -= share.blocks;
     site->live_bytes -= share.bytes;
     if (is_heap || add_other_kind(process, site, -(int64_t)share.bytes, -(int32_t)share.blocks)) {
-        site->live_blocks -= share.blocks;
+        mt_site_count_live(site, -share.blocks);
         process->heap_bytes -= share.bytes;
     }
     if (is_temporary) {

@@ -55,7 +55,7 @@ void mt_site_add(MtSite *sum, const MtSite *site)
 {
     sum->allocations += site->allocations;
     sum->allocated_bytes += site->allocated_bytes;
-    sum->unfreed += site->unfreed;
+    sum->uncounted_blocks += site->uncounted_blocks;
     sum->temporary += site->temporary;
     sum->live_blocks += site->live_blocks;
     if (__builtin_add_overflow(sum->live_bytes, site->live_bytes, &sum->live_bytes))

@@ -16,13 +16,14 @@ typedef struct {
     uint64_t temporary;
     size_t live_bytes;
     uint32_t live_blocks;
-    uint32_t unfreed; /* Allocations less frees, which inherited blocks can make negative. */
     uint32_t moment;  /* The process's, while plain sums are all that an event takes. */
     MtSiteCode event_code;
     uint16_t thread;
     uint8_t kind;
     uint8_t sampling; /* 0: every block is kept. */
     uint32_t node;
+    /* Allocations less frees, less `live_blocks`. A plain event leaves it as it is. */
+    uint32_t uncounted_blocks;
     uint32_t epoch;     /* Of the latest change. */
     uint32_t low_stamp; /* The low point at which it held `low_bytes`; see growth.h. */
     size_t low_bytes;
@@ -47,9 +48,16 @@ uint32_t mt_sites_find(const MtSites *sites, uint32_t node, uint16_t thread, MtS
 
 void mt_sites_clear(MtSites *sites);
 
+/* Changes how many blocks are live, but not how many have been freed. */
+static inline void mt_site_count_live(MtSite *site, uint32_t blocks)
+{
+    site->live_blocks += blocks;
+    site->uncounted_blocks -= blocks;
+}
+
 static inline uint64_t mt_site_frees(const MtSite *site)
 {
-    int64_t frees = (int64_t)site->allocations - (int32_t)site->unfreed;
+    int64_t frees = (int64_t)site->allocations - (int32_t)(site->live_blocks + site->uncounted_blocks);
     return frees > 0 ? (uint64_t)frees : 0;
 }
 

@@ -7,6 +7,9 @@
 #define MT_NOINLINE __attribute__((noinline))
 #define MT_HIDDEN __attribute__((visibility("hidden")))
 
+/* Hides where a value came from, so that it is kept rather than worked out again. */
+#define MT_KEEP_IN_REGISTER(variable) __asm__("" : "+r"(variable))
+
 /* The memory order for loading a pointer that is then only dereferenced. Every processor that we
  * run on orders such dependent loads by itself, whereas compilers turn "consume" into a barrier. */
 #define MT_DEPENDENT_ORDER memory_order_relaxed

@@ -29,3 +29,11 @@ typedef struct {
 } MtLocal;
 
 extern MT_HIDDEN __thread MtLocal mt_local __attribute__((tls_model("initial-exec")));
+
+/* For a hook's quick path. Compilers would look up the address again after each barrier. */
+MT_INLINE MtLocal *mt_local_address(void)
+{
+    MtLocal *local = &mt_local;
+    MT_KEEP_IN_REGISTER(local);
+    return local;
+}

@@ -28,15 +28,21 @@ bool mt_send_text(MtMessageType type, unsigned thread, uint32_t extra, const voi
 
 /* The quick way, for the two messages that are frequent. Returns the slot to fill before
  * mt_send_end(), or NULL if it takes mt_send(). */
-MT_INLINE MtMessage *mt_send_begin(MtRing *ring)
+MT_INLINE MtMessage *mt_send_begin(MtLocal *local, MtRing *ring)
 {
     const char *is_alone = mt_libc.__libc_single_threaded;
-    return mt_ring_claim_plainly(ring, is_alone && *is_alone, &mt_local.ticket);
+    MtMessage *slot = mt_ring_claim_plainly(ring, is_alone && *is_alone, &local->ticket);
+    if (MT_UNLIKELY(!slot))
+        return NULL;
+    MT_KEEP_IN_REGISTER(slot);
+    if (!slot)
+        __builtin_unreachable();
+    return slot;
 }
 
-MT_INLINE void mt_send_end(MtMessage *slot)
+MT_INLINE void mt_send_end(const MtLocal *local, MtMessage *slot)
 {
-    mt_message_commit(slot, mt_local.ticket);
+    mt_message_commit(slot, local->ticket);
     /* The collector's cache has the slots ahead; ask for them early. */
     __builtin_prefetch((const char *)slot + 16 * sizeof *slot, 1);
 }
@@ -44,7 +50,7 @@ MT_INLINE void mt_send_end(MtMessage *slot)
 MT_INLINE bool mt_send_inline(MtMessageType type, unsigned thread, uint32_t node, uint32_t extra,
                               uint64_t address, uint64_t size)
 {
-    MtMessage *message = mt_send_begin(mt_channel.ring);
+    MtMessage *message = mt_send_begin(&mt_local, mt_channel.ring);
     if (MT_UNLIKELY(!message))
         return mt_send(type, thread, node, extra, address, size);
     message->type = type;
@@ -53,7 +59,7 @@ MT_INLINE bool mt_send_inline(MtMessageType type, unsigned thread, uint32_t node
     message->extra = extra;
     message->address = address;
     message->size = size;
-    mt_send_end(message);
+    mt_send_end(&mt_local, message);
     return true;
 }
 

@@ -34,17 +34,17 @@ MT_INLINE bool mt_call_enter(MtCall *call)
 }
 
 /* The same for the usual case. It returns false, with nothing done, if there is more to it. */
-MT_INLINE bool mt_call_enter_quickly(MtCall *call)
+MT_INLINE bool mt_call_enter_quickly(MtLocal *local, MtCall *call)
 {
-    if (MT_UNLIKELY(mt_local.guard | mt_local.fork_id) || MT_UNLIKELY(!*mt_recording))
+    if (MT_UNLIKELY(local->guard | local->fork_id) || MT_UNLIKELY(!*mt_recording))
         return false;
-    mt_local.guard = (uintptr_t)call;
+    local->guard = (uintptr_t)call;
     return true;
 }
 
-MT_INLINE void mt_call_leave_quickly(void)
+MT_INLINE void mt_call_leave_quickly(MtLocal *local)
 {
-    mt_local.guard = 0;
+    local->guard = 0;
 }
 
 MT_INLINE void mt_call_leave(void)
@@ -69,11 +69,11 @@ MT_INLINE void mt_call_acquired(MtCall *call, MtMessageType type, uint32_t extra
 
 /* The same for an ALLOCATE message while every block is recorded. It is inlined for the usual case,
  * in which the thread's cache guesses the stack. */
-MT_INLINE void mt_call_allocated(MtCall *call, uint32_t allocator, const void *block, size_t size)
+MT_INLINE void mt_call_allocated(MtLocal *local, MtCall *call, uint32_t allocator, const void *block, size_t size)
 {
     mt_registers_capture(&call->registers);
     MtRing *ring = mt_channel.ring;
-    MtThread *thread = mt_local.thread;
+    MtThread *thread = local->thread;
     uint32_t node;
     MtMessage *message;
     if (MT_UNLIKELY(!mt_thread_is_announced(thread)) ||
@@ -81,18 +81,18 @@ MT_INLINE void mt_call_allocated(MtCall *call, uint32_t allocator, const void *b
                     atomic_load_explicit(&mt_modules.unloads, memory_order_relaxed)) ||
         MT_UNLIKELY(atomic_load_explicit(&ring->paused, memory_order_relaxed)) ||
         MT_UNLIKELY(!(node = mt_stack_cache_guess(&thread->cache, &call->registers))) ||
-        MT_UNLIKELY(!(message = mt_send_begin(ring)))) {
+        MT_UNLIKELY(!(message = mt_send_begin(local, ring)))) {
         mt_call_send_with_stack(call, MT_MESSAGE_ALLOCATE, allocator, block, size);
         return;
     }
-    mt_local.last_block = ~(uintptr_t)block;
+    local->last_block = ~(uintptr_t)block;
     message->type = MT_MESSAGE_ALLOCATE;
     message->thread = thread->slot;
     message->node = node;
     message->extra = allocator;
     message->address = (uintptr_t)block;
     message->size = size;
-    mt_send_end(message);
+    mt_send_end(local, message);
 }
 
 /* Sends a message that needs the thread but no stack. */
@@ -101,17 +101,17 @@ void mt_call_send(MtMessageType type, const void *address, size_t size);
 void mt_call_freed(const void *block);
 
 /* The same, inlined, while every block is recorded. */
-MT_INLINE void mt_call_freed_unsampled(const void *block)
+MT_INLINE void mt_call_freed_unsampled(MtLocal *local, const void *block)
 {
-    MtMessage *message = mt_send_begin(mt_channel.ring);
+    MtMessage *message = mt_send_begin(local, mt_channel.ring);
     if (MT_UNLIKELY(!message)) {
         mt_call_freed(block);
         return;
     }
-    mt_local.last_block = 0;
+    local->last_block = 0;
     message->type = MT_MESSAGE_FREE;
     message->address = (uintptr_t)block;
-    mt_send_end(message);
+    mt_send_end(local, message);
 }
 
 /* Begins a realloc. Returns false if the collector does not know the block. */

@@ -14,7 +14,7 @@
 static MT_NOINLINE void *record(MtCall *call, uint32_t extra, void *block, size_t size)
 {
     if (MT_LIKELY(block) && MT_LIKELY(!mt_sampling_filter))
-        mt_call_allocated(call, extra, block, size);
+        mt_call_allocated(&mt_local, call, extra, block, size);
     else if (block)
         mt_call_acquired(call, MT_MESSAGE_ALLOCATE, extra, block, size);
     else if (size)
@@ -70,15 +70,16 @@ static MT_NOINLINE void *malloc_in_any_state(size_t size)
 
 static MT_NOINLINE void *malloc_recorded(size_t size)
 {
+    MtLocal *local = mt_local_address();
     MtCall call;
-    if (MT_UNLIKELY(!mt_call_enter_quickly(&call)))
+    if (MT_UNLIKELY(!mt_call_enter_quickly(local, &call)))
         return malloc_in_any_state(size);
     void *block = mt_next.malloc(size);
     if (MT_UNLIKELY(!block))
         return record(&call, MT_FROM_MALLOC, block, size);
     mt_zero_block(block, size);
-    mt_call_allocated(&call, MT_FROM_MALLOC, block, size);
-    mt_call_leave_quickly();
+    mt_call_allocated(local, &call, MT_FROM_MALLOC, block, size);
+    mt_call_leave_quickly(local);
     return block;
 }
 
@@ -118,16 +119,17 @@ static MT_NOINLINE void free_in_any_state(void *block, const void *caller)
 
 static MT_NOINLINE void free_recorded(void *block, const void *caller)
 {
+    MtLocal *local = mt_local_address();
     MtCall call;
     if (MT_UNLIKELY(mt_bootstrap_owns(block)) ||
         MT_UNLIKELY(mt_code_range_has(&mt_modules.loader, caller)) ||
-        MT_UNLIKELY(!mt_call_enter_quickly(&call))) {
+        MT_UNLIKELY(!mt_call_enter_quickly(local, &call))) {
         free_in_any_state(block, caller);
         return;
     }
-    mt_call_freed_unsampled(block);
+    mt_call_freed_unsampled(local, block);
     mt_next.free(block);
-    mt_call_leave_quickly();
+    mt_call_leave_quickly(local);
 }
 
 MT_HOOK(void, free, (void *block))

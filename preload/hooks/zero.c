@@ -25,3 +25,14 @@ void mt_zero_range(void *block, size_t from, size_t to)
         left -= step;
     }
 }
+
+void mt_zero_any_block(void *block, size_t size)
+{
+    if (mt_settings.zero == MT_ZERO_OFF)
+        return;
+    size = mt_zero_usable_bytes(block, size);
+    if (size <= MT_ZERO_SMALL_BYTES && !mt_modules.allocator.size)
+        mt_libc.memset(block, 0, size);
+    else
+        mt_zero_range(block, 0, size);
+}

@@ -7,7 +7,7 @@
 #include "preload/stack/modules.h"
 
 /* libc's allocator has just written beside a block this small, so its pages are in use anyway. */
-enum { MT_ZERO_SMALL_BYTES = 1024 };
+enum { MT_ZERO_SMALL_BYTES = 1024, MT_ZERO_TINY_BYTES = 80 };
 
 /* Clears the bytes from `from` up to `to`, but leaves alone any page that holds only zeros. */
 void mt_zero_range(void *block, size_t from, size_t to);
@@ -35,13 +35,28 @@ MT_INLINE size_t mt_zero_usable_bytes(void *block, size_t otherwise)
 }
 
 /* Clears a new block from malloc or its relatives. */
+void mt_zero_any_block(void *block, size_t size);
+
+/* The same, with a short way for glibc's small blocks, which have an odd number of words. */
 MT_INLINE void mt_zero_block(void *block, size_t size)
 {
-    if (MT_UNLIKELY(mt_settings.zero == MT_ZERO_OFF))
+    if (MT_UNLIKELY(!mt_zero_can_read_header(block)) || MT_UNLIKELY(mt_settings.zero == MT_ZERO_OFF)) {
+        mt_zero_any_block(block, size);
         return;
-    size = mt_zero_usable_bytes(block, size);
-    if (MT_LIKELY(size <= MT_ZERO_SMALL_BYTES && !mt_modules.allocator.size))
-        mt_libc.memset(block, 0, size);
-    else
-        mt_zero_range(block, 0, size);
+    }
+    size_t chunk_bytes = ((const size_t *)block)[-1] & ~(size_t)MT_GLIBC_FLAGS;
+    if (MT_LIKELY(chunk_bytes <= MT_ZERO_TINY_BYTES)) {
+        /* Volatile, or the compiler would make a call of it. */
+        volatile size_t *word = block;
+        const size_t *end = (const size_t *)((const char *)block + chunk_bytes) - 1;
+        *word++ = 0;
+        do {
+            *word++ = 0;
+            *word++ = 0;
+        } while (word < end);
+    } else if (chunk_bytes <= MT_ZERO_SMALL_BYTES) {
+        mt_libc.memset(block, 0, chunk_bytes - sizeof(size_t));
+    } else {
+        mt_zero_any_block(block, size);
+    }
 }

@@ -11,7 +11,7 @@ from harness.paths import SCRIPTS, SOURCE
 from harness.toolchain import toolchain
 from power import MEMORY_MIB, START, SmallBoard
 
-ROUNDS = 100_000
+ROUNDS = 400_000
 INSTRUCTION_NS = 4
 BLOCKS_PER_SECOND = 8000
 AT_ONCE = 5  # The boards are mostly asleep.
