@@ -175,6 +175,12 @@ void *mt_budget_resize(void *memory, size_t old_bytes, size_t bytes)
     return moved;
 }
 
+void mt_budget_keep_from_children(void *memory, size_t bytes)
+{
+    if (bytes >= MAPPED_FROM_BYTES)
+        madvise(memory, bytes, MADV_DONTFORK);
+}
+
 void mt_budget_trim(void)
 {
 #if defined(__GLIBC__) && !defined(__UCLIBC__)

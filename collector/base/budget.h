@@ -40,6 +40,10 @@ void mt_budget_give_back(void *memory, size_t bytes); /* Accepts NULL. */
  * `bytes` is not 0. */
 void *mt_budget_resize(void *memory, size_t old_bytes, size_t bytes);
 
+/* Leaves large memory out of forked children, which must only give it back. Otherwise each page
+ * that is written while a child lives would be copied. */
+void mt_budget_keep_from_children(void *memory, size_t bytes);
+
 /* Returns to the system what libc has kept of the memory that was given back. */
 void mt_budget_trim(void);
 

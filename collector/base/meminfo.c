@@ -55,6 +55,20 @@ uint64_t mt_meminfo_available_bytes(void)
     return read_text() ? available_kib() * 1024ULL : 0;
 }
 
+uint64_t mt_meminfo_room_bytes(void)
+{
+    enum { RESERVED_SHARE = 40, MOST_RESERVED_KIB = 8 << 10 };
+    if (!read_text())
+        return 0;
+    /* Much of the slab that the kernel calls reclaimable never is. It also keeps some pages free.
+     */
+    int64_t kib = field("\nMemFree:") + field("\nActive(file):") + field("\nInactive(file):");
+    int64_t reserved_kib = field("MemTotal:") / RESERVED_SHARE;
+    kib = kib < available_kib() ? kib : available_kib();
+    return known(kib - (reserved_kib < MOST_RESERVED_KIB ? reserved_kib : MOST_RESERVED_KIB)) *
+           1024ULL;
+}
+
 uint64_t mt_meminfo_installed_bytes(void)
 {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);

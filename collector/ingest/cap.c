@@ -8,7 +8,7 @@ enum {
     /* Fewer blocks are sampled only if memory has been refused. */
     MIN_THINNED_BLOCKS = 2048,
     LEAST_THINNED_BLOCKS = 64,
-    NOTABLE_TABLE_BYTES = 128 << 10,
+    NOTABLE_TABLE_BYTES = 96 << 10,
     RETRY_MS = 100,
 };
 

@@ -12,8 +12,8 @@ enum {
     USUAL_SHARE = 8,
     LEAST_USUAL_BYTES = 4 << 20,
     LEAST_LIMIT_BYTES = 1 << 20,
-    LEAST_SPARE_BYTES = 512 << 10,
-    MOST_UNREACHABLE_BYTES = 8 << 20,
+    LEAST_SPARE_BYTES = 192 << 10,
+    MARGIN_BYTES = 1 << 20,
     /* For what is outside the budget, and for a scan. */
     OTHER_ADDRESS_SPACE_BYTES = 4 << 20,
     MAX_GROUPS_PAUSE_MS = 10000,
@@ -29,12 +29,10 @@ static uint64_t less_but_at_least(uint64_t bytes, uint64_t part, uint64_t least)
     return bytes > part + least ? bytes - part : least;
 }
 
-uint64_t mt_own_room_spare_bytes(uint64_t most_bytes, uint64_t room_bytes, uint64_t used_bytes)
+uint64_t mt_own_room_spare_bytes(uint64_t room_bytes, uint64_t used_bytes)
 {
-    /* The kernel kills while some of what it calls available is left. Of the rest, half stays free,
-     * so that others can grow until the collector next looks. */
-    uint64_t unreachable_bytes = lower(most_bytes / 12, MOST_UNREACHABLE_BYTES);
-    return less_but_at_least(room_bytes + used_bytes, unreachable_bytes, 2 * LEAST_SPARE_BYTES) / 2;
+    /* Half stays free, so that others can grow until the collector next looks. */
+    return less_but_at_least(room_bytes + used_bytes, MARGIN_BYTES, 2 * LEAST_SPARE_BYTES) / 2;
 }
 
 static uint64_t find_address_space(void)
@@ -67,10 +65,9 @@ static void find_groups(MtOwnRoom *room, MtCgroups *groups)
 void mt_own_room_tend(MtOwnRoom *room, MtCgroups *groups)
 {
     uint64_t most_bytes = mt_meminfo_installed_bytes();
-    uint64_t available_bytes = mt_meminfo_available_bytes();
+    uint64_t room_bytes = mt_meminfo_room_bytes();
     uint64_t spare_bytes =
-        available_bytes ? mt_own_room_spare_bytes(most_bytes, available_bytes, mt_budget_used())
-                        : UINT64_MAX;
+        room_bytes ? mt_own_room_spare_bytes(room_bytes, mt_budget_used()) : UINT64_MAX;
     find_groups(room, groups);
     for (uint32_t i = 0; i < room->groups.count; i++) {
         const MtLimit *limit = &room->groups.items[i];
@@ -80,8 +77,7 @@ void mt_own_room_tend(MtOwnRoom *room, MtCgroups *groups)
             continue;
         most_bytes = lower(most_bytes, group->limit.most);
         spare_bytes =
-            lower(spare_bytes,
-                  mt_own_room_spare_bytes(group->limit.most, group->limit.room, mt_budget_used()));
+            lower(spare_bytes, mt_own_room_spare_bytes(group->limit.room, mt_budget_used()));
     }
     uint64_t limit_bytes = room->asked_bytes
                                ? room->asked_bytes

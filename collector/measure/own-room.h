@@ -14,6 +14,6 @@ typedef struct {
 /* Sets the budget's limit, and what can be spared. Call it several times a second. */
 void mt_own_room_tend(MtOwnRoom *room, MtCgroups *groups);
 
-/* What the collector may keep under a limit of `most_bytes` that has `room_bytes` left, while it
- * holds `used_bytes`. */
-uint64_t mt_own_room_spare_bytes(uint64_t most_bytes, uint64_t room_bytes, uint64_t used_bytes);
+/* What the collector may keep under a limit that has `room_bytes` left, while it holds
+ * `used_bytes`. */
+uint64_t mt_own_room_spare_bytes(uint64_t room_bytes, uint64_t used_bytes);

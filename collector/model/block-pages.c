@@ -81,6 +81,7 @@ static bool resize(MtBlockPages *pages, uint32_t bytes)
     if (memory) {
         pages->memory = memory;
         pages->capacity_bytes = bytes;
+        mt_budget_keep_from_children(memory, bytes);
     }
     return memory;
 }

@@ -79,8 +79,9 @@ MT_HOT uint8_t *mt_events_put_short(uint8_t *out, uint32_t value)
 
 MT_HOT uint8_t *mt_events_put(uint8_t *out, uint64_t value)
 {
-    return (sizeof(void *) == 4 && value < 0x80) || __builtin_expect(value < 1 << 14, 1) ? mt_events_put_short(out, (uint32_t)value)
-                                                : mt_varint_put(out, value);
+    return (sizeof(void *) == 4 && value < 0x80) || __builtin_expect(value < 1 << 14, 1)
+               ? mt_events_put_short(out, (uint32_t)value)
+               : mt_varint_put(out, value);
 }
 
 /* How each event of a site starts, encoded in advance but for its type. */

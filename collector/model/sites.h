@@ -16,7 +16,7 @@ typedef struct {
     uint64_t temporary;
     size_t live_bytes;
     uint32_t live_blocks;
-    uint32_t moment;  /* The process's, while plain sums are all that an event takes. */
+    uint32_t moment; /* The process's, while plain sums are all that an event takes. */
     MtSiteCode event_code;
     uint16_t thread;
     uint8_t kind;
@@ -57,7 +57,8 @@ static inline void mt_site_count_live(MtSite *site, uint32_t blocks)
 
 static inline uint64_t mt_site_frees(const MtSite *site)
 {
-    int64_t frees = (int64_t)site->allocations - (int32_t)(site->live_blocks + site->uncounted_blocks);
+    int64_t frees =
+        (int64_t)site->allocations - (int32_t)(site->live_blocks + site->uncounted_blocks);
     return frees > 0 ? (uint64_t)frees : 0;
 }
 

@@ -12,6 +12,7 @@
 enum {
     MIN_REST_MS = 100, /* Between scans of one process, whoever asks. */
     NOTABLE_GAIN_BYTES = 1 << 20,
+    LAST_ROOM_BYTES = 1 << 20,
     REST_PER_PAUSE = 20,
 };
 
@@ -27,13 +28,16 @@ void mt_scan_on_request(const MtScanner *scanner, uint32_t serial)
 
 void mt_scan_for_low_memory(const MtScanner *scanner, MtProcess *process)
 {
-    if (!(process->identity.flags & MT_JOIN_NO_SCANS))
+    /* With its last megabyte, a device has better things to do than repeat a scan. */
+    uint64_t room = mt_limits_room_for_collector(&process->limits, mt_meminfo_room_bytes());
+    if (!(process->identity.flags & MT_JOIN_NO_SCANS) &&
+        (!room || room > LAST_ROOM_BYTES || !process->scans.finished.id))
         mt_scan(scanner, process, MT_CAUSE_LOW_MEMORY);
 }
 
 static bool is_close_to_limit(const MtProcess *process)
 {
-    uint64_t room = mt_meminfo_available_bytes();
+    uint64_t room = mt_meminfo_room_bytes();
     room = room ? room : UINT64_MAX;
     for (uint32_t i = 0; i < process->limits.count; i++) {
         const MtLimit *limit = &process->limits.items[i];
@@ -64,7 +68,7 @@ void mt_scan_growers(const MtScanner *scanner)
             continue;
         /* A scan of every block finds more than one of a sample. */
         if (mt_cap_will_sample(process) || is_close_to_limit(process))
-            mt_scan(scanner, process, MT_CAUSE_LOW_MEMORY);
+            mt_scan_for_low_memory(scanner, process);
         else if (mt_clock.tick - process->start_tick >= MT_DAEMON_AGE_TICKS &&
                  mt_process_recent_gain_bytes(process) >= NOTABLE_GAIN_BYTES)
             mt_scan(scanner, process, MT_CAUSE_GROWTH);

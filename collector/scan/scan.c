@@ -316,7 +316,7 @@ static void borrow_memory(Scan *scan)
     uint64_t bytes =
         mt_budget_limit() > used + USUAL_LOAN_BYTES ? mt_budget_limit() - used : USUAL_LOAN_BYTES;
     uint64_t spare_bytes =
-        mt_limits_room_for_collector(&scan->process->limits, mt_meminfo_available_bytes()) / 4;
+        mt_limits_room_for_collector(&scan->process->limits, mt_meminfo_room_bytes()) / 4;
     scan->is_short_of_ram = spare_bytes && spare_bytes < bytes;
     if (scan->is_short_of_ram)
         bytes = spare_bytes > LEAST_LOAN_BYTES ? spare_bytes : LEAST_LOAN_BYTES;

@@ -11,7 +11,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-enum { SEND_LIMIT_SECONDS = 10, RESERVE_BYTES = 256 << 10 };
+enum { SEND_LIMIT_SECONDS = 10, RESERVE_BYTES = 128 << 10 };
 
 void mt_saver_keep_reserve(MtSaver *saver)
 {

@@ -89,7 +89,7 @@ static void look_at_memory(MtSnapshots *snapshots)
 {
     const MtLimit ram = { .kind = MT_LIMIT_RAM,
                           .most = mt_meminfo_installed_bytes(),
-                          .room = mt_meminfo_available_bytes() };
+                          .room = mt_meminfo_room_bytes() };
     if (ram.room)
         look_at_limit(snapshots, &ram, &snapshots->low_bytes);
     for (uint32_t i = 0; i < snapshots->cgroups->all.count; i++) {

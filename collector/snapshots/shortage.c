@@ -1,11 +1,10 @@
 #include "collector/snapshots/shortage.h"
 
-enum { SMALL_BYTES = 128 << 20, MIN_LOW_BYTES = 256 << 10, NOTABLE_SHARE = 64 };
+enum { SMALL_BYTES = 128 << 20, MIN_LOW_BYTES = 512 << 10, NOTABLE_SHARE = 64 };
 
 bool mt_shortage_has_deepened(const MtLimit *limit, uint64_t *low_bytes)
 {
-    /* Some MiB of what the kernel calls available can never be had, which on a small device is
-     * much. */
+    /* A small device needs more of its memory to take a scan and a snapshot. */
     uint64_t first_bytes = limit->most / (limit->most <= SMALL_BYTES ? 4 : 8);
     if (!*low_bytes || *low_bytes > first_bytes)
         *low_bytes = first_bytes;

@@ -69,7 +69,8 @@ MT_INLINE void mt_call_acquired(MtCall *call, MtMessageType type, uint32_t extra
 
 /* The same for an ALLOCATE message while every block is recorded. It is inlined for the usual case,
  * in which the thread's cache guesses the stack. */
-MT_INLINE void mt_call_allocated(MtLocal *local, MtCall *call, uint32_t allocator, const void *block, size_t size)
+MT_INLINE void mt_call_allocated(MtLocal *local, MtCall *call, uint32_t allocator,
+                                 const void *block, size_t size)
 {
     mt_registers_capture(&call->registers);
     MtRing *ring = mt_channel.ring;

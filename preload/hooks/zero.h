@@ -40,7 +40,8 @@ void mt_zero_any_block(void *block, size_t size);
 /* The same, with a short way for glibc's small blocks, which have an odd number of words. */
 MT_INLINE void mt_zero_block(void *block, size_t size)
 {
-    if (MT_UNLIKELY(!mt_zero_can_read_header(block)) || MT_UNLIKELY(mt_settings.zero == MT_ZERO_OFF)) {
+    if (MT_UNLIKELY(!mt_zero_can_read_header(block)) ||
+        MT_UNLIKELY(mt_settings.zero == MT_ZERO_OFF)) {
         mt_zero_any_block(block, size);
         return;
     }

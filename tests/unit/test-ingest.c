@@ -166,10 +166,10 @@ static void test_loses_no_event_at_the_limit(void)
 
 static void test_spares_less_as_the_device_fills(void)
 {
-    CHECK(mt_own_room_spare_bytes(48 * MIB, 20 * MIB, 4 * MIB) == 10 * MIB);
-    CHECK(mt_own_room_spare_bytes(48 * MIB, 24 * MIB, 0) == 10 * MIB);
-    CHECK(mt_own_room_spare_bytes(48 * MIB, 3 * MIB, MIB) == MIB / 2);
-    CHECK(mt_own_room_spare_bytes(16384ULL * MIB, 408 * MIB, 0) == 200 * MIB);
+    CHECK(mt_own_room_spare_bytes(17 * MIB, 4 * MIB) == 10 * MIB);
+    CHECK(mt_own_room_spare_bytes(21 * MIB, 0) == 10 * MIB);
+    CHECK(mt_own_room_spare_bytes(MIB, 2 * MIB) == MIB);
+    CHECK(mt_own_room_spare_bytes(0, MIB) == 192 << 10);
 }
 
 int main(void)
