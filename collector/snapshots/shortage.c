@@ -6,6 +6,9 @@ bool mt_shortage_has_deepened(const MtLimit *limit, uint64_t *low_bytes)
 {
     /* A small device needs more of its memory to take a scan and a snapshot. */
     uint64_t first_bytes = limit->most / (limit->most <= SMALL_BYTES ? 4 : 8);
+    /* Many devices are always that full. */
+    if (!*low_bytes && limit->room < first_bytes)
+        *low_bytes = limit->room / 4 * 3 + 1;
     if (!*low_bytes || *low_bytes > first_bytes)
         *low_bytes = first_bytes;
     if (limit->room / 4 > *low_bytes)

@@ -130,6 +130,9 @@ static void test_marks(void)
         const MtLimit limit = { .most = 24 * MIB, .room = steps[i].room_kib * 1024 };
         CHECK(mt_shortage_has_deepened(&limit, &low_bytes) == steps[i].is_low);
     }
+    low_bytes = 0;
+    CHECK(!mt_shortage_has_deepened(&(MtLimit){ .most = 24 * MIB, .room = 4 * MIB }, &low_bytes));
+    CHECK(mt_shortage_has_deepened(&(MtLimit){ .most = 24 * MIB, .room = 2 * MIB }, &low_bytes));
 }
 
 static MtProcess *start(MtModel *model, const MtGreeting *greeting)
