@@ -9,8 +9,10 @@ enum { ONE_BLOCK = 256 }; /* For sums over sites that each keep a fraction of a 
 
 typedef struct {
     MtProcess *process;
-    uint32_t quota;   /* The most blocks that a site is to keep, or 0. */
-    uint8_t sampling; /* Without a quota, the rate for every site. */
+    uint32_t quota;            /* The most blocks that a site is to keep, or 0. */
+    uint8_t sampling;          /* Without a quota, the rate for every site. */
+    const MtSite *latest_site; /* Neighbours often share it. */
+    uint8_t latest_sampling;
 } Thinning;
 
 static bool has_blocks_in_table(const MtSite *site)
@@ -81,9 +83,13 @@ static uint8_t new_sampling(const Thinning *thinning, const MtSite *site)
 
 static bool survives(const MtBlock *block, void *context)
 {
-    const Thinning *thinning = context;
+    Thinning *thinning = context;
     const MtSite *site = &thinning->process->sites.all.items[mt_birth_site(block->birth)];
-    return mt_sampling_keeps(thinning->process, site->sampling, new_sampling(thinning, site),
+    if (site != thinning->latest_site) {
+        thinning->latest_site = site;
+        thinning->latest_sampling = new_sampling(thinning, site);
+    }
+    return mt_sampling_keeps(thinning->process, site->sampling, thinning->latest_sampling,
                              block->size);
 }
 
@@ -123,7 +129,7 @@ static bool count_entry_again(const MtEntry *entry, void *process)
 bool mt_thin_blocks(MtProcess *process)
 {
     MtRunning *running = process->running;
-    Thinning thinning = { process, find_quota(process), 0 };
+    Thinning thinning = { .process = process, .quota = find_quota(process) };
     if (!thinning.quota && !(thinning.sampling = find_common_sampling(process)))
         return false;
     mt_forks_settle_all(process);

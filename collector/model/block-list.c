@@ -228,6 +228,17 @@ void mt_block_list_filter(MtBlockList *list, MtBlockTest *keeps, void *context)
     mt_block_list_tidy(list);
 }
 
+void mt_block_list_make_inherited(MtBlockList *list, MtSiteChoice *choose, void *context)
+{
+    for (uint32_t i = 0; i < list->leaves.count; i++) {
+        const MtBlockLeaf *leaf = &list->leaves.items[i];
+        for (Item *item = leaf->items; item < &leaf->items[leaf->count]; item++) {
+            const MtEntry entry = entry_of(item);
+            item->birth = mt_birth(choose(&entry.block, context), MT_TICK_INHERITED);
+        }
+    }
+}
+
 static bool append_leaf(MtBlockList *list, MtBlockLeaf *lower, const MtBlockLeaf *upper)
 {
     unsigned count = lower->count + upper->count;

@@ -34,6 +34,9 @@ bool mt_block_list_visit_range(const MtBlockList *list, uintptr_t first, uintptr
 /* Removes the blocks that fail the test. */
 void mt_block_list_filter(MtBlockList *list, MtBlockTest *keeps, void *context);
 
+/* See mt_blocks_make_inherited(). */
+void mt_block_list_make_inherited(MtBlockList *list, MtSiteChoice *choose, void *context);
+
 /* Gives back the memory that removals have left unused. */
 void mt_block_list_tidy(MtBlockList *list);
 

@@ -230,6 +230,23 @@ void mt_block_pages_pack(MtBlockPages *pages)
     fit_buckets(pages, pages->count);
 }
 
+bool mt_block_pages_copy(const MtBlockPages *pages, MtBlockPages *out)
+{
+    if (!pages->count)
+        return true;
+    *out = *pages;
+    out->memory = NULL;
+    out->capacity_bytes = 0;
+    out->buckets = mt_budget_take(bucket_bytes(pages));
+    if (!out->buckets || !resize(out, pages->used_bytes)) {
+        mt_block_pages_clear(out);
+        return false;
+    }
+    memcpy(out->buckets, pages->buckets, bucket_bytes(pages));
+    memcpy(out->memory, pages->memory, pages->used_bytes);
+    return true;
+}
+
 size_t mt_block_pages_bytes(const MtBlockPages *pages)
 {
     return pages->capacity_bytes + bucket_bytes(pages);

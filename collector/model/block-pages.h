@@ -168,5 +168,8 @@ MtBlockPage *mt_block_pages_next(const MtBlockPages *pages, const MtBlockPage *p
 /* Gives back all memory that holds no block. */
 void mt_block_pages_pack(MtBlockPages *pages);
 
+/* `out` has no pages. Returns false, and leaves it so, past the memory limit. */
+bool mt_block_pages_copy(const MtBlockPages *pages, MtBlockPages *out);
+
 size_t mt_block_pages_bytes(const MtBlockPages *pages);
 void mt_block_pages_clear(MtBlockPages *pages);

@@ -49,6 +49,8 @@ static inline void mt_entry_set_state(const MtEntry *entry, unsigned state)
     *entry->bits = (*entry->bits & ~(uint32_t)MT_BLOCK_STATE_MASK) | state;
 }
 
-/* Neither may change the table, but for the entry's state. A visitor returns false to stop. */
+/* None of these may change the table, but for the entry's state. A visitor returns false to stop.
+ */
 typedef bool MtBlockVisitor(const MtEntry *entry, void *context);
+typedef uint32_t MtSiteChoice(const MtBlock *block, void *context);
 typedef bool MtBlockTest(const MtBlock *block, void *context);

@@ -300,6 +300,39 @@ void mt_blocks_filter(MtBlocks *blocks, MtBlockTest *keeps, void *context)
     }
 }
 
+static bool add_to_list(const MtEntry *entry, void *list)
+{
+    return mt_block_list_add(list, &entry->block, 0);
+}
+
+bool mt_blocks_copy(const MtBlocks *blocks, MtBlocks *out)
+{
+    out->count = blocks->count;
+    bool fits = mt_block_pages_copy(&blocks->pages, &out->pages) &&
+                mt_block_list_visit(&blocks->list, add_to_list, &out->list);
+    if (!fits)
+        mt_blocks_clear(out);
+    return fits;
+}
+
+void mt_blocks_make_inherited(MtBlocks *blocks, MtSiteChoice *choose, void *context)
+{
+    for (MtBlockPage *page = NULL; (page = mt_block_pages_next(&blocks->pages, page));) {
+        FOR_EACH_TAKEN (granule, page, 0, MT_GRANULES - 1) {
+            if (page->index[granule] == MT_NOT_IN_PAGE)
+                continue;
+            const MtEntry entry = mt_block_page_entry(page, granule);
+            page->cells[page->index[granule] - 1] = (MtCell){
+                .tick = MT_TICK_INHERITED,
+                .bits = choose(&entry.block, context) << MT_CELL_SITE_SHIFT |
+                        *entry.bits % (1U << MT_CELL_SITE_SHIFT),
+            };
+        }
+        page->era = 0;
+    }
+    mt_block_list_make_inherited(&blocks->list, choose, context);
+}
+
 /* The list grows before the pages can be packed, so this stops early rather than let the table grow
  * much. Returns whether it did, after some progress. */
 static bool dissolve_sparse_pages(MtBlocks *blocks)

@@ -46,6 +46,13 @@ bool mt_blocks_visit_range(const MtBlocks *blocks, uintptr_t first, uintptr_t la
 /* Asks once for each block, and removes those that fail. */
 void mt_blocks_filter(MtBlocks *blocks, MtBlockTest *keeps, void *context);
 
+/* `out` is empty. Returns false, and leaves it so, past the memory limit. */
+bool mt_blocks_copy(const MtBlocks *blocks, MtBlocks *out);
+
+/* Gives each block MT_TICK_INHERITED and the site that is chosen for it, which is no higher than
+ * its own unless it is below MT_CELL_SITES. */
+void mt_blocks_make_inherited(MtBlocks *blocks, MtSiteChoice *choose, void *context);
+
 static inline size_t mt_blocks_bytes(const MtBlocks *blocks)
 {
     return mt_block_pages_bytes(&blocks->pages) + blocks->list.bytes;

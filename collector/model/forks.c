@@ -71,60 +71,41 @@ static uint8_t sampling_of_copy(const MtFork *fork, uint32_t site_id)
                : site->sampling;
 }
 
-static bool put(MtBlocks *blocks, const MtBlock *block)
-{
-    return mt_blocks_put(blocks, block, &(MtBlock){ .address = 0 });
-}
-
-static bool put_entry(const MtEntry *entry, void *blocks)
-{
-    return put(blocks, &entry->block);
-}
-
-/* Makes the copy a sample if there is no room for a whole one. */
-static void choose_sampling(MtFork *fork)
-{
-    const MtBlocks *blocks = &fork->parent->running->blocks;
-    if (mt_budget_used() + mt_blocks_bytes(blocks) > mt_budget_target() &&
-        blocks->count > SAMPLED_COPY_BLOCKS)
-        fork->sampling =
-            mt_sampling_for_quota(fork->parent->heap_bytes + blocks->count, SAMPLED_COPY_BLOCKS);
-}
-
-/* Goes through the blocks that the parent had at the fork, and some that it has allocated since.
- * Those it takes out of `result` again, unless that is NULL. */
-static bool replay(const MtFork *fork, MtBlockVisitor *visit, void *context, MtBlocks *result)
-{
-    if (fork->has_copy)
-        return mt_blocks_visit(&fork->blocks, visit, context);
-    const MtRunning *running = fork->parent->running;
-    bool goes_on = mt_blocks_visit(&running->blocks, visit, context);
-    for (uint32_t i = running->forks.undo_log.count; goes_on && i-- > fork->log_start;) {
-        const MtChange *change = &running->forks.undo_log.items[i];
-        if (!change->was_added)
-            goes_on = visit(&(MtEntry){ .block = change->block }, context);
-        else if (result)
-            mt_blocks_take(result, change->block.address, &(MtBlock){ .address = 0 });
-    }
-    return goes_on;
-}
-
 static bool copy_block(const MtEntry *entry, void *context)
 {
     MtFork *fork = context;
     uint32_t id = mt_birth_site(entry->block.birth);
+    MtBlock unused;
     return !mt_sampling_keeps(fork->parent, fork->parent->sites.all.items[id].sampling,
                               sampling_of_copy(fork, id), entry->block.size) ||
-           put(&fork->blocks, &entry->block);
+           mt_blocks_put(&fork->blocks, &entry->block, &unused);
 }
 
 static void take_copy(MtFork *fork)
 {
     if (fork->has_copy)
         return;
-    choose_sampling(fork);
-    fork->is_lossy |= !replay(fork, copy_block, fork, &fork->blocks);
     fork->has_copy = true;
+    const MtRunning *running = fork->parent->running;
+    const MtBlocks *blocks = &running->blocks;
+    if (mt_budget_used() + mt_blocks_bytes(blocks) > mt_budget_target() &&
+        blocks->count > SAMPLED_COPY_BLOCKS)
+        fork->sampling =
+            mt_sampling_for_quota(fork->parent->heap_bytes + blocks->count, SAMPLED_COPY_BLOCKS);
+    bool copied = fork->sampling ? mt_blocks_visit(blocks, copy_block, fork)
+                                 : mt_blocks_copy(blocks, &fork->blocks);
+    for (uint32_t i = running->forks.undo_log.count; copied && i-- > fork->log_start;) {
+        const MtChange *change = &running->forks.undo_log.items[i];
+        MtEntry entry = { .block = change->block };
+        if (change->was_added)
+            mt_blocks_take(&fork->blocks, change->block.address, &entry.block);
+        else
+            copied = copy_block(&entry, fork);
+    }
+    /* What has not been undone would be wrong. */
+    if (!copied)
+        mt_blocks_clear(&fork->blocks);
+    fork->is_lossy |= !copied;
 }
 
 void mt_forks_copy_for_all(MtProcess *parent)
@@ -186,10 +167,9 @@ void mt_forks_mark(MtProcess *parent, uint32_t id)
         .log_start = running->forks.undo_log.count,
     };
     /* The child's figures are no better than those that it starts from. */
-    fork->is_lossy =
-        !copy_mappings(parent, &fork->mappings) ||
-        !mt_blocks_visit(&running->resources.descriptors, put_entry, &fork->descriptors) ||
-        parent->lost_events;
+    fork->is_lossy = !copy_mappings(parent, &fork->mappings) ||
+                     !mt_blocks_copy(&running->resources.descriptors, &fork->descriptors) ||
+                     parent->lost_events;
     parent->forks = fork;
     running->forks.logs_changes = true;
 }
@@ -223,108 +203,94 @@ typedef struct {
     const MtFork *fork;
     MtProcess *child;
     uint32_t *sites_plus_one;   /* The child's, by the parent's. */
-    MtBlocks *table;            /* The one of the child's that is being filled. */
-    MT_ARRAY(Balance) balances; /* By the child's sites. */
+    MT_ARRAY(Balance) balances; /* By the child's. */
 } Heritage;
 
-static bool find_site(const MtEntry *entry, void *context)
+static bool note_site(const MtEntry *entry, void *sites_plus_one)
 {
-    const Heritage *heritage = context;
-    uint32_t id = mt_birth_site(entry->block.birth);
-    if (heritage->sites_plus_one[id])
-        return true;
-    const MtSite *site = &heritage->fork->parent->sites.all.items[id];
-    uint32_t own_id = mt_process_site(heritage->child, site->node, 0, site->kind);
-    if (own_id == MT_NO_SITE)
-        return false;
-    heritage->sites_plus_one[id] = own_id + 1;
-    MtSite *own = &heritage->child->sites.all.items[own_id];
-    if (own->sampling < sampling_of_copy(heritage->fork, id)) {
-        own->sampling = sampling_of_copy(heritage->fork, id);
-        mt_process_note_cap(heritage->child, own->sampling);
-    }
+    ((uint32_t *)sites_plus_one)[mt_birth_site(entry->block.birth)] = 1;
     return true;
 }
 
-static MtBlock translate(const Heritage *heritage, const MtBlock *block)
-{
-    uint32_t id = heritage->sites_plus_one[mt_birth_site(block->birth)] - 1;
-    return (MtBlock){ block->address, block->size, mt_birth(id, MT_TICK_INHERITED) };
-}
-
-static bool hand_over(const MtEntry *entry, void *context)
-{
-    const Heritage *heritage = context;
-    const MtFork *fork = heritage->fork;
-    uint32_t id = mt_birth_site(entry->block.birth);
-    const MtBlock block = translate(heritage, &entry->block);
-    uint8_t from =
-        fork->has_copy ? sampling_of_copy(fork, id) : fork->parent->sites.all.items[id].sampling;
-    uint8_t to = heritage->child->sites.all.items[mt_birth_site(block.birth)].sampling;
-    return !mt_sampling_keeps(heritage->child, from, to, block.size) ||
-           put(heritage->table, &block);
-}
-
-static bool add_to_balance(const MtEntry *entry, void *context)
-{
-    const Heritage *heritage = context;
-    uint32_t id = mt_birth_site(entry->block.birth);
-    const MtSite *site = &heritage->child->sites.all.items[id];
-    MtShare share = mt_share(heritage->child, site, &entry->block);
-    heritage->balances.items[id].bytes += share.bytes;
-    heritage->balances.items[id].blocks +=
-        mt_site_kind(site->kind)->counts_blocks ? share.blocks : 0;
-    return true;
-}
-
+/* In the parent's order, so that the child's numbers fit wherever the parent's did. */
 static bool find_sites(Heritage *heritage)
 {
     const MtFork *fork = heritage->fork;
     MtProcess *child = heritage->child;
-    bool fits = heritage->sites_plus_one &&
-                mt_threads_reserve_first(&child->threads, child->pid, child->identity.name) &&
-                replay(fork, find_site, heritage, NULL) &&
-                mt_blocks_visit(&fork->descriptors, find_site, heritage);
-    for (uint32_t i = 0; fits && i < fork->mappings.count; i++)
-        fits = find_site(&(MtEntry){ .block = fork->mappings.items[i] }, heritage);
-    return fits && mt_array_reserve(&heritage->balances, child->sites.all.count);
+    mt_blocks_visit(&fork->blocks, note_site, heritage->sites_plus_one);
+    mt_blocks_visit(&fork->descriptors, note_site, heritage->sites_plus_one);
+    for (uint32_t i = 0; i < fork->mappings.count; i++)
+        note_site(&(MtEntry){ .block = fork->mappings.items[i] }, heritage->sites_plus_one);
+    for (uint32_t id = 0; id < fork->parent->sites.all.count; id++) {
+        if (!heritage->sites_plus_one[id])
+            continue;
+        const MtSite *site = &fork->parent->sites.all.items[id];
+        uint32_t own_id = mt_process_site(child, site->node, 0, site->kind);
+        if (own_id > id && own_id >= MT_CELL_SITES)
+            return false;
+        heritage->sites_plus_one[id] = own_id + 1;
+        MtSite *own = &child->sites.all.items[own_id];
+        if (own->sampling < sampling_of_copy(fork, id)) {
+            own->sampling = sampling_of_copy(fork, id);
+            mt_process_note_cap(child, own->sampling);
+        }
+    }
+    return mt_array_reserve(&heritage->balances, child->sites.all.count);
 }
 
-/* Returns false if the child lacks some of what it has inherited. */
+static bool is_inherited(const MtBlock *block, void *context)
+{
+    const Heritage *heritage = context;
+    uint32_t id = mt_birth_site(block->birth);
+    uint8_t from = sampling_of_copy(heritage->fork, id);
+    uint8_t to = heritage->child->sites.all.items[heritage->sites_plus_one[id] - 1].sampling;
+    return mt_sampling_keeps(heritage->child, from, to, block->size);
+}
+
+/* Returns the child's site. */
+static uint32_t hand_over(const MtBlock *block, void *context)
+{
+    const Heritage *heritage = context;
+    uint32_t id = heritage->sites_plus_one[mt_birth_site(block->birth)] - 1;
+    const MtSite *site = &heritage->child->sites.all.items[id];
+    const MtBlock own = { block->address, block->size, mt_birth(id, MT_TICK_INHERITED) };
+    MtShare share = mt_share(heritage->child, site, &own);
+    heritage->balances.items[id].bytes += share.bytes;
+    if (site->kind == MT_SITE_HEAP || mt_site_kind(site->kind)->counts_blocks)
+        heritage->balances.items[id].blocks += share.blocks;
+    return id;
+}
+
 static bool inherit(MtFork *fork, Heritage *heritage)
 {
     MtProcess *child = fork->child;
-    MtRunning *running = child->running;
-    if (!find_sites(heritage))
+    if (!heritage->sites_plus_one ||
+        !mt_threads_reserve_first(&child->threads, child->pid, child->identity.name) ||
+        !find_sites(heritage))
         return false;
-    heritage->table = &running->blocks;
-    bool is_whole = replay(fork, hand_over, heritage, heritage->table);
-    if (!is_whole)
-        mt_blocks_clear(heritage->table);
-    heritage->table = &running->resources.descriptors;
-    is_whole &= mt_blocks_visit(&fork->descriptors, hand_over, heritage);
-    mt_blocks_visit(&running->blocks, add_to_balance, heritage);
-    mt_blocks_visit(&running->resources.descriptors, add_to_balance, heritage);
+    if (child->capped_tick)
+        mt_blocks_filter(&fork->blocks, is_inherited, heritage);
+    mt_blocks_make_inherited(&fork->blocks, hand_over, heritage);
+    mt_blocks_make_inherited(&fork->descriptors, hand_over, heritage);
     for (uint32_t i = 0; i < fork->mappings.count; i++) {
-        MtBlock *mapping = &fork->mappings.items[i];
-        *mapping = translate(heritage, mapping);
-        add_to_balance(&(MtEntry){ .block = *mapping }, heritage);
+        MtBlock *range = &fork->mappings.items[i];
+        range->birth = mt_birth(hand_over(range, heritage), MT_TICK_INHERITED);
     }
-    running->mappings = fork->mappings;
+    child->running->blocks = fork->blocks;
+    child->running->mappings = fork->mappings;
+    child->running->resources.descriptors = fork->descriptors;
+    fork->blocks = fork->descriptors = (MtBlocks){ .count = 0 };
     fork->mappings = (MtRanges){ 0 };
-    for (uint32_t id = 0; id < child->sites.all.count; id++) {
-        const Balance *balance = &heritage->balances.items[id];
-        if (balance->bytes || balance->blocks)
-            mt_ledger_inherit(child, id, balance->bytes, balance->blocks);
-    }
-    return is_whole;
+    for (uint32_t id = 0; id < child->sites.all.count; id++)
+        mt_ledger_inherit(child, id, heritage->balances.items[id].bytes,
+                          heritage->balances.items[id].blocks);
+    return true;
 }
 
 void mt_forks_settle(MtProcess *child)
 {
     MtFork *fork = child->running->forks.origin;
-    if (!fork->has_copy)
-        choose_sampling(fork);
+    take_copy(fork);
     size_t map_bytes = fork->parent->sites.all.count * sizeof(uint32_t);
     Heritage heritage = { .fork = fork,
                           .child = child,

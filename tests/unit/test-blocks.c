@@ -79,6 +79,32 @@ static bool has_even_size(const MtBlock *block, void *context)
     return block->size % 2 == 0;
 }
 
+static uint32_t halve_site(const MtBlock *block, void *context)
+{
+    (void)context;
+    return mt_birth_site(block->birth) / 2;
+}
+
+static bool clear_state(const MtEntry *entry, void *context)
+{
+    (void)context;
+    mt_entry_set_state(entry, 0);
+    return true;
+}
+
+static void replace_with_inherited_copy(MtBlocks *blocks)
+{
+    MtBlocks copy = { .count = 0 };
+    mt_blocks_visit(blocks, clear_state, NULL);
+    memset(states, 0, sizeof states);
+    CHECK(mt_blocks_copy(blocks, &copy));
+    mt_blocks_clear(blocks);
+    *blocks = copy;
+    mt_blocks_make_inherited(blocks, halve_site, NULL);
+    for (MtBlock *block = model; block < &model[PLACES]; block++)
+        block->birth = mt_birth(halve_site(block, NULL), MT_TICK_INHERITED);
+}
+
 static void change(MtBlocks *blocks, const Shape *shape, unsigned step, bool adds, uint64_t *seed)
 {
     uint32_t place = tap_random(seed) % PLACES;
@@ -116,6 +142,8 @@ static void test_against_array(const Shape *shape)
             for (MtBlock *block = model; block < &model[PLACES]; block++)
                 block->address = has_even_size(block, NULL) ? block->address : 0;
         }
+        if (step % 13001 == 0)
+            replace_with_inherited_copy(&blocks);
         if (step % 500 == 0)
             check_searches(&blocks, shape->stride, &seed);
     }
