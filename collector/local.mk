@@ -4,7 +4,7 @@ libcollector_a_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -ffunction-sections -fd
 libcollector_a_CPPFLAGS = $(AM_CPPFLAGS) -D_FILE_OFFSET_BITS=64 -DLIBDIR='"$(libdir)"'
 COLLECTOR_LIBS = libcollector.a libmtunwind.a libcommon.a $(COLLECTOR_ZSTD_LIBS) $(DEVICE_LIBS)
 
-collector_hot = apply-plain block-list blocks chacha-poly graph live-blocks ring-reader words
+collector_hot = apply-plain block-list blocks chacha-poly graph live-blocks noise ring-reader words
 $(filter-out $(addprefix %-,$(collector_hot:=.o)),$(libcollector_a_OBJECTS)): \
 	override CFLAGS := $(COLD_CFLAGS)
 

@@ -25,8 +25,8 @@ uint64_t mt_weight(size_t size, uint32_t mean_gap_bytes)
         size_t size;
         uint32_t gap;
         uint64_t weight;
-    } recent[16];
-    size_t slot = ((uint32_t)size + mean_gap_bytes) * 0x9e3779b1U >> 28;
+    } recent[256];
+    size_t slot = ((uint32_t)size + mean_gap_bytes) * 0x9e3779b1U >> 24;
     if (recent[slot].size != size || recent[slot].gap != mean_gap_bytes) {
         recent[slot].size = size;
         recent[slot].gap = mean_gap_bytes;

@@ -3,7 +3,7 @@
 /* Headers, members and padding for alignment put a pointer at one of about this many offsets. */
 enum { LIKELY_OFFSETS = 64, MAX_PADDING_BYTES = 4096 };
 enum { MAX_GROUPS = 1 << 14, MAX_SUSPECTS = 1 << 15, KEPT_FREE_BYTES = 96 << 10 };
-enum { HITS_BEYOND_DOUBT = 8 };
+enum { HITS_BEYOND_DOUBT = 8, MAX_HEARD_BLOCKS = 4096 };
 
 /* Odds below one in SELDOM are not chance. */
 enum { SELDOM = 100, ADDRESS_BITS = 32 };
@@ -143,7 +143,8 @@ static bool passes_verdict(const MtChance *chance, const MtSuspect *suspect, con
     /* The head of a list is a single pointer, but has the offset of all the others. */
     uint32_t bit = hash_offset(key.site, key.detail);
     return !suspect->is_amid_noise &&
-           (chance->has_overflowed || chance->usual_offsets[bit / 32] >> bit % 32 & 1);
+           (chance->has_overflowed || (!group && chance->has_unheard_blocks) ||
+            chance->usual_offsets[bit / 32] >> bit % 32 & 1);
 }
 
 bool mt_chance_believes(MtChance *chance, const MtSuspect *suspect, const MtBlock *block,
@@ -174,10 +175,13 @@ void mt_chance_discount(MtChance *chance, const MtSuspect *suspect, const MtBloc
         group->blocks--;
 }
 
-void mt_chance_count_unreached(MtChance *chance, const MtBlock *block)
+bool mt_chance_count_unreached(MtChance *chance, const MtBlock *block)
 {
-    if (mt_birth_site(block->birth) < chance->site_count)
-        chance->sources.items[mt_birth_site(block->birth)].unreached_blocks++;
+    uint32_t site = mt_birth_site(block->birth);
+    bool is_heard = site >= chance->site_count ||
+                    ++chance->sources.items[site].unreached_blocks <= MAX_HEARD_BLOCKS;
+    chance->has_unheard_blocks |= !is_heard;
+    return is_heard;
 }
 
 void mt_chance_judge(MtChance *chance)

@@ -40,6 +40,7 @@ enum { MT_USUAL_OFFSET_BITS = 1 << 16 };
 typedef struct {
     MtChanceStage stage;
     bool has_overflowed;
+    bool has_unheard_blocks;
     uint32_t site_count;
     MT_ARRAY(MtSourceCounts) sources;
     MtTally groups;
@@ -64,8 +65,9 @@ void mt_chance_note_offset(MtChance *chance, const MtBlock *block, uintptr_t wor
 bool mt_chance_believes(MtChance *chance, const MtSuspect *suspect, const MtBlock *block,
                         bool is_unreached);
 
-/* Before the verdict: a counted suspect's block has been reached after all, and a block has not. */
+/* Before the verdict: a counted suspect's block has been reached after all, and a block has not.
+ * The second returns whether that block is to be heard: some of each site are evidence enough. */
 void mt_chance_discount(MtChance *chance, const MtSuspect *suspect, const MtBlock *block);
-void mt_chance_count_unreached(MtChance *chance, const MtBlock *block);
+bool mt_chance_count_unreached(MtChance *chance, const MtBlock *block);
 
 void mt_chance_judge(MtChance *chance);

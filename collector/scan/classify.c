@@ -38,15 +38,17 @@ static bool discount_reached_suspects(MtGraph *graph)
 static bool hear_unreached_blocks(MtGraph *graph)
 {
     MtSweep sweep = { .states = 1 << MT_UNREACHED };
+    uint32_t steps = 0;
     graph->chance.stage = MT_CHANCE_HEARING;
     graph->spread = (MtSpread){ .open = 0 };
     graph->sweep = &sweep;
     bool goes_on = true;
     while (goes_on && mt_sweep_up(graph->live, &sweep)) {
         for (uint32_t i = 0; goes_on && i < sweep.count; i++) {
-            mt_chance_count_unreached(&graph->chance, &sweep.blocks[i]);
-            goes_on = mt_graph_read_block(graph, &sweep.blocks[i]);
+            if (mt_chance_count_unreached(&graph->chance, &sweep.blocks[i]))
+                goes_on = mt_graph_read_block(graph, &sweep.blocks[i]);
         }
+        goes_on = goes_on && mt_deadline_step(graph->live->deadline, steps += MT_SWEEP_BLOCKS);
     }
     graph->sweep = NULL;
     mt_graph_spread_to_starts(graph);

@@ -6,6 +6,8 @@ enum { WORD_BYTES = 4, NEAR_WORDS = 4, FAR_WORDS = 16, MIN_AMID_WORDS = 8, MIN_S
 
 void mt_noise_map_add(MtNoiseMap *map, uint64_t start, uint64_t end)
 {
+    /* Small numbers, of either sign. */
+    map->is_used[0] = map->is_used[sizeof map->is_used - 1] = true;
     for (uint64_t chunk = start >> MT_NOISE_CHUNK_BITS;
          chunk < sizeof map->is_used && chunk << MT_NOISE_CHUNK_BITS < end; chunk++)
         map->is_used[chunk] = true;
@@ -25,11 +27,9 @@ static bool is_small(uint32_t word)
 
 uint32_t mt_noise_count(const MtNoiseMap *map, const uint8_t *words, size_t count)
 {
-    uint32_t noise = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t word = word_at(words, i);
-        noise += !is_small(word) && !map->is_used[word >> MT_NOISE_CHUNK_BITS];
-    }
+    uint32_t noise = (uint32_t)count;
+    for (size_t i = 0; i < count; i++)
+        noise -= map->is_used[word_at(words, i) >> MT_NOISE_CHUNK_BITS];
     return noise;
 }
 

@@ -7,6 +7,7 @@
 #include "collector/scan/access.h"
 #include "collector/scan/freeze.h"
 
+#include "collector/base/procfs.h"
 #include <limits.h>
 
 enum {
@@ -30,7 +31,7 @@ void mt_scan_for_low_memory(const MtScanner *scanner, MtProcess *process)
 {
     /* With its last megabyte, a device has better things to do than repeat a scan. */
     uint64_t room = mt_limits_room_for_collector(&process->limits, mt_meminfo_room_bytes());
-    if (!(process->identity.flags & MT_JOIN_NO_SCANS) &&
+    if (!(process->identity.flags & MT_JOIN_NO_SCANS) && mt_procfs_rss_bytes(process->pid) &&
         (!room || room > LAST_ROOM_BYTES || !process->scans.finished.id))
         mt_scan(scanner, process, MT_CAUSE_LOW_MEMORY);
 }

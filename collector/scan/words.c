@@ -109,6 +109,19 @@ static inline bool is_zero_run(const uint8_t *bytes)
     return !all;
 }
 
+/* Passes the words at which no pointer starts, aligned or not, but never the last. */
+static inline size_t skip_narrow_misses(const MtLiveBlocks *live, const uint8_t *bytes,
+                                        size_t offset, size_t size)
+{
+#define TOUCHES(at) live->is_touched[mt_word_at(at, sizeof(uint32_t)) >> MT_ZONE_BITS]
+    const uint8_t *at = &bytes[offset];
+    for (size_t left = (size - offset) / sizeof(uint32_t);
+         --left && !(TOUCHES(at) | TOUCHES(at + 1) | TOUCHES(at + 2) | TOUCHES(at + 3));)
+        at += sizeof(uint32_t);
+    return (size_t)(at - bytes);
+#undef TOUCHES
+}
+
 /* Inlined once for each size of word. */
 static inline __attribute__((always_inline)) void add_words(const Piece *piece, unsigned word_bytes)
 {
@@ -121,6 +134,8 @@ static inline __attribute__((always_inline)) void add_words(const Piece *piece, 
         while (offset % ZERO_RUN_BYTES == 0 && size - offset >= 2 * ZERO_RUN_BYTES &&
                is_zero_run(&bytes[offset]))
             offset += ZERO_RUN_BYTES;
+        if (word_bytes == sizeof(uint32_t))
+            offset = skip_narrow_misses(live, bytes, offset, size);
         uintptr_t word = mt_word_at(&bytes[offset], word_bytes);
         uintptr_t untagged = word & UINTPTR_MAX >> TAG_BITS;
         if (word - lowest <= span) {
