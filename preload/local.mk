@@ -23,13 +23,17 @@ shim_hot = bounds call heap nodes sampling send stack-cache walk zero
 $(filter-out $(foreach name,$(shim_hot),%/libmemtrace_so-$(name).o),$(libmemtrace_so_OBJECTS)): \
 	override CFLAGS := $(COLD_CFLAGS)
 
-# What runs only when the process starts or forks is built for size on any processor. No
-# exception passes through it, so on a small device it has no unwind tables either.
-START_UP_TABLES = $(if $(filter arm% mips%,$(host_cpu)),-fno-asynchronous-unwind-tables)
+# What runs only when the process starts or forks is built for size on any processor.
 shim_start_up = auxiliary constructor environment handshake join libc loaded-elf lookup next \
 	runtime settings spawn strings symbols
 $(filter $(foreach name,$(shim_start_up),%/libmemtrace_so-$(name).o),$(libmemtrace_so_OBJECTS)): \
-	override CFLAGS := $(CFLAGS:-O2=-Os) $(START_UP_TABLES)
+	override CFLAGS := $(CFLAGS:-O2=-Os)
+
+# No exception passes through that code or this, so on a small device it has no unwind tables.
+shim_closed = $(shim_start_up) allocators arena bootstrap frames imports landmarks mapping modules \
+	nodes pid threads wholesale workspace
+$(filter $(foreach name,$(shim_closed),%/libmemtrace_so-$(name).o),$(libmemtrace_so_OBJECTS)): \
+	SHIM_CFLAGS += $(if $(filter arm% mips%,$(host_cpu)),-fno-asynchronous-unwind-tables)
 
 shim_sources =
 libmemtrace_so_SOURCES = $(shim_sources)
