@@ -89,6 +89,8 @@ have_pictures=no
 AS_IF([test "$enable_viewer" = yes], [
     PKG_CHECK_MODULES([VIEWER],
         [gio-unix-2.0 >= 2.64 capstone json-glib-1.0 libarchive libdebuginfod libdw libelf liblzma libmicrohttpd >= 0.9.71 libseccomp libsodium libzstd])
+    # A newer GLib would deprecate functions that have no successor in this version.
+    VIEWER_CFLAGS="$VIEWER_CFLAGS -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_64"
     AC_CHECK_LIB([iberty], [cplus_demangle], [VIEWER_LIBS="$VIEWER_LIBS -liberty -lm"],
         [AC_MSG_ERROR([memview needs libiberty to demangle names (Debian: libiberty-dev)])])
     PKG_CHECK_MODULES([CAIRO], [cairo-svg >= 1.16 pangocairo], [

@@ -1,5 +1,5 @@
 """The kits on the poorest processors, and builds with other tools than Debian 12's. This is slow,
-and needs `make kits` and micromamba."""
+and needs `make dist`, `make kits` and micromamba."""
 
 import os
 import re
@@ -10,7 +10,7 @@ import pytest
 from harness.capture import Capture
 from harness.paths import PROGRAMS
 from harness.toolchain import target_table, toolchain
-from project import BUILD, TOP, run
+from project import BUILD, TOP, VERSION, run
 
 JOBS = f"-j{os.cpu_count()}"
 # The two calls that came between the headers of Linux 2.6.32 and those of 3.2.
@@ -87,6 +87,6 @@ def test_memview_builds_on_debian_13(tmp_path):
     wanted = re.search(r"\[build\]\n(.*?)\n\n", (TOP / "scripts/packages").read_text(), re.S)[1]
     root = tmp_path / "root"
     run(TOP / "scripts/boards/release", "trixie", root, *wanted.split())
-    run("make", "distdir", f"distdir={root}/source", cwd=BUILD)
-    run("chroot", root, "sh", "-ec", "cd /source; ./configure --enable-werror CFLAGS=-O1; "
+    run("tar", "xf", BUILD / f"memtrace-{VERSION}.tar.gz", cwd=root)
+    run("chroot", root, "sh", "-ec", "cd /memtrace-*; ./configure --enable-werror CFLAGS=-O1; "
         f"make {JOBS} memview; ./memview report tests/captures/v2-mipsel-growth.memtrace")

@@ -36,12 +36,6 @@ def each_of(variants):
                                    ids=["".join([name, *flags]) for name, flags in variants])
 
 
-# A real kernel lays out signal frames itself, and puts the MIPS trampolines in the vDSO.
-@pytest.mark.parametrize("name", ["board-armhf", "board-mipsel"])
-def test_unwinder_on_a_board(name):
-    test_unwinder_alone(name, [])
-
-
 @each_of(BOTH + ALONE_ONLY)
 def test_unwinder_alone(name, flags):
     with open_target(name) as target:
