@@ -86,6 +86,19 @@ mt_registers_capture:
         .set    __aeabi_unwind_cpp_pr0, mt_registers_capture
         .set    __aeabi_unwind_cpp_pr1, mt_registers_capture
         .set    __aeabi_unwind_cpp_pr2, mt_registers_capture
+
+/* libc has this for code that may not read the thread pointer's register. It changes only r0. */
+        .globl  __aeabi_read_tp
+        .hidden __aeabi_read_tp
+        .type   __aeabi_read_tp, %function
+__aeabi_read_tp:
+#if __ARM_ARCH >= 7
+        mrc     p15, 0, r0, c13, c0, 3
+        bx      lr
+#else
+        mvn     r0, #0xf000             /* The kernel's helper is at 0xffff0fe0. */
+        sub     pc, r0, #31
+#endif
 #endif
 #endif
 #endif
