@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_CHARACTERS = 400, MAX_SHAPES = 500, HATCH_PIXELS = 7 };
+enum { MAX_CHARACTERS = 400, MAX_SHAPES = 500, HATCH_PIXELS = 5 };
 
 static GQuark shapes_quark(void)
 {
@@ -39,7 +39,7 @@ void mv_canvas_hatch(const MvCanvas *self, double x, double y, double width, dou
         cairo_move_to(self->cr, x + offset, y + height);
         cairo_rel_line_to(self->cr, height, -height);
     }
-    mv_canvas_use(self, self->ink, 0.2);
+    mv_canvas_use(self, self->ink, 0.4);
     cairo_set_line_width(self->cr, 1);
     cairo_stroke(self->cr);
     cairo_restore(self->cr);

@@ -3,6 +3,7 @@
 #include "viewer/analysis/frames/frame-display.h"
 #include "viewer/base/text.h"
 
+#include "viewer/analysis/describe/result-text.h"
 #include <glib/gi18n.h>
 #include <math.h>
 
@@ -26,12 +27,13 @@ static MvColour colour_of_module(const MvFrame *frame)
                          0.3 * tint);
 }
 
+/* Even the strongest colour stays near the paper's, so that the ink on it can be read. */
 static MvColour colour_of_change(const MvRow *row, MvColour paper)
 {
     double before = (double)row->cost.total[MV_COLUMN_BASELINE], after = (double)row->total;
     double change = (after - before) / MAX(MAX(before, after), 1);
     return mv_colour_mix(change > 0 ? MV_ORANGE : MV_BLUE, mv_colour_mix(MV_GREY, paper, 0.2),
-                         0.7 * sqrt(fabs(change)));
+                         0.45 * sqrt(fabs(change)));
 }
 
 static MvColour colour_of(const MvFlame *self, const MvRow *row, MvColour paper)
@@ -52,19 +54,29 @@ static cairo_rectangle_t place_box(const MvFlame *self, const MvCanvas *canvas,
                                 width > 2 ? width - 1 : width, level_height - 1 };
 }
 
+/* In a comparison the change is what counts, so it takes its room before the name does. */
 static void draw_label(const MvFlame *self, const MvCanvas *canvas, const MvRow *row,
                        cairo_rectangle_t place)
 {
     g_autofree char *name = mv_brief_function(row->entry ? row->entry->name : _("All"));
     double middle = place.y + place.height / 2, room = place.width - 2 * TEXT_PADDING;
+    MvTextPlace right = { .x = place.x + place.width - TEXT_PADDING,
+                          .middle_y = middle,
+                          .alignment = 1 };
+    if (self->compares) {
+        g_autofree char *change =
+            mv_format_change(self->metric, row->cost.total[MV_COLUMN_BASELINE], row->total);
+        if (room >= mv_canvas_measure(canvas, change) + TEXT_PADDING + LEAST_LABEL_PIXELS)
+            room -= mv_canvas_text(canvas, change, right) + TEXT_PADDING;
+    }
     room -= mv_canvas_text(canvas, mv_canvas_fit_name(canvas, name, room),
                            (MvTextPlace){ place.x + TEXT_PADDING, middle, 0, room, 0 });
-    if (room < 2 * LEAST_LABEL_PIXELS + VALUE_SPACE)
+    if (self->compares || room < 2 * LEAST_LABEL_PIXELS + VALUE_SPACE)
         return;
     g_autofree char *value = mv_metric_format(self->metric, row->total);
-    mv_canvas_text(canvas, value,
-                   (MvTextPlace){ place.x + place.width - TEXT_PADDING, middle, 1,
-                                  room - VALUE_SPACE, MV_FAINT });
+    right.room = room - VALUE_SPACE;
+    right.fading = MV_FAINT;
+    mv_canvas_text(canvas, value, right);
 }
 
 void mv_flame_draw(const MvFlame *self, const MvCanvas *canvas)

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-enum { LANE_SPACE = 3, MARK_SPACE = 4, LEAST_MARK_NAME_PIXELS = 14 };
+enum { LANE_SPACE = 3, MARK_SPACE = 4, LEAST_MARK_NAME_PIXELS = 14, GAP_PIXELS = 6 };
 
 /* `source` has the series, and may span other ticks than the frame. */
 typedef struct {
@@ -71,6 +71,8 @@ static Scale scale_of(const MvPlotFrame *frame, const MvCurve *series)
 
 typedef enum { STRETCH_GAP, STRETCH_PAUSE, STRETCH_LOSS } Stretch;
 
+/* A gap is all the time before a viewer connected, and its curves are true, so it gets only a strip
+ * above them. */
 static void draw_stretches(const MvPlotFrame *frame, const guint8 *columns, Stretch kind)
 {
     const MvCanvas *canvas = frame->canvas;
@@ -81,7 +83,7 @@ static void draw_stretches(const MvPlotFrame *frame, const guint8 *columns, Stre
             continue;
         double x = frame->left + floor(first * scale), width = ceil((column + 1 - first) * scale);
         if (kind == STRETCH_GAP)
-            mv_canvas_hatch(canvas, x, frame->top, width, frame->chart_height);
+            mv_canvas_hatch(canvas, x, frame->top - GAP_PIXELS, width, GAP_PIXELS);
         else if (kind == STRETCH_PAUSE)
             mv_canvas_fill(canvas, canvas->ink, 0.12, x, frame->top, width, frame->chart_height);
         else

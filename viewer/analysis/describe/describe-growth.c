@@ -40,7 +40,7 @@ static const char *const kind_titles[MT_SITE_KINDS] = {
     [MT_SITE_DMA_BUF] = N_("dma-buf descriptors"),
     [MT_SITE_DEVICE] = N_("open devices"),
     [MT_SITE_MEMORY_FILE] = N_("memory files"),
-    [MT_SITE_EVENT_SOURCE] = N_("epoll, event, timer and signal descriptors"),
+    [MT_SITE_EVENT_SOURCE] = N_("event sources"),
     [MT_SITE_OTHER_DESCRIPTOR] = N_("descriptors"),
 };
 
@@ -73,7 +73,8 @@ static gboolean is_leaked(const MvGrower *grower, const MvLeaks *leaks)
 const char *mv_describe_grower_kind(const MvGrower *grower, const MvProcessResult *process)
 {
     if (grower->kind == MT_SITE_KINDS)
-        return mv_describe_cause(grower->cause);
+        return grower->cause == MV_CAUSE_ALLOCATOR ? _("allocator overhead")
+                                                   : mv_describe_cause(grower->cause);
     const MtSiteKindInfo *kind = mt_site_kind(grower->kind);
     if (!kind->adds_to_heap)
         return kind_titles[grower->kind] ? _(kind_titles[grower->kind]) : kind->name;

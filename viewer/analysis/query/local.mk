@@ -19,6 +19,8 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/query/result.h \
 	viewer/analysis/query/run.c \
 	viewer/analysis/query/run.h \
+	viewer/analysis/query/scale.c \
+	viewer/analysis/query/scale.h \
 	viewer/analysis/query/site-filter.c \
 	viewer/analysis/query/site-filter.h \
 	viewer/analysis/query/tally-findings.c \

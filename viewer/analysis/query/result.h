@@ -69,6 +69,7 @@ typedef struct {
     MvQuery query;
     guint64 from_tick; /* The range that was used: within the capture, and widened to totals. */
     guint64 to_tick;
+    double scale; /* See scale.h. 0 if its figures are its own. */
     gboolean is_widened;
     gboolean is_approximate; /* What was held is from the history, and calls are not counted. */
     gboolean has_gap;

@@ -6,6 +6,7 @@
 #include "viewer/draw/histogram.h"
 #include "viewer/ui/model/process-tree.h"
 
+#include "viewer/analysis/query/scale.h"
 #include <glib/gi18n.h>
 
 /* Takes `part`. */
@@ -43,8 +44,12 @@ static char *name_process(const MvView *view)
 
 static char *name_baseline(const MvView *view)
 {
-    if (view->request.comparison == MV_COMPARE_RANGE)
-        return mv_describe_range(view->baseline);
+    if (view->request.comparison == MV_COMPARE_RANGE) {
+        g_autofree char *range = mv_describe_range(view->baseline);
+        return mv_result_is_scaled(view->baseline, mv_view_metric(view))
+                   ? g_strdup_printf(_("%s, by rate"), range)
+                   : g_steal_pointer(&range);
+    }
     g_autofree char *name = g_filename_display_basename(view->baseline->capture->path);
     return mv_make_printable(name);
 }

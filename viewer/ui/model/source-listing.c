@@ -6,6 +6,7 @@
 #include <glib/gstdio.h>
 
 enum { TAB_COLUMNS = 4, MAX_LINE_BYTES = 400, MAX_LINES = 200 * 1000 };
+enum { LEAST_COLUMNS = 24, WRAP_INDENT = 2 };
 
 typedef struct {
     MvResult *owner;
@@ -39,9 +40,7 @@ static void add_line(MvSourceListing *self, const char *start, const char *end)
         else if (*start != '\r' && *start != '\f')
             g_string_append_c(line, *start);
     }
-    char *printable = mv_make_printable(line->str);
-    self->longest_line = MAX(self->longest_line, (guint)g_utf8_strlen(printable, -1));
-    g_ptr_array_add(self->lines, printable);
+    g_ptr_array_add(self->lines, mv_make_printable(line->str));
 }
 
 /* The name comes from debug information, and may be that of a device or a pipe. */
@@ -120,4 +119,35 @@ void mv_source_listing_load(MvResult *owner, const MvFrame *frame, MvResult *res
 MvSourceListing *mv_source_listing_load_finish(GAsyncResult *task, GError **error)
 {
     return g_task_propagate_pointer(G_TASK(task), error);
+}
+
+/* After the last space that fits, unless that leaves the row less than half full. */
+static const char *find_row_end(const char *start, guint columns)
+{
+    const char *end = start, *after_space = NULL;
+    for (guint used = 0; *end && used < columns; used++) {
+        end = g_utf8_next_char(end);
+        after_space = end[-1] == ' ' && 2 * used >= columns ? end : after_space;
+    }
+    return *end && *end != ' ' && after_space ? after_space : end;
+}
+
+GArray *mv_source_listing_wrap(const MvSourceListing *self, guint columns)
+{
+    GArray *rows = g_array_sized_new(FALSE, FALSE, sizeof(MvSourceRow), self->lines->len);
+    columns = MAX(columns, LEAST_COLUMNS);
+    for (guint i = 0; i < self->lines->len; i++) {
+        const char *next = self->lines->pdata[i];
+        guint indent = MIN((guint)strspn(next, " "), columns / 3);
+        MvSourceRow row = { .line = i + 1, .indent = indent };
+        do {
+            row.text = next + strspn(next, " ");
+            next = find_row_end(row.text, columns - row.indent);
+            row.bytes = next - row.text;
+            g_array_append_val(rows, row);
+            row.indent = indent + WRAP_INDENT;
+            row.is_continued = TRUE;
+        } while (next[strspn(next, " ")]);
+    }
+    return rows;
 }

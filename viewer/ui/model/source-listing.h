@@ -10,7 +10,6 @@ typedef struct {
     GPtrArray *lines; /* Printable, with spaces for tabs. */
     guint64 *costs;   /* For each line. */
     guint64 highest_cost;
-    guint longest_line; /* In characters. */
     MvMetric metric;
 } MvSourceListing;
 
@@ -21,3 +20,15 @@ void mv_source_listing_load(MvResult *owner, const MvFrame *frame, MvResult *res
                             gpointer data);
 MvSourceListing *mv_source_listing_load_finish(GAsyncResult *task, GError **error);
 void mv_source_listing_free(MvSourceListing *self);
+
+/* A line, or a part of one that is too long. */
+typedef struct {
+    guint line; /* From 1. */
+    guint indent;
+    const char *text; /* In the listing. */
+    guint bytes;
+    gboolean is_continued;
+} MvSourceRow;
+
+/* MvSourceRow for every line, none wider than `columns` characters. Free the array. */
+GArray *mv_source_listing_wrap(const MvSourceListing *self, guint columns);

@@ -9,7 +9,7 @@ typedef struct {
     const MvLeak *leak; /* One of these two is set. */
     const MvGrower *grower;
     guint32 node;
-    const MvFrame *frame; /* The innermost that is not the system's. */
+    const MvFrame *frame; /* The first that is the user's to fix. */
     guint64 id;           /* Of its stack. */
     guint64 value;        /* Bytes with all that they hold, or bytes an hour. */
     guint64 baseline_value;

@@ -7,6 +7,7 @@
 #include "viewer/ui/model/ranking.h"
 #include "viewer/ui/model/suspects.h"
 
+#include "viewer/analysis/query/scale.h"
 #include <glib/gi18n.h>
 
 #define NOTABLE_UNNAMED_SHARE 0.05
@@ -64,7 +65,10 @@ static MvResult *run_baseline(const MvView *self, MvQuery query, const MvViewSou
     if (request->comparison == MV_COMPARE_RANGE) {
         query.from_tick = request->baseline_range.from_tick;
         query.to_tick = request->baseline_range.to_tick;
-        return mv_query_run(&query, sources->capture, cancellable, error);
+        MvResult *baseline = mv_query_run(&query, sources->capture, cancellable, error);
+        if (baseline)
+            mv_result_scale_to(baseline, self->result);
+        return baseline;
     }
     query.from_tick = query.pid = 0;
     query.to_tick = MV_TICK_END;

@@ -10,8 +10,8 @@
 
 #include <glib/gi18n.h>
 
-enum { HELD_INDENT_PIXELS = 18 };
-enum { COLUMN_CURVE = MV_FIELD_PLACE + 1, COLUMN_HELD };
+enum { HELD_INDENT_PIXELS = 18, ROOMY_PIXELS = 1300 };
+enum { COLUMN_CURVE = MV_FIELD_PLACE + 1, COLUMN_HELD, COLUMN_KIND };
 
 struct _MvLeaksPage {
     GtkBox parent;
@@ -27,28 +27,44 @@ struct _MvLeaksPage {
 
 G_DEFINE_TYPE(MvLeaksPage, mv_leaks_page, GTK_TYPE_BOX)
 
-static void fill_name(const MvView *view, const MvSuspect *row, MvCellContent *out)
+/* A process is named only where it changes, and not at all if every row is from the same. */
+static gboolean names_process(const GArray *list, guint index)
 {
+    const MvSuspect *rows = (const MvSuspect *)list->data;
+    for (guint i = 1; !index && i < list->len; i++) {
+        if (rows[i].process->info.pid != rows[0].process->info.pid)
+            return TRUE;
+    }
+    return index && rows[index].process->info.pid != rows[index - 1].process->info.pid;
+}
+
+static void fill_name(const GArray *list, guint index, MvCellContent *out)
+{
+    const MvSuspect *row = &g_array_index(list, MvSuspect, index);
     mv_fill_name_cell(row->frame, FALSE, out);
     if (row->grower && !row->grower->shares) {
         g_free(out->text);
         out->text = g_strdup(_("No stack"));
     }
-    g_autofree char *process = mv_describe_process(&row->process->info);
-    const char *nature = mv_suspect_is_held(row) ? _("held by the leak above")
-                         : row->grower ? mv_describe_grower_kind(row->grower, row->process)
-                                       : NULL;
     g_free(out->note);
-    out->note = view->result->processes->len > 1 && !mv_suspect_is_held(row)
-                    ? g_strjoin(", ", process, nature, NULL)
-                    : g_strdup(nature);
+    out->note = mv_suspect_is_held(row)      ? g_strdup(_("held by the leak above"))
+                : names_process(list, index) ? mv_describe_process(&row->process->info)
+                                             : NULL;
     out->indent_pixels = mv_suspect_is_held(row) ? HELD_INDENT_PIXELS : 0;
 }
 
-static void fill_suspect(const MvView *view, const MvSuspect *row, int column, MvCellContent *out)
+static void fill_suspect(const MvView *view, const GArray *list, guint index, int column,
+                         MvCellContent *out)
 {
+    const MvSuspect *row = &g_array_index(list, MvSuspect, index);
     MvMetric metric = row->leak ? MV_METRIC_LEAKED : MV_METRIC_GROWTH;
-    if (mv_suspect_is_count(row) && column != MV_FIELD_NAME && column != COLUMN_CURVE) {
+    if (column == MV_FIELD_NAME) {
+        fill_name(list, index, out);
+    } else if (column == MV_FIELD_PLACE) {
+        mv_fill_place_cell(row->frame, out);
+    } else if (column == COLUMN_KIND) {
+        out->text = g_strdup(mv_describe_grower_kind(row->grower, row->process));
+    } else if (mv_suspect_is_count(row) && column != COLUMN_CURVE) {
         if (column == MV_FIELD_TOTAL && row->value)
             out->text = mv_describe_grower_rate(row->grower);
         else if (column == COLUMN_HELD && row->value)
@@ -69,23 +85,19 @@ static void fill_suspect(const MvView *view, const MvSuspect *row, int column, M
         out->curve = row->grower->curve;
         out->curve_points = MV_CURVE_POINTS;
         out->bar_colour = MV_ORANGE;
-    } else if (column == MV_FIELD_NAME) {
-        fill_name(view, row, out);
-    } else if (column == MV_FIELD_PLACE) {
-        mv_fill_place_cell(row->frame, out);
     }
 }
 
 static void fill_leak(gpointer page, guint index, int column, MvCellContent *out)
 {
     const MvView *view = MV_LEAKS_PAGE(page)->shown.view;
-    fill_suspect(view, &g_array_index(view->leaks, MvSuspect, index), column, out);
+    fill_suspect(view, view->leaks, index, column, out);
 }
 
 static void fill_grower(gpointer page, guint index, int column, MvCellContent *out)
 {
     const MvView *view = MV_LEAKS_PAGE(page)->shown.view;
-    fill_suspect(view, &g_array_index(view->growers, MvSuspect, index), column, out);
+    fill_suspect(view, view->growers, index, column, out);
 }
 
 static void select_row(MvLeaksPage *self, gboolean is_leak, guint index, gboolean is_chosen)
@@ -177,6 +189,25 @@ static void show_notes(MvLeaksPage *self, const MvView *view)
     mv_table_show_column(self->growers, MV_FIELD_CHANGE, view->baseline != NULL);
 }
 
+/* The kind is each row's verdict, so it always shows whole. In a small window it takes the room of
+ * the location, which the side pane has too. */
+static void fit_grower_columns(MvLeaksPage *self, const MvView *view)
+{
+    MvCanvas canvas = mv_widget_canvas(GTK_WIDGET(self->growers), NULL);
+    int widest = mv_canvas_measure(&canvas, _("Kind")) + MV_CELL_PADDING;
+    for (guint i = 0; i < view->growers->len; i++) {
+        const MvSuspect *row = &g_array_index(view->growers, MvSuspect, i);
+        int width = mv_canvas_measure(&canvas, mv_describe_grower_kind(row->grower, row->process));
+        widest = MAX(widest, width);
+    }
+    gtk_tree_view_column_set_fixed_width(mv_table_get_column(self->growers, COLUMN_KIND),
+                                         widest + 3 * MV_CELL_PADDING);
+    gboolean is_roomy =
+        gtk_widget_get_allocated_width(gtk_widget_get_toplevel(GTK_WIDGET(self))) >= ROOMY_PIXELS;
+    mv_table_show_column(self->growers, MV_FIELD_PLACE, is_roomy);
+    mv_table_show_column(self->growers, COLUMN_HELD, is_roomy || !view->baseline);
+}
+
 void mv_leaks_page_show(GtkWidget *page, MvSession *session)
 {
     MvLeaksPage *self = MV_LEAKS_PAGE(page);
@@ -189,6 +220,7 @@ void mv_leaks_page_show(GtkWidget *page, MvSession *session)
         return;
     restore_selection(self, news == MV_NEWS_QUESTION);
     show_notes(self, self->shown.view);
+    fit_grower_columns(self, self->shown.view);
 }
 
 static void mv_leaks_page_finalize(GObject *object)
@@ -220,9 +252,10 @@ static void mv_leaks_page_init(MvLeaksPage *self)
         { MV_FIELD_PLACE, N_("Location"), 14, FALSE },
     };
     static const MvTableColumn grower_columns[] = {
-        { MV_FIELD_TOTAL, N_("Rate"), 12, TRUE },    { MV_FIELD_CHANGE, N_("Change"), 12, TRUE },
-        { COLUMN_HELD, N_("Holds"), 9, TRUE },       { COLUMN_CURVE, N_("Trend"), 8, FALSE },
-        { MV_FIELD_NAME, N_("Function"), 0, FALSE }, { MV_FIELD_PLACE, N_("Location"), 14, FALSE },
+        { MV_FIELD_TOTAL, N_("Rate"), 12, TRUE },      { MV_FIELD_CHANGE, N_("Change"), 12, TRUE },
+        { COLUMN_HELD, N_("Holds"), 9, TRUE },         { COLUMN_CURVE, N_("Trend"), 8, FALSE },
+        { MV_FIELD_NAME, N_("Function"), 0, FALSE },   { COLUMN_KIND, N_("Kind"), 12, FALSE },
+        { MV_FIELD_PLACE, N_("Location"), 14, FALSE },
     };
     static const MvTableSpec leaks = { N_("Leaks"), leak_columns, G_N_ELEMENTS(leak_columns),
                                        fill_leak, .has_function_menu = TRUE };

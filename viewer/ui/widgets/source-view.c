@@ -23,7 +23,10 @@ struct _MvSourceView {
     gboolean needs_load;
 
     MvSourceListing *listing;
-    guint line; /* The frame's, when the listing was shown. */
+    guint line;   /* The frame's, when the listing was shown. */
+    GArray *rows; /* MvSourceRow, or NULL with no listing. */
+    guint columns;
+    guint rewrap_source;
 };
 
 G_DEFINE_TYPE(MvSourceView, mv_source_view, GTK_TYPE_STACK)
@@ -34,18 +37,71 @@ static void fill_cell(gpointer widget, guint index, int column, MvCellContent *o
 {
     MvSourceView *self = widget;
     const MvSourceListing *listing = self->listing;
-    if (column == COLUMN_COST && listing->costs[index]) {
-        out->text = mv_result_format(self->view->result, listing->metric, listing->costs[index]);
-        out->bar = (double)listing->costs[index] / (double)listing->highest_cost;
-        out->bar_colour = MV_ORANGE;
-    } else if (column == COLUMN_NUMBER) {
-        out->text = g_strdup_printf("%u", index + 1);
-        out->is_faint = TRUE;
-    } else if (column == COLUMN_TEXT) {
-        out->text = g_strdup(listing->lines->pdata[index]);
+    const MvSourceRow *row = &g_array_index(self->rows, MvSourceRow, index);
+    guint64 cost = listing->costs[row->line - 1];
+    if (column == COLUMN_TEXT) {
+        out->text = g_strdup_printf("%*s%.*s", (int)row->indent, "", (int)row->bytes, row->text);
         out->is_code = TRUE;
-        out->is_bold = index + 1 == self->line;
+        out->is_bold = row->line == self->line;
+    } else if (column == COLUMN_NUMBER && !row->is_continued) {
+        out->text = g_strdup_printf("%u", row->line);
+        out->is_faint = TRUE;
+    } else if (cost && !row->is_continued) {
+        out->text = mv_result_format(self->view->result, listing->metric, cost);
+        out->bar = (double)cost / (double)listing->highest_cost;
+        out->bar_colour = MV_ORANGE;
     }
+}
+
+/* 0 if no line is selected. */
+static guint get_selected_line(MvSourceView *self)
+{
+    guint index = mv_table_get_selected(self->table);
+    return self->rows && index < self->rows->len
+               ? g_array_index(self->rows, MvSourceRow, index).line
+               : 0;
+}
+
+/* How many characters fit beside the cost and the line's number. */
+static guint count_columns(MvSourceView *self)
+{
+    static const char sample[] = "<tt>0000000000</tt>";
+    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(self->table), NULL);
+    int sample_pixels, room = gtk_widget_get_allocated_width(GTK_WIDGET(self));
+    pango_layout_set_markup(layout, sample, -1);
+    pango_layout_get_pixel_size(layout, &sample_pixels, NULL);
+    for (int column = 0; column < COLUMN_TEXT; column++)
+        room -= gtk_tree_view_column_get_fixed_width(mv_table_get_column(self->table, column));
+    return (guint)MAX(room - 3 * MV_CELL_PADDING, 0) * 10 / MAX(sample_pixels, 1);
+}
+
+static void wrap_lines(MvSourceView *self, guint selected_line, gboolean reveals)
+{
+    g_clear_pointer(&self->rows, g_array_unref);
+    self->columns = count_columns(self);
+    self->rows = self->listing ? mv_source_listing_wrap(self->listing, self->columns) : NULL;
+    guint count = self->rows ? self->rows->len : 0, selected = 0;
+    while (selected < count &&
+           g_array_index(self->rows, MvSourceRow, selected).line != selected_line)
+        selected++;
+    mv_table_refresh(self->table, count, selected);
+    if (reveals)
+        mv_table_reveal(self->table, selected, 0.4F);
+}
+
+static gboolean rewrap(gpointer widget)
+{
+    MvSourceView *self = widget;
+    self->rewrap_source = 0;
+    wrap_lines(self, get_selected_line(self), TRUE);
+    return G_SOURCE_REMOVE;
+}
+
+/* Rows must not come or go while GTK lays the window out. */
+static void on_size_allocated(MvSourceView *self)
+{
+    if (self->listing && !self->rewrap_source && count_columns(self) != self->columns)
+        self->rewrap_source = g_idle_add(rewrap, self);
 }
 
 static char *abbreviate(const char *path)
@@ -65,21 +121,16 @@ static void set_listing(MvSourceView *self, MvSourceListing *listing, const char
                                      self->line != self->frame->line);
     self->listing = listing;
     self->line = listing ? self->frame->line : 0;
-    mv_table_refresh(self->table, listing ? listing->lines->len : 0,
-                     has_moved ? self->line - 1 : mv_table_get_selected(self->table));
-    gtk_stack_set_visible_child_name(GTK_STACK(self), listing ? "listing" : "problem");
     if (has_moved) {
         MvCanvas canvas = mv_widget_canvas(GTK_WIDGET(self->table), NULL);
-        gtk_tree_view_column_set_fixed_width(mv_table_get_column(self->table, COLUMN_TEXT),
-                                             (int)(listing->longest_line + 4) *
-                                                 (mv_canvas_measure(&canvas, "0") + 1));
         g_autofree char *last = g_strdup_printf("%u", listing->lines->len);
         gtk_tree_view_column_set_fixed_width(
             mv_table_get_column(self->table, COLUMN_NUMBER),
             ((int)strlen(last) + 1) * mv_canvas_measure(&canvas, "0") + 2 * MV_CELL_PADDING);
-        mv_table_reveal(self->table, self->line - 1, 0.4F);
         mv_label_take(self->path, abbreviate(listing->path));
     }
+    wrap_lines(self, has_moved ? self->line : get_selected_line(self), has_moved);
+    gtk_stack_set_visible_child_name(GTK_STACK(self), listing ? "listing" : "problem");
     mv_label_take(self->problem, mv_make_printable(problem ? problem : ""));
     g_clear_pointer(&old, mv_source_listing_free);
 }
@@ -138,15 +189,15 @@ void mv_source_view_show(MvSourceView *self, MvView *view, MvSelection *selectio
 
 void mv_source_view_open_in_editor(MvSourceView *self)
 {
-    guint row = mv_table_get_selected(self->table);
+    guint line = get_selected_line(self);
     if (self->listing)
-        mv_open_in_editor(GTK_WIDGET(self), self->listing->path,
-                          row == MV_NO_ROW ? self->line : row + 1);
+        mv_open_in_editor(GTK_WIDGET(self), self->listing->path, line ? line : self->line);
 }
 
 static void mv_source_view_destroy(GtkWidget *widget)
 {
     mv_source_view_show(MV_SOURCE_VIEW(widget), NULL, NULL, 0);
+    g_clear_handle_id(&MV_SOURCE_VIEW(widget)->rewrap_source, g_source_remove);
     GTK_WIDGET_CLASS(mv_source_view_parent_class)->destroy(widget);
 }
 
@@ -173,4 +224,5 @@ static void mv_source_view_init(MvSourceView *self)
                                       .hides_headings = TRUE };
     gtk_widget_init_template(GTK_WIDGET(self));
     mv_table_set_up(self->table, &spec, self);
+    g_signal_connect(self, "size-allocate", G_CALLBACK(on_size_allocated), NULL);
 }
