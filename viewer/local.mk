@@ -18,6 +18,7 @@ include viewer/analysis/growth/local.mk
 include viewer/analysis/holders/local.mk
 include viewer/analysis/query/local.mk
 include viewer/analysis/profile/local.mk
+include viewer/analysis/findings/local.mk
 include viewer/analysis/timeline/local.mk
 include viewer/analysis/describe/local.mk
 if PICTURES

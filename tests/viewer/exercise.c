@@ -44,6 +44,8 @@ static MvResult *exercise_query(MvCapture *capture, MvQuery query, MvResult *bas
                             .has_table = baseline != NULL };
     mv_write_json_report(&what, out);
     mv_write_text_report(&what, out);
+    what.is_full = TRUE;
+    mv_write_text_report(&what, out);
     mv_write_folded(&what, out, NULL);
     if (baseline)
         mv_write_text_diff(&what, out);

@@ -4,6 +4,7 @@
 #include "viewer/report/findings-text.h"
 #include "viewer/report/report-stacks.h"
 
+#include "viewer/report/answer-text.h"
 #include <glib/gi18n.h>
 
 enum { GUILTY_STACKS = 5, MAX_DOUBTS = 5 };
@@ -40,14 +41,31 @@ static Outcome judge(const MvResult *result, MvThreshold kind, guint64 limit, GP
     return outcome;
 }
 
+static gboolean is_guilty(const MvFinding *finding, const Outcome outcomes[MV_THRESHOLDS])
+{
+    const gboolean counts[MV_THRESHOLDS] = {
+        [MV_THRESHOLD_LEAKED] = finding->leaked_bytes > 0,
+        [MV_THRESHOLD_GROWTH] = finding->per_hour[MT_UNIT_BYTES] > 0,
+        [MV_THRESHOLD_DESCRIPTORS_GROWTH] = finding->per_hour[MT_UNIT_DESCRIPTORS] > 0,
+        [MV_THRESHOLD_THREADS_GROWTH] = finding->per_hour[MT_UNIT_THREADS] > 0,
+    };
+    for (MvThreshold kind = 0; finding->kind != MV_FINDING_DEVICE && kind < MV_THRESHOLDS; kind++) {
+        if (counts[kind] && outcomes[kind] == FAILED)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void print_guilty(const MvResult *result, const Outcome outcomes[MV_THRESHOLDS])
 {
-    if (outcomes[MV_THRESHOLD_LEAKED] == FAILED)
-        mv_write_leaks(result, stdout);
-    if (outcomes[MV_THRESHOLD_GROWTH] == FAILED ||
-        outcomes[MV_THRESHOLD_DESCRIPTORS_GROWTH] == FAILED ||
-        outcomes[MV_THRESHOLD_THREADS_GROWTH] == FAILED)
-        mv_write_growth(result, stdout);
+    g_autoptr(GPtrArray) findings = mv_list_findings(result);
+    g_autoptr(GPtrArray) guilty = g_ptr_array_new();
+    for (guint i = 0; i < findings->len; i++) {
+        if (is_guilty(findings->pdata[i], outcomes))
+            g_ptr_array_add(guilty, findings->pdata[i]);
+    }
+    g_autoptr(MvAnswer) answer = mv_answer_new(guilty, result);
+    mv_answer_write(answer, MV_ANSWER_LINES, stdout);
     if (outcomes[MV_THRESHOLD_PEAK] == FAILED)
         mv_write_heaviest_stacks(result, MV_METRIC_PEAK, GUILTY_STACKS, stdout);
 }
@@ -78,7 +96,8 @@ int mv_command_check(const MvOptions *options, char **operands, GError **error)
             outcomes[kind] = judge(result, kind, options->limits[kind], doubts);
         worst = MAX(worst, outcomes[kind]);
     }
-    print_guilty(result, outcomes);
+    if (worst == FAILED)
+        print_guilty(result, outcomes);
     mv_write_suppressed(result, stdout);
     mv_finish_output(stdout, NULL, error);
     print_doubts(doubts);

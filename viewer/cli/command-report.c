@@ -5,6 +5,7 @@
 #include "viewer/cli/commands.h"
 #include "viewer/export/formats.h"
 
+#include "viewer/analysis/findings/finding.h"
 #include <glib/gi18n.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -50,14 +51,16 @@ int mv_command_report(const MvOptions *options, char **operands, GError **error)
 {
     const MvQueryOptions *asked = &options->asked;
     g_auto(MvWriteOptions) what = {
+        .is_full = options->is_full,
         .has_table =
             options->has_metric || asked->has_grouping || asked->has_baseline || asked->has_instant,
         .grouping = asked->grouping,
         .limit = mv_options_row_limit(options),
     };
-    guint stack_metrics = options->json ? 0 : MV_REPORT_STACK_METRICS;
+    guint stack_metrics = options->json ? MV_FINDING_STACK_METRICS : MV_REPORT_STACK_METRICS;
     if (what.has_table)
-        stack_metrics = 1U << options->metric | 1U << MV_METRIC_CPU;
+        stack_metrics = 1U << options->metric | 1U << MV_METRIC_CPU |
+                        (options->json ? MV_FINDING_STACK_METRICS : 0);
     if (!prepare(options, operands, stack_metrics, &what, error))
         return MV_EXIT_BAD_INPUT;
     if (options->json)

@@ -26,10 +26,9 @@ static const MvCommand *const commands[] = {
     &(const MvCommand){ "mark", N_("--connect HOST [LABEL]"),
                         N_("Start a new generation on a device"), MV_OPTIONS_CONNECT,
                         .run = mv_command_mark },
-    &(const MvCommand){ "report", N_("FILE"),
-                        N_("Print a capture’s leaks, growth, totals and heaviest stacks"),
+    &(const MvCommand){ "report", N_("FILE"), N_("Print what grows or is leaked, and who holds it"),
                         MV_OPTIONS_JSON | QUERY_OPTIONS | MV_OPTIONS_GROUPING |
-                            MV_OPTIONS_HISTOGRAMS | MV_OPTIONS_ROWS,
+                            MV_OPTIONS_HISTOGRAMS | MV_OPTIONS_ROWS | MV_OPTIONS_FULL,
                         .run = mv_command_report },
     &(const MvCommand){ "export", N_("--format FORMAT FILE"),
                         N_("Write a capture’s stacks or timeline for another tool"),

@@ -29,6 +29,7 @@ typedef enum {
     MV_OPTIONS_HISTOGRAMS = 1 << 13,
     MV_OPTIONS_EVENTS = 1 << 14,
     MV_OPTIONS_TARGET = 1 << 15, /* Of those events. */
+    MV_OPTIONS_FULL = 1 << 16,
 } MvOptionSets;
 
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
     guint64 duration_ms; /* 0: none. */
     gboolean scan;
     gboolean json;
+    gboolean is_full;
     char *format;
     guint64 picture_width;
     MvMetric metric;

@@ -5,6 +5,7 @@
 #include "viewer/export/picture.h"
 #include "viewer/report/table.h"
 
+#include "viewer/report/device.h"
 #include <glib/gi18n.h>
 
 enum { TABLE_ROWS = 15, MAX_TEXT_BYTES = 256 * 1024 };
@@ -25,6 +26,7 @@ static const char head[] =
     "p { margin: .3em 0 } nav a { margin-right: 1em } summary { cursor: pointer }\n"
     "svg { max-width: 100%; height: auto } rect:has(title):hover { stroke: #2e3436 }\n"
     "pre { font-size: 12px; background: #f6f5f4; padding: 1em; overflow-x: auto }\n"
+    "#findings + pre { font-size: 14px; white-space: pre-wrap }\n"
     ".warning { background: #fdf3d0; border-left: 4px solid #e5a50a; padding: .4em .8em }\n"
     "</style>\n";
 
@@ -72,7 +74,8 @@ static void end_text(Draft *atomic_file, FILE *out)
     for (char **line = lines; *line; line++)
         write_element("", *line, "", out);
     if (atomic_file->size > MAX_TEXT_BYTES)
-        write_element("\n", _("The rest is left out; “memview report” prints it all."), "", out);
+        write_element("\n", _("The rest is left out; “memview report --full” prints it all."), "",
+                      out);
     fputs("</pre>\n", out);
     free(atomic_file->text);
 }
@@ -132,6 +135,15 @@ static void write_heading(const MvResult *result, const MvMetric *shown, guint c
     write_element("<a href=\"#report\">", _("Report"), "</a></nav>", out);
 }
 
+static void write_findings(const MvResult *result, FILE *out)
+{
+    Draft draft;
+    write_element("<h2 id=\"findings\">", _("Findings"), "</h2>", out);
+    mv_write_circumstances(result, begin_text(&draft));
+    mv_write_text_findings(result, draft.file);
+    end_text(&draft, out);
+}
+
 gboolean mv_write_html(const MvWriteOptions *what, FILE *out, GError **error)
 {
     guint wanted = MV_REPORT_STACK_METRICS | 1U << what->metric;
@@ -142,10 +154,11 @@ gboolean mv_write_html(const MvWriteOptions *what, FILE *out, GError **error)
         return FALSE;
     MvMetric shown[MV_METRICS];
     guint count = choose_metrics(result, what->metric, shown);
-    MvWriteOptions part = { .result = result,
-                            .limit = TABLE_ROWS,
-                            .picture_width = what->picture_width };
+    MvWriteOptions part = {
+        .result = result, .is_full = TRUE, .limit = TABLE_ROWS, .picture_width = what->picture_width
+    };
     write_heading(result, shown, count, out);
+    write_findings(result, out);
     if (!write_svg(mv_render_timeline(&part, NULL, MV_PICTURE_SVG, error), "timeline", out))
         return FALSE;
     for (guint i = 0; i < count; i++) {

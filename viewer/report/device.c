@@ -1,14 +1,13 @@
 #include "viewer/report/device.h"
 
 #include "viewer/analysis/describe/describe.h"
-#include "viewer/analysis/query/forecast.h"
 #include "viewer/link/snapshots.h"
 #include "viewer/report/findings-json.h"
 
 #include "viewer/base/text.h"
 #include <glib/gi18n.h>
 
-enum { MAX_DEATHS = 5, MAX_TEXT_GROWERS = 10 };
+enum { MAX_DEATHS = 3, MAX_TEXT_GROWERS = 10 };
 
 static const char *const kinds[MT_SERIES_COUNT] = {
     [MT_SERIES_PROCESS] = "process",       [MT_SERIES_AVAILABLE] = "available",
@@ -28,46 +27,32 @@ static gboolean write_line(char *line, FILE *out)
     return TRUE;
 }
 
-void mv_write_circumstances(const MvResult *result, FILE *out)
+guint mv_write_circumstances(const MvResult *result, FILE *out)
 {
     g_autofree char *system = mv_describe_system(&result->device);
-    if (write_line(mv_describe_snapshot(result), out) && system)
-        fprintf(out, _("Device: %s\n"), system);
-    for (guint i = result->processes->len, count = 0; i-- && count < MAX_DEATHS;)
-        count += write_line(
-            mv_describe_death(&g_array_index(result->processes, MvProcessResult, i).info), out);
-}
-
-static gboolean has_growers(const MvResult *result)
-{
-    for (guint i = 0; i < result->processes->len; i++) {
-        if (g_array_index(result->processes, MvProcessResult, i).growth.charged_per_hour)
-            return TRUE;
+    guint lines = write_line(mv_describe_snapshot(result), out);
+    if (lines && system)
+        lines += fprintf(out, _("Device: %s\n"), system) > 0;
+    guint starved = 0, killed = 0;
+    for (guint i = result->processes->len; i--;) {
+        const MvProcessInfo *info = &g_array_index(result->processes, MvProcessResult, i).info;
+        guint *count = info->ran_out_of_memory ? &starved : &killed;
+        if (*count < MAX_DEATHS)
+            *count += write_line(mv_describe_death(info), out);
     }
-    return FALSE;
+    return lines + starved + killed;
 }
 
 void mv_write_device_growth(const MvResult *result, FILE *out)
 {
     const GArray *list = result->device_growth.list;
     if (!list->len) {
-        const MvDeviceGrower *unsteady = &result->device_growth.unsteady;
-        if (unsteady->trend.gained_bytes) {
-            g_autofree char *who = mv_describe_device_grower(unsteady);
-            g_autofree char *rise = mv_format_bytes(unsteady->trend.gained_bytes);
-            fprintf(out,
-                    _("\nOn the whole device nothing grows at a steady rate, but %s went to %s.\n"),
-                    rise, who);
-        } else if (result->device_growth.is_known && !has_growers(result))
-            fprintf(
-                out, "\n%s\n",
-                _("On the whole device, no process’s RSS keeps growing, nor does slab or tmpfs."));
+        g_autofree char *level = mv_describe_level_device(result);
+        if (level)
+            fprintf(out, "\n%s\n", level);
         return;
     }
     fprintf(out, "\n%s\n", _("Growth on the whole device"));
-    g_autofree char *forecast = mv_describe_forecast(result);
-    if (forecast && !mv_result_blames_stacks(result))
-        fprintf(out, "  %s\n", forecast);
     gboolean has_untraced = FALSE;
     for (guint i = 0; i < MIN(list->len, MAX_TEXT_GROWERS); i++) {
         const MvDeviceGrower *grower = &g_array_index(list, MvDeviceGrower, i);
@@ -78,8 +63,7 @@ void mv_write_device_growth(const MvResult *result, FILE *out)
         has_untraced |= grower->kind == MT_SERIES_PROCESS && !grower->serial;
     }
     if (has_untraced)
-        fprintf(out, "\n  %s\n",
-                _("To see where a process allocates, restart it with LD_PRELOAD=libmemtrace.so."));
+        fprintf(out, "\n  %s\n", mv_describe_how_to_trace());
 }
 
 static void set_text(JsonObject *object, const char *name, const char *text)

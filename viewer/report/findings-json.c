@@ -9,7 +9,12 @@ static const char *const cause_names[MV_CAUSES] = { "heap",         "allocator",
                                                     "unexplained" };
 static const char *const causes[] = { "request", "timer", "exit",  "low_memory",
                                       "exec",    "stop",  "growth" };
-static const char *const confidences[] = { "low", "medium", "high" };
+
+const char *mv_confidence_name(MvConfidence confidence)
+{
+    static const char *const names[] = { "low", "medium", "high" };
+    return names[confidence];
+}
 
 static void set_scan(JsonObject *process, const MvLeaks *leaks)
 {
@@ -80,7 +85,7 @@ void mv_json_set_trend(JsonObject *object, const MvGrower *grower)
     mv_json_set_number(object, "bytes", grower->bytes);
     mv_json_set_seconds(object, "since_seconds", grower->since_tick);
     mv_json_set_number(object, "rises", grower->rises);
-    json_object_set_string_member(object, "confidence", confidences[grower->confidence]);
+    json_object_set_string_member(object, "confidence", mv_confidence_name(grower->confidence));
 }
 
 static void set_stacks(JsonObject *object, const MvGrower *grower,
@@ -122,7 +127,7 @@ static void set_count_growers(JsonObject *process, const GArray *list,
         mv_json_set_number(object, "per_hour", grower->bytes_per_hour);
         mv_json_set_number(object, "count", grower->bytes);
         mv_json_set_seconds(object, "since_seconds", grower->since_tick);
-        json_object_set_string_member(object, "confidence", confidences[grower->confidence]);
+        json_object_set_string_member(object, "confidence", mv_confidence_name(grower->confidence));
         set_stacks(object, grower, frame_filter);
     }
 }

@@ -9,3 +9,5 @@ void mv_json_set_common_findings(JsonObject *report, const MvResult *result);
 void mv_json_set_findings(JsonObject *object, const MvProcessResult *process,
                           const MvFrameFilter *frame_filter);
 void mv_json_set_trend(JsonObject *object, const MvGrower *grower);
+
+const char *mv_confidence_name(MvConfidence confidence);

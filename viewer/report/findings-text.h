@@ -1,4 +1,5 @@
-/* The text report's findings. Each writes nothing if it has nothing to say. */
+/* The sections that the full text report has after its findings. Each writes nothing if it has
+ * nothing to say. */
 #pragma once
 
 #include "viewer/report/report.h"

@@ -1,6 +1,5 @@
 /* The text report's part on what keeps growing. */
 #include "viewer/analysis/describe/describe.h"
-#include "viewer/analysis/query/forecast.h"
 #include "viewer/base/order.h"
 #include "viewer/base/text.h"
 #include "viewer/report/findings-text.h"
@@ -29,6 +28,9 @@ static void write_grower(const MvResult *result, const Ranked *entry, guint rank
     g_autoptr(GPtrArray) remarks = mv_list_grower_remarks(grower, entry->process, frame_filter);
     for (guint i = 0; i < remarks->len; i++)
         fprintf(out, "     %s\n", (const char *)remarks->pdata[i]);
+    g_autofree char *group = mv_describe_grower_group(grower, frame_filter);
+    if (group)
+        fprintf(out, "     %s\n", group);
     if (grower->shares)
         mv_write_stack(grower->node, frame_filter, out);
 }
@@ -118,9 +120,6 @@ void mv_write_growth(const MvResult *result, FILE *out)
         fprintf(out, "\n%s: %s\n", mv_metric_title(MV_METRIC_GROWTH), total);
     else if (result->processes->len)
         fprintf(out, "\n%s.\n", total);
-    g_autofree char *forecast = mv_describe_forecast(result);
-    if (forecast && mv_result_blames_stacks(result))
-        fprintf(out, "  %s\n", forecast);
     write_other_lives(result, out);
     g_autoptr(GArray) bytes = rank_growers(result, FALSE);
     write_ranking(result, bytes, out);

@@ -1,6 +1,10 @@
 libmvcore_a_SOURCES += \
 	viewer/report/annotate.c \
 	viewer/report/annotate.h \
+	viewer/report/answer-json.c \
+	viewer/report/answer-json.h \
+	viewer/report/answer-text.c \
+	viewer/report/answer-text.h \
 	viewer/report/device.c \
 	viewer/report/device.h \
 	viewer/report/diff.c \

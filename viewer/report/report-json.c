@@ -1,4 +1,5 @@
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/report/answer-json.h"
 #include "viewer/report/device.h"
 #include "viewer/report/events.h"
 #include "viewer/report/findings-json.h"
@@ -144,6 +145,7 @@ void mv_write_json_report(const MvWriteOptions *what, FILE *out)
     g_autofree char *missed = mv_describe_missed(result);
     if (missed)
         json_array_add_string_element(notices, missed);
+    mv_json_set_answer(report, result);
     mv_json_set_device(report, result);
     mv_json_set_common_findings(report, result);
     mv_json_set_nearest_limit(report, result);

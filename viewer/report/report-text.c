@@ -1,5 +1,4 @@
 #include "viewer/analysis/describe/describe.h"
-#include "viewer/analysis/describe/thresholds.h"
 #include "viewer/base/text.h"
 #include "viewer/report/device.h"
 #include "viewer/report/events.h"
@@ -8,110 +7,35 @@
 #include "viewer/report/report-stacks.h"
 #include "viewer/report/table.h"
 
+#include "viewer/analysis/describe/caveats.h"
+#include "viewer/report/answer-text.h"
 #include <glib/gi18n.h>
 
-enum { TABLE_STACKS = 5, MAX_MISSING_SCANS = 3 };
+enum { TABLE_STACKS = 5, MAIN_SYMBOL_WARNINGS = 2 };
 
-/* Takes `lines`. */
-static void write_warnings(GPtrArray *lines, FILE *out)
+/* Takes `lines`, and returns how many it wrote. */
+static guint write_warnings(GPtrArray *lines, FILE *out)
 {
-    for (guint i = 0; i < lines->len; i++) {
+    guint count = lines->len;
+    for (guint i = 0; i < count; i++) {
         fputs(i ? "" : "\n", out);
         fprintf(out, _("Warning: %s\n"), (const char *)lines->pdata[i]);
     }
     g_ptr_array_unref(lines);
+    return count ? count + 1 : 0;
 }
 
-static guint64 sum_grown_bytes(const MvResult *result)
-{
-    guint64 bytes = 0;
-    for (guint i = 0; i < result->processes->len; i++) {
-        const GArray *list = g_array_index(result->processes, MvProcessResult, i).growth.list;
-        for (guint j = 0; j < list->len; j++)
-            bytes += g_array_index(list, MvGrower, j).bytes;
-    }
-    return bytes;
-}
-
-static gboolean has_growing_counts(const MvResult *result)
-{
-    for (guint i = 0; i < result->processes->len; i++) {
-        if (g_array_index(result->processes, MvProcessResult, i).growth.counts->len)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-/* What explains the most comes first. A snapshot is read to learn what used up the memory. */
-static MvMetric choose_lead(const MvResult *result)
-{
-    const guint64 *metrics = result->figures.metrics;
-    guint64 grown = sum_grown_bytes(result), leaked = metrics[MV_METRIC_LEAKED];
-    /* A leak that grows is in both, and its scan says more. */
-    if (grown)
-        return grown / 2 >= leaked || (result->device.snapshot_reason && grown >= leaked)
-                   ? MV_METRIC_GROWTH
-                   : MV_METRIC_LEAKED;
-    if (!result->device.snapshot_reason)
-        return has_growing_counts(result) && !leaked ? MV_METRIC_GROWTH : MV_METRIC_LEAKED;
-    return leaked < metrics[MV_METRIC_LIVE] / 4 ? MV_METRIC_LIVE : MV_METRIC_LEAKED;
-}
-
-static gboolean has_heap(const MvResult *result)
-{
-    for (guint i = 0; i < result->processes->len; i++) {
-        if (!g_array_index(result->processes, MvProcessResult, i).info.lacks_shim)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static void write_missing_scans(const MvResult *result, FILE *out)
-{
-    guint count = 0;
-    gboolean is_first = TRUE;
-    for (guint i = 0; i < result->processes->len; i++) {
-        const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
-        g_autofree char *line = mv_describe_missing_scan(result, process);
-        /* A sum of merged processes has its own count, so it is always named. */
-        if (!line || (!process->info.folded && ++count > MAX_MISSING_SCANS))
-            continue;
-        fputs(is_first ? "\n" : "", out);
-        is_first = FALSE;
-        fprintf(out, _("Leaks unknown: %s.\n"), line);
-    }
-    if (count > MAX_MISSING_SCANS) {
-        count -= MAX_MISSING_SCANS;
-        fprintf(out,
-                ngettext("The leaks of %u more process are unknown.\n",
-                         "The leaks of %u more processes are unknown.\n", count),
-                count);
-    }
-}
-
-static void write_findings(const MvResult *result, MvMetric lead, FILE *out)
-{
-    if (lead == MV_METRIC_GROWTH)
-        mv_write_growth(result, out);
-    write_missing_scans(result, out);
-    mv_write_leaks(result, out);
-    if (lead != MV_METRIC_GROWTH)
-        mv_write_growth(result, out);
-}
-
-static void write_everything(const MvWriteOptions *what, FILE *out)
+static void write_sections(const MvWriteOptions *what, FILE *out)
 {
     MvResult *result = what->result;
-    MvMetric lead = choose_lead(result);
-    if (lead == MV_METRIC_LIVE)
-        mv_write_heaviest_stacks(result, MV_METRIC_LIVE, 5, out);
-    if (has_heap(result) && !mv_query_filters_blocks(&result->query))
-        write_findings(result, lead, out);
+    if (mv_result_has_heap(result) && !mv_query_filters_blocks(&result->query)) {
+        mv_write_leaks(result, out);
+        mv_write_growth(result, out);
+    }
     mv_write_device_growth(result, out);
     mv_write_suppressed(result, out);
     mv_write_processes(result, out);
-    if (lead != MV_METRIC_LIVE)
-        mv_write_heaviest_stacks(result, MV_METRIC_LIVE, 5, out);
+    mv_write_heaviest_stacks(result, MV_METRIC_LIVE, 5, out);
     mv_write_heaviest_stacks(result, MV_METRIC_PEAK, 5, out);
     mv_write_heaviest_stacks(result, MV_METRIC_ALLOCATIONS, 3, out);
     mv_write_heaviest_stacks(result, MV_METRIC_TEMPORARY, 3, out);
@@ -158,7 +82,8 @@ static void write_generation(const MvResult *result, FILE *out)
     mv_write_heaviest_stacks(result, MV_METRIC_MAPPED, 5, out);
 }
 
-static void write_heading(const MvWriteOptions *what, FILE *out)
+/* Takes `problems`, and returns how many lines it wrote. */
+static guint write_heading(const MvWriteOptions *what, GPtrArray *problems, FILE *out)
 {
     const MvResult *result = what->result;
     g_autofree char *range = mv_describe_range(result);
@@ -172,30 +97,101 @@ static void write_heading(const MvWriteOptions *what, FILE *out)
                 range);
     else
         fprintf(out, is_instant ? _("Memory at %s\n") : _("Memory from %s\n"), range);
-    mv_write_circumstances(result, out);
+    guint lines = 1 + mv_write_circumstances(result, out) + (filters != NULL);
     if (filters)
         fprintf(out, _("Only %s\n"), filters);
-    write_warnings(mv_describe_problems(result, FALSE), out);
+    lines += write_warnings(problems, out);
     if (!result->processes->len) {
         gboolean may_be_static = !result->capture->processes->len && result->is_complete &&
                                  !result->device_growth.is_known && !result->device.snapshot_reason;
         fprintf(out, "\n%s\n",
                 may_be_static ? mv_describe_no_process()
                               : _("No process was traced in this time."));
+        lines += 2;
     }
+    return lines;
+}
+
+static GPtrArray *list_symbol_warnings(const MvResult *result, guint *left_out)
+{
+    GPtrArray *warnings = mv_resolver_list_warnings(result->query.resolver);
+    guint count = MIN(warnings->len, MAIN_SYMBOL_WARNINGS);
+    *left_out += warnings->len - count;
+    g_ptr_array_set_size(warnings, (gint)count);
+    return warnings;
+}
+
+static void write_caveats(const GArray *caveats, FILE *out)
+{
+    for (guint i = 0; i < caveats->len; i++)
+        fprintf(out, "%s%s\n", i ? "" : "\n", g_array_index(caveats, MvCaveat, i).text);
+}
+
+/* Returns how many lines it wrote. */
+static guint write_forecast(const MvResult *result, FILE *out)
+{
+    g_autofree char *forecast = mv_describe_forecast(result);
+    if (forecast)
+        fprintf(out, "\n%s\n", forecast);
+    return forecast ? 2 : 0;
+}
+
+static void write_short_report(const MvWriteOptions *what, FILE *out)
+{
+    enum { CLOSING_LINES = 2 };
+    const MvResult *result = what->result;
+    guint left_out;
+    guint lines = write_heading(what, mv_describe_main_problems(result, &left_out), out);
+    lines += write_forecast(result, out);
+    g_autoptr(GPtrArray) findings = mv_list_findings(result);
+    g_autoptr(MvAnswer) answer = mv_answer_new(findings, result);
+    g_autoptr(GArray) caveats = mv_list_caveats(result, findings);
+    GPtrArray *warnings = list_symbol_warnings(result, &left_out);
+    lines +=
+        caveats->len + (caveats->len > 0) + warnings->len + (warnings->len > 0) + CLOSING_LINES;
+    mv_answer_write(answer, MV_ANSWER_LINES - MIN(lines, MV_ANSWER_LINES), out);
+    write_caveats(caveats, out);
+    write_warnings(warnings, out);
+    if (left_out)
+        fprintf(out,
+                ngettext("\n--full adds %u more warning, whole stacks, totals and CPU time.\n",
+                         "\n--full adds %u more warnings, whole stacks, totals and CPU time.\n",
+                         left_out),
+                left_out);
+    else
+        fprintf(out, "\n%s\n", _("--full adds whole stacks, totals and CPU time."));
+}
+
+void mv_write_text_findings(const MvResult *result, FILE *out)
+{
+    g_autoptr(GPtrArray) findings = mv_list_findings(result);
+    g_autoptr(MvAnswer) answer = mv_answer_new(findings, result);
+    g_autoptr(GArray) caveats = mv_list_caveats(result, findings);
+    write_forecast(result, out);
+    mv_answer_write(answer, G_MAXUINT, out);
+    write_caveats(caveats, out);
 }
 
 void mv_write_text_report(const MvWriteOptions *what, FILE *out)
 {
     const MvResult *result = what->result;
-    write_heading(what, out);
-    if (what->has_table)
+    const MvQuery *query = &result->query;
+    /* Leaks and growth cannot be split by size or lifetime, so that would leave nothing. */
+    if (!what->is_full && !what->has_table && !query->generation && !query->wants_histograms &&
+        !mv_query_filters_blocks(query)) {
+        write_short_report(what, out);
+        return;
+    }
+    write_heading(what, mv_describe_problems(result, FALSE), out);
+    if (what->has_table) {
         write_metric(what, out);
-    else if (result->query.generation)
+    } else if (query->generation) {
         write_generation(result, out);
-    else if (!result->query.wants_histograms)
-        write_everything(what, out);
-    if (result->query.wants_histograms)
+    } else if (!query->wants_histograms) {
+        mv_write_text_findings(result, out);
+        write_sections(what, out);
+    }
+    if (query->wants_histograms)
         mv_write_histograms(result, out);
-    write_warnings(mv_resolver_list_warnings(result->query.resolver), out);
+    write_warnings(mv_resolver_list_warnings(query->resolver), out);
 }

@@ -21,6 +21,7 @@ typedef struct {
     MvMetric metric;
 
     /* For reports. */
+    gboolean is_full;   /* The text goes on after the findings. */
     gboolean has_table; /* Shows a table of the metric, in place of the report's usual parts. */
     MvGrouping grouping;
     guint limit; /* The most rows in a table; 0 means no limit. */
@@ -29,6 +30,8 @@ typedef struct {
 } MvWriteOptions;
 
 void mv_write_text_report(const MvWriteOptions *what, FILE *out);
+/* The findings with all their details, and the caveats. */
+void mv_write_text_findings(const MvResult *result, FILE *out);
 void mv_write_json_report(const MvWriteOptions *what, FILE *out);
 
 /* These need a baseline. */

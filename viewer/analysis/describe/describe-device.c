@@ -56,10 +56,13 @@ char *mv_describe_system(const MvDevice *device)
 
 char *mv_describe_death(const MvProcessInfo *info)
 {
-    if (!info->ran_out_of_memory)
+    if (!info->ran_out_of_memory && info->end != MT_END_SIGNAL && info->end != MT_END_VANISHED)
         return NULL;
     g_autofree char *name = mv_describe_process(info);
     g_autofree char *time = mv_format_time(info->end_tick, MT_TICKS_PER_SECOND);
+    g_autofree char *end = mv_describe_end(info);
+    if (!info->ran_out_of_memory)
+        return g_strdup_printf(_("%s ended at %s: %s."), name, time, end);
     return g_strdup_printf(_("The kernel’s OOM killer ended %s at %s, for lack of memory."), name,
                            time);
 }
@@ -76,6 +79,28 @@ char *mv_describe_device_grower(const MvDeviceGrower *grower)
                                ? _("the RSS of %s, which was not traced and has ended")
                                : _("the RSS of %s, which is not traced"),
                            name);
+}
+
+const char *mv_describe_how_to_trace(void)
+{
+    return _("To see where a process allocates, restart it with LD_PRELOAD=libmemtrace.so.");
+}
+
+char *mv_describe_level_device(const MvResult *result)
+{
+    const MvDeviceGrower *unsteady = &result->device_growth.unsteady;
+    if (unsteady->trend.gained_bytes) {
+        g_autofree char *who = mv_describe_device_grower(unsteady);
+        g_autofree char *rise = mv_format_bytes(unsteady->trend.gained_bytes);
+        return g_strdup_printf(
+            _("On the whole device nothing grows at a steady rate, but %s went to %s."), rise, who);
+    }
+    gboolean is_level = result->device_growth.is_known;
+    for (guint i = 0; i < result->processes->len; i++)
+        is_level &= !g_array_index(result->processes, MvProcessResult, i).growth.charged_per_hour;
+    return is_level ? g_strdup(_("On the whole device, no process’s RSS keeps growing, nor does "
+                                 "slab or tmpfs."))
+                    : NULL;
 }
 
 static char *describe_ram(const MvLimit *limit, const char *time)

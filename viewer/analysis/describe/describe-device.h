@@ -9,11 +9,17 @@ char *mv_describe_snapshot(const MvResult *result);
 /* "Linux 4.14.1, OpenWrt 23.05, 64.0 MiB of RAM", or NULL if the capture does not say. */
 char *mv_describe_system(const MvDevice *device);
 
-/* "The kernel killed sensord (pid 412) at 9d 03:12:00 …", or NULL unless it died of memory. */
+/* "The kernel killed sensord (pid 412) at 9d 03:12:00 …", or NULL if it runs or has exited. */
 char *mv_describe_death(const MvProcessInfo *info);
 
 /* "the RSS of dnsmasq (pid 88), which is not traced" */
 char *mv_describe_device_grower(const MvDeviceGrower *grower);
+
+const char *mv_describe_how_to_trace(void);
+
+/* For a device on which nothing grows steadily: what rose most, or that nothing did. NULL if that
+ * is unknown. */
+char *mv_describe_level_device(const MvResult *result);
 
 /* A sentence on which limit is reached first, and when, or NULL if that cannot be estimated. */
 char *mv_describe_forecast(const MvResult *result);

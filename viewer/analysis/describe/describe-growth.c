@@ -2,6 +2,7 @@
 #include "viewer/analysis/frames/frame-names.h"
 #include "viewer/base/text.h"
 
+#include "viewer/analysis/findings/grower-parts.h"
 #include "viewer/analysis/frames/own-frame.h"
 #include <glib/gi18n.h>
 
@@ -60,7 +61,7 @@ const char *mv_describe_cause(MvCause cause)
     return _(cause_titles[cause]);
 }
 
-static gboolean is_leaked(const MvGrower *grower, const MvLeaks *leaks)
+static gboolean has_any_leak(const MvGrower *grower, const MvLeaks *leaks)
 {
     for (guint i = 0; i < leaks->list->len; i++) {
         const MvLeak *leak = &g_array_index(leaks->list, MvLeak, i);
@@ -79,8 +80,9 @@ const char *mv_describe_grower_kind(const MvGrower *grower, const MvProcessResul
     if (!kind->adds_to_heap)
         return kind_titles[grower->kind] ? _(kind_titles[grower->kind]) : kind->name;
     const MvLeaks *leaks = &process->leaks;
-    if (is_leaked(grower, leaks))
-        return _("heap, leaked");
+    if (has_any_leak(grower, leaks))
+        return mv_find_leak_of_growth(leaks, grower, grower->shares) ? _("heap, leaked")
+                                                                     : _("heap, mostly reachable");
     gboolean was_seen = kind->is_scanned && leaks->scan && !leaks->scan->is_lower_bound &&
                         leaks->scan->tick > grower->since_tick;
     return was_seen ? _("heap, still reachable") : _("heap");
@@ -118,8 +120,10 @@ static const MvFrame *find_first_caller(guint32 node, const MvFrameFilter *frame
     return g_array_index(stack, MvStackFrame, index).frame;
 }
 
-static char *describe_group(const MvGrower *grower, const MvFrameFilter *frame_filter)
+char *mv_describe_grower_group(const MvGrower *grower, const MvFrameFilter *frame_filter)
 {
+    if (grower->stack_count < 2)
+        return NULL;
     g_autofree char *count = mv_format_count(grower->stack_count);
     const MvFrame *outer = mv_find_own_frame(frame_filter, grower->outer_node);
     if (!*outer->module)
@@ -209,8 +213,6 @@ GPtrArray *mv_list_grower_remarks(const MvGrower *grower, const MvProcessResult 
         add_remark(remarks, g_strdup(_("This is the deepest call that was seen.")));
     if (grower->cause == MV_CAUSE_MAPPINGS)
         add_remark(remarks, describe_pool(grower, frame_filter));
-    if (grower->stack_count > 1)
-        add_remark(remarks, describe_group(grower, frame_filter));
     return remarks;
 }
 

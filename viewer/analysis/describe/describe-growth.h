@@ -19,6 +19,9 @@ char *mv_describe_rises(const MvGrower *grower);
 GPtrArray *mv_list_grower_remarks(const MvGrower *grower, const MvProcessResult *process,
                                   const MvFrameFilter *frame_filter);
 
+/* A sentence to stand above the heaviest stack of a group, or NULL if there is only one. */
+char *mv_describe_grower_group(const MvGrower *grower, const MvFrameFilter *frame_filter);
+
 /* The result's growth in a sentence. It says that nothing grows only if that was measured. */
 char *mv_describe_growth_total(const MvResult *result);
 

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-enum { MAX_NAMED_PROCESSES = 5 };
+enum { MAX_NAMED_PROCESSES = 5, MAIN_NOTICES = 4 };
 
 static void add_count(GPtrArray *problems, const char *format, guint64 count)
 {
@@ -14,10 +14,10 @@ static void add_count(GPtrArray *problems, const char *format, guint64 count)
 }
 
 /* For the latest processes that `describe` has something to say about. */
-static void add_named(GPtrArray *problems, const MvResult *result,
+static void add_named(GPtrArray *problems, const MvResult *result, guint most,
                       char *(*describe)(const MvProcessResult *process))
 {
-    for (guint i = result->processes->len, count = 0; i-- && count < MAX_NAMED_PROCESSES;) {
+    for (guint i = result->processes->len, count = 0; i-- && count < most;) {
         char *line = describe(&g_array_index(result->processes, MvProcessResult, i));
         if (line && g_ptr_array_find_with_equal_func(problems, line, g_str_equal, NULL)) {
             g_free(line);
@@ -161,13 +161,13 @@ static char *describe_late_start(const MvProcessResult *process)
         name);
 }
 
-static void add_process_problems(GPtrArray *problems, const MvResult *result)
+static void add_process_problems(GPtrArray *problems, const MvResult *result, guint most)
 {
     guint64 untraced = 0, hidden = 0;
     for (guint i = 0; i < result->processes->len; i++) {
         const MvProcessInfo *info = &g_array_index(result->processes, MvProcessResult, i).info;
         untraced += info->untraced_children;
-        if (info->hidden_allocator && hidden++ < MAX_NAMED_PROCESSES) {
+        if (info->hidden_allocator && hidden++ < most) {
             g_autofree char *name = mv_describe_process(info);
             g_ptr_array_add(problems, g_strdup_printf(_("Cannot see this allocator: %s has its own "
                                                         "malloc, so its heap is not counted."),
@@ -180,8 +180,9 @@ static void add_process_problems(GPtrArray *problems, const MvResult *result)
               untraced);
 }
 
-GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
+static GPtrArray *list_problems(const MvResult *result, gboolean is_live, gboolean is_brief)
 {
+    guint most = is_brief ? 1 : MAX_NAMED_PROCESSES;
     GPtrArray *problems = g_ptr_array_new_with_free_func(g_free);
     if (result->is_cut && !is_live) {
         g_ptr_array_add(problems, g_strdup(_("This capture is incomplete: the figures cover only "
@@ -200,12 +201,12 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
                        "%s marks are missing, so their generations are joined to earlier ones.",
                        result->lost_marks),
               result->lost_marks);
-    add_process_problems(problems, result);
-    add_named(problems, result, describe_late_start);
-    add_named(problems, result, describe_unseen_blocks);
-    add_named(problems, result, describe_cut_stacks);
-    add_named(problems, result, mv_describe_refusal);
-    for (guint i = 0; i < result->notices->len; i++) {
+    add_process_problems(problems, result, most);
+    add_named(problems, result, most, describe_late_start);
+    add_named(problems, result, most, describe_unseen_blocks);
+    add_named(problems, result, most, describe_cut_stacks);
+    add_named(problems, result, most, mv_describe_refusal);
+    for (guint i = 0; i < result->notices->len && (!is_brief || i < MAIN_NOTICES); i++) {
         if (!repeats_remark(result, result->notices->pdata[i]))
             g_ptr_array_add(problems, mv_make_printable(result->notices->pdata[i]));
     }
@@ -222,9 +223,23 @@ GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
         g_ptr_array_add(problems, g_strdup(_("Only totals exist for a part of this range, so "
                                              "memory that was not freed is a net change.")));
     }
-    add_named(problems, result, describe_sampling);
-    add_named(problems, result, describe_pause);
+    add_named(problems, result, most, describe_sampling);
+    add_named(problems, result, most, describe_pause);
     add_filter_problems(problems, result);
-    g_ptr_array_extend_and_steal(problems, mv_describe_event_problems(result));
+    if (!is_brief)
+        g_ptr_array_extend_and_steal(problems, mv_describe_event_problems(result));
+    return problems;
+}
+
+GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live)
+{
+    return list_problems(result, is_live, FALSE);
+}
+
+GPtrArray *mv_describe_main_problems(const MvResult *result, guint *left_out)
+{
+    g_autoptr(GPtrArray) all = list_problems(result, FALSE, FALSE);
+    GPtrArray *problems = list_problems(result, FALSE, TRUE);
+    *left_out = all->len - problems->len;
     return problems;
 }

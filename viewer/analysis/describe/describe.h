@@ -17,6 +17,8 @@ char *mv_describe_total(const MvResult *result, MvMetric metric);
 /* A sentence for each reason why the figures are incomplete or inexact, the most serious first.
  * With `is_live`, the missing end of the capture is not such a reason. */
 GPtrArray *mv_describe_problems(const MvResult *result, gboolean is_live);
+/* One sentence for each kind of problem with memory, and only the first few notices. */
+GPtrArray *mv_describe_main_problems(const MvResult *result, guint *left_out);
 /* Only those of the problems that concern perf events. */
 GPtrArray *mv_describe_event_problems(const MvResult *result);
 

@@ -1,4 +1,6 @@
 libmvcore_a_SOURCES += \
+	viewer/analysis/describe/caveats.c \
+	viewer/analysis/describe/caveats.h \
 	viewer/analysis/describe/describe-device.c \
 	viewer/analysis/describe/describe-device.h \
 	viewer/analysis/describe/describe-findings.c \
@@ -8,6 +10,8 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/describe/describe-problems.c \
 	viewer/analysis/describe/describe.c \
 	viewer/analysis/describe/describe.h \
+	viewer/analysis/describe/finding-text.c \
+	viewer/analysis/describe/finding-text.h \
 	viewer/analysis/describe/result-text.c \
 	viewer/analysis/describe/result-text.h \
 	viewer/analysis/describe/thresholds.c \

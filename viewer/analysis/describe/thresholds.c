@@ -104,20 +104,30 @@ static gboolean has_lower_bound(const MvProcessResult *process)
     return process->leaks.scan && process->leaks.scan->is_lower_bound;
 }
 
-char *mv_describe_partial_scan(const MvResult *result)
+char *mv_describe_lower_bound(const MvResult *result)
 {
-    for (guint i = 0; result->has_scan && i < result->processes->len; i++) {
+    for (guint i = 0; i < result->processes->len; i++) {
         const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
-        if (knows_leaks(result, process) && !has_lower_bound(process))
+        if (!has_lower_bound(process))
             continue;
         g_autofree char *name = mv_describe_process(&process->info);
-        return g_strdup_printf(
-            has_lower_bound(process)
-                ? _("The scan of %s did not know every block, so more may be leaked.")
-                : _("The leaks of %s are unknown."),
-            name);
+        return g_strdup_printf(_("The scan of %s did not know every block, so more may be leaked."),
+                               name);
     }
     return NULL;
+}
+
+char *mv_describe_partial_scan(const MvResult *result)
+{
+    for (guint i = 0; result->has_scan && !result->has_lower_bound && i < result->processes->len;
+         i++) {
+        const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
+        if (knows_leaks(result, process))
+            continue;
+        g_autofree char *name = mv_describe_process(&process->info);
+        return g_strdup_printf(_("The leaks of %s are unknown."), name);
+    }
+    return mv_describe_lower_bound(result);
 }
 
 /* Memory that rises in fits is no steady growth, but may well exceed the limit. */

@@ -28,5 +28,8 @@ void mv_threshold_list_doubts(const MvResult *result, MvThreshold limit, guint64
  * refused. */
 char *mv_describe_missing_scan(const MvResult *result, const MvProcessResult *process);
 
+/* A sentence if some scan did not know every block. Otherwise NULL. */
+char *mv_describe_lower_bound(const MvResult *result);
+
 /* A sentence if some processes were scanned, but another's leaks are not known. Otherwise NULL. */
 char *mv_describe_partial_scan(const MvResult *result);

@@ -61,11 +61,17 @@ static gboolean is_entry_point(const MvStackFrame *frames, guint index)
            (index && g_str_has_prefix(frames[index - 1].frame->name, "__libc_start_main"));
 }
 
+gboolean mv_is_own_frame(const GArray *stack, guint index)
+{
+    const MvStackFrame *frames = (const MvStackFrame *)stack->data;
+    return !mv_frame_is_foreign(frames[index].frame) && !is_entry_point(frames, index);
+}
+
 guint mv_find_own_index(const MvFrameFilter *frame_filter, const GArray *stack)
 {
     const MvStackFrame *frames = (const MvStackFrame *)stack->data;
     for (guint i = 0; i < stack->len; i++) {
-        if (!mv_frame_is_foreign(frames[i].frame) && !is_entry_point(frames, i) &&
+        if (mv_is_own_frame(stack, i) &&
             !mv_frame_filter_acts_as_wrapper(frame_filter, frames[i].node))
             return i;
     }

@@ -14,3 +14,6 @@ const MvFrame *mv_find_own_frame(const MvFrameFilter *frame_filter, guint32 node
 
 /* Whether the frame's name and module alone say that it is not the user's to fix. */
 gboolean mv_frame_is_foreign(const MvFrame *frame);
+
+/* Whether a frame of a stack is in the user's code. It may still act as a wrapper. */
+gboolean mv_is_own_frame(const GArray *stack, guint index);

@@ -96,21 +96,22 @@ static gboolean slows_down(const double *values, guint count, double factor)
 
 /* Some part of a cache always happens to rise for a while, at the cost of the other parts. So a few
  * rises of a series that also falls count only if they stand out in its whole line. A part that
- * slows down along with its line is filling up with it. */
+ * slows down along with its line is filling up with it. What is freed at the exit is no fall. */
 static gboolean is_chance(const Walk *walk, const double *values, const MvGrower *trend)
 {
-    if (mv_find_deepest_drop(values, walk->count) <= 0)
+    const MvGrid *grid = &walk->search->windows.grids[walk->window];
+    guint count = (trend->until_tick - grid->start_tick) / grid->width;
+    if (mv_find_deepest_drop(values, count) <= 0)
         return FALSE;
     double line[MV_TREND_MAX_POINTS];
     read_sum(&(Sum){ walk->search, walk->line, walk->line_count }, walk->window, line);
-    if (slows_down(line, walk->count, 2.5) && slows_down(values, walk->count, 1.3))
+    if (slows_down(line, count, 2.5) && slows_down(values, count, 1.3))
         return TRUE;
     if (trend->rises >= SURE_RISES)
         return FALSE;
-    double rate = mv_grid_slope(&walk->search->windows.grids[walk->window], line, trend->since_tick,
-                                trend->until_tick);
+    double rate = mv_grid_slope(grid, line, trend->since_tick, trend->until_tick);
     return rate < (double)trend->bytes_per_hour / 2 ||
-           (double)trend->gained_bytes <= mv_find_deepest_drop(line, walk->count);
+           (double)trend->gained_bytes <= mv_find_deepest_drop(line, count);
 }
 
 static gboolean judge_sum(const Walk *walk, const GPtrArray *members, MvGrower *out)

@@ -120,13 +120,17 @@ static double list_shares(const Sharing *sharing, const MvGroup *group, GArray *
     return held;
 }
 
-/* The series count from an arbitrary level, but their latest values go with what is held now. */
-static void set_level(MvGrower *grower, const MvHistory *history, const MvGroup *group, double held)
+/* The series count from an arbitrary level, but their latest values go with what is held now. What
+ * a process that has ended holds is from before it freed everything. */
+static void set_level(MvGrower *grower, const MvGrowthSearch *search, const MvGroup *group,
+                      double held)
 {
     double latest = 0, lowest = G_MAXDOUBLE;
     for (guint i = 0; i < group->members->len; i++)
         latest += (double)mv_history_value(
-            history, g_array_index(group->members, MvGroupMember, i).series, G_MAXUINT64);
+            search->history, g_array_index(group->members, MvGroupMember, i).series, G_MAXUINT64);
+    if (search->windows.grids[0].ends_with_process)
+        latest = MAX(latest, grower->curve[MV_CURVE_POINTS - 1]);
     for (guint i = 0; i < MV_CURVE_POINTS; i++)
         lowest = MIN(lowest, grower->curve[i]);
     double base = MAX(held - latest, -lowest);
@@ -156,7 +160,7 @@ void mv_share_groups(const MvGrowthSearch *search, MtSiteKind kind, const GArray
         grower.shares = g_array_new(FALSE, FALSE, sizeof(MvShare));
         double held = list_shares(&sharing, group, grower.shares);
         if (search->history->adds_up)
-            set_level(&grower, search->history, group, held);
+            set_level(&grower, search, group, held);
         g_array_append_val(growers, grower);
     }
 }

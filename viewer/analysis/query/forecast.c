@@ -74,7 +74,6 @@ static void consider(MvResult *result, const MvLimit *limit, const MvProcessResu
         .per_hour = mv_round_rate(per_hour),
         .process = process ? &process->info : NULL,
         .is_idle = pace.idle > per_hour / 2,
-        .blames_traced = pace.traced >= pace.untraced,
     };
 }
 

@@ -13,9 +13,3 @@ static inline guint64 mv_result_ticks_left(const MvResult *self)
 {
     return self->forecast.ticks_left;
 }
-
-/* Whether traced processes take the room at least as fast as the rest of the device does. */
-static inline gboolean mv_result_blames_stacks(const MvResult *self)
-{
-    return self->forecast.blames_traced;
-}

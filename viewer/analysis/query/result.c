@@ -85,3 +85,12 @@ double mv_figures_guessed_share(const MvFigures *figures)
     guint64 all = figures->metrics[MV_METRIC_ALLOCATIONS] - figures->paused_allocations;
     return all ? (double)figures->guessed_allocations / (double)all : 0;
 }
+
+gboolean mv_result_has_heap(const MvResult *self)
+{
+    for (guint i = 0; i < self->processes->len; i++) {
+        if (!g_array_index(self->processes, MvProcessResult, i).info.lacks_shim)
+            return TRUE;
+    }
+    return FALSE;
+}

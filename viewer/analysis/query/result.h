@@ -61,7 +61,6 @@ typedef struct {
     guint64 per_hour;
     const MvProcessInfo *process; /* The one that nears it fastest. NULL for the device's RAM. */
     gboolean is_idle;             /* Most of that rate is from a load that has stopped. */
-    gboolean blames_traced;
 } MvForecast;
 
 typedef struct {
@@ -108,6 +107,9 @@ MvResult *mv_result_new(const MvQuery *query, MvCapture *capture);
 MvResult *mv_result_ref(MvResult *self);
 void mv_result_unref(MvResult *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResult, mv_result_unref)
+
+/* Whether any of its processes has loaded the shim. */
+gboolean mv_result_has_heap(const MvResult *self);
 
 /* The share of heap allocations whose stack is complete, or has a guessed frame. Allocations made
  * during a pause are left out. If there are none, all stacks count as complete. */

@@ -2,15 +2,15 @@
 
 #include "viewer/analysis/describe/describe-findings.h"
 #include "viewer/analysis/describe/describe.h"
-#include "viewer/analysis/describe/thresholds.h"
 #include "viewer/analysis/frames/frame-display.h"
 #include "viewer/base/text.h"
 #include "viewer/ui/model/ranking.h"
-#include "viewer/ui/model/suspects.h"
 
+#include "viewer/analysis/describe/caveats.h"
+#include "viewer/analysis/describe/finding-text.h"
 #include <glib/gi18n.h>
 
-enum { MAX_OF_A_KIND = 3, MAX_NAME_CHARACTERS = 70, NOTABLE_PERCENT = 10 };
+enum { MAX_OF_A_KIND = 3, MAX_FINDINGS = 10, MAX_NAME_CHARACTERS = 70, NOTABLE_PERCENT = 10 };
 enum { LEAST_NOTABLE_TEMPORARIES = 1000 };
 
 typedef struct {
@@ -73,14 +73,11 @@ static void add_deaths(Author *self)
     const GArray *processes = self->result->processes;
     for (guint i = processes->len, count = 0; i-- && count < MAX_OF_A_KIND;) {
         const MvProcessInfo *info = &g_array_index(processes, MvProcessResult, i).info;
-        if (info->end != MT_END_SIGNAL && info->end != MT_END_VANISHED && !info->ran_out_of_memory)
+        char *death = mv_describe_death(info);
+        if (!death)
             continue;
-        g_autofree char *name = mv_describe_process(info);
-        g_autofree char *end = mv_describe_end(info);
-        g_autofree char *time = mv_format_time(info->end_tick, MT_TICKS_PER_SECOND);
         MvInsight *insight =
-            add(self, info->ran_out_of_memory ? MV_TONE_GRAVE : MV_TONE_WARNING,
-                g_markup_printf_escaped(_("<b>%s</b> ended at %s: %s"), name, time, end));
+            add_plain(self, info->ran_out_of_memory ? MV_TONE_GRAVE : MV_TONE_WARNING, death);
         link_to(insight, MV_PAGE_CALL_TREE, NULL);
         mv_request_set_metric(&insight->link, MV_METRIC_LIVE, NULL);
         insight->link.query.serial = processes->len > 1 ? info->serial : insight->link.query.serial;
@@ -88,57 +85,55 @@ static void add_deaths(Author *self)
     }
 }
 
-static char *describe_other_growth(const MvSuspect *suspect)
+static void add_finding(Author *self, const MvFinding *finding, gboolean names_process)
 {
-    g_autofree char *rate = mv_describe_grower_rate(suspect->grower);
-    g_autofree char *name = suspect->grower->shares ? abridge(suspect->frame->name)
-                                                    : mv_describe_process(&suspect->process->info);
-    return g_markup_printf_escaped(_("<b>%s</b> grows by %s: %s"), name, rate,
-                                   mv_describe_grower_kind(suspect->grower, suspect->process));
-}
-
-static void add_suspects(Author *self, const GArray *suspects)
-{
-    for (guint i = 0, count = 0; i < suspects->len && count < MAX_OF_A_KIND; i++) {
-        const MvSuspect *suspect = &g_array_index(suspects, MvSuspect, i);
-        if (mv_suspect_is_held(suspect) || !suspect->value)
-            continue;
-        const MvLeak *leak = suspect->leak;
-        if (!leak && suspect->grower->kind != MT_SITE_HEAP) {
-            link_to(add(self, MV_TONE_WARNING, describe_other_growth(suspect)), MV_PAGE_LEAKS,
-                    mv_suspect_select(suspect));
-            count++;
-            continue;
-        }
-        g_autofree char *name = abridge(suspect->frame->name);
-        g_autofree char *amount =
-            leak ? mv_format_blocks(suspect->value, leak->blocks + leak->held_blocks)
-                 : mv_result_format(self->view->result, MV_METRIC_LIVE, suspect->value);
-        const char *format = leak ? _("<b>%s</b> leaked %s") : _("<b>%s</b> grows %s an hour");
-        link_to(add(self, leak ? MV_TONE_GRAVE : MV_TONE_WARNING,
-                    g_markup_printf_escaped(format, name, amount)),
-                MV_PAGE_LEAKS, mv_suspect_select(suspect));
-        count++;
+    g_autoptr(MvFindingText) text = mv_describe_finding(finding, self->result);
+    g_autofree char *subject =
+        finding->lead->frame ? abridge(text->subject) : g_strdup(text->subject);
+    g_autofree char *headline =
+        names_process ? g_markup_printf_escaped(_("<b>%s</b> in %s: %s"), subject, text->process,
+                                                text->verdict)
+                      : g_markup_printf_escaped(_("<b>%s</b>: %s"), subject, text->verdict);
+    GString *markup = g_string_new(headline);
+    for (guint i = 0; i < text->details->len; i++) {
+        const MvFindingDetail *detail = &g_array_index(text->details, MvFindingDetail, i);
+        g_autofree char *line = g_markup_printf_escaped("\n<small>%s</small>", detail->text);
+        g_string_append(markup, detail->is_essential ? line : "");
+    }
+    MvInsight *insight = add(self, finding->leaked_bytes ? MV_TONE_GRAVE : MV_TONE_WARNING,
+                             g_string_free(markup, FALSE));
+    if (!finding->lead->process)
+        return;
+    link_to(insight, finding->kind == MV_FINDING_FRAGMENTATION ? MV_PAGE_HEAP : MV_PAGE_LEAKS,
+            mv_selection_new_for_finding(self->view->result, finding));
+    if (finding->kind == MV_FINDING_IN_USE) {
+        insight->link.page = MV_PAGE_CALL_TREE;
+        mv_request_set_metric(&insight->link, MV_METRIC_LIVE, NULL);
     }
 }
 
-static void add_growth(Author *self)
+static void add_findings(Author *self, const GPtrArray *findings)
 {
+    for (guint i = 0; i < MIN(findings->len, MAX_FINDINGS); i++)
+        add_finding(self, findings->pdata[i], mv_finding_needs_process(findings, i, self->result));
+    guint rest = findings->len - MIN(findings->len, MAX_FINDINGS);
+    if (rest)
+        link_to(
+            add_plain(self, MV_TONE_PLAIN,
+                      g_strdup_printf(ngettext("%u more finding", "%u more findings", rest), rest)),
+            MV_PAGE_LEAKS, NULL);
     char *forecast = mv_describe_forecast(self->result);
-    add_suspects(self, self->view->growers);
     if (forecast)
         link_to(add_plain(self, MV_TONE_WARNING, forecast), MV_PAGE_LEAKS, NULL);
-    const GArray *growers = self->result->device_growth.list;
-    for (guint i = 0; i < MIN(growers->len, MAX_OF_A_KIND); i++) {
-        const MvDeviceGrower *grower = &g_array_index(growers, MvDeviceGrower, i);
-        g_autofree char *who = mv_describe_device_grower(grower);
-        g_autofree char *rate = mv_format_bytes(grower->trend.bytes_per_hour);
-        const char *format = _("On the whole device, %s an hour goes to <b>%s</b>");
-        MvInsight *insight = add(self, MV_TONE_WARNING, g_markup_printf_escaped(format, rate, who));
-        if (grower->serial) {
-            link_to(insight, MV_PAGE_LEAKS, NULL);
-            insight->link.query.serial = grower->serial;
-        }
+}
+
+static void add_caveats(Author *self, const GPtrArray *findings)
+{
+    g_autoptr(GArray) caveats = mv_list_caveats(self->result, findings);
+    for (guint i = 0; i < caveats->len; i++) {
+        const MvCaveat *caveat = &g_array_index(caveats, MvCaveat, i);
+        add_plain(self, caveat->is_all_clear ? MV_TONE_GOOD : MV_TONE_PLAIN,
+                  g_strdup(caveat->text));
     }
 }
 
@@ -215,7 +210,7 @@ static void add_generations(Author *self)
     }
 }
 
-static void add_waste(Author *self)
+static void add_temporaries(Author *self)
 {
     const guint64 *metrics = self->result->figures.metrics;
     double share =
@@ -230,12 +225,6 @@ static void add_waste(Author *self)
         link_to(insight, MV_PAGE_FUNCTIONS, NULL);
         mv_request_set_metric(&insight->link, MV_METRIC_TEMPORARY, NULL);
     }
-    const MvProcessResult *process = mv_find_largest_residency(self->result);
-    const char *advice = process && process->residency->known_parts
-                             ? mv_describe_rss_advice(process->residency)
-                             : NULL;
-    if (advice)
-        link_to(add_plain(self, MV_TONE_PLAIN, g_strdup(advice)), MV_PAGE_HEAP, NULL);
 }
 
 GPtrArray *mv_list_insights(const MvView *view)
@@ -248,27 +237,12 @@ GPtrArray *mv_list_insights(const MvView *view)
     if (view->baseline)
         add_changes(&self);
     add_deaths(&self);
-    add_suspects(&self, view->leaks);
-    add_growth(&self);
-    char *uncertain = mv_describe_uncertain(result);
-    char *partial = mv_describe_partial_scan(result);
-    if (partial)
-        link_to(add_plain(&self, MV_TONE_PLAIN, partial), MV_PAGE_LEAKS, NULL);
-    if (uncertain)
-        add_plain(&self, MV_TONE_PLAIN, uncertain);
-    else if (!partial && result->has_scan && !result->figures.metrics[MV_METRIC_LEAKED])
-        add_plain(&self, MV_TONE_GOOD, g_strdup(_("The latest scan found no leak")));
-    if (mv_result_is_flat(result)) {
-        add_plain(&self, MV_TONE_GOOD, g_strdup(_("No stack keeps growing, and memory is level")));
-    } else if (result->knows_growth && !view->growers->len) {
-        g_autofree char *total = mv_describe_growth_total(result);
-        add_plain(&self, MV_TONE_PLAIN,
-                  g_strdup_printf("%s: %s", mv_metric_title(MV_METRIC_GROWTH), total));
-    }
+    add_findings(&self, view->findings);
+    add_caveats(&self, view->findings);
     add_generations(&self);
     add_heaviest(&self, MV_COLUMN_VALUE, view->request.metric);
     if (view->request.metric != MV_METRIC_CPU)
         add_heaviest(&self, MV_COLUMN_CPU, MV_METRIC_CPU);
-    add_waste(&self);
+    add_temporaries(&self);
     return self.list;
 }

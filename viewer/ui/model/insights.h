@@ -14,5 +14,5 @@ typedef struct {
     MvSelection *selection; /* What to select there; may be NULL. */
 } MvInsight;
 
-/* `view` has its leaks and growers. */
+/* `view` has its findings. */
 GPtrArray *mv_list_insights(const MvView *view);

@@ -49,6 +49,19 @@ MvSelection *mv_selection_new_for_entry(const MvEntry *entry, MvMetric metric, c
     return self;
 }
 
+MvSelection *mv_selection_new_for_finding(MvResult *result, const MvFinding *finding)
+{
+    const MvPart *lead = finding->lead;
+    if (!lead->frame)
+        return NULL;
+    MvMetric metric = lead->leak     ? MV_METRIC_LEAKED
+                      : lead->grower ? MV_METRIC_GROWTH
+                                     : MV_METRIC_LIVE;
+    MvSelection *self = selection_new(result, lead->node, metric, NULL);
+    self->index = lead->frame_index;
+    return self;
+}
+
 static void clear_selection(gpointer data)
 {
     MvSelection *self = data;

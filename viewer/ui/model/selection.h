@@ -3,6 +3,7 @@
  * changes. */
 #pragma once
 
+#include "viewer/analysis/findings/finding.h"
 #include "viewer/analysis/profile/tree.h"
 
 typedef struct {
@@ -20,6 +21,9 @@ MvSelection *mv_selection_new_for_stack(MvResult *result, guint32 node, MvMetric
 MvSelection *mv_selection_new_for_row(const MvRow *row, gboolean is_bottom_up, MvMetric metric,
                                       char *summary);
 MvSelection *mv_selection_new_for_entry(const MvEntry *entry, MvMetric metric, char *summary);
+
+/* Returns NULL if the finding has no stack. */
+MvSelection *mv_selection_new_for_finding(MvResult *result, const MvFinding *finding);
 
 MvSelection *mv_selection_ref(MvSelection *self);
 void mv_selection_unref(MvSelection *self);

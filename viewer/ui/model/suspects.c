@@ -128,6 +128,9 @@ static void describe_grower(const MvSuspect *self, GString *text)
         mv_list_grower_remarks(self->grower, self->process, self->result->frame_filter);
     for (guint i = 0; i < remarks->len; i++)
         g_string_append(g_string_append_c(text, '\n'), remarks->pdata[i]);
+    g_autofree char *group = mv_describe_grower_group(self->grower, self->result->frame_filter);
+    if (group)
+        g_string_append(g_string_append_c(text, '\n'), group);
 }
 
 MvSelection *mv_suspect_select(const MvSuspect *self)

@@ -93,7 +93,7 @@ static gboolean count(MvView *self, const MvViewSources *sources, GCancellable *
     g_autoptr(MvSuppressions) suppressions = gather_suppressions(request);
     MvQuery query = request->query;
     query.stack_metrics = 1U << request->metric | 1U << MV_METRIC_LEAKED | 1U << MV_METRIC_GROWTH |
-                          1U << MV_METRIC_CPU;
+                          1U << MV_METRIC_CPU | MV_FINDING_STACK_METRICS;
     query.resolver = sources->resolver;
     query.suppressions = suppressions;
     query.wants_histograms = wants_histograms;
@@ -152,11 +152,11 @@ static void add_tree(MvView *self, const MvViewSources *sources, gboolean is_bot
 static void add_page(MvView *self, const MvViewSources *sources)
 {
     const MvRequest *request = &self->request;
-    if (request->page == MV_PAGE_OVERVIEW || request->page == MV_PAGE_LEAKS) {
+    if (request->page == MV_PAGE_LEAKS) {
         self->leaks = mv_list_suspects(self->result, self->baseline, MV_METRIC_LEAKED);
         self->growers = mv_list_suspects(self->result, self->baseline, MV_METRIC_GROWTH);
-    }
-    if (request->page == MV_PAGE_OVERVIEW) {
+    } else if (request->page == MV_PAGE_OVERVIEW) {
+        self->findings = mv_list_findings(self->result);
         self->insights = mv_list_insights(self);
     } else if (request->page == MV_PAGE_FLAME_GRAPH) {
         add_tree(self, sources, request->is_flame_inverted);
@@ -205,6 +205,7 @@ static void clear_view(gpointer data)
     g_clear_pointer(&self->growers, g_array_unref);
     g_clear_pointer(&self->leaks, g_array_unref);
     g_clear_pointer(&self->insights, g_ptr_array_unref);
+    g_clear_pointer(&self->findings, g_ptr_array_unref);
     g_clear_pointer(&self->symbol_warnings, g_ptr_array_unref);
     g_clear_pointer(&self->threads, g_array_unref);
     g_clear_pointer(&self->process_tree, g_array_unref);

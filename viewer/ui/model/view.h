@@ -26,6 +26,7 @@ typedef struct {
     gboolean has_cpu;
 
     /* Each is NULL unless the request's page needs it. */
+    GPtrArray *findings; /* MvFinding */
     GPtrArray *insights; /* MvInsight */
     GArray *leaks;       /* MvSuspect */
     GArray *growers;
