@@ -64,7 +64,7 @@ def test_names_need_no_files(recorded, write):
     path = write(plain_text(recorded).replace("/sample\n", "/absent\n"))
     assert [value for stack, value in folded(path).items()
             if stack.endswith(";main;keep;inner")] == [10000]
-    assert "sample.cpp:32" in run(MEMVIEW, "report", path)
+    assert "sample.cpp:32" in run(MEMVIEW, "report", "--full", path)
 
 
 def test_a_range_has_the_blocks_that_were_born_in_it(write):

@@ -81,7 +81,7 @@ def test_the_report_stands_alone(capture):
     assert len(set(page.ids)) == len(page.ids)
     assert {link for link in page.links if not link.startswith("data:")} <= {
         "#" + name for name in page.ids}
-    assert {"peak", "live", "allocations", "report"} <= set(page.ids)
+    assert {"findings", "peak", "live", "allocations", "report"} <= set(page.ids)
     assert "spike (2.9 MiB" in page.text and "sample.cpp:32" in page.text
 
 

@@ -151,4 +151,5 @@ def test_installed_files_find_each_other(target):
         assert done.status == 5
     for name in ("shim", "memtraced", "memview"):
         assert target.capture(f"{name}.memtrace").process()["allocations"] == 1115
-    assert "spike" in target.run([prefix / "bin/memview", "report", "shim.memtrace"]).check().stdout
+    report = target.run([prefix / "bin/memview", "report", "--full", "shim.memtrace"])
+    assert "spike" in report.check().stdout

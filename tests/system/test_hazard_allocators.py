@@ -70,7 +70,7 @@ def test_edge_cases(target, program, allocator):
     assert capture.under("edges", "live") == capture.under("survivor", "live") == 9
     assert capture.under("edges", "allocated") == 59
     assert capture.process()["failed_calls"] == 5
-    assert "Failed calls" in capture.view("report")
+    assert "Failed calls" in capture.view("report", "--full")
 
 
 @pytest.mark.on(*REAL_KERNEL)

@@ -29,7 +29,8 @@ def test_scan_of_a_sample_estimates_and_invents_nothing(target, setting):
     leaks = leaks_by_function(capture)
     assert leaks.keys() <= {"lose_each", "lose_list"}
     assert leaks["lose_each"] == pytest.approx(100_000 * NODE_BYTES, rel=0.15)
-    assert "at least an estimated" in capture.view("report")
+    assert "Leaked at least " in capture.view("report")
+    assert "at least an estimated" in capture.view("report", "--full")
 
 
 def test_it_recovers_from_a_stall_and_calls_no_freed_block_leaked(target):

@@ -44,7 +44,9 @@ def test_random_heap(target, seed):
 @pytest.mark.on("native")
 def test_what_is_uncertain_stands_beside_the_verdict(target):
     capture = target.trace([target.compile("leaks/shapes.c"), "exit", "interior"]).capture
-    assert "nothing for certain; 400 B in 2 blocks uncertain\n" in capture.view("report")
+    assert "Uncertain: 400 B in 2 blocks" in capture.view("report")
+    assert "found no leak" not in capture.view("report")
+    assert "nothing for certain; 400 B in 2 blocks uncertain\n" in capture.view("report", "--full")
     process, = json.loads(capture.view("report", "--json"))["processes"]
     assert (process["leaked_bytes"], process["uncertain_bytes"]) == (0, 400)
     assert "Uncertain: 400 B in 2 blocks" in capture.view("check", "--max-leaked", "0")

@@ -7,7 +7,7 @@ VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/t
 	tests/viewer/trend.test tests/viewer/days.test tests/viewer/mixtures.test \
 	tests/viewer/history.test tests/viewer/primitives.test tests/viewer/suppressions.test
 check_PROGRAMS += $(VIEWER_TESTS)
-VIEWER_PYTESTS = tests/viewer/test_time_left.py \
+VIEWER_PYTESTS = tests/viewer/test_time_left.py tests/viewer/test_answer.py \
 	tests/viewer/test_commands.py tests/viewer/test_findings.py \
 	tests/viewer/test_filters.py tests/viewer/test_device.py tests/viewer/test_events.py \
 	tests/viewer/test_check.py tests/viewer/test_growth_reports.py tests/viewer/test_record.py

@@ -72,7 +72,7 @@ def test_cut_guessed_and_missing_stacks(memview):
     assert (process["complete_stack_share"], process["guessed_stack_share"]) == (0.2, 0.2)
     assert process["stack_breaks"] == [{"module": "/absent/a", "allocations": 1},
                                        {"module": "/absent/b", "allocations": 1}]
-    text = memview("report", "file", capture=capture)
+    text = memview("report", "--full", "file", capture=capture)
     assert "a+0x3  [guessed]" in text and "Stacks break in  /absent/a (20.0%)" in text
 
 
@@ -122,7 +122,7 @@ def test_names_stay_text(memview):
     assert report(memview, capture)["processes"][0]["name"] == name.decode(errors="replace")
     line, = folded(memview, "live", capture=capture)
     assert line.count(";") == 1 and line.isprintable()
-    assert memview("report", "file", capture=capture).replace("\n", "").isprintable()
+    assert memview("report", "--full", "file", capture=capture).replace("\n", "").isprintable()
 
 
 def test_reads_a_pipe(memview):

@@ -124,4 +124,4 @@ def test_a_pool_s_blocks_are_ranked_but_are_no_further_memory(memview):
     assert [process[name] for name in ("pool_bytes", "pool_blocks", "peak_bytes")] == [48, 1, 900]
     assert [grower["kind"] for grower in process["growers"]] == ["pool"]
     assert whole["seconds_to_exhaustion"] is None
-    assert "In Pools: 48 B" in memview("report", "file", capture=capture)
+    assert "In Pools: 48 B" in memview("report", "--full", "file", capture=capture)

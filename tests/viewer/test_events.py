@@ -58,7 +58,7 @@ def test_cpu_stands_beside_memory(memview):
     rows = report(memview, CAPTURE, "--metric", "live")["table"]["rows"]
     assert [(row["name"], row["self"], row["self_cpu"], row["total_cpu"]) for row in rows] == [
         ("app+0x20", 64, 9, 9), ("app+0x10", 0, 0, 10), ("app+0x30", 0, 1, 1)]
-    text = memview("report", "file", capture=CAPTURE)
+    text = memview("report", "--full", "file", capture=CAPTURE)
     assert "CPU: 10 samples, for 10.00 ms of CPU time" in text
     assert "cpu: 2 samples were lost" in text and "instructions: there is no PMU" in text
 

@@ -34,8 +34,12 @@ def test_leaks_are_grouped_under_their_owner(memview):
 
 def test_text_leads_with_leaks_and_escapes_previews(memview):
     text = memview("report", "file", capture=capture(SCAN))
-    assert text.splitlines()[2].startswith("Leaked in app (pid 101): 564 B in 7 blocks")
-    assert "2.5 ms" in text and r'"a\"\x1b[2J\xff"' in text and "\x1b" not in text
+    assert text.splitlines()[2:4] == [" 1. app+0x20",
+                                      "    Leaked 564 B in 7 blocks; found by a scan"]
+    assert r'"a\"\x1b[2J\xff"' in text and "\x1b" not in text
+    full = memview("report", "--full", "file", capture=capture(SCAN))
+    assert "Leaked in app (pid 101): 564 B in 7 blocks" in full
+    assert "2.5 ms" in full and "\x1b" not in full
 
 
 @pytest.mark.parametrize("flags, rows, heading, leaked, status", [
@@ -48,7 +52,10 @@ def test_a_scan_that_lacked_blocks_is_never_an_all_clear(memview, flags, rows, h
     process = process_report(memview, data)
     assert (process["leaked_bytes"], process["scan"]["lower_bound"]) == (leaked, True)
     assert process["scan"]["estimated"] == (flags == 6)
-    assert f"Leaked in app (pid 101): {heading}" in memview("report", "file", capture=data)
+    assert f"Leaked in app (pid 101): {heading}" in memview("report", "--full", "file",
+                                                            capture=data)
+    text = memview("report", "file", capture=data)
+    assert "did not know every block" in text and "found no leak" not in text
     memview("check", "--max-leaked=0", "file", capture=data, status=status)
 
 
@@ -94,7 +101,7 @@ def test_rss_is_split_and_mapped(memview):
         {"address": "0x10000", "live_bytes": [4096, 10]},
         {"address": "0x13000", "live_bytes": [2048]},
         {"address": "0x100000000", "live_bytes": [1500]}]}
-    text = memview("report", "file", capture=data)
+    text = memview("report", "--full", "file", capture=data)
     assert f" 0 |{' ' * 16}#. +{' ' * 44}|" in text and "100000000 |: " in text
     assert "scattered" in text
     unknown = process_report(memview, capture(s.record(14, 1, 1, 2000, 9000, 100)))

@@ -82,7 +82,7 @@ def test_generations_follow_their_marks(memview):
     assert [tuple(generation.values())[:4] for generation in whole["processes"][0]["generations"]
             ] == [(0, 10, 1, 0), (1, 20, 2, 0), (3, 40, 4, 4096)]
     assert "3, after “load” at 3.0 s: 40 B in 4 blocks, and 4.0 KiB mapped" in memview(
-        "report", "file", capture=MARKED)
+        "report", "--full", "file", capture=MARKED)
 
 
 @pytest.mark.parametrize("metric, name, lines", [

@@ -81,7 +81,7 @@ def test_mark_find_leaks_a_refusal_and_growth(launch):
         link.sendall(s.opening() + s.floors(1, 0, 1000, {1: [64 * second for second in range(30)]})
                      + s.system(0, 1000, (0, 88, "dnsmasq", [100 + second for second in range(30)]))
                      + s.record(7, 1, 30000, 1920, 1920, 0, 0, 230400 * 5))
-        window.find("app+0x30 grows 225.0 KiB an hour")
+        window.find("app+0x30: grows by 225.0 KiB/h")
         window.find("dnsmasq (pid 88), which is not traced")
         window.find("runs out in about")
         window.click("Mark")
@@ -162,7 +162,7 @@ def test_a_board_from_connecting_to_the_leaking_line(launch, tmp_path):
     assert window.selected("Leaks")[1] == f"{report['processes'][0]['leaks'][0]['blocks']:,}"
     window.click("Overview")
     window.find(f"Allocations: {report['processes'][0]['allocations']:,},", "button")
-    assert window.text("not freed") in memview("report", saved).stdout
+    assert window.text("not freed") in memview("report", "--full", saved).stdout
 
 
 def test_a_device_with_nothing_on_it_is_offered_the_kit(launch, tmp_path, monkeypatch):

@@ -55,7 +55,7 @@ def test_range_instant_and_zoom(launch, small):
     wait_until(lambda: window.text("in this range").startswith("4.9 KiB"), "the range")
     start, end = re.findall(r"[\d.]+", window.find(" s to ", "button").get_name())
     caption = window.text("in this range")
-    assert caption in memview("report", "--from", start, "--to", end, small).stdout
+    assert caption in memview("report", "--full", "--from", start, "--to", end, small).stdout
 
     window.hold("ctrl", lambda: window.click_on(timeline(window), how=(4,)))
     window.find("Zoomed", "button")

@@ -1,4 +1,6 @@
 libmvcore_a_SOURCES += \
+	viewer/draw/bands.c \
+	viewer/draw/bands.h \
 	viewer/draw/canvas.c \
 	viewer/draw/canvas.h \
 	viewer/draw/flame-layout.c \

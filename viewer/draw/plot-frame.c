@@ -107,15 +107,21 @@ void mv_curve_stroke(const MvCurve *self, const MvCanvas *canvas)
     cairo_set_dash(canvas->cr, NULL, 0, 0);
 }
 
+static double round_grid_bytes(const MvPlotFrame *self, double highest)
+{
+    double least = CLAMP(highest, 1024, 0x1p61) / self->grid_lines,
+           power = exp2(floor(log2(least)));
+    return ceil(least / power * 2) * power / 2;
+}
+
 static double choose_grid_bytes(const MvPlotFrame *self, gboolean is_right)
 {
-    double highest = 1024;
+    double highest = 0;
     for (int i = 0; i < self->series_count; i++) {
         if (self->series[i].lane < 0 && self->series[i].uses_right_axis == is_right)
-            highest = MAX(highest, MIN(self->series[i].highest, 0x1p61));
+            highest = MAX(highest, self->series[i].highest);
     }
-    double least = highest / self->grid_lines, power = exp2(floor(log2(least)));
-    return ceil(least / power * 2) * power / 2;
+    return round_grid_bytes(self, highest);
 }
 
 MvPlotFrame mv_plot_frame(const MvTimeline *timeline, const MvCanvas *canvas)
@@ -136,6 +142,22 @@ MvPlotFrame mv_plot_frame(const MvTimeline *timeline, const MvCanvas *canvas)
     self.grid_lines = MAX(self.chart_height / (2 * line), 1);
     self.grid_bytes[0] = choose_grid_bytes(&self, FALSE);
     self.grid_bytes[1] = choose_grid_bytes(&self, TRUE);
+    return self;
+}
+
+MvPlotFrame mv_plot_frame_for_bytes(const MvTimeline *timeline, const MvCanvas *canvas,
+                                    double highest)
+{
+    int line = mv_canvas_line_height(canvas);
+    MvPlotFrame self = { timeline, canvas, .line_height = line, .left = AXIS_LINES * line,
+                         .top = line };
+    self.width = MAX(canvas->width - self.left - line, 1);
+    self.bottom = MAX(canvas->height - line - 2 * LABEL_SPACE, self.top + 1);
+    self.chart_height = self.bottom - self.top;
+    self.grid_lines = MAX(self.chart_height / (2 * line), 1);
+    self.grid_bytes[0] = round_grid_bytes(&self, highest);
+    self.grid_lines =
+        CLAMP((int)ceil(MIN(highest, 0x1p61) / self.grid_bytes[0]), 1, self.grid_lines);
     return self;
 }
 

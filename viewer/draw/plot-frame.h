@@ -39,6 +39,9 @@ typedef struct {
 } MvPlotFrame;
 
 MvPlotFrame mv_plot_frame(const MvTimeline *timeline, const MvCanvas *canvas);
+/* One with no series, whose axis reaches `highest` bytes. */
+MvPlotFrame mv_plot_frame_for_bytes(const MvTimeline *timeline, const MvCanvas *canvas,
+                                    double highest);
 void mv_plot_frame_draw_axes(const MvPlotFrame *self);
 double mv_plot_frame_x(const MvPlotFrame *self, guint64 tick);
 

@@ -13,7 +13,7 @@
 
 #include <glib/gi18n.h>
 
-enum { SIDE_PANE_PERCENT = 38, TIMELINE_PERCENT = 24 };
+enum { SIDE_PANE_PERCENT = 44, TIMELINE_PERCENT = 24 };
 
 static const struct {
     GType (*get_type)(void);
@@ -25,6 +25,7 @@ static const struct {
     [MV_PAGE_CALL_TREE] = { mv_tree_page_get_type, mv_tree_page_show },
     [MV_PAGE_FUNCTIONS] = { mv_functions_page_get_type, mv_functions_page_show },
     [MV_PAGE_HEAP] = { mv_heap_page_get_type, mv_heap_page_show },
+    [MV_PAGE_CAUSES] = { mv_causes_page_get_type, mv_causes_page_show },
 };
 
 struct _MvCapturePage {
@@ -56,6 +57,8 @@ static const char *explain_emptiness(const MvView *view, gboolean has_snapshots)
         return _("Waiting for a traced program to start…");
     if (!view->process_tree->len)
         return view->result->is_complete ? mv_describe_no_process() : _("No process was traced.");
+    if (page == MV_PAGE_CAUSES && !view->causes->band_count)
+        return _("The collector has sent no history for this time.");
     const guint64 *total = view->profile->total;
     if (!mv_page_has_selection(page) || page == MV_PAGE_LEAKS || total[MV_COLUMN_VALUE] ||
         total[MV_COLUMN_BASELINE])

@@ -11,6 +11,7 @@
     <file>dialogs/symbols-dialog.ui</file>
     <file>gschemas.compiled</file>
     <file>menus.ui</file>
+    <file>pages/causes-page.ui</file>
     <file>pages/flame-page.ui</file>
     <file>pages/functions-page.ui</file>
     <file>pages/heap-page.ui</file>

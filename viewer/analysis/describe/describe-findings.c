@@ -43,7 +43,7 @@ char *mv_describe_preview(const MvLeakRow *row)
     return g_string_free(text, FALSE);
 }
 
-char *mv_format_uncertain(const MvResult *result)
+static char *format_uncertain(const MvResult *result)
 {
     guint64 bytes = 0, blocks = 0;
     for (guint i = 0; i < result->processes->len; i++) {
@@ -56,7 +56,7 @@ char *mv_format_uncertain(const MvResult *result)
 
 char *mv_describe_uncertain(const MvResult *result)
 {
-    g_autofree char *size = mv_format_uncertain(result);
+    g_autofree char *size = format_uncertain(result);
     for (guint i = 0; size && i < result->processes->len; i++) {
         if (g_array_index(result->processes, MvProcessResult, i).info.lost_events)
             return g_strdup_printf(

@@ -9,9 +9,8 @@ char *mv_describe_generation(const GArray *marks, guint number);
 /* The start of a leaked block, escaped as in C, or NULL if there is none. `row` may be NULL. */
 char *mv_describe_preview(const MvLeakRow *row);
 
-/* The blocks that the scans could call neither leaked nor reachable: "400 B in 2 blocks", and a
- * sentence that also says why. Both return NULL if there are none. */
-char *mv_format_uncertain(const MvResult *result);
+/* A sentence on the blocks that the scans could call neither leaked nor reachable, or NULL if there
+ * are none. */
 char *mv_describe_uncertain(const MvResult *result);
 
 const char *mv_describe_rss_part(MvRssPart part);

@@ -16,6 +16,11 @@ static const MtMeasure measures[MV_CAUSES] = {
     [MV_CAUSE_SHARED] = MT_MEASURE_SHARED,
 };
 
+MtMeasure mv_measure_of_cause(MvCause cause)
+{
+    return measures[cause];
+}
+
 MvCause mv_cause_of_kind(MtSiteKind kind)
 {
     if (mt_site_kind(kind)->adds_to_heap)

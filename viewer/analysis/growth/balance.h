@@ -23,6 +23,10 @@ typedef struct {
  */
 MvCause mv_cause_of_kind(MtSiteKind kind);
 
+/* What the kernel counts for a cause between the heap and the unexplained rest. The allocator's
+ * measure includes the heap. */
+MtMeasure mv_measure_of_cause(MvCause cause);
+
 /* `growers` are all that were found by stack. It corrects what they cost, and appends one with no
  * stack for each cause that they leave open. */
 void mv_balance_init(MvBalance *self, const MvGrowthSearch *search, GArray *growers);

@@ -104,12 +104,8 @@ static void add_finding(Author *self, const MvFinding *finding, gboolean names_p
                              g_string_free(markup, FALSE));
     if (!finding->lead->process)
         return;
-    link_to(insight, finding->kind == MV_FINDING_FRAGMENTATION ? MV_PAGE_HEAP : MV_PAGE_LEAKS,
-            mv_selection_new_for_finding(self->view->result, finding));
-    if (finding->kind == MV_FINDING_IN_USE) {
-        insight->link.page = MV_PAGE_CALL_TREE;
-        mv_request_set_metric(&insight->link, MV_METRIC_LIVE, NULL);
-    }
+    link_to(insight, MV_PAGE_LEAKS, mv_selection_new_for_finding(self->view->result, finding));
+    mv_request_lead_to_finding(&insight->link, finding);
 }
 
 static void add_findings(Author *self, const GPtrArray *findings)

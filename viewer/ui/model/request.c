@@ -2,14 +2,21 @@
 
 const char *mv_page_name(MvPage page)
 {
-    static const char *const names[MV_PAGES] = { "overview",  "leaks",     "flame-graph",
-                                                 "call-tree", "functions", "heap" };
+    static const char *const names[MV_PAGES] = { "overview",  "leaks", "flame-graph", "call-tree",
+                                                 "functions", "heap",  "causes" };
     return names[page];
 }
 
 gboolean mv_page_has_selection(MvPage page)
 {
-    return page != MV_PAGE_OVERVIEW && page != MV_PAGE_HEAP;
+    return page != MV_PAGE_OVERVIEW && page != MV_PAGE_HEAP && page != MV_PAGE_CAUSES;
+}
+
+MvMetric mv_request_page_metric(const MvRequest *self)
+{
+    return self->page == MV_PAGE_LEAKS    ? MV_METRIC_LEAKED
+           : self->page == MV_PAGE_CAUSES ? MV_METRIC_GROWTH
+                                          : self->metric;
 }
 
 static gboolean bounds_equal(MvBounds a, MvBounds b)
@@ -87,6 +94,15 @@ void mv_request_set_lifetimes(MvRequest *self, MvBounds lifetimes)
     if (!counts_freed_blocks(self->metric))
         mv_request_set_metric(self, MV_METRIC_ALLOCATIONS, NULL);
     self->query.lifetimes = lifetimes;
+}
+
+void mv_request_lead_to_finding(MvRequest *self, const MvFinding *finding)
+{
+    self->page = finding->kind == MV_FINDING_FRAGMENTATION ? MV_PAGE_HEAP : MV_PAGE_LEAKS;
+    if (finding->kind == MV_FINDING_IN_USE) {
+        self->page = MV_PAGE_CALL_TREE;
+        mv_request_set_metric(self, MV_METRIC_LIVE, NULL);
+    }
 }
 
 const char *mv_intern(const char *text)

@@ -2,6 +2,7 @@
  * NULL, so Back and Forward are a list of these. */
 #pragma once
 
+#include "viewer/analysis/findings/finding.h"
 #include "viewer/analysis/profile/profile.h"
 
 typedef enum {
@@ -11,6 +12,7 @@ typedef enum {
     MV_PAGE_CALL_TREE,
     MV_PAGE_FUNCTIONS,
     MV_PAGE_HEAP,
+    MV_PAGE_CAUSES,
     MV_PAGES,
 } MvPage;
 
@@ -57,6 +59,9 @@ typedef struct {
 const char *mv_page_name(MvPage page);
 gboolean mv_page_has_selection(MvPage page);
 
+/* The chosen metric, unless the page has one of its own. */
+MvMetric mv_request_page_metric(const MvRequest *self);
+
 /* Whether both lead to the same result and baseline. */
 gboolean mv_request_counts_the_same(const MvRequest *a, const MvRequest *b);
 
@@ -69,6 +74,9 @@ void mv_request_set_range(MvRequest *self, guint64 from_tick, guint64 to_tick);
 void mv_request_set_instant(MvRequest *self, guint64 tick);
 void mv_request_set_generation(MvRequest *self, guint number);
 void mv_request_set_lifetimes(MvRequest *self, MvBounds lifetimes);
+
+/* Turns to the page that shows a finding best. */
+void mv_request_lead_to_finding(MvRequest *self, const MvFinding *finding);
 
 /* Interned, or NULL for an empty text. */
 const char *mv_intern(const char *text);

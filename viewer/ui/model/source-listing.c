@@ -121,15 +121,15 @@ MvSourceListing *mv_source_listing_load_finish(GAsyncResult *task, GError **erro
     return g_task_propagate_pointer(G_TASK(task), error);
 }
 
-/* After the last space that fits, unless that leaves the row less than half full. */
+/* After the last space or opening bracket that fits, unless that leaves the row nearly empty. */
 static const char *find_row_end(const char *start, guint columns)
 {
-    const char *end = start, *after_space = NULL;
+    const char *end = start, *after_word = NULL;
     for (guint used = 0; *end && used < columns; used++) {
         end = g_utf8_next_char(end);
-        after_space = end[-1] == ' ' && 2 * used >= columns ? end : after_space;
+        after_word = strchr(" (<[", end[-1]) && 4 * used >= columns ? end : after_word;
     }
-    return *end && *end != ' ' && after_space ? after_space : end;
+    return *end && *end != ' ' && after_word ? after_word : end;
 }
 
 GArray *mv_source_listing_wrap(const MvSourceListing *self, guint columns)

@@ -8,7 +8,7 @@
 
 MvMetric mv_view_metric(const MvView *self)
 {
-    return self->request.page == MV_PAGE_LEAKS ? MV_METRIC_LEAKED : self->request.metric;
+    return mv_request_page_metric(&self->request);
 }
 
 gboolean mv_metric_counts_blocks(MvMetric metric)

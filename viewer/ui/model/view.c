@@ -158,6 +158,10 @@ static void add_page(MvView *self, const MvViewSources *sources)
     } else if (request->page == MV_PAGE_OVERVIEW) {
         self->findings = mv_list_findings(self->result);
         self->insights = mv_list_insights(self);
+    } else if (request->page == MV_PAGE_CAUSES) {
+        self->findings = mv_list_findings(self->result);
+        self->causes = mv_causes_new(self->result, self->findings, self->timeline->from_tick,
+                                     self->timeline->to_tick);
     } else if (request->page == MV_PAGE_FLAME_GRAPH) {
         add_tree(self, sources, request->is_flame_inverted);
         self->flame = mv_flame_layout_new(self->tree, request->flame_zoom);
@@ -205,6 +209,7 @@ static void clear_view(gpointer data)
     g_clear_pointer(&self->growers, g_array_unref);
     g_clear_pointer(&self->leaks, g_array_unref);
     g_clear_pointer(&self->insights, g_ptr_array_unref);
+    g_free(self->causes);
     g_clear_pointer(&self->findings, g_ptr_array_unref);
     g_clear_pointer(&self->symbol_warnings, g_ptr_array_unref);
     g_clear_pointer(&self->threads, g_array_unref);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "viewer/analysis/describe/result-text.h"
+#include "viewer/analysis/timeline/causes.h"
 #include "viewer/analysis/timeline/timeline.h"
 #include "viewer/draw/flame-layout.h"
 #include "viewer/ui/model/request.h"
@@ -27,6 +28,7 @@ typedef struct {
 
     /* Each is NULL unless the request's page needs it. */
     GPtrArray *findings; /* MvFinding */
+    MvCauses *causes;
     GPtrArray *insights; /* MvInsight */
     GArray *leaks;       /* MvSuspect */
     GArray *growers;

@@ -47,7 +47,7 @@ static void fill_name(const GArray *list, guint index, MvCellContent *out)
         out->text = g_strdup(_("No stack"));
     }
     g_free(out->note);
-    out->note = mv_suspect_is_held(row)      ? g_strdup(_("held by the leak above"))
+    out->note = mv_suspect_is_held(row)      ? g_strdup(_("held"))
                 : names_process(list, index) ? mv_describe_process(&row->process->info)
                                              : NULL;
     out->indent_pixels = mv_suspect_is_held(row) ? HELD_INDENT_PIXELS : 0;
@@ -190,7 +190,7 @@ static void show_notes(MvLeaksPage *self, const MvView *view)
 }
 
 /* The kind is each row's verdict, so it always shows whole. In a small window it takes the room of
- * the location, which the side pane has too. */
+ * the columns that the side pane has too. */
 static void fit_grower_columns(MvLeaksPage *self, const MvView *view)
 {
     MvCanvas canvas = mv_widget_canvas(GTK_WIDGET(self->growers), NULL);
@@ -205,7 +205,7 @@ static void fit_grower_columns(MvLeaksPage *self, const MvView *view)
     gboolean is_roomy =
         gtk_widget_get_allocated_width(gtk_widget_get_toplevel(GTK_WIDGET(self))) >= ROOMY_PIXELS;
     mv_table_show_column(self->growers, MV_FIELD_PLACE, is_roomy);
-    mv_table_show_column(self->growers, COLUMN_HELD, is_roomy || !view->baseline);
+    mv_table_show_column(self->growers, COLUMN_HELD, is_roomy);
 }
 
 void mv_leaks_page_show(GtkWidget *page, MvSession *session)

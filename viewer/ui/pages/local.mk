@@ -1,4 +1,5 @@
 libmvui_a_SOURCES += \
+	viewer/ui/pages/causes-page.c \
 	viewer/ui/pages/flame-page.c \
 	viewer/ui/pages/functions-page.c \
 	viewer/ui/pages/heap-page.c \
@@ -8,6 +9,7 @@ libmvui_a_SOURCES += \
 	viewer/ui/pages/tree-page.c
 
 UI_RESOURCES += \
+	viewer/ui/pages/causes-page.ui \
 	viewer/ui/pages/flame-page.ui \
 	viewer/ui/pages/functions-page.ui \
 	viewer/ui/pages/heap-page.ui \

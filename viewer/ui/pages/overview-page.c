@@ -54,8 +54,8 @@ static char *write_note(const MvView *view, MvMetric metric)
     case MV_METRIC_LEAKED:
         if (result->has_lower_bound)
             return g_strdup(_("or more"));
-        part = mv_format_uncertain(result);
-        return part ? g_strdup_printf(_("%s uncertain"), part) : g_strdup(_("unreachable"));
+        part = mv_describe_uncertain(result);
+        return g_strdup(part ? _("more is uncertain") : _("unreachable"));
     case MV_METRIC_GROWTH:
         part = mv_format_duration(mv_result_ticks_left(result));
         return mv_result_ticks_left(result) ? g_strdup_printf(_("%s left"), part)

@@ -36,7 +36,7 @@ static void on_metric_changed(MvQueryBar *self)
     MvRequest request = mv_session_get_request(self->session);
     MvMetric metric = mv_metric_parse(name);
     mv_request_set_metric(&request, metric, name);
-    if (request.page == MV_PAGE_LEAKS)
+    if (request.page == MV_PAGE_LEAKS || request.page == MV_PAGE_CAUSES)
         request.page = MV_PAGE_CALL_TREE;
     mv_session_ask(self->session, &request);
 }
@@ -68,7 +68,7 @@ static void list_metrics(MvQueryBar *self, const MvResult *result)
 static void show_metric(MvQueryBar *self, const MvView *view)
 {
     MvRequest request = mv_session_get_request(self->session);
-    MvMetric metric = request.page == MV_PAGE_LEAKS ? MV_METRIC_LEAKED : request.metric;
+    MvMetric metric = mv_request_page_metric(&request);
     self->is_updating = TRUE;
     list_metrics(self, view->result);
     gtk_combo_box_set_active_id(GTK_COMBO_BOX(self->metrics), metric == MV_METRIC_EVENT
