@@ -166,7 +166,7 @@ HELD = s.events(1, 5, s.allocate(0, 8))
     ([HELD, LEVEL, leaked()], "whole memory was not measured", True),
     ([HELD, LEVEL], "no leak scan of app (pid 101) has run", False),
     ([HELD, leaked()], "Too little history", True),
-    ([HELD, LEVEL, leaked(), s.process(2)], "Too little history to tell whether app (pid 102)", True),
+    ([HELD, LEVEL, leaked(), s.process(2)], "to tell whether app (pid 102) grows", True),
     ([HELD, LEVEL, leaked(), s.process(1, flags=1)], "Cannot see this allocator", False),
     ([HELD, LEVEL, leaked(), s.scan(1, 2, 59 * MINUTE + 1, "too large")], "too large", False),
     ([HELD, s.floors(1, 0, MINUTE, {0: rising(8)})], "Who holds the blocks from app+0x1", False),

@@ -11,7 +11,10 @@ from commands import MEMVIEW, folded, report
 
 
 def test_json_has_every_field(memview):
-    assert report(memview, s.small_capture()) == {
+    whole = report(memview, s.small_capture())
+    assert [text[:13] for text in whole.pop("caveats")] == ["Leaks unknown", "Too little hi"]
+    assert whole == {
+        "findings": [],
         "complete": True, "lost_events": 0, "from_seconds": 0, "to_seconds": 4.001, "notices": [],
         "available_bytes": None, "seconds_to_exhaustion": None, "marks": [], "suppressions": [],
         "estimated": False, "missed_processes": 0, "snapshot": None, "profiler_bytes": None,

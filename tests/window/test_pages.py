@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 from harness.capture import memview
@@ -77,9 +78,38 @@ def test_range_by_keyboard_as_a_baseline(launch, small):
     window.press(*["shift+Right"] * 10)
     window.find("100 B allocated in all")
     window.press("ctrl+b", "alt+5")
-    window.find("Baseline: 0.", "button")
-    window.expect_rows("Functions", "Function Change",
-                       [("app+0x30", "+4.9 KiB"), ("app+0x20", "±0"), ("app+0x10", "+4.9 KiB")])
+    start, end = map(float, re.findall(r"[\d.]+", window.find(", by rate", "button").get_name()))
+    # The baseline's 100 bytes count as if it had gone on for all of the 4 seconds.
+    slower = f"−{round(100 * 4 / (end - start)) - 100} B"
+    wait_until(lambda: window.rows("Functions", "Function", "Change")[:2] == [
+        ("app+0x30", "+4.9 KiB"), ("app+0x20", slower)], "the change in rate")
+
+
+def test_causes_are_stacked_for_the_time_before_the_viewer_came(launch, tmp_path):
+    rising = [1024 * second for second in range(30)]
+    (tmp_path / "late").write_bytes(
+        s.opening() + s.floors(1, 0, 1000, {0: rising}) + s.sample(1, 1, 9000)
+        + s.sample(1, 28_000, 40_960) + s.record(10, 30_000) + s.END)
+    window = launch(tmp_path / "late")
+    window.click("Causes")
+    window.find("Memory by cause", "drawing area")
+    window.find("other heap blocks", "list item")
+    assert window.shows("29.0 KiB") and window.shows("11.0 KiB")
+    window.click("app+0x20", "list item")
+    wait_until(lambda: "app+0x20" in window.selected("Growers"), "the band's grower")
+
+
+def test_a_long_source_line_is_shown_whole(launch, tmp_path):
+    line = "int main(void) { void *volatile lost = malloc(77); " + "lost = 0; " * 12 + "}"
+    source = tmp_path / "long.c"
+    source.write_text(f"#include <stdlib.h>\n{line}\n")
+    subprocess.run(["gcc", "-g", "-o", tmp_path / "long", source], check=True)
+    memview("run", "-o", tmp_path / "capture", "--", tmp_path / "long")
+    window = launch(tmp_path / "capture")
+    window.click("Call Tree")
+    wait_until(lambda: "malloc(77)" in "".join(window.selected("Source")), "the line")
+    rows = [text for text, in window.rows("Source", "Source")[1:]]
+    assert len(rows) > 1 and "".join("".join(rows).split()) == "".join(line.split())
 
 
 def test_flame_graph_selects_zooms_searches_and_inverts(launch, small):

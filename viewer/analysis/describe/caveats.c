@@ -21,18 +21,20 @@ static const MvProcessResult *process_at(const MvResult *result, guint index)
     return &g_array_index(result->processes, MvProcessResult, index);
 }
 
-/* The latest first, since those are the likeliest to be running. */
+/* Names a few processes, the latest first, and a few sums of merged ones, which have a count of
+ * their own. */
 static void add_missing_scans(GArray *caveats, const MvResult *result)
 {
-    guint count = 0;
+    guint singles = 0, sums = 0, rest = 0;
     for (guint i = result->processes->len; i--;) {
         const MvProcessResult *process = process_at(result, i);
         g_autofree char *line = mv_describe_missing_scan(result, process);
-        if (line && count < MAX_MISSING_SCANS)
+        guint *count = process->info.folded ? &sums : &singles;
+        if (line && ++*count <= MAX_MISSING_SCANS)
             add(caveats, FALSE, g_strdup_printf(_("Leaks unknown: %s."), line));
-        count += line != NULL;
+        else if (line)
+            rest += MAX(process->info.unscanned, 1);
     }
-    guint rest = count - MIN(count, MAX_MISSING_SCANS);
     if (rest)
         add(caveats, FALSE,
             g_strdup_printf(ngettext("The leaks of %u more process are unknown.",

@@ -8,5 +8,6 @@ typedef struct {
     gboolean is_all_clear;
 } MvCaveat;
 
-/* At most a dozen MvCaveat, whose texts the array owns. They add to mv_describe_problems(). */
+/* MvCaveat, only a few of each kind, whose texts the array owns. They add to
+ * mv_describe_problems(). */
 GArray *mv_list_caveats(const MvResult *result, const GPtrArray *findings);
