@@ -45,6 +45,7 @@ typedef struct {
 
 typedef struct {
     uint32_t count;
+    uint32_t abandoned_in_a_row; /* For the length of the pause. */
     MtScanResult finished;
     MtScanResult refused; /* If that came later. */
     MtResidency residency;

@@ -27,11 +27,20 @@ void mt_scan_on_request(const MtScanner *scanner, uint32_t serial)
     }
 }
 
+/* Then it would pause the program for as long as it may, and for nothing. One more try is made,
+ * since the device may just have been busy. */
+static bool would_be_abandoned(const MtProcess *process)
+{
+    return process->scans.abandoned_in_a_row >= 2 &&
+           process->heap_bytes >= process->running->scanned_bytes / 4 * 3;
+}
+
 void mt_scan_for_low_memory(const MtScanner *scanner, MtProcess *process)
 {
     /* With its last megabyte, a device has better things to do than repeat a scan. */
     uint64_t room = mt_limits_room_for_collector(&process->limits, mt_meminfo_room_bytes());
     if (!(process->identity.flags & MT_JOIN_NO_SCANS) && mt_procfs_rss_bytes(process->pid) &&
+        !would_be_abandoned(process) &&
         (!room || room > LAST_ROOM_BYTES || !process->scans.finished.id))
         mt_scan(scanner, process, MT_CAUSE_LOW_MEMORY);
 }
@@ -65,7 +74,8 @@ void mt_scan_growers(const MtScanner *scanner)
         const MtRunning *running = process->running;
         if (running->exit.has_begun || running->exit.wants_scan || running->meter.is_emulated ||
             process->identity.flags & (MT_JOIN_NO_SCANS | MT_JOIN_NO_SYSCALLS) ||
-            !has_outgrown_scan(process) || mt_waits_need_rest(&running->waits))
+            !has_outgrown_scan(process) || would_be_abandoned(process) ||
+            mt_waits_need_rest(&running->waits))
             continue;
         /* A scan of every block finds more than one of a sample. */
         if (mt_cap_will_sample(process) || is_close_to_limit(process))

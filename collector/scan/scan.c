@@ -69,6 +69,7 @@ static bool refuse_for_limit(Scan *scan)
                                 ? "the device has too little memory left for a scan"
                                 : "the scan does not fit in the collector's memory; "
                                   "MEMTRACE_MEMORY raises the limit");
+    scan->process->scans.abandoned_in_a_row++;
     snprintf(
         scan->result.refusal, sizeof scan->result.refusal,
         "abandoned: it would pause the program for more than %u ms; MEMTRACE_PAUSE raises that",
@@ -297,6 +298,7 @@ static void keep_result(MtProcess *process, MtScanResult *result)
     } else {
         mt_scan_result_clear(&scans->finished);
         scans->finished = *result;
+        scans->abandoned_in_a_row = 0;
     }
 }
 

@@ -68,14 +68,15 @@ static bool find_target(const Piece *piece, uintptr_t word, bool is_packed, MtEn
                            (mt_entry_state(out) != MT_REACHED || word != out->block.address);
 }
 
-static __attribute__((noinline)) void add_word(const Piece *piece, uintptr_t word, size_t offset,
+/* Returns whether the same word again would add nothing. */
+static __attribute__((noinline)) bool add_word(const Piece *piece, uintptr_t word, size_t offset,
                                                bool is_packed)
 {
     MtPointerCopy *copy = &piece->graph->copy;
     bool is_copied = copy->stage == MT_COPY_FILLING;
     MtEntry entry;
     if (!is_copied && !find_target(piece, word, is_packed, &entry))
-        return;
+        return true;
     MtSetting setting = find_setting(piece, offset);
     /* Its own two halves look like noise. */
     if (is_packed && setting == MT_SETTING_NEAR_NOISE)
@@ -84,6 +85,7 @@ static __attribute__((noinline)) void add_word(const Piece *piece, uintptr_t wor
         mt_pointer_copy_add_word(copy, word, setting, is_packed);
     else
         add_pointer(piece, &entry, word + is_packed, setting);
+    return piece->kind == MT_ROOT_UNKNOWN_HEAP && setting == MT_SETTING_PLAIN;
 }
 
 void mt_words_add_from_copy(MtGraph *graph, const MtBlock *block)
@@ -130,6 +132,7 @@ static inline __attribute__((always_inline)) void add_words(const Piece *piece, 
     const uintptr_t span = live->span;
     const uint8_t *bytes = piece->bytes;
     const size_t size = piece->size;
+    uintptr_t settled = 0; /* A pattern that fills memory can look like a pointer. */
     for (size_t offset = 0; offset + word_bytes <= size; offset += word_bytes) {
         while (offset % ZERO_RUN_BYTES == 0 && size - offset >= 2 * ZERO_RUN_BYTES &&
                is_zero_run(&bytes[offset]))
@@ -139,8 +142,9 @@ static inline __attribute__((always_inline)) void add_words(const Piece *piece, 
         uintptr_t word = mt_word_at(&bytes[offset], word_bytes);
         uintptr_t untagged = word & UINTPTR_MAX >> TAG_BITS;
         if (word - lowest <= span) {
-            if (mt_live_blocks_may_touch(live, word))
-                add_word(piece, word, offset, false);
+            if (word != settled && mt_live_blocks_may_touch(live, word) &&
+                add_word(piece, word, offset, false))
+                settled = word;
         } else if (word_bytes > sizeof(uint32_t) && mt_live_blocks_may_touch(live, untagged)) {
             add_word(piece, untagged | 1, offset, false);
         }
