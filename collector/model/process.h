@@ -94,7 +94,7 @@ typedef struct {
     uint64_t doubtful_tick;
     uint64_t doubted_events;
     uint32_t thinnings; /* How often the memory cap has dropped some of its blocks. */
-    bool is_scanned;    /* Just now. */
+    bool is_scanned;    /* A scan has it stopped just now. */
     bool rings_no_doorbell;
     uint64_t scanned_ms;    /* Or when it started. */
     uint64_t scanned_bytes; /* Its heap then. */

@@ -43,9 +43,15 @@ uint32_t mt_chance_add_source(MtChance *chance)
 
 void mt_chance_count_noise(MtChance *chance, uint32_t source, const uint8_t *bytes, size_t size)
 {
-    if (chance->stage != MT_CHANCE_JUDGED && source < chance->sources.count)
-        chance->sources.items[source].noise_words +=
-            mt_noise_count(&chance->noise_map, bytes, size / sizeof(uint32_t));
+    enum { STRIDE_BYTES = 1024, SHARE = 8 };
+    if (chance->stage == MT_CHANCE_JUDGED || source >= chance->sources.count)
+        return;
+    uint32_t *words = &chance->sources.items[source].noise_words;
+    /* A part of a long stretch tells well enough. */
+    for (; size >= SHARE * STRIDE_BYTES; size -= STRIDE_BYTES, bytes += STRIDE_BYTES)
+        *words += SHARE * mt_noise_count(&chance->noise_map, bytes,
+                                         STRIDE_BYTES / SHARE / sizeof(uint32_t));
+    *words += mt_noise_count(&chance->noise_map, bytes, size / sizeof(uint32_t));
 }
 
 static uint32_t hash_offset(uint32_t site, uint64_t offset)

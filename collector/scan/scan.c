@@ -166,6 +166,7 @@ static bool thaw(Scan *scan)
         scan->result.pause_us = mt_deadline_now_us() - scan->started_us;
     scan->deadline.at_us = 0;
     scan->has_thawed = true;
+    scan->process->running->is_scanned = false;
     return stayed;
 }
 
@@ -182,7 +183,7 @@ static bool end_pause(void *context)
         return refuse(scan, "the process did not wait for the scan");
     if (!scan->lacks_blocks && mt_process_lacks_blocks(scan->process))
         return refuse(scan, "events were lost during the scan");
-    return thaw(scan) || refuse_for_limit(scan);
+    return kept_its_blocks(scan) && (thaw(scan) || refuse_for_limit(scan));
 }
 
 /* Threads that run may move pointers to blocks that are new, so those are roots. */
@@ -226,7 +227,7 @@ static bool read_process(Scan *scan)
                          (scan->process->sample_bytes ? MT_SCAN_FLAG_ESTIMATE : 0);
     scan->result.blocks = scan->graph.block_count;
     scan->result.root_bytes = scan->graph.root_bytes;
-    return sees_allocator(scan) && kept_its_blocks(scan);
+    return sees_allocator(scan);
 }
 
 /* Leaked blocks don't change, so this can wait until the program runs again. */
@@ -264,8 +265,9 @@ static void find_leaks(Scan *scan)
         scan->result.flags |= MT_SCAN_FLAG_LOWER_BOUND;
     mt_graph_clear(&scan->graph);
     mt_index_clear(&scan->result.leaks.index);
-    if (!kept_its_blocks(scan))
-        return;
+    /* Each block was counted with the weight that it had then, but some have lost their owner. */
+    if (scan->process->running->thinnings != scan->thinnings)
+        scan->result.flags |= MT_SCAN_FLAG_LOWER_BOUND | MT_SCAN_FLAG_ESTIMATE;
     if (!scan->keeps_inherited)
         mt_inherited_subtract(scan->process, &scan->result.leaks);
     if (scan->result.flags & MT_SCAN_FLAG_LOWER_BOUND)
@@ -365,7 +367,6 @@ void mt_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)
     mt_graph_clear(&scan.graph);
     if (!process->sample_bytes)
         measure_residency(&scan);
-    process->running->is_scanned = false;
     mt_budget_end_loan();
     keep_result(process, &scan.result);
 

@@ -111,17 +111,28 @@ static inline bool is_zero_run(const uint8_t *bytes)
     return !all;
 }
 
-/* Passes the words at which no pointer starts, aligned or not, but never the last. */
+/* Passes the words at which no pointer starts, aligned or not, but never the last. `settled` is a
+ * word that adds nothing. */
 static inline size_t skip_narrow_misses(const MtLiveBlocks *live, const uint8_t *bytes,
-                                        size_t offset, size_t size)
+                                        size_t offset, size_t size, uintptr_t settled)
 {
-#define TOUCHES(at) live->is_touched[mt_word_at(at, sizeof(uint32_t)) >> MT_ZONE_BITS]
+#define WORD(at) mt_word_at(at, sizeof(uint32_t))
+#define TOUCHES(word) live->is_touched[(word) >> MT_ZONE_BITS]
     const uint8_t *at = &bytes[offset];
-    for (size_t left = (size - offset) / sizeof(uint32_t);
-         --left && !(TOUCHES(at) | TOUCHES(at + 1) | TOUCHES(at + 2) | TOUCHES(at + 3));)
-        at += sizeof(uint32_t);
+    const uint8_t *last = at + ((size - offset) / sizeof(uint32_t) - 1) * sizeof(uint32_t);
+    for (; at != last; at += sizeof(uint32_t)) {
+        const uintptr_t word = WORD(at);
+        if (word != settled && TOUCHES(word))
+            break;
+        /* A packed pointer is to a block's start, which is aligned. */
+        if ((WORD(at + 1) % MIN_ALIGNMENT == 0 && TOUCHES(WORD(at + 1))) ||
+            (WORD(at + 2) % MIN_ALIGNMENT == 0 && TOUCHES(WORD(at + 2))) ||
+            (WORD(at + 3) % MIN_ALIGNMENT == 0 && TOUCHES(WORD(at + 3))))
+            break;
+    }
     return (size_t)(at - bytes);
 #undef TOUCHES
+#undef WORD
 }
 
 /* Inlined once for each size of word. */
@@ -138,7 +149,7 @@ static inline __attribute__((always_inline)) void add_words(const Piece *piece, 
                is_zero_run(&bytes[offset]))
             offset += ZERO_RUN_BYTES;
         if (word_bytes == sizeof(uint32_t))
-            offset = skip_narrow_misses(live, bytes, offset, size);
+            offset = skip_narrow_misses(live, bytes, offset, size, settled);
         uintptr_t word = mt_word_at(&bytes[offset], word_bytes);
         uintptr_t untagged = word & UINTPTR_MAX >> TAG_BITS;
         if (word - lowest <= span) {
