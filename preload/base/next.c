@@ -1,5 +1,6 @@
 #include "preload/base/next.h"
 
+#include "common/text.h"
 #include "preload/base/lookup.h"
 #include "preload/base/resource-functions.h"
 
@@ -35,10 +36,10 @@ MtWordFunction *mt_next_find_resource_later(MtResourceFunction function)
     for (unsigned i = 0; i < function; i++)
         name += strlen(name) + 1;
     /* From version 1.2.4 on, it is musl's loader that leads open64 to open, and so on. */
-    char plain[24] = "";
+    char plain[24];
     size_t length = strlen(name) - 2;
     if (mt_libc.kind != MT_LIBC_MUSL || length >= sizeof plain || strcmp(&name[length], "64") != 0)
         return mt_next_find_later(name);
-    memcpy(plain, name, length);
+    mt_text_copy(plain, length + 1, name);
     return mt_next_resource[function] = mt_lookup(MT_SCOPE_NEXT, plain);
 }
