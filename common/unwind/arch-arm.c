@@ -18,8 +18,17 @@ static bool arm_follows_call(const MtView *code, MtAddress address)
     return address % 4 == 0 && (is_bl || is_blx || sets_lr);
 }
 
+/* uClibc's clone() for Thumb has "mov lr,pc; ldr.w pc,[sp]". That leaves an address in the middle
+ * of the load, without the mode bit. Its threads never return there. */
+static bool is_inside_thumb_clone(const MtView *code, MtAddress address)
+{
+    return MT_VIEW_MATCHES(code, address - 4, "\xfe\x46\xdd\xf8\x00\xf0");
+}
+
 static bool follows_call(const MtView *code, MtAddress address)
 {
+    if (is_inside_thumb_clone(code, address))
+        return true;
     if (!(address & 1))
         return arm_follows_call(code, address);
     uint32_t first = mt_view_u16(code, address - 5), second = mt_view_u16(code, address - 3);
@@ -69,7 +78,9 @@ static bool calls_top_of_stack(const MtView *code, MtAddress address)
 
 static bool is_thread_start(const MtView *code, MtAddress address)
 {
-    if (!makes_system_call(code, address, NR_EXIT) && !calls_top_of_stack(code, address))
+    if (is_inside_thumb_clone(code, address))
+        address |= 1;
+    else if (!makes_system_call(code, address, NR_EXIT) && !calls_top_of_stack(code, address))
         return false;
     for (unsigned back = 2; back <= MT_CLONE_WINDOW_BYTES; back += 2) {
         if (loads_r7(code, address - back, NR_CLONE))

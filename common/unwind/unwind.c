@@ -45,14 +45,24 @@ static bool is_initial_stack(const MtUnwinder *unwinder, MtAddress sp)
            mt_stack_read(arch, &unwinder->stack, sp + (count + 1) * arch->word_bytes, &end) && !end;
 }
 
+/* uClibc's start-up code for ARM pushes three arguments, the first in place of argc. That one is
+ * the address of the word above it. */
+static bool is_uclibc_initial_stack(const MtUnwinder *unwinder, MtAddress sp)
+{
+    MtAddress slot = sp + 2 * (MtAddress)unwinder->arch->word_bytes, end;
+    return mt_stack_read(unwinder->arch, &unwinder->stack, slot, &end) &&
+           end == slot + unwinder->arch->word_bytes;
+}
+
 /* Keeps `rule` if it is the first or if it works. Returns whether the search is over. */
 static bool consider(const MtUnwinder *unwinder, const MtRegisters *frame, const MtRule *rule,
                      MtRule *best)
 {
     MtRegisters *caller = &((MtWork *)unwinder->work)->caller;
     bool steps = mt_unwind_step(unwinder->arch, &unwinder->stack, rule, frame, caller);
-    if (rule->kind == MT_RULE_ENTRY ||
-        (steps && !caller->pc && !caller->fp[0] && is_initial_stack(unwinder, caller->sp))) {
+    if (rule->kind == MT_RULE_ENTRY || (steps && !caller->pc && !caller->fp[0] &&
+                                        (is_initial_stack(unwinder, caller->sp) ||
+                                         is_uclibc_initial_stack(unwinder, caller->sp)))) {
         *best = entry_rule;
         best->source = rule->source;
         return true;
