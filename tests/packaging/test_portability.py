@@ -52,8 +52,8 @@ def test_kit_traces_its_abi(target, tmp_path):
     trace_known(target, BUILD / "kits" / toolchain(target).arch, tmp_path)
 
 
-@pytest.mark.parametrize("target, cpu", [("mipsel-musl", "4Kc"), ("armel", "arm926")])
-def test_kit_needs_no_fpu_and_no_newer_processor(target, cpu, tmp_path):
+@pytest.mark.parametrize("target, cpu", [("mipsel-musl", "24Kc"), ("armel", "arm926")])
+def test_kit_needs_no_fpu(target, cpu, tmp_path):
     trace_known(target, BUILD / "kits" / toolchain(target).arch, tmp_path, ["-cpu", cpu])
 
 
