@@ -214,6 +214,9 @@ static void add_calls(const Author *self)
                                frames[i].is_guessed ? " " : "",
                                frames[i].is_guessed ? _("[guessed]") : "");
     }
+    if (frames[lead->frame_index].is_guessed)
+        add_detail(self, TRUE,
+                   g_strdup(_("This frame was guessed, so the function may be wrong.")));
     g_autofree char *callee =
         lead->frame_index ? mv_brief_function(frames[lead->frame_index - 1].frame->name) : NULL;
     if (callee && count)
