@@ -88,7 +88,9 @@ static void note_branch(MtWalk *walk, MtEvent event, MtAddress site, MtFlood *ou
         mt_walk_end_path(walk);
     } else if (walk->instruction.flow == MT_FLOW_RETURN ||
                mt_epilogue_popped_address(walk, event).kind == MT_VALUE_LOADED) {
-        out->has_bad_exit = true;
+        /* A Thumb system call borrows the frame pointer. An exit through it then says nothing. */
+        out->has_bad_exit |=
+            !(machine->isa->frame_pointer && path->sp_from_fp && sp.kind == MT_VALUE_UNKNOWN);
         mt_walk_end_path(walk);
     } else if (event == MT_EVENT_JUMP && mt_path_has_saved(path, MT_BASE_RA) &&
                !mt_value_is_initial(sp, MT_BASE_SP)) {
