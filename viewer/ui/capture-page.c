@@ -59,9 +59,11 @@ static const char *explain_emptiness(const MvView *view, gboolean has_snapshots)
         return view->result->is_complete ? mv_describe_no_process() : _("No process was traced.");
     if (page == MV_PAGE_CAUSES && !view->causes->band_count)
         return _("The collector has sent no history for this time.");
-    const guint64 *total = view->profile->total;
-    if (!mv_page_has_selection(page) || page == MV_PAGE_LEAKS || total[MV_COLUMN_VALUE] ||
-        total[MV_COLUMN_BASELINE])
+    if (!mv_page_has_selection(page) || page == MV_PAGE_LEAKS)
+        return NULL;
+    if (view->baseline && mv_describe_missing_metric(view->baseline, view->request.metric))
+        return _("The baseline has no figures for this metric.");
+    if (view->profile->total[MV_COLUMN_VALUE] || view->profile->total[MV_COLUMN_BASELINE])
         return NULL;
     const char *lack = mv_describe_missing_metric(view->result, view->request.metric);
     return lack ? lack : _("Try another metric, or remove a filter.");

@@ -230,7 +230,7 @@ GPtrArray *mv_list_insights(const MvView *view)
     char *snapshot = mv_describe_snapshot(result);
     if (snapshot)
         add_plain(&self, MV_TONE_PLAIN, snapshot);
-    if (view->baseline)
+    if (view->baseline && !mv_describe_missing_metric(view->baseline, view->request.metric))
         add_changes(&self);
     add_deaths(&self);
     add_findings(&self, view->findings);

@@ -29,8 +29,9 @@ static gboolean on_chart_draw(MvCausesPage *self, cairo_t *cr)
 
 static const char *name_cause(const MvCauses *causes, const MvBand *band)
 {
-    if (band->cause == MV_CAUSE_UNEXPLAINED && !causes->knows_pages)
-        return _("all but the heap’s blocks");
+    if (band->cause == MV_CAUSE_UNEXPLAINED)
+        return causes->knows_pages ? _("variables, and what is not explained")
+                                   : _("all but the heap’s blocks");
     if (band->cause == MV_CAUSE_HEAP && causes->bands[0].finding)
         return _("other heap blocks");
     return mv_describe_cause(band->cause);
