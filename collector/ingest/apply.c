@@ -313,6 +313,7 @@ static void apply_batch(MtProcess *process, const MtBatch *batch)
     if (process->running->forks.origin)
         mt_forks_settle(process);
     mt_cap_make_room(process->model);
+    mt_cap_make_room_for_newcomer(process);
     apply_run(process, &batch->runs[0]);
     mt_apply_plain_prefetch(process, batch->runs[1].first, batch->runs[1].end);
     apply_run(process, &batch->runs[1]);

@@ -10,6 +10,7 @@ enum {
     LEAST_THINNED_BLOCKS = 64,
     NOTABLE_TABLE_BYTES = 96 << 10,
     RETRY_MS = 100,
+    NEWCOMER_BYTES = 16 << 10,
 };
 
 static MtProcess *find_largest_table(const MtModel *model, size_t *all_bytes)
@@ -91,6 +92,12 @@ bool mt_cap_force_room(MtModel *model)
         mt_blocks_tidy(blocks);
     return mt_blocks_bytes(blocks) < bytes / 8 * 7 ||
            (count >= LEAST_THINNED_BLOCKS && sample(largest) && blocks->count < count);
+}
+
+void mt_cap_make_room_for_newcomer(MtProcess *process)
+{
+    if (!process->sites.all.count && mt_budget_used() + NEWCOMER_BYTES > mt_budget_limit())
+        mt_cap_force_room(process->model);
 }
 
 /* What a process's stacks and sites take, without the slack of their arrays. */

@@ -11,6 +11,10 @@ void mt_cap_make_room(MtModel *model);
 /* Call it after memory was refused. Returns whether it is worth asking again. */
 bool mt_cap_force_room(MtModel *model);
 
+/* The blocks of others may have taken the last bytes, and a process with no site yet would lose
+ * every event. */
+void mt_cap_make_room_for_newcomer(MtProcess *process);
+
 /* Whether the process, which has all its blocks, is about to have only a sample. */
 bool mt_cap_will_sample(const MtProcess *process);
 
