@@ -44,6 +44,8 @@ typedef enum {
     MT_CHUNK_PIECE = 12,
     MT_CHUNK_HISTORY = 13,
     MT_CHUNK_DEATH = 14,
+    MT_CHUNK_HOLDERS = 15,
+    MT_CHUNK_PINS = 22, /* Those between are in perf-format.h. */
 } MtChunkKind;
 
 typedef enum { MT_CODEC_NONE = 0, MT_CODEC_ZSTD = 1 } MtCodec;
@@ -168,6 +170,9 @@ enum {
     MT_SCAN_BLOCKS,
     MT_SCAN_ROOT_BYTES,
     MT_SCAN_FLAGS,
+    MT_SCAN_HOLDERS_FLAGS,
+    MT_SCAN_HOLDERS_TICK,
+    MT_SCAN_UNPLACED_BYTES,
 };
 enum {
     MT_RESIDENCY_PROCESS = 1,
@@ -260,6 +265,45 @@ enum {
 };
 
 typedef enum { MT_LEAK_DIRECT = 0, MT_LEAK_INDIRECT = 1, MT_LEAK_INTERIOR = 2 } MtLeakClass;
+
+enum {
+    MT_HOLDERS_KNOWN = 1 << 0,
+    MT_HOLDERS_STOPPED = 1 << 1, /* The search for them ended before the scan did. */
+    MT_HOLDERS_RETAINED_LOWER_BOUND = 1 << 2,
+    MT_HOLDERS_ESTIMATE = 1 << 3,
+    MT_HOLDERS_NO_ROOM = 1 << 4, /* This scan had no memory for them. Any are an earlier one's. */
+};
+
+/* How the blocks of a step are held. The first seven are roots. */
+typedef enum {
+    MT_LINK_VARIABLE = 0,
+    MT_LINK_STACK = 1,
+    MT_LINK_THREAD_LOCAL = 2,
+    MT_LINK_MAPPING = 3,
+    MT_LINK_OTHER_MEMORY = 4,
+    MT_LINK_KERNEL = 5,
+    MT_LINK_UNKNOWN_HEAP = 6,
+    MT_LINK_DIRECT = 7,
+    MT_LINK_LINKED = 8,
+    MT_LINK_PASSED = 9,
+} MtLink;
+
+/* The rows of holders and pins chunks. */
+typedef enum {
+    MT_ROW_STEP = 1,
+    MT_ROW_EXAMPLE = 2,
+    MT_ROW_ROOT_REFERRER = 3,
+    MT_ROW_RETAINED = 4,
+    MT_ROW_PIN = 5,
+    MT_ROW_REFERRER = 6,
+    MT_ROW_RETAINED_PART = 7,
+    MT_ROW_CYCLE = 8,
+} MtHolderRow;
+
+static inline int mt_holder_row_has_two_sites(unsigned type)
+{
+    return type == MT_ROW_REFERRER || type == MT_ROW_RETAINED_PART || type == MT_ROW_CYCLE;
+}
 
 typedef enum {
     MT_ORIGIN_START = 0,

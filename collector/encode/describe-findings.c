@@ -1,6 +1,7 @@
 #include "collector/encode/describe-findings.h"
 
 #include "collector/encode/describe-growth.h"
+#include "collector/encode/describe-holders.h"
 #include "collector/encode/light-sites.h"
 #include "collector/model/model.h"
 #include "common/record.h"
@@ -127,6 +128,7 @@ static void describe_scan(MtEncoder *encoder, const MtProcess *process, const Mt
 {
     describe_leaks(encoder, process, scan);
     describe_allocators(encoder, process, &scan->leaks);
+    uint64_t unplaced_bytes = mt_describe_holders(encoder, process->serial, scan);
     MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_SCAN);
     mt_record_number(writer, MT_SCAN_PROCESS, process->serial);
     mt_record_number(writer, MT_SCAN_ID, scan->id);
@@ -137,6 +139,9 @@ static void describe_scan(MtEncoder *encoder, const MtProcess *process, const Mt
     mt_record_number(writer, MT_SCAN_BLOCKS, scan->blocks);
     mt_record_number(writer, MT_SCAN_ROOT_BYTES, scan->root_bytes);
     mt_record_number(writer, MT_SCAN_FLAGS, scan->flags);
+    mt_record_number(writer, MT_SCAN_HOLDERS_FLAGS, scan->holders.flags);
+    mt_record_number(writer, MT_SCAN_HOLDERS_TICK, scan->holders.tick);
+    mt_record_number(writer, MT_SCAN_UNPLACED_BYTES, unplaced_bytes);
     mt_record_end(writer);
 }
 
@@ -152,6 +157,7 @@ static void describe_residency(MtEncoder *encoder, uint32_t serial, const MtResi
         mt_writer_varint(&encoder->writer, cell->live_bytes);
         previous = cell->number;
     }
+    mt_describe_pins(encoder, serial, residency);
     MtWriter *writer = mt_encoder_record(encoder, MT_RECORD_RESIDENCY);
     mt_record_number(writer, MT_RESIDENCY_PROCESS, serial);
     mt_record_number(writer, MT_RESIDENCY_ID, residency->id);

@@ -3,6 +3,8 @@ libcollector_a_SOURCES += \
 	collector/encode/describe-findings.h \
 	collector/encode/describe-growth.c \
 	collector/encode/describe-growth.h \
+	collector/encode/describe-holders.c \
+	collector/encode/describe-holders.h \
 	collector/encode/describe.c \
 	collector/encode/describe.h \
 	collector/encode/encoder.c \

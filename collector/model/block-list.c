@@ -8,7 +8,7 @@ enum { MAX_LEAF_ITEMS = 64, STEP_ITEMS = 8, TOP_BIT = sizeof(uintptr_t) * CHAR_B
 typedef struct {
     uintptr_t key;
     uint32_t low_size;
-    uint32_t bits; /* The rest of the size, and the state. */
+    uint32_t bits; /* From the top: the scan's note, the rest of the size, the state. */
     MtBirth birth;
 } Item;
 
@@ -34,7 +34,7 @@ static uintptr_t key_of(uintptr_t address)
 
 static MtEntry entry_of(Item *item)
 {
-    uint64_t size = (uint64_t)(item->bits >> MT_BLOCK_STATE_BITS) << 32 | item->low_size;
+    uint64_t size = (uint64_t)((uint16_t)item->bits >> MT_BLOCK_STATE_BITS) << 32 | item->low_size;
     return (MtEntry){
         .block = { .address = item->key << 1 | item->key >> TOP_BIT,
                    .size = (size_t)size,
@@ -124,7 +124,7 @@ bool mt_block_list_add(MtBlockList *list, const MtBlock *block, unsigned state)
     *item = (Item){
         .key = key,
         .low_size = (uint32_t)block->size,
-        .bits = (uint32_t)((uint64_t)block->size >> 32) << MT_BLOCK_STATE_BITS | state,
+        .bits = (uint16_t)((uint64_t)block->size >> 32 << MT_BLOCK_STATE_BITS) | state,
         .birth = block->birth,
     };
     list->count++;

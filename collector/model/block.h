@@ -33,6 +33,9 @@ typedef struct {
 /* A table keeps a few bits beside each block for the leak scan. They are 0 in a new block. */
 enum { MT_BLOCK_STATE_BITS = 3, MT_BLOCK_STATE_MASK = (1 << MT_BLOCK_STATE_BITS) - 1 };
 
+/* The bits of a block in a list have room for a note of the scan's too, from this bit up. */
+enum { MT_LISTED_NOTE_SHIFT = 16 };
+
 /* A block that was found in a table. `bits` is valid until the table changes. */
 typedef struct {
     MtBlock block;

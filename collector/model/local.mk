@@ -16,6 +16,8 @@ libcollector_a_SOURCES += \
 	collector/model/growth.h \
 	collector/model/history.c \
 	collector/model/history.h \
+	collector/model/holders.c \
+	collector/model/holders.h \
 	collector/model/intervals.c \
 	collector/model/intervals.h \
 	collector/model/ledger.c \

@@ -117,3 +117,16 @@ void mt_modules_path(const MtModules *modules, uint32_t id, char out[MT_PATH_BYT
     mt_writer_bytes(&writer, path.next, mt_cursor_left(&path));
     out[writer.size] = '\0';
 }
+
+bool mt_modules_has_segment(const MtModules *modules, uint32_t id, uint64_t address)
+{
+    MtCursor input = mt_modules_record(modules, id);
+    MtRecord record;
+    mt_record_read(&input, &record);
+    MtCursor segments = record.bytes[MT_MODULE_SEGMENTS];
+    for (unsigned i = 0; mt_cursor_left(&segments); i++) {
+        if (mt_cursor_varint(&segments) == address && i % 4 == 0)
+            return true;
+    }
+    return false;
+}

@@ -24,4 +24,7 @@ MtCursor mt_modules_record(const MtModules *modules, uint32_t id);
 
 void mt_modules_path(const MtModules *modules, uint32_t id, char out[MT_PATH_BYTES]);
 
+/* Whether one of its loaded segments starts at this address in the file. */
+bool mt_modules_has_segment(const MtModules *modules, uint32_t id, uint64_t address);
+
 void mt_modules_clear(MtModules *modules);

@@ -82,7 +82,7 @@ void mt_process_free(MtProcess *process)
     mt_array_clear(&process->marks);
     mt_tally_clear(&process->generations.tally);
     mt_scan_result_clear(&process->scans.finished);
-    mt_array_clear(&process->scans.residency.cells);
+    mt_residency_clear(&process->scans.residency);
     mt_budget_give_back(process, sizeof *process);
 }
 

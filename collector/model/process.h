@@ -249,11 +249,12 @@ static inline bool mt_process_has_failed_gravely(const MtProcess *process)
             process->end_tick - process->start_tick >= MT_DAEMON_AGE_TICKS);
 }
 
-/* Whether it holds less than `light_bytes`, and did at the peak. */
+/* Whether it holds less than `light_bytes`, did at the peak, and keeps no more than that alive. */
 static inline bool mt_process_site_is_light(const MtProcess *process, uint32_t id,
                                             uint64_t light_bytes)
 {
     const MtSite *site = &process->sites.all.items[id];
     return site->live_bytes < light_bytes &&
-           mt_site_bytes_at_peak(site, process->peak_bytes) < light_bytes;
+           mt_site_bytes_at_peak(site, process->peak_bytes) < light_bytes &&
+           !mt_scans_need_site(&process->scans, id, light_bytes);
 }

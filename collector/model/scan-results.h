@@ -1,12 +1,7 @@
 /* What the latest scans of a process found. They outlive it. */
 #pragma once
 
-#include "collector/model/tally.h"
-
-typedef struct {
-    uint8_t size;
-    uint8_t bytes[MT_MAX_PREVIEW_BYTES];
-} MtPreview;
+#include "collector/model/holders.h"
 
 typedef struct {
     uint32_t id; /* 0: there is none. */
@@ -22,6 +17,8 @@ typedef struct {
     char refusal[192];
     MtTally leaks;                /* The kind is an MtLeakClass, and the detail the owner's site. */
     MT_ARRAY(MtPreview) previews; /* One for each row, or none. */
+    MtTally cycles;               /* Rows of MT_ROW_CYCLE. */
+    MtHolders holders;
 } MtScanResult;
 
 typedef struct {
@@ -41,6 +38,7 @@ typedef struct {
     uint64_t parts[MT_RESIDENCY_PARTS]; /* In the order of the record's fields. */
     uint64_t cell_bytes;
     MT_ARRAY(MtHeapCell) cells;
+    MtTally pins; /* Rows of MT_ROW_PIN. */
 } MtResidency;
 
 typedef struct {
@@ -55,5 +53,24 @@ static inline void mt_scan_result_clear(MtScanResult *result)
 {
     mt_tally_clear(&result->leaks);
     mt_array_clear(&result->previews);
+    mt_tally_clear(&result->cycles);
+    mt_holders_clear(&result->holders);
     result->id = 0;
+}
+
+static inline void mt_residency_clear(MtResidency *residency)
+{
+    mt_array_clear(&residency->cells);
+    mt_tally_clear(&residency->pins);
+}
+
+/* Whether the site holds or pins so much that it keeps its stack where lighter ones are summed. */
+static inline bool mt_scans_need_site(const MtScans *scans, uint32_t site, uint64_t light_bytes)
+{
+    for (uint32_t i = 0; i < scans->residency.pins.rows.count; i++) {
+        const MtTallyRow *pin = &scans->residency.pins.rows.items[i];
+        if (pin->site == site && pin->bytes >= light_bytes)
+            return true;
+    }
+    return mt_holders_need_site(&scans->finished.holders, site, light_bytes);
 }

@@ -1,5 +1,7 @@
 #include "collector/model/tally.h"
 
+#include <stdlib.h>
+
 static uint32_t hash_row(const void *items, uint32_t position)
 {
     const MtTallyRow *row = &((const MtTallyRow *)items)[position];
@@ -55,6 +57,24 @@ bool mt_tally_add(MtTally *tally, const MtTallyRow *row)
         tally->latest = (uint32_t)(sum - tally->rows.items);
     }
     return sum;
+}
+
+static int compare_bytes(const void *a, const void *b)
+{
+    const MtTallyRow *left = a, *right = b;
+    return (left->bytes < right->bytes) - (left->bytes > right->bytes);
+}
+
+void mt_tally_keep_heaviest(MtTally *tally, uint32_t count, uint64_t least_bytes)
+{
+    mt_index_clear(&tally->index);
+    if (tally->rows.count)
+        qsort(tally->rows.items, tally->rows.count, sizeof(MtTallyRow), compare_bytes);
+    count = count < tally->rows.count ? count : tally->rows.count;
+    while (count && tally->rows.items[count - 1].bytes < least_bytes)
+        count--;
+    tally->rows.count = count;
+    mt_array_shrink(&tally->rows);
 }
 
 void mt_tally_clear(MtTally *tally)

@@ -27,4 +27,7 @@ bool mt_tally_add(MtTally *tally, const MtTallyRow *row);
 /* The row with the key of `row`, or NULL. It needs the index. */
 MtTallyRow *mt_tally_find(const MtTally *tally, const MtTallyRow *row);
 
+/* Keeps no more than `count` rows, each of at least `least_bytes`, the heaviest first. */
+void mt_tally_keep_heaviest(MtTally *tally, uint32_t count, uint64_t least_bytes);
+
 void mt_tally_clear(MtTally *tally);

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t source;
     bool is_amid_noise;
     bool is_counted;
+    uint16_t label; /* Of the block that has it; see holders/labeller.h. */
 } MtSuspect;
 
 typedef enum {

@@ -64,9 +64,12 @@ static bool follow_suspects(MtGraph *graph)
     for (uint32_t i = 0; i < chance->suspects.count; i++) {
         const MtSuspect *suspect = &chance->suspects.items[i];
         MtEntry entry;
-        if (mt_blocks_find_touched(graph->live->table, suspect->word, &entry) &&
-            mt_chance_believes(chance, suspect, &entry.block, false))
-            mt_graph_reach(graph, &entry, suspect->word != entry.block.address);
+        if (!mt_blocks_find_touched(graph->live->table, suspect->word, &entry) ||
+            !mt_chance_believes(chance, suspect, &entry.block, false))
+            continue;
+        if (mt_labeller_add_doubtful(&graph->labeller, &entry, suspect->label))
+            mt_graph_note_stale(graph, &entry);
+        mt_graph_reach(graph, &entry, suspect->word != entry.block.address);
     }
     return follow_starts_then_insides(graph);
 }
@@ -74,7 +77,8 @@ static bool follow_suspects(MtGraph *graph)
 bool mt_classify_reached(MtGraph *graph)
 {
     return follow_starts_then_insides(graph) &&
-           (!discount_reached_suspects(graph) || follow_suspects(graph));
+           (!discount_reached_suspects(graph) || follow_suspects(graph)) &&
+           mt_graph_settle_labels(graph);
 }
 
 typedef struct {
@@ -152,8 +156,9 @@ static void find_possible_owners(MtGraph *graph)
 
 /* No block where a search had to start afresh can be reached from an earlier one. So taken last to
  * first, each that is still unclaimed owns all that it leads to, and a cycle gets one owner. */
-bool mt_classify_rest(MtGraph *graph, const MtProcess *process, MtTally *out)
+bool mt_classify_rest(MtGraph *graph, const MtProcess *process, MtTally *out, MtTally *cycle_edges)
 {
+    MtCycles cycles = { .edges = cycle_edges };
     Count count = { .process = process,
                     .tally = out,
                     .is_copy = graph->copy.stage == MT_COPY_READY,
@@ -167,13 +172,15 @@ bool mt_classify_rest(MtGraph *graph, const MtProcess *process, MtTally *out)
                                 .pending = MT_PENDING_INSIDE,
                                 .done = MT_REACHED,
                                 .note = count_held,
-                                .context = &count };
+                                .context = &count,
+                                .cycles = &cycles };
     MtSweep sweep = { .states = 1 << MT_MAY_BE_OWNER | 1 << MT_REACHED_INSIDE };
     for (uint32_t steps = 0; mt_sweep_down(graph->live, &sweep); steps += MT_SWEEP_BLOCKS) {
         for (uint32_t i = 0; i < sweep.count; i++) {
             count.owner = sweep.blocks[i];
             if (claim(graph, &count.owner, MT_MAY_BE_OWNER, MT_REACHED)) {
                 add_to_tally(&count, &count.owner, MT_LEAK_DIRECT);
+                mt_cycles_begin_owner(&cycles, &count.owner);
                 spread_from(graph, &count.owner);
             } else if (claim(graph, &count.owner, MT_REACHED_INSIDE, MT_REACHED)) {
                 add_to_tally(&count, &count.owner, MT_LEAK_INTERIOR);

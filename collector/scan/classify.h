@@ -9,4 +9,4 @@ bool mt_classify_reached(MtGraph *graph);
 
 /* Counts the rest. Nothing can change a block that is not reached, so the program may run again.
  * Returns false if some blocks were left out for lack of memory. */
-bool mt_classify_rest(MtGraph *graph, const MtProcess *process, MtTally *out);
+bool mt_classify_rest(MtGraph *graph, const MtProcess *process, MtTally *out, MtTally *cycle_edges);

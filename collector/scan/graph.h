@@ -6,6 +6,8 @@
  * their addresses, which is also the quicker way for so many. */
 #pragma once
 
+#include "collector/holders/cycles.h"
+#include "collector/holders/labeller.h"
 #include "collector/scan/chance.h"
 #include "collector/scan/heap-cache.h"
 #include "collector/scan/live-blocks.h"
@@ -29,9 +31,11 @@ typedef struct {
     bool needs_starts; /* A pointer into a block only makes it MT_PENDING_INSIDE. */
     void (*note)(void *context, const MtBlock *block); /* Of each block entered. May be NULL. */
     void *context;
+    MtCycles *cycles;  /* Is told of each pointer. May be NULL. */
+    bool is_rereading; /* Only blocks with stale labels are entered, and no state changes. */
 } MtSpread;
 
-enum { MT_NEAR_BLOCKS = 256 };
+enum { MT_NEAR_BLOCKS = 256, MT_LISTED_STALE_BLOCKS = 256 };
 
 /* It starts as zeros, but for the first six and the cache's. */
 typedef struct {
@@ -45,10 +49,15 @@ typedef struct {
     MtPointerCopy copy;
     MtHeapCache cache;
     MtChance chance;
+    MtLabeller labeller;
     MtSpread spread;
     uint64_t block_count;
     uint64_t root_bytes;
     bool has_pending_inside;
+    uint64_t entered_count;
+    uint64_t following_since_us;
+    uint32_t stale_count; /* It goes on counting past those that are listed. */
+    uintptr_t stale[MT_LISTED_STALE_BLOCKS];
 
     uintptr_t *queue;
     uint32_t queue_capacity;
@@ -64,7 +73,7 @@ typedef struct {
 
 /* Those that return a bool give false past the limit of memory or time. This one makes every block
  * unreached, unless it passes `is_kept`, and gets ready for the roots. */
-bool mt_graph_start(MtGraph *graph, uint32_t site_count, MtBlockTest *is_kept, void *context);
+bool mt_graph_start(MtGraph *graph, const MtProcess *process, MtBlockTest *is_kept, void *context);
 void mt_graph_clear(MtGraph *graph);
 
 typedef enum {
@@ -75,6 +84,12 @@ typedef enum {
     MT_ROOT_UNKNOWN_HEAP,     /* Blocks that the table lacks, and free memory. */
 } MtRootKind;
 
+/* Says what the roots that are read from now on belong to. */
+static inline void mt_graph_name_root(MtGraph *graph, MtLink link, uint32_t id)
+{
+    graph->labeller.root = (MtRoot){ link, id };
+}
+
 /* Reads [start, end) as a root, but for the blocks in it. */
 bool mt_graph_read_root(MtGraph *graph, uintptr_t start, uintptr_t end, MtRootKind kind);
 
@@ -84,11 +99,18 @@ void mt_graph_add_root_words(MtGraph *graph, const void *bytes, size_t size, MtR
 /* Adds a pointer to this block. */
 void mt_graph_reach(MtGraph *graph, const MtEntry *entry, bool is_inside);
 
+/* The block's label has become stale. */
+void mt_graph_note_stale(MtGraph *graph, const MtEntry *entry);
+
 /* Adds the pointers in a block. */
 bool mt_graph_read_block(MtGraph *graph, const MtBlock *block);
 
 /* Reads pending blocks until there are none. */
 bool mt_graph_follow(MtGraph *graph);
+
+/* Once all that can be reached is known, reads the blocks with stale labels again, for as long as
+ * there is time to spare. */
+bool mt_graph_settle_labels(MtGraph *graph);
 
 /* Follows pointers to the starts of blocks from now on, as for the roots. */
 void mt_graph_spread_to_starts(MtGraph *graph);

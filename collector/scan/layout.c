@@ -143,7 +143,7 @@ static bool add_module(MtLayout *layout, MtAccess *access, const MtArea *first)
         if (!segment)
             return false;
         uintptr_t start = bias + (uintptr_t)header.p_vaddr;
-        *segment = (MtDataSegment){ start, start + (uintptr_t)header.p_memsz, first->file };
+        *segment = (MtDataSegment){ start, start + (uintptr_t)header.p_memsz, first->file, bias };
     }
     return true;
 }

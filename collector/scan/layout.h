@@ -24,6 +24,7 @@ typedef struct {
     uintptr_t start;
     uintptr_t end;
     uint64_t file;
+    uintptr_t bias; /* Of its module. */
 } MtDataSegment;
 
 typedef struct {

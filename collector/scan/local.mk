@@ -15,6 +15,8 @@ libcollector_a_SOURCES += \
 	collector/scan/graph.h \
 	collector/scan/heap-cache.c \
 	collector/scan/heap-cache.h \
+	collector/scan/holder-names.c \
+	collector/scan/holder-names.h \
 	collector/scan/inherited.c \
 	collector/scan/inherited.h \
 	collector/scan/interrupted-call.c \

@@ -19,6 +19,7 @@ typedef enum { MT_COPY_UNTRIED, MT_COPY_FILLING, MT_COPY_GIVEN_UP, MT_COPY_READY
 typedef struct {
     MtCopyStage stage;
     bool has_failed;
+    bool is_repeat; /* The block that is being read has been read before. */
     MtBlocks table; /* In place of its tick, a block has the number of its first word, or 0. */
     MT_ARRAY(uintptr_t) words;
     MT_ARRAY(MtWordFlags) flags;

@@ -2,8 +2,10 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/procfs.h"
+#include "collector/holders/pins.h"
 
 enum { FIRST_CELL_BITS = 12, MAX_CELLS = 4096, MAX_CELL_BITS = 62 };
+enum { UNSEEN_FLAGS = MT_PROCESS_FLAG_HIDDEN_ALLOCATOR | MT_PROCESS_FLAG_UNSEEN_BLOCKS };
 
 /* Doubles the size of the cells. */
 static void coarsen(MtResidency *residency)
@@ -65,6 +67,7 @@ typedef struct {
     const MtLayout *layout;
     uint64_t shim_file;
     uint64_t *parts;
+    MtPins *pins;
 } Survey;
 
 static void add(const Survey *survey, unsigned field, uint64_t bytes)
@@ -76,6 +79,7 @@ typedef struct {
     uintptr_t at; /* Up to here it has been counted. */
     uintptr_t end;
     size_t live_bytes;
+    MtPins *pins;
 } PageCount;
 
 static bool count_block(const MtEntry *entry, void *context)
@@ -86,16 +90,20 @@ static bool count_block(const MtEntry *entry, void *context)
     uintptr_t end =
         block->address + block->size < count->end ? block->address + block->size : count->end;
     if (start < end) {
+        mt_pins_add_free(count->pins, start - count->at);
+        if (start == block->address)
+            mt_pins_add_block(count->pins, block);
         count->live_bytes += end - start;
         count->at = end;
     }
     return true;
 }
 
-static size_t live_bytes_in(const MtLiveBlocks *live, uintptr_t start, uintptr_t end)
+static size_t live_bytes_in(const Survey *survey, uintptr_t start, uintptr_t end)
 {
-    PageCount count = { .at = start, .end = end };
-    mt_live_blocks_visit_in(live, start, end, count_block, &count);
+    PageCount count = { .at = start, .end = end, .pins = survey->pins };
+    mt_live_blocks_visit_in(survey->live, start, end, count_block, &count);
+    mt_pins_add_free(survey->pins, count.live_bytes ? end - count.at : 0);
     return count.live_bytes;
 }
 
@@ -140,11 +148,14 @@ static bool survey_area(const Survey *survey, const MtArea *area)
             return false;
         if (mt_access_page_state(survey->access, page) != MT_PAGE_RESIDENT)
             continue;
-        size_t live_bytes = is_heap ? live_bytes_in(live, page, page + page_bytes) : 0;
+        size_t live_bytes = is_heap ? live_bytes_in(survey, page, page + page_bytes) : 0;
         add(survey, MT_RESIDENCY_BLOCKS, live_bytes);
-        add(survey, live_bytes ? MT_RESIDENCY_OVERHEAD : use_of_page(survey, area, page, is_heap),
-            page_bytes - live_bytes);
+        unsigned use =
+            live_bytes ? MT_RESIDENCY_OVERHEAD : use_of_page(survey, area, page, is_heap);
+        add(survey, use, page_bytes - live_bytes);
+        mt_pins_add_free(survey->pins, use == MT_RESIDENCY_FREE ? page_bytes : 0);
     }
+    mt_pins_end_area(survey->pins);
     return true;
 }
 
@@ -175,14 +186,19 @@ void mt_residency_measure(MtProcess *process, const MtLiveBlocks *live, MtAccess
     };
     draw_heap_map(&residency, live);
 
-    Survey survey = { process, live, access, layout, .parts = residency.parts };
+    MtPins pins = { .sums = &residency.pins };
+    Survey survey = { process, live, access, layout, .parts = residency.parts, .pins = &pins };
     residency.has_parts = access && access->pagemap_fd >= 0 && split_rss(&survey);
     if (residency.has_parts) {
         residency.rss_bytes = 0;
         for (size_t i = 0; i < MT_RESIDENCY_PARTS; i++)
             residency.rss_bytes += residency.parts[i];
     }
-    mt_array_clear(&process->scans.residency.cells);
+    /* What looks free may be blocks that the table lacks. */
+    if (!residency.has_parts || mt_process_lacks_blocks(process) || process->flags & UNSEEN_FLAGS)
+        mt_tally_clear(&residency.pins);
+    mt_pins_finish(&pins);
+    mt_residency_clear(&process->scans.residency);
     mt_process_mark_changed(process, &residency.epoch);
     process->scans.residency = residency;
 }

@@ -28,13 +28,24 @@ static bool read_segments(const MtRoots *roots)
         if ((is_shim && !landmarks->is_linked_in) ||
             (segment->file == allocator && !landmarks->allocator_is_libc))
             continue;
+        mt_graph_name_root(roots->graph, MT_LINK_VARIABLE, i);
         if (!mt_graph_read_root(roots->graph, segment->start, segment->end,
                                 segment->file == allocator ? MT_ROOT_ALLOCATOR_TRACES
                                                            : MT_ROOT_PRIVATE))
             return false;
     }
+    mt_graph_name_root(roots->graph, MT_LINK_OTHER_MEMORY, 0);
     return mt_graph_read_root(roots->graph, (uintptr_t)landmarks->bootstrap_heap.start,
                               (uintptr_t)landmarks->bootstrap_heap.end, MT_ROOT_PRIVATE);
+}
+
+static bool read_unknown_heap(MtGraph *graph, uintptr_t start, uintptr_t end)
+{
+    const MtRoot usual = graph->labeller.root;
+    mt_graph_name_root(graph, MT_LINK_UNKNOWN_HEAP, 0);
+    bool is_read = mt_graph_read_root(graph, start, end, MT_ROOT_UNKNOWN_HEAP);
+    mt_graph_name_root(graph, usual.link, usual.id);
+    return is_read;
 }
 
 static bool read_area(const MtRoots *roots, const MtArea *area, uintptr_t start, uintptr_t end)
@@ -45,7 +56,7 @@ static bool read_area(const MtRoots *roots, const MtArea *area, uintptr_t start,
         return true;
     if (area->readable && !is_file && !area->shared && roots->lacks_blocks &&
         !mt_process_has_mapped(roots->process, start))
-        return mt_graph_read_root(roots->graph, start, end, MT_ROOT_UNKNOWN_HEAP);
+        return read_unknown_heap(roots->graph, start, end);
     if (area->readable) {
         bool loads = area->shared && area_bytes <= MAX_LOADED_BYTES;
         return (is_file && area_bytes > MAX_LOADED_BYTES && roots->access->pagemap_fd < 0) ||
@@ -77,6 +88,7 @@ static bool read_mappings(const MtRoots *roots)
     bool is_read = mt_ranges_copy(&roots->process->running->mappings, &mappings);
     for (uint32_t i = 0; is_read && i < mappings.count; i++) {
         const MtBlock *mapping = &mappings.items[i];
+        mt_graph_name_root(roots->graph, MT_LINK_MAPPING, mt_birth_site(mapping->birth));
         if (mt_site_kind(mt_process_kind_of(roots->process, mapping))->is_mapped)
             is_read =
                 mt_roots_read_mapped(roots, mapping->address, mapping->address + mapping->size);
@@ -138,8 +150,9 @@ static void add_timer_values(const MtRoots *roots)
 bool mt_roots_read(MtRoots *roots)
 {
     Kept kept = { .loader = find_loader(roots), .roots = roots };
-    if (!mt_graph_start(roots->graph, roots->process->sites.all.count, is_kept, &kept))
+    if (!mt_graph_start(roots->graph, roots->process, is_kept, &kept))
         return false;
+    mt_graph_name_root(roots->graph, MT_LINK_KERNEL, 0);
     mt_procfs_visit_epoll_data(roots->access->task, add_kernel_value, roots->graph);
     add_timer_values(roots);
     return mt_roots_read_threads(roots) && read_segments(roots) && mt_roots_read_tls(roots) &&

@@ -12,6 +12,8 @@
 #include "collector/scan/roots.h"
 #include "common/text.h"
 
+#include "collector/holders/summary.h"
+#include "collector/scan/holder-names.h"
 #include "collector/scan/partial.h"
 #include <errno.h>
 #include <stdio.h>
@@ -23,6 +25,8 @@ enum {
     /* What a scan may borrow even so, when the device is nearly full and when the budget is. */
     LEAST_LOAN_BYTES = 512 << 10,
     USUAL_LOAN_BYTES = 2 << 20,
+    MIN_HOLDER_ROWS = 64,
+    MAX_HOLDER_ROWS = 4096,
 };
 
 typedef struct {
@@ -42,6 +46,7 @@ typedef struct {
     MtFreeze freeze;
     MtLiveBlocks live;
     uint32_t thinnings; /* The process's, when it began. */
+    uint32_t holder_rows;
     MtGraph graph;
 } Scan;
 
@@ -252,6 +257,15 @@ static void read_previews(Scan *scan)
     }
 }
 
+/* The heap that leaves no room for them is the one whose holders matter most. */
+static void keep_earlier_holders(Scan *scan)
+{
+    MtHolders *earlier = &scan->process->scans.finished.holders;
+    scan->result.holders = *earlier;
+    scan->result.holders.flags |= MT_HOLDERS_NO_ROOM;
+    *earlier = (MtHolders){ .flags = 0 };
+}
+
 static void find_leaks(Scan *scan)
 {
     bool is_read = stop_process(scan) && read_process(scan);
@@ -259,12 +273,14 @@ static void find_leaks(Scan *scan)
     if (!is_read)
         return;
 
+    mt_holders_summarize(&scan->graph.labeller, scan->holder_rows, &scan->result.holders);
     /* What a running thread freed meanwhile was no leak. */
     catch_up(scan);
-    if (!mt_classify_rest(&scan->graph, scan->process, &scan->result.leaks))
+    if (!mt_classify_rest(&scan->graph, scan->process, &scan->result.leaks, &scan->result.cycles))
         scan->result.flags |= MT_SCAN_FLAG_LOWER_BOUND;
     mt_graph_clear(&scan->graph);
     mt_index_clear(&scan->result.leaks.index);
+    mt_index_clear(&scan->result.cycles.index);
     /* Each block was counted with the weight that it had then, but some have lost their owner. */
     if (scan->process->running->thinnings != scan->thinnings)
         scan->result.flags |= MT_SCAN_FLAG_LOWER_BOUND | MT_SCAN_FLAG_ESTIMATE;
@@ -273,6 +289,9 @@ static void find_leaks(Scan *scan)
     if (scan->result.flags & MT_SCAN_FLAG_LOWER_BOUND)
         mt_partial_keep_earlier_leaks(scan->process, &scan->result.leaks);
     read_previews(scan);
+    mt_holder_names_add(scan->process, &scan->access, &scan->layout, &scan->result);
+    if (!scan->result.holders.flags)
+        keep_earlier_holders(scan);
 }
 
 static void measure_residency(Scan *scan)
@@ -311,6 +330,18 @@ static bool has_nothing_to_find(Scan *scan)
         return false;
     return !mt_process_lacks_blocks(scan->process) && !mt_inherited_has_own_block(scan->process) &&
            sees_allocator(scan);
+}
+
+/* What stays of a scan must not crowd out blocks. */
+static uint32_t count_holder_rows(void)
+{
+    size_t target = mt_budget_target();
+    size_t bytes = target > mt_budget_used() ? (target - mt_budget_used()) / 8 : 0;
+    size_t rows =
+        (bytes < target / 32 ? bytes : target / 32) / (sizeof(MtHolderStep) + sizeof(MtTallyRow));
+    return rows < MIN_HOLDER_ROWS   ? MIN_HOLDER_ROWS
+           : rows > MAX_HOLDER_ROWS ? MAX_HOLDER_ROWS
+                                    : (uint32_t)rows;
 }
 
 /* A scan must not be what exhausts the device. */
@@ -361,6 +392,7 @@ void mt_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)
     /* Pages that have emptied would lengthen the pause. */
     if (mt_blocks_are_untidy(&process->running->blocks))
         mt_blocks_tidy(&process->running->blocks);
+    scan.holder_rows = count_holder_rows();
     borrow_memory(&scan);
     process->running->is_scanned = true;
     find_leaks(&scan);

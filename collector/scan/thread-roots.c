@@ -50,6 +50,7 @@ static bool read_live_stack(Search *search, uint32_t tid, uintptr_t sp)
         return true;
     bool is_main = area == mt_layout_area_at(roots->layout, roots->access->landmarks.main_stack);
     search->main_stack_is_read |= is_main;
+    mt_graph_name_root(roots->graph, MT_LINK_STACK, tid);
     /* A stack that the program mapped may be a coroutine's, with the thread's own elsewhere. */
     if (is_main || (area->follows_guard && !mt_process_has_mapped(roots->process, sp)))
         remove_task(&search->unplaced, tid);
@@ -121,9 +122,11 @@ static bool read_unplaced_stacks(Search *search, bool knows_tasks)
 {
     MtRoots *roots = search->roots;
     const MtArea *main = mt_layout_area_at(roots->layout, roots->access->landmarks.main_stack);
+    mt_graph_name_root(roots->graph, MT_LINK_STACK, roots->process->pid);
     if (main && !search->main_stack_is_read && !read_stack(roots, main->start, main->end))
         return false;
     remove_task(&search->unplaced, roots->process->pid);
+    mt_graph_name_root(roots->graph, MT_LINK_STACK, 0);
     for (uint32_t i = 0; i < roots->layout->areas.count && (search->unplaced.count || !knows_tasks);
          i++) {
         const MtArea *area = &roots->layout->areas.items[i];
@@ -160,6 +163,7 @@ static bool read_calls_in_flight(const MtRoots *roots)
 {
     const MtRunning *running = roots->process->running;
     size_t longest = 0;
+    mt_graph_name_root(roots->graph, MT_LINK_UNKNOWN_HEAP, 0);
     for (uint32_t i = 0; i < running->writers.count; i++) {
         const MtWriterState *writer = &running->writers.items[i];
         MtBlock old = writer->resizing;
@@ -194,6 +198,7 @@ static bool read_stopped_threads(Search *search)
         const MtThreadRegisters *thread = &roots->freeze->threads.items[i];
         if (thread->tid == roots->exiting_tid)
             continue;
+        mt_graph_name_root(roots->graph, MT_LINK_STACK, thread->tid);
         mt_graph_add_root_words(roots->graph, thread->bytes, thread->size, MT_ROOT_STACK);
         uintptr_t sp = mt_graph_narrow(roots->graph, thread->sp);
         if (!read_live_stack(search, thread->tid, sp) ||

@@ -84,6 +84,7 @@ bool mt_roots_read_tls(const MtRoots *roots)
     const MtArea *area = mt_layout_area_at(roots->layout, middle);
     if (!area)
         return true;
+    mt_graph_name_root(roots->graph, MT_LINK_THREAD_LOCAL, 0);
     size_t radius = roots->layout->tls_bytes + TLS_EXTRA_BYTES;
     uintptr_t start = middle - area->start > radius ? middle - radius : area->start;
     uintptr_t end = area->end - middle > radius ? middle + radius : area->end;

@@ -150,6 +150,7 @@ bool mt_roots_read_unclaimed(const MtRoots *roots)
     bool is_read = !claims.has_failed;
     if (claims.claimed.count)
         qsort(claims.claimed.items, claims.claimed.count, sizeof(MtRange), compare_starts);
+    mt_graph_name_root(roots->graph, MT_LINK_OTHER_MEMORY, 0);
     uint64_t start = 0;
     for (uint32_t i = 0; is_read && i < claims.claimed.count; i++) {
         const MtRange *range = &claims.claimed.items[i];

@@ -5,6 +5,7 @@ enum { TAG_BITS = 16, MIN_ALIGNMENT = 4, ZERO_RUN_BYTES = 8 * sizeof(size_t) };
 typedef struct {
     MtGraph *graph;
     const uint8_t *bytes;
+    uintptr_t address;
     size_t size;
     uint32_t source;
     bool is_root;
@@ -40,21 +41,47 @@ static MtSetting find_setting(const Piece *piece, size_t offset)
                : setting;
 }
 
-static void add_pointer(const Piece *piece, const MtEntry *entry, uintptr_t word, MtSetting setting)
+/* `address` is where the pointer lies, or 0. */
+static void add_label(const Piece *piece, const MtEntry *entry, bool is_suspect, uintptr_t address)
+{
+    MtLabeller *labeller = &piece->graph->labeller;
+    const MtHolder *holder = &labeller->holder;
+    bool is_stale;
+    if (piece->is_root)
+        is_stale = mt_labeller_add_from_root(labeller, entry, address);
+    else if (is_suspect)
+        is_stale = mt_labeller_add_doubtful(labeller, entry, holder->label);
+    else
+        is_stale = mt_labeller_add_from_block(labeller, entry,
+                                              address ? address - holder->address + 1 : 0);
+    if (is_stale)
+        mt_graph_note_stale(piece->graph, entry);
+}
+
+static void add_pointer(const Piece *piece, const MtEntry *entry, uintptr_t word, MtSetting setting,
+                        uintptr_t address)
 {
     MtGraph *graph = piece->graph;
     bool is_inside = word != entry->block.address;
-    if (setting == MT_SETTING_AMID_NOISE || (setting == MT_SETTING_NEAR_NOISE && is_inside)) {
+    bool is_suspect =
+        setting == MT_SETTING_AMID_NOISE || (setting == MT_SETTING_NEAR_NOISE && is_inside);
+    if (is_suspect) {
         const MtSuspect suspect = { .word = (uint32_t)word,
                                     .source = piece->source,
-                                    .is_amid_noise = setting == MT_SETTING_AMID_NOISE };
-        if (mt_entry_state(entry) == MT_REACHED ||
+                                    .is_amid_noise = setting == MT_SETTING_AMID_NOISE,
+                                    .label = graph->labeller.holder.label };
+        if (mt_entry_state(entry) == MT_REACHED || graph->spread.is_rereading ||
             !mt_chance_believes(&graph->chance, &suspect, &entry->block,
                                 mt_entry_state(entry) == MT_UNREACHED))
             return;
     } else if (is_inside && graph->chance.stage && !piece->is_root) {
         mt_chance_note_offset(&graph->chance, &entry->block, word);
     }
+    if (graph->labeller.is_on)
+        add_label(piece, entry, is_suspect, address);
+    if (graph->spread.cycles && entry->block.address != graph->reading)
+        mt_cycles_add_pointer(graph->spread.cycles, piece->source, &entry->block,
+                              graph->spread.open >> mt_entry_state(entry) & 1);
     mt_graph_reach(graph, entry, is_inside);
 }
 
@@ -65,7 +92,8 @@ static bool find_target(const Piece *piece, uintptr_t word, bool is_packed, MtEn
     return is_packed ? mt_blocks_find(table, word, out)
                      : mt_blocks_find_touched(table, word, out) &&
                            !is_leftover(piece, &out->block, word) &&
-                           (mt_entry_state(out) != MT_REACHED || word != out->block.address);
+                           (mt_entry_state(out) != MT_REACHED || word != out->block.address ||
+                            piece->graph->labeller.is_on || piece->graph->spread.cycles);
 }
 
 /* Returns whether the same word again would add nothing. */
@@ -84,7 +112,7 @@ static __attribute__((noinline)) bool add_word(const Piece *piece, uintptr_t wor
     if (is_copied)
         mt_pointer_copy_add_word(copy, word, setting, is_packed);
     else
-        add_pointer(piece, &entry, word + is_packed, setting);
+        add_pointer(piece, &entry, word + is_packed, setting, piece->address + offset);
     return piece->kind == MT_ROOT_UNKNOWN_HEAP && setting == MT_SETTING_PLAIN;
 }
 
@@ -96,7 +124,7 @@ void mt_words_add_from_copy(MtGraph *graph, const MtBlock *block)
         const MtWordFlags flags = graph->copy.flags.items[number];
         MtEntry entry;
         if (find_target(&piece, word, flags.is_packed, &entry))
-            add_pointer(&piece, &entry, word + flags.is_packed, flags.setting);
+            add_pointer(&piece, &entry, word + flags.is_packed, flags.setting, 0);
         if (flags.is_last)
             break;
     }
@@ -181,17 +209,19 @@ static void add_piece(const Piece *piece)
         add_words(piece, sizeof(uintptr_t));
         return;
     }
-    mt_chance_count_noise(&graph->chance, piece->source, piece->bytes, piece->size);
+    if (!graph->copy.is_repeat && !graph->spread.is_rereading)
+        mt_chance_count_noise(&graph->chance, piece->source, piece->bytes, piece->size);
     add_words(piece, sizeof(uint32_t));
 }
 
-void mt_words_add_from_block(MtGraph *graph, const uint8_t *bytes, size_t size, uint32_t site)
+void mt_words_add_from_block(MtGraph *graph, const uint8_t *bytes, uintptr_t address, size_t size,
+                             uint32_t site)
 {
-    add_piece(&(Piece){ graph, bytes, size, site, false, MT_ROOT_PRIVATE });
+    add_piece(&(Piece){ graph, bytes, address, size, site, false, MT_ROOT_PRIVATE });
 }
 
-void mt_words_add_from_root(MtGraph *graph, const uint8_t *bytes, size_t size, MtRootKind kind,
-                            uint32_t source)
+void mt_words_add_from_root(MtGraph *graph, const uint8_t *bytes, uintptr_t address, size_t size,
+                            MtRootKind kind, uint32_t source)
 {
-    add_piece(&(Piece){ graph, bytes, size, source, true, kind });
+    add_piece(&(Piece){ graph, bytes, address, size, source, true, kind });
 }

@@ -7,8 +7,9 @@
 
 #include "collector/scan/graph.h"
 
-/* `bytes` were at an aligned address. */
-void mt_words_add_from_block(MtGraph *graph, const uint8_t *bytes, size_t size, uint32_t site);
+/* `bytes` were at `address`, which is aligned. */
+void mt_words_add_from_block(MtGraph *graph, const uint8_t *bytes, uintptr_t address, size_t size,
+                             uint32_t site);
 void mt_words_add_from_copy(MtGraph *graph, const MtBlock *block);
-void mt_words_add_from_root(MtGraph *graph, const uint8_t *bytes, size_t size, MtRootKind kind,
-                            uint32_t source);
+void mt_words_add_from_root(MtGraph *graph, const uint8_t *bytes, uintptr_t address, size_t size,
+                            MtRootKind kind, uint32_t source);

@@ -3,6 +3,8 @@ libcollector_a_SOURCES += \
 	collector/stream/catch-up.h \
 	collector/stream/merge-exited.c \
 	collector/stream/merge-exited.h \
+	collector/stream/merge-holders.c \
+	collector/stream/merge-holders.h \
 	collector/stream/sources.c \
 	collector/stream/sources.h \
 	collector/stream/stream.c \

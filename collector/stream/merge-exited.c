@@ -1,10 +1,11 @@
 #include "collector/stream/merge-exited.h"
 
 #include "collector/base/notices.h"
+#include "collector/stream/merge-holders.h"
 #include "common/ends.h"
 #include "common/text.h"
 
-enum { MAX_WAITING = 1024, MAX_SUMS = 128, KEPT_SERIES = 16 };
+enum { MAX_WAITING = 1024, MAX_SUMS = 128, KEPT_SERIES = 16, KEPT_HOLDER_ROWS = 64 };
 
 /* These are counted apart, so that a flood of scripts cannot push out the one that matters. */
 typedef enum { EXIT, EARLY_DEATH, GRAVE_FAILURE, ENDINGS } Ending;
@@ -111,7 +112,7 @@ static bool has_unknown_leaks(const MtProcess *process)
 }
 
 /* The sum's peak is that of its highest process. */
-static void merge(MtProcess *sum, const MtProcess *process)
+static void merge(MtProcess *sum, MtProcess *process)
 {
     bool is_peak = process->peak_bytes > sum->peak_bytes;
     if (is_peak) {
@@ -127,6 +128,7 @@ static void merge(MtProcess *sum, const MtProcess *process)
         merge_site(sum, process, &process->sites.all.items[i], is_peak);
     sum->merged_count++;
     sum->unscanned_count += !has_thread || !merge_leaks(sum, process) || has_unknown_leaks(process);
+    mt_merge_holders(sum, process);
     sum->flags |= process->flags;
     if (sum->sample_bytes < process->sample_bytes)
         sum->sample_bytes = process->sample_bytes;
@@ -181,8 +183,21 @@ static void trim_histories(const MtSources *sources, Ending ending, uint32_t uns
     }
 }
 
+/* The memory is better spent on the blocks of those that still run. */
+static void trim_holders(const MtSources *sources, uint32_t unsent_epoch)
+{
+    for (MtProcess *process = sources->model->processes; process; process = process->next) {
+        MtHolders *holders = &process->scans.finished.holders;
+        if (is_gone(process) && ending_of(process) != GRAVE_FAILURE &&
+            process->epoch < unsent_epoch && holders->steps.count > KEPT_HOLDER_ROWS &&
+            mt_budget_used() > mt_budget_target() / 2)
+            mt_holders_prune(holders, KEPT_HOLDER_ROWS);
+    }
+}
+
 void mt_merge_exited(const MtSources *sources, uint32_t unsent_epoch)
 {
+    trim_holders(sources, unsent_epoch);
     for (Ending ending = 0; ending < ENDINGS; ending++) {
         trim_histories(sources, ending, unsent_epoch);
         unsigned count;

@@ -1,6 +1,7 @@
 unit_tests = \
 	tests/unit/blocks.test \
 	tests/unit/classify.test \
+	tests/unit/holders.test \
 	tests/unit/ingest.test \
 	tests/unit/measure.test \
 	tests/unit/month.test \
@@ -15,8 +16,10 @@ TESTS += $(unit_tests)
 
 tests_unit_blocks_test_SOURCES = tests/unit/test-blocks.c
 tests_unit_blocks_test_LDADD = $(COLLECTOR_LIBS)
-tests_unit_classify_test_SOURCES = tests/unit/test-classify.c
+tests_unit_classify_test_SOURCES = tests/unit/test-classify.c tests/unit/fake-heap.h
 tests_unit_classify_test_LDADD = $(COLLECTOR_LIBS)
+tests_unit_holders_test_SOURCES = tests/unit/test-holders.c tests/unit/fake-heap.h
+tests_unit_holders_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_ingest_test_SOURCES = tests/unit/test-ingest.c
 tests_unit_ingest_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_measure_test_SOURCES = tests/unit/test-measure.c

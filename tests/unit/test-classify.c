@@ -1,9 +1,7 @@
-/* The scan against plain reachability, on random graphs. A file stands for the program's memory. */
-#include "collector/scan/classify.h"
-#include "tests/unit/tap.h"
-#include <unistd.h>
+/* The scan against plain reachability, on random graphs. */
+#include "tests/unit/fake-heap.h"
 
-enum { BLOCKS = 60, BLOCK_BYTES = 128, WORD_BYTES = sizeof(uintptr_t) };
+enum { BLOCKS = 60, BLOCK_BYTES = 128 };
 
 typedef enum { NONE, INSIDE, START } Link;
 
@@ -31,61 +29,15 @@ static void close_over(Link weakest)
     }
 }
 
-static MtProcess process;
-static MtRunning running;
-static MtAccess memory = { .pagemap_fd = -1, .page_bytes = 4096 };
-static MtLayout layout;
-static MtDeadline no_deadline;
-static MtLiveBlocks live = { .deadline = &no_deadline };
-static MtGraph graph;
-static unsigned copy_count;
-
-static void add_block(uintptr_t address, uint32_t site, const uintptr_t *words, size_t size)
-{
-    MtBlock replaced;
-    CHECK(
-        mt_blocks_put(&running.blocks, &(MtBlock){ address, size, mt_birth(site, 1) }, &replaced));
-    CHECK(pwrite(memory.memory_fd, words, size, (off_t)address) == (ssize_t)size);
-}
-
-static bool note_resumed(void *has_resumed)
-{
-    /* The program's memory must no longer be needed. */
-    return *(bool *)has_resumed = ftruncate(memory.memory_fd, 0) == 0;
-}
-
-static bool keeps_none(const MtBlock *block, void *context)
-{
-    (void)block;
-    (void)context;
-    return false;
-}
-
-/* Sets `*extra_bytes` to what the scan has taken beside the table, and empties the table. */
 static void scan(const uintptr_t *roots, size_t root_count, bool copies, MtTally *out,
                  size_t *extra_bytes)
 {
-    bool has_resumed = false;
-    size_t before = mt_budget_used();
-    graph = (MtGraph){
-        .live = &live,
-        .access = &memory,
-        .layout = &layout,
-        .word_bytes = WORD_BYTES,
-        .cache = { .access = &memory, .layout = &layout, .scattered_reads = copies ? 1 << 30 : 0 },
-        .resume = copies ? note_resumed : NULL,
-        .resume_context = &has_resumed
-    };
-    CHECK(mt_live_blocks_locate(&live, &running.blocks));
-    CHECK(mt_graph_start(&graph, BLOCKS, keeps_none, NULL));
-    for (size_t i = 0; i < root_count; i++)
-        mt_graph_add_root_words(&graph, &roots[i], WORD_BYTES, MT_ROOT_PRIVATE);
-    CHECK(mt_classify_reached(&graph) && mt_classify_rest(&graph, &process, out));
-    *extra_bytes = mt_budget_used() - before;
-    copy_count += has_resumed;
-    mt_graph_clear(&graph);
-    mt_live_blocks_clear(&live);
-    mt_blocks_clear(&running.blocks);
+    MtScanResult result = { .id = 0 };
+    scan_heap(&(Roots){ .variables = roots, .variable_count = root_count }, copies, &result,
+              extra_bytes);
+    *out = result.leaks;
+    result.leaks = (MtTally){ .latest = 0 };
+    mt_scan_result_clear(&result);
 }
 
 /* Returns how many words it has written. A gap after each keeps them from forming packed ones. */
@@ -178,13 +130,8 @@ static void test_wide_trees(uint64_t seed)
 
 int main(void)
 {
-    FILE *file = tmpfile();
-    MtArea *area = mt_array_push(&layout.areas);
-    if (!file || !area || !mt_array_reserve(&process.sites.all, BLOCKS))
+    if (!start_heap(BLOCKS))
         return 1;
-    memory.memory_fd = fileno(file);
-    *area = (MtArea){ .start = 0x20000000, .end = 0x30000000 };
-    process.running = &running;
     RUN("classify/random-graphs", test_random_graphs(1, false));
     RUN("classify/on-a-copy", test_random_graphs(2, true));
     RUN("classify/wide-trees", test_wide_trees(2));

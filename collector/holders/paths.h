@@ -1,0 +1,46 @@
+/* The tree of paths from the roots to blocks. A step is made only for a pointer that was seen in a
+ * block of the step before it, so every path exists.
+ *
+ * A list, a tree or a table is one step however long it is: a pointer to a site that is already on
+ * the path, or to a block just like its holder, leads to a linked step under the structure's first.
+ */
+#pragma once
+
+#include "collector/holders/keys.h"
+#include "collector/model/holders.h"
+
+/* The step of the blocks that are reached, but by no known path. It is never sent. */
+enum { MT_STEP_NOWHERE = 1 };
+
+typedef struct {
+    MtLink link;
+    uint32_t id; /* A thread's id, a mapping's site, or the number of a segment. */
+} MtRoot;
+
+typedef struct {
+    MtAllowance *allowance;
+    MtKeys keys;
+    MT_ARRAY(MtHolderStep) steps;
+} MtPaths;
+
+/* A pointer to a block. */
+typedef struct {
+    uint32_t site;
+    uint16_t step; /* That the block has so far, or 0. */
+    MtUrgency urgency;
+    bool is_like_holder;
+    uintptr_t place; /* Its address in a root, or its offset in a block plus one. */
+} MtArrival;
+
+/* `paths` starts as zeros, but for the allowance. Returns false past the memory limit. */
+bool mt_paths_start(MtPaths *paths);
+void mt_paths_clear(MtPaths *paths);
+
+static inline MtHolderStep *mt_paths_step(const MtPaths *paths, uint16_t number)
+{
+    return &paths->steps.items[number - 1];
+}
+
+/* Both return the step that the block has from now on, which is never 0. */
+uint16_t mt_paths_from_root(MtPaths *paths, MtRoot root, const MtArrival *arrival);
+uint16_t mt_paths_from_step(MtPaths *paths, uint16_t holder, const MtArrival *arrival);

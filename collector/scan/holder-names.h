@@ -1,0 +1,8 @@
+/* Adds what the desktop needs to name a process's holders: the modules of variables, the vtables of
+ * C++ objects, and previews. It reads a few blocks, which can wait until the program runs again. */
+#pragma once
+
+#include "collector/scan/layout.h"
+
+void mt_holder_names_add(const MtProcess *process, MtAccess *access, const MtLayout *layout,
+                         MtScanResult *result);
