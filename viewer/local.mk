@@ -10,6 +10,7 @@ libmvcore_a_SOURCES =
 
 include viewer/base/local.mk
 include viewer/symbols/local.mk
+include viewer/variables/local.mk
 include viewer/capture/local.mk
 include viewer/input/local.mk
 include viewer/link/local.mk

@@ -124,8 +124,26 @@ def leaks(serial: int, number: int, *rows: bytes) -> bytes:
     return chunk(9, varints(serial, number) + b"".join(rows))
 
 
-def scan(serial: int, number: int, tick: int, refusal: str | None = None, flags: int = 0) -> bytes:
-    return record(13, serial, number, tick, 0, refusal, 2500, 40, 8192, flags)
+def scan(serial: int, number: int, tick: int, refusal: str | None = None, flags: int = 0,
+         holders_flags: int = 0) -> bytes:
+    return record(13, serial, number, tick, 0, refusal, 2500, 40, 8192, flags, holders_flags, tick)
+
+
+def holders(serial: int, number: int, *rows: tuple[int, ...], kind: int = 15) -> bytes:
+    """Each row is its type and its numbers."""
+    return chunk(kind, varints(serial, number) + b"".join(
+        varints(row[0], len(varints(*row[1:]))) + varints(*row[1:]) for row in rows))
+
+
+def held_scan(flags: int = 1) -> bytes:
+    """After opening(): a list from site 0 holds 800 bytes from site 1, and a stack 200 more."""
+    steps = [(1, 0, 0, 0, 1, 8, 0x9000, 0, 1), (2, 1, 8, 0, 9, 72, 0, 0, 0),
+             (3, 2, 7, 1, 7, 700, 5, 0, 0), (4, 1, 7, 1, 1, 100, 5, 0, 0),
+             (7, 0, 1, 1, 2, 200, 101, 0, 0)]
+    return (holders(1, 1, *[(1, *step) for step in steps])
+            + holders(1, 1, (6, 1, 0, 9, 900), (3, 1, 1, 2, 200), (4, 0, 0, 0, 880),
+                      (4, 1, 0, 0, 1000), (7, 1, 0, 0, 800), (2, 1, 0, 0, 3, *b'a"\x1b'))
+            + scan(1, 1, 2000, holders_flags=flags))
 
 
 def heap_map(serial: int, number: int, cell_bytes: int, cells: dict[int, int]) -> bytes:

@@ -1,5 +1,6 @@
 #include "tests/viewer/exercise.h"
 
+#include "viewer/analysis/frames/frame-names.h"
 #include "viewer/analysis/profile/tree.h"
 #include "viewer/analysis/query/run.h"
 #include "viewer/analysis/timeline/timeline.h"
@@ -7,6 +8,7 @@
 #include "viewer/report/annotate.h"
 #include "viewer/report/report.h"
 #include "viewer/report/top.h"
+#include "viewer/report/why.h"
 
 static void exercise_trees(MvResult *result, MvResult *baseline)
 {
@@ -25,6 +27,9 @@ static void exercise_commands(MvResult *result, FILE *out)
     g_autoptr(GPtrArray) functions = mv_annotate(result, MV_METRIC_LIVE, "*");
     if (functions->len)
         mv_write_annotation(result, MV_METRIC_LIVE, functions->pdata[0], FALSE, out);
+    g_autoptr(GArray) held = mv_list_function_holders(result, "*", mv_function_matches, 3);
+    mv_write_why(held, out);
+    mv_write_why_json(held, out);
 }
 
 static MvResult *exercise_query(MvCapture *capture, MvQuery query, MvResult *baseline, FILE *out)

@@ -9,6 +9,7 @@ VIEWER_TESTS = tests/viewer/damage.test tests/viewer/metrics.test tests/viewer/t
 check_PROGRAMS += $(VIEWER_TESTS)
 VIEWER_PYTESTS = tests/viewer/test_time_left.py tests/viewer/test_answer.py \
 	tests/viewer/test_commands.py tests/viewer/test_findings.py \
+	tests/viewer/test_why.py \
 	tests/viewer/test_filters.py tests/viewer/test_device.py tests/viewer/test_events.py \
 	tests/viewer/test_check.py tests/viewer/test_growth_reports.py tests/viewer/test_record.py
 TESTS += $(VIEWER_TESTS) $(VIEWER_PYTESTS) tests/captures/test_releases.py

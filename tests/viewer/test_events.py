@@ -50,7 +50,7 @@ def test_events_are_metrics(memview, metric, options, expected):
 
 def test_an_unknown_metric_lists_the_capture_s_events(memview):
     message = memview("report", "--metric", "instructions", "file", capture=CAPTURE, status=2)
-    assert message.endswith("growth, pool, descriptors, threads, "
+    assert message.endswith("growth, retained, pool, descriptors, threads, "
                             "cpu, page-faults/period=1/, calls, sizes\n")
 
 

@@ -17,7 +17,7 @@ from desktop import xdotool
 def test_empty_capture_on_every_page(launch, tmp_path):
     (tmp_path / "empty").write_bytes(s.HEADER + s.segment() + s.sync() + s.END)
     window = launch(tmp_path / "empty")
-    for page in "Leaks", "Flame Graph", "Call Tree", "Functions", "Heap", "Overview":
+    for page in "Leaks", "Flame Graph", "Call Tree", "Functions", "Heap", "Holders", "Overview":
         window.click(page)
         window.find("No process was traced")
 

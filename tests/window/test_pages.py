@@ -244,3 +244,16 @@ def test_a_real_program_agrees_with_the_report(native, launch, tmp_path):
     threads = wait_until(lambda: window.rows("Threads", "Thread"), "the threads")
     window.click_row("Threads", threads.index(("http",)), DOUBLE)
     expect_report("--from", start, "--to", end, "--thread", "http")
+
+
+def test_a_step_of_a_path_leads_to_its_line(native, launch, tmp_path):
+    capture = tmp_path / "keeper.memtrace"
+    memview("run", "-o", capture, "--", native.compile("keeper.cpp"))
+    window = launch(capture)
+    window.click("Holders")
+    window.fill("Search", "enqueue")
+    wait_until(lambda: not window.shows("broker.retained"), "the search")
+    path = window.find("broker.clients.first →")
+    assert path.get_name().replace("\xa0", " ").endswith("accept_client → a list from enqueue")
+    window.click_on(path, 0.03, 6)
+    wait_until(lambda: "Broker broker;" in window.selected("Source"), "the variable's line")

@@ -139,3 +139,15 @@ char *mv_make_printable(const char *text)
     }
     return g_string_free(out, FALSE);
 }
+
+char *mv_escape_bytes(const guint8 *bytes, gsize size)
+{
+    GString *text = g_string_new(NULL);
+    for (gsize i = 0; i < size; i++) {
+        if (bytes[i] == '"' || bytes[i] == '\\')
+            g_string_append_printf(text, "\\%c", bytes[i]);
+        else
+            g_string_append_printf(text, g_ascii_isprint(bytes[i]) ? "%c" : "\\x%02x", bytes[i]);
+    }
+    return g_string_free(text, FALSE);
+}

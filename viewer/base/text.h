@@ -23,3 +23,6 @@ char *mv_format_duration(guint64 ticks);
 
 /* Valid UTF-8 on one line, with characters that steer a terminal or reorder text spelled out. */
 char *mv_make_printable(const char *text);
+
+/* Any bytes as ASCII, to go between double quotes. */
+char *mv_escape_bytes(const guint8 *bytes, gsize size);

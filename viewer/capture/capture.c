@@ -96,6 +96,7 @@ static gboolean (*const decoders[])(MvCapture *self, MtCursor *input) = {
     [MT_CHUNK_SYSTEM] = mv_decode_system,   [MT_CHUNK_SAMPLE_SITES] = mv_decode_sample_sites,
     [MT_CHUNK_SAMPLES] = mv_decode_samples, [MT_CHUNK_SAMPLE_TOTALS] = mv_decode_sample_totals,
     [MT_CHUNK_COUNTS] = mv_decode_counts,   [MT_CHUNK_SYMBOLS] = mv_decode_symbols,
+    [MT_CHUNK_HOLDERS] = mv_decode_holders, [MT_CHUNK_PINS] = mv_decode_pins,
 };
 
 static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)

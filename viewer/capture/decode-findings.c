@@ -2,7 +2,7 @@
 #include "viewer/capture/decode.h"
 #include "viewer/capture/events.h"
 
-enum { FINDINGS_BYTES = 1024, TABLE_OVERHEAD_BYTES = 96 };
+enum { FINDINGS_BYTES = 1536, TABLE_OVERHEAD_BYTES = 256 };
 
 /* NULL once the allowance is used up. */
 static MvFindings *get_findings(MvCapture *self, MvProcess *process)
@@ -110,6 +110,48 @@ gboolean mv_decode_heap_map(MvCapture *self, MtCursor *input)
     return TRUE;
 }
 
+static MvHolderRows take_holder_rows(MvHolderRows *pending)
+{
+    MvHolderRows rows = *pending;
+    *pending = mv_holder_rows_new();
+    return rows;
+}
+
+static MvHolderRows *continue_holders(const MvCapture *self, MvTableKey *key, guint64 id,
+                                      MvHolderRows *rows)
+{
+    continue_table(self, &(MvTableKey){ key->id, key->gap_count }, id, rows->sums);
+    continue_table(self, &(MvTableKey){ key->id, key->gap_count }, id, rows->examples);
+    continue_table(self, key, id, rows->steps);
+    return rows;
+}
+
+gboolean mv_decode_holders(MvCapture *self, MtCursor *input)
+{
+    MvProcess *process = mv_decode_owner(self, input);
+    guint64 id = mt_cursor_varint(input);
+    if (!process || input->failed)
+        return FALSE;
+    MvFindings *findings = process->findings;
+    return process->is_ignored || (findings->scans->len && id <= findings->scan_id) ||
+           mv_decode_holder_rows(self, process, input,
+                                 continue_holders(self, &findings->pending_holders_key, id,
+                                                  &findings->pending_holders));
+}
+
+gboolean mv_decode_pins(MvCapture *self, MtCursor *input)
+{
+    MvProcess *process = mv_decode_owner(self, input);
+    guint64 id = mt_cursor_varint(input);
+    if (!process || input->failed)
+        return FALSE;
+    MvFindings *findings = process->findings;
+    return process->is_ignored || (findings->residencies->len && id <= findings->residency_id) ||
+           mv_decode_holder_rows(
+               self, process, input,
+               continue_holders(self, &findings->pending_pins_key, id, &findings->pending_pins));
+}
+
 static GArray *take_rows(GArray **pending)
 {
     GArray *rows = *pending;
@@ -147,6 +189,11 @@ gboolean mv_decode_scan(MvCapture *self, MvProcess *process, const MtRecord *rec
         .is_lower_bound = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_LOWER_BOUND) != 0,
         .is_estimate = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_ESTIMATE) != 0,
         .rows = take_rows(&findings->pending_rows),
+        .holders = take_holder_rows(
+            continue_holders(self, &findings->pending_holders_key, id, &findings->pending_holders)),
+        .holders_flags = record->number[MT_SCAN_HOLDERS_FLAGS],
+        .holders_tick = MIN(record->number[MT_SCAN_HOLDERS_TICK], MV_MAX_TICK),
+        .unplaced_bytes = record->number[MT_SCAN_UNPLACED_BYTES],
     };
     g_ptr_array_add(findings->scans, scan);
     findings->scan_id = id;
@@ -176,6 +223,8 @@ gboolean mv_decode_residency(MvCapture *self, MvProcess *process, const MtRecord
         .heap_bytes = record->number[MT_RESIDENCY_HEAP_BYTES],
         .cell_bytes = findings->pending_cell_bytes,
         .cells = take_rows(&findings->pending_cells),
+        .pins = take_holder_rows(
+            continue_holders(self, &findings->pending_pins_key, id, &findings->pending_pins)),
     };
     for (MvRssPart part = 0; part < MV_RSS_PARTS; part++) {
         residency->parts[part] = record->number[MT_RESIDENCY_BLOCKS + part];

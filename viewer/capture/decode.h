@@ -15,6 +15,8 @@ gboolean mv_decode_history(MvCapture *self, MtCursor *input);
 gboolean mv_decode_generations(MvCapture *self, MtCursor *input);
 gboolean mv_decode_leaks(MvCapture *self, MtCursor *input);
 gboolean mv_decode_heap_map(MvCapture *self, MtCursor *input);
+gboolean mv_decode_holders(MvCapture *self, MtCursor *input);
+gboolean mv_decode_pins(MvCapture *self, MtCursor *input);
 gboolean mv_decode_process(MvCapture *self, const MtRecord *record);
 gboolean mv_decode_state(MvCapture *self, MvProcess *process, const MtRecord *record);
 gboolean mv_decode_thread(MvCapture *self, MvProcess *process, const MtRecord *record);
@@ -38,6 +40,9 @@ gboolean mv_decode_perf_kernel(MvCapture *self, const MtRecord *record);
 /* Reads the serial of a process, and makes sure that the process has an MvFindings. Returns NULL on
  * damage. */
 MvProcess *mv_decode_owner(MvCapture *self, MtCursor *input);
+/* Appends the rows that make up the rest of a holders or pins chunk. */
+gboolean mv_decode_holder_rows(MvCapture *self, const MvProcess *process, MtCursor *input,
+                               MvHolderRows *out);
 /* Reads a row of `columns`, and keeps the first `known`, which it must have. */
 gboolean mv_decode_row(MtCursor *input, guint64 columns, guint64 *out, gsize known);
 /* Reads a length and as many bytes, which it keeps as text. */

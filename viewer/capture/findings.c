@@ -4,6 +4,7 @@ static void free_scan(gpointer data)
 {
     MvScan *scan = data;
     g_array_unref(scan->rows);
+    mv_holder_rows_clear(&scan->holders);
     g_free(scan);
 }
 
@@ -11,6 +12,7 @@ static void free_residency(gpointer data)
 {
     MvResidency *residency = data;
     g_array_unref(residency->cells);
+    mv_holder_rows_clear(&residency->pins);
     g_free(residency);
 }
 
@@ -23,6 +25,8 @@ MvFindings *mv_findings_new(void)
     mv_history_init(&self->history);
     self->pending_rows = g_array_new(FALSE, FALSE, sizeof(MvLeakRow));
     self->pending_cells = g_array_new(FALSE, FALSE, sizeof(MvHeapCell));
+    self->pending_holders = mv_holder_rows_new();
+    self->pending_pins = mv_holder_rows_new();
     return self;
 }
 
@@ -36,6 +40,8 @@ void mv_findings_free(MvFindings *self)
     mv_history_clear(&self->history);
     g_array_unref(self->pending_rows);
     g_array_unref(self->pending_cells);
+    mv_holder_rows_clear(&self->pending_holders);
+    mv_holder_rows_clear(&self->pending_pins);
     g_free(self);
 }
 

@@ -5,6 +5,7 @@
 #include "common/format.h"
 
 #include "viewer/capture/history.h"
+#include "viewer/capture/holder-rows.h"
 #include <glib.h>
 
 typedef struct {
@@ -28,6 +29,10 @@ typedef struct {
     gboolean is_lower_bound; /* It did not know every block. */
     gboolean is_estimate;
     GArray *rows; /* MvLeakRow */
+    MvHolderRows holders;
+    guint64 holders_flags; /* MT_HOLDERS_* */
+    guint64 holders_tick;
+    guint64 unplaced_bytes; /* They were reached, but are on none of its paths. */
 } MvScan;
 
 /* In the order of the residency record's fields. */
@@ -57,6 +62,7 @@ typedef struct {
     gboolean can_trim; /* The allocator is one on which malloc_trim() works. */
     guint64 cell_bytes;
     GArray *cells; /* MvHeapCell, by address. */
+    MvHolderRows pins;
 } MvResidency;
 
 typedef struct {
@@ -86,6 +92,8 @@ typedef struct {
     GArray *pending_rows;
     guint64 pending_cell_bytes;
     GArray *pending_cells;
+    MvTableKey pending_holders_key, pending_pins_key;
+    MvHolderRows pending_holders, pending_pins;
 } MvFindings;
 
 MvFindings *mv_findings_new(void);

@@ -7,6 +7,7 @@ libmvcore_a_SOURCES += \
 	viewer/capture/decode-findings.c \
 	viewer/capture/decode-floors.c \
 	viewer/capture/decode-history.c \
+	viewer/capture/decode-holders.c \
 	viewer/capture/decode-perf.c \
 	viewer/capture/decode-processes.c \
 	viewer/capture/decode-records.c \
@@ -19,6 +20,7 @@ libmvcore_a_SOURCES += \
 	viewer/capture/gaps.c \
 	viewer/capture/history.c \
 	viewer/capture/history.h \
+	viewer/capture/holder-rows.h \
 	viewer/capture/ledger.h \
 	viewer/capture/limits.c \
 	viewer/capture/limits.h \

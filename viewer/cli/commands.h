@@ -18,7 +18,7 @@ int mv_command_record(const MvOptions *options, char **operands, GError **error)
 int mv_command_run(const MvOptions *options, char **operands, GError **error);
 int mv_command_window(const MvOptions *options, char **operands, GError **error);
 
-extern const MvCommand mv_deploy_command;
+extern const MvCommand mv_deploy_command, mv_why_command;
 
 /* One line on standard error. */
 void mv_print_message(const char *message);

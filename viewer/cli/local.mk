@@ -17,6 +17,7 @@ memview_SOURCES = \
 	viewer/cli/command-snapshots.c \
 	viewer/cli/command-stat.c \
 	viewer/cli/command-top.c \
+	viewer/cli/command-why.c \
 	viewer/cli/command-window.c \
 	viewer/cli/commands.c \
 	viewer/cli/commands.h \

@@ -43,6 +43,7 @@ static const MvCommand *const commands[] = {
     &mv_top_command,
     &mv_stat_command,
     &mv_events_command,
+    &mv_why_command,
     &mv_annotate_command,
     &mv_modules_command,
     &mv_pack_command,

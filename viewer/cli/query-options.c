@@ -123,7 +123,8 @@ void mv_query_options_add(MvOptions *self, GOptionGroup *group, MvOptionSets set
     } options[] = {
         { MV_OPTIONS_METRIC,
           { "metric", 0, MV_OPTION_PARSED, take_name,
-            N_("peak, live, leaked, growth, allocated, allocations, temporary, mapped, pool, "
+            N_("peak, live, leaked, growth, retained, allocated, allocations, temporary, mapped, "
+               "pool, "
                "descriptors, threads, cpu, or an event’s name"),
             N_("METRIC") } },
         { MV_OPTIONS_GROUPING,

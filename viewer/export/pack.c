@@ -5,8 +5,32 @@
 
 #include <glib/gi18n.h>
 
-static GArray *list_addresses(const MvNodes *nodes)
+static void add_data(GArray *addresses, guint32 module, guint64 address)
 {
+    if (module)
+        g_array_append_val(addresses, ((MvCodeAddress){ .address = address, .module = module }));
+}
+
+/* The variables and vtables that holders are named after. */
+static void add_holders(GArray *addresses, const MvFindings *findings)
+{
+    for (guint i = 0; findings && i < findings->scans->len; i++) {
+        const MvHolderRows *rows = &((const MvScan *)findings->scans->pdata[i])->holders;
+        for (guint j = 0; j < rows->steps->len; j++) {
+            const MvStepRow *step = &g_array_index(rows->steps, MvStepRow, j);
+            add_data(addresses, step->module, step->place);
+            add_data(addresses, step->span ? step->module : 0, step->place + step->span);
+        }
+        for (guint j = 0; j < rows->examples->len; j++) {
+            const MvExampleRow *example = &g_array_index(rows->examples, MvExampleRow, j);
+            add_data(addresses, example->module, example->vtable);
+        }
+    }
+}
+
+static GArray *list_addresses(const MvCapture *capture)
+{
+    const MvNodes *nodes = capture->nodes;
     GArray *addresses = g_array_new(FALSE, FALSE, sizeof(MvCodeAddress));
     for (guint32 id = 1; id < nodes->count; id++) {
         const MvNode *node = mv_nodes_get(nodes, id);
@@ -14,6 +38,8 @@ static GArray *list_addresses(const MvNodes *nodes)
         if (node->module && node->how != MT_HOW_MARKER)
             g_array_append_val(addresses, address);
     }
+    for (guint i = 0; i < capture->processes->len; i++)
+        add_holders(addresses, ((const MvProcess *)capture->processes->pdata[i])->findings);
     g_array_sort(addresses, mv_code_address_compare);
     return addresses;
 }
@@ -33,7 +59,7 @@ static void write_address(MvNamesWriter *writer, MvResolver *resolver, const MvC
 
 static gboolean write_names(int fd, MvCapture *capture, MvResolver *resolver)
 {
-    g_autoptr(GArray) addresses = list_addresses(capture->nodes);
+    g_autoptr(GArray) addresses = list_addresses(capture);
     g_autoptr(GPtrArray) modules = mv_resolver_list_modules(resolver);
     MvNamesWriter *writer = mv_names_writer_new(fd);
     for (guint i = 0; i < addresses->len; i++) {

@@ -1,5 +1,6 @@
 #include "viewer/report/findings-json.h"
 #include "viewer/analysis/query/forecast.h"
+#include "viewer/report/why.h"
 
 enum { MAX_LEAKS = 100, MAX_HELD = 10, MAX_GROWERS = 100, MAX_GENERATION_STACKS = 10 };
 
@@ -64,14 +65,17 @@ static JsonObject *add_leak(JsonArray *array, const MvLeak *leak, const MvFrameF
     return object;
 }
 
-static void set_leaks(JsonObject *process, const GArray *list, const MvFrameFilter *frame_filter)
+static void set_leaks(JsonObject *process, const GArray *list, const MvHolders *holders)
 {
+    const MvFrameFilter *frame_filter = holders->frame_filter;
     JsonArray *array = mv_json_set_array(process, "leaks");
     for (guint i = 0; i < list->len && json_array_get_length(array) < MAX_LEAKS;) {
         const MvLeak *leak = &g_array_index(list, MvLeak, i);
         JsonObject *object = add_leak(array, leak, frame_filter);
         mv_json_set_number(object, "held_bytes", leak->held_bytes);
         mv_json_set_number(object, "held_blocks", leak->held_blocks);
+        g_autoptr(MvCycle) cycle = mv_holders_find_cycle(holders, leak->node);
+        mv_json_set_cycle(object, "cycle", cycle);
         JsonArray *holds = mv_json_set_array(object, "holds");
         for (guint held = 1; held <= MIN(leak->held_count, MAX_HELD); held++)
             add_leak(holds, leak + held, frame_filter);
@@ -99,7 +103,17 @@ static void set_stacks(JsonObject *object, const MvGrower *grower,
         mv_json_set_array(object, "stack");
 }
 
-static void set_growers(JsonObject *process, const GArray *list, const MvFrameFilter *frame_filter)
+static void set_holders(JsonObject *object, const MvGrower *grower, const MvHolders *holders)
+{
+    guint count = grower->shares ? grower->shares->len : 0;
+    g_autofree guint32 *nodes = g_new(guint32, count);
+    for (guint i = 0; i < count; i++)
+        nodes[i] = g_array_index(grower->shares, MvShare, i).node;
+    g_autoptr(MvWhy) why = mv_holders_explain(holders, nodes, count);
+    mv_json_set_why(object, "holders", why);
+}
+
+static void set_growers(JsonObject *process, const GArray *list, const MvHolders *holders)
 {
     JsonArray *array = mv_json_set_array(process, "growers");
     for (guint i = 0; i < MIN(list->len, MAX_GROWERS); i++) {
@@ -109,7 +123,8 @@ static void set_growers(JsonObject *process, const GArray *list, const MvFrameFi
                                       grower->shares ? mt_site_kind(grower->kind)->name
                                                      : cause_names[grower->cause]);
         mv_json_set_trend(object, grower);
-        set_stacks(object, grower, frame_filter);
+        set_stacks(object, grower, holders->frame_filter);
+        set_holders(object, grower, holders);
         mv_json_set_number(object, "gained_bytes", grower->gained_bytes);
         mv_json_set_number(object, "charged_bytes_per_hour", grower->charged_per_hour);
         mv_json_set_number(object, "address_space_bytes_per_hour", grower->address_space_per_hour);
@@ -267,8 +282,9 @@ void mv_json_set_findings(JsonObject *object, const MvProcessResult *process,
                           const MvFrameFilter *frame_filter)
 {
     set_scan(object, &process->leaks);
-    set_leaks(object, process->leaks.list, frame_filter);
-    set_growers(object, process->growth.list, frame_filter);
+    set_leaks(object, process->leaks.list, &process->holders);
+    mv_json_set_pins(object, &process->holders);
+    set_growers(object, process->growth.list, &process->holders);
     set_count_growers(object, process->growth.counts, frame_filter);
     set_balance(object, &process->growth);
     set_generations(object, process->generations.list, frame_filter);

@@ -32,4 +32,7 @@ libmvcore_a_SOURCES += \
 	viewer/report/table.c \
 	viewer/report/table.h \
 	viewer/report/top.c \
-	viewer/report/top.h
+	viewer/report/top.h \
+	viewer/report/why-json.c \
+	viewer/report/why-text.c \
+	viewer/report/why.h

@@ -6,6 +6,7 @@
 #include "viewer/symbols/scopes.h"
 #include "viewer/symbols/split-dwarf.h"
 
+#include "viewer/variables/variables.h"
 #include <dwarf.h>
 #include <glib/gi18n.h>
 
@@ -26,6 +27,8 @@ struct MvDebugInfo {
     MvLineSections line_sections;
     GArray *units;
     MvRangeMap unit_ranges;
+    MvVariables *variables;  /* Both are NULL until they are needed. */
+    GHashTable *file_tables; /* MvLineTable, by Dwarf_CU. */
 };
 
 static gboolean is_needed(const char *kind)
@@ -189,6 +192,8 @@ void mv_debug_info_free(MvDebugInfo *self)
         mv_line_table_free(g_array_index(self->units, Unit, i).lines);
     }
     g_array_unref(self->units);
+    mv_variables_free(self->variables);
+    g_clear_pointer(&self->file_tables, g_hash_table_unref);
     mv_range_map_clear(&self->unit_ranges);
     mv_range_map_clear(&self->code);
     mv_die_names_free(self->die_names);
@@ -248,4 +253,57 @@ gboolean mv_debug_info_resolve(MvDebugInfo *self, guint64 address, GArray *out)
     location.function = scope ? mv_die_names_get(self->die_names, &scope->die) : NULL;
     g_array_append_val(out, location);
     return scope && mv_die_names_demangled(self->die_names, &scope->die);
+}
+
+/* A unit may have no code, and so be missing from `units`. */
+static void read_variables(MvDebugInfo *self)
+{
+    self->variables = mv_variables_new();
+    self->file_tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)mv_line_table_free);
+    Dwarf_Die die;
+    for (Dwarf_CU *handle = NULL;
+         dwarf_get_units(self->dwarf, handle, &handle, NULL, NULL, &die, NULL) == 0 && die.addr;)
+        mv_variables_add_unit(self->variables, &die);
+    for (guint i = 0; i < self->units->len; i++) {
+        Unit *unit = &g_array_index(self->units, Unit, i);
+        if (unit->entries.addr != unit->die.addr)
+            mv_variables_add_unit(self->variables, &unit->entries);
+    }
+}
+
+static void find_declaration(MvDebugInfo *self, Dwarf_Die *variable, MvLocation *out)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file;
+    Dwarf_Die unit;
+    int line;
+    if (dwarf_formudata(dwarf_attr_integrate(variable, DW_AT_decl_file, &attribute), &file) != 0 ||
+        dwarf_decl_line(variable, &line) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_cu_getdwarf(attribute.cu) != self->dwarf)
+        return;
+    MvLineTable *table = g_hash_table_lookup(self->file_tables, attribute.cu);
+    if (!table) {
+        table =
+            mv_line_table_new(&self->line_sections, number_of(&unit, DW_AT_stmt_list, G_MAXUINT64),
+                              mv_die_string(&unit, DW_AT_comp_dir), &self->code, self->names);
+        g_hash_table_insert(self->file_tables, attribute.cu, table);
+    }
+    out->file = mv_line_table_file(table, file);
+    out->line = out->file ? line : 0;
+}
+
+gboolean mv_debug_info_find_variable(MvDebugInfo *self, guint64 address, const char *name,
+                                     MvLocation *out)
+{
+    if (!self->variables)
+        read_variables(self);
+    Dwarf_Die variable;
+    g_autofree char *members = mv_variables_find(self->variables, address, &variable);
+    if (!members || !(name || (name = mv_die_string(&variable, DW_AT_name))))
+        return FALSE;
+    g_autofree char *whole = g_strconcat(name, members, NULL);
+    out->function = mv_names_intern(self->names, whole);
+    find_declaration(self, &variable, out);
+    return TRUE;
 }

@@ -17,3 +17,8 @@ void mv_debug_info_free(MvDebugInfo *self); /* Accepts NULL. */
 /* Appends at least one MvLocation, innermost first. Returns whether the last one's function was
  * named from a mangled name, which nothing can better. */
 gboolean mv_debug_info_resolve(MvDebugInfo *self, guint64 address, GArray *out);
+
+/* Names the variable and the member at an address, and gives the line that declares the variable.
+ * `name` replaces the variable's own, unless it is NULL. The first call reads every unit. */
+gboolean mv_debug_info_find_variable(MvDebugInfo *self, guint64 address, const char *name,
+                                     MvLocation *out);

@@ -85,6 +85,45 @@ static const MvSymbol *find_overrun(MvModuleSymbols *self, guint64 address, cons
     return g_strcmp0(g_array_index(start, MvLocation, 0).file, file) == 0 ? before : NULL;
 }
 
+static gboolean is_in_data(const MvModuleInfo *module, guint64 address)
+{
+    guint32 flags = 0;
+    for (gsize i = 0; i < module->segment_count && module->segments[i].address <= address; i++)
+        flags = module->segments[i].flags;
+    return (flags & (PF_W | PF_X)) == PF_W;
+}
+
+/* A variable whose type has a std::string gets a tag, which would look like an index. */
+static const char *name_object(MvModuleSymbols *self, const MvSymbol *symbol)
+{
+    g_auto(GStrv) parts =
+        g_strsplit(mv_names_demangle(self->names, symbol->name), "[abi:cxx11]", -1);
+    g_autofree char *joined = g_strjoinv("", parts);
+    return mv_names_intern(self->names, joined);
+}
+
+/* Returns FALSE if the address may be in code. */
+static gboolean resolve_data(MvModuleSymbols *self, guint64 address, GArray *out)
+{
+    const MvSymbol *symbol = mv_symbol_table_find_object(self->symbols, address);
+    if (!symbol && !is_in_data(self->module, address))
+        return FALSE;
+    const char *name = symbol ? name_object(self, symbol) : NULL;
+    MvLocation location = { .function = name };
+    gboolean is_named = (symbol && g_str_has_prefix(symbol->name, "_ZTV")) ||
+                        (self->debug_info &&
+                         mv_debug_info_find_variable(
+                             self->debug_info, address,
+                             symbol && mv_name_is_mangled(symbol->name) ? name : NULL, &location));
+    if (!is_named && symbol && address != symbol->start) {
+        g_autofree char *inside =
+            g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", name, address - symbol->start);
+        location.function = mv_names_intern(self->names, inside);
+    }
+    g_array_append_val(out, location);
+    return TRUE;
+}
+
 void mv_module_symbols_resolve(MvModuleSymbols *self, guint64 address, gboolean is_return_address,
                                GArray *out)
 {
@@ -93,6 +132,8 @@ void mv_module_symbols_resolve(MvModuleSymbols *self, guint64 address, gboolean 
                          : address;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     (void)locker;
+    if (!is_return_address && resolve_data(self, address, out))
+        return;
     if (!self->debug_info)
         g_array_append_vals(out, &(MvLocation){ 0 }, 1);
     else if (mv_debug_info_resolve(self->debug_info, inside, out))

@@ -10,7 +10,8 @@
 struct MvSymbolTable {
     GArray *symbols;
     MvRangeMap ranges;
-    MvRangeMap labels;   /* From assembly, for code that is in no function. */
+    MvRangeMap labels; /* From assembly, for code that is in no function. */
+    MvRangeMap objects;
     GPtrArray *embedded; /* MvElfFile, from MiniDebugInfo. */
     MvSymbolLevel level;
 };
@@ -27,6 +28,7 @@ void mv_symbol_table_free(MvSymbolTable *self)
 {
     mv_range_map_clear(&self->ranges);
     mv_range_map_clear(&self->labels);
+    mv_range_map_clear(&self->objects);
     g_array_unref(self->symbols);
     g_ptr_array_unref(self->embedded);
     g_free(self);
@@ -36,13 +38,21 @@ static void insert(MvSymbolTable *self, MvRangeMap *map, const MvSymbol *symbol,
 {
     mv_range_map_add(map, symbol->start, end, self->symbols->len);
     g_array_append_vals(self->symbols, symbol, 1);
-    self->level = MAX(self->level, symbol->is_public ? MV_SYMBOLS_EXPORTED : MV_SYMBOLS_FUNCTIONS);
+    if (map != &self->objects)
+        self->level =
+            MAX(self->level, symbol->is_public ? MV_SYMBOLS_EXPORTED : MV_SYMBOLS_FUNCTIONS);
 }
 
 static gboolean is_function(const GElf_Sym *entry)
 {
     int type = GELF_ST_TYPE(entry->st_info);
     return (type == STT_FUNC || type == STT_GNU_IFUNC) && entry->st_shndx != SHN_UNDEF;
+}
+
+static gboolean is_object(const GElf_Sym *entry)
+{
+    return GELF_ST_TYPE(entry->st_info) == STT_OBJECT && entry->st_shndx != SHN_UNDEF &&
+           entry->st_size;
 }
 
 static gboolean is_label(const MvElfFile *file, const GElf_Sym *entry)
@@ -89,7 +99,7 @@ static gboolean add_symbols(MvSymbolTable *self, const MvElfFile *file, const Mv
     gboolean is_sound = TRUE;
     GElf_Sym entry;
     for (int i = 0; gelf_getsym(data->symbols, i, &entry); i++) {
-        if (!is_function(&entry) && !(is_complete && is_label(file, &entry)))
+        if (!is_function(&entry) && !is_object(&entry) && !(is_complete && is_label(file, &entry)))
             continue;
         if (!last_nul || entry.st_name > (gsize)(last_nul - names)) {
             is_sound = FALSE;
@@ -106,9 +116,13 @@ static gboolean add_symbols(MvSymbolTable *self, const MvElfFile *file, const Mv
         /* ARM's mapping symbols, such as $t, and local labels are no names. */
         if (!*symbol.name || (!is_function(&entry) && strchr("$.", *symbol.name)))
             continue;
-        if (symbol.bytes || is_complete)
+        if (is_object(&entry)) {
+            symbol.start = entry.st_value;
+            insert(self, &self->objects, &symbol, symbol.start + symbol.bytes);
+        } else if (symbol.bytes || is_complete) {
             insert(self, is_function(&entry) ? &self->ranges : &self->labels, &symbol,
                    symbol.bytes ? symbol.start + symbol.bytes : section_end(file, &entry));
+        }
     }
     return is_sound;
 }
@@ -220,6 +234,11 @@ const MvSymbol *mv_symbol_table_find(MvSymbolTable *self, guint64 address)
 const MvSymbol *mv_symbol_table_find_before(MvSymbolTable *self, guint64 address)
 {
     return find_in(self, &self->ranges, mv_range_map_latest_start(&self->ranges, address));
+}
+
+const MvSymbol *mv_symbol_table_find_object(MvSymbolTable *self, guint64 address)
+{
+    return find_in(self, &self->objects, address);
 }
 
 gboolean mv_symbol_table_has_start_in(MvSymbolTable *self, guint64 first, guint64 last)

@@ -27,6 +27,9 @@ MvSymbolLevel mv_symbol_table_level(const MvSymbolTable *self);
 /* Returns the best-known name of the function that holds `address`, or NULL. */
 const MvSymbol *mv_symbol_table_find(MvSymbolTable *self, guint64 address);
 
+/* The same for a variable or a vtable. */
+const MvSymbol *mv_symbol_table_find_object(MvSymbolTable *self, guint64 address);
+
 /* The function that starts last at or before `address`, wherever it ends; or NULL. */
 const MvSymbol *mv_symbol_table_find_before(MvSymbolTable *self, guint64 address);
 

@@ -51,7 +51,8 @@ gboolean mv_module_symbols_place_in_kernel(MvModuleSymbols *self, gboolean is_re
                                            guint64 *address);
 
 /* Appends to `out` at least one MvLocation, innermost first. `address` is an ELF virtual address
- * with its Thumb or MIPS16 bit. For a return address, the locations are those of the call. */
+ * with its Thumb or MIPS16 bit. For a return address, the locations are those of the call. An
+ * address in data gets its variable and member, or its vtable, in place of a function. */
 void mv_module_symbols_resolve(MvModuleSymbols *self, guint64 address, gboolean is_return_address,
                                GArray *out);
 

@@ -26,6 +26,7 @@ static const struct {
     [MV_PAGE_FUNCTIONS] = { mv_functions_page_get_type, mv_functions_page_show },
     [MV_PAGE_HEAP] = { mv_heap_page_get_type, mv_heap_page_show },
     [MV_PAGE_CAUSES] = { mv_causes_page_get_type, mv_causes_page_show },
+    [MV_PAGE_HOLDERS] = { mv_holders_page_get_type, mv_holders_page_show },
 };
 
 struct _MvCapturePage {
@@ -59,7 +60,7 @@ static const char *explain_emptiness(const MvView *view, gboolean has_snapshots)
         return view->result->is_complete ? mv_describe_no_process() : _("No process was traced.");
     if (page == MV_PAGE_CAUSES && !view->causes->band_count)
         return _("The collector has sent no history for this time.");
-    if (!mv_page_has_selection(page) || page == MV_PAGE_LEAKS)
+    if (!mv_page_has_selection(page) || page == MV_PAGE_LEAKS || page == MV_PAGE_HOLDERS)
         return NULL;
     if (view->baseline && mv_describe_missing_metric(view->baseline, view->request.metric))
         return _("The baseline has no figures for this metric.");
@@ -106,7 +107,8 @@ static void set_session(MvCapturePage *self, MvSession *session)
 
 static void focus_search(MvCapturePage *self, MvPage page)
 {
-    if (self->wants_search && (page == MV_PAGE_FLAME_GRAPH || page == MV_PAGE_FUNCTIONS)) {
+    if (self->wants_search &&
+        (page == MV_PAGE_FLAME_GRAPH || page == MV_PAGE_FUNCTIONS || page == MV_PAGE_HOLDERS)) {
         gtk_widget_grab_focus(self->pages[page]);
         self->wants_search = FALSE;
     }

@@ -25,7 +25,8 @@ static void find_leaks(MvWindow *self)
     MvRequest request = mv_session_get_request(self->session);
     mv_link_request_scan(get_link(self), request.query.serial);
     mv_request_set_range(&request, 0, MV_TICK_END);
-    request.page = request.page == MV_PAGE_HEAP ? MV_PAGE_HEAP : MV_PAGE_LEAKS;
+    if (request.page != MV_PAGE_HEAP && request.page != MV_PAGE_HOLDERS)
+        request.page = MV_PAGE_LEAKS;
     mv_session_select(self->session, NULL, FALSE);
     mv_session_ask(self->session, &request);
 }

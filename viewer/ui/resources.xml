@@ -15,6 +15,7 @@
     <file>pages/flame-page.ui</file>
     <file>pages/functions-page.ui</file>
     <file>pages/heap-page.ui</file>
+    <file>pages/holders-page.ui</file>
     <file>pages/leaks-page.ui</file>
     <file>pages/overview-page.ui</file>
     <file>pages/tree-page.ui</file>

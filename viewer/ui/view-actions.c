@@ -94,6 +94,12 @@ static void focus(MvRequest *request, MvSession *session, G_GNUC_UNUSED GVariant
     request->query.focus = mv_intern(get_function(session));
 }
 
+static void ask_why(MvRequest *request, MvSession *session, G_GNUC_UNUSED GVariant *none)
+{
+    request->page = MV_PAGE_HOLDERS;
+    request->search = mv_intern(get_function(session));
+}
+
 static void hide(MvRequest *request, MvSession *session, G_GNUC_UNUSED GVariant *none)
 {
     request->query.hidden = mv_lines_add(request->query.hidden, get_function(session));
@@ -161,6 +167,7 @@ static const struct {
     { "clear", .edit = clear },
     { "set-baseline", .edit = set_baseline },
     { "focus", focus, .needs_selection = TRUE },
+    { "why", ask_why, .needs_selection = TRUE },
     { "hide", hide, .needs_selection = TRUE },
     { "hide-module", hide_module, .needs_selection = TRUE },
     { "charge-to-caller", charge_to_caller, .needs_selection = TRUE },

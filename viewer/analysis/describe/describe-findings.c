@@ -30,17 +30,7 @@ char *mv_describe_generation(const GArray *marks, guint number)
 
 char *mv_describe_preview(const MvLeakRow *row)
 {
-    if (!row || !row->preview_bytes)
-        return NULL;
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < row->preview_bytes; i++) {
-        char byte = (char)row->preview[i];
-        if (byte == '"' || byte == '\\')
-            g_string_append_printf(text, "\\%c", byte);
-        else
-            g_string_append_printf(text, g_ascii_isprint(byte) ? "%c" : "\\x%02x", row->preview[i]);
-    }
-    return g_string_free(text, FALSE);
+    return row && row->preview_bytes ? mv_escape_bytes(row->preview, row->preview_bytes) : NULL;
 }
 
 static char *format_uncertain(const MvResult *result)

@@ -2,6 +2,7 @@
 
 #include "viewer/base/text.h"
 
+#include "viewer/analysis/describe/function-holders.h"
 #include <glib/gi18n.h>
 
 char *mv_describe_process(const MvProcessInfo *info)
@@ -105,6 +106,16 @@ char *mv_describe_filters(const MvQuery *query)
     return g_string_free(text, !text->len);
 }
 
+static gboolean knows_all_retained(const MvResult *result)
+{
+    for (guint i = 0; i < result->processes->len; i++) {
+        const MvScan *scan = g_array_index(result->processes, MvProcessResult, i).leaks.scan;
+        if (scan && scan->holders_flags & (MT_HOLDERS_RETAINED_LOWER_BOUND | MT_HOLDERS_NO_ROOM))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static const char *choose_sentence(const MvResult *result, MvMetric metric)
 {
     gboolean is_range = mv_query_has_range(&result->query);
@@ -157,6 +168,11 @@ static const char *choose_sentence(const MvResult *result, MvMetric metric)
                          total)
                    : ngettext("%s created thread running or not joined",
                               "%s created threads running or not joined", total);
+    case MV_METRIC_RETAINED:
+        return knows_all_retained(result)
+                   ? _("%s retained, counting a block for each function that it would be freed "
+                       "with")
+                   : _("at least %s retained: the scan could not follow every block");
     case MV_METRIC_LEAKED:
         return result->has_lower_bound
                    ? _("at least %s unreachable: the latest scan did not know every block")
@@ -269,6 +285,8 @@ const char *mv_describe_missing_metric(const MvResult *result, MvMetric metric)
         return _("Mappings, pools, leaks and growth cannot be split by size");
     if (metric == MV_METRIC_LEAKED && !result->has_scan)
         return _("No leak scan has run");
+    if (metric == MV_METRIC_RETAINED)
+        return mv_describe_missing_holders(result);
     if (metric == MV_METRIC_GROWTH && !result->knows_growth)
         return _("Too little history to tell growth: it takes 10 seconds, in 16 intervals");
     return NULL;

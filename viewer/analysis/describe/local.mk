@@ -12,6 +12,8 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/describe/describe.h \
 	viewer/analysis/describe/finding-text.c \
 	viewer/analysis/describe/finding-text.h \
+	viewer/analysis/describe/function-holders.c \
+	viewer/analysis/describe/function-holders.h \
 	viewer/analysis/describe/result-text.c \
 	viewer/analysis/describe/result-text.h \
 	viewer/analysis/describe/thresholds.c \

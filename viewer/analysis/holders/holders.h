@@ -6,18 +6,44 @@
 #include "viewer/analysis/frames/frame-filter.h"
 #include "viewer/analysis/holders/leaks.h"
 
+enum { MV_MAX_PATHS = 64 };
+
 typedef struct {
-    GPtrArray *scans; /* MvScan: those that know of holders, oldest first. */
-    const MvResidency *residency;
+    const MvScan *scan; /* The latest that knows of holders, or NULL. */
+    /* If that was at the exit, the one before. A program may free what has grown as it ends. */
+    const MvScan *earlier_scan;
     const MvScan *leak_scan;
-    MvResolver *resolver; /* Without these two, nothing can be explained. */
-    const MvFrameFilter *frame_filter;
+    GArray *leaks;  /* MvLeak */
+    guint8 *chosen; /* A flag for each site, or NULL for all. It limits only the lists. */
+    const MvResidency *residency;
+    const MvFrameFilter *frame_filter; /* Without these two, nothing can be explained. */
+    MvResolver *resolver;
 } MvHolders;
 
-/* Looks at scans before `to_tick`. Borrows the last two, which may be NULL. */
-void mv_holders_init(MvHolders *self, const MvProcess *process, guint64 to_tick,
-                     MvResolver *resolver, const MvFrameFilter *frame_filter);
+/* Looks at the scan of `leaks` and at earlier ones. Borrows the last three, which may be NULL. */
+void mv_holders_init(MvHolders *self, const MvProcess *process, const guint8 *chosen,
+                     const MvLeaks *leaks, const MvResidency *residency,
+                     const MvFrameFilter *frame_filter, MvResolver *resolver);
 void mv_holders_clear(MvHolders *self);
+
+/* Why no holders are known, or NULL if they are. */
+const char *mv_holders_describe_lack(const MvHolders *self);
+
+typedef struct {
+    guint32 node;
+    guint64 bytes;
+    guint64 blocks;
+} MvHeldStack;
+
+/* Adds up the MvHeldStack with one node, drops those with no bytes, and puts the heaviest first. */
+void mv_held_stacks_merge(GArray *stacks);
+
+/* Both give MvHeldStack, the heaviest first. Free the array. The stacks that can be explained: */
+GArray *mv_holders_list_reached(const MvHolders *self);
+
+/* What would be freed with each stack's blocks. Within one function a block counts once, for the
+ * stack that retains the most. */
+GArray *mv_holders_list_retained(const MvHolders *self);
 
 typedef enum {
     MV_HOLDER_VARIABLE,
@@ -63,7 +89,7 @@ typedef struct {
     guint64 tick;  /* Of the scan. */
     guint64 bytes; /* The chosen blocks that it found a path to. */
     guint64 blocks;
-    GArray *paths;      /* MvHolderPath, the heaviest first. At least one. */
+    GArray *paths;      /* MvHolderPath, the heaviest first: 1 to MV_MAX_PATHS. */
     GArray *referrers;  /* MvReferrer, the heaviest first. */
     gboolean is_shared; /* Some blocks have several holders, so the referrers add to the paths. */
     guint64 retained_bytes;
@@ -95,6 +121,8 @@ typedef struct {
     guint64 count; /* How many such rings there are. */
     char *text;    /* "blocks from accept → blocks from connect → back to the first" */
 } MvCycle;
+
+gboolean mv_holders_share_cycle(const MvHolders *self, guint32 node, guint32 other_node);
 
 /* Returns NULL unless the latest scan found blocks from this stack in one. */
 MvCycle *mv_holders_find_cycle(const MvHolders *self, guint32 node);

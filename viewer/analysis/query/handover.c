@@ -2,7 +2,8 @@
 
 enum { MAX_HANDOVER_TICKS = 5 * MT_TICKS_PER_SECOND };
 
-static const MvMetric held[] = { MV_METRIC_LIVE, MV_METRIC_PEAK, MV_METRIC_MAPPED, MV_METRIC_POOL };
+static const MvMetric held[] = { MV_METRIC_LIVE, MV_METRIC_PEAK, MV_METRIC_MAPPED, MV_METRIC_POOL,
+                                 MV_METRIC_RETAINED };
 
 static MvProcessResult *process_at(const MvResult *result, guint index)
 {

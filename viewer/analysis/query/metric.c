@@ -17,6 +17,7 @@ static const struct {
     [MV_METRIC_MAPPED] = { "mapped", N_("Mapped"), FALSE },
     [MV_METRIC_LEAKED] = { "leaked", N_("Leaked"), FALSE },
     [MV_METRIC_GROWTH] = { "growth", N_("Growth"), FALSE },
+    [MV_METRIC_RETAINED] = { "retained", N_("Retained"), FALSE },
     [MV_METRIC_POOL] = { "pool", N_("In Pools"), FALSE },
     [MV_METRIC_DESCRIPTORS] = { "descriptors", N_("Descriptors"), TRUE },
     [MV_METRIC_THREADS] = { "threads", N_("Threads"), TRUE },

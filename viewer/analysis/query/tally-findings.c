@@ -20,6 +20,16 @@ static void tally_leaks(MvResult *result, MvProcessResult *out)
     }
 }
 
+/* It needs the names of functions, so it is worked out only when it is asked for. */
+static void tally_retained(MvResult *result, MvProcessResult *out)
+{
+    g_autoptr(GArray) stacks = mv_holders_list_retained(&out->holders);
+    for (guint i = 0; i < stacks->len; i++) {
+        const MvHeldStack *stack = &g_array_index(stacks, MvHeldStack, i);
+        add_value(result, out, MV_METRIC_RETAINED, stack->node, stack->bytes, 0);
+    }
+}
+
 static void tally_generation(MvResult *result, MvProcessResult *out)
 {
     const GArray *survivors = out->generations.survivors;
@@ -51,7 +61,6 @@ void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult 
     guint64 to_tick = mv_query_filters_blocks(&result->query) ? 0 : result->query.to_tick;
     mv_leaks_init(&out->leaks, process, chosen, to_tick, &result->suppressor);
     tally_leaks(result, out);
-    mv_holders_init(&out->holders, process, to_tick, result->query.resolver, result->frame_filter);
     const MvGrowthQuery query = { result->capture->nodes,  result->frame_filter,
                                   &result->suppressor,     chosen,
                                   result->query.from_tick, to_tick };
@@ -61,4 +70,8 @@ void mv_tally_findings(const MvProcess *process, const guint8 *chosen, MvResult 
     if (result->query.generation)
         tally_generation(result, out);
     out->residency = find_residency(process->findings, result->query.to_tick);
+    mv_holders_init(&out->holders, process, chosen, &out->leaks, out->residency,
+                    result->frame_filter, result->query.resolver);
+    if (result->stacks[MV_METRIC_RETAINED])
+        tally_retained(result, out);
 }

@@ -3,7 +3,7 @@
 const char *mv_page_name(MvPage page)
 {
     static const char *const names[MV_PAGES] = { "overview",  "leaks", "flame-graph", "call-tree",
-                                                 "functions", "heap",  "causes" };
+                                                 "functions", "heap",  "causes",      "holders" };
     return names[page];
 }
 
@@ -14,9 +14,10 @@ gboolean mv_page_has_selection(MvPage page)
 
 MvMetric mv_request_page_metric(const MvRequest *self)
 {
-    return self->page == MV_PAGE_LEAKS    ? MV_METRIC_LEAKED
-           : self->page == MV_PAGE_CAUSES ? MV_METRIC_GROWTH
-                                          : self->metric;
+    return self->page == MV_PAGE_LEAKS     ? MV_METRIC_LEAKED
+           : self->page == MV_PAGE_HOLDERS ? MV_METRIC_RETAINED
+           : self->page == MV_PAGE_CAUSES  ? MV_METRIC_GROWTH
+                                           : self->metric;
 }
 
 static gboolean bounds_equal(MvBounds a, MvBounds b)

@@ -13,6 +13,7 @@ typedef enum {
     MV_PAGE_FUNCTIONS,
     MV_PAGE_HEAP,
     MV_PAGE_CAUSES,
+    MV_PAGE_HOLDERS,
     MV_PAGES,
 } MvPage;
 

@@ -62,6 +62,13 @@ MvSelection *mv_selection_new_for_finding(MvResult *result, const MvFinding *fin
     return self;
 }
 
+MvSelection *mv_selection_new_for_variable(MvResult *result, const MvFrame *frame, char *summary)
+{
+    MvSelection *self = selection_new(result, 0, MV_METRIC_RETAINED, summary);
+    g_array_index(self->stack, MvStackFrame, 0) = (MvStackFrame){ .frame = frame };
+    return self;
+}
+
 static void clear_selection(gpointer data)
 {
     MvSelection *self = data;

@@ -24,6 +24,8 @@ MvSelection *mv_selection_new_for_entry(const MvEntry *entry, MvMetric metric, c
 
 /* Returns NULL if the finding has no stack. */
 MvSelection *mv_selection_new_for_finding(MvResult *result, const MvFinding *finding);
+/* Its stack is the one frame that stands for the variable's declaration. */
+MvSelection *mv_selection_new_for_variable(MvResult *result, const MvFrame *frame, char *summary);
 
 MvSelection *mv_selection_ref(MvSelection *self);
 void mv_selection_unref(MvSelection *self);

@@ -7,10 +7,13 @@
 #include "viewer/ui/model/ranking.h"
 #include "viewer/ui/model/suspects.h"
 
+#include "viewer/analysis/describe/function-holders.h"
 #include "viewer/analysis/query/scale.h"
 #include <glib/gi18n.h>
 
 #define NOTABLE_UNNAMED_SHARE 0.05
+
+enum { MAX_HELD_FUNCTIONS = 20 };
 
 static void add_rule(MvSuppressions *rules, const char *pattern, const char *origin)
 {
@@ -84,7 +87,8 @@ static gboolean count(MvView *self, const MvViewSources *sources, GCancellable *
     const MvView *previous = sources->previous;
     gboolean wants_histograms = request->page == MV_PAGE_HEAP;
     if (previous && mv_request_counts_the_same(request, &previous->request) &&
-        previous->result->query.wants_histograms >= wants_histograms) {
+        previous->result->query.wants_histograms >= wants_histograms &&
+        previous->result->stacks[mv_request_page_metric(request)]) {
         self->result = mv_result_ref(previous->result);
         self->baseline = previous->baseline ? mv_result_ref(previous->baseline) : NULL;
         self->profile = mv_profile_ref(previous->profile);
@@ -92,8 +96,9 @@ static gboolean count(MvView *self, const MvViewSources *sources, GCancellable *
     }
     g_autoptr(MvSuppressions) suppressions = gather_suppressions(request);
     MvQuery query = request->query;
-    query.stack_metrics = 1U << request->metric | 1U << MV_METRIC_LEAKED | 1U << MV_METRIC_GROWTH |
-                          1U << MV_METRIC_CPU | MV_FINDING_STACK_METRICS;
+    query.stack_metrics = 1U << request->metric | 1U << mv_request_page_metric(request) |
+                          1U << MV_METRIC_LEAKED | 1U << MV_METRIC_GROWTH | 1U << MV_METRIC_CPU |
+                          MV_FINDING_STACK_METRICS;
     query.resolver = sources->resolver;
     query.suppressions = suppressions;
     query.wants_histograms = wants_histograms;
@@ -149,6 +154,11 @@ static void add_tree(MvView *self, const MvViewSources *sources, gboolean is_bot
     mv_selection_find_row(sources->selection, self->tree, is_bottom_up, &is_chosen);
 }
 
+static gboolean has_in_name(const char *search, const MvFrame *frame)
+{
+    return strcasestr(frame->name, search) != NULL;
+}
+
 static void add_page(MvView *self, const MvViewSources *sources)
 {
     const MvRequest *request = &self->request;
@@ -162,6 +172,9 @@ static void add_page(MvView *self, const MvViewSources *sources)
         self->findings = mv_list_findings(self->result);
         self->causes = mv_causes_new(self->result, self->findings, self->timeline->from_tick,
                                      self->timeline->to_tick);
+    } else if (request->page == MV_PAGE_HOLDERS) {
+        self->holders = mv_list_function_holders(self->result, request->search, has_in_name,
+                                                 MAX_HELD_FUNCTIONS);
     } else if (request->page == MV_PAGE_FLAME_GRAPH) {
         add_tree(self, sources, request->is_flame_inverted);
         self->flame = mv_flame_layout_new(self->tree, request->flame_zoom);
@@ -206,6 +219,7 @@ static void clear_view(gpointer data)
     g_clear_pointer(&self->grouped, mv_profile_unref);
     g_clear_pointer(&self->flame, mv_flame_layout_free);
     g_clear_pointer(&self->tree, mv_tree_unref);
+    g_clear_pointer(&self->holders, g_array_unref);
     g_clear_pointer(&self->growers, g_array_unref);
     g_clear_pointer(&self->leaks, g_array_unref);
     g_clear_pointer(&self->insights, g_ptr_array_unref);

@@ -32,6 +32,7 @@ typedef struct {
     GPtrArray *insights; /* MvInsight */
     GArray *leaks;       /* MvSuspect */
     GArray *growers;
+    GArray *holders; /* MvFunctionHolders */
     MvTree *tree;
     MvFlameLayout *flame;
     guint64 matched; /* What the flame graph's search found. */

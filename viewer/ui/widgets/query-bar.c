@@ -36,7 +36,8 @@ static void on_metric_changed(MvQueryBar *self)
     MvRequest request = mv_session_get_request(self->session);
     MvMetric metric = mv_metric_parse(name);
     mv_request_set_metric(&request, metric, name);
-    if (request.page == MV_PAGE_LEAKS || request.page == MV_PAGE_CAUSES)
+    if (request.page == MV_PAGE_LEAKS || request.page == MV_PAGE_CAUSES ||
+        request.page == MV_PAGE_HOLDERS)
         request.page = MV_PAGE_CALL_TREE;
     mv_session_ask(self->session, &request);
 }

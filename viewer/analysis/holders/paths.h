@@ -1,0 +1,27 @@
+/* The parts of an explanation: paths, referrers and retained bytes. Private to this folder. */
+#pragma once
+
+#include "viewer/analysis/holders/holders.h"
+
+/* The blocks that are asked about. */
+typedef struct {
+    const MvHolders *holders;
+    const MvScan *scan;
+    GHashTable *nodes;
+} MvSubject;
+
+static inline gboolean mv_subject_has(const MvSubject *self, guint32 node)
+{
+    return node && g_hash_table_contains(self->nodes, GUINT_TO_POINTER(node));
+}
+
+/* MvHolderPath, the heaviest first, without their shares. */
+GArray *mv_list_paths(const MvSubject *subject);
+
+/* Fills in the referrers, and whether they share blocks. */
+void mv_list_referrers(const MvSubject *subject, MvWhy *out);
+
+guint64 mv_sum_retained(const MvSubject *subject);
+
+/* Whether most bytes from the stack `inner` are on paths that pass through blocks from `outer`. */
+gboolean mv_is_mostly_below(const MvScan *scan, guint32 inner, guint32 outer);
