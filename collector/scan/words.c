@@ -1,6 +1,6 @@
 #include "collector/scan/words.h"
 
-enum { TAG_BITS = 16, MIN_ALIGNMENT = 4, ZERO_RUN_BYTES = 8 * sizeof(size_t) };
+enum { TAG_BITS = 16, MIN_ALIGNMENT = 4, SETTLED_BITS = 4, ZERO_RUN_BYTES = 8 * sizeof(size_t) };
 
 typedef struct {
     MtGraph *graph;
@@ -139,52 +139,64 @@ static inline bool is_zero_run(const uint8_t *bytes)
     return !all;
 }
 
-/* Passes the words at which no pointer starts, aligned or not, but never the last. `settled` is a
- * word that adds nothing. */
-static inline size_t skip_narrow_misses(const MtLiveBlocks *live, const uint8_t *bytes,
-                                        size_t offset, size_t size, uintptr_t settled)
+/* Words that would add nothing if they came again: aligned ones, and packed ones. A pattern that
+ * fills memory can look like a pointer. */
+typedef uint32_t Settled[2][1 << SETTLED_BITS];
+
+static inline uint32_t *settled_place(Settled settled, uintptr_t word, bool is_packed)
 {
-#define WORD(at) mt_word_at(at, sizeof(uint32_t))
-#define TOUCHES(word) live->is_touched[(word) >> MT_ZONE_BITS]
-    const uint8_t *at = &bytes[offset];
-    const uint8_t *last = at + ((size - offset) / sizeof(uint32_t) - 1) * sizeof(uint32_t);
-    for (; at != last; at += sizeof(uint32_t)) {
-        const uintptr_t word = WORD(at);
-        if (word != settled && TOUCHES(word))
-            break;
-        /* A packed pointer is to a block's start, which is aligned. */
-        if ((WORD(at + 1) % MIN_ALIGNMENT == 0 && TOUCHES(WORD(at + 1))) ||
-            (WORD(at + 2) % MIN_ALIGNMENT == 0 && TOUCHES(WORD(at + 2))) ||
-            (WORD(at + 3) % MIN_ALIGNMENT == 0 && TOUCHES(WORD(at + 3))))
-            break;
-    }
-    return (size_t)(at - bytes);
-#undef TOUCHES
-#undef WORD
+    return &settled[is_packed][(uint32_t)word * 0x9e3779b1U >> (32 - SETTLED_BITS)];
 }
 
-/* Inlined once for each size of word. */
-static inline __attribute__((always_inline)) void add_words(const Piece *piece, unsigned word_bytes)
+static inline __attribute__((always_inline)) void add_narrow_word(const Piece *piece,
+                                                                  const bool *is_touched,
+                                                                  Settled settled,
+                                                                  const uint8_t *at, bool is_packed)
 {
+    const uintptr_t word = mt_word_at(at, sizeof(uint32_t));
+    if ((is_packed && word % MIN_ALIGNMENT) || !is_touched[word >> MT_ZONE_BITS] ||
+        *settled_place(settled, word, is_packed) == word)
+        return;
+    size_t offset = (size_t)(at - piece->bytes) / sizeof(uint32_t) * sizeof(uint32_t);
+    if (!mt_live_blocks_may_touch(piece->graph->live, word) ||
+        add_word(piece, word, offset, is_packed))
+        *settled_place(settled, word, is_packed) = (uint32_t)word;
+}
+
+static void add_narrow_words(const Piece *piece)
+{
+    const bool *is_touched = piece->graph->live->is_touched;
+    Settled settled = { { 0 } };
+    const uint8_t *at = piece->bytes;
+    const uint8_t *end = at + piece->size;
+    for (size_t left = piece->size / sizeof(uint32_t); left > 1; left--, at += sizeof(uint32_t)) {
+        add_narrow_word(piece, is_touched, settled, at, false);
+        add_narrow_word(piece, is_touched, settled, at + 1, true);
+        add_narrow_word(piece, is_touched, settled, at + 2, true);
+        add_narrow_word(piece, is_touched, settled, at + 3, true);
+    }
+    for (const uint8_t *last = at; (size_t)(end - at) >= sizeof(uint32_t); at++)
+        add_narrow_word(piece, is_touched, settled, at, at != last);
+}
+
+static void add_wide_words(const Piece *piece)
+{
+    const unsigned word_bytes = sizeof(uintptr_t);
     const MtLiveBlocks *live = piece->graph->live;
     const uintptr_t lowest = live->lowest;
     const uintptr_t span = live->span;
     const uint8_t *bytes = piece->bytes;
     const size_t size = piece->size;
-    uintptr_t settled = 0; /* A pattern that fills memory can look like a pointer. */
     for (size_t offset = 0; offset + word_bytes <= size; offset += word_bytes) {
         while (offset % ZERO_RUN_BYTES == 0 && size - offset >= 2 * ZERO_RUN_BYTES &&
                is_zero_run(&bytes[offset]))
             offset += ZERO_RUN_BYTES;
-        if (word_bytes == sizeof(uint32_t))
-            offset = skip_narrow_misses(live, bytes, offset, size, settled);
         uintptr_t word = mt_word_at(&bytes[offset], word_bytes);
         uintptr_t untagged = word & UINTPTR_MAX >> TAG_BITS;
         if (word - lowest <= span) {
-            if (word != settled && mt_live_blocks_may_touch(live, word) &&
-                add_word(piece, word, offset, false))
-                settled = word;
-        } else if (word_bytes > sizeof(uint32_t) && mt_live_blocks_may_touch(live, untagged)) {
+            if (mt_live_blocks_may_touch(live, word))
+                add_word(piece, word, offset, false);
+        } else if (mt_live_blocks_may_touch(live, untagged)) {
             add_word(piece, untagged | 1, offset, false);
         }
 
@@ -205,13 +217,13 @@ static inline __attribute__((always_inline)) void add_words(const Piece *piece, 
 static void add_piece(const Piece *piece)
 {
     MtGraph *graph = piece->graph;
-    if (graph->word_bytes != sizeof(uint32_t)) {
-        add_words(piece, sizeof(uintptr_t));
+    if (sizeof(uintptr_t) > sizeof(uint32_t) && graph->word_bytes == sizeof(uintptr_t)) {
+        add_wide_words(piece);
         return;
     }
     if (!graph->copy.is_repeat && !graph->spread.is_rereading)
         mt_chance_count_noise(&graph->chance, piece->source, piece->bytes, piece->size);
-    add_words(piece, sizeof(uint32_t));
+    add_narrow_words(piece);
 }
 
 void mt_words_add_from_block(MtGraph *graph, const uint8_t *bytes, uintptr_t address, size_t size,
