@@ -3,9 +3,9 @@
 
 #include "collector/model/model.h"
 
-/* Whether the room has just passed a mark: the first, or any half of it. The first is below the room
- * that there was at the start. `*low_bytes` is the next
- * mark, and starts at 0. `limit` has the whole size and the room. */
+/* Whether the room has just passed a mark: the first, or any half of it. The first is below the
+ * room that there was at the start. `*low_bytes` is the next mark, and starts at 0. `limit` has the
+ * whole size and the room. */
 bool mt_shortage_has_deepened(const MtLimit *limit, uint64_t *low_bytes);
 
 /* Of the running processes under `limit`, the one that has grown most of late. NULL if none has

@@ -28,7 +28,7 @@ def compare(name: str, tools: list[str], repeat: int, one_core: bool = False,
 
 
 def least(runs: Runs, tool: str, rank: int = 0) -> float:
-    """Whatever else the machine does only adds time, so the fastest run is the nearest to the truth.
+    """Whatever else the machine does only adds time, so the fastest run is nearest to the truth.
     """
     seconds = sorted(run.cpu_seconds for run in runs[tool])
     return seconds[min(rank, len(seconds) - 1)]
@@ -121,7 +121,7 @@ def main() -> None:
     adopt_orphans()
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("bench: a run passed its time limit"))
 
-    print(f"CPU seconds, on {os.cpu_count()} cores: the fastest run, and how much slower the slowest")
+    print(f"CPU seconds, on {os.cpu_count()} cores: the fastest run, and the spread of all")
     wanted = options.only or parts
     if "full" in wanted:
         print_full(options.workloads, options.repeat)

@@ -44,7 +44,7 @@ def count_instructions(arch: str) -> list[int]:
         log = subprocess.check_output(
             [SCRIPTS / "boards/board", arch, "--memory", "120", "--count-instructions", "--add",
              folder, "--", "sh", "-c", script], text=True)
-    return [round(int(count) / INSTRUCTION_NS / ROUNDS) for count in re.findall(r"count (\d+)", log)]
+    return [round(int(ns) / INSTRUCTION_NS / ROUNDS) for ns in re.findall(r"count (\d+)", log)]
 
 
 def drip_until_killed(arch: str, is_traced: bool) -> tuple[int, int, float]:
@@ -70,7 +70,7 @@ def drip_until_killed(arch: str, is_traced: bool) -> tuple[int, int, float]:
 def print_deaths(arch: str, repeat: int) -> None:
     toolchain(arch).products
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        runs = list(pool.map(drip_until_killed, [arch] * (repeat + 2), [False] * 2 + [True] * repeat))
+        runs = list(pool.map(lambda run: drip_until_killed(arch, run >= 2), range(repeat + 2)))
     untraced = max(blocks for blocks, _, _ in runs[:2])
     blocks, kills, shares = zip(*runs[2:])
     print(f"| {arch}, {MEMORY_MIB[arch]} MiB | {untraced:,} | {kills.count(1)} of {repeat} "
