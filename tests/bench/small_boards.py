@@ -47,9 +47,9 @@ def count_instructions(arch: str) -> list[int]:
     return [round(int(ns) / INSTRUCTION_NS / ROUNDS) for ns in re.findall(r"count (\d+)", log)]
 
 
-def drip_until_killed(arch: str, is_traced: bool) -> tuple[int, int, float]:
-    """Returns how many blocks it lost, how many processes were killed, and the share of its heap
-    that the snapshot of its death calls leaked."""
+def drip_until_killed(arch: str, is_traced: bool) -> tuple[int, int, float, int]:
+    """Returns how many blocks it lost, how many processes were killed, the share of its heap that
+    the snapshot of its death calls leaked, and how many events went unrecorded."""
     with tempfile.TemporaryDirectory(prefix="memtrace-bench-") as folder:
         board = SmallBoard(arch, Path(folder), SOURCE / "tests/bench/dripper.c")
         preload = "LD_PRELOAD=/app/libmemtrace.so" if is_traced else ""
@@ -62,20 +62,19 @@ def drip_until_killed(arch: str, is_traced: bool) -> tuple[int, int, float]:
         assert found, log
         deaths = [snapshot.process(name="dripper") for snapshot in board.snapshots()
                   if "death" in snapshot.path.name]
-        assert not any(death["lost_events"] for death in deaths)
         share = (deaths[-1]["leaked_bytes"] or 0) / deaths[-1]["live_bytes"] if deaths else 0
-        return int(found[1]), int(found[2]), share
+        return int(found[1]), int(found[2]), share, sum(death["lost_events"] for death in deaths)
 
 
 def print_deaths(arch: str, repeat: int) -> None:
     toolchain(arch).products
     with ThreadPoolExecutor(AT_ONCE) as pool:
         runs = list(pool.map(lambda run: drip_until_killed(arch, run >= 2), range(repeat + 2)))
-    untraced = max(blocks for blocks, _, _ in runs[:2])
-    blocks, kills, shares = zip(*runs[2:])
+    untraced = max(run[0] for run in runs[:2])
+    blocks, kills, shares, lost = zip(*runs[2:])
     print(f"| {arch}, {MEMORY_MIB[arch]} MiB | {untraced:,} | {kills.count(1)} of {repeat} "
           f"| {min(blocks) / untraced:.0%}–{max(blocks) / untraced:.0%} "
-          f"| {min(shares):.0%}–{max(shares):.0%} |", flush=True)
+          f"| {min(shares):.0%}–{max(shares):.0%} | {lost.count(0)} of {repeat} |", flush=True)
 
 
 def main() -> None:
@@ -90,8 +89,8 @@ def main() -> None:
             plain, *traced = count_instructions(arch)
             print(f"| {arch} | {plain} | {' | '.join(str(count - plain) for count in traced)} |")
     if options.only != "instructions":
-        print("\n| Board | Blocks, untraced | Only it was killed | It got as far | Called leaked |"
-              "\n|---|--:|--:|--:|--:|")
+        print("\n| Board | Blocks, untraced | Only it was killed | It got as far | Called leaked "
+              "| No event lost |\n|---|--:|--:|--:|--:|--:|")
         for arch in options.boards:
             print_deaths(arch, options.repeat)
 
