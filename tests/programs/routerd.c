@@ -1,4 +1,4 @@
-/* A small daemon with three leaks of three kinds, and a cache that is none. It runs until it is
+/* The demo's daemon, with three leaks of three kinds, and a cache that is none. It runs until it is
  * killed, and says when half a minute has passed. */
 #include "tests/programs/program.h"
 
@@ -11,7 +11,7 @@ enum { REQUESTS_PER_SECOND = 20, ROUTES = 150 };
 
 typedef struct Session {
     struct Session *next;
-    char peer[88];
+    char peer[152];
 } Session;
 
 typedef struct {
@@ -19,7 +19,15 @@ typedef struct {
     char value[56];
 } Option;
 
-static Session *sessions;
+typedef struct {
+    char name[16];
+    Session *sessions;
+} Interface;
+
+static struct {
+    unsigned flags;
+    Interface *wan;
+} router;
 static char *routes[ROUTES];
 
 /* Unreachable: an option that is not understood is dropped, with its name. */
@@ -37,8 +45,15 @@ OWN_FRAME static void parse_option(unsigned request)
 OWN_FRAME static void open_session(void)
 {
     Session *session = calloc(1, sizeof *session);
-    session->next = sessions;
-    sessions = keep(session);
+    session->next = router.wan->sessions;
+    router.wan->sessions = keep(session);
+}
+
+OWN_FRAME static Interface *add_interface(const char *name)
+{
+    Interface *interface = calloc(1, sizeof *interface);
+    snprintf(interface->name, sizeof interface->name, "%s", name);
+    return interface;
 }
 
 /* Not in the heap at all. */
@@ -70,6 +85,8 @@ OWN_FRAME static void serve(unsigned request)
 
 int main(void)
 {
+    router.wan = add_interface("wan");
+    keep(&router);
     for (unsigned request = 1;; request++) {
         serve(request);
         if (request == 30 * REQUESTS_PER_SECOND) {

@@ -1,4 +1,4 @@
-/* The demo's daemon. Usage: sensord [SECONDS]
+/* A daemon with two threads and one leak. Usage: sensord [SECONDS]
  *
  * It polls sensors and answers requests. Most of its memory comes and goes, and its cache levels
  * off, but reject_reading() loses a block each time it runs. */

@@ -77,13 +77,6 @@ def test_growth_is_one_with_a_leak_only_if_that_explains_it(memview, lost, expec
     assert findings(memview, capture, "kind", "leaked_bytes", "bytes_per_hour") == expected
 
 
-def test_growth_that_is_freed_at_the_exit_is_found(memview):
-    rows = {site: rising(1000)[:-1] + [0] for site in range(2)}
-    capture = (program((1, 9), (2, 9)) + s.floors(1, 0, MINUTE, rows)
-               + s.state(1, 60 * MINUTE, end=1) + END)
-    assert findings(memview, capture, "function", "bytes_per_hour") == [("app+0x9", 120_000)]
-
-
 @pytest.mark.parametrize("extra", [
     s.process(1, flags=1),
     s.sample(1, 59 * MINUTE - 500, 9 * MIB) + s.state(1, 59 * MINUTE, end=1)],

@@ -3,6 +3,7 @@
 #include "viewer/analysis/describe/caveats.h"
 #include "viewer/analysis/describe/finding-text.h"
 #include "viewer/report/findings-json.h"
+#include "viewer/report/why.h"
 
 enum { MAX_FINDINGS = 100 };
 
@@ -58,6 +59,14 @@ static void set_words(JsonObject *object, const MvFinding *finding, const MvResu
                                       g_array_index(text->details, MvFindingDetail, i).text);
 }
 
+static void set_holders(JsonObject *object, const MvFinding *finding)
+{
+    g_autoptr(MvWhy) why = mv_finding_explain(finding);
+    g_autoptr(MvCycle) cycle = mv_finding_find_cycle(finding);
+    mv_json_set_why(object, "holders", why);
+    mv_json_set_cycle(object, "cycle", cycle);
+}
+
 void mv_json_set_answer(JsonObject *report, const MvResult *result)
 {
     g_autoptr(GPtrArray) findings = mv_list_findings(result);
@@ -68,6 +77,7 @@ void mv_json_set_answer(JsonObject *report, const MvResult *result)
         json_object_set_string_member(object, "kind", kinds[finding->kind]);
         set_figures(object, finding);
         set_words(object, finding, result);
+        set_holders(object, finding);
         set_place(object, finding->lead, result->frame_filter);
     }
     g_autoptr(GArray) caveats = mv_list_caveats(result, findings);

@@ -1,8 +1,11 @@
 #include "viewer/analysis/findings/finding.h"
 
+#include "viewer/analysis/findings/grower-parts.h"
 #include "viewer/base/order.h"
 
 enum { MAX_COMPARED_PARTS = 64, MAX_COMPARED_PROCESSES = 16, MAX_SEARCHED_LEAKS = 8 };
+
+#define LEAST_PATH_SHARE 0.1
 
 /* Disjoint sets of parts, each led by one of them. */
 typedef struct {
@@ -97,6 +100,43 @@ static void join_holders(const Joiner *self)
                 join(self, other, i);
         }
         g_array_append_val(others, i);
+    }
+}
+
+static gboolean grows_in_heap(const MvPart *part)
+{
+    return part->shares && part->grower->kind == MT_SITE_HEAP && !part->is_leaked;
+}
+
+/* Joins the part with each growing one that a path to its blocks leads through. */
+static void join_path(const Joiner *self, guint index, const MvHolderPath *path, guint count)
+{
+    const MvPart *part = part_at(self, index);
+    for (guint i = 0; i < path->steps->len; i++) {
+        const MvHolder *step = &g_array_index(path->steps, MvHolder, i);
+        for (guint j = 0; step->kind == MV_HOLDER_BLOCKS && j < count; j++) {
+            const MvPart *other = part_at(self, j);
+            if (other->process == part->process && grows_in_heap(other) &&
+                (other->frame == step->frame || mv_shares_have_node(other->shares, step->node)))
+                join(self, j, index);
+        }
+    }
+}
+
+/* A container that grows is one cause with what it holds, even if it holds only some of that. */
+static void join_containers(const Joiner *self)
+{
+    guint count = MIN(self->parts->len, MAX_COMPARED_PARTS);
+    for (guint i = 0; i < count; i++) {
+        const MvPart *part = part_at(self, i);
+        guint32 node = get_blocks_node(part);
+        g_autoptr(MvWhy) why =
+            grows_in_heap(part) ? mv_holders_explain(&part->process->holders, &node, 1) : NULL;
+        for (guint j = 0; why && j < why->paths->len; j++) {
+            const MvHolderPath *path = &g_array_index(why->paths, MvHolderPath, j);
+            if (path->share >= LEAST_PATH_SHARE)
+                join_path(self, i, path, count);
+        }
     }
 }
 
@@ -224,6 +264,7 @@ GPtrArray *mv_list_findings(const MvResult *result)
     const Joiner joiner = { .parts = parts, .leaders = leaders, .dead_parents = dead_parents };
     join_functions(&joiner);
     join_holders(&joiner);
+    join_containers(&joiner);
     return gather(&joiner);
 }
 
@@ -246,12 +287,29 @@ MvWhy *mv_finding_explain(const MvFinding *self)
                       : NULL;
 }
 
+/* A library may give one object several blocks that point to each other. Such a ring is not why the
+ * object was lost. */
+static gboolean is_within_one_call(const MvCycle *cycle, const MvPart *part)
+{
+    gboolean has_several_stacks = FALSE;
+    for (guint i = 0; i < cycle->steps->len; i++) {
+        MvPart step = { .node = g_array_index(cycle->steps, MvHolder, i).node };
+        mv_part_place(&step, part->process->holders.frame_filter, step.node);
+        if (step.frame_node != part->frame_node)
+            return FALSE;
+        has_several_stacks |= step.node != part->node;
+    }
+    return has_several_stacks;
+}
+
 MvCycle *mv_finding_find_cycle(const MvFinding *self)
 {
     MvCycle *cycle = NULL;
     for (guint i = 0; !cycle && i < MIN(self->parts->len, MAX_SEARCHED_LEAKS); i++) {
         const MvPart *part = &g_array_index(self->parts, MvPart, i);
         cycle = part->leak ? mv_holders_find_cycle(&part->process->holders, part->node) : NULL;
+        if (cycle && is_within_one_call(cycle, part))
+            g_clear_pointer(&cycle, mv_cycle_free);
     }
     return cycle;
 }

@@ -12,6 +12,12 @@ static int compare_nodes(gconstpointer a, gconstpointer b)
     return mv_ascending(((const MvShare *)a)->node, ((const MvShare *)b)->node);
 }
 
+gboolean mv_shares_have_node(const GArray *shares, guint32 node)
+{
+    return bsearch(&(MvShare){ .node = node }, shares->data, shares->len, sizeof(MvShare),
+                   compare_nodes) != NULL;
+}
+
 const MvLeak *mv_find_leak_of_growth(const MvLeaks *leaks, const MvGrower *grower,
                                      const GArray *shares)
 {
@@ -20,9 +26,7 @@ const MvLeak *mv_find_leak_of_growth(const MvLeaks *leaks, const MvGrower *growe
     for (guint i = 0; i < leaks->list->len; i++) {
         const MvLeak *leak = &g_array_index(leaks->list, MvLeak, i);
         owner = leak->class == MT_LEAK_DIRECT ? leak : owner;
-        if (leak->class == MT_LEAK_INTERIOR ||
-            !bsearch(&(MvShare){ .node = leak->node }, shares->data, shares->len, sizeof(MvShare),
-                     compare_nodes))
+        if (leak->class == MT_LEAK_INTERIOR || !mv_shares_have_node(shares, leak->node))
             continue;
         best = (double)leak->bytes > leaked ? owner : best;
         leaked += (double)leak->bytes;

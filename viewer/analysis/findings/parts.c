@@ -30,7 +30,7 @@ static void clear_part(gpointer data)
 
 GArray *mv_parts_new(void)
 {
-    GArray *parts = g_array_new(FALSE, FALSE, sizeof(MvPart));
+    GArray *parts = g_array_sized_new(FALSE, FALSE, sizeof(MvPart), 1);
     g_array_set_clear_func(parts, clear_part);
     return parts;
 }
@@ -76,6 +76,7 @@ static void classify_growth(MvPart *part, const MvFrameFilter *frame_filter)
     const MvLeak *leak = grower->kind == MT_SITE_HEAP && part->shares
                              ? mv_find_leak_of_growth(&part->process->leaks, grower, part->shares)
                              : NULL;
+    part->is_leaked = leak != NULL;
     if (leak) {
         part->family = leak_family;
         part->function = mv_find_own_frame(frame_filter, leak->node)->name;

@@ -35,8 +35,9 @@ typedef struct {
 
     const MvLeak *leak;
     const MvGrower *grower;
-    GArray *shares; /* MvShare: the sites of `grower` that are in this part, or NULL. */
-    double share;   /* Their sum, or 1. */
+    GArray *shares;     /* MvShare: the sites of `grower` that are in this part, or NULL. */
+    double share;       /* Their sum, or 1. */
+    gboolean is_leaked; /* A scan found most of that growth unreachable. */
     guint64 wasted_bytes;
     const MvDeviceGrower *device;
 } MvPart;

@@ -99,10 +99,17 @@ void mv_request_set_lifetimes(MvRequest *self, MvBounds lifetimes)
 
 void mv_request_lead_to_finding(MvRequest *self, const MvFinding *finding)
 {
-    self->page = finding->kind == MV_FINDING_FRAGMENTATION ? MV_PAGE_HEAP : MV_PAGE_LEAKS;
-    if (finding->kind == MV_FINDING_IN_USE) {
+    const MvPart *lead = finding->lead;
+    gboolean is_in_heap = !lead->grower || lead->grower->kind == MT_SITE_HEAP;
+    self->search = NULL;
+    if (finding->kind != MV_FINDING_LEAK && lead->frame && is_in_heap &&
+        lead->process->holders.scan) {
+        self->page = MV_PAGE_HOLDERS;
+    } else if (finding->kind == MV_FINDING_IN_USE) {
         self->page = MV_PAGE_CALL_TREE;
         mv_request_set_metric(self, MV_METRIC_LIVE, NULL);
+    } else {
+        self->page = finding->kind == MV_FINDING_FRAGMENTATION ? MV_PAGE_HEAP : MV_PAGE_LEAKS;
     }
 }
 
