@@ -57,9 +57,11 @@ void mt_labeller_clear(MtLabeller *labeller)
 
 static inline bool goes_on(MtLabeller *labeller)
 {
-    if (labeller->is_on && !mt_block_notes_hold(&labeller->notes))
+    if (labeller->is_on && mt_block_notes_hold(&labeller->notes))
+        return true;
+    if (labeller->is_on)
         mt_labeller_stop(labeller);
-    return labeller->is_on;
+    return false;
 }
 
 typedef struct {
@@ -172,7 +174,8 @@ static inline bool apply(MtLabeller *labeller, const MtEntry *entry, uint16_t no
     return !(note & MT_LABEL_STALE);
 }
 
-bool mt_labeller_add_from_root(MtLabeller *labeller, const MtEntry *entry, uintptr_t address)
+bool mt_labeller_add_from_root(MtLabeller *labeller, const MtEntry *entry, uintptr_t address,
+                               MtDoubt doubt)
 {
     if (!goes_on(labeller))
         return false;
@@ -180,6 +183,7 @@ bool mt_labeller_add_from_root(MtLabeller *labeller, const MtEntry *entry, uintp
     uint16_t old = note & (MT_LABEL_STALE - 1);
     MtArrival arrival = describe_arrival(labeller, entry, old);
     arrival.place = address;
+    arrival.doubt = doubt;
     uint16_t step = mt_paths_from_root(&labeller->paths, labeller->root, &arrival);
     MtPrecedent outcome = { .label = next_label(labeller, old, step, 0, &arrival) };
     outcome.referrer = mt_referrers_intern(&labeller->referrers, MT_ROW_ROOT_REFERRER,

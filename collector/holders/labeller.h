@@ -69,7 +69,8 @@ void mt_labeller_begin_block(MtLabeller *labeller, const MtEntry *entry);
 bool mt_labeller_is_stale(MtLabeller *labeller, const MtEntry *entry);
 
 /* These add a pointer to `entry`, and return whether that has made it stale. */
-bool mt_labeller_add_from_root(MtLabeller *labeller, const MtEntry *entry, uintptr_t address);
+bool mt_labeller_add_from_root(MtLabeller *labeller, const MtEntry *entry, uintptr_t address,
+                               MtDoubt doubt);
 
 /* `place` is the pointer's offset plus one, or 0 if that is not known. */
 bool mt_labeller_add_from_block(MtLabeller *labeller, const MtEntry *entry, uintptr_t place);

@@ -10,7 +10,7 @@ enum {
 
 /* What a variable holds is the program's to fix. A stack often has a pointer only in passing. */
 static const uint8_t ranks[] = {
-    [MT_LINK_VARIABLE] = 5,     [MT_LINK_THREAD_LOCAL] = 4, [MT_LINK_MAPPING] = 4,
+    [MT_LINK_VARIABLE] = 6,     [MT_LINK_THREAD_LOCAL] = 4, [MT_LINK_MAPPING] = 4,
     [MT_LINK_KERNEL] = 3,       [MT_LINK_OTHER_MEMORY] = 3, [MT_LINK_STACK] = 2,
     [MT_LINK_UNKNOWN_HEAP] = 1,
 };
@@ -76,10 +76,13 @@ static uint16_t intern_variable(MtPaths *paths, const MtHolderStep *step, uint32
 uint16_t mt_paths_from_root(MtPaths *paths, MtRoot root, const MtArrival *arrival)
 {
     bool is_variable = root.link == MT_LINK_VARIABLE;
+    unsigned rank = ranks[root.link];
+    if (is_variable && arrival->doubt)
+        rank = arrival->doubt == MT_DOUBT_SOME ? rank - 1 : ranks[MT_LINK_UNKNOWN_HEAP];
     const MtHolderStep step = { .link = root.link,
                                 .site = arrival->site,
                                 .place = is_variable ? arrival->place : root.id,
-                                .merit = (uint8_t)(ranks[root.link] * DISTANCES + DISTANCES - 1) };
+                                .merit = (uint8_t)(rank * DISTANCES + DISTANCES - 1) };
     if (!is_better(paths, &step, arrival->step))
         return arrival->step;
     return or_else_stay(is_variable ? intern_variable(paths, &step, root.id, arrival->urgency)

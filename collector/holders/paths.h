@@ -23,12 +23,17 @@ typedef struct {
     MT_ARRAY(MtHolderStep) steps;
 } MtPaths;
 
+/* Whether a word may be only a number, or an address that libc has left behind. A doubtful one
+ * gives a block its path only if no surer one does. */
+typedef enum { MT_DOUBT_NONE, MT_DOUBT_SOME, MT_DOUBT_MUCH } MtDoubt;
+
 /* A pointer to a block. */
 typedef struct {
     uint32_t site;
     uint16_t step; /* That the block has so far, or 0. */
     MtUrgency urgency;
     bool is_like_holder;
+    MtDoubt doubt;   /* Of a variable. */
     uintptr_t place; /* Its address in a root, or its offset in a block plus one. */
 } MtArrival;
 

@@ -1,6 +1,7 @@
 #include "collector/scan/words.h"
 
 enum { TAG_BITS = 16, MIN_ALIGNMENT = 4, SETTLED_BITS = 4, ZERO_RUN_BYTES = 8 * sizeof(size_t) };
+enum { LIKELY_MEMBER_BYTES = 256 };
 
 typedef struct {
     MtGraph *graph;
@@ -41,14 +42,28 @@ static MtSetting find_setting(const Piece *piece, size_t offset)
                : setting;
 }
 
+/* On 32 bits, some constant always points into a large heap. */
+static MtDoubt doubt_root(const Piece *piece, const MtEntry *entry, uintptr_t word)
+{
+    uintptr_t offset = word - entry->block.address;
+    if (word % MIN_ALIGNMENT || offset > LIKELY_MEMBER_BYTES)
+        return MT_DOUBT_MUCH;
+    return piece->kind == MT_ROOT_ALLOCATOR_TRACES ||
+                   (offset && piece->graph->word_bytes == sizeof(uint32_t))
+               ? MT_DOUBT_SOME
+               : MT_DOUBT_NONE;
+}
+
 /* `address` is where the pointer lies, or 0. */
-static void add_label(const Piece *piece, const MtEntry *entry, bool is_suspect, uintptr_t address)
+static void add_label(const Piece *piece, const MtEntry *entry, uintptr_t word, bool is_suspect,
+                      uintptr_t address)
 {
     MtLabeller *labeller = &piece->graph->labeller;
     const MtHolder *holder = &labeller->holder;
     bool is_stale;
     if (piece->is_root)
-        is_stale = mt_labeller_add_from_root(labeller, entry, address);
+        is_stale =
+            mt_labeller_add_from_root(labeller, entry, address, doubt_root(piece, entry, word));
     else if (is_suspect)
         is_stale = mt_labeller_add_doubtful(labeller, entry, holder->label);
     else
@@ -78,7 +93,7 @@ static void add_pointer(const Piece *piece, const MtEntry *entry, uintptr_t word
         mt_chance_note_offset(&graph->chance, &entry->block, word);
     }
     if (graph->labeller.is_on)
-        add_label(piece, entry, is_suspect, address);
+        add_label(piece, entry, word, is_suspect, address);
     if (graph->spread.cycles && entry->block.address != graph->reading)
         mt_cycles_add_pointer(graph->spread.cycles, piece->source, &entry->block,
                               graph->spread.open >> mt_entry_state(entry) & 1);

@@ -70,16 +70,24 @@ static bool merge_sums(const MtProcess *sum, const MtProcess *process, const MtT
     return is_whole;
 }
 
+static bool has_example(const MtHolders *holders, uint32_t site)
+{
+    for (uint32_t i = 0; holders->examples.items && i < holders->examples.count; i++) {
+        if (holders->examples.items[i].site == site)
+            return true;
+    }
+    return false;
+}
+
 static void merge_examples(const MtProcess *sum, const MtProcess *process, MtHolders *total)
 {
     const MtHolders *holders = &process->scans.finished.holders;
     for (uint32_t i = 0; i < holders->examples.count; i++) {
         MtHolderExample example = holders->examples.items[i];
         example.site = site_in_sum(sum, process, example.site);
-        bool is_new = example.site != MT_NO_SITE;
-        for (uint32_t j = 0; is_new && j < total->examples.count; j++)
-            is_new = total->examples.items[j].site != example.site;
-        MtHolderExample *added = is_new ? mt_array_push(&total->examples) : NULL;
+        MtHolderExample *added = example.site != MT_NO_SITE && !has_example(total, example.site)
+                                     ? mt_array_push(&total->examples)
+                                     : NULL;
         if (added)
             *added = example;
     }

@@ -257,6 +257,20 @@ static void test_broker(bool copies)
     mt_scan_result_clear(&result);
 }
 
+/* On 32 bits, some constant always points into a large heap. */
+static void test_odd_pointer_takes_no_block(void)
+{
+    add_block(place_of(0, 0), QUEUED, (uintptr_t[4]){ place_of(0, 1) }, 4 * WORD_BYTES);
+    add_block(place_of(0, 1), PAYLOAD, (uintptr_t[4]){ 0 }, 4 * WORD_BYTES);
+    const uintptr_t variables[] = { place_of(0, 1) + 3, 0, place_of(0, 0) };
+    MtScanResult result = { .id = 0 };
+    scan_heap(&(Roots){ .variables = variables, .variable_count = 3 }, false, &result,
+              &(size_t){ 0 });
+    const MtHolderStep *steps = result.holders.steps.items;
+    CHECK(result.holders.steps.count == 2 && steps[1].site == PAYLOAD && steps[1].parent == 1);
+    mt_scan_result_clear(&result);
+}
+
 static void test_pins(void)
 {
     static const struct {
@@ -289,6 +303,7 @@ int main(void)
     RUN("holders/little-memory", test_little_memory(3));
     RUN("holders/broker", test_broker(false));
     RUN("holders/broker-on-a-copy", test_broker(true));
+    RUN("holders/odd-pointer", test_odd_pointer_takes_no_block());
     RUN("holders/pins", test_pins());
     return tap_finish();
 }
