@@ -47,7 +47,7 @@ def test_paths_referrers_cycles_and_pins(target, keeper):
         assert why(capture, "pin")["pinned_bytes"] > 190 * 15000
 
 
-@pytest.mark.on("native glibc")
+@pytest.mark.on("native glibc x86_64")
 def test_retained_bytes_and_names_in_a_pack(target, keeper, tmp_path):
     capture = target.trace([keeper], {"MEMTRACE_PREVIEW": "1"}).check().capture
     assert memview("pack", "-o", tmp_path / "pack", capture.path).returncode == 0
@@ -65,14 +65,14 @@ def test_retained_bytes_and_names_in_a_pack(target, keeper, tmp_path):
     assert capture.under("publish", "retained") == capture.under("publish", "live")
 
 
-@pytest.mark.on("native glibc")
+@pytest.mark.on("native glibc x86_64")
 def test_without_dwarf_a_root_is_named_by_its_symbol(target):
     capture = target.trace([target.compile("keeper.cpp", "-g0", name="bare")]).check().capture
     root = why(capture, "enqueue*")["holders"]["paths"][0]["steps"][0]
     assert root["text"].startswith("broker+0x") and root["file"] is None
 
 
-@pytest.mark.on("native glibc")
+@pytest.mark.on("native glibc x86_64")
 def test_a_snapshot_has_them(target, desktop, keeper):
     running = Running(target, desktop, [keeper, "wait"])
     running.control("scan")
@@ -81,7 +81,7 @@ def test_a_snapshot_has_them(target, desktop, keeper):
     assert shares(target.capture("dump"), "publish") == {QUEUE: 80, RETAINED: 20}
 
 
-@pytest.mark.on("native glibc")
+@pytest.mark.on("native glibc x86_64")
 def test_merged_processes_add_them_up(target, desktop, keeper):
     script = f"for i in $(seq 36); do {keeper}; done; echo ready; exec sleep 600"
     running = Running(target, desktop, ["sh", "-c", script])
