@@ -149,6 +149,7 @@ _Static_assert(sizeof(MtMessage) == 32 && offsetof(MtRing, slots) == 36 << 10,
  * one to it and wake the futex. */
 typedef struct {
     _Atomic uint32_t rings;
+    _Atomic uint32_t heartbeat; /* Counts up while the collector computes. */
 } MtDoorbell;
 
 /* A ticket before which writers may claim, with its lowest bits replaced by how many times the ring

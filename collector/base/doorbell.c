@@ -7,9 +7,11 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1 };
+enum { HEARTBEAT_US = 50000 };
 
 static MtDoorbell *doorbell;
 static int shared_fd = -1;
@@ -69,6 +71,20 @@ int mt_doorbell_install(void)
     page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
     take_over_signals();
     return 0;
+}
+
+static void beat(int signal_number)
+{
+    (void)signal_number;
+    atomic_fetch_add(&doorbell->heartbeat, 1);
+}
+
+void mt_doorbell_show_work(bool is_on)
+{
+    /* This timer runs only in user mode, so it never wakes the collector or cuts a call short. */
+    const struct timeval period = { .tv_usec = is_on ? HEARTBEAT_US : 0 };
+    sigaction(SIGVTALRM, &(struct sigaction){ .sa_handler = beat, .sa_flags = SA_RESTART }, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){ period, period }, NULL);
 }
 
 int mt_doorbell_fd(void)

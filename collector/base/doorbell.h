@@ -11,6 +11,9 @@ enum { MT_CLASSIC_SIGNALS = 32 }; /* Those below the real-time ones. */
 /* Also takes over the process's signals. Returns 0 or a negative errno. */
 int mt_doorbell_install(void);
 
+/* While this is on, traced processes can tell a busy collector from one that is stopped or dead. */
+void mt_doorbell_show_work(bool is_on);
+
 /* To pass to traced processes. */
 int mt_doorbell_fd(void);
 

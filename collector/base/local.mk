@@ -22,4 +22,6 @@ libcollector_a_SOURCES += \
 	collector/base/sockets.c \
 	collector/base/sockets.h \
 	collector/base/state-folder.c \
-	collector/base/state-folder.h
+	collector/base/state-folder.h \
+	collector/base/watermark-boost.c \
+	collector/base/watermark-boost.h

@@ -2,6 +2,7 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/doorbell.h"
+#include "collector/base/watermark-boost.h"
 #include "collector/ingest/death.h"
 #include "collector/stream/merge-exited.h"
 
@@ -131,6 +132,7 @@ static bool work(Loop *loop, bool was_polling)
     if (tends) {
         mt_meter_tend(&loop->collector->meter);
         mt_own_room_tend(&loop->collector->own_room, &loop->collector->meter.cgroups);
+        mt_watermark_boost_tend(loop->collector->own_room.device_room_bytes);
         mt_registry_tend(&loop->collector->registry);
         mt_sources_tend(&loop->collector->stream.sources);
         mt_snapshots_tend(&loop->collector->snapshots, mt_viewers_count(&loop->collector->viewers));
@@ -211,7 +213,10 @@ void mt_loop_run(MtCollector *collector, MtCommand *command)
 {
     Loop loop = { .collector = collector, .command = command };
     collector->scanner = (MtScanner){ &collector->model, work_during_scan, &loop };
+    mt_doorbell_show_work(true);
     run(&loop);
     finish(&loop);
+    mt_doorbell_show_work(false);
+    mt_watermark_boost_restore();
     collector->scanner = (MtScanner){ .model = &collector->model };
 }

@@ -65,7 +65,7 @@ static void find_groups(MtOwnRoom *room, MtCgroups *groups)
 void mt_own_room_tend(MtOwnRoom *room, MtCgroups *groups)
 {
     uint64_t most_bytes = mt_meminfo_installed_bytes();
-    uint64_t room_bytes = mt_meminfo_room_bytes();
+    uint64_t room_bytes = room->device_room_bytes = mt_meminfo_room_bytes();
     uint64_t spare_bytes =
         room_bytes ? mt_own_room_spare_bytes(room_bytes, mt_budget_used()) : UINT64_MAX;
     find_groups(room, groups);

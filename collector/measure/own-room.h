@@ -9,6 +9,7 @@ typedef struct {
     uint64_t asked_bytes; /* MEMTRACE_MEMORY, or 0. */
     MtLimits groups;
     uint64_t groups_due_ms;
+    uint64_t device_room_bytes; /* At the last look, or 0. */
 } MtOwnRoom;
 
 /* Sets the budget's limit, and what can be spared. Call it several times a second. */

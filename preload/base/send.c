@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-/* The longest that a dead or stopped collector holds the program up, once. */
-enum { MAX_WAIT_MS = 1000 };
+/* The longest that a dead or stopped collector holds the program up, once. One that is computing
+ * gets several such waits. */
+enum { MAX_WAIT_MS = 1000, MAX_WAITS = 5 };
 
 MtChannel mt_channel;
 
@@ -33,8 +34,13 @@ static bool wait_for_room(MtRing *ring)
     if (mt_grant_covers(room, atomic_load(&ring->head)))
         return true;
     mt_send_ring_doorbell();
-    if (mt_futex_wait(&ring->wakings, wakings, mt_settings.never_waits ? 0 : MAX_WAIT_MS))
-        return true;
+    for (unsigned waits = 0; waits < MAX_WAITS; waits++) {
+        uint32_t heartbeat = atomic_load(&mt_channel.doorbell->heartbeat);
+        if (mt_futex_wait(&ring->wakings, wakings, mt_settings.never_waits ? 0 : MAX_WAIT_MS))
+            return true;
+        if (atomic_load(&mt_channel.doorbell->heartbeat) == heartbeat)
+            break;
+    }
     atomic_store(&ring->stalled, 1);
     return false;
 }

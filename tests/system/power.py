@@ -71,12 +71,16 @@ def check_oom_then_reboot(arch: str, folder: Path) -> None:
         rate=$(awk '/MemFree/ { print int($2 / 100) }' /proc/meminfo)
         LD_PRELOAD=/app/libmemtrace.so ./hoarder /run/pid $rate
         until [ -e /data/memtrace/*death* ]; do sleep 2; done
+        echo "boost $(cat /proc/sys/vm/watermark_boost_factor)"
         sleep 1; echo killed""", "killed")
+    assert "boost 0" in (folder / "log").read_text()
     log = board.run_until(START + """
         ./memtraced dump -o /dev/null
         until [ -e /data/memtrace/0002-*.memtrace ]; do sleep 0.2; done
-        ./memtraced status; ./memtraced dump --base64 /data/memtrace/0001-*-death-*""",
-                          "@memtrace end")
+        ./memtraced status; ./memtraced dump --base64 /data/memtrace/0001-*-death-*
+        killall memtraced; while pidof memtraced >/dev/null; do sleep 0.2; done
+        echo boost $(cat /proc/sys/vm/watermark_boost_factor) in the end""", "in the end")
+    assert "boost 15000" in log
     assert re.search(r"0001-\d+-low-hoarder", log), log
     capture = Capture(folder / "log", board.symbols)
     daemon = capture.process(origin="fork")

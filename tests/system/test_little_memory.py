@@ -1,7 +1,10 @@
 """A collector that is short of memory or was held up, and what a scan can still tell."""
 
+import mmap
 import re
 import signal
+import time
+from pathlib import Path
 
 import pytest
 
@@ -52,6 +55,34 @@ def test_it_recovers_from_a_stall_and_calls_no_freed_block_leaked(target):
     leaks = leaks_by_function(capture)
     assert leaks.keys() <= {"lose_each", "lose_list"}
     assert leaks["lose_each"] > 10_000 * NODE_BYTES
+
+
+def map_heartbeat(collector):
+    """The second word of the doorbell, which is the collector's only shared file of two words."""
+    path = next(path for path in Path(f"/proc/{collector}/fd").iterdir()
+                if "memfd" in str(path.readlink()) and path.stat().st_size == 8)
+    with path.open("r+b") as file:
+        return memoryview(mmap.mmap(file.fileno(), 8))[4:].cast("I")
+
+
+def test_a_program_waits_longer_for_a_collector_that_is_computing(target):
+    env = {"MEMTRACE_OUTPUT": target.folder / "out"}
+    crowd = target.start_traced([target.compile("leaks/crowd.c"), 1_000_000, "stall"], env)
+    crowd.expect("ready")
+    collector = target.collector_pid(env)
+    heartbeat = map_heartbeat(collector)
+    # No real step takes long enough, so the test beats in the collector's place.
+    target.kill(collector, signal.SIGSTOP)
+    crowd.kill(signal.SIGUSR1)
+    for _ in range(40):
+        heartbeat[0] += 1
+        time.sleep(0.05)
+    beats = heartbeat[0]
+    target.kill(collector, signal.SIGCONT)
+    crowd.expect("done")
+    crowd.kill(signal.SIGUSR1)
+    assert crowd.wait().check().capture.process()["lost_events"] == 0
+    assert heartbeat[0] > beats
 
 
 def test_the_budget_follows_the_limit_of_address_space(target):
