@@ -14,7 +14,7 @@ enum {
     MIN_REST_MS = 100, /* Between scans of one process, whoever asks. */
     NOTABLE_GAIN_BYTES = 1 << 20,
     LAST_ROOM_BYTES = 1 << 20,
-    REST_PER_PAUSE = 20,
+    REST_PER_PAUSE = 10,
 };
 
 void mt_scan_on_request(const MtScanner *scanner, uint32_t serial)
@@ -37,11 +37,13 @@ static bool would_be_abandoned(const MtProcess *process)
 
 void mt_scan_for_low_memory(const MtScanner *scanner, MtProcess *process)
 {
-    /* With its last megabyte, a device has better things to do than repeat a scan. */
+    /* With its last megabyte, a device has better things to do than repeat a scan, unless that
+     * scan has seen too little of the heap to explain a death. */
+    bool is_stale = process->heap_bytes / 3 * 2 > process->scans.finished.heap_bytes;
     uint64_t room = mt_limits_room_for_collector(&process->limits, mt_meminfo_room_bytes());
     if (!(process->identity.flags & MT_JOIN_NO_SCANS) && mt_procfs_rss_bytes(process->pid) &&
         !would_be_abandoned(process) &&
-        (!room || room > LAST_ROOM_BYTES || !process->scans.finished.id))
+        (!room || room > LAST_ROOM_BYTES >> is_stale || !process->scans.finished.id))
         mt_scan(scanner, process, MT_CAUSE_LOW_MEMORY);
 }
 
