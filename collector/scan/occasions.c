@@ -43,7 +43,7 @@ void mt_scan_for_low_memory(const MtScanner *scanner, MtProcess *process)
     uint64_t room = mt_limits_room_for_collector(&process->limits, mt_meminfo_room_bytes());
     if (!(process->identity.flags & MT_JOIN_NO_SCANS) && mt_procfs_rss_bytes(process->pid) &&
         !would_be_abandoned(process) &&
-        (!room || room > LAST_ROOM_BYTES >> is_stale || !process->scans.finished.id))
+        (!room || room > (uint64_t)LAST_ROOM_BYTES >> is_stale || !process->scans.finished.id))
         mt_scan(scanner, process, MT_CAUSE_LOW_MEMORY);
 }
 
