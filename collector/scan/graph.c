@@ -113,7 +113,7 @@ void mt_graph_note_stale(MtGraph *graph, const MtEntry *entry)
         graph->stale[graph->stale_count - 1] = entry->block.address;
 }
 
-/* Labels must never be why a scan is abandoned. So they are given up as soon as the scan looks like
+/* Labels should not be why a scan is abandoned. So they are given up as soon as the scan looks like
  * taking more than three quarters of its time. */
 static bool has_time_for_labels(const MtGraph *graph)
 {
