@@ -206,6 +206,7 @@ static __attribute__((noinline)) void decide(MtLabeller *labeller, const MtEntry
     uint16_t old = (uint16_t)out->labels;
     MtArrival arrival = describe_arrival(labeller, entry, old);
     arrival.place = place;
+    arrival.doubt = out->site & 2 ? MT_DOUBT_MUCH : MT_DOUBT_NONE;
     arrival.is_like_holder = entry->block.size == holder->size &&
                              have_one_allocator(labeller, holder->site, arrival.site);
     uint16_t step =
@@ -217,14 +218,16 @@ static __attribute__((noinline)) void decide(MtLabeller *labeller, const MtEntry
                                               arrival.site, arrival.urgency);
 }
 
-bool mt_labeller_add_from_block(MtLabeller *labeller, const MtEntry *entry, uintptr_t place)
+bool mt_labeller_add_from_block(MtLabeller *labeller, const MtEntry *entry, uintptr_t place,
+                                bool is_unaligned)
 {
     const MtHolder *holder = &labeller->holder;
     if (!holder->label || entry->block.address == holder->address || !goes_on(labeller))
         return false;
     uint16_t note = mt_block_note(&labeller->notes, entry);
     uint32_t labels = (uint32_t)holder->label << 16 | (note & (MT_LABEL_STALE - 1));
-    uint32_t site = mt_birth_site(entry->block.birth) * 2 + (entry->block.size == holder->size);
+    uint32_t site = mt_birth_site(entry->block.birth) * 4 + is_unaligned * 2U +
+                    (entry->block.size == holder->size);
     MtPrecedent *precedent = &labeller->precedents[mt_index_mix(labels, site) % MT_PRECEDENTS];
     if (precedent->labels != labels || precedent->site != site ||
         precedent->holder_site != holder->site) {

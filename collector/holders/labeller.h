@@ -19,7 +19,7 @@ enum { MT_LABEL_PAIR = 1 << 14, MT_LABEL_STALE = 1 << 15 };
 /* What an earlier pointer of the same kind has led to. */
 typedef struct {
     uint32_t holder_site;
-    uint32_t site;   /* Twice that, plus one if the block has its holder's size. */
+    uint32_t site;   /* Then bits for a doubt, and for having the holder's size. */
     uint32_t labels; /* The holder's, and the one that the block had. */
     uint16_t label;
     uint16_t referrer;
@@ -73,7 +73,8 @@ bool mt_labeller_add_from_root(MtLabeller *labeller, const MtEntry *entry, uintp
                                MtDoubt doubt);
 
 /* `place` is the pointer's offset plus one, or 0 if that is not known. */
-bool mt_labeller_add_from_block(MtLabeller *labeller, const MtEntry *entry, uintptr_t place);
+bool mt_labeller_add_from_block(MtLabeller *labeller, const MtEntry *entry, uintptr_t place,
+                                bool is_unaligned);
 
 /* For a word that was believed to be a pointer only in the end, and is not read again. Its holder
  * had this label, or 0. */

@@ -141,9 +141,12 @@ uint16_t mt_paths_from_step(MtPaths *paths, uint16_t holder, const MtArrival *ar
         return or_else_stay(0, arrival);
     MtHolderStep step =
         step_after(paths, parent, structure ? MT_LINK_LINKED : MT_LINK_DIRECT, arrival->site);
+    if (arrival->doubt)
+        step.merit = (uint8_t)(ranks[MT_LINK_UNKNOWN_HEAP] * DISTANCES + step.merit % DISTANCES);
     if (!is_better(paths, &step, arrival->step))
         return arrival->step;
     step.place = structure ? 0 : arrival->place;
-    uint16_t number = intern(paths, &step, parent, arrival->urgency);
+    uint16_t number =
+        intern(paths, &step, parent | (uint32_t)arrival->doubt << 16, arrival->urgency);
     return or_else_stay(number || arrival->step ? number : pass_over(paths, holder), arrival);
 }

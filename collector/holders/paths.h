@@ -33,7 +33,7 @@ typedef struct {
     uint16_t step; /* That the block has so far, or 0. */
     MtUrgency urgency;
     bool is_like_holder;
-    MtDoubt doubt;   /* Of a variable. */
+    MtDoubt doubt;
     uintptr_t place; /* Its address in a root, or its offset in a block plus one. */
 } MtArrival;
 

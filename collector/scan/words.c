@@ -67,8 +67,8 @@ static void add_label(const Piece *piece, const MtEntry *entry, uintptr_t word, 
     else if (is_suspect)
         is_stale = mt_labeller_add_doubtful(labeller, entry, holder->label);
     else
-        is_stale = mt_labeller_add_from_block(labeller, entry,
-                                              address ? address - holder->address + 1 : 0);
+        is_stale = mt_labeller_add_from_block(
+            labeller, entry, address ? address - holder->address + 1 : 0, word % MIN_ALIGNMENT);
     if (is_stale)
         mt_graph_note_stale(piece->graph, entry);
 }
