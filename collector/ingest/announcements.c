@@ -97,11 +97,11 @@ static bool bind_writer(MtWriterState *writer, int entry)
     return writer->is_known;
 }
 
-static bool add_thread(MtProcess *process, const MtMessage *message)
+static bool try_to_add_thread(MtProcess *process, const MtMessage *message)
 {
     MtRunning *running = process->running;
     uint32_t count = message->thread + 1U;
-    if (!message->thread || !mt_array_reserve(&running->writers, count))
+    if (!mt_array_reserve(&running->writers, count))
         return false;
     if (count > running->writers.count)
         running->writers.count = count;
@@ -109,6 +109,18 @@ static bool add_thread(MtProcess *process, const MtMessage *message)
     if (writer->is_known)
         mt_threads_end(&process->threads, writer->entry);
     return bind_writer(writer, mt_threads_start(&process->threads, message->extra, message->text));
+}
+
+/* Every event of a thread that is not known would be lost. */
+static bool add_thread(MtProcess *process, const MtMessage *message)
+{
+    if (!message->thread)
+        return false;
+    while (!try_to_add_thread(process, message)) {
+        if (!mt_cap_force_room(process->model))
+            return false;
+    }
+    return true;
 }
 
 static void answer_mapping(const MtProcess *process, const MtMessage *message)

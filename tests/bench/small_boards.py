@@ -14,7 +14,7 @@ from power import MEMORY_MIB, START, SmallBoard
 ROUNDS = 400_000
 INSTRUCTION_NS = 4
 BLOCKS_PER_SECOND = 8000
-AT_ONCE = 5  # The boards are mostly asleep.
+AT_ONCE = 6  # The boards are mostly asleep.
 
 
 def count_instructions(arch: str) -> list[int]:

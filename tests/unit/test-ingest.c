@@ -164,6 +164,26 @@ static void test_loses_no_event_at_the_limit(void)
     mt_model_clear(&models[0]);
 }
 
+static void test_admits_a_thread_at_the_limit(void)
+{
+    enum { BLOCKS = 2000, NEW_THREAD = 20 };
+    MtProcess *process = start(&models[0], &rings[0], 0);
+    for (uint32_t i = 0; i < BLOCKS; i++)
+        post_block(process, 0, i);
+    mt_apply_ring(process);
+    mt_budget_set_limit(mt_budget_used());
+    post(process, (MtMessage){ .type = MT_MESSAGE_THREAD, .thread = NEW_THREAD, .extra = 99 });
+    post(process, (MtMessage){ .type = MT_MESSAGE_ALLOCATE,
+                               .thread = NEW_THREAD,
+                               .node = MT_FIRST_NODE,
+                               .address = 0x8000,
+                               .size = 40 });
+    mt_apply_ring(process);
+    mt_budget_set_limit(SIZE_MAX);
+    CHECK(!process->lost_events && process->threads.count == THREADS + 1);
+    mt_model_clear(&models[0]);
+}
+
 static void test_spares_less_as_the_device_fills(void)
 {
     CHECK(mt_own_room_spare_bytes(17 * MIB, 4 * MIB) == 10 * MIB);
@@ -178,6 +198,7 @@ int main(void)
     RUN("plain/past-49-days", test_short_way_changes_nothing(2, (1ULL << 32) - 20000));
     RUN("cap/gives-back", test_gives_memory_back_from_the_largest());
     RUN("cap/loses-nothing", test_loses_no_event_at_the_limit());
+    RUN("cap/admits-a-thread", test_admits_a_thread_at_the_limit());
     RUN("room/spare", test_spares_less_as_the_device_fills());
     return tap_finish();
 }
