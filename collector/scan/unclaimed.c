@@ -12,14 +12,19 @@ typedef struct {
     bool has_failed;
 } Claims;
 
+static void claim_exactly(Claims *claims, uint64_t start, uint64_t end)
+{
+    MtRange *range = mt_array_push(&claims->claimed);
+    if (range)
+        *range = (MtRange){ start, end };
+    claims->has_failed |= !range;
+}
+
 /* In whole pages. */
 static void claim(Claims *claims, uint64_t start, uint64_t end)
 {
     uint64_t mask = claims->roots->access->page_bytes - 1;
-    MtRange *range = mt_array_push(&claims->claimed);
-    if (range)
-        *range = (MtRange){ start & ~mask, (end + mask) & ~mask };
-    claims->has_failed |= !range;
+    claim_exactly(claims, start & ~mask, (end + mask) & ~mask);
 }
 
 static uintptr_t word_at(const MtRoots *roots, uintptr_t address, unsigned index)
@@ -122,8 +127,14 @@ static void claim_all(Claims *claims)
     const MtLandmarks *landmarks = &roots->access->landmarks;
     for (uint32_t i = 0; i < landmarks->own_count && i < MT_MAX_OWN_RANGES; i++)
         claim(claims, landmarks->own[i].start, landmarks->own[i].end);
-    for (uint32_t i = 0; i < roots->layout->segments.count; i++)
-        claim(claims, roots->layout->segments.items[i].start, roots->layout->segments.items[i].end);
+    /* musl puts blocks in the rest of a segment's first and last pages. */
+    for (uint32_t i = 0; i < roots->layout->segments.count; i++) {
+        const MtDataSegment *segment = &roots->layout->segments.items[i];
+        if (roots->lacks_blocks)
+            claim_exactly(claims, segment->start, segment->end);
+        else
+            claim(claims, segment->start, segment->end);
+    }
     const MtRanges *mappings = &roots->process->running->mappings;
     for (uint32_t i = 0; i < mappings->count; i++)
         claim(claims, mappings->items[i].address,
