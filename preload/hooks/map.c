@@ -33,8 +33,8 @@ MT_INLINE void *finish(MtCall *call, void *address, size_t size)
 
 /* The offset has 32 or 64 bits, depending on the libc, and a 32-bit ABI may put a word of padding
  * before the long kind. So all the words that it can take are passed on as they are. */
-static void *map(__typeof__(mt_next.mmap) const *next, const void *caller, void *hint, size_t size,
-                 int access, int flags, int fd, const MT_ARCH_SYSCALL_WORD *offset)
+MT_INLINE void *map(__typeof__(mt_next.mmap) const *next, const void *caller, void *hint,
+                    size_t size, int access, int flags, int fd, const MT_ARCH_SYSCALL_WORD *offset)
 {
     MtCall call;
     bool is_recording = enter(&call, caller);

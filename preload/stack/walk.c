@@ -254,6 +254,13 @@ uint32_t mt_walk(MtThread *thread, MtRegisters *registers)
         thread->unloads = unloads;
     }
     uint16_t *slot;
-    uint32_t node = mt_stack_cache_find(&thread->cache, registers, &slot);
-    return MT_LIKELY(node) ? node : walk_and_remember(thread, registers, slot);
+    {
+        /* A variable whose address is still in use would keep this frame on the stack. */
+        uint16_t *found;
+        uint32_t node = mt_stack_cache_find(&thread->cache, registers, &found);
+        if (MT_LIKELY(node))
+            return node;
+        slot = found;
+    }
+    return walk_and_remember(thread, registers, slot);
 }
