@@ -65,8 +65,9 @@ enum {
     MT_JOIN_MALLOC_IS_NOT_OURS = 1 << 0,
     MT_JOIN_NO_SYSCALLS = 1 << 1, /* It cannot ring the doorbell. */
     MT_JOIN_ALLOWS_PREVIEWS = 1 << 2,
-    MT_JOIN_NO_SCANS = 1 << 3, /* But for those that a user asks for. */
-    MT_JOIN_LATE = 1 << 4,     /* It has been running, under a collector that is gone. */
+    MT_JOIN_NO_SCANS = 1 << 3,    /* But for those that a user asks for. */
+    MT_JOIN_LATE = 1 << 4,        /* It has been running, under a collector that is gone. */
+    MT_JOIN_NEVER_WAITS = 1 << 5, /* It drops what finds no room in the ring. */
 };
 
 enum { MT_MAX_SAMPLE_BYTES = 1 << 28 };

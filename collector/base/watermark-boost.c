@@ -1,6 +1,7 @@
 #include "collector/base/watermark-boost.h"
 
 #include "collector/base/autoclose.h"
+#include "collector/base/notices.h"
 #include "collector/base/procfs.h"
 
 #include <fcntl.h>
@@ -28,6 +29,10 @@ void mt_watermark_boost_tend(uint64_t room_bytes)
     if (!mt_read_text_file(PATH, earlier, sizeof earlier) || !strcmp(earlier, OFF) ||
         !set_factor(OFF))
         *earlier = '\0';
+    else
+        mt_notice("memory is short, so vm.watermark_boost_factor is 0, not %.*s, until the "
+                  "collector exits",
+                  (int)strcspn(earlier, "\n"), earlier);
 }
 
 void mt_watermark_boost_restore(void)

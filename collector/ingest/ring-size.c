@@ -17,10 +17,15 @@ static size_t slot_bytes(unsigned halvings)
     return (MT_RING_SLOTS >> halvings) * sizeof(MtMessage);
 }
 
+/* Such a process does not wait for room, not even for the moment that resizing takes. */
+static bool needs_whole_ring(uint32_t join_flags)
+{
+    return join_flags & (MT_JOIN_NO_SYSCALLS | MT_JOIN_NEVER_WAITS);
+}
+
 unsigned mt_ring_size_at_start(const MtGreeting *greeting)
 {
-    /* Such a process cannot wait for room, not even for the moment that resizing takes. */
-    return greeting->flags & MT_JOIN_NO_SYSCALLS ? 0 : FIRST_HALVINGS;
+    return needs_whole_ring(greeting->flags) ? 0 : FIRST_HALVINGS;
 }
 
 size_t mt_ring_size_usable_bytes(unsigned halvings)
@@ -95,7 +100,8 @@ void mt_ring_size_adapt(MtProcess *process)
 {
     MtRunning *running = process->running;
     MtRingUse *use = &running->ring_use;
-    if (running->lock_fd < 0 || running->rings_no_doorbell || running->exit.has_begun)
+    if (running->lock_fd < 0 || needs_whole_ring(process->identity.flags) ||
+        running->exit.has_begun)
         return;
     unsigned halvings = grown_halvings(running);
     if (halvings == running->reader.halvings) {

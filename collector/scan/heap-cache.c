@@ -15,6 +15,12 @@ static size_t bytes_for(uint32_t line_count)
     return line_count * (LINE_BYTES + sizeof(uintptr_t));
 }
 
+void mt_heap_cache_forget(MtHeapCache *cache)
+{
+    for (uint32_t i = 0; cache->numbers && i < cache->line_count; i++)
+        cache->numbers[i] = 0;
+}
+
 void mt_heap_cache_clear(MtHeapCache *cache)
 {
     mt_budget_give_back(cache->lines, bytes_for(cache->line_count));

@@ -20,6 +20,9 @@ typedef struct {
 bool mt_heap_cache_start(MtHeapCache *cache);
 void mt_heap_cache_clear(MtHeapCache *cache);
 
+/* For when the program has run since. */
+void mt_heap_cache_forget(MtHeapCache *cache);
+
 /* Returns the bytes, which are valid until the next call. `spare` has room for them. What cannot be
  * read comes as zeros. `is_scattered` is false for a read that is part of a sweep. */
 const uint8_t *mt_heap_cache_read(MtHeapCache *cache, uintptr_t address, size_t size,

@@ -196,8 +196,13 @@ static bool follow_pointers(Scan *scan, bool threads_ran)
 {
     scan->graph.resume = threads_ran ? NULL : end_pause;
     scan->graph.resume_context = scan;
-    if (threads_ran && (!mt_graph_follow(&scan->graph) || !locate_blocks(scan)))
-        return false;
+    if (threads_ran) {
+        /* A new block can lie in a new mapping, or where something else was read before. */
+        if (!mt_graph_follow(&scan->graph) || !locate_blocks(scan) ||
+            !mt_layout_read_areas(&scan->layout, &scan->access))
+            return false;
+        mt_heap_cache_forget(&scan->graph.cache);
+    }
     scan->graph.needs_sweep |= threads_ran;
     return mt_classify_reached(&scan->graph);
 }

@@ -30,7 +30,13 @@ static size_t read_maps(MtMailbox *mailbox, size_t size, int *fd)
     do
         got = mt_syscall(SYS_read, *fd, mailbox->data, size);
     while (got == -EINTR);
-    return got > 0 ? (size_t)got : 0;
+    if (got > 0)
+        return (size_t)got;
+    /* The next request starts from the top. */
+    if (*fd >= 0)
+        mt_close(*fd);
+    *fd = -1;
+    return 0;
 }
 
 static bool await_request(MtMailbox *mailbox, uint32_t served)

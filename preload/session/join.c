@@ -57,6 +57,8 @@ const char *mt_join_describe_process(void)
     greeting.parent_pid = (uint32_t)mt_syscall(SYS_getppid);
     if (mt_settings.no_syscalls)
         greeting.flags |= MT_JOIN_NO_SYSCALLS;
+    if (mt_settings.never_waits)
+        greeting.flags |= MT_JOIN_NEVER_WAITS;
     if (mt_settings.allows_previews)
         greeting.flags |= MT_JOIN_ALLOWS_PREVIEWS;
     if (!mt_settings.scans_at_exit)

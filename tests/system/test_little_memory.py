@@ -85,6 +85,19 @@ def test_a_program_waits_longer_for_a_collector_that_is_computing(target):
     assert heartbeat[0] > beats
 
 
+def test_a_program_that_never_waits_has_the_whole_ring(target):
+    env = {"MEMTRACE_OUTPUT": target.folder / "out", "MEMTRACE_OVERFLOW": "drop"}
+    crowd = target.start_traced([target.compile("leaks/crowd.c"), 1000, "stall"], env)
+    crowd.expect("ready")
+    collector = target.collector_pid(env)
+    target.kill(collector, signal.SIGSTOP)
+    crowd.kill(signal.SIGUSR1)
+    crowd.expect("done")
+    target.kill(collector, signal.SIGCONT)
+    crowd.kill(signal.SIGUSR1)
+    assert crowd.wait().check().capture.process()["lost_events"] == 0
+
+
 def test_the_budget_follows_the_limit_of_address_space(target):
     limited = f"prlimit --as={24 << 20} {target.memtraced}"
     command = [target.compile("leaks/crowd.c"), 700_000]
