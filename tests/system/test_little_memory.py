@@ -98,6 +98,7 @@ def test_a_program_that_never_waits_has_the_whole_ring(target):
     assert crowd.wait().check().capture.process()["lost_events"] == 0
 
 
+@pytest.mark.unsanitized  # The sanitizers reserve terabytes of address space.
 def test_the_budget_follows_the_limit_of_address_space(target):
     limited = f"prlimit --as={24 << 20} {target.memtraced}"
     command = [target.compile("leaks/crowd.c"), 700_000]

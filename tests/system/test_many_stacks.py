@@ -27,12 +27,14 @@ def test_full_tree_keeps_inner_frames(target, nodes):
     assert CUT in capture.view("report")
 
 
+@pytest.mark.on("native", "board armhf")  # These two take minutes on the mipsel board.
 def test_full_collector_cuts_stacks_and_samples_blocks(target):
     capture = trace(target, {"MEMTRACE_MEMORY": "6M"}, "spread", 16, 400_000)
     assert capture.under("choose;grow_list", "live") == pytest.approx(400_000 * 64, rel=0.1)
     assert CUT in capture.view("report")
 
 
+@pytest.mark.on("native", "board armhf")
 def test_blocks_that_no_site_has_many_of_are_sampled(target):
     capture = trace(target, {"MEMTRACE_MEMORY": "6M"}, "spread", 13, 400_000)
     assert capture.under("grow_list", "live") == pytest.approx(400_000 * 64, rel=0.1)

@@ -128,6 +128,8 @@ static void test_size_stays_while_a_ticket_is_open(void)
 }
 
 static _Atomic uint64_t committed[WRITERS];
+static _Atomic unsigned resizings;
+static bool resizes;
 
 /* Each message names one of the next writer's that was committed before its own ticket was taken.
  */
@@ -142,12 +144,17 @@ static void *write_many(void *argument)
             sched_yield();
         commit(ticket, self, number, after);
         atomic_store(&committed[self], number);
+        /* On a busy machine some ticket could be open at every try. */
+        for (unsigned before = resizings; resizes && number % 10000 == 1 && resizings == before;)
+            sched_yield();
     }
     return NULL;
 }
 
-static void test_concurrent_writers_keep_their_order(bool resizes)
+static void test_concurrent_writers_keep_their_order(bool with_resizing)
 {
+    resizes = with_resizing;
+    resizings = 0;
     reset();
     for (size_t i = 0; i < WRITERS; i++)
         committed[i] = 0;
@@ -156,7 +163,6 @@ static void test_concurrent_writers_keep_their_order(bool resizes)
         CHECK(pthread_create(&threads[i], NULL, write_many, (void *)i) == 0);
     uint64_t seen[WRITERS] = { 0 };
     unsigned disorders = 0;
-    unsigned resizings = 0;
     for (unsigned total = 0, turn = 0; total < WRITERS * MESSAGES_EACH; sched_yield()) {
         bool is_closed = resizes && mt_ring_reader_close(&reader);
         mt_ring_reader_look(&reader);
@@ -173,7 +179,9 @@ static void test_concurrent_writers_keep_their_order(bool resizes)
     }
     for (size_t i = 0; i < WRITERS; i++)
         pthread_join(threads[i], NULL);
-    CHECK(disorders == 0 && reader.lost == 0 && resizes == (resizings > 0));
+    CHECK(disorders == 0);
+    CHECK(reader.lost == 0);
+    CHECK(resizes == (resizings > 0));
 }
 
 int main(void)

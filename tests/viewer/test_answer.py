@@ -60,14 +60,16 @@ def test_the_largest_cause_comes_first_whatever_its_kind(memview):
         ("growth", "app+0x2", 59_000), ("leak", "app+0x1", 100)]
 
 
-def test_every_output_has_the_same_order(memview):
+def test_every_output_has_the_same_order(memview, monkeypatch):
     order = ["app", "app+0x3", "app+0x2", "app+0x1"]
     assert numbered(memview("report", "file", capture=MIXED)) == order
     assert numbered(memview("report", "--full", "file", capture=MIXED))[:4] == order
-    assert numbered(memview("export", "--format=html", "file", capture=MIXED))[:4] == order
     for limits, guilty in (["--max-leaked=0", "--max-growth=0"], order[1:]), (
             ["--max-leaked=1M", "--max-growth=0"], ["app+0x2"]):
         assert numbered(memview("check", *limits, "file", capture=MIXED, status=1)) == guilty
+    # Fontconfig, which the page's pictures need, never frees its configuration.
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
+    assert numbered(memview("export", "--format=html", "file", capture=MIXED))[:4] == order
 
 
 @pytest.mark.parametrize("lost, expected", [
