@@ -128,8 +128,6 @@ static void test_size_stays_while_a_ticket_is_open(void)
 }
 
 static _Atomic uint64_t committed[WRITERS];
-static _Atomic unsigned resizings;
-static bool resizes;
 
 /* Each message names one of the next writer's that was committed before its own ticket was taken.
  */
@@ -144,17 +142,13 @@ static void *write_many(void *argument)
             sched_yield();
         commit(ticket, self, number, after);
         atomic_store(&committed[self], number);
-        /* On a busy machine some ticket could be open at every try. */
-        for (unsigned before = resizings; resizes && number % 10000 == 1 && resizings == before;)
-            sched_yield();
     }
     return NULL;
 }
 
-static void test_concurrent_writers_keep_their_order(bool with_resizing)
+/* With `resizings`, it resizes the ring as often as it can, and counts that there. */
+static void check_order_of_concurrent_writers(unsigned *resizings)
 {
-    resizes = with_resizing;
-    resizings = 0;
     reset();
     for (size_t i = 0; i < WRITERS; i++)
         committed[i] = 0;
@@ -164,7 +158,7 @@ static void test_concurrent_writers_keep_their_order(bool with_resizing)
     uint64_t seen[WRITERS] = { 0 };
     unsigned disorders = 0;
     for (unsigned total = 0, turn = 0; total < WRITERS * MESSAGES_EACH; sched_yield()) {
-        bool is_closed = resizes && mt_ring_reader_close(&reader);
+        bool is_closed = resizings && mt_ring_reader_close(&reader);
         mt_ring_reader_look(&reader);
         while (mt_ring_reader_read(&reader, &batch)) {
             FOR_EACH_MESSAGE (message) {
@@ -174,14 +168,21 @@ static void test_concurrent_writers_keep_their_order(bool with_resizing)
             }
         }
         if (is_closed)
-            resizings += mt_ring_reader_reopen(&reader, ++turn % (MT_RING_MAX_HALVINGS + 1));
+            *resizings += mt_ring_reader_reopen(&reader, ++turn % (MT_RING_MAX_HALVINGS + 1));
         mt_ring_reader_finish(&reader);
     }
     for (size_t i = 0; i < WRITERS; i++)
         pthread_join(threads[i], NULL);
-    CHECK(disorders == 0);
-    CHECK(reader.lost == 0);
-    CHECK(resizes == (resizings > 0));
+    CHECK(disorders == 0 && reader.lost == 0);
+}
+
+/* On a busy machine, some slot can be held at every try of a whole round. */
+static void test_resizing_keeps_the_order(void)
+{
+    unsigned resizings = 0;
+    for (unsigned round = 0; round < 50 && !resizings; round++)
+        check_order_of_concurrent_writers(&resizings);
+    CHECK(resizings > 0);
 }
 
 int main(void)
@@ -190,8 +191,8 @@ int main(void)
     RUN("ring/abandoned", test_abandoned_slot_is_used_again());
     RUN("ring/dead-writers", test_dead_writers_cannot_wedge_it());
     RUN("ring/overwritten", test_overwritten_head_counts_as_loss());
-    RUN("ring/concurrent", test_concurrent_writers_keep_their_order(false));
-    RUN("ring/resized-meanwhile", test_concurrent_writers_keep_their_order(true));
+    RUN("ring/concurrent", check_order_of_concurrent_writers(NULL));
+    RUN("ring/resized-meanwhile", test_resizing_keeps_the_order());
     RUN("ring/open-ticket", test_size_stays_while_a_ticket_is_open());
     return tap_finish();
 }
