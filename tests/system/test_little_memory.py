@@ -65,6 +65,7 @@ def map_heartbeat(collector):
         return memoryview(mmap.mmap(file.fileno(), 8))[4:].cast("I")
 
 
+@pytest.mark.unsanitized
 def test_a_program_waits_longer_for_a_collector_that_is_computing(target):
     env = {"MEMTRACE_OUTPUT": target.folder / "out"}
     crowd = target.start_traced([target.compile("leaks/crowd.c"), 1_000_000, "stall"], env)
