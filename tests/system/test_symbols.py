@@ -136,7 +136,12 @@ def test_llvm_agrees_at_every_address_in_a_capture(target):
         for number, module in enumerate(modules, 1):
             if module["symbols"] != "lines":
                 continue
-            chains = {at: chain for (owner, at), chain in names.items() if owner == number}
+            # The other names are those of variables that hold blocks.
+            headers = target.toolchain.tool("readelf", "-lW", module["file"])
+            start, size = (int(word, 16) for word in re.search(
+                r"LOAD +\S+ (\S+) \S+ \S+ (\S+) R E", headers).groups())
+            chains = {at: chain for (owner, at), chain in names.items()
+                      if owner == number and start <= at <= start + size}
             # The call is a branch and its delay slot on MIPS, and at least two bytes elsewhere.
             back = 8 if target.arch == "mips" else 2
             calls = [address - back for address in chains]
