@@ -33,8 +33,8 @@ def test_random_heap(target, seed):
     assert set(found) == {"lose_containers"}
     share = found["lose_containers"] / int(done.stdout)
     print(f"found {share:.3%} of {done.stdout.strip()} bytes")
-    # A board's heap lies so low that constants and the ends of strings point into large blocks.
-    assert (0.9 if target.kind == "board" else 0.99) <= share <= 1
+    # On 32 bits, a constant or a random word can point into a large block, which is then uncertain.
+    assert (0.99 if target.kind == "native" else 0.9) <= share <= 1
     uncertain = sum(leak["bytes"] for leak in done.capture.process()["leaks"]
                     if leak["class"] == "interior"
                     and any(frame["function"] == "lose_containers" for frame in leak["stack"]))
