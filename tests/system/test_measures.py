@@ -20,8 +20,9 @@ def test_the_profiler_s_own_memory_is_left_out(target):
     device = Device(target)
     job = device.start("taker.c", "nothing")
     count = len(target.run(["ls", f"/proc/{job.pid}/fd"]).stdout.split())
-    before = await_dump(device, lambda dump: dump.process()["descriptor_count"] == count,
-                        "a reading").process()
+    # On a board the program's code is in tmpfs, and counts as shared until the first survey.
+    before = await_dump(device, lambda dump: dump.process()["descriptor_count"] == count
+                        and dump.process()["charged_bytes"] < 1_000_000, "a reading").process()
     assert before["thread_count"] == 1
     target.write("go", "")
     job.expect("done")
