@@ -318,6 +318,7 @@ enum {
     MT_PROCESS_FLAG_UNSEEN_BLOCKS = 1 << 9, /* Some calls to an allocator pass no hook. */
     MT_PROCESS_FLAG_CUT_STACKS = 1 << 10,   /* For lack of room, some kept only inner frames. */
     MT_PROCESS_FLAG_LATE = 1 << 11,         /* What it did and held before its start is unknown. */
+    MT_PROCESS_FLAG_ATTACHED = 1 << 12, /* Tracing began while it, or its parent, was running. */
     MT_ALLOCATOR_FLAGS = MT_PROCESS_FLAG_GLIBC_MALLOC | MT_PROCESS_FLAG_UNSEEN_BLOCKS,
 };
 
@@ -327,6 +328,7 @@ typedef enum {
     MT_END_EXEC = 2,
     MT_END_SIGNAL = 3,
     MT_END_VANISHED = 4,
+    MT_END_DETACHED = 5, /* It runs on, untraced. */
 } MtEnd;
 
 /* How a node's frame was found. */

@@ -68,6 +68,7 @@ enum {
     MT_JOIN_NO_SCANS = 1 << 3,    /* But for those that a user asks for. */
     MT_JOIN_LATE = 1 << 4,        /* It has been running, under a collector that is gone. */
     MT_JOIN_NEVER_WAITS = 1 << 5, /* It drops what finds no room in the ring. */
+    MT_JOIN_ATTACHED = 1 << 6, /* It, or the process that forked it, had been running untraced. */
 };
 
 enum { MT_MAX_SAMPLE_BYTES = 1 << 28 };

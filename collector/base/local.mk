@@ -15,6 +15,8 @@ libcollector_a_SOURCES += \
 	collector/base/meminfo.h \
 	collector/base/notices.c \
 	collector/base/notices.h \
+	collector/base/process-name.c \
+	collector/base/process-name.h \
 	collector/base/procfs.c \
 	collector/base/procfs.h \
 	collector/base/shared-memory.c \

@@ -13,6 +13,9 @@
 
 static const char help[] =
     "Usage: memtraced [OPTION...]                   collect, in the foreground\n"
+    "       memtraced inspect [-o FILE] PID|NAME    read a running process's heap as it is\n"
+    "       memtraced attach [OPTION...] PID|NAME   trace a running process from now on\n"
+    "       memtraced detach PID|NAME               stop tracing it\n"
     "       memtraced run [OPTION...] -- COMMAND... run COMMAND traced; return its status\n"
     "       memtraced status                        show the collectors and snapshots\n"
     "       memtraced scan                          scan their processes for leaks now\n"
@@ -104,6 +107,11 @@ static void set_output(const char *path, MtOptions *out)
     mt_text_add(&text, path);
 }
 
+static bool takes_process(MtMode mode)
+{
+    return mode == MT_MODE_INSPECT || mode == MT_MODE_ATTACH || mode == MT_MODE_DETACH;
+}
+
 static void parse_flags(int argc, char **argv, const char **output, MtOptions *out)
 {
     static const struct option flags[] = {
@@ -119,7 +127,8 @@ static void parse_flags(int argc, char **argv, const char **output, MtOptions *o
         { "version", no_argument, NULL, 'v' },
         { 0 },
     };
-    const char *letters = out->mode == MT_MODE_DUMP ? ":o:h" : "+:o:h";
+    bool writes_once = out->mode == MT_MODE_DUMP || out->mode == MT_MODE_INSPECT;
+    const char *letters = writes_once || takes_process(out->mode) ? ":o:h" : "+:o:h";
     opterr = 0;
     for (int flag, at = optind; (flag = getopt_long(argc, argv, letters, flags, NULL)) != -1;
          at = optind) {
@@ -127,7 +136,7 @@ static void parse_flags(int argc, char **argv, const char **output, MtOptions *o
         case 'o':
             if (!*optarg)
                 refuse("the output file's name is empty");
-            *(out->mode == MT_MODE_DUMP ? &out->dump_path : output) = optarg;
+            *(writes_once ? &out->dump_path : output) = optarg;
             break;
         case 'l':
             out->listen_text = optarg;
@@ -174,6 +183,9 @@ static void parse_command_word(const char *word, MtOptions *out)
         MtMode mode;
         MtAsk ask;
     } commands[] = {
+        { "inspect", MT_MODE_INSPECT, 0 },
+        { "attach", MT_MODE_ATTACH, 0 },
+        { "detach", MT_MODE_DETACH, 0 },
         { "run", MT_MODE_RUN, 0 },
         { "status", MT_MODE_ASK, MT_ASK_FOR_STATUS },
         { "scan", MT_MODE_ASK, MT_ASK_FOR_SCAN },
@@ -202,7 +214,9 @@ static void parse_operands(char **words, MtOptions *out)
 {
     if (out->ask == MT_ASK_BEFORE_STOP && !is_pid(*words))
         refuse("stopping needs the number of a process: memtraced stopping PID");
-    if (out->ask == MT_ASK_BEFORE_STOP)
+    if (takes_process(out->mode) && (!*words || !**words))
+        refuse("which process? Give its number or its name");
+    if (out->ask == MT_ASK_BEFORE_STOP || takes_process(out->mode))
         out->operand = *words++;
     if ((out->ask == MT_ASK_FOR_MARK || out->ask == MT_ASK_FOR_DUMP) && *words)
         out->operand = *words++;

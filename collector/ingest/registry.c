@@ -131,6 +131,8 @@ int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t 
     registry->has_served = true;
     process->running->lock_fd = shared.own_fd;
     link_to_parent(process, predecessor);
+    if (greeting->flags & MT_JOIN_ATTACHED)
+        process->flags |= MT_PROCESS_FLAG_ATTACHED;
     if (greeting->flags & MT_JOIN_LATE) {
         process->flags |= MT_PROCESS_FLAG_LATE;
         /* As after any loss, it has blocks that are not in the table. */

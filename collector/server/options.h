@@ -16,6 +16,9 @@ typedef enum {
     MT_MODE_DUMP,
     MT_MODE_STDIO,
     MT_MODE_SELFTEST,
+    MT_MODE_INSPECT,
+    MT_MODE_ATTACH,
+    MT_MODE_DETACH,
 } MtMode;
 
 enum { MT_MAX_ALLOWED_USERS = 16, MT_EXIT_USAGE = 2 };
@@ -37,8 +40,8 @@ typedef struct {
     MtPerfSettings perf;
 
     MtAsk ask;
-    const char *operand; /* A mark's label, or the snapshot to dump. */
-    const char *dump_path;
+    const char *operand;   /* A mark's label, the snapshot to dump, or a process. */
+    const char *dump_path; /* Also where an inspection goes. */
     bool dumps_text;
     bool names_collector; /* By its output and address; otherwise all are asked. */
 } MtOptions;

@@ -95,7 +95,7 @@ gboolean mv_decode_state(MvCapture *self, MvProcess *process, const MtRecord *re
     info->unmatched_frees = number[MT_STATE_UNMATCHED_FREES];
     info->failed_calls = number[MT_STATE_FAILED_CALLS];
     info->untraced_children = number[MT_STATE_UNTRACED_CHILDREN];
-    info->end = MIN(number[MT_STATE_END], MT_END_VANISHED);
+    info->end = number[MT_STATE_END] <= MT_END_DETACHED ? number[MT_STATE_END] : MT_END_VANISHED;
     info->end_tick = number[MT_STATE_TICK];
     info->has_end_code = mt_record_has(record, MT_STATE_END_CODE);
     info->end_code = number[MT_STATE_END_CODE];

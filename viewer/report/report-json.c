@@ -16,7 +16,7 @@ static const char *const origins[] = {
 
 static const char *const ends[] = {
     [MT_END_RUNNING] = "running", [MT_END_EXIT] = "exit",         [MT_END_EXEC] = "exec",
-    [MT_END_SIGNAL] = "signal",   [MT_END_VANISHED] = "vanished",
+    [MT_END_SIGNAL] = "signal",   [MT_END_VANISHED] = "vanished", [MT_END_DETACHED] = "detached",
 };
 
 static void set_identity(JsonObject *object, const MvProcessInfo *info)
