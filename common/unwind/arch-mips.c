@@ -5,6 +5,9 @@
 #define LI_V0(number) (0x24020000U | (number))
 #define SYSCALL 0x0000000cU
 
+/* The first half of one instruction, and the second half of the other. */
+enum { MICROMIPS_LI_V0 = 0x3040, MICROMIPS_SYSCALL = 0x8b7c };
+
 /* EF_MIPS_ARCH_ASE_MICROMIPS. The linker does not mix that set with MIPS16. */
 enum { MICROMIPS_FLAG = 0x02000000 };
 
@@ -43,6 +46,16 @@ static bool follows_call(const MtView *code, MtAddress address)
     return address % 4 == 0 && mips_is_call(mt_view_u32(code, address - 8));
 }
 
+/* A kernel that is built for microMIPS has its trampolines in that set, for every program. */
+static bool makes_system_call(const MtView *code, MtAddress address, uint32_t number)
+{
+    if (address & 1)
+        return mt_view_u16(code, address - 1) == MICROMIPS_LI_V0 &&
+               mt_view_u16(code, address + 1) == number && !mt_view_u16(code, address + 3) &&
+               mt_view_u16(code, address + 5) == MICROMIPS_SYSCALL;
+    return mt_view_u32(code, address) == LI_V0(number) && mt_view_u32(code, address + 4) == SYSCALL;
+}
+
 static MtSigreturn sigreturn_at(const MtView *code, MtAddress address)
 {
     /* Every frame opens with 24 bytes. The rt ones go on with siginfo and ucontext's head. */
@@ -50,8 +63,7 @@ static MtSigreturn sigreturn_at(const MtView *code, MtAddress address)
         uint16_t number, registers_offset;
     } calls[] = { { 4119, 24 }, { 4193, 176 }, { 5211, 192 }, { 6211, 176 } };
     for (unsigned i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (mt_view_u32(code, address) == LI_V0(calls[i].number) &&
-            mt_view_u32(code, address + 4) == SYSCALL)
+        if (makes_system_call(code, address, calls[i].number))
             return (MtSigreturn){ 8, calls[i].registers_offset };
     }
     return (MtSigreturn){ 0 };
@@ -64,7 +76,7 @@ static bool is_micromips_thread_start(const MtView *code, MtAddress address)
         uint32_t half = mt_view_u16(code, address - back);
         uint32_t next = mt_view_u16(code, address - back + 2);
         loads_function |= back <= 20 && (half == 0x4b20 || (half == 0xff3d && !next));
-        if (half == 0x3040 && (next == 4120 || next == 4435))
+        if (half == MICROMIPS_LI_V0 && (next == 4120 || next == 4435))
             return loads_function;
     }
     return false;
