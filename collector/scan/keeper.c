@@ -103,6 +103,7 @@ static int notice_stop(const Keeper *keeper, MtTracee *tracee)
     mt_tracee_settle(tracee, &registers, keeper->order->pid, keeper->order->waits);
     if (ending_signal || keeper->order->only_ends_waits)
         return 0;
+    registers.was_asleep = tracee->before.is_asleep;
     return write(keeper->order->registers_fd, &registers, sizeof registers) < 0 ? -errno : 0;
 }
 

@@ -36,7 +36,7 @@ static int append_set(pid_t tid, unsigned set, MtThreadRegisters *out)
     return error;
 }
 
-static int find_sp(MtThreadRegisters *registers)
+static int apply_layout(MtThreadRegisters *registers)
 {
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         if (layouts[i].bytes != registers->size)
@@ -47,6 +47,8 @@ static int find_sp(MtThreadRegisters *registers)
         memcpy(&registers->sp, word, sizeof registers->sp);
         if (layouts[i].word_bytes == sizeof narrow)
             registers->sp = narrow;
+        registers->word_bytes = layouts[i].word_bytes;
+        registers->callee_saved = layouts[i].callee_saved;
         return 0;
     }
     return -ENOSYS;
@@ -60,7 +62,7 @@ int mt_registers_read(pid_t tid, MtThreadRegisters *out)
         error = mt_ptrace(MT_TRACE_GET_REGISTERS, tid, 0, out->bytes);
         out->size = layouts[0].bytes;
     }
-    if (error || (error = find_sp(out)))
+    if (error || (error = apply_layout(out)))
         return error;
     out->general_bytes = out->size;
 

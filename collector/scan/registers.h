@@ -28,10 +28,13 @@ enum { MT_REGISTER_SET_GENERAL = 1 };
 /* Small enough to cross a pipe in one piece. */
 typedef struct {
     uint64_t sp;
+    uint64_t callee_saved; /* As in MtArchPtraceLayout. */
     uint32_t tid;
     uint32_t size;
     uint32_t general_bytes; /* These come first, then the vector registers. */
-    uint32_t unused;
+    uint8_t word_bytes;
+    bool was_asleep; /* In a system call, until it was stopped. */
+    uint16_t unused;
     uint8_t bytes[4000];
 } MtThreadRegisters;
 

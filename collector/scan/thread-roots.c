@@ -190,6 +190,20 @@ static bool read_calls_in_flight(const MtRoots *roots)
     return true;
 }
 
+/* A thread sleeps inside a call, so its variables are in the registers that a call preserves. The
+ * others keep what its last malloc or free left there, for as long as it sleeps. */
+static void read_registers(MtGraph *graph, const MtThreadRegisters *thread)
+{
+    mt_graph_add_root_words(graph, thread->bytes, thread->size,
+                            thread->was_asleep ? MT_ROOT_ALLOCATOR_TRACES : MT_ROOT_STACK);
+    const uint8_t *word = thread->bytes;
+    for (uint64_t rest = thread->was_asleep ? thread->callee_saved : 0; rest; rest >>= 1) {
+        if (rest & 1)
+            mt_graph_add_root_words(graph, word, thread->word_bytes, MT_ROOT_STACK);
+        word += thread->word_bytes;
+    }
+}
+
 static bool read_stopped_threads(Search *search)
 {
     const MtRoots *roots = search->roots;
@@ -199,7 +213,7 @@ static bool read_stopped_threads(Search *search)
         if (thread->tid == roots->exiting_tid)
             continue;
         mt_graph_name_root(roots->graph, MT_LINK_STACK, thread->tid);
-        mt_graph_add_root_words(roots->graph, thread->bytes, thread->size, MT_ROOT_STACK);
+        read_registers(roots->graph, thread);
         uintptr_t sp = mt_graph_narrow(roots->graph, thread->sp);
         if (!read_live_stack(search, thread->tid, sp) ||
             (has_red_zone &&

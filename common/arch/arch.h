@@ -51,6 +51,7 @@ typedef struct {
     uint16_t bytes;
     uint8_t word_bytes;
     uint8_t sp_index;
+    uint64_t callee_saved; /* A bit for each word that a function must leave as it was. */
 } MtArchPtraceLayout;
 
 enum { MT_ARCH_PERF_REGISTERS = 5, MT_ARCH_NO_REGISTER = 64 };

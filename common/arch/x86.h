@@ -7,13 +7,13 @@
 #define MT_ARCH_UNWINDER mt_arch_i386
 #define MT_ARCH_SYS_EXECVEAT 358
 #define MT_ARCH_SYS_MEMFD_CREATE 356
-#define MT_ARCH_PTRACE_LAYOUTS { 68, 4, 15 }
+#define MT_ARCH_PTRACE_LAYOUTS { 68, 4, 15, 0x39 }
 #elif defined(__LP64__)
 #define MT_ARCH_NAME "x86_64"
 #define MT_ARCH_UNWINDER mt_arch_x86_64
 #define MT_ARCH_SYS_EXECVEAT 322
 #define MT_ARCH_SYS_MEMFD_CREATE 319
-#define MT_ARCH_PTRACE_LAYOUTS { 216, 8, 19 }, { 68, 4, 15 }
+#define MT_ARCH_PTRACE_LAYOUTS { 216, 8, 19, 0x3f }, { 68, 4, 15, 0x39 }
 #else
 #error "memtrace does not support the x32 ABI"
 #endif

@@ -4,7 +4,7 @@ import pytest
 
 from harness import WORKLOADS
 from hazards import build, exact, library, unchanged, with_library
-from scanning import WITHOUT_STOPPING, expect_leaks
+from scanning import LOST, WITHOUT_STOPPING, expect_leaks
 
 pytestmark = [pytest.mark.on("native", "qemu armhf", "qemu mipsel", "qemu aarch64"),
               pytest.mark.unsanitized]
@@ -21,9 +21,9 @@ STOCK_COMMANDS = {
 
 @pytest.mark.unshared
 def test_leaks_are_told_from_blocks_that_are_held(target):
-    command = [target.compile("leaks/shapes.c"), "exit", *WITHOUT_STOPPING]
-    expect_leaks(target, lambda: target.trace(command).check().capture,
-                 WITHOUT_STOPPING).check_whole()
+    shapes = WITHOUT_STOPPING if target.kind == "qemu" else list(LOST)
+    command = [target.compile("leaks/shapes.c"), "exit", *shapes]
+    expect_leaks(target, lambda: target.trace(command).check().capture, shapes).check_whole()
 
 
 @pytest.mark.on("foreign glibc")
