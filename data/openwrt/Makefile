@@ -15,6 +15,8 @@ PKG_INSTALL:=1
 PKG_BUILD_PARALLEL:=1
 # The shim has MIPS32 assembly. The programs that it traces may be MIPS16.
 PKG_BUILD_FLAGS:=no-mips16 no-lto
+# The same for releases before 23.05.
+PKG_USE_MIPS16:=0
 
 include $(INCLUDE_DIR)/package.mk
 
