@@ -27,5 +27,7 @@ static inline bool mt_scan_saw_end(uint64_t cause, uint64_t tick, uint64_t pause
     if (cause == MT_CAUSE_STOP)
         return (end == MT_END_SIGNAL || end == MT_END_VANISHED) &&
                end_tick < tick + pause_us / 1000 + MT_END_DELAY_TICKS;
+    if (cause == MT_CAUSE_REQUEST)
+        return end == MT_END_DETACHED && end_tick < tick + pause_us / 1000 + MT_END_DELAY_TICKS;
     return cause == MT_CAUSE_EXIT || (cause == MT_CAUSE_EXEC && end == MT_END_EXEC);
 }

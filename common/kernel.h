@@ -14,6 +14,20 @@ enum {
     MT_PR_SET_PTRACER = 0x59616d61,
 };
 
+/* musl has renamed the call that takes an MtKernelTime. */
+#ifdef SYS_clock_gettime32
+enum { MT_SYS_CLOCK = SYS_clock_gettime32 };
+#else
+enum { MT_SYS_CLOCK = SYS_clock_gettime };
+#endif
+
+/* For an offset of 0. */
+#ifdef SYS_mmap2
+enum { MT_SYS_MAP = SYS_mmap2 };
+#else
+enum { MT_SYS_MAP = SYS_mmap };
+#endif
+
 /* The timespec and the timeval of the original system calls, which every kernel has. */
 typedef struct {
     long seconds;

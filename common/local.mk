@@ -7,13 +7,14 @@ noinst_LIBRARIES += libcommon.a
 libcommon_a_CFLAGS = $(DEVICE_CFLAGS)
 $(filter-out %-crc32.o,$(libcommon_a_OBJECTS)): override CFLAGS := $(COLD_CFLAGS)
 # Settings are parsed once, so on any processor only the size of that code matters.
-$(filter %-text-units.o,$(libcommon_a_OBJECTS)): override CFLAGS := $(CFLAGS:-O2=-Os)
+$(filter %-settings.o %-text-units.o,$(libcommon_a_OBJECTS)): override CFLAGS := $(CFLAGS:-O2=-Os)
 libcommon_a_SOURCES = \
 	common/allocators.h \
 	common/arch/arch.h \
 	common/arch/arm.h \
 	common/arch/mips.h \
 	common/arch/x86.h \
+	common/attachment.h \
 	common/chunk.c \
 	common/chunk.h \
 	common/crc32.c \
@@ -36,6 +37,8 @@ libcommon_a_SOURCES = \
 	common/ring.h \
 	common/session.c \
 	common/session.h \
+	common/settings.c \
+	common/settings.h \
 	common/site-kinds.h \
 	common/system-log.c \
 	common/system-log.h \

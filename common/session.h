@@ -50,7 +50,7 @@ socklen_t mt_session_address(uint64_t uid, const char *kind, uint64_t number,
 
 enum { MT_GREETING_MAGIC = 0x6d747263, MT_GREETING_TEXT_BYTES = 512 };
 
-/* The answer to the last two is a stream socket, passed as a descriptor. */
+/* The answer for a dump or a viewer is a stream socket, passed as a descriptor. */
 typedef enum {
     MT_ASK_TO_JOIN = 1,
     MT_ASK_FOR_STATUS,
@@ -59,6 +59,8 @@ typedef enum {
     MT_ASK_FOR_DUMP,
     MT_ASK_TO_VIEW,
     MT_ASK_BEFORE_STOP, /* The label is a pid. */
+    MT_ASK_TO_ATTACH,   /* These two come as an MtAttachQuestion. */
+    MT_ASK_TO_DETACH,
 } MtAsk;
 
 enum {

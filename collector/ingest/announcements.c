@@ -30,9 +30,10 @@ static bool add_node(MtProcess *process, const MtMessage *message)
     uint32_t parent = mt_announced_node(process, message->extra);
     if (!parent && process->flags & MT_PROCESS_FLAG_CUT_STACKS)
         parent = mt_cap_note_cut(process);
-    /* One that has joined late goes on from the ids that it used before. */
+    /* One that has joined late, or is attached again, goes on from the ids that it used before. */
     bool skips_too_many = id > running->nodes.count + MAX_SKIPPED_NODES &&
-                          (running->nodes.count || !(process->flags & MT_PROCESS_FLAG_LATE));
+                          (running->nodes.count ||
+                           !(process->flags & (MT_PROCESS_FLAG_LATE | MT_PROCESS_FLAG_ATTACHED)));
     if (id < MT_FIRST_NODE || id >= MT_MAX_NODES || skips_too_many || !parent ||
         (shim_module && !module) || how == MT_HOW_MARKER || how > MT_HOW_INTERRUPTED)
         return false;

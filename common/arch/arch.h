@@ -8,6 +8,8 @@
  *   MT_ARCH_NAME      Its name in a capture.
  *   MT_ARCH_UNWINDER  The unwinder's MtArch for it.
  *   MT_ARCH_SYS_EXECVEAT and MT_ARCH_SYS_MEMFD_CREATE, the numbers of calls that old headers lack.
+ *   MT_ARCH_AUDIT_NUMBER  The AUDIT_ARCH_* by which a seccomp filter knows it.
+ *   MT_ARCH_RELOCATIONS   The members of MtArchRelocations.
  *   the body of mt_kernel_call(), for the assembler, if MT_ASSEMBLES_KERNEL_CALL is defined.
  *   the body of mt_registers_capture(), for the assembler, otherwise. It stores pc, sp and the two
  *   frame registers of MtRegisters, as they will be once it has returned.
@@ -54,6 +56,15 @@ typedef struct {
     uint64_t callee_saved; /* A bit for each word that a function must leave as it was. */
 } MtArchPtraceLayout;
 
+/* The types of relocation that the shim can have. */
+typedef struct {
+    uint16_t relative;
+    uint16_t absolute;
+    uint16_t data_slot;
+    uint16_t call_slot;
+    uint16_t thread_offset;
+} MtArchRelocations;
+
 enum { MT_ARCH_PERF_REGISTERS = 5, MT_ARCH_NO_REGISTER = 64 };
 
 /* The numbers that perf events give to pc, sp, the two frame registers and the link register. */
@@ -85,6 +96,11 @@ typedef struct {
 /* glibc's RTLD_DEEPBIND, which other loaders ignore. */
 #ifndef MT_ARCH_RTLD_DEEPBIND
 #define MT_ARCH_RTLD_DEEPBIND 8
+#endif
+
+/* How far the thread pointer lies past the thread's variables. */
+#ifndef MT_ARCH_THREAD_POINTER_BIAS
+#define MT_ARCH_THREAD_POINTER_BIAS 0
 #endif
 
 /* Whether modules have ARM's exception index. Others give its segment type another meaning. */

@@ -11,6 +11,8 @@
 #define MT_ARCH_UNWINDER mt_arch_aarch64
 #define MT_ARCH_SYS_EXECVEAT 281
 #define MT_ARCH_SYS_MEMFD_CREATE 279
+#define MT_ARCH_AUDIT_NUMBER 0xc00000b7
+#define MT_ARCH_RELOCATIONS 1027, 257, 1025, 1026, 1030
 /* libunwind's fast walk gives the address of the call's last byte. */
 #define MT_ARCH_LIBUNWIND_PC(address) ((address) + ((address) % 4 == 3))
 #else
@@ -22,6 +24,8 @@
 #define MT_ARCH_UNWINDER mt_arch_arm
 #define MT_ARCH_SYS_EXECVEAT 387
 #define MT_ARCH_SYS_MEMFD_CREATE 385
+#define MT_ARCH_AUDIT_NUMBER 0x40000028
+#define MT_ARCH_RELOCATIONS 23, 2, 21, 22, 19
 #define MT_ARCH_HAS_EXIDX 1
 #endif
 

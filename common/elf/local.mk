@@ -1,5 +1,6 @@
 # The unwinder reads ELF files too, so these go in its library.
 libmtunwind_a_SOURCES += \
+	common/elf/hashes.h \
 	common/elf/headers.c \
 	common/elf/headers.h \
 	common/elf/module-record.c \

@@ -11,20 +11,9 @@ enum { MAX_SETTINGS = 32, MAX_SETTINGS_BYTES = 16 << 10, AUXILIARY_TYPES = 64 };
 
 char **mt_environment;
 
-const char *mt_environment_value(const char *entry, const char *name)
-{
-    size_t length = strcspn(name, "=");
-    return strncmp(entry, name, length) == 0 && entry[length] == '=' ? &entry[length + 1] : NULL;
-}
-
 const char *mt_environment_get(const char *name)
 {
-    for (char **entry = mt_environment; entry && *entry; entry++) {
-        const char *value = strchr(name, '=') ? NULL : mt_environment_value(*entry, name);
-        if (value)
-            return *value ? value : NULL;
-    }
-    return NULL;
+    return mt_variable_find(mt_environment, name);
 }
 
 static char **copy_with_room(char *const *from, size_t room)
@@ -42,7 +31,7 @@ static void replace_in_place(char **list, const char *name, const char *entry)
 {
     char **next = list;
     for (; *list; list++) {
-        if (!mt_environment_value(*list, name))
+        if (!mt_variable_value(*list, name))
             *next++ = *list;
     }
     next[0] = (char *)entry;

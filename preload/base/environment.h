@@ -3,9 +3,8 @@
  * touches the program's heap. */
 #pragma once
 
+#include "common/settings.h"
 #include "preload/base/compiler.h"
-
-#define MT_SETTING_PREFIX "MEMTRACE_"
 
 /* A copy of the environment as it was when the shim started. The MEMTRACE_ variables are as the
  * user gave them, even if an earlier constructor has changed them. Valid only during start-up. */
@@ -15,9 +14,6 @@ void mt_environment_capture(void);
 
 /* Looks in mt_environment. Returns NULL if the variable is unset or empty. */
 const char *mt_environment_get(const char *name);
-
-/* The value in `entry`, or NULL if it sets another variable. */
-const char *mt_environment_value(const char *entry, const char *name);
 
 /* Returns a copy of `from` with `name` left out and `entry` added, unless that is NULL. Returns
  * NULL without memory. */

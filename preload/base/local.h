@@ -1,8 +1,12 @@
-/* The shim's thread-local words. Initial-exec, so reaching them never calls into the loader. */
+/* The shim's variables for each thread, which code reaches as `mt_local`.
+ *
+ * They are initial-exec, so reaching them never calls into the loader. A shim that was put into a
+ * running process has no such storage, and finds them in a table by the thread pointer. */
 #pragma once
 
 #include "preload/base/compiler.h"
 
+#include "common/attachment.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -26,14 +30,45 @@ typedef struct {
     bool is_detaching;        /* This thread is in daemon(), where the parent of a fork exits. */
     bool is_joining;          /* This thread is a forked child that has no ring yet. */
     bool has_drawn;           /* The first gap between samples has been chosen. */
+    bool is_main;             /* Its stack is the one that the kernel made. */
 } MtLocal;
 
-extern MT_HIDDEN __thread MtLocal mt_local __attribute__((tls_model("initial-exec")));
+extern MT_HIDDEN __thread MtLocal mt_local_storage __attribute__((tls_model("initial-exec")));
 
-/* For a hook's quick path. Compilers would look up the address again after each barrier. */
+/* The address of that storage, which is odd if there is none. */
+MT_INLINE uintptr_t mt_local_key(void)
+{
+    uintptr_t key = (uintptr_t)&mt_local_storage;
+    MT_KEEP_IN_REGISTER(key);
+    return key;
+}
+
+/* The result depends on the calling thread alone. */
+__attribute__((const)) MtLocal *mt_local_find(void);
+
+/* A hook's quick path keeps the result, which compilers would work out again after each barrier. */
 MT_INLINE MtLocal *mt_local_address(void)
 {
-    MtLocal *local = &mt_local;
-    MT_KEEP_IN_REGISTER(local);
-    return local;
+#ifdef __OPTIMIZE_SIZE__
+    return mt_local_find();
+#else
+    uintptr_t key = mt_local_key();
+    return MT_UNLIKELY(!MT_IS_LINKED_IN && key & MT_NO_TLS_OFFSET) ? mt_local_find()
+                                                                   : (MtLocal *)key;
+#endif
 }
+
+#define mt_local (*mt_local_address())
+
+/* An address among libc's own data for this thread, which every libc puts just above its stack. */
+uintptr_t mt_local_anchor(void);
+
+/* The rest is for the table. This learns where libc keeps a thread's id, which tells a new thread
+ * from an ended one that had the same thread pointer. It needs mt_libc and mt_page_bytes. */
+void mt_local_learn_ids(void);
+
+/* Whether there was no memory for this thread's variables. It must then record nothing. */
+bool mt_local_is_shared(void);
+
+/* In a forked child where no thread is recording: parts every thread from its MtThread. */
+void mt_local_forget_threads(void);

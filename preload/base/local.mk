@@ -1,6 +1,8 @@
 shim_sources += \
 	preload/base/arena.c \
 	preload/base/arena.h \
+	preload/base/attachment.c \
+	preload/base/attachment.h \
 	preload/base/auxiliary.c \
 	preload/base/auxiliary.h \
 	preload/base/bootstrap.c \

@@ -3,6 +3,7 @@
 #include "preload/base/libc.h"
 #include "preload/base/symbols.h"
 
+#include "preload/base/attachment.h"
 #include <string.h>
 
 typedef void *__attribute__((may_alias)) AnyPointer;
@@ -38,7 +39,7 @@ static int search_file(struct dl_phdr_info *info, size_t info_bytes, void *data)
     do {
         void *found = *pointer ? NULL : mt_symbols_resolve(&symbols, name);
         if (found)
-            *pointer = found;
+            *pointer = mt_attachment_real(found);
         pointer++;
         name += strlen(name) + 1;
     } while (search->is_list && *name);

@@ -50,7 +50,8 @@ MT_INLINE void mt_send_end(const MtLocal *local, MtMessage *slot)
 MT_INLINE bool mt_send_inline(MtMessageType type, unsigned thread, uint32_t node, uint32_t extra,
                               uint64_t address, uint64_t size)
 {
-    MtMessage *message = mt_send_begin(&mt_local, mt_channel.ring);
+    MtLocal *local = mt_local_address();
+    MtMessage *message = mt_send_begin(local, mt_channel.ring);
     if (MT_UNLIKELY(!message))
         return mt_send(type, thread, node, extra, address, size);
     message->type = type;
@@ -59,7 +60,7 @@ MT_INLINE bool mt_send_inline(MtMessageType type, unsigned thread, uint32_t node
     message->extra = extra;
     message->address = address;
     message->size = size;
-    mt_send_end(&mt_local, message);
+    mt_send_end(local, message);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "preload/base/libc.h"
 #include "preload/base/system.h"
 
+#include "common/elf/hashes.h"
 #include <string.h>
 #include <sys/mman.h>
 
@@ -43,9 +44,7 @@ static bool defines(const MtSymbols *symbols, uint32_t index, const char *name)
 static uint32_t search_gnu_hash(const MtSymbols *symbols, const char *name)
 {
     const uint32_t *table = symbols->gnu_hash;
-    uint32_t hash = 5381;
-    for (const char *at = name; *at; at++)
-        hash = hash * 33 + (uint8_t)*at;
+    uint32_t hash = mt_elf_gnu_hash(name);
     const uint32_t *buckets = &table[4 + table[2] * (sizeof(ElfW(Addr)) / sizeof *table)];
     uint32_t index = table[0] ? buckets[hash % table[0]] : 0;
     while (index) {
@@ -61,12 +60,7 @@ static uint32_t search_gnu_hash(const MtSymbols *symbols, const char *name)
 static uint32_t search_hash(const MtSymbols *symbols, const char *name)
 {
     const uint32_t *table = symbols->hash;
-    uint32_t hash = 0;
-    for (const char *at = name; *at; at++) {
-        hash = (hash << 4) + (uint8_t)*at;
-        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
-    }
-    uint32_t index = table[0] ? table[2 + hash % table[0]] : 0;
+    uint32_t index = table[0] ? table[2 + mt_elf_hash(name) % table[0]] : 0;
     while (index && !defines(symbols, index, name))
         index = table[2 + table[0] + index];
     return index;

@@ -16,13 +16,6 @@ enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1, FUTEX_CMP_REQUEUE_PRIVATE = 4 | 128 };
 /* The kernel's signal set, which is smaller than libc's. */
 enum { SIGNAL_SET_BYTES = _NSIG / 8 };
 
-/* musl has renamed the call that takes an MtKernelTime. */
-#ifdef SYS_clock_gettime32
-enum { CLOCK_CALL = SYS_clock_gettime32 };
-#else
-enum { CLOCK_CALL = SYS_clock_gettime };
-#endif
-
 uintptr_t mt_page_bytes;
 bool mt_syscalls_forbidden;
 
@@ -38,14 +31,9 @@ MT_NOINLINE long mt_syscall3(long a, long b, long c, long number)
 
 void *mt_map(void *fixed, size_t size, int fd)
 {
-#ifdef SYS_mmap2
-    const long number = SYS_mmap2;
-#else
-    const long number = SYS_mmap;
-#endif
     int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
-    unsigned long address = (unsigned long)mt_syscall(number, fixed, size, PROT_READ | PROT_WRITE,
-                                                      flags | (fixed ? MAP_FIXED : 0), fd);
+    unsigned long address = (unsigned long)mt_syscall(
+        MT_SYS_MAP, fixed, size, PROT_READ | PROT_WRITE, flags | (fixed ? MAP_FIXED : 0), fd);
     return address > -4096UL ? NULL : (void *)address;
 }
 
@@ -84,7 +72,7 @@ MtResourceLimit mt_resource_limit(int resource)
 uint32_t mt_now_ms(void)
 {
     MtKernelTime now = { 0 };
-    mt_syscall(CLOCK_CALL, CLOCK_MONOTONIC, &now);
+    mt_syscall(MT_SYS_CLOCK, CLOCK_MONOTONIC, &now);
     return (uint32_t)now.seconds * 1000 + (uint32_t)now.fraction / 1000000;
 }
 

@@ -6,6 +6,7 @@
 #include "preload/hooks/allocator-calls.h"
 #include "preload/hooks/wholesale.h"
 
+#include "preload/base/attachment.h"
 #include <string.h>
 
 #define NAME_OF(name, action, arguments) #name "\0"
@@ -78,8 +79,9 @@ static uint32_t hook_libraries(void)
             continue;
         flags &= ~(uint32_t)MT_PROCESS_FLAG_GLIBC_MALLOC;
         /* The executable calls its own functions directly, and a library in front of the shim has
-         * its own free. Seeing only some of the calls would invent leaks. */
-        if (!follows_shim || !hook_library(module, &symbols))
+         * its own free. Seeing only some of the calls would invent leaks. In a running process,
+         * only the collector can change words so that they can be put back. */
+        if (!follows_shim || mt_is_attached() || !hook_library(module, &symbols))
             flags |= MT_PROCESS_FLAG_UNSEEN_BLOCKS;
     }
     return flags;

@@ -101,3 +101,12 @@ void mt_exit_register_handler(void)
     else
         mt_libc.atexit(mt_exit_pass_stage);
 }
+
+void mt_exit_begin_late(void)
+{
+    mt_exit_pass_stage();
+    /* glibc runs a handler that is added this late after the remaining destructors. musl does not
+     * run it at all. */
+    if (!mt_libc.on_exit || mt_libc.on_exit(finish, NULL) != 0)
+        mt_exit_pass_stage();
+}

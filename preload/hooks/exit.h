@@ -17,3 +17,6 @@ void mt_exit_record(int status);
  * and do nothing more in a child of vfork. The second is for a signal that it sends to itself. */
 void mt_exit_before_exec(void);
 void mt_exit_before_signal(int signal_number);
+
+/* For a shim that has neither a handler nor a destructor. Call it from another destructor. */
+void mt_exit_begin_late(void);

@@ -44,6 +44,15 @@ void mt_fork_in_child(void)
         mt_lifecycle_become_child();
 }
 
+long mt_fork_after(long result)
+{
+    if (result == 0)
+        mt_fork_in_child();
+    else
+        mt_fork_in_parent(result < 0);
+    return result;
+}
+
 static void handle_before(void)
 {
     mt_fork_before();

@@ -10,3 +10,6 @@ void mt_fork_register_handlers(void);
 void mt_fork_before(void);
 void mt_fork_in_parent(bool failed);
 void mt_fork_in_child(void);
+
+/* Calls whichever of those two suits the result of a fork, and returns that result. */
+long mt_fork_after(long result);

@@ -29,7 +29,7 @@ static MT_NOINLINE bool is_traced_glib(const void *caller)
 static char *search_environment(const char *name)
 {
     for (char **entry = environ; entry && *entry; entry++) {
-        const char *value = mt_environment_value(*entry, name);
+        const char *value = mt_variable_value(*entry, name);
         if (value)
             return (char *)value;
     }

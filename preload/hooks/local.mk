@@ -23,6 +23,7 @@ libmemtrace_so_SOURCES += \
 	preload/hooks/allocator-calls.h \
 	preload/hooks/allocator-functions.h \
 	preload/hooks/allocators.c \
+	preload/hooks/attached.c \
 	preload/hooks/cxx.c \
 	preload/hooks/glib.c \
 	preload/hooks/libunwind.c \

@@ -9,19 +9,11 @@
 #include "preload/hooks/fork.h"
 #include "preload/stack/threads.h"
 
+#include "preload/base/attachment.h"
 #include <errno.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
-
-static long finish_fork(long result)
-{
-    if (result == 0)
-        mt_fork_in_child();
-    else
-        mt_fork_in_parent(result < 0);
-    return result;
-}
 
 MT_HOOK(pid_t, _Fork, (void))
 {
@@ -31,7 +23,7 @@ MT_HOOK(pid_t, _Fork, (void))
         return -1;
     }
     mt_fork_before();
-    return (pid_t)finish_fork(mt_next._Fork());
+    return (pid_t)mt_fork_after(mt_next._Fork());
 }
 
 typedef struct {
@@ -109,7 +101,7 @@ MT_HOOK(long, syscall, (long number, ...))
         mt_fork_before();
     long result = mt_next.syscall(number, words[0], words[1], words[2], words[3], words[4],
                                   words[5], words[6]);
-    return forks ? finish_fork(result) : result;
+    return forks ? mt_fork_after(result) : result;
 }
 
 MT_HOOK(void, _exit, (int status))
@@ -140,7 +132,11 @@ MT_HOOK(int, daemon, (int keeps_folder, int keeps_streams))
     mt_lifecycle_find_next();
     int saved_errno = errno; /* The fork handlers clear it. */
     mt_local.is_detaching = true;
+    if (mt_is_attached()) /* It has no fork handlers. */
+        mt_fork_before();
     int result = mt_next.daemon(keeps_folder, keeps_streams);
+    if (mt_is_attached())
+        mt_fork_after(mt_pid_is_recorded() ? -1 : 0);
     mt_local.is_detaching = false;
     if (!errno)
         errno = saved_errno;

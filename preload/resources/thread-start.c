@@ -79,7 +79,7 @@ static MT_NOINLINE uintptr_t note_start(Start *start)
 {
     /* libc keeps its record of a thread, and the thread's variables, at the top of the stack. */
     uintptr_t handle = (uintptr_t)mt_libc.pthread_self();
-    uintptr_t highest = handle > (uintptr_t)&mt_local ? handle : (uintptr_t)&mt_local;
+    uintptr_t highest = handle > mt_local_anchor() ? handle : mt_local_anchor();
     uintptr_t top = (highest + mt_page_bytes) & -mt_page_bytes;
     mt_resource_record(MT_MESSAGE_THREAD_START, (uint32_t)(top - handle), (uintptr_t)start, handle);
     uintptr_t function = start->function;

@@ -17,6 +17,7 @@
 #include "preload/stack/modules.h"
 #include "preload/stack/nodes.h"
 
+#include "preload/base/attachment.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -29,7 +30,7 @@ enum { GET_USER_CALL = SYS_geteuid32 };
 enum { GET_USER_CALL = SYS_geteuid };
 #endif
 
-static MtGreeting greeting;
+MtGreeting mt_greeting;
 static MtWelcome welcome;
 static bool session_is_new;
 static uint32_t forked_ms;
@@ -38,62 +39,44 @@ static uint32_t own_serial; /* The collector's number for this process. */
 static void find_executable(void)
 {
     /* Started as `ld.so program`, the kernel knows only the loader. */
-    size_t capacity = sizeof greeting.executable;
+    size_t capacity = sizeof mt_greeting.executable;
     if (mt_auxiliary_value(AT_BASE) && mt_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe",
-                                                  greeting.executable, capacity - 1) > 0)
+                                                  mt_greeting.executable, capacity - 1) > 0)
         return;
-    MtWriter path = mt_writer(greeting.executable, capacity);
+    MtWriter path = mt_writer(mt_greeting.executable, capacity);
     mt_text_add_absolute(
         &path, mt_auxiliary_value(AT_EXECFN) ? (const char *)mt_auxiliary_value(AT_EXECFN) : "");
 }
 
 const char *mt_join_describe_process(void)
 {
-    greeting.magic = MT_GREETING_MAGIC;
-    greeting.layout = MT_LAYOUT_VERSION;
-    greeting.ask = MT_ASK_TO_JOIN;
-    greeting.pointer_bytes = sizeof(void *);
-    greeting.page_bytes = (uint32_t)mt_page_bytes;
-    greeting.parent_pid = (uint32_t)mt_syscall(SYS_getppid);
-    if (mt_settings.no_syscalls)
-        greeting.flags |= MT_JOIN_NO_SYSCALLS;
-    if (mt_settings.never_waits)
-        greeting.flags |= MT_JOIN_NEVER_WAITS;
-    if (mt_settings.allows_previews)
-        greeting.flags |= MT_JOIN_ALLOWS_PREVIEWS;
-    if (!mt_settings.scans_at_exit)
-        greeting.flags |= MT_JOIN_NO_SCANS;
-    greeting.sample_bytes = mt_settings.sample_bytes;
-    greeting.scan_period_ms = mt_settings.scan_period_ms;
-    greeting.pause_limit_ms = mt_settings.pause_limit_ms;
-    greeting.cpu_hz = mt_settings.cpu_hz;
-    mt_text_copy(greeting.events, sizeof greeting.events, mt_settings.events);
-    mt_text_copy(greeting.arch, sizeof greeting.arch, MT_ARCH_NAME);
-    mt_text_copy(greeting.complaint, sizeof greeting.complaint, mt_settings.complaint);
+    mt_settings_start_greeting(&mt_settings, &mt_greeting);
+    mt_greeting.page_bytes = (uint32_t)mt_page_bytes;
+    mt_greeting.parent_pid = (uint32_t)mt_syscall(SYS_getppid);
 
     find_executable();
     const char *started_as = (const char *)mt_auxiliary_value(AT_EXECFN);
-    const char *name = started_as ? started_as : greeting.executable;
+    const char *name = started_as ? started_as : mt_greeting.executable;
     const char *slash = strrchr(name, '/');
-    mt_text_copy(greeting.name, sizeof greeting.name, slash ? slash + 1 : name);
+    mt_text_copy(mt_greeting.name, sizeof mt_greeting.name, slash ? slash + 1 : name);
 
     int fd = mt_open_to_read("/proc/self/cmdline");
     if (fd >= 0) {
-        long size = mt_syscall(SYS_read, fd, greeting.command, sizeof greeting.command);
-        greeting.command_bytes = size > 0 ? (uint32_t)size : 0;
+        long size = mt_syscall(SYS_read, fd, mt_greeting.command, sizeof mt_greeting.command);
+        mt_greeting.command_bytes = size > 0 ? (uint32_t)size : 0;
         mt_close(fd);
     }
-    return greeting.executable;
+    return mt_greeting.executable;
 }
 
 /* Returns their address. */
 static uint64_t update_landmarks(void)
 {
     mt_landmarks.pid = (uint64_t)mt_syscall(SYS_getpid);
-    if (!mt_landmarks.self) {
+    if (!mt_landmarks.allocator) {
         mt_landmarks.self = (uintptr_t)&mt_landmarks;
         mt_landmarks.main_stack = mt_auxiliary_value(AT_RANDOM);
-        mt_landmarks.main_tls = (uintptr_t)&mt_local;
+        mt_landmarks.main_tls = mt_is_attached() ? 0 : mt_local_anchor();
         mt_landmarks.loader_bias = mt_modules.loader.size ? mt_auxiliary_value(AT_BASE) : 0;
         mt_landmarks.allocator = (uintptr_t)mt_next.malloc;
         mt_landmarks.is_linked_in = MT_IS_LINKED_IN;
@@ -108,11 +91,11 @@ static uint64_t update_landmarks(void)
 /* Other threads of a process that joins late may still be writing to the old ring, with stacks from
  * the old tree. So both are left in place. The order matters: once the serial has risen, no thread
  * adds a stack until it has announced itself, which it cannot do while its ring is stalled. */
-static void switch_ring(MtRing *ring)
+static void switch_ring(MtRing *ring, bool is_forked)
 {
     MtRing *old = mt_channel.ring;
     mt_channel.serial++;
-    if (old && old != ring) {
+    if (old && !is_forked) {
         atomic_thread_fence(memory_order_seq_cst);
         mt_nodes_start_afresh();
         atomic_thread_fence(memory_order_seq_cst);
@@ -124,23 +107,23 @@ static void switch_ring(MtRing *ring)
 static int greet(int socket_fd, unsigned wait_ms)
 {
     int fds[2];
-    greeting.token = mt_settings.session.token;
-    greeting.landmarks = update_landmarks();
-    int error = mt_handshake_exchange(socket_fd, &greeting, wait_ms, &welcome, fds);
+    mt_greeting.token = mt_destination.session.token;
+    mt_greeting.landmarks = update_landmarks();
+    int error = mt_handshake_exchange(socket_fd, &mt_greeting, wait_ms, &welcome, fds);
     if (error)
         return error;
     MtDoorbell *doorbell = mt_channel.doorbell;
-    if (!doorbell || welcome.token != greeting.token)
+    if (!doorbell || welcome.token != mt_greeting.token)
         doorbell = mt_map(doorbell, sizeof *doorbell, fds[1]);
-    MtRing *ring = mt_map(greeting.forked_from ? mt_channel.ring : NULL, sizeof *ring, fds[0]);
+    MtRing *ring = mt_map(mt_greeting.forked_from ? mt_channel.ring : NULL, sizeof *ring, fds[0]);
     mt_close(fds[0]);
     mt_close(fds[1]);
     if (!ring || !doorbell)
         return -ENOMEM;
     mt_channel.doorbell = doorbell;
-    switch_ring(ring);
+    switch_ring(ring, mt_greeting.forked_from);
     own_serial = welcome.serial;
-    mt_settings.session.token = welcome.token;
+    mt_destination.session.token = welcome.token;
     /* For leak scans under Yama. In another pid namespace that number would be someone else's. */
     if (mt_syscall(SYS_getpid) == (long)welcome.own_pid)
         mt_syscall(SYS_prctl, MT_PR_SET_PTRACER, welcome.collector_pid);
@@ -149,17 +132,17 @@ static int greet(int socket_fd, unsigned wait_ms)
 
 static int join_running(void)
 {
-    int socket_fd = mt_handshake_connect(&mt_settings.session, ANSWER_WAIT_MS);
+    int socket_fd = mt_handshake_connect(&mt_destination.session, ANSWER_WAIT_MS);
     return socket_fd < 0 ? socket_fd : greet(socket_fd, ANSWER_WAIT_MS);
 }
 
 /* Binding the name settles a race: whoever loses connects to the winner's collector. */
 static int join_new(MtWriter *why)
 {
-    int listener = mt_handshake_listen(&mt_settings.session);
+    int listener = mt_handshake_listen(&mt_destination.session);
     if (listener < 0)
         return listener;
-    int socket_fd = mt_handshake_connect(&mt_settings.session, ANSWER_WAIT_MS);
+    int socket_fd = mt_handshake_connect(&mt_destination.session, ANSWER_WAIT_MS);
     bool started = socket_fd >= 0 && mt_spawn_collector(listener, why);
     mt_close(listener);
     if (!started && socket_fd >= 0)
@@ -175,8 +158,8 @@ static bool means_nobody_there(int error)
 
 static int join_by_settings(MtWriter *why)
 {
-    MtSession *session = &mt_settings.session;
-    uint64_t name = mt_session_name(mt_settings.output, &mt_settings.listen);
+    MtSession *session = &mt_destination.session;
+    uint64_t name = mt_session_name(mt_destination.output, &mt_destination.listen);
     uint32_t uid = (uint32_t)mt_syscall(GET_USER_CALL);
 
     /* A service that runs as root may have been set up to serve this user. */
@@ -217,10 +200,10 @@ static const char *explain(int error)
 
 static int join(MtWriter *why)
 {
-    if (mt_settings.has_session) {
+    if (mt_destination.has_session) {
         int error = join_running();
         /* A new collector would set aside the file that the old one wrote. */
-        if (!means_nobody_there(error) || *mt_settings.output)
+        if (!means_nobody_there(error) || *mt_destination.output)
             return error;
     }
     session_is_new = true;
@@ -244,15 +227,15 @@ static void wait_for_viewer(void)
 
 bool mt_join_is_wanted(void)
 {
-    return (!mt_settings.has_session || mt_settings.session.name) &&
-           mt_settings_select(greeting.name, greeting.executable);
+    return (!mt_destination.has_session || mt_destination.session.name) &&
+           mt_settings_select(mt_greeting.name, mt_greeting.executable);
 }
 
 bool mt_join_start(void)
 {
 #if !MT_IS_LINKED_IN
     if (!mt_code_range_has(&mt_modules.shim, mt_lookup(MT_SCOPE_GLOBAL, "malloc")))
-        greeting.flags |= MT_JOIN_MALLOC_IS_NOT_OURS;
+        mt_greeting.flags |= MT_JOIN_MALLOC_IS_NOT_OURS;
 #endif
     static char reason[MT_GREETING_TEXT_BYTES + 32];
     MtWriter why = mt_writer(reason, sizeof reason);
@@ -260,11 +243,11 @@ bool mt_join_start(void)
     mt_signals_block(&signals);
     int error = join(&why);
     mt_signals_restore(&signals);
-    greeting.complaint[0] = '\0';
+    mt_greeting.complaint[0] = '\0';
 
     if (!error) {
         if (!mt_settings.follows_children) {
-            mt_settings.session.only_pid = (uint64_t)mt_syscall(SYS_getpid);
+            mt_destination.session.only_pid = (uint64_t)mt_syscall(SYS_getpid);
             session_is_new = true;
         }
         if (*welcome.message)
@@ -281,17 +264,28 @@ bool mt_join_start(void)
         mt_text_add(&why, error == -EPERM ? welcome.message : explain(error));
     mt_text_add(&why, "; running untraced");
     mt_say_and_log(reason);
-    mt_settings.session = (MtSession){ .settings = mt_settings.session.settings };
+    mt_destination.session = (MtSession){ .settings = mt_destination.session.settings };
     session_is_new = true;
     return false;
+}
+
+void mt_join_as_offered(void)
+{
+    mt_greeting.forked_from = 0;
+    mt_destination.session = mt_attachment.session;
+    welcome.flags = mt_attachment.welcome_flags;
+    own_serial = mt_attachment.serial;
+    update_landmarks();
+    mt_channel.doorbell = mt_attachment.doorbell;
+    switch_ring(mt_attachment.ring, false);
 }
 
 bool mt_join_as_child(uint32_t fork_id)
 {
     MtRing *ring = mt_channel.ring;
-    greeting.flags &= ~(uint32_t)MT_JOIN_LATE;
-    greeting.forked_from = own_serial;
-    greeting.fork_id = fork_id;
+    mt_greeting.flags &= ~(uint32_t)MT_JOIN_LATE;
+    mt_greeting.forked_from = own_serial;
+    mt_greeting.fork_id = fork_id;
     uint32_t paused = atomic_load(&ring->paused);
     int error = -ECANCELED;
     if (mt_settings.follows_children && !mt_syscalls_forbidden && !mt_send_is_stalled()) {
@@ -320,8 +314,8 @@ void mt_join_if_invited(void)
     if (atomic_load_explicit(&old->invited, memory_order_relaxed) != MT_RING_INVITATION ||
         !mt_pid_is_recorded() || !atomic_exchange(&old->invited, 0))
         return;
-    greeting.flags |= MT_JOIN_LATE;
-    greeting.forked_from = 0;
+    mt_greeting.flags |= MT_JOIN_LATE;
+    mt_greeting.forked_from = 0;
     sigset_t signals;
     mt_signals_block(&signals);
     /* Private zeros take the old ring's place, which frees its memory. */
@@ -337,7 +331,7 @@ void mt_join_export_session(void)
     static char entry[sizeof "MEMTRACE_SESSION=" + MT_SESSION_TEXT_BYTES];
     MtWriter text = mt_writer(entry, sizeof entry);
     mt_text_add(&text, "MEMTRACE_SESSION=");
-    mt_session_format(&text, &mt_settings.session);
+    mt_session_format(&text, &mt_destination.session);
     char **environment = mt_environment_replace(environ, "MEMTRACE_SESSION", entry);
     if (environment)
         environ = environment;
@@ -350,6 +344,6 @@ bool mt_join_waits_at_exit(void)
 
 bool mt_join_is_brief_fork(void)
 {
-    return greeting.forked_from && !mt_syscalls_forbidden &&
+    return mt_greeting.forked_from && !mt_syscalls_forbidden &&
            mt_now_ms() - forked_ms < MT_BRIEF_FORK_MS;
 }

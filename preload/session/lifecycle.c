@@ -13,6 +13,7 @@
 #include "preload/stack/nodes.h"
 #include "preload/stack/threads.h"
 
+#include "preload/base/attachment.h"
 #include <errno.h>
 #include <unistd.h>
 
@@ -28,6 +29,8 @@ typedef enum { UNTOUCHED, FINDING_NEXT, NEXT_FOUND, STARTING, RECORDING, STOPPED
 static _Atomic uint32_t stage;
 static _Atomic uint32_t missed_calls; /* By threads that gave up waiting for the start. */
 static bool not_recording;
+static volatile bool
+    *is_unforked; /* Once prepared. Where it can, the kernel clears it in a child. */
 volatile bool *mt_recording = &not_recording;
 
 bool mt_lifecycle_is_starting(void)
@@ -38,7 +41,7 @@ bool mt_lifecycle_is_starting(void)
 void mt_lifecycle_stop(void)
 {
     stage = STOPPED;
-    *mt_recording = false;
+    mt_recording = &not_recording;
 }
 
 /* Returns true if this thread has moved the stage on from `from`, and must do that stage's work. If
@@ -65,10 +68,35 @@ static void reach_stage(Stage next)
 
 void mt_lifecycle_find_next(void)
 {
-    if (!claim_stage(UNTOUCHED))
-        return;
-    mt_next_find();
-    reach_stage(NEXT_FOUND);
+    if (mt_is_attached() && stage == UNTOUCHED) {
+        /* The search then takes no lock and allocates nothing, so any number of threads can make
+         * it. None gets a bootstrap block, which only a hook could free. */
+        mt_next_find();
+        atomic_compare_exchange_strong(&stage, &(uint32_t){ UNTOUCHED }, NEXT_FOUND);
+    } else if (claim_stage(UNTOUCHED)) {
+        mt_next_find();
+        reach_stage(NEXT_FOUND);
+    }
+}
+
+/* Makes the tables that recording needs. Returns false without memory. */
+static bool prepare(const char *executable)
+{
+    bool *flag = mt_map(NULL, mt_page_bytes, -1);
+    if (!flag || !mt_nodes_reset() || (mt_settings.sample_bytes && !mt_sampling_start()))
+        return false;
+    mt_bounds_start();
+    mt_modules_start(executable);
+    mt_syscall(SYS_madvise, flag, mt_page_bytes, ADVICE_WIPE_ON_FORK);
+    is_unforked = flag;
+    return true;
+}
+
+static void open_fast_path(void)
+{
+    *is_unforked = true;
+    atomic_thread_fence(memory_order_release);
+    mt_recording = is_unforked;
 }
 
 static bool begin_recording(void)
@@ -89,18 +117,13 @@ static bool begin_recording(void)
         return false;
     if (mt_settings.no_syscalls)
         mt_arena_reserve(RESERVED_BYTES);
-    bool *flag = mt_map(NULL, mt_page_bytes, -1);
-    if (!flag || !mt_nodes_reset() || (mt_settings.sample_bytes && !mt_sampling_start())) {
+    if (!prepare(executable)) {
         mt_say_and_log("no memory to start with; running untraced");
         return false;
     }
-    mt_bounds_start();
-    mt_modules_start(executable);
     if (!mt_join_start())
         return false;
-    mt_syscall(SYS_madvise, flag, mt_page_bytes, ADVICE_WIPE_ON_FORK);
-    *flag = true;
-    mt_recording = flag;
+    open_fast_path();
     return true;
 }
 
@@ -121,6 +144,13 @@ void mt_lifecycle_mark_fork(void)
         mt_send(MT_MESSAGE_FORK, 0, 0, mt_local.fork_id, 0, 0);
 }
 
+static void forget_other_threads(void)
+{
+    mt_workspace_reclaim(NULL);
+    mt_modules_after_fork();
+    mt_threads_after_fork();
+}
+
 void mt_lifecycle_become_child(void)
 {
     int saved_errno = errno;
@@ -132,11 +162,9 @@ void mt_lifecycle_become_child(void)
     /* Hooks that libc's socket functions reach, through another preloaded library, must pass. */
     uintptr_t guard = mt_local.guard;
     mt_local.guard = (uintptr_t)&guard;
-    *mt_recording = true;
+    *is_unforked = true;
 
-    mt_workspace_reclaim(NULL);
-    mt_modules_after_fork();
-    mt_threads_after_fork();
+    forget_other_threads();
     mt_nodes_reset();
     if (!mt_join_as_child(id))
         mt_lifecycle_stop();
@@ -145,13 +173,68 @@ void mt_lifecycle_become_child(void)
     errno = saved_errno;
 }
 
+/* The process may have been attached before, and have forked or unloaded libraries since. */
+static bool accept_offer(void)
+{
+    if (is_unforked && !mt_pid_is_recorded()) {
+        mt_local_forget_threads();
+        forget_other_threads();
+    }
+    mt_pid_update();
+    mt_page_bytes = mt_greeting.page_bytes;
+    mt_local_learn_ids();
+    if (!is_unforked && !prepare(mt_greeting.executable))
+        return false;
+    mt_modules_doubt_later_ones();
+    mt_join_as_offered();
+    open_fast_path();
+    return true;
+}
+
+static MT_NOINLINE void answer_offer(void)
+{
+    /* A handler must neither wait for its own thread nor jump out. */
+    sigset_t signals;
+    mt_signals_block(&signals);
+    _Atomic uint32_t *state = &mt_attachment.state;
+    if (atomic_compare_exchange_strong(state, &(uint32_t){ MT_ATTACHMENT_OFFERED },
+                                       MT_ATTACHMENT_ACCEPTING)) {
+        stage = accept_offer() ? RECORDING : STOPPED;
+        mt_attachment.ring->lost_events += stage == STOPPED;
+        *state = MT_ATTACHMENT_ACCEPTED;
+        mt_futex_wake(state);
+    } else if (missed_calls || !mt_futex_wait(state, MT_ATTACHMENT_ACCEPTING, START_WAIT_MS)) {
+        missed_calls++;
+        mt_attachment.ring->lost_events++;
+    }
+    mt_signals_restore(&signals);
+}
+
+/* Whether the collector that has put the shim here wants this thread's calls. */
+static MT_NOINLINE bool is_wanted_by_collector(void)
+{
+    mt_lifecycle_find_next();
+    /* A child that was forked before the offer was taken up stays untraced. */
+    if (mt_attachment.state < MT_ATTACHMENT_ACCEPTED && mt_syscall(SYS_getpid) == mt_attachment.pid)
+        answer_offer();
+    if (mt_attachment.state != MT_ATTACHMENT_ACCEPTED)
+        return false;
+    if (!mt_local_is_shared())
+        return true;
+    mt_attachment.ring->lost_events++;
+    return false;
+}
+
 bool mt_lifecycle_has_joined(void)
 {
-    return stage == RECORDING && !mt_local.is_joining;
+    return (!mt_is_attached() || is_wanted_by_collector()) && stage == RECORDING &&
+           !mt_local.is_joining;
 }
 
 bool mt_lifecycle_is_recording(void)
 {
+    if (mt_is_attached() && !is_wanted_by_collector())
+        return false;
     if (stage < RECORDING) {
         mt_lifecycle_find_next();
         /* Starting needs libc to be initialised, and libc then sets both of these. Both are tested
@@ -160,7 +243,7 @@ bool mt_lifecycle_is_recording(void)
         if (environ || (name && *name && **name))
             mt_lifecycle_start();
     } else if (stage == RECORDING &&
-               (!*mt_recording || (mt_local.fork_id && !mt_pid_is_recorded()))) {
+               (!*is_unforked || (mt_local.fork_id && !mt_pid_is_recorded()))) {
         /* This is a forked child, and the shim's fork handler has not run in it. */
         mt_lifecycle_become_child();
     }

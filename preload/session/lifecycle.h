@@ -1,7 +1,8 @@
 /* Whether this process is being recorded: the start, the stop, and carrying on in a forked child.
  *
  * Recording starts in the shim's constructor, or in the first hook if that is called sooner. One
- * thread does the work, and any other that calls a hook meanwhile waits for it. */
+ * thread does the work, and any other that calls a hook meanwhile waits for it. In a shim that a
+ * collector has put into a running process, it starts in the first hook after each attaching. */
 #pragma once
 
 #include "preload/base/compiler.h"

@@ -4,6 +4,7 @@
 #include "preload/base/libc.h"
 #include "preload/base/system.h"
 
+#include "preload/base/settings.h"
 #include <sys/resource.h>
 
 enum {
@@ -14,7 +15,6 @@ enum {
 
 static uintptr_t main_top;
 static uintptr_t main_bytes;
-static const MtLocal *main_local;
 static size_t usual_thread_bytes;
 
 void mt_bounds_start(void)
@@ -23,9 +23,10 @@ void mt_bounds_start(void)
     main_bytes = limit < MAX_MAIN_STACK_BYTES ? (uintptr_t)limit : MAX_MAIN_STACK_BYTES;
     main_top = mt_auxiliary_value(AT_RANDOM) & -sizeof(uintptr_t);
     if (mt_syscall(SYS_gettid) == mt_syscall(SYS_getpid))
-        main_local = &mt_local;
+        mt_local.is_main = true;
 
-    if (!mt_libc.pthread_attr_getstacksize)
+    /* musl takes a lock for this, so it is asked only if need be. */
+    if (!mt_settings.no_syscalls || !mt_libc.pthread_attr_getstacksize)
         return;
     MtThreadAttributes defaults;
     mt_libc.pthread_attr_init(&defaults.attributes);
@@ -53,9 +54,8 @@ static bool reaches_own_stack(uintptr_t page, uintptr_t top)
 
 void mt_bounds_find(uintptr_t sp, MtBounds *out)
 {
-    /* Every libc puts a thread's variables just above its stack. */
-    bool is_main = &mt_local == main_local;
-    uintptr_t top = is_main ? main_top : (uintptr_t)&mt_local;
+    bool is_main = mt_local.is_main;
+    uintptr_t top = is_main ? main_top : mt_local_anchor();
     uintptr_t page = sp & -mt_page_bytes;
     out->is_own = sp < top;
     out->guesses = 0;
@@ -71,7 +71,7 @@ void mt_bounds_find(uintptr_t sp, MtBounds *out)
 
 uintptr_t mt_bounds_main_top(void)
 {
-    return &mt_local == main_local ? main_top : 0;
+    return mt_local.is_main ? main_top : 0;
 }
 
 bool mt_bounds_extend(MtBounds *bounds, uintptr_t end)

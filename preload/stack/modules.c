@@ -302,16 +302,18 @@ void mt_modules_before_dlclose(void)
     mt_workspace_await_others();
 }
 
+void mt_modules_doubt_later_ones(void)
+{
+    for (MtLoadedModule *module = atomic_load(&modules); module; module = module->next) {
+        if (!module->permanent)
+            retire(module);
+    }
+}
+
 void mt_modules_after_dlclose(void)
 {
-    /* If the loader's frees do not reach the hook, any module may have been unloaded. Those that
-     * are still there will be found again. */
-    if (mt_modules.loader.size && !atomic_load(&loader_frees_are_seen)) {
-        for (MtLoadedModule *module = atomic_load(&modules); module; module = module->next) {
-            if (!module->permanent)
-                retire(module);
-        }
-    }
+    if (mt_modules.loader.size && !atomic_load(&loader_frees_are_seen))
+        mt_modules_doubt_later_ones();
     if (closing_count)
         closing_count--;
 }

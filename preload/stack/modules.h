@@ -74,6 +74,9 @@ bool mt_modules_announce(MtLoadedModule *module, unsigned thread, uint32_t seria
  * link_map, and that is how an unload is noticed. */
 void mt_modules_loader_frees(const void *block);
 
+/* For when any module may have been unloaded unseen. Those that are still there are found again. */
+void mt_modules_doubt_later_ones(void);
+
 void mt_modules_before_dlclose(void);
 void mt_modules_after_dlclose(void);
 void mt_modules_after_munmap(uintptr_t start, size_t size);

@@ -47,7 +47,7 @@ def test_memtraced():
 
 
 def test_variables():
-    settings = (TOP / "preload/base/settings.c").read_text()
+    settings = (TOP / "common/settings.c").read_text()
     source = settings.split("known_names[] = {")[1].split("}")[0]
     known = {f"MEMTRACE_{name}" for name in re.findall(r'"(\w+)"', source)}
     assert entries(sections("memtrace.7")["ENVIRONMENT"]) == known

@@ -1,0 +1,3 @@
+#include "preload/base/attachment.h"
+
+MtAttachment mt_attachment;
