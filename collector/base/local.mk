@@ -15,10 +15,14 @@ libcollector_a_SOURCES += \
 	collector/base/meminfo.h \
 	collector/base/notices.c \
 	collector/base/notices.h \
+	collector/base/obstacles.c \
+	collector/base/obstacles.h \
 	collector/base/process-name.c \
 	collector/base/process-name.h \
 	collector/base/procfs.c \
 	collector/base/procfs.h \
+	collector/base/seccomp.c \
+	collector/base/seccomp.h \
 	collector/base/shared-memory.c \
 	collector/base/shared-memory.h \
 	collector/base/sockets.c \

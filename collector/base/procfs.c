@@ -94,6 +94,22 @@ bool mt_procfs_may_inspect(uint32_t pid, uint32_t uid)
     return fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == uid;
 }
 
+bool mt_procfs_visit_maps(uint32_t pid, void (*visit)(void *context, const MtMapsLine *line),
+                          void *context)
+{
+    mt_autoclose int fd = mt_procfs_open(pid, "maps");
+    MtMapsReader reader = { 0 };
+    bool has_any = false;
+    char buffer[4096];
+    for (ssize_t got; fd >= 0 && (got = read(fd, buffer, sizeof buffer)) > 0; has_any = true) {
+        const char *text = buffer;
+        size_t size = (size_t)got;
+        for (MtMapsLine line; mt_maps_read_line(&reader, &text, &size, &line);)
+            visit(context, &line);
+    }
+    return has_any;
+}
+
 int mt_procfs_search_maps(uint32_t pid, uint64_t address, MtMapsSearch *search)
 {
     mt_autoclose int fd = mt_procfs_open(pid, "maps");

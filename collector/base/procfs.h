@@ -38,6 +38,10 @@ uint32_t mt_procfs_find_living_task(uint32_t pid);
 /* Returns 0 or a negative errno. */
 int mt_procfs_search_maps(uint32_t pid, uint64_t address, MtMapsSearch *search);
 
+/* Returns false if the map cannot be read, or is empty. */
+bool mt_procfs_visit_maps(uint32_t pid, void (*visit)(void *context, const MtMapsLine *line),
+                          void *context);
+
 /* Calls `visit` with the user data of each descriptor that the process has in an epoll set. */
 void mt_procfs_visit_epoll_data(uint32_t pid, void (*visit)(void *context, uint64_t data),
                                 void *context);

@@ -14,16 +14,18 @@
 #include <stdlib.h>
 #include <sys/time.h>
 
-enum { MAX_COLLECTORS = 256, WAIT_SECONDS = 3, SCAN_WAIT_SECONDS = 120 };
+#define SOCKETS_PATH "/proc/net/unix"
+
+enum { WAIT_SECONDS = 3, SCAN_WAIT_SECONDS = 120 };
 
 typedef struct {
-    uint64_t values[MAX_COLLECTORS];
+    uint64_t values[MT_MAX_COLLECTORS];
     size_t count;
 } Seen;
 
 /* The collectors that were found, and the latest answer from one of them. */
 typedef struct {
-    MtSession collectors[MAX_COLLECTORS];
+    MtSession collectors[MT_MAX_COLLECTORS];
     size_t collector_count;
     char answer[MT_CONTROL_ANSWER_BYTES];
     int answer_fd;
@@ -44,17 +46,26 @@ static bool parse_socket(const char *line, MtSession *out)
     return mt_text_read_number(&text, 10, &out->name) && (geteuid() == 0 || out->uid == geteuid());
 }
 
-static bool ask(Survey *survey, const MtSession *session, MtAsk what, const MtOptions *options)
+int mt_ask_connect(const MtSession *session, unsigned wait_seconds)
 {
     struct sockaddr_un address;
     socklen_t length = mt_session_address(session->uid, MT_SOCKET_SESSION, session->name, &address);
     mt_autoclose int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    bool scans = what == MT_ASK_FOR_SCAN || what == MT_ASK_BEFORE_STOP;
-    const struct timeval limit = { .tv_sec = scans ? SCAN_WAIT_SECONDS : WAIT_SECONDS };
+    const struct timeval limit = { .tv_sec = wait_seconds };
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     struct ucred peer;
     socklen_t peer_size = sizeof peer;
+    if (connect(fd, (struct sockaddr *)&address, length) != 0 ||
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0)
+        return -errno;
+    return peer.uid == session->uid ? mt_steal_fd(&fd) : -EACCES;
+}
+
+static bool ask(Survey *survey, const MtSession *session, MtAsk what, const MtOptions *options)
+{
+    bool scans = what == MT_ASK_FOR_SCAN || what == MT_ASK_BEFORE_STOP;
+    mt_autoclose int fd = mt_ask_connect(session, scans ? SCAN_WAIT_SECONDS : WAIT_SECONDS);
     MtQuestion question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
     mt_text_copy(question.label, sizeof question.label,
                  (what == MT_ASK_FOR_MARK || what == MT_ASK_BEFORE_STOP) && options->operand
@@ -62,9 +73,7 @@ static bool ask(Survey *survey, const MtSession *session, MtAsk what, const MtOp
                      : "");
     if (options->names_collector)
         question.collector = mt_session_name(options->output, &options->listen);
-    if (connect(fd, (struct sockaddr *)&address, length) != 0 ||
-        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0 ||
-        peer.uid != session->uid || send(fd, &question, sizeof question, MSG_NOSIGNAL) < 0)
+    if (fd < 0 || send(fd, &question, sizeof question, MSG_NOSIGNAL) < 0)
         return false;
     ssize_t size =
         mt_socket_receive(fd, survey->answer, sizeof survey->answer - 1, &survey->answer_fd);
@@ -80,7 +89,7 @@ static bool is_new(Seen *seen, uint64_t value)
         if (seen->values[i] == value)
             return false;
     }
-    if (seen->count == MAX_COLLECTORS)
+    if (seen->count == MT_MAX_COLLECTORS)
         return false;
     seen->values[seen->count++] = value;
     return true;
@@ -105,24 +114,34 @@ static bool is_our_version(Survey *survey, const MtOptions *options)
     return is_ours;
 }
 
+/* A collector can have two names, and each connection to it is listed as well. */
+size_t mt_ask_list_sessions(MtSession out[MT_MAX_COLLECTORS])
+{
+    FILE *sockets = fopen(SOCKETS_PATH, "re");
+    Seen names = { 0 };
+    MtSession session = { 0 };
+    for (char line[512]; sockets && fgets(line, sizeof line, sockets);) {
+        if (parse_socket(line, &session) && is_new(&names, session.name + session.uid))
+            out[names.count - 1] = session;
+    }
+    if (sockets)
+        fclose(sockets);
+    return names.count;
+}
+
 static bool find_collectors(Survey *survey, const MtOptions *options)
 {
-    FILE *sockets = fopen("/proc/net/unix", "re");
-    if (!sockets) {
-        mt_notice("cannot look for collectors: /proc/net/unix is missing");
+    if (access(SOCKETS_PATH, R_OK) != 0) {
+        mt_notice("cannot look for collectors: " SOCKETS_PATH " is missing");
         return false;
     }
-    /* A collector can have two names, and each connection to it is listed as well. */
-    Seen names = { 0 };
     Seen pids = { 0 };
-    MtSession session;
-    for (char line[512]; fgets(line, sizeof line, sockets);) {
-        if (parse_socket(line, &session) && is_new(&names, session.name + session.uid) &&
-            ask(survey, &session, MT_ASK_FOR_STATUS, options) && is_our_version(survey, options) &&
+    for (size_t i = 0, count = mt_ask_list_sessions(survey->collectors); i < count; i++) {
+        const MtSession session = survey->collectors[i];
+        if (ask(survey, &session, MT_ASK_FOR_STATUS, options) && is_our_version(survey, options) &&
             is_new(&pids, mt_hash_bytes(0, survey->answer, strcspn(survey->answer, ","))))
             survey->collectors[survey->collector_count++] = session;
     }
-    fclose(sockets);
     return true;
 }
 

@@ -23,7 +23,7 @@ void mt_command_prepare(MtCommand *command, MtCollector *collector)
     sigprocmask(SIG_SETMASK, NULL, &command->original_mask);
 }
 
-static bool find_shim(char out[PATH_MAX])
+bool mt_command_find_shim(char out[PATH_MAX])
 {
     char folder[PATH_MAX] = "";
     char *slash =
@@ -35,14 +35,20 @@ static bool find_shim(char out[PATH_MAX])
         char path[PATH_MAX];
         MtWriter text = mt_writer(path, sizeof path);
         mt_text_join(&text, places[i][0], places[i][1], "/libmemtrace.so", NULL);
-        if (!realpath(path, out))
-            continue;
-        if (strpbrk(out, " :"))
-            mt_notice("cannot preload %s: the loader splits paths at spaces and colons", out);
-        return !strpbrk(out, " :");
+        if (realpath(path, out))
+            return true;
     }
     mt_notice("libmemtrace.so is not beside memtraced, in ../lib or in " LIBDIR);
     return false;
+}
+
+static bool find_shim(char out[PATH_MAX])
+{
+    if (!mt_command_find_shim(out))
+        return false;
+    if (strpbrk(out, " :"))
+        mt_notice("cannot preload %s: the loader splits paths at spaces and colons", out);
+    return !strpbrk(out, " :");
 }
 
 static void set_variable(const char *name, const char *value)

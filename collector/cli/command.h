@@ -21,6 +21,9 @@ typedef struct {
 /* Remembers the signal settings to give the command. Call it before they are changed. */
 void mt_command_prepare(MtCommand *command, MtCollector *collector);
 
+/* Looks beside memtraced and where it is installed. Returns false with a notice. */
+bool mt_command_find_shim(char out[PATH_MAX]);
+
 /* Starts it traced, or untraced if `session` is NULL. Returns false, with a notice, if the shim or
  * the command cannot be found. */
 bool mt_command_start(MtCommand *command, const MtSession *session);

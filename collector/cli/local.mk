@@ -3,6 +3,8 @@ libcollector_a_SOURCES += \
 	collector/cli/arguments.h \
 	collector/cli/ask.c \
 	collector/cli/ask.h \
+	collector/cli/attach.c \
+	collector/cli/attach.h \
 	collector/cli/command.c \
 	collector/cli/command.h \
 	collector/cli/dump.c \

@@ -16,6 +16,7 @@
 #include "collector/ingest/orphans.h"
 #include "collector/snapshots/store.h"
 
+#include "collector/cli/attach.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -120,6 +121,40 @@ static int collect_for_shim(MtCollector *collector)
     return EXIT_SUCCESS;
 }
 
+static bool leave_login(void)
+{
+    mt_autoclose int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (setsid() < 0 || nowhere < 0 || chdir("/") != 0) {
+        mt_notice("the collector cannot leave the login: %s", strerror(errno));
+        return false;
+    }
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(nowhere, fd);
+    return true;
+}
+
+/* It lives as long as one that a shim has started. */
+static int collect_for_attaching(void *context, int listener)
+{
+    MtCollector *collector = context;
+    static MtOptions options;
+    options = *collector->options;
+    options.mode = MT_MODE_STARTED_BY_SHIM;
+    collector->options = &options;
+    mt_procfs_close_all_but(listener);
+    Numbers numbers = { 0 };
+    if (!set_up(collector, &numbers) || open_destinations(collector))
+        return MT_EXIT_USAGE;
+    mt_state_folder_path();
+    if (!leave_login())
+        return MT_EXIT_USAGE;
+    start_work(collector, numbers.token);
+    mt_perf_start(&collector->perf, &options.perf, false);
+    mt_join_socket_add_socket(&collector->join_socket, listener);
+    mt_loop_run(collector, &(MtCommand){ 0 });
+    return EXIT_SUCCESS;
+}
+
 static int collect_in_foreground(MtCollector *collector)
 {
     const MtOptions *options = collector->options;
@@ -208,13 +243,8 @@ static void collect_for_viewer(MtCollector *collector, int viewer_fd)
     }
     bind_name(collector, mt_session_name("", &options.listen));
     mt_state_folder_path();
-    mt_autoclose int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (setsid() < 0 || nowhere < 0 || chdir("/") != 0) {
-        mt_notice("the collector cannot leave the login: %s", strerror(errno));
+    if (!leave_login())
         return;
-    }
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        dup2(nowhere, fd);
     mt_notice_keep("no collector was running on the device, so one was started; it sees programs "
                    "that start from then on");
     start_work(collector, numbers.token);
@@ -266,6 +296,10 @@ int main(int argc, char **argv)
     switch (options.mode) {
     case MT_MODE_STARTED_BY_SHIM:
         return collect_for_shim(&collector);
+    case MT_MODE_ATTACH:
+        return mt_attach_command(&options, collect_for_attaching, &collector);
+    case MT_MODE_DETACH:
+        return mt_detach_command(&options);
     case MT_MODE_RUN:
         return run_command(&collector);
     case MT_MODE_ASK:

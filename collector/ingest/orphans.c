@@ -81,15 +81,26 @@ static bool find_ring(uint32_t mapper, uint32_t pid, Ring *out)
 }
 
 /* A collector maps the ring too. One that is closed to us is taken to be alive. */
+static bool has_collector(uint32_t pid, const Ring *ring)
+{
+    uint32_t collector = (uint32_t)ring->fields[COLLECTOR] & INT32_MAX;
+    if (kill((pid_t)collector, 0) != 0)
+        return errno != ESRCH;
+    mt_autoclose int maps = mt_procfs_open(collector, "maps");
+    return maps < 0 ? mt_procfs_is_alive(collector) : find_ring(collector, pid, &(Ring){ 0 });
+}
+
 static bool find_orphaned_ring(uint32_t pid, Ring *out)
 {
-    if (!find_ring(pid, pid, out))
-        return false;
-    uint32_t collector = (uint32_t)out->fields[COLLECTOR] & INT32_MAX;
-    if (kill((pid_t)collector, 0) != 0)
-        return errno == ESRCH;
-    mt_autoclose int maps = mt_procfs_open(collector, "maps");
-    return maps >= 0 && !find_ring(collector, pid, &(Ring){ 0 });
+    return find_ring(pid, pid, out) && !has_collector(pid, out);
+}
+
+uint32_t mt_orphans_find_collector(uint32_t pid)
+{
+    Ring ring;
+    return find_ring(pid, pid, &ring) && has_collector(pid, &ring)
+               ? (uint32_t)ring.fields[COLLECTOR]
+               : 0;
 }
 
 typedef struct {

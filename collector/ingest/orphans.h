@@ -17,6 +17,9 @@ typedef struct {
 
 void mt_orphans_name_ring(uint32_t pid, uint64_t session, char out[MT_SHARED_NAME_BYTES]);
 
+/* The pid of the collector that traces the process, or 0. */
+uint32_t mt_orphans_find_collector(uint32_t pid);
+
 /* Finds those whose memory map we may read. */
 void mt_orphans_visit(void (*visit)(void *context, const MtOrphan *orphan), void *context);
 

@@ -101,35 +101,41 @@ static bool make_room(MtModel *model, size_t ring_bytes)
     return true;
 }
 
-int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
-                     MtProcess **out)
+int mt_registry_make_ring(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
+                          MtSharedMemory *out)
 {
-    MtProcess *predecessor = make_way(registry, greeting, pid);
     const unsigned halvings = mt_ring_size_at_start(greeting);
     const size_t ring_bytes = mt_ring_size_charged_bytes(halvings);
     if (!make_room(registry->model, ring_bytes) || !mt_budget_charge(ring_bytes))
         return -ENOMEM;
     char name[MT_SHARED_NAME_BYTES];
     mt_orphans_name_ring(pid, registry->session, name);
-    MtSharedMemory shared;
     int error =
-        mt_shared_memory_create(name, sizeof(MtRing), mt_ring_size_usable_bytes(halvings), &shared);
-    if (error) {
+        mt_shared_memory_create(name, sizeof(MtRing), mt_ring_size_usable_bytes(halvings), out);
+    if (error)
         mt_budget_refund(ring_bytes);
-        return error;
-    }
+    return error;
+}
+
+void mt_registry_drop_ring(const MtGreeting *greeting, const MtSharedMemory *ring)
+{
+    release_ring(ring->memory, ring->own_fd, mt_ring_size_at_start(greeting));
+}
+
+static MtProcess *admit(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
+                        const MtSharedMemory *ring, MtProcess *predecessor)
+{
     MtProcess *process = mt_model_add_process(registry->model, greeting, pid);
-    if (!process || !mt_process_start(process, shared.memory, halvings)) {
+    if (!process || !mt_process_start(process, ring->memory, mt_ring_size_at_start(greeting))) {
         if (process) {
             mt_process_lose(process, 1);
             mt_process_set_end(process, MT_END_VANISHED, -1);
         }
-        close(shared.locked_fd);
-        release_ring(shared.memory, shared.own_fd, halvings);
-        return -ENOMEM;
+        mt_registry_drop_ring(greeting, ring);
+        return NULL;
     }
     registry->has_served = true;
-    process->running->lock_fd = shared.own_fd;
+    process->running->lock_fd = ring->own_fd;
     link_to_parent(process, predecessor);
     if (greeting->flags & MT_JOIN_ATTACHED)
         process->flags |= MT_PROCESS_FLAG_ATTACHED;
@@ -140,8 +146,36 @@ int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t 
     }
     if (!greeting->forked_from)
         mt_process_sample(process, mt_procfs_rss_bytes(pid), 0);
-    *out = process;
-    return shared.locked_fd;
+    return process;
+}
+
+MtProcess *mt_registry_admit(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
+                             const MtSharedMemory *ring)
+{
+    return admit(registry, greeting, pid, ring, make_way(registry, greeting, pid));
+}
+
+int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
+                     MtProcess **out)
+{
+    /* The process that it replaces gives up its memory first. */
+    MtProcess *predecessor = make_way(registry, greeting, pid);
+    MtSharedMemory ring;
+    int error = mt_registry_make_ring(registry, greeting, pid, &ring);
+    if (error)
+        return error;
+    *out = admit(registry, greeting, pid, &ring, predecessor);
+    if (!*out)
+        close(ring.locked_fd);
+    return *out ? ring.locked_fd : -ENOMEM;
+}
+
+void mt_registry_end_detached(MtRegistry *registry, MtProcess *process)
+{
+    mt_apply_ring(process);
+    if (!process->end)
+        mt_process_set_end(process, MT_END_DETACHED, -1);
+    end_process(registry, process, false);
 }
 
 bool mt_registry_read_rings(MtRegistry *registry)

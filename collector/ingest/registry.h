@@ -1,6 +1,7 @@
 /* The running processes: it gives each a ring, reads the rings, and notices when a process ends. */
 #pragma once
 
+#include "collector/base/shared-memory.h"
 #include "collector/model/model.h"
 
 /* It starts as zeros, but for the first two. */
@@ -15,6 +16,16 @@ typedef struct {
 /* Appends a running process. Returns the descriptor to send it, or a negative errno. */
 int mt_registry_join(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
                      MtProcess **out);
+
+/* The same in two steps, for a process that may yet fail to take its ring. The first returns 0 or a
+ * negative errno. The others take over the ring, but for its `locked_fd`. */
+int mt_registry_make_ring(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
+                          MtSharedMemory *out);
+MtProcess *mt_registry_admit(MtRegistry *registry, const MtGreeting *greeting, uint32_t pid,
+                             const MtSharedMemory *ring); /* NULL past the memory limit. */
+void mt_registry_drop_ring(const MtGreeting *greeting, const MtSharedMemory *ring);
+
+void mt_registry_end_detached(MtRegistry *registry, MtProcess *process);
 
 /* Reads every ring. Returns whether anything had happened. */
 bool mt_registry_read_rings(MtRegistry *registry);

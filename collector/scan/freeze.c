@@ -4,13 +4,14 @@
 #include "collector/scan/keeper.h"
 #include "collector/scan/tracee.h"
 
+#include "collector/base/procfs.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { END_POLL_US = 100, PIPE_POLL_MS = 5, WAKING_LIMIT_MS = 1000 };
+enum { END_POLL_US = 100, PIPE_POLL_MS = 5, WAKING_LIMIT_MS = 1000, LONGEST_NAP_US = 900000 };
 
 static bool start_keeper(MtFreeze *freeze, MtKeeperOrder order)
 {
@@ -19,6 +20,9 @@ static bool start_keeper(MtFreeze *freeze, MtKeeperOrder order)
         return false;
     order.waits = freeze->waits;
     order.waits_fd = ends[1];
+    order.doubts_filters = freeze->doubts_filters;
+    order.job = freeze->job;
+    order.job_context = freeze->job_context;
     sigset_t all, usual;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &usual);
@@ -142,6 +146,26 @@ void mt_waits_end_those_due(MtWaits *waits, uint32_t pid)
     forget_due(waits, now_us, false);
     if (has_started)
         await_keeper(&freeze);
+}
+
+void mt_waits_end_in_background(MtWaits *waits, uint32_t pid)
+{
+    if (mt_waits_next_end_us(waits) == MT_WAIT_ENDLESS || fork() != 0)
+        return;
+    setsid();
+    mt_procfs_close_all_but(-1);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    for (uint64_t next_us; (next_us = mt_waits_next_end_us(waits)) != MT_WAIT_ENDLESS;) {
+        uint64_t now_us = mt_deadline_now_us();
+        if (next_us > now_us)
+            usleep(next_us - now_us < LONGEST_NAP_US ? (unsigned)(next_us - now_us)
+                                                     : LONGEST_NAP_US);
+        /* Most calls return long before their time is up. */
+        forget_due(waits, MT_WAIT_ENDLESS, true);
+        mt_waits_end_those_due(waits, pid);
+    }
+    _exit(0);
 }
 
 bool mt_waits_need_rest(const MtWaits *waits)

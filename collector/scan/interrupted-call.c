@@ -11,6 +11,9 @@
 /* The kernel turns this result into EINTR if a handler runs, and otherwise repeats the call. */
 enum { RESTART_UNLESS_HANDLED = 514 };
 
+/* The same, but the call goes on where it was, by restart_syscall. */
+enum { RESUME_UNLESS_HANDLED = 516 };
+
 /* close() has released its descriptor even if it fails, so it must not be repeated. This is its
  * number in the 32-bit ABIs of x86 and ARM. */
 enum { NARROW_CLOSE = 6 };
@@ -46,6 +49,11 @@ bool mt_call_find(const MtThreadRegisters *registers, bool may_follow_handler, M
     for (unsigned i = 0; i < MT_CALL_ARGUMENTS; i++)
         out->arguments[i] = (unsigned long)read_word(tid, argument_words[i]);
     return out->number != (out->is_own_abi ? SYS_close : NARROW_CLOSE);
+}
+
+static bool would_resume(pid_t tid)
+{
+    return read_word(tid, NUMBER) >= 0 && read_word(tid, RESULT) == -RESUME_UNLESS_HANDLED;
 }
 
 void mt_call_finish(const MtCall *call, int result)
@@ -86,6 +94,13 @@ bool mt_call_find(const MtThreadRegisters *registers, bool may_follow_handler, M
     return out->number != O32_CLOSE && out->number != N64_CLOSE && out->number != N32_CLOSE;
 }
 
+static bool would_resume(pid_t tid)
+{
+    uint64_t words[REGISTER_COUNT];
+    return !mt_ptrace(MT_TRACE_GET_REGISTERS, tid, 0, words) && words[NUMBER] &&
+           words[HAS_FAILED] == 1 && words[RESULT] == RESUME_UNLESS_HANDLED;
+}
+
 void mt_call_finish(const MtCall *call, int result)
 {
     uint64_t words[REGISTER_COUNT];
@@ -109,6 +124,12 @@ void mt_call_restart(const MtCall *call)
 void mt_call_yield_to_handler(const MtCall *call)
 {
     (void)call;
+}
+
+void mt_call_avoid_resuming(const MtThreadRegisters *registers)
+{
+    if (would_resume((pid_t)registers->tid))
+        mt_call_restart(&(MtCall){ .tid = (pid_t)registers->tid });
 }
 
 #else
@@ -138,14 +159,14 @@ static State state_of(const MtThreadRegisters *registers)
     return state;
 }
 
-static bool follows_call(pid_t tid, const State *state)
+bool mt_call_is_at(pid_t tid, uintptr_t address, unsigned bytes, bool is_wide)
 {
     uint8_t code[4] = { 0 };
-    mt_ptrace_read(tid, (uintptr_t)state->pc - state->call_bytes, code, state->call_bytes);
+    mt_ptrace_read(tid, address, code, bytes);
     uint32_t word = code[0] | code[1] << 8 | code[2] << 16 | (uint32_t)code[3] << 24;
-    if (state->is_wide)
+    if (is_wide)
         return word == 0xd4000001;
-    return state->call_bytes == 2 ? word == 0xdf00 : (word & 0x0fffffff) == 0x0f000000;
+    return bytes == 2 ? word == 0xdf00 : (word & 0x0fffffff) == 0x0f000000;
 }
 
 /* The result has replaced it. AArch64 shows its copy only in /proc, and only while it has a call's
@@ -178,7 +199,9 @@ bool mt_call_find(const MtThreadRegisters *registers, bool may_follow_handler, M
         .pc = state.pc,
     };
     int64_t result = state.is_wide ? (int64_t)words->wide[0] : (int32_t)words->narrow[0];
-    if (result != -EINTR || may_follow_handler || !follows_call(out->tid, &state) ||
+    if (result != -EINTR || may_follow_handler ||
+        !mt_call_is_at(out->tid, (uintptr_t)state.pc - state.call_bytes, state.call_bytes,
+                       state.is_wide) ||
         out->number == (out->is_own_abi ? SYS_close : NARROW_CLOSE))
         return false;
     for (unsigned i = 1; i < MT_CALL_ARGUMENTS; i++)
@@ -223,6 +246,34 @@ void mt_call_yield_to_handler(const MtCall *call)
 void mt_call_finish(const MtCall *call, int result)
 {
     place(call, false, result);
+}
+
+/* A call without a timeout has no need of restart_syscall, but for poll. */
+static bool would_resume(long number, const State *state)
+{
+    enum { NANOSLEEP_32 = 162, POLL_32 = 168, FUTEX_32 = 240, CLOCK_SLEEP_32 = 265 };
+    enum { CLOCK_SLEEP_TIME64 = 407, FUTEX_TIME64 = 422, ABSOLUTE_TIME = 1 };
+    enum { FUTEX_64 = 98, NANOSLEEP_64 = 101, CLOCK_SLEEP_64 = 115 };
+    const Words *words = &state->words;
+    if (state->is_wide)
+        return number == NANOSLEEP_64 || (number == FUTEX_64 && words->wide[3]) ||
+               (number == CLOCK_SLEEP_64 && !(words->wide[1] & ABSOLUTE_TIME));
+    return number == NANOSLEEP_32 || number == POLL_32 ||
+           ((number == FUTEX_32 || number == FUTEX_TIME64) && words->narrow[3]) ||
+           ((number == CLOCK_SLEEP_32 || number == CLOCK_SLEEP_TIME64) &&
+            !(words->narrow[1] & ABSOLUTE_TIME));
+}
+
+/* The kernel resumes the call unless the pc has moved, so the call can only be made to fail. */
+void mt_call_avoid_resuming(const MtThreadRegisters *registers)
+{
+    const State state = state_of(registers);
+    const MtCall call = { .tid = (pid_t)registers->tid, .pc = state.pc + state.call_bytes };
+    long number =
+        (long)(state.is_wide ? state.words.wide[NUMBER_64] : state.words.narrow[NUMBER_32]);
+    if (would_resume(number, &state) &&
+        mt_call_is_at(call.tid, (uintptr_t)state.pc, state.call_bytes, state.is_wide))
+        mt_call_finish(&call, -EINTR);
 }
 
 #endif

@@ -30,3 +30,10 @@ void mt_call_yield_to_handler(const MtCall *call);
 
 /* Makes the call return 0 or a negative errno instead. */
 void mt_call_finish(const MtCall *call, int result);
+
+/* Keeps a sleep that the stop has interrupted from going on by restart_syscall. It starts again
+ * with its whole timeout, or on ARM fails with EINTR. */
+void mt_call_avoid_resuming(const MtThreadRegisters *registers);
+
+/* Only on ARM: whether the instruction of this length at `address` makes a call. */
+bool mt_call_is_at(pid_t tid, uintptr_t address, unsigned bytes, bool is_wide);

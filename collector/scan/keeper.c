@@ -15,7 +15,7 @@ enum { POLL_US = 100, RELEASE_LIMIT_US = 500000, LAST_RESORT_SECONDS = 5 };
 typedef struct {
     const MtKeeperOrder *order;
     MtTasks tasks;
-    MT_ARRAY(MtTracee) tracees; /* One for each task that has been asked to stop. */
+    MtTracees tracees; /* One for each task that has been asked to stop. */
 } Keeper;
 
 static volatile sig_atomic_t ending_signal;
@@ -101,7 +101,8 @@ static int notice_stop(const Keeper *keeper, MtTracee *tracee)
         return error == -ESRCH ? 0 : error;
     }
     mt_tracee_settle(tracee, &registers, keeper->order->pid, keeper->order->waits);
-    if (ending_signal || keeper->order->only_ends_waits)
+    mt_tracee_mind_filter(tracee, &registers, keeper->order->doubts_filters);
+    if (ending_signal || keeper->order->only_ends_waits || keeper->order->job)
         return 0;
     registers.was_asleep = tracee->before.is_asleep;
     return write(keeper->order->registers_fd, &registers, sizeof registers) < 0 ? -errno : 0;
@@ -143,7 +144,10 @@ static int stop_all(Keeper *keeper)
 
 static void keep_all_stopped(Keeper *keeper)
 {
-    const MtThreadRegisters last = { .size = (uint32_t)-stop_all(keeper) };
+    int error = stop_all(keeper);
+    if (!error && keeper->order->job)
+        error = keeper->order->job(keeper->order->job_context, &keeper->tracees);
+    const MtThreadRegisters last = { .size = (uint32_t)-error };
     if (ending_signal || write(keeper->order->registers_fd, &last, sizeof last) < 0 || last.size)
         return;
     sigset_t all, usual;

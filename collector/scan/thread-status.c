@@ -19,6 +19,8 @@ MtThreadStatus mt_thread_status_read(uint32_t tid)
     read_text(tid, "status", text, sizeof text);
     MtThreadStatus status = { .is_asleep = strstr(text, "\nState:\tS") != NULL };
     mt_procfs_find_number(text, "\nvoluntary_ctxt_switches:", 10, &status.switches);
+    uint64_t mode = 0;
+    status.has_filter = mt_procfs_find_number(text, "\nSeccomp:", 10, &mode) && mode;
     /* MIPS has 128 signals, of which the first 64 come last. */
     const char *line = strstr(text, "\nSigCgt:");
     const char *end = line ? strchr(line + 1, '\n') : NULL;

@@ -7,6 +7,7 @@
 /* All zeros if it cannot be read. */
 typedef struct {
     bool is_asleep;
+    bool has_filter;         /* Of seccomp. */
     uint64_t switches;       /* How often it has gone to sleep or stopped. */
     uint64_t caught_signals; /* Bit 0 is for signal 1. */
 } MtThreadStatus;

@@ -4,8 +4,10 @@
 #include "collector/scan/call-timeout.h"
 #include "collector/scan/deadline.h"
 
+#include "collector/base/seccomp.h"
 #include <errno.h>
 #include <signal.h>
+#include <sys/syscall.h>
 
 /* With this option a stop at a call has a code that is no signal, so none is sent if we die. */
 enum { MARK_CALL_STOPS = 1, CALL_STOP_CODE = SIGTRAP | 0x80, EVENT_STOP = 128 };
@@ -13,23 +15,30 @@ enum { MARK_CALL_STOPS = 1, CALL_STOP_CODE = SIGTRAP | 0x80, EVENT_STOP = 128 };
 /* Signals 32 to 34 are libc's own. */
 #define LIBC_SIGNALS (7ULL << 31)
 
-typedef enum { NOT_STOPPED, BY_US, BY_JOB_CONTROL, AT_CALL, FOR_SIGNAL } Stop;
+MtStop mt_tracee_find_stop(const MtTracee *tracee, siginfo_t *info)
+{
+    int error = mt_ptrace(MT_TRACE_GET_SIGNAL, (pid_t)tracee->tid, 0, info);
+    if (error)
+        return error == -ESRCH ? MT_STOP_NONE : MT_STOP_BY_JOB_CONTROL;
+    if (info->si_code >> 8 == EVENT_STOP)
+        return info->si_signo == SIGTRAP ? MT_STOP_BY_US : MT_STOP_BY_JOB_CONTROL;
+    if (info->si_signo == SIGTRAP && info->si_code == CALL_STOP_CODE)
+        return MT_STOP_AT_CALL;
+    return tracee->is_attached && tracee->state <= MT_TRACEE_STOPPED ? MT_STOP_BY_US
+                                                                     : MT_STOP_FOR_SIGNAL;
+}
 
-static Stop find_stop(const MtTracee *tracee, int *signal_number)
+static MtStop find_stop(const MtTracee *tracee, int *signal_number)
 {
     siginfo_t info;
-    *signal_number = 0;
-    int error = mt_ptrace(MT_TRACE_GET_SIGNAL, (pid_t)tracee->tid, 0, &info);
-    if (error)
-        return error == -ESRCH ? NOT_STOPPED : BY_JOB_CONTROL;
-    if (info.si_code >> 8 == EVENT_STOP)
-        return info.si_signo == SIGTRAP ? BY_US : BY_JOB_CONTROL;
-    if (info.si_signo == SIGTRAP && info.si_code == CALL_STOP_CODE)
-        return AT_CALL;
-    if (tracee->is_attached && tracee->state <= MT_TRACEE_STOPPED)
-        return BY_US;
-    *signal_number = info.si_signo;
-    return FOR_SIGNAL;
+    MtStop stop = mt_tracee_find_stop(tracee, &info);
+    *signal_number = stop == MT_STOP_FOR_SIGNAL ? info.si_signo : 0;
+    return stop;
+}
+
+bool mt_tracee_mark_calls(const MtTracee *tracee)
+{
+    return !mt_ptrace(MT_TRACE_SET_OPTIONS, (pid_t)tracee->tid, 0, (void *)MARK_CALL_STOPS);
 }
 
 void mt_tracee_observe(MtTracee *tracee)
@@ -60,8 +69,7 @@ static MtWait describe_wait(const MtTracee *tracee, bool has_slept, uint32_t pid
     return wait;
 }
 
-/* Whether nothing but our stop has woken it since it was seen asleep. */
-static bool has_only_slept(const MtTracee *tracee)
+bool mt_tracee_has_only_slept(const MtTracee *tracee)
 {
     return tracee->before.is_asleep &&
            mt_thread_status_read(tracee->tid).switches == tracee->before.switches + 1;
@@ -74,22 +82,32 @@ void mt_tracee_settle(MtTracee *tracee, const MtThreadRegisters *registers, uint
     bool is_same_call = tracee->is_restarted;
     tracee->state = MT_TRACEE_STOPPED;
     tracee->is_restarted = false;
+    tracee->restarting_signals = 0;
     bool may_follow_handler =
         !is_same_call && !tracee->before.is_asleep && tracee->before.caught_signals & ~LIBC_SIGNALS;
-    if (find_stop(tracee, &signal_number) == BY_JOB_CONTROL ||
+    if (find_stop(tracee, &signal_number) == MT_STOP_BY_JOB_CONTROL ||
         !mt_call_find(registers, may_follow_handler, &tracee->call))
         return;
     /* This comes first, since until then the keeper's death would leave the EINTR. */
     mt_call_restart(&tracee->call);
     tracee->is_restarted = true;
     if (!is_same_call)
-        tracee->wait = describe_wait(tracee, has_only_slept(tracee), pid, waits);
+        tracee->wait = describe_wait(tracee, mt_tracee_has_only_slept(tracee), pid, waits);
 
     /* It was asleep when its time was up, so what it waits for had not come. */
     if (!signal_number && tracee->wait.ends_us && tracee->wait.ends_us <= tracee->observed_us) {
         mt_call_finish(&tracee->call, tracee->wait.timeout_result);
         tracee->is_restarted = false;
     }
+}
+
+void mt_tracee_mind_filter(const MtTracee *tracee, const MtThreadRegisters *registers,
+                           bool doubts_filters)
+{
+    const uint32_t number = SYS_restart_syscall;
+    int fatal = tracee->before.has_filter ? mt_seccomp_find_fatal_call(tracee->tid, &number, 1) : 1;
+    if (fatal == 0 || (fatal < 0 && doubts_filters))
+        mt_call_avoid_resuming(registers);
 }
 
 static bool detach(MtTracee *tracee, int signal_number)
@@ -102,7 +120,7 @@ static bool detach(MtTracee *tracee, int signal_number)
 static bool run_to_call(MtTracee *tracee, int signal_number, MtTraceeState state)
 {
     pid_t tid = (pid_t)tracee->tid;
-    if (mt_ptrace(MT_TRACE_SET_OPTIONS, tid, 0, (void *)MARK_CALL_STOPS) ||
+    if (!mt_tracee_mark_calls(tracee) ||
         mt_ptrace(MT_TRACE_TO_NEXT_CALL, tid, 0, (void *)(intptr_t)signal_number))
         return detach(tracee, signal_number);
     tracee->state = state;
@@ -133,8 +151,8 @@ bool mt_tracee_release(MtTracee *tracee)
     if (tracee->state < MT_TRACEE_STOPPED)
         return false;
     int signal_number;
-    Stop stop = find_stop(tracee, &signal_number);
-    if (stop == NOT_STOPPED) {
+    MtStop stop = find_stop(tracee, &signal_number);
+    if (stop == MT_STOP_NONE) {
         MtThreadStatus status = mt_thread_status_read(tracee->tid);
         if (tracee->state == MT_TRACEE_WAITING && !mt_wait_goes_on(&tracee->wait, &status))
             tracee->state = MT_TRACEE_ENTERED;
@@ -146,15 +164,17 @@ bool mt_tracee_release(MtTracee *tracee)
         }
         return tracee->state != MT_TRACEE_WAITING && mt_procfs_is_alive(tracee->tid);
     }
-    if (stop == AT_CALL && tracee->state >= MT_TRACEE_ENTERED)
+    if (stop == MT_STOP_AT_CALL && tracee->state >= MT_TRACEE_ENTERED)
         return stop_again(tracee);
-    if (!tracee->is_restarted || tracee->state >= MT_TRACEE_ENTERED || stop == BY_JOB_CONTROL)
+    if (!tracee->is_restarted || tracee->state >= MT_TRACEE_ENTERED ||
+        stop == MT_STOP_BY_JOB_CONTROL)
         return detach(tracee, signal_number);
-    if (stop == FOR_SIGNAL && is_caught(tracee, signal_number)) {
-        mt_call_yield_to_handler(&tracee->call);
+    if (stop == MT_STOP_FOR_SIGNAL && is_caught(tracee, signal_number)) {
+        if (signal_number > 64 || !(tracee->restarting_signals >> (signal_number - 1) & 1))
+            mt_call_yield_to_handler(&tracee->call);
         return detach(tracee, signal_number);
     }
-    if (stop == AT_CALL) {
+    if (stop == MT_STOP_AT_CALL) {
         tracee->wait.switches = mt_thread_status_read(tracee->tid).switches;
         return run_to_call(tracee, 0, MT_TRACEE_ENTERED);
     }

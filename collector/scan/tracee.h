@@ -7,6 +7,7 @@
 #include "collector/model/waits.h"
 #include "collector/scan/interrupted-call.h"
 #include "collector/scan/thread-status.h"
+#include <signal.h>
 
 typedef enum {
     MT_TRACEE_GONE, /* It has ended, or has been let go. */
@@ -22,12 +23,29 @@ typedef struct {
     MtTraceeState state;
     bool is_attached; /* Stopped with a signal, as before Linux 3.4. */
     bool is_restarted;
-    uint64_t observed_us; /* These three are from just before the stop. */
+    uint64_t restarting_signals; /* Their handlers do not make that call fail. Bit 0: signal 1. */
+    uint64_t observed_us;        /* These three are from just before the stop. */
     MtThreadStatus before;
     MtLastRun last_run;
     MtCall call;
     MtWait wait;
 } MtTracee;
+
+typedef enum {
+    MT_STOP_NONE,
+    MT_STOP_BY_US,
+    MT_STOP_BY_JOB_CONTROL,
+    MT_STOP_AT_CALL,
+    MT_STOP_FOR_SIGNAL, /* `info` tells which. */
+} MtStop;
+
+MtStop mt_tracee_find_stop(const MtTracee *tracee, siginfo_t *info);
+
+/* Call it before the thread is made to stop at calls. */
+bool mt_tracee_mark_calls(const MtTracee *tracee);
+
+/* Whether nothing but our stop has woken it since it was seen asleep. */
+bool mt_tracee_has_only_slept(const MtTracee *tracee);
 
 /* Call it as late as can be before the thread is stopped. */
 void mt_tracee_observe(MtTracee *tracee);
@@ -35,6 +53,11 @@ void mt_tracee_observe(MtTracee *tracee);
 /* Call it as soon as the thread has stopped. `waits` are those from earlier pauses. */
 void mt_tracee_settle(MtTracee *tracee, const MtThreadRegisters *registers, uint32_t pid,
                       const MtWaits *waits);
+
+/* Call it next. A stopped sleep goes on by restart_syscall, which many seccomp filters kill for.
+ * With `doubts_filters`, a filter that cannot be read is taken to be one of them. */
+void mt_tracee_mind_filter(const MtTracee *tracee, const MtThreadRegisters *registers,
+                           bool doubts_filters);
 
 /* Takes the next step in letting a stopped thread go. Returns whether more are needed. */
 bool mt_tracee_release(MtTracee *tracee);

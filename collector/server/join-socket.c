@@ -99,6 +99,15 @@ static bool belongs_to_next_run(MtJoinSocket *join, const MtCaller *caller,
     return status.has_served && status.all_exited && is_owner(caller->peer.uid);
 }
 
+uint32_t mt_join_socket_welcome_flags(const MtJoinSocket *join)
+{
+    MtCollector *collector = join->collector;
+    /* `memtraced run` does the waiting itself. */
+    bool waits = mt_output_is_open(&collector->output) && collector->options->mode != MT_MODE_RUN;
+    return (waits ? MT_WELCOME_WAIT_AT_EXIT : 0) |
+           (mt_viewers_banner(&collector->viewers) ? MT_WELCOME_LISTENING : 0);
+}
+
 static void admit(MtJoinSocket *join, const MtCaller *caller, MtGreeting *greeting)
 {
     /* Its parent has an earlier collector, whose serial numbers mean nothing here. */
@@ -120,16 +129,11 @@ static void admit(MtJoinSocket *join, const MtCaller *caller, MtGreeting *greeti
     mt_perf_join(&join->collector->perf, process, is_owner(caller->peer.uid));
     MtWelcome welcome = {
         .serial = process->serial,
+        .flags = mt_join_socket_welcome_flags(join),
         .token = join->session_token,
         .collector_pid = (uint32_t)getpid(),
         .own_pid = (uint32_t)caller->peer.pid,
     };
-    /* `memtraced run` does the waiting itself. */
-    if (mt_output_is_open(&join->collector->output) &&
-        join->collector->options->mode != MT_MODE_RUN)
-        welcome.flags |= MT_WELCOME_WAIT_AT_EXIT;
-    if (mt_viewers_banner(&join->collector->viewers))
-        welcome.flags |= MT_WELCOME_LISTENING;
     bool is_viewed = mt_viewers_count(&join->collector->viewers) ||
                      (process->parent && mt_viewers_ever_came(&join->collector->viewers));
     atomic_store(&process->running->reader.ring->viewed, is_viewed);
@@ -140,7 +144,7 @@ static void admit(MtJoinSocket *join, const MtCaller *caller, MtGreeting *greeti
 
 /* A question may start a scan, which serves callers itself, so it waits until the list is at rest.
  */
-static void put_off(MtJoinSocket *join, const MtCaller *caller, const MtQuestion *question)
+static void put_off(MtJoinSocket *join, const MtCaller *caller, const MtAttachQuestion *question)
 {
     join->questions[join->question_count++] = (MtOpenQuestion){ dup(caller->fd), *question };
 }
@@ -159,13 +163,25 @@ static bool can_join_during_scan(MtJoinSocket *join, const MtCaller *caller)
            (uint32_t)caller->peer.pid != join->scanned_pid;
 }
 
+static bool is_about_attaching(uint32_t ask)
+{
+    return ask == MT_ASK_TO_ATTACH || ask == MT_ASK_TO_DETACH;
+}
+
+static size_t packet_bytes(uint32_t ask)
+{
+    if (ask == MT_ASK_TO_JOIN)
+        return sizeof(MtGreeting);
+    return is_about_attaching(ask) ? sizeof(MtAttachQuestion) : sizeof(MtQuestion);
+}
+
 /* Returns false if the caller has said nothing yet, or must wait. */
 static bool answer(MtJoinSocket *join, const MtCaller *caller)
 {
     if (join->scanned_pid && !can_join_during_scan(join, caller))
         return false;
     union {
-        MtQuestion question;
+        MtAttachQuestion question;
         MtGreeting greeting;
     } packet = { .greeting = { 0 } };
     ssize_t size = recv(caller->fd, &packet, sizeof packet, MSG_TRUNC);
@@ -173,8 +189,8 @@ static bool answer(MtJoinSocket *join, const MtCaller *caller)
         return size == 0 || errno != EAGAIN;
     MtGreeting *greeting = &packet.greeting;
     bool is_question = greeting->ask != MT_ASK_TO_JOIN;
-    if ((size_t)size != (is_question ? sizeof packet.question : sizeof *greeting) ||
-        greeting->magic != MT_GREETING_MAGIC || greeting->layout != MT_LAYOUT_VERSION)
+    if ((size_t)size != packet_bytes(greeting->ask) || greeting->magic != MT_GREETING_MAGIC ||
+        greeting->layout != MT_LAYOUT_VERSION)
         refuse(caller->fd, "");
     else if (is_question && is_owner(caller->peer.uid))
         put_off(join, caller, &packet.question);
@@ -251,8 +267,12 @@ void mt_join_socket_serve(MtJoinSocket *join)
 {
     serve_callers(join);
     for (unsigned i = 0; i < join->question_count; i++) {
-        mt_control_answer(join->collector, join->questions[i].fd, &join->questions[i].question);
-        close(join->questions[i].fd);
+        MtOpenQuestion *open = &join->questions[i];
+        if (is_about_attaching(open->packet.question.ask))
+            mt_attaching_answer(join->collector, open->fd, &open->packet);
+        else
+            mt_control_answer(join->collector, open->fd, &open->packet.question);
+        close(open->fd);
     }
     join->question_count = 0;
 }

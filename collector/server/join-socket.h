@@ -2,9 +2,8 @@
  * caller is admitted by its user id, or by the token that it inherited. */
 #pragma once
 
+#include "collector/server/attaching.h"
 #include "collector/server/options.h"
-
-typedef struct MtCollector MtCollector;
 
 enum { MT_MAX_CALLERS = 128, MT_MAX_QUESTIONS = 4 };
 
@@ -16,7 +15,7 @@ typedef struct {
 
 typedef struct {
     int fd;
-    MtQuestion question;
+    MtAttachQuestion packet; /* Most questions fill only its start. */
 } MtOpenQuestion;
 
 /* It starts as zeros, but for the collector. */
@@ -47,6 +46,9 @@ void mt_join_socket_serve(MtJoinSocket *join);
 
 /* The same in the middle of a scan of `pid`. Only descendants are admitted; other callers wait. */
 void mt_join_socket_serve_during_scan(MtJoinSocket *join, uint32_t pid);
+
+/* The MT_WELCOME_* for a process that joins now. */
+uint32_t mt_join_socket_welcome_flags(const MtJoinSocket *join);
 
 /* Whether something is due that will not ring the doorbell. */
 bool mt_join_socket_needs_polling(const MtJoinSocket *join);

@@ -1,4 +1,6 @@
 libcollector_a_SOURCES += \
+	collector/server/attaching.c \
+	collector/server/attaching.h \
 	collector/server/collector.c \
 	collector/server/collector.h \
 	collector/server/control.c \

@@ -1,0 +1,222 @@
+#include "collector/cli/attach.h"
+
+#include "collector/attach/attach.h"
+#include "collector/attach/target.h"
+#include "collector/base/autoclose.h"
+#include "collector/base/process-name.h"
+#include "collector/base/procfs.h"
+#include "collector/base/sockets.h"
+#include "collector/cli/ask.h"
+#include "collector/cli/command.h"
+#include "collector/scan/freeze.h"
+#include "collector/server/attaching.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { WAIT_SECONDS = 120, MAX_STARTS = 4 };
+
+typedef struct {
+    uint32_t pid;
+    char name[sizeof((MtTaskStatus *)0)->name];
+} Subject;
+
+static Subject describe(uint32_t pid)
+{
+    MtTaskStatus status = { 0 };
+    mt_procfs_read_status(pid, &status);
+    Subject subject = { .pid = pid };
+    mt_text_copy(subject.name, sizeof subject.name, status.name);
+    mt_make_printable(subject.name);
+    return subject;
+}
+
+static int refuse(const char *verb, const Subject *subject, const char *reason)
+{
+    mt_notice("cannot %s %s (pid %u): %s", verb, subject->name, subject->pid, reason);
+    return MT_EXIT_USAGE;
+}
+
+/* Returns 0 or a negative errno. */
+static int ask(const MtSession *session, MtAttachQuestion *question, MtAttachAnswer *answer)
+{
+    question->question.magic = MT_GREETING_MAGIC;
+    question->question.layout = MT_LAYOUT_VERSION;
+    question->session_name = session->name;
+    mt_autoclose int fd = mt_ask_connect(session, WAIT_SECONDS);
+    if (fd < 0)
+        return fd;
+    ssize_t size = send(fd, question, sizeof *question, MSG_NOSIGNAL) < 0
+                       ? -1
+                       : recv(fd, answer, sizeof *answer, 0);
+    if (size != sizeof *answer)
+        return size > 0 ? -EPROTO : size < 0 && errno == EAGAIN ? -ETIMEDOUT : -ECONNRESET;
+    answer->text[sizeof answer->text - 1] = '\0';
+    MtWaits waits = { 0 };
+    uint32_t count = answer->wait_count;
+    if (count && count <= MT_MAX_ANSWERED_WAITS && mt_array_reserve(&waits, count)) {
+        memcpy(waits.items, answer->waits, count * sizeof *waits.items);
+        waits.count = count;
+        mt_waits_end_in_background(&waits, question->pid);
+    }
+    mt_array_clear(&waits);
+    return 0;
+}
+
+static const char *explain(int error)
+{
+    switch (error) {
+    case -EPROTO:
+        return "a collector of another version is running; stop it, or give another --listen";
+    case -ETIMEDOUT:
+        return "the collector does not answer; is it stopped?";
+    case -EACCES:
+        return "another user has taken the collector's name; give another --listen or --output";
+    case -ECONNREFUSED:
+    case -ECONNRESET:
+        return "the collector has ended";
+    default:
+        return strerror(-error);
+    }
+}
+
+/* Returns why they will not do, or NULL. */
+static const char *read_settings(MtSettings *settings)
+{
+    mt_settings_parse(settings, environ);
+    if (*settings->complaint)
+        mt_notice("%s", settings->complaint);
+    memset(settings->complaint, 0, sizeof settings->complaint);
+    if (settings->no_syscalls)
+        return "MEMTRACE_SYSCALLS=none needs LD_PRELOAD";
+    return settings->unwind == MT_UNWIND_LIBUNWIND ? "MEMTRACE_UNWIND=libunwind needs LD_PRELOAD"
+                                                   : NULL;
+}
+
+/* As a shim would: MEMTRACE_SESSION, or else the name that the settings give. */
+static bool choose_session(const MtOptions *options, MtSession *out)
+{
+    const char *given = getenv("MEMTRACE_SESSION");
+    if (given && mt_session_parse(given, out) && out->name)
+        return true;
+    *out =
+        (MtSession){ .uid = geteuid(), .name = mt_session_name(options->output, &options->listen) };
+    return false;
+}
+
+/* Binding the name first settles a race with a shim or another command. */
+static int start_collector(const MtSession *session, MtCollectorStart *start, void *context)
+{
+    mt_autoclose int listener =
+        mt_socket_listen_local(SOCK_SEQPACKET, MT_SOCKET_SESSION, session->name);
+    if (listener < 0)
+        return listener == -EADDRINUSE ? 0 : listener;
+    pid_t child = fork();
+    if (child == 0)
+        exit(start(context, mt_steal_fd(&listener)));
+    return child < 0 ? -errno : 0;
+}
+
+/* What needs no collector is refused before one is started, or an output file is touched. */
+static bool may_be_attached(const Subject *subject)
+{
+    static MtTarget target;
+    bool may = mt_target_open(&target, subject->pid);
+    if (!may)
+        refuse("attach to", subject, target.problem);
+    mt_target_close(&target);
+    return may;
+}
+
+int mt_attach_command(const MtOptions *options, MtCollectorStart *start, void *context)
+{
+    static MtAttachQuestion question = { .question.ask = MT_ASK_TO_ATTACH };
+    static MtAttachAnswer answer;
+    char shim[PATH_MAX];
+    const Subject subject = describe(question.pid = mt_process_name_find(options->operand));
+    if (!subject.pid || !may_be_attached(&subject) || !mt_command_find_shim(shim))
+        return MT_EXIT_USAGE;
+    mt_text_copy(question.shim_path, sizeof question.shim_path, shim);
+    const char *problem = read_settings(&question.settings);
+    if (problem)
+        return refuse("attach to", &subject, problem);
+
+    MtSession session;
+    bool is_given = choose_session(options, &session);
+    int error = ask(&session, &question, &answer);
+    /* One that is just ending may take the connection with it. */
+    for (unsigned starts = 0;
+         !is_given && starts < MAX_STARTS && (error == -ECONNREFUSED || error == -ECONNRESET);
+         starts++) {
+        if (!(error = start_collector(&session, start, context)))
+            error = ask(&session, &question, &answer);
+    }
+    if (error || answer.verdict == MT_ATTACH_REFUSED)
+        return refuse("attach to", &subject, error ? explain(error) : answer.text);
+    if (answer.verdict == MT_ATTACH_NEEDLESS)
+        printf("%s (pid %u) is traced already\n", subject.name, subject.pid);
+    else
+        printf("attached to %s (pid %u), which was paused for %.1f ms\n", subject.name, subject.pid,
+               (double)answer.pause_us / 1000);
+    if (*answer.text && !is_given)
+        fprintf(stderr, "memtrace: %s\n", answer.text);
+    return EXIT_SUCCESS;
+}
+
+static void report_detached(const Subject *subject, uint64_t pause_us)
+{
+    printf("detached from %s (pid %u), which was paused for %.1f ms\n", subject->name, subject->pid,
+           (double)pause_us / 1000);
+}
+
+/* Returns the verdict, or 0 if there is no answer. */
+static uint32_t detach_family(const MtSession *session, const Subject *subject, bool is_child)
+{
+    MtAttachQuestion question = { .question.ask = MT_ASK_TO_DETACH, .pid = subject->pid };
+    MtAttachAnswer *answer = malloc(sizeof *answer);
+    uint32_t verdict = answer && !ask(session, &question, answer) ? answer->verdict : 0;
+    if (verdict == MT_ATTACH_REFUSED && (!is_child || mt_procfs_is_alive(subject->pid)))
+        refuse("detach from", subject, answer->text);
+    if (verdict == MT_ATTACH_DONE)
+        report_detached(subject, answer->pause_us);
+    for (uint32_t i = 0; verdict == MT_ATTACH_DONE && i < answer->child_count; i++) {
+        const Subject child = describe(answer->children[i]);
+        detach_family(session, &child, true);
+    }
+    free(answer);
+    return verdict;
+}
+
+/* Its collector is gone. */
+static int detach_alone(const Subject *subject)
+{
+    MtAttachOutcome outcome = { 0 };
+    bool is_done = mt_detach(subject->pid, &outcome);
+    if (is_done)
+        report_detached(subject, outcome.pause_us);
+    mt_waits_end_in_background(&outcome.waits, subject->pid);
+    mt_array_clear(&outcome.waits);
+    return is_done ? EXIT_SUCCESS : refuse("detach from", subject, outcome.problem);
+}
+
+int mt_detach_command(const MtOptions *options)
+{
+    const Subject subject = describe(mt_process_name_find(options->operand));
+    if (!subject.pid)
+        return MT_EXIT_USAGE;
+    MtSession sessions[MT_MAX_COLLECTORS];
+    size_t count = choose_session(options, sessions) ? 1 : mt_ask_list_sessions(sessions);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t verdict = detach_family(&sessions[i], &subject, false);
+        if (verdict == MT_ATTACH_REFUSED)
+            return MT_EXIT_USAGE;
+        if (verdict == MT_ATTACH_DONE) {
+            /* It answers the next question only once it has written the file, or by ending. */
+            detach_family(&sessions[i], &(Subject){ 0 }, true);
+            return EXIT_SUCCESS;
+        }
+    }
+    return detach_alone(&subject);
+}
