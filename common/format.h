@@ -75,7 +75,7 @@ typedef enum {
     MT_RECORD_ASK_SCAN = 66,
     MT_RECORD_ASK_MARK = 67,
     MT_RECORD_ASK_PIECE = 68,
-    MT_RECORD_ASK_PAUSE = 69,
+    MT_RECORD_ASK_PAUSE = 69, /* Others are in perf-format.h and process-requests.h. */
 } MtRecordType;
 
 /* Field numbers, record by record. */
@@ -90,6 +90,7 @@ enum {
     MT_SEGMENT_OS,
     MT_SEGMENT_REASON,
     MT_SEGMENT_RUN,
+    MT_SEGMENT_ABILITIES,
 };
 enum {
     MT_MODULE_ID = 1,
@@ -206,6 +207,8 @@ enum {
     MT_ASK_PIECE_SNAPSHOT,
     MT_ASK_PIECE_OFFSET,
     MT_ASK_PIECE_PATH,
+    MT_ASK_PIECE_PID,
+    MT_ASK_PIECE_RESULT,
 };
 enum { MT_ASK_PAUSE_PROCESS = 1, MT_ASK_PAUSE_IS_PAUSED };
 

@@ -32,6 +32,7 @@ libcommon_a_SOURCES = \
 	common/noise.c \
 	common/noise.h \
 	common/perf-format.h \
+	common/process-requests.h \
 	common/record.c \
 	common/record.h \
 	common/ring.h \

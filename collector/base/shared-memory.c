@@ -64,14 +64,29 @@ static bool open_file(const char *folder, const char *name, size_t size, size_t 
            mt_shared_memory_provide(*own_fd, 0, usable_bytes);
 }
 
+static bool open_in_any_folder(const char *name, size_t size, size_t usable_bytes, int *own_fd,
+                               int *other_fd)
+{
+    return open_file("/dev/shm", name, size, usable_bytes, own_fd, other_fd) ||
+           open_file("/run", name, size, usable_bytes, own_fd, other_fd) ||
+           open_file("/tmp", name, size, usable_bytes, own_fd, other_fd);
+}
+
+int mt_shared_memory_create_file(void)
+{
+    int fd = (int)syscall(MT_ARCH_SYS_MEMFD_CREATE, MT_SHARED_NAME, MEMFD_FLAGS);
+    mt_autoclose int other_fd = -1;
+    if (fd < 0 && !open_in_any_folder(MT_SHARED_NAME, 0, 0, &fd, &other_fd))
+        mt_close_if_open(&fd);
+    return fd;
+}
+
 int mt_shared_memory_create(const char *name, size_t size, size_t usable_bytes, MtSharedMemory *out)
 {
     mt_autoclose int own_fd = -1;
     mt_autoclose int other_fd = -1;
     if ((!open_memfd(name, size, &own_fd, &other_fd) &&
-         !open_file("/dev/shm", name, size, usable_bytes, &own_fd, &other_fd) &&
-         !open_file("/run", name, size, usable_bytes, &own_fd, &other_fd) &&
-         !open_file("/tmp", name, size, usable_bytes, &own_fd, &other_fd)) ||
+         !open_in_any_folder(name, size, usable_bytes, &own_fd, &other_fd)) ||
         flock(other_fd, LOCK_EX | LOCK_NB) != 0)
         return -errno;
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, own_fd, 0);

@@ -22,6 +22,9 @@ typedef struct {
 int mt_shared_memory_create(const char *name, size_t size, size_t usable_bytes,
                             MtSharedMemory *out);
 
+/* An empty file of the same kind, to read and write. Returns a descriptor, or -1 with errno set. */
+int mt_shared_memory_create_file(void);
+
 /* Zeroes these bytes and makes them usable. Returns false if there is no room for them. */
 bool mt_shared_memory_provide(int own_fd, size_t start, size_t end);
 

@@ -122,11 +122,12 @@ static bool work(Loop *loop, bool was_polling)
     if ((has_input || tends) &&
         mt_death_read_reports(&loop->collector->model, loop->collector->deaths_fd))
         mt_registry_notice_ends(&loop->collector->registry, true);
-    if (has_input || tends || was_polling || !loop->status.has_served) {
+    bool has_lost_child = mt_doorbell_take_signal(SIGCHLD);
+    if (has_input || has_lost_child || tends || was_polling || !loop->status.has_served) {
         mt_join_socket_serve(&loop->collector->join_socket);
         mt_viewers_serve(&loop->collector->viewers);
     }
-    if (mt_doorbell_take_signal(SIGCHLD))
+    if (has_lost_child)
         mt_command_reap(loop->command, false);
     mt_registry_notice_ends(&loop->collector->registry, tends);
     if (tends) {

@@ -15,6 +15,7 @@
 #include "collector/ingest/death.h"
 #include "collector/ingest/orphans.h"
 #include "collector/snapshots/store.h"
+#include "common/ring.h"
 
 #include "collector/cli/attach.h"
 #include <errno.h>
@@ -226,6 +227,17 @@ static void serve_snapshots(MtCollector *collector, int viewer_fd)
     mt_loop_run(collector, &(MtCommand){ 0 });
 }
 
+/* A collector of another version may hold the usual name. This one then runs beside it, under a
+ * name that commands find, since they look at all. */
+static bool bind_name_for_viewer(MtCollector *collector)
+{
+    uint64_t usual = mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT });
+    if (bind_name(collector, usual) == 0)
+        return true;
+    mt_autoclose int rival = mt_ask_for_stream(collector->options);
+    return rival == -ESRCH && bind_name(collector, usual + MT_LAYOUT_VERSION) == 0;
+}
+
 /* It opens no port, since nobody has asked for one. It outlives the viewer's login. */
 static void collect_for_viewer(MtCollector *collector, int viewer_fd)
 {
@@ -237,7 +249,7 @@ static void collect_for_viewer(MtCollector *collector, int viewer_fd)
     Numbers numbers = { 0 };
     if (!set_up(collector, &numbers))
         return;
-    if (bind_name(collector, mt_session_name("", &(MtListen){ .port = MT_DEFAULT_PORT })) != 0) {
+    if (!bind_name_for_viewer(collector)) {
         mt_notice("another collector has just started; try again");
         return;
     }
@@ -245,8 +257,7 @@ static void collect_for_viewer(MtCollector *collector, int viewer_fd)
     mt_state_folder_path();
     if (!leave_login())
         return;
-    mt_notice_keep("no collector was running on the device, so one was started; it sees programs "
-                   "that start from then on");
+    mt_notice_keep("no collector was running on the device, so one was started");
     start_work(collector, numbers.token);
     mt_perf_start(&collector->perf, &options.perf, false);
     mt_viewers_adopt(&collector->viewers, viewer_fd);

@@ -37,15 +37,23 @@ static MtDeviceSeries *find_place(MtDeviceHistory *device, uint32_t rss_kib)
     return rss_kib - rss_kib / 4 > lightest->score_kib ? lightest : NULL;
 }
 
+/* Returns its position, or the count of series if it has none. */
+static unsigned find_series(const MtDeviceHistory *device, const MtTaskStatus *task)
+{
+    for (unsigned i = FIRST_PROCESS; i < device->series_count; i++) {
+        if (device->series[i].task.pid == task->pid &&
+            device->series[i].task.started == task->started)
+            return i;
+    }
+    return device->series_count;
+}
+
 static void add_process(void *context, const MtTaskStatus *task)
 {
     MtDeviceHistory *device = context;
     if (!task->rss_kib || task->pid == (uint32_t)getpid())
         return;
-    MtDeviceSeries *series = &device->series[FIRST_PROCESS];
-    while (series < &device->series[device->series_count] &&
-           (series->task.pid != task->pid || series->task.started != task->started))
-        series++;
+    MtDeviceSeries *series = &device->series[find_series(device, task)];
     if (series == &device->series[device->series_count]) {
         if (!(series = find_place(device, task->rss_kib)))
             return;
@@ -124,6 +132,23 @@ void mt_device_tend(MtDeviceHistory *device)
     device->has_reading = true;
     device->read_ms = mt_clock.now_ms;
     take_reading(device);
+}
+
+uint64_t mt_device_watched_ticks(const MtDeviceHistory *device, const MtTaskStatus *task)
+{
+    unsigned position = find_series(device, task);
+    if (position == device->series_count)
+        return 0;
+    uint32_t first = 0;
+    while (first < device->count && !device->series[position].kib[first])
+        first++;
+    return first < device->count ? (device->count - first) * device->width_ticks : 1;
+}
+
+const MtProcess *mt_device_find_traced(const MtDeviceHistory *device, uint32_t pid)
+{
+    const MtProcess *process = mt_model_find_pid(device->model, pid);
+    return process && process->running && !process->end ? process : NULL;
 }
 
 bool mt_device_has_news(const MtDeviceHistory *device)

@@ -5,6 +5,7 @@
 #include "common/record.h"
 
 #include "collector/base/meminfo.h"
+#include "common/process-requests.h"
 #include <stdio.h>
 #include <sys/utsname.h>
 
@@ -49,6 +50,7 @@ void mt_describe_segment(MtEncoder *encoder, uint64_t collector_id, MtReason rea
     add_os_name(writer);
     add_unless_zero(writer, MT_SEGMENT_REASON, reason);
     add_unless_zero(writer, MT_SEGMENT_RUN, run);
+    mt_record_number(writer, MT_SEGMENT_ABILITIES, MT_ABILITY_PROCESS_REQUESTS);
     mt_record_end(writer);
 }
 

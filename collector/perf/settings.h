@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What a viewer that came over TCP, or another user's program, may start. */
+/* What a viewer that came over TCP, or another user's program, may start. Only MT_CONSENT_ALL lets
+ * such a viewer inspect or attach. */
 typedef enum { MT_CONSENT_TRACED, MT_CONSENT_ALL, MT_CONSENT_NONE } MtConsent;
 
 typedef struct {
@@ -39,14 +40,15 @@ enum {
         "allow-events", required_argument, NULL, MT_OPTION_ALLOW_EVENTS \
     }
 
-#define MT_PERF_HELP                                                                        \
-    "      --cpu HZ           take HZ samples a second of where the CPU's time goes\n"      \
-    "      --events LIST      sample perf events, such as page-faults,sched:sched_switch\n" \
-    "      --count            only count the events\n"                                      \
-    "      --attach PID       sample this process, not the traced ones; it needs no shim\n" \
-    "      --all-cpus         sample the whole system\n"                                    \
-    "      --allow-events WHICH\n"                                                          \
-    "                         what viewers on TCP may start: traced (default), all or none\n"
+#define MT_PERF_HELP                                                                           \
+    "      --cpu HZ           take HZ samples a second of where the CPU's time goes\n"         \
+    "      --events LIST      sample perf events, such as page-faults,sched:sched_switch\n"    \
+    "      --count            only count the events\n"                                         \
+    "      --attach PID       sample this process, not the traced ones; it needs no shim\n"    \
+    "      --all-cpus         sample the whole system\n"                                       \
+    "      --allow-events WHICH\n"                                                             \
+    "                         what viewers on TCP may start: traced (default), all or none;\n" \
+    "                         all also lets them inspect and attach\n"
 
 /* Each returns NULL, or what is wrong. */
 const char *mt_perf_settings_set(MtPerfSettings *settings, int option, const char *value);

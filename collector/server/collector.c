@@ -16,5 +16,6 @@ void mt_collector_init(MtCollector *collector, const MtOptions *options)
     collector->snapshots.saver.registry = &collector->registry;
     collector->snapshots.saver.stream = &collector->stream;
     collector->join_socket.collector = collector;
+    collector->process_requests.collector = collector;
     mt_viewers_init(&collector->viewers, collector);
 }

@@ -5,6 +5,7 @@
 #include "collector/measure/meter.h"
 #include "collector/measure/own-room.h"
 #include "collector/server/join-socket.h"
+#include "collector/server/process-requests.h"
 #include "collector/server/viewers.h"
 #include "collector/snapshots/output.h"
 
@@ -21,6 +22,7 @@ struct MtCollector {
     MtSnapshots snapshots;
     MtJoinSocket join_socket;
     MtViewers viewers;
+    MtProcessRequests process_requests;
     /* Other users' programs can name any path as a module, so once they may join, viewers get only
      * files that everyone can read. */
     bool serves_only_public_files;

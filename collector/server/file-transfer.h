@@ -1,5 +1,5 @@
-/* Serves files to viewers, a piece at a time: snapshots, and the ELF modules of traced processes.
- */
+/* Serves files to viewers, a piece at a time: snapshots, the results of their requests about
+ * processes, and the ELF modules of traced or inspected processes. */
 #pragma once
 
 #include "collector/encode/sink.h"
@@ -7,4 +7,5 @@
 
 typedef struct MtCollector MtCollector;
 
-void mt_file_transfer_answer(const MtCollector *collector, MtSink *sink, const MtRecord *request);
+void mt_file_transfer_answer(MtCollector *collector, MtSink *sink, bool is_trusted,
+                             const MtRecord *request);

@@ -14,6 +14,8 @@ libcollector_a_SOURCES += \
 	collector/server/options.h \
 	collector/server/peer.c \
 	collector/server/peer.h \
+	collector/server/process-requests.c \
+	collector/server/process-requests.h \
 	collector/server/requests.c \
 	collector/server/requests.h \
 	collector/server/viewers.c \

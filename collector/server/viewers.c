@@ -6,6 +6,7 @@
 #include "collector/base/notices.h"
 #include "collector/base/sockets.h"
 #include "collector/server/file-transfer.h"
+#include "common/process-requests.h"
 #include "common/system-log.h"
 
 #include "collector/server/collector.h"
@@ -96,6 +97,7 @@ static void hang_up(MtViewers *viewers, MtConnection *connection)
         mt_stream_detach(&viewers->collector->stream, &connection->sink);
         mt_sink_clear(&connection->sink);
         mt_perf_viewer_left(&viewers->collector->perf, &connection->sink);
+        mt_process_requests_viewer_left(&viewers->collector->process_requests, &connection->sink);
     }
     close(connection->fd);
     /* What was sent must stay secret even if the device's memory is read later. */
@@ -136,7 +138,11 @@ static void obey(MtViewers *viewers, MtConnection *connection, const MtRecord *r
         mt_registry_mark(&viewers->collector->registry, label.next ? (const void *)label.next : "",
                          mt_cursor_left(&label));
     } else if (request->type == MT_RECORD_ASK_PIECE) {
-        mt_file_transfer_answer(viewers->collector, &connection->sink, request);
+        mt_file_transfer_answer(viewers->collector, &connection->sink, connection->peer.is_trusted,
+                                request);
+    } else if (mt_is_process_request(request->type)) {
+        mt_process_requests_start(&viewers->collector->process_requests, &connection->sink,
+                                  connection->peer.is_trusted, request);
     } else if (request->type == MT_RECORD_ASK_PAUSE) {
         mt_registry_pause(&viewers->collector->registry,
                           (uint32_t)request->number[MT_ASK_PAUSE_PROCESS],
@@ -327,6 +333,7 @@ bool mt_viewers_has_connections(const MtViewers *viewers)
 
 void mt_viewers_serve(MtViewers *viewers)
 {
+    mt_process_requests_tend(&viewers->collector->process_requests);
     for (MtConnection *each = viewers->connections;
          each < &viewers->connections[MT_MAX_CONNECTIONS]; each++) {
         if (each->stage != MT_STAGE_UNUSED && !serve(viewers, each))
