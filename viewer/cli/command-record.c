@@ -47,7 +47,7 @@ int mv_command_record(const MvOptions *options, char **operands, GError **error)
         mv_set_file_error(error, _("Could not write “%s”: %s"), options->output);
     } else {
         if (options->scan)
-            mv_link_scan_at_finish(link);
+            mv_link_scan_at_finish(link, options->query.serial);
         G_GNUC_UNUSED g_autoptr(MvSampler) sampler =
             mv_sampler_start(link, options, NULL, 0, FALSE);
         mv_device_record(link, options, fd, options->output, error);

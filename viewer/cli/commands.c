@@ -88,7 +88,9 @@ gboolean mv_connect(MvLink *link, const MvOptions *options, GError **error)
     const char *bare_device = mv_link_needs_deploying(link, *error);
     if (bare_device) {
         g_autoptr(GError) failure = g_steal_pointer(error);
-        return mv_usage_error(error, _("%s. To put it there, run: memview deploy %s"),
+        return mv_usage_error(error,
+                              _("%s. “memview attach” puts it there by itself. To do only that, "
+                                "run: memview deploy %s"),
                               failure->message, bare_device);
     }
     if (key || !g_error_matches(*error, MV_LINK_ERROR, MV_LINK_ERROR_KEY))

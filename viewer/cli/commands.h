@@ -20,6 +20,14 @@ int mv_command_window(const MvOptions *options, char **operands, GError **error)
 
 extern const MvCommand mv_deploy_command, mv_why_command;
 
+extern const MvCommand mv_inspect_command, mv_attach_command, mv_detach_command;
+
+/* Whether this memview has a window, and there is a display for it. */
+gboolean mv_can_show_window(void);
+/* Opens an inspection from the options' device, and says why there is no more than that. */
+void mv_show_inspection(const MvOptions *options, const char *path, const char *refusal,
+                        GError **error);
+
 /* One line on standard error. */
 void mv_print_message(const char *message);
 /* Takes `lines`. */

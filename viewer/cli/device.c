@@ -190,9 +190,14 @@ gboolean mv_device_watch(MvLink *link, const MvOptions *options, MvCapture **out
            is_done;
 }
 
+gboolean mv_device_run_task(MvLink *link, MvSnapshotTask task, gpointer data, GError **error)
+{
+    return run(&(Run){ .link = link, .fd = -1, .task = task, .data = data }, 0, error);
+}
+
 gboolean mv_device_visit(const MvOptions *options, MvSnapshotTask task, gpointer data,
                          GError **error)
 {
     g_autoptr(MvLink) link = mv_device_connect(options, error);
-    return link && run(&(Run){ .link = link, .fd = -1, .task = task, .data = data }, 0, error);
+    return link && mv_device_run_task(link, task, data, error);
 }

@@ -24,6 +24,8 @@ gboolean mv_device_watch(MvLink *link, const MvOptions *options, MvCapture **out
 typedef void (*MvSnapshotTask)(MvLink *link, const GPtrArray *snapshots, GCancellable *cancellable,
                                gpointer data, GError **error);
 
-/* Connects, runs `task`, and waits for the modules of the snapshots that it fetched. */
+/* Runs `task`, and waits for the modules of the captures that it fetched. The second connects
+ * first. */
+gboolean mv_device_run_task(MvLink *link, MvSnapshotTask task, gpointer data, GError **error);
 gboolean mv_device_visit(const MvOptions *options, MvSnapshotTask task, gpointer data,
                          GError **error);

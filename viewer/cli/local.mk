@@ -3,6 +3,7 @@ memview_CPPFLAGS = $(VIEWER_CPPFLAGS)
 memview_LDADD = $(MVUI_LIB) $(MVCORE_LIBS) $(LIBINTL)
 memview_SOURCES = \
 	viewer/cli/command-annotate.c \
+	viewer/cli/command-attach.c \
 	viewer/cli/command-check.c \
 	viewer/cli/command-deploy.c \
 	viewer/cli/command-diff.c \

@@ -14,6 +14,9 @@
 enum { QUERY_OPTIONS = MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS | MV_OPTIONS_MOMENT };
 
 static const MvCommand *const commands[] = {
+    &mv_attach_command,
+    &mv_inspect_command,
+    &mv_detach_command,
     &(const MvCommand){ "run", N_("[-o FILE] -- COMMAND…"),
                         N_("Trace a program on this machine, to a file or in the window"),
                         MV_OPTIONS_OUTPUT | MV_OPTIONS_EVENTS, .run = mv_command_run },

@@ -26,6 +26,7 @@ typedef struct {
 struct MvConnection {
     MvChannel *channel;
     guint64 collector;
+    guint64 abilities;
     gint64 heard_us;
     gint64 patient_until_us;
     gboolean has_stream;
@@ -76,6 +77,10 @@ void mv_connection_ask_for_piece(MvConnection *self, guint64 id, const MvRemoteF
     mt_record_number(&record, MT_ASK_PIECE_OFFSET, offset);
     if (file->path)
         mt_record_string(&record, MT_ASK_PIECE_PATH, file->path);
+    if (file->pid)
+        mt_record_number(&record, MT_ASK_PIECE_PID, file->pid);
+    if (file->result)
+        mt_record_number(&record, MT_ASK_PIECE_RESULT, file->result);
     mt_record_end(&record);
     mv_connection_send(self, bytes, record.size);
 }
@@ -331,6 +336,7 @@ static gboolean read_opening(MvConnection *self, GCancellable *cancellable, GErr
     if (record.type == MT_RECORD_HELLO)
         return refuse_terminal(error);
     self->collector = record.number[MT_SEGMENT_COLLECTOR];
+    self->abilities = record.number[MT_SEGMENT_ABILITIES];
     return record.type == MT_RECORD_SEGMENT || refuse_stranger(error);
 }
 
@@ -384,4 +390,9 @@ void mv_connection_free(MvConnection *self)
 guint64 mv_connection_collector(const MvConnection *self)
 {
     return self->collector;
+}
+
+guint64 mv_connection_abilities(const MvConnection *self)
+{
+    return self->abilities;
 }

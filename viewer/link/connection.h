@@ -13,6 +13,7 @@ typedef enum {
     MV_LINK_ERROR_LOST,     /* Closed, silent or garbled. */
     MV_LINK_ERROR_REPLACED, /* Another collector has taken the address. */
     MV_LINK_ERROR_ABSENT,   /* The command did not find its program. */
+    MV_LINK_ERROR_REFUSED,  /* The collector will not do what was asked, and has said why. */
 } MvLinkError;
 
 enum { MV_MAX_RECORD_BYTES = MT_MAX_REQUEST_BYTES - MT_MAX_CHUNK_HEADER_BYTES };
@@ -28,6 +29,7 @@ void mv_connection_free(MvConnection *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvConnection, mv_connection_free)
 
 guint64 mv_connection_collector(const MvConnection *self);
+guint64 mv_connection_abilities(const MvConnection *self);
 
 /* `bytes` is the chunk as it was sent, valid until the next call. Fails with G_IO_ERROR_CANCELLED
  * at `deadline_us` too, and can be called again after that error. */
@@ -42,13 +44,15 @@ void mv_connection_send(MvConnection *self, const void *record, gsize bytes);
 
 enum { MV_MAX_REMOTE_PATH_BYTES = 900 };
 
-/* A file on the device. Set one of `module`, `snapshot` and `path`. With none of them the collector
- * refuses the request, which proves that it has read all earlier requests. */
+/* A file on the device. Set one of `module`, `snapshot`, `path` and `result`. With none of them the
+ * collector refuses the request, which proves that it has read all earlier requests. */
 typedef struct {
     guint64 module;
     const char *snapshot;
-    const char *path;  /* Of a snapshot's module. */
-    const char *label; /* For progress. */
+    const char *path;  /* Of a module of a snapshot, or of an inspection. */
+    guint64 pid;       /* Beside a path: the process that was inspected. */
+    guint result;      /* The ticket of a request for a list of processes, or an inspection. */
+    const char *label; /* For progress. NULL if that is not worth showing. */
 } MvRemoteFile;
 
 void mv_connection_ask_for_piece(MvConnection *self, guint64 id, const MvRemoteFile *file,

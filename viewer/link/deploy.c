@@ -148,20 +148,25 @@ static void add_output(Job *job)
     }
 }
 
-static void add_next_steps(Job *job, const char *destination)
+static char *dup_connect_option(Job *job, const char *destination)
 {
-    g_autofree char *shim = g_build_filename(job->folder, mv_kit_file_names[0], NULL);
-    g_string_append_printf(job->report, "\n%s\n  LD_PRELOAD=%s PROGRAM\n%s\n",
-                           _("On the device, start the program as:"), shim, _("Then, here:"));
-    if (job->is_usual_folder) {
-        g_string_append_printf(job->report, "  memview --connect " MV_SSH_PREFIX "%s\n",
-                               destination);
-        return;
-    }
+    if (job->is_usual_folder)
+        return g_strconcat("--connect " MV_SSH_PREFIX, destination, NULL);
     g_autofree char *collector = g_build_filename(job->folder, mv_kit_file_names[1], NULL);
     g_auto(GStrv) words = mv_ssh_arguments(destination, collector);
     g_autofree char *command = g_strjoinv(" ", words);
-    g_string_append_printf(job->report, "  memview --connect-command '%s --stdio'\n", command);
+    return g_strdup_printf("--connect-command '%s --stdio'", command);
+}
+
+static void add_next_steps(Job *job, const char *destination)
+{
+    g_autofree char *shim = g_build_filename(job->folder, mv_kit_file_names[0], NULL);
+    g_autofree char *option = dup_connect_option(job, destination);
+    g_string_append_printf(job->report, "\n%s\n  memview attach %s PID|NAME\n%s\n  memview %s\n",
+                           _("To trace a program that is running, run here:"), option,
+                           _("Or choose it from a list:"), option);
+    g_string_append_printf(job->report, "%s\n  LD_PRELOAD=%s PROGRAM\n",
+                           _("To trace one from its start, run it on the device as:"), shim);
 }
 
 /* Returns the selftest's status, or -1 with an error. */
@@ -192,18 +197,22 @@ MvDeployment *mv_deploy(const MvDeployRequest *request, GCancellable *cancellabl
         g_prefix_error(error, _("Could not deploy to %s: "), destination);
         return NULL;
     }
-    g_string_append_printf(job.report, _("Copied the kit for %s to %s.\n"), job.abi, job.folder);
+    char *summary = g_strdup_printf(_("Copied the kit for %s to %s."), job.abi, job.folder);
+    g_string_append_printf(job.report, "%s\n", summary);
     add_output(&job);
     if (status)
         g_string_append_printf(job.report, _("\nThe selftest failed with status %d.\n"), status);
     add_next_steps(&job, destination);
     MvDeployment *self = g_new(MvDeployment, 1);
-    *self = (MvDeployment){ .has_passed = status == 0, .report = g_strdup(job.report->str) };
+    *self = (MvDeployment){ .has_passed = status == 0,
+                            .summary = summary,
+                            .report = g_strdup(job.report->str) };
     return self;
 }
 
 void mv_deployment_free(MvDeployment *self)
 {
+    g_free(self->summary);
     g_free(self->report);
     g_free(self);
 }

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     gboolean has_passed; /* The selftest could trace a program. */
+    char *summary;       /* The line of the report that says what was copied, and where. */
     char *report;        /* Printable lines: what was copied, the selftest, and what to do next. */
 } MvDeployment;
 

@@ -24,6 +24,7 @@ struct MvFetcher {
 typedef struct {
     MvModuleInfo *module;
     guint64 id;
+    guint64 pid;
 } Job;
 
 static gboolean is_wanted(MvFetcher *self, const MvModuleInfo *module, const char *cached)
@@ -57,7 +58,10 @@ static char *fetch(MvFetcher *self, const Job *job, const char *cached)
         return g_strdup(_("its path is too long"));
     g_autofree char *name = g_path_get_basename(job->module->path);
     g_autofree char *label = mv_make_printable(name);
-    MvRemoteFile remote = { job->id, NULL, job->id ? NULL : job->module->path, label };
+    MvRemoteFile remote = { .module = job->id,
+                            .path = job->id ? NULL : job->module->path,
+                            .pid = job->pid,
+                            .label = label };
     g_autoptr(GError) error = NULL;
     g_auto(MvAtomicFile) atomic_file = { 0 };
     if (!mv_cache_make_room(MV_CACHE_MODULES, &error) ||
@@ -112,10 +116,10 @@ void mv_fetcher_free(MvFetcher *self)
     g_free(self);
 }
 
-void mv_fetcher_add(MvFetcher *self, MvModuleInfo *module, guint64 id)
+void mv_fetcher_add(MvFetcher *self, MvModuleInfo *module, guint64 id, guint64 pid)
 {
     Job *job = g_new(Job, 1);
-    *job = (Job){ module, id };
+    *job = (Job){ module, id, pid };
     g_atomic_int_inc(&self->job_count);
     g_thread_pool_push(self->pool, job, NULL);
 }

@@ -11,9 +11,9 @@ typedef struct MvFetcher MvFetcher;
 MvFetcher *mv_fetcher_new(const MvSymbolPaths *paths, MvTransfers *transfers, GCancellable *wakeup);
 void mv_fetcher_free(MvFetcher *self);
 
-/* Takes `module`, which the device knows as `id`, or by its path if that is 0.
- * Any thread may call these. */
-void mv_fetcher_add(MvFetcher *self, MvModuleInfo *module, guint64 id);
+/* Takes `module`, which the device knows as `id`, or by its path if that is 0. `pid` is that of an
+ * inspected process that has it loaded, or 0. Any thread may call these. */
+void mv_fetcher_add(MvFetcher *self, MvModuleInfo *module, guint64 id, guint64 pid);
 gboolean mv_fetcher_is_busy(MvFetcher *self);
 /* Gives up what is left, and all that is added later. */
 void mv_fetcher_cancel(MvFetcher *self);

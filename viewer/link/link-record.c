@@ -1,5 +1,6 @@
 /* A link's own thread: it copies the stream, and sends what the others have asked for. */
 #include "common/perf-format.h"
+#include "common/process-requests.h"
 #include "viewer/base/files.h"
 #include "viewer/link/link-private.h"
 
@@ -28,7 +29,7 @@ static void note_nodes(MvLink *self, MtCursor input)
         guint64 id = mt_cursor_varint(&input) >> MT_HOW_BITS;
         MvModuleInfo *module = mv_device_files_claim_module(self->device_files, id);
         if (module)
-            mv_fetcher_add(self->fetcher, module, id);
+            mv_fetcher_add(self->fetcher, module, id, 0);
     }
 }
 
@@ -39,11 +40,13 @@ static gboolean note_records(MvLink *self, MtCursor input)
     for (MtRecord record; mt_cursor_left(&input);) {
         if (mt_record_read(&input, &record) < 0)
             return TRUE;
-        if (record.type == MT_RECORD_PERF_ANSWER)
+        gboolean is_answer =
+            record.type == MT_RECORD_PERF_ANSWER || record.type == MT_RECORD_PROCESS_ANSWER;
+        if (is_answer)
             mv_requests_note_answer(self->requests, &record);
         else
             mv_device_files_note_record(self->device_files, &record);
-        is_for_capture |= record.type != MT_RECORD_PERF_ANSWER;
+        is_for_capture |= !is_answer;
     }
     return is_for_capture;
 }
@@ -87,7 +90,7 @@ static gboolean send_requests(MvLink *self, gboolean is_recorded, gint64 *finish
         finishes = now_us >= *finish_us;
     }
     if (finishes && self->scans_at_finish && !g_cancellable_is_cancelled(self->cancelled))
-        mv_link_request_scan(self, 0);
+        mv_link_request_scan(self, self->scanned_at_finish);
     mv_requests_send(self->requests, self->connection);
     if (finishes)
         mv_connection_send(self->connection, (const guint8[]){ MT_RECORD_FINISH, 0 }, 2);
@@ -215,6 +218,7 @@ gboolean mv_link_record(MvLink *self, int fd, const char *path, MvLinkObserver o
     if (is_done && fd >= 0)
         fetch_the_rest(self);
     g_clear_pointer(&self->connection, mv_connection_free);
+    g_cancellable_cancel(self->finishing);
     mv_transfers_close(self->transfers);
     return is_done;
 }

@@ -124,8 +124,9 @@ MvReply *mv_link_take_reply(MvLink *self, guint ticket)
     return mv_requests_take_reply(self->requests, ticket);
 }
 
-void mv_link_scan_at_finish(MvLink *self)
+void mv_link_scan_at_finish(MvLink *self, guint64 serial)
 {
+    self->scanned_at_finish = serial;
     self->scans_at_finish = TRUE;
 }
 
@@ -218,6 +219,7 @@ gboolean mv_link_connect(MvLink *self, const char *key, GError **error)
             return FALSE;
     }
     self->collector = mv_connection_collector(self->connection);
+    self->abilities = mv_connection_abilities(self->connection);
     if (self->leaves_no_trace)
         return TRUE;
     if (key && *key && !g_str_equal(key, MT_NO_KEY))
@@ -228,11 +230,15 @@ gboolean mv_link_connect(MvLink *self, const char *key, GError **error)
     return TRUE;
 }
 
-const char *mv_link_needs_deploying(const MvLink *self, const GError *error)
+const char *mv_link_ssh_destination(const MvLink *self)
 {
     const char *name = self->address->name;
-    return g_error_matches(error, MV_LINK_ERROR, MV_LINK_ERROR_ABSENT) &&
-                   g_str_has_prefix(name, MV_SSH_PREFIX)
-               ? &name[strlen(MV_SSH_PREFIX)]
+    return g_str_has_prefix(name, MV_SSH_PREFIX) ? &name[strlen(MV_SSH_PREFIX)] : NULL;
+}
+
+const char *mv_link_needs_deploying(const MvLink *self, const GError *error)
+{
+    return g_error_matches(error, MV_LINK_ERROR, MV_LINK_ERROR_ABSENT)
+               ? mv_link_ssh_destination(self)
                : NULL;
 }

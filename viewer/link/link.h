@@ -35,7 +35,7 @@ gboolean mv_link_connect(MvLink *self, const char *key, GError **error);
 
 /* Call these before mv_link_record(). The second copies the modules that are in stacks, and that
  * `paths` lacks, from the device to the cache. */
-void mv_link_scan_at_finish(MvLink *self);
+void mv_link_scan_at_finish(MvLink *self, guint64 serial); /* 0: every process. */
 void mv_link_fetch_modules(MvLink *self, const MvSymbolPaths *paths);
 
 /* Writes to `fd`, unless that is -1, until the collector ends the stream; then fetches the modules
@@ -76,6 +76,9 @@ char *mv_link_fetch_snapshot(MvLink *self, const MvSnapshot *snapshot, GCancella
 /* Asks the collector for exact totals and the end of the stream. */
 void mv_link_finish(MvLink *self);
 void mv_link_cancel(MvLink *self);
+
+/* The [USER@]HOST[:PORT] of an ssh:// address, or NULL. */
+const char *mv_link_ssh_destination(const MvLink *self);
 
 /* If connecting failed with `error` because the device has no memtraced, and memview could put one
  * there, returns its [USER@]HOST[:PORT]. */

@@ -25,6 +25,10 @@ libmvcore_a_SOURCES += \
 	viewer/link/offers.h \
 	viewer/link/primitives.c \
 	viewer/link/primitives.h \
+	viewer/link/process-list.c \
+	viewer/link/process-list.h \
+	viewer/link/process-requests.c \
+	viewer/link/process-requests.h \
 	viewer/link/remote-shell.c \
 	viewer/link/remote-shell.h \
 	viewer/link/requests.c \

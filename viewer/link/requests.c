@@ -1,6 +1,7 @@
 #include "viewer/link/requests.h"
 
 #include "common/perf-format.h"
+#include "common/process-requests.h"
 
 enum { MAX_OFFERS_BYTES = 16 << 20 };
 
@@ -26,6 +27,7 @@ struct MvRequests {
 void mv_reply_free(MvReply *self)
 {
     g_free(self->refusal);
+    g_free(self->remark);
     g_bytes_unref(self->events);
     g_bytes_unref(self->offers);
     g_free(self);
@@ -71,7 +73,8 @@ static guint64 type_of(const Request *request)
 
 static gboolean gets_answer(guint64 type)
 {
-    return type >= MT_RECORD_ASK_OFFERS && type <= MT_RECORD_ASK_STOP;
+    return (type >= MT_RECORD_ASK_OFFERS && type <= MT_RECORD_ASK_STOP) ||
+           mt_is_process_request(type);
 }
 
 static gboolean has_started(const Request *request, guint64 event)
@@ -202,14 +205,22 @@ void mv_requests_note_offers(MvRequests *self, MtCursor payload)
         g_byte_array_append(self->offers, payload.next, mt_cursor_left(&payload));
 }
 
+/* NULL if it is empty. */
+static char *dup_text(MtCursor text)
+{
+    gssize size = (gssize)MIN(mt_cursor_left(&text), MT_MAX_STRING_BYTES);
+    return size ? g_utf8_make_valid((const char *)text.next, size) : NULL;
+}
+
 static MvReply *reply_new(MvRequests *self, const MtRecord *answer)
 {
-    const MtCursor *refusal = &answer->bytes[MT_PERF_ANSWER_REFUSAL];
     const MtCursor *events = &answer->bytes[MT_PERF_ANSWER_EVENTS];
     MvReply *reply = g_new0(MvReply, 1);
-    if (mt_cursor_left(refusal))
-        reply->refusal =
-            g_utf8_make_valid((const char *)refusal->next, (gssize)mt_cursor_left(refusal));
+    reply->refusal = dup_text(answer->bytes[MT_PERF_ANSWER_REFUSAL]);
+    reply->remark = dup_text(answer->bytes[MT_PROCESS_ANSWER_REMARK]);
+    reply->pid = answer->number[MT_PROCESS_ANSWER_PID];
+    reply->serial = answer->number[MT_PROCESS_ANSWER_SERIAL];
+    reply->result_bytes = answer->number[MT_PROCESS_ANSWER_RESULT_BYTES];
     reply->events = g_bytes_new(events->next, mt_cursor_left(events));
     reply->offers = g_bytes_new(self->offers->data, self->offers->len);
     return reply;

@@ -5,11 +5,15 @@
 #include "common/record.h"
 #include "viewer/link/connection.h"
 
-/* The answer to a perf request. */
+/* The answer to a perf request, or to one about processes. */
 typedef struct {
     char *refusal;  /* NULL if it was served. */
     GBytes *events; /* Their ids, as varints. */
     GBytes *offers; /* The payloads of its chunks of offers, joined. */
+    char *remark;   /* Like the rest, for a request about processes. It may be NULL. */
+    guint64 pid;
+    guint64 serial;
+    guint64 result_bytes;
 } MvReply;
 
 void mv_reply_free(MvReply *self);

@@ -51,7 +51,7 @@ char *mv_snapshot_dup_file_name(const MvSnapshot *self)
                            mv_snapshot_reason_name(self->reason), digest);
 }
 
-static void fetch_modules(MvLink *self, MvCapture *capture)
+static void fetch_modules(MvLink *self, MvCapture *capture, guint64 inspected_pid)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint32 node = 1; node < capture->nodes->count; node++) {
@@ -60,8 +60,24 @@ static void fetch_modules(MvLink *self, MvCapture *capture)
             continue;
         const MvModuleInfo *module = mv_capture_get_module(capture, id);
         mv_fetcher_add(self->fetcher, mv_module_info_copy(module),
-                       mv_device_files_find_module(self->device_files, module));
+                       mv_device_files_find_module(self->device_files, module), inspected_pid);
     }
+}
+
+gboolean mv_link_fetch_capture(MvLink *self, const MvRemoteFile *remote, int fd,
+                               guint64 inspected_pid, GCancellable *cancellable, GError **error)
+{
+    if (!mv_transfers_fetch(self->transfers, remote, fd, cancellable, error)) {
+        g_prefix_error(error, _("Could not fetch “%s” from %s: "), remote->label,
+                       self->address->name);
+        return FALSE;
+    }
+    g_autoptr(MvCapture) capture = mv_capture_new(fcntl(fd, F_DUPFD_CLOEXEC, 0), remote->label);
+    if (mv_capture_update(capture, G_MAXINT64, error) == MV_UPDATE_FAILED)
+        return FALSE;
+    if (self->fetcher)
+        fetch_modules(self, capture, inspected_pid);
+    return TRUE;
 }
 
 gboolean mv_link_save_snapshot(MvLink *self, const MvSnapshot *snapshot, const char *path,
@@ -70,18 +86,9 @@ gboolean mv_link_save_snapshot(MvLink *self, const MvSnapshot *snapshot, const c
     g_autofree char *label = mv_make_printable(snapshot->name);
     MvRemoteFile remote = { .snapshot = snapshot->name, .label = label };
     g_auto(MvAtomicFile) atomic_file = { 0 };
-    if (!mv_atomic_file_open(&atomic_file, path, error))
-        return FALSE;
-    if (!mv_transfers_fetch(self->transfers, &remote, atomic_file.fd, cancellable, error)) {
-        g_prefix_error(error, _("Could not fetch “%s” from %s: "), label, self->address->name);
-        return FALSE;
-    }
-    g_autoptr(MvCapture) capture = mv_capture_new(fcntl(atomic_file.fd, F_DUPFD_CLOEXEC, 0), label);
-    if (mv_capture_update(capture, G_MAXINT64, error) == MV_UPDATE_FAILED)
-        return FALSE;
-    if (self->fetcher)
-        fetch_modules(self, capture);
-    return mv_atomic_file_commit(&atomic_file, error);
+    return mv_atomic_file_open(&atomic_file, path, error) &&
+           mv_link_fetch_capture(self, &remote, atomic_file.fd, 0, cancellable, error) &&
+           mv_atomic_file_commit(&atomic_file, error);
 }
 
 char *mv_link_fetch_snapshot(MvLink *self, const MvSnapshot *snapshot, GCancellable *cancellable,

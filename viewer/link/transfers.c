@@ -105,8 +105,10 @@ char *mv_transfers_describe(MvTransfers *self)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     (void)locker;
     const Transfer *transfer = self->active ? self->active->data : NULL;
-    if (!transfer || !transfer->bytes)
-        return transfer ? g_strdup_printf(_("Fetching %s"), transfer->file->label) : NULL;
+    if (!transfer || !transfer->file->label)
+        return NULL;
+    if (!transfer->bytes)
+        return g_strdup_printf(_("Fetching %s"), transfer->file->label);
     g_autofree char *size = g_format_size_full(transfer->bytes, G_FORMAT_SIZE_IEC_UNITS);
     return g_strdup_printf(_("Fetching %s (%u%% of %s)"), transfer->file->label,
                            (guint)(100 * transfer->received / transfer->bytes), size);

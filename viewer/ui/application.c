@@ -1,5 +1,6 @@
 #include "viewer/ui/model/settings.h"
 #include "viewer/ui/model/worker.h"
+#include "viewer/ui/widgets/helpers.h"
 #include "viewer/ui/window.h"
 
 #include <glib-unix.h>
@@ -23,6 +24,7 @@ static void add_shortcuts(GtkApplication *application)
         { "win.save", "<Control>s" },
         { "win.compare", "<Control>d" },
         { "view.set-baseline", "<Control>b" },
+        { "win.processes", "<Control>t" },
         { "win.mark", "<Control>m" },
         { "win.find-leaks", "<Control>l" },
         { "win.sample", "<Control>u" },
@@ -72,10 +74,13 @@ static void on_activate(GtkApplication *application, const Opening *opening)
     mv_application_set_up_style_and_shortcuts(application);
     MvWindow *window = mv_window_new(application, opening->startup);
     if (opening->capture)
-        mv_window_show_capture(window, opening->capture, NULL);
+        mv_window_show_capture(window, opening->capture, opening->startup->device);
     else if (opening->feed)
         mv_window_show_feed(window, opening->feed);
     gtk_widget_show(GTK_WIDGET(window));
+    if (opening->startup->refusal)
+        mv_show_error(GTK_WIDGET(window), _("This Is Only an Inspection"),
+                      opening->startup->refusal);
 }
 
 static gboolean on_signal(gpointer application)
@@ -98,14 +103,22 @@ static void run_window(Opening *opening)
     g_clear_handle_id(&terminate, g_source_remove);
 }
 
+gboolean mv_application_has_display(void)
+{
+    static gboolean has_tried;
+    if (!has_tried)
+        gtk_disable_setlocale();
+    has_tried = TRUE;
+    return gtk_init_check(NULL, NULL);
+}
+
 int mv_application_run(const MvStartup *startup, GError **error)
 {
     g_autoptr(MvCapture) capture =
         startup->path ? mv_capture_open_header(startup->path, error) : NULL;
     if (startup->path && !capture)
         return 0;
-    gtk_disable_setlocale();
-    if (!gtk_init_check(NULL, NULL)) {
+    if (!mv_application_has_display()) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                     _("There is no display for the window; use “memview report”, “memview record” "
                       "or “memview run -o FILE”"));

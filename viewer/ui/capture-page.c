@@ -49,13 +49,15 @@ struct _MvCapturePage {
 G_DEFINE_TYPE(MvCapturePage, mv_capture_page, GTK_TYPE_BOX)
 
 /* Why the view's page has nothing to show, or NULL if it has. */
-static const char *explain_emptiness(const MvView *view, gboolean has_snapshots)
+static const char *explain_emptiness(const MvView *view, gboolean is_device, gboolean has_snapshots)
 {
     MvPage page = view->request.page;
     if (page == MV_PAGE_OVERVIEW && (has_snapshots || view->insights->len))
         return NULL;
     if (!view->process_tree->len && view->is_live)
-        return _("Waiting for a traced program to start…");
+        return is_device ? _("Nothing is traced yet. Click Processes to attach to a program that "
+                             "is running.")
+                         : _("Waiting for a traced program to start…");
     if (!view->process_tree->len)
         return view->result->is_complete ? mv_describe_no_process() : _("No process was traced.");
     if (page == MV_PAGE_CAUSES && !view->causes->band_count)
@@ -129,7 +131,8 @@ void mv_capture_page_show(MvCapturePage *self, MvSession *session, MvFeed *feed)
                               MV_OVERVIEW_PAGE(self->pages[MV_PAGE_OVERVIEW]))),
                           snapshots);
     if (view) {
-        const char *emptiness = explain_emptiness(view, snapshots && snapshots->len);
+        const char *emptiness =
+            explain_emptiness(view, remote != NULL, snapshots && snapshots->len);
         mv_label_show(self->no_results, emptiness);
         gtk_stack_set_visible_child_name(self->stack,
                                          emptiness ? "nothing" : mv_page_name(view->request.page));

@@ -20,6 +20,62 @@ static void mark(MvWindow *self)
     mv_link_request_mark(get_link(self), "");
 }
 
+gboolean mv_window_lists_processes(MvWindow *self, const MvView *view)
+{
+    if (!view || !self->feed || !mv_feed_is_device(self->feed) ||
+        mv_feed_get_state(self->feed) != MV_FEED_RECORDING)
+        return FALSE;
+    if (self->list_choice != MV_LIST_IF_NOTHING_IS_TRACED)
+        return self->list_choice == MV_LIST_SHOWN;
+    return !view->process_tree->len && view->is_in_sync &&
+           view->indexed_bytes > MT_STREAM_HEADER_BYTES &&
+           mv_link_check_process_requests(get_link(self), NULL);
+}
+
+static void choose_list(MvWindow *self, MvListChoice choice)
+{
+    self->list_choice = choice;
+    mv_window_refresh(self);
+}
+
+static void toggle_list(MvWindow *self)
+{
+    gboolean is_shown = mv_window_lists_processes(self, mv_session_get_view(self->session));
+    choose_list(self, is_shown ? MV_LIST_HIDDEN : MV_LIST_SHOWN);
+}
+
+/* A serial of 0 stands for all processes. */
+static void show_overview(MvWindow *self, guint64 serial)
+{
+    MvRequest request = mv_session_get_request(self->session);
+    mv_request_set_range(&request, 0, MV_TICK_END);
+    request.query.serial = serial;
+    request.query.pid = 0;
+    request.query.thread = NULL;
+    request.zoom = (MvSpan){ 0 };
+    request.page = MV_PAGE_OVERVIEW;
+    mv_session_select(self->session, NULL, FALSE);
+    mv_session_ask(self->session, &request);
+    choose_list(self, MV_LIST_HIDDEN);
+}
+
+static void show_snapshots(MvWindow *self)
+{
+    show_overview(self, 0);
+}
+
+static void open_inspection(MvWindow *self, const char *path)
+{
+    mv_window_open_path(self, path, self->device);
+}
+
+void mv_window_connect_processes_page(MvWindow *self)
+{
+    g_signal_connect_swapped(self->processes_page, "process-chosen", G_CALLBACK(show_overview),
+                             self);
+    g_signal_connect_swapped(self->processes_page, "inspected", G_CALLBACK(open_inspection), self);
+}
+
 static void find_leaks(MvWindow *self)
 {
     MvRequest request = mv_session_get_request(self->session);
@@ -29,6 +85,7 @@ static void find_leaks(MvWindow *self)
         request.page = MV_PAGE_LEAKS;
     mv_session_select(self->session, NULL, FALSE);
     mv_session_ask(self->session, &request);
+    choose_list(self, MV_LIST_IF_NOTHING_IS_TRACED);
 }
 
 /* The two switches show what the device reports, and so change only once it has. */
@@ -80,16 +137,20 @@ static void set_switch(MvWindow *self, const char *name, gboolean is_on)
 
 void mv_window_update_device_actions(MvWindow *self, const MvView *view)
 {
-    static const char *const requests[] = { "mark", "find-leaks", "pause", "sample",
-                                            "open-snapshot" };
+    static const char *const requests[] = { "mark",   "find-leaks",    "pause",
+                                            "sample", "open-snapshot", "show-snapshots" };
     MvFeedState state = view && self->feed && mv_feed_get_remote(self->feed)
                             ? mv_feed_get_state(self->feed)
                             : MV_FEED_ENDED;
     gboolean is_linked = state == MV_FEED_RECORDING || state == MV_FEED_LINK_LOST;
     gtk_widget_set_visible(self->device_buttons, is_linked);
-    mv_window_enable(self, "stop", is_linked && mv_feed_is_device(self->feed));
     for (gsize i = 0; i < G_N_ELEMENTS(requests); i++)
         mv_window_enable(self, requests[i], state == MV_FEED_RECORDING);
+    gboolean is_device = is_linked && mv_feed_is_device(self->feed);
+    gtk_widget_set_visible(self->processes_button, is_device);
+    mv_window_enable(self, "stop", is_device);
+    mv_window_enable(self, "processes", is_device && state == MV_FEED_RECORDING);
+    set_switch(self, "processes", mv_window_lists_processes(self, view));
     set_switch(self, "pause", view && mv_view_is_paused(view));
     set_switch(self, "sample", view && mv_view_is_sampling(view));
 }
@@ -108,9 +169,11 @@ void mv_window_add_device_actions(MvWindow *self)
         { "stop", G_CALLBACK(stop), NULL },
         { "mark", G_CALLBACK(mark), NULL },
         { "find-leaks", G_CALLBACK(find_leaks), NULL },
+        { "show-snapshots", G_CALLBACK(show_snapshots), NULL },
         { "open-snapshot", G_CALLBACK(open_snapshot), "ay" },
     };
     mv_window_add_commands(self, commands, G_N_ELEMENTS(commands));
+    add_switch(self, "processes", G_CALLBACK(toggle_list));
     add_switch(self, "pause", G_CALLBACK(toggle_pause));
     add_switch(self, "sample", G_CALLBACK(toggle_sampling));
 }

@@ -1,6 +1,7 @@
 UI_RESOURCES = \
 	viewer/ui/capture-page.ui \
 	viewer/ui/menus.ui \
+	viewer/ui/processes-page.ui \
 	viewer/ui/status-page.ui \
 	viewer/ui/style.css \
 	viewer/ui/window.ui
@@ -31,6 +32,8 @@ libmvui_a_SOURCES = \
 	viewer/ui/capture-page.c \
 	viewer/ui/capture-page.h \
 	viewer/ui/device-actions.c \
+	viewer/ui/processes-page.c \
+	viewer/ui/processes-page.h \
 	viewer/ui/status-page.c \
 	viewer/ui/status-page.h \
 	viewer/ui/view-actions.c \

@@ -19,6 +19,7 @@
     <file>pages/leaks-page.ui</file>
     <file>pages/overview-page.ui</file>
     <file>pages/tree-page.ui</file>
+    <file>processes-page.ui</file>
     <file>status-page.ui</file>
     <file>style.css</file>
     <file>widgets/function-menu.ui</file>

@@ -184,7 +184,10 @@ static void edit_preferences(MvWindow *self)
 
 static void search(MvWindow *self)
 {
-    mv_capture_page_start_search(self->capture_page);
+    if (mv_window_lists_processes(self, mv_session_get_view(self->session)))
+        mv_processes_page_start_search(self->processes_page);
+    else
+        mv_capture_page_start_search(self->capture_page);
 }
 
 static void show_shortcuts(MvWindow *self)

@@ -3,8 +3,12 @@
 
 #include "viewer/ui/capture-page.h"
 #include "viewer/ui/model/settings.h"
+#include "viewer/ui/processes-page.h"
 #include "viewer/ui/status-page.h"
 #include "viewer/ui/window.h"
+
+/* Whether the device's processes are shown in place of the capture. */
+typedef enum { MV_LIST_IF_NOTHING_IS_TRACED, MV_LIST_SHOWN, MV_LIST_HIDDEN } MvListChoice;
 
 struct _MvWindow {
     GtkApplicationWindow parent;
@@ -15,6 +19,8 @@ struct _MvWindow {
     GtkStack *content;
     MvStatusPage *status_page;
     MvCapturePage *capture_page;
+    MvProcessesPage *processes_page;
+    GtkWidget *processes_button;
 
     const MvStartup *startup;
     gboolean uses_startup_query;
@@ -25,6 +31,7 @@ struct _MvWindow {
     MvPlaces places;
     MvFeed *feed;
     MvSession *session;
+    MvListChoice list_choice;
     guint work_timer;
     gboolean was_behind;
 };
@@ -41,6 +48,9 @@ void mv_window_show_refusal(MvWindow *self, const char *reason);
 void mv_window_add_actions(MvWindow *self);
 void mv_window_add_device_actions(MvWindow *self);
 void mv_window_update_device_actions(MvWindow *self, const MvView *view);
+gboolean mv_window_lists_processes(MvWindow *self, const MvView *view);
+void mv_window_connect_processes_page(MvWindow *self);
+void mv_window_refresh(MvWindow *self);
 void mv_window_add_menus(MvWindow *self);
 void mv_window_enable(MvWindow *self, const char *action, gboolean is_enabled);
 

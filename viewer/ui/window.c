@@ -37,7 +37,22 @@ static void show_status(MvWindow *self, MvStatus status, const char *detail, dou
     mv_status_page_show(self->status_page, status, detail, progress);
 }
 
-static void refresh(MvWindow *self)
+static void show_view(MvWindow *self, MvView *view)
+{
+    show_header(self, view);
+    mv_capture_page_show(self->capture_page, self->session, self->feed);
+    if (self->feed && mv_feed_is_device(self->feed))
+        mv_processes_page_show(self->processes_page, mv_feed_get_remote(self->feed), view);
+    GtkWidget *page = mv_window_lists_processes(self, view) ? GTK_WIDGET(self->processes_page)
+                                                            : GTK_WIDGET(self->capture_page);
+    if (page == gtk_stack_get_visible_child(self->content))
+        return;
+    gtk_stack_set_visible_child(self->content, page);
+    if (page == GTK_WIDGET(self->processes_page))
+        mv_processes_page_start_search(self->processes_page);
+}
+
+void mv_window_refresh(MvWindow *self)
 {
     MvFeedState state = self->feed ? mv_feed_get_state(self->feed) : MV_FEED_ENDED;
     const char *problem = self->feed ? mv_feed_get_problem(self->feed) : NULL;
@@ -58,9 +73,7 @@ static void refresh(MvWindow *self)
         g_autofree char *work = mv_worker_describe_work(worker, &progress);
         show_status(self, MV_STATUS_LOADING, work, progress);
     } else {
-        show_header(self, mv_worker_get_view(worker));
-        mv_capture_page_show(self->capture_page, self->session, self->feed);
-        gtk_stack_set_visible_child(self->content, GTK_WIDGET(self->capture_page));
+        show_view(self, mv_worker_get_view(worker));
     }
 }
 
@@ -81,7 +94,7 @@ static gboolean show_work(gpointer data)
                                            : g_strdup_printf(_("%s… %.0f%%"), work, progress * 100);
     mv_capture_page_show_work(self->capture_page, line);
     if (!mv_worker_get_view(worker))
-        refresh(self);
+        mv_window_refresh(self);
     self->was_behind = is_behind;
     self->work_timer = is_behind || remote ? self->work_timer : 0;
     return self->work_timer != 0;
@@ -99,6 +112,7 @@ static void drop_capture(MvWindow *self)
     if (self->session) {
         mv_worker_close(mv_session_get_worker(self->session));
         mv_capture_page_show(self->capture_page, NULL, NULL);
+        mv_processes_page_show(self->processes_page, NULL, NULL);
         gtk_widget_insert_action_group(GTK_WIDGET(self), "view", NULL);
         g_signal_handlers_disconnect_by_data(self->session, self);
     }
@@ -106,6 +120,7 @@ static void drop_capture(MvWindow *self)
         g_signal_handlers_disconnect_by_data(self->feed, self);
         mv_feed_close(self->feed);
     }
+    self->list_choice = MV_LIST_IF_NOTHING_IS_TRACED;
     g_clear_object(&self->session);
     g_clear_object(&self->feed);
     g_clear_pointer(&self->file_name, g_free);
@@ -117,8 +132,8 @@ void mv_window_reset(MvWindow *self, const GError *error)
     drop_capture(self);
     show_status(self, error ? MV_STATUS_FAILED : MV_STATUS_NOTHING_OPEN,
                 error ? error->message
-                      : _("Start a program on the device with LD_PRELOAD=libmemtrace.so and "
-                          "connect to it, or drop a capture here."),
+                      : _("Connect to a device and attach to a program that is running there, or "
+                          "drop a capture here."),
                 0);
 }
 
@@ -167,7 +182,7 @@ static void start_session(MvWindow *self, MvCapture *capture)
     GActionGroup *actions = mv_view_actions_new(self->session);
     gtk_widget_insert_action_group(GTK_WIDGET(self), "view", actions);
     g_object_unref(actions);
-    g_signal_connect_swapped(self->session, "changed", G_CALLBACK(refresh), self);
+    g_signal_connect_swapped(self->session, "changed", G_CALLBACK(mv_window_refresh), self);
     g_signal_connect_swapped(self->session, "request-changed", G_CALLBACK(watch_work), self);
     watch_work(self);
 }
@@ -181,7 +196,7 @@ void mv_window_show_capture(MvWindow *self, MvCapture *capture, const char *devi
         mv_settings_add_recent_file(capture->path);
     load_places(self, device);
     start_session(self, capture);
-    refresh(self);
+    mv_window_refresh(self);
 }
 
 static void on_feed_changed(MvWindow *self)
@@ -191,7 +206,7 @@ static void on_feed_changed(MvWindow *self)
         start_session(self, mv_feed_get_capture(self->feed));
     if (self->session && (state == MV_FEED_ENDED || state == MV_FEED_FAILED))
         mv_worker_end_feed(mv_session_get_worker(self->session));
-    refresh(self);
+    mv_window_refresh(self);
 }
 
 void mv_window_show_feed(MvWindow *self, MvFeed *feed)
@@ -247,6 +262,7 @@ static void mv_window_class_init(MvWindowClass *class)
     GtkWidgetClass *widget = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = mv_window_dispose;
     g_type_ensure(mv_capture_page_get_type());
+    g_type_ensure(mv_processes_page_get_type());
     g_type_ensure(mv_status_page_get_type());
     gtk_widget_class_set_template_from_resource(widget, "/memview/window.ui");
     gtk_widget_class_bind_template_child(widget, MvWindow, header);
@@ -256,6 +272,8 @@ static void mv_window_class_init(MvWindowClass *class)
     gtk_widget_class_bind_template_child(widget, MvWindow, content);
     gtk_widget_class_bind_template_child(widget, MvWindow, status_page);
     gtk_widget_class_bind_template_child(widget, MvWindow, capture_page);
+    gtk_widget_class_bind_template_child(widget, MvWindow, processes_page);
+    gtk_widget_class_bind_template_child(widget, MvWindow, processes_button);
 }
 
 static void mv_window_init(MvWindow *self)
@@ -263,6 +281,7 @@ static void mv_window_init(MvWindow *self)
     mv_window_add_actions(self);
     mv_window_add_device_actions(self);
     gtk_widget_init_template(GTK_WIDGET(self));
+    mv_window_connect_processes_page(self);
     mv_window_add_menus(self);
     mv_window_add_behaviour(self);
 }

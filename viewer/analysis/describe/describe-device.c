@@ -83,7 +83,8 @@ char *mv_describe_device_grower(const MvDeviceGrower *grower)
 
 const char *mv_describe_how_to_trace(void)
 {
-    return _("To see where a process allocates, restart it with LD_PRELOAD=libmemtrace.so.");
+    return _("To see what a process holds and where it allocates, use “memview attach”, or "
+             "Processes in the window. It needs no restart.");
 }
 
 char *mv_describe_level_device(const MvResult *result)

@@ -21,6 +21,8 @@ libmvui_a_SOURCES += \
 	viewer/ui/model/remote.h \
 	viewer/ui/model/request.c \
 	viewer/ui/model/request.h \
+	viewer/ui/model/running.c \
+	viewer/ui/model/running.h \
 	viewer/ui/model/selection.c \
 	viewer/ui/model/selection.h \
 	viewer/ui/model/session.c \

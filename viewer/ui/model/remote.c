@@ -110,6 +110,54 @@ char *mv_remote_fetch_snapshot_finish(GAsyncResult *task, GError **error)
     return g_task_propagate_pointer(G_TASK(task), error);
 }
 
+typedef struct {
+    MvProcessAction action;
+    char word[24];
+    MvOutcome outcome;
+} Question;
+
+static void question_free(gpointer question)
+{
+    mv_outcome_clear(&((Question *)question)->outcome);
+    g_free(question);
+}
+
+static void ask(GTask *task, gpointer remote, gpointer data, GCancellable *cancellable)
+{
+    MvLink *link = MV_REMOTE(remote)->link;
+    Question *question = data;
+    MvOutcome *out = &question->outcome;
+    GError *error = NULL;
+    if (question->action == MV_ACTION_LIST)
+        mv_link_list_processes(link, cancellable, out, &error);
+    else if (question->action == MV_ACTION_INSPECT)
+        mv_link_inspect(link, question->word, NULL, cancellable, out, &error);
+    else if (question->action == MV_ACTION_ATTACH)
+        mv_link_attach(link, question->word, cancellable, out, &error);
+    else
+        mv_link_detach(link, question->word, cancellable, out, &error);
+    if (error)
+        g_task_return_error(task, error);
+    else
+        g_task_return_pointer(task, out, NULL);
+}
+
+void mv_remote_ask(MvRemote *self, MvProcessAction action, guint64 pid,
+                   GAsyncReadyCallback callback, gpointer data)
+{
+    Question *question = g_new0(Question, 1);
+    question->action = action;
+    g_snprintf(question->word, sizeof question->word, "%" G_GUINT64_FORMAT, pid);
+    g_autoptr(GTask) task = g_task_new(self, self->closing, callback, data);
+    g_task_set_task_data(task, question, question_free);
+    g_task_run_in_thread(task, ask);
+}
+
+MvOutcome *mv_remote_ask_finish(GAsyncResult *task, GError **error)
+{
+    return g_task_propagate_pointer(G_TASK(task), error);
+}
+
 char *mv_remote_describe_work(MvRemote *self)
 {
     char *work = mv_link_describe_fetch(self->link);
