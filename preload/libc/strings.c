@@ -47,6 +47,14 @@ MT_DEFINE(int, bcmp, (const uint8_t *a, const uint8_t *b, size_t size))
     return own_memcmp(a, b, size);
 }
 
+/* clang calls this for a strchr in a constant. */
+MT_DEFINE(const uint8_t *, memchr, (const uint8_t *bytes, int byte, size_t size))
+{
+    for (; size && *bytes != (uint8_t)byte; size--)
+        bytes++;
+    return size ? bytes : NULL;
+}
+
 MT_DEFINE(size_t, strnlen, (const char *text, size_t limit))
 {
     size_t length = 0;
