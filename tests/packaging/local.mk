@@ -13,6 +13,7 @@ check-packaging: all
 release-check:
 	$(MAKE) distcheck TESTS='tests/unit/wire.test tests/viewer/test_commands.py'
 	$(MAKE) check-libcs FOREIGN_TARGETS='$(foreign_targets)'
+	MT_TARGETS=armhf-uclibc $(MAKE) check TESTS=tests/system/test_static.py
 	$(MAKE) kits
 	MT_TARGETS='board-armhf board-mipsel board-aarch64' $(MAKE) check TESTS=tests/system/test_deploy.py
 	$(MAKE) check TESTS='tests/packaging/test_portability.py tests/packaging/test_release.py'

@@ -8,6 +8,7 @@ from typing import Any
 
 TOP = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["MT_BUILD_DIR"]).resolve()
+JOBS = "-j" + subprocess.check_output(["nproc"], text=True).strip()
 VERSION = re.findall(r"AC_INIT\(\[memtrace\], \[(.*?)\]", (TOP / "configure.ac").read_text())[0]
 
 

@@ -10,11 +10,17 @@ import pytest
 from harness.capture import Capture
 from harness.paths import PROGRAMS
 from harness.toolchain import target_table, toolchain
-from project import BUILD, TOP, VERSION, run
+from project import BUILD, JOBS, TOP, VERSION, run
 
-JOBS = f"-j{os.cpu_count()}"
 # The two calls that came between the headers of Linux 2.6.32 and those of 3.2.
 CALLS_OF_3_2 = "-D__NR_prlimit64=302 -D__NR_process_vm_readv=310"
+# A target, and the kinds of flags that a system's own build gives to every package there.
+SYSTEMS = {
+    "yocto": ("armhf", "-O2 -mthumb -fstack-protector-strong -D_FORTIFY_SOURCE=2 -D_TIME_BITS=64 "
+              "-D_FILE_OFFSET_BITS=64", "-Wl,-O1,--hash-style=gnu,--as-needed,-z,relro,-z,now"),
+    "openwrt": ("mipsel-musl", "-Os -mips32r2 -mtune=24kc -fno-caller-saves -fno-plt "
+                "-fstack-protector -D_FORTIFY_SOURCE=1", "-Wl,-z,now,-z,relro"),
+}
 
 
 def trace_known(target, products, folder, cpu=()):
@@ -52,6 +58,15 @@ def test_kit_traces_its_abi(target, tmp_path):
     trace_known(target, BUILD / "kits" / toolchain(target).arch, tmp_path)
 
 
+@pytest.mark.parametrize("abi", [name for name in target_table() if "-" not in name])
+def test_kit_asks_nothing_of_the_device(abi):
+    tools, kit = toolchain(abi), BUILD / "kits" / abi
+    for name in "libmemtrace.so", "memtraced":
+        assert not re.search("NEEDED|VERNEED|INTERP", tools.tool("readelf", "-dl", kit / name))
+    imports = tools.tool("nm", "-D", "--undefined-only", kit / "libmemtrace.so").split()
+    assert imports == ["w", "dl_iterate_phdr", "w", "environ"]
+
+
 @pytest.mark.parametrize("target, cpu", [("mipsel-musl", "24Kc"), ("armel", "arm926")])
 def test_kit_needs_no_fpu(target, cpu, tmp_path):
     trace_known(target, BUILD / "kits" / toolchain(target).arch, tmp_path, ["-cpu", cpu])
@@ -74,11 +89,19 @@ def test_clang_with_hardening(tmp_path):
 
 
 def test_uclibc_toolchain(tmp_path):
-    tools = toolchain("armhf-uclibc")
-    kit = build_device_side(tmp_path / "build", f"--host={tools.triplet}",
-                            f"CC={' '.join(tools.cc)}")
+    kit = toolchain("armhf-uclibc").build("kit") / "kit"
     for target in "armhf-uclibc", "armhf":
         trace_known(target, kit, tmp_path)
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_flags_of_a_build_system(system, tmp_path):
+    target, cflags, ldflags = SYSTEMS[system]
+    tools = toolchain(target)
+    kit = build_device_side(tmp_path / "build", f"--host={tools.triplet}", "--enable-werror",
+                            "--disable-dependency-tracking", f"CC={' '.join(tools.cc)}",
+                            f"CFLAGS={cflags}", f"LDFLAGS={ldflags}")
+    trace_known(target, kit, tmp_path)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for chroot")

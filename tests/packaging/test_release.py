@@ -1,13 +1,11 @@
 """The tarball, a clone and the Debian packages each give a memtrace that works. This is slow."""
 
-import os
 import shutil
 
 import pytest
 
-from project import BUILD, TOP, VERSION, run
+from project import BUILD, JOBS, TOP, VERSION, run
 
-JOBS = f"-j{os.cpu_count()}"
 TARBALL = BUILD / f"memtrace-{VERSION}.tar.gz"
 
 
@@ -62,10 +60,17 @@ def test_clone(tmp_path):
 
 
 def test_debian_packages(unpacked, tmp_path):
-    run("dpkg-buildpackage", "--no-sign", JOBS, cwd=unpacked)
+    """One kit of each family is enough to show how they are packed."""
+    kits = ["armel", "mips"]
+    run("dpkg-buildpackage", "--no-sign", "-Ppkg.memtrace.kits", JOBS, cwd=unpacked,
+        env={"KITS": " ".join(kits)})
     run("lintian", "--allow-root", "--fail-on", "error,warning", *tmp_path.glob("*.changes"))
-    for name in "memtrace", "memtrace-dev", "memview":
+    for name in "memtrace", "memtrace-dev", "memtrace-kits", "memview":
         run("dpkg-deb", "-x", *tmp_path.glob(f"{name}_*.deb"), tmp_path / "root")
     needs = run("dpkg-deb", "-f", *tmp_path.glob("memtrace_*.deb"), "Depends")
     assert [need.split()[0] for need in needs.split(",")] == ["libc6", "libzstd1"]
     check_main_job(tmp_path / "root/usr", tmp_path)
+    for abi in kits:
+        for name in "libmemtrace.so", "memtraced":
+            packed = tmp_path / "root/usr/share/memtrace/kits" / abi / name
+            assert packed.read_bytes() == (unpacked / "build/debian/kits" / abi / name).read_bytes()
