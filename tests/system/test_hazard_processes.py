@@ -35,6 +35,7 @@ def test_daemon_that_cannot_fork_has_not_exited(target, program):
 
 
 @pytest.mark.on(*REAL_KERNEL)
+@pytest.mark.costly_on("board")
 def test_threads_allocate_while_another_forks(target, program):
     children = 60 if target.kind == "board" else 1000
     capture = exact(unchanged(target, [program, "fork-storm", children]))

@@ -28,6 +28,7 @@ def test_full_tree_keeps_inner_frames(target, nodes):
 
 
 @pytest.mark.on("native", "board armhf")  # These two take minutes on the mipsel board.
+@pytest.mark.costly_on("board")
 def test_full_collector_cuts_stacks_and_samples_blocks(target):
     capture = trace(target, {"MEMTRACE_MEMORY": "6M"}, "spread", 16, 400_000)
     assert capture.under("choose;grow_list", "live") == pytest.approx(400_000 * 64, rel=0.1)
@@ -35,6 +36,7 @@ def test_full_collector_cuts_stacks_and_samples_blocks(target):
 
 
 @pytest.mark.on("native", "board armhf")
+@pytest.mark.costly_on("board")
 def test_blocks_that_no_site_has_many_of_are_sampled(target):
     capture = trace(target, {"MEMTRACE_MEMORY": "6M"}, "spread", 13, 400_000)
     assert capture.under("grow_list", "live") == pytest.approx(400_000 * 64, rel=0.1)

@@ -43,6 +43,7 @@ def test_child_inherits_the_sample(target, setting, gap):
         assert is_near(process["live_bytes"], truth, gap or process["sampling"]["bytes"])
 
 
+@pytest.mark.costly_on("board")
 def test_at_its_cap_the_collector_samples_only_the_busiest_stacks(target):
     done = target.trace([target.compile("mixture.c"), "sizes"], {"MEMTRACE_MEMORY": "3M"})
     capture = done.check().capture

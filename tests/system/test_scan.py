@@ -138,7 +138,8 @@ def test_emulator_is_named_in_the_refusal(target, desktop, shapes):
 
 @has_ptrace
 @pytest.mark.parametrize("mode, scans", [
-    ("resize", 12), ("headless", 1), pytest.param("coroutine", 1, marks=pytest.mark.on("glibc"))])
+    pytest.param("resize", 12, marks=pytest.mark.costly_on("board")), ("headless", 1),
+    pytest.param("coroutine", 1, marks=pytest.mark.on("glibc"))])
 def test_no_false_leak(target, desktop, busy, mode, scans):
     running = Running(target, desktop, [busy, mode])
     for _ in range(scans if target.kind == "native" else 1 + scans // 4):

@@ -15,7 +15,7 @@ enum {
     STACK_DEPTH = 5,
     NODES = STACKS * STACK_DEPTH,
     BLOCKS = 20000,
-    CALLS_PER_STEP = 300,
+    CALLS_PER_STEP = 100,
     CHILD_STACKS = 50,
     MIB = 1 << 20,
 };

@@ -24,6 +24,8 @@ CHOSEN = os.environ.get("MT_TARGETS", "x86_64").split()
 SHARING = os.environ.get("MT_SHARING", "").split()
 # Adding 1 to this moves every shared test on to the next of the targets that can run it.
 ROTATION = int(os.environ.get("MT_ROTATION", "0"))
+# With MT_SHARING, a costly test runs in one of so many rotations.
+TURNS = 4
 # With this, a board with 32-bit programs boots its family's 64-bit kernel.
 BOARD_OPTIONS = ["--compat"] if os.environ.get("MT_COMPAT") else []
 
@@ -32,6 +34,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "on(*selectors): run only on targets that match one")
     config.addinivalue_line("markers", "not_on(*selectors): do not run on targets that match one")
     config.addinivalue_line("markers", "unshared: run on each target, whatever MT_SHARING says")
+    config.addinivalue_line("markers", "costly_on(*selectors): with MT_SHARING, run only now and "
+                                       "then on targets that match one")
     config.addinivalue_line("markers", "unsanitized: builds the shim or concerns it alone, so is "
                                        "not run with the sanitized collector")
     config.addinivalue_line("markers", "waits: takes seconds, so is no part of `make check`")
@@ -59,11 +63,18 @@ def falls_to(item: pytest.Item, name: str) -> bool:
     return takers[(zlib.crc32(case.encode()) + ROTATION) % len(takers)] == name
 
 
+def has_its_turn(item: pytest.Item, name: str) -> bool:
+    if not SHARING or not any(matches(name, mark.args) for mark in item.iter_markers("costly_on")):
+        return True
+    # It keeps its turn for two rotations, so that each board gets it.
+    return (zlib.crc32(item.name.split("[")[0].encode()) + ROTATION // 2) % TURNS == 0
+
+
 def applies(item: pytest.Item) -> bool:
     name = getattr(getattr(item, "callspec", None), "params", {}).get("target")
     if name is None:
         return "x86_64" in CHOSEN
-    return suits(item, name) and falls_to(item, name)
+    return suits(item, name) and falls_to(item, name) and has_its_turn(item, name)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

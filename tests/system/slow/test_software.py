@@ -6,6 +6,8 @@ import signal
 import socket
 from pathlib import Path
 
+import pytest
+
 from harness import wait_until
 
 NGINX_CONFIGURATION = """
@@ -99,6 +101,7 @@ def test_nginx_with_workers_that_drop_privileges(target):
     assert done.capture.under("ngx_process_events_and_timers", "allocations") > 400
 
 
+@pytest.mark.costly_on("native")
 def test_configure_script_with_thousands_of_processes(target):
     functions = [f"{name}{suffix}" for suffix in ("", "_r", "_l", "64", "at", "_unlocked")
                  for name in ("open", "stat", "getc", "strtod", "rand", "readdir", "toupper",
