@@ -12,7 +12,8 @@ enum {
     STEP_LIMIT_US = 2000000,
     POLL_NS = 500000,
     SIGNAL_SET_BYTES = _NSIG / 8,
-    STUB_ALIGNMENT = 16
+    STUB_ALIGNMENT = 16,
+    MAX_SIGNALS = 32,
 };
 
 typedef struct {
@@ -73,14 +74,16 @@ static pid_t tid_of(const MtBorrowedThread *thread)
     return (pid_t)thread->tracee->tid;
 }
 
-/* Lets the thread run, without the signal that it may have stopped for, until its next stop. */
-static MtStop advance(MtBorrowedThread *thread, long request, siginfo_t *info)
+/* Lets the thread run until its next stop. It gets this signal in place of any that it stopped for.
+ */
+static MtStop advance(MtBorrowedThread *thread, long request, int signal_number, siginfo_t *info)
 {
     sigset_t stops;
     sigemptyset(&stops);
     sigaddset(&stops, SIGCHLD);
     uint64_t limit_us = mt_deadline_now_us() + STEP_LIMIT_US;
-    thread->is_lost = thread->is_lost || mt_ptrace(request, tid_of(thread), 0, NULL);
+    thread->is_lost =
+        thread->is_lost || mt_ptrace(request, tid_of(thread), 0, (void *)(intptr_t)signal_number);
     while (!thread->is_lost) {
         bool is_quiet = sigtimedwait(&stops, NULL, &(struct timespec){ .tv_nsec = POLL_NS }) < 0;
         MtStop stop = mt_tracee_find_stop(thread->tracee, info);
@@ -93,12 +96,12 @@ static MtStop advance(MtBorrowedThread *thread, long request, siginfo_t *info)
     return MT_STOP_NONE;
 }
 
-/* Leads it to a stop like the one that it was borrowed in, before any signal is delivered. */
-static bool stop_again(MtBorrowedThread *thread)
+/* Leads it to a stop like the one that it was borrowed in, before it runs any of its code. */
+static bool stop_again(MtBorrowedThread *thread, int signal_number)
 {
     siginfo_t info;
     mt_ptrace(MT_TRACE_INTERRUPT, tid_of(thread), 0, NULL);
-    return advance(thread, MT_TRACE_CONTINUE, &info) != MT_STOP_NONE;
+    return advance(thread, MT_TRACE_CONTINUE, signal_number, &info) != MT_STOP_NONE;
 }
 
 static bool is_fault(const siginfo_t *info)
@@ -114,7 +117,7 @@ static int run_to_call(MtBorrowedThread *thread)
 {
     for (;;) {
         siginfo_t info;
-        MtStop stop = advance(thread, MT_TRACE_TO_NEXT_CALL, &info);
+        MtStop stop = advance(thread, MT_TRACE_TO_NEXT_CALL, 0, &info);
         if (stop == MT_STOP_NONE || stop == MT_STOP_AT_CALL)
             return stop == MT_STOP_NONE ? -ESRCH : 0;
         if (stop == MT_STOP_FOR_SIGNAL && is_fault(&info))
@@ -151,8 +154,8 @@ static int ask_how_call_goes_on(MtBorrowedThread *thread, long *interrupted_with
         return error;
     mt_ptrace(MT_TRACE_INTERRUPT, tid_of(thread), 0, NULL);
     MtMachine machine;
-    if (run_to_call(thread) || !mt_machine_read(tid_of(thread), &machine) || !stop_again(thread) ||
-        !mt_machine_read(tid_of(thread), &thread->original))
+    if (run_to_call(thread) || !mt_machine_read(tid_of(thread), &machine) ||
+        !stop_again(thread, 0) || !mt_machine_read(tid_of(thread), &thread->original))
         return -ESRCH;
     *interrupted_with = mt_machine_result(&machine);
     return 0;
@@ -234,7 +237,7 @@ static void restore(MtBorrowedThread *thread)
 }
 
 /* Returns -EBUSY if it has left the thread alone, so that another can be tried. */
-static int borrow(MtBorrowedThread *thread, const MtStubPlaces *places)
+static int try_to_borrow(MtBorrowedThread *thread, const MtStubPlaces *places, bool has_slept)
 {
     pid_t tid = tid_of(thread);
     if (!mt_machine_read(tid, &thread->original) ||
@@ -243,7 +246,7 @@ static int borrow(MtBorrowedThread *thread, const MtStubPlaces *places)
         return -EBUSY;
     long interrupted_with = 0;
     unsigned call_bytes = mt_machine_rewound_call_bytes(tid, &thread->original);
-    if (call_bytes && !thread->tracee->is_restarted && mt_tracee_has_only_slept(thread->tracee)) {
+    if (call_bytes && !thread->tracee->is_restarted && has_slept) {
         int error = ask_how_call_goes_on(thread, &interrupted_with);
         if (error)
             return error;
@@ -257,7 +260,7 @@ static int borrow(MtBorrowedThread *thread, const MtStubPlaces *places)
         set_mask(thread, offsetof(Frame, all_signals), thread->frame + offsetof(Frame, mask));
     if (result) {
         if (result != -EAGAIN)
-            stop_again(thread);
+            stop_again(thread, 0);
         restore(thread);
         return (int)result;
     }
@@ -266,6 +269,27 @@ static int borrow(MtBorrowedThread *thread, const MtStubPlaces *places)
         thread->original = going_on;
     hand_call_to_keeper(thread, interrupted_with, call_bytes);
     return 0;
+}
+
+/* Under a fast timer, a signal is always waiting. The thread is then borrowed at the start of the
+ * handler, where that signal is blocked. */
+static int borrow(MtBorrowedThread *thread, const MtStubPlaces *places)
+{
+    bool has_slept = mt_tracee_has_only_slept(thread->tracee);
+    int error = -EAGAIN;
+    for (unsigned signals = 0; error == -EAGAIN && signals < MAX_SIGNALS; signals++) {
+        siginfo_t info;
+        MtStop stop = mt_tracee_find_stop(thread->tracee, &info);
+        if (stop == MT_STOP_BY_US) {
+            error = try_to_borrow(thread, places, has_slept);
+        } else if (stop == MT_STOP_FOR_SIGNAL) {
+            has_slept &= !mt_tracee_make_way_for_handler(thread->tracee, info.si_signo);
+            stop_again(thread, info.si_signo);
+        } else {
+            return -EBUSY;
+        }
+    }
+    return error;
 }
 
 static bool is_any_in_stub(const MtTracees *tracees, const MtStubPlaces *places)
@@ -292,11 +316,8 @@ int mt_thread_borrow(MtTarget *target, const MtTracees *tracees, const MtStubPla
     /* One that was asleep is in a call, where least of its state matters. */
     for (uint32_t i = 0; error == -EBUSY && i < 2 * tracees->count; i++) {
         MtTracee *tracee = &tracees->items[i % tracees->count];
-        siginfo_t info;
         *out = (MtBorrowedThread){ .target = target, .tracee = tracee };
-        if (tracee->state == MT_TRACEE_STOPPED &&
-            tracee->before.is_asleep == (i < tracees->count) &&
-            mt_tracee_find_stop(tracee, &info) == MT_STOP_BY_US)
+        if (tracee->state == MT_TRACEE_STOPPED && tracee->before.is_asleep == (i < tracees->count))
             error = borrow(out, places);
     }
     error = error == -EBUSY ? -EAGAIN : error;
@@ -310,6 +331,6 @@ int mt_thread_borrow(MtTarget *target, const MtTracees *tracees, const MtStubPla
 void mt_thread_give_back(MtBorrowedThread *thread)
 {
     set_mask(thread, offsetof(Frame, mask), 0);
-    stop_again(thread);
+    stop_again(thread, 0);
     restore(thread);
 }

@@ -16,7 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WAIT_SECONDS = 120, MAX_STARTS = 4 };
+enum { WAIT_SECONDS = 120, MAX_TRIES = 4 };
 
 typedef struct {
     uint32_t pid;
@@ -39,18 +39,25 @@ static int refuse(const char *verb, const Subject *subject, const char *reason)
     return MT_EXIT_USAGE;
 }
 
-/* Returns 0 or a negative errno. */
-static int ask(const MtSession *session, MtAttachQuestion *question, MtAttachAnswer *answer)
+/* Returns the socket on which the answer will come, or a negative errno. */
+static int send_question(const MtSession *session, MtAttachQuestion *question)
 {
     question->question.magic = MT_GREETING_MAGIC;
     question->question.layout = MT_LAYOUT_VERSION;
     question->session_name = session->name;
     mt_autoclose int fd = mt_ask_connect(session, WAIT_SECONDS);
+    if (fd >= 0 && send(fd, question, sizeof *question, MSG_NOSIGNAL) < 0)
+        return -ECONNRESET;
+    return mt_steal_fd(&fd);
+}
+
+/* Takes what that has returned. Returns 0 or a negative errno. */
+static int receive_answer(int asked, uint32_t pid, MtAttachAnswer *answer)
+{
+    mt_autoclose int fd = asked;
     if (fd < 0)
         return fd;
-    ssize_t size = send(fd, question, sizeof *question, MSG_NOSIGNAL) < 0
-                       ? -1
-                       : recv(fd, answer, sizeof *answer, 0);
+    ssize_t size = recv(fd, answer, sizeof *answer, 0);
     if (size != sizeof *answer)
         return size > 0 ? -EPROTO : size < 0 && errno == EAGAIN ? -ETIMEDOUT : -ECONNRESET;
     answer->text[sizeof answer->text - 1] = '\0';
@@ -59,7 +66,7 @@ static int ask(const MtSession *session, MtAttachQuestion *question, MtAttachAns
     if (count && count <= MT_MAX_ANSWERED_WAITS && mt_array_reserve(&waits, count)) {
         memcpy(waits.items, answer->waits, count * sizeof *waits.items);
         waits.count = count;
-        mt_waits_end_in_background(&waits, question->pid);
+        mt_waits_end_in_background(&waits, pid);
     }
     mt_array_clear(&waits);
     return 0;
@@ -106,17 +113,19 @@ static bool choose_session(const MtOptions *options, MtSession *out)
     return false;
 }
 
-/* Binding the name first settles a race with a shim or another command. */
-static int start_collector(const MtSession *session, MtCollectorStart *start, void *context)
+/* Binding the name first settles a race with a shim or another command. The question is there
+ * before the collector, which would otherwise find nothing to do. Returns as send_question() does.
+ */
+static int start_collector(const MtSession *session, MtAttachQuestion *question,
+                           MtCollectorStart *start, void *context)
 {
     mt_autoclose int listener =
         mt_socket_listen_local(SOCK_SEQPACKET, MT_SOCKET_SESSION, session->name);
-    if (listener < 0)
-        return listener == -EADDRINUSE ? 0 : listener;
-    pid_t child = fork();
+    mt_autoclose int fd = listener < 0 ? listener : send_question(session, question);
+    pid_t child = fd < 0 ? 1 : fork();
     if (child == 0)
         exit(start(context, mt_steal_fd(&listener)));
-    return child < 0 ? -errno : 0;
+    return child < 0 ? -errno : mt_steal_fd(&fd);
 }
 
 /* What needs no collector is refused before one is started, or an output file is touched. */
@@ -145,13 +154,18 @@ int mt_attach_command(const MtOptions *options, MtCollectorStart *start, void *c
 
     MtSession session;
     bool is_given = choose_session(options, &session);
-    int error = ask(&session, &question, &answer);
-    /* One that is just ending may take the connection with it. */
-    for (unsigned starts = 0;
-         !is_given && starts < MAX_STARTS && (error == -ECONNREFUSED || error == -ECONNRESET);
-         starts++) {
-        if (!(error = start_collector(&session, start, context)))
-            error = ask(&session, &question, &answer);
+    int error = -EADDRINUSE;
+    bool has_started = false;
+    /* A collector that is just ending takes the question with it. */
+    for (unsigned tries = 0;
+         !has_started && tries < MAX_TRIES && (error == -EADDRINUSE || error == -ECONNRESET);
+         tries++) {
+        int fd = send_question(&session, &question);
+        if (fd == -ECONNREFUSED && !is_given) {
+            fd = start_collector(&session, &question, start, context);
+            has_started = fd >= 0;
+        }
+        error = receive_answer(fd, subject.pid, &answer);
     }
     if (error || answer.verdict == MT_ATTACH_REFUSED)
         return refuse("attach to", &subject, error ? explain(error) : answer.text);
@@ -160,7 +174,7 @@ int mt_attach_command(const MtOptions *options, MtCollectorStart *start, void *c
     else
         printf("attached to %s (pid %u), which was paused for %.1f ms\n", subject.name, subject.pid,
                (double)answer.pause_us / 1000);
-    if (*answer.text && !is_given)
+    if (*answer.text && !is_given && !has_started)
         fprintf(stderr, "memtrace: %s\n", answer.text);
     return EXIT_SUCCESS;
 }
@@ -176,7 +190,10 @@ static uint32_t detach_family(const MtSession *session, const Subject *subject, 
 {
     MtAttachQuestion question = { .question.ask = MT_ASK_TO_DETACH, .pid = subject->pid };
     MtAttachAnswer *answer = malloc(sizeof *answer);
-    uint32_t verdict = answer && !ask(session, &question, answer) ? answer->verdict : 0;
+    uint32_t verdict =
+        answer && !receive_answer(send_question(session, &question), subject->pid, answer)
+            ? answer->verdict
+            : 0;
     if (verdict == MT_ATTACH_REFUSED && (!is_child || mt_procfs_is_alive(subject->pid)))
         refuse("detach from", subject, answer->text);
     if (verdict == MT_ATTACH_DONE)

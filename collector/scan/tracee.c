@@ -138,10 +138,15 @@ static bool stop_again(MtTracee *tracee)
     return true;
 }
 
-static bool is_caught(const MtTracee *tracee, int signal_number)
+bool mt_tracee_make_way_for_handler(MtTracee *tracee, int signal_number)
 {
-    return signal_number > 64 ||
-           (mt_thread_status_read(tracee->tid).caught_signals >> (signal_number - 1)) & 1;
+    uint64_t bit = signal_number <= 64 ? 1ULL << (signal_number - 1) : 0;
+    if (bit && !(mt_thread_status_read(tracee->tid).caught_signals & bit))
+        return false;
+    if (tracee->is_restarted && !(tracee->restarting_signals & bit))
+        mt_call_yield_to_handler(&tracee->call);
+    tracee->is_restarted = false;
+    return true;
 }
 
 /* The thread is followed until it sleeps in the call. If the call returned at once and the thread
@@ -169,11 +174,8 @@ bool mt_tracee_release(MtTracee *tracee)
     if (!tracee->is_restarted || tracee->state >= MT_TRACEE_ENTERED ||
         stop == MT_STOP_BY_JOB_CONTROL)
         return detach(tracee, signal_number);
-    if (stop == MT_STOP_FOR_SIGNAL && is_caught(tracee, signal_number)) {
-        if (signal_number > 64 || !(tracee->restarting_signals >> (signal_number - 1) & 1))
-            mt_call_yield_to_handler(&tracee->call);
+    if (stop == MT_STOP_FOR_SIGNAL && mt_tracee_make_way_for_handler(tracee, signal_number))
         return detach(tracee, signal_number);
-    }
     if (stop == MT_STOP_AT_CALL) {
         tracee->wait.switches = mt_thread_status_read(tracee->tid).switches;
         return run_to_call(tracee, 0, MT_TRACEE_ENTERED);

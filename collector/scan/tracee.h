@@ -59,6 +59,10 @@ void mt_tracee_settle(MtTracee *tracee, const MtThreadRegisters *registers, uint
 void mt_tracee_mind_filter(const MtTracee *tracee, const MtThreadRegisters *registers,
                            bool doubts_filters);
 
+/* For a thread that has stopped for this signal. Returns whether a handler will run, and has then
+ * ended a restarted call as the kernel would. */
+bool mt_tracee_make_way_for_handler(MtTracee *tracee, int signal_number);
+
 /* Takes the next step in letting a stopped thread go. Returns whether more are needed. */
 bool mt_tracee_release(MtTracee *tracee);
 

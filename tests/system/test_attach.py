@@ -148,7 +148,8 @@ def test_busy_program_notices_nothing(target, mode):
     for _ in range(12 if target.kind == "native" else 3):
         for command in "attach", "detach":
             time.sleep(chance.random() / 50)
-            target.run([target.memtraced, command, job.pid], listen).check()
+            done = target.run([target.memtraced, command, job.pid], listen)
+            assert done.status == 0, (done, job.stdout)
     expect_fine(job)
 
 

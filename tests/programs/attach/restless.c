@@ -308,6 +308,7 @@ int main(int argc, char **argv)
     sigset_t blocked;
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGWINCH);
+    sigaddset(&blocked, SIGCHLD); /* For a thread that blocks it, it would interrupt another. */
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     sigaction(SIGTERM, &(struct sigaction){ .sa_handler = on_term }, NULL);
     sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);

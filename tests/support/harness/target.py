@@ -54,7 +54,8 @@ class Target:
 
     @property
     def memtraced(self) -> Path:
-        return self.install(self.toolchain.products / "memtraced")
+        """It looks for the shim beside itself."""
+        return self.install(self.shim.with_name("memtraced"))
 
     @property
     def emulator(self) -> list[str]:
