@@ -4,7 +4,7 @@ libcollector_a_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -ffunction-sections -fd
 libcollector_a_CPPFLAGS = $(AM_CPPFLAGS) -D_FILE_OFFSET_BITS=64 -DLIBDIR='"$(libdir)"'
 COLLECTOR_LIBS = libcollector.a libmtunwind.a libcommon.a $(COLLECTOR_ZSTD_LIBS) $(DEVICE_LIBS)
 
-collector_hot = apply-plain block-list blocks chacha-poly graph labeller live-blocks noise \
+collector_hot = apply-plain block-list blocks census chacha-poly glibc-chunks graph labeller live-blocks noise \
 	referrers ring-reader words
 $(filter-out $(addprefix %-,$(collector_hot:=.o)),$(libcollector_a_OBJECTS)): \
 	override CFLAGS := $(COLD_CFLAGS)
@@ -24,6 +24,7 @@ include collector/model/local.mk
 include collector/ingest/local.mk
 include collector/encode/local.mk
 include collector/holders/local.mk
+include collector/heap/local.mk
 include collector/scan/local.mk
 include collector/measure/local.mk
 include collector/perf/local.mk

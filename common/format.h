@@ -174,6 +174,7 @@ enum {
     MT_SCAN_HOLDERS_FLAGS,
     MT_SCAN_HOLDERS_TICK,
     MT_SCAN_UNPLACED_BYTES,
+    MT_SCAN_SHORTFALL,
 };
 enum {
     MT_RESIDENCY_PROCESS = 1,
@@ -259,12 +260,14 @@ typedef enum {
     MT_CAUSE_EXEC = 4,
     MT_CAUSE_STOP = 5,
     MT_CAUSE_GROWTH = 6,
+    MT_CAUSE_ATTACH = 7,
 } MtScanCause;
 
 enum {
     MT_SCAN_FLAG_THREADS_RAN = 1 << 0,
     MT_SCAN_FLAG_LOWER_BOUND = 1 << 1, /* It did not know every block, so more may be leaked. */
     MT_SCAN_FLAG_ESTIMATE = 1 << 2,    /* Some of its rows are from a sample. */
+    MT_SCAN_FLAG_NOT_PAUSED = 1 << 3,  /* Its uncertain blocks are those that it did not reach. */
 };
 
 typedef enum { MT_LEAK_DIRECT = 0, MT_LEAK_INDIRECT = 1, MT_LEAK_INTERIOR = 2 } MtLeakClass;
@@ -321,7 +324,9 @@ enum {
     MT_PROCESS_FLAG_UNSEEN_BLOCKS = 1 << 9, /* Some calls to an allocator pass no hook. */
     MT_PROCESS_FLAG_CUT_STACKS = 1 << 10,   /* For lack of room, some kept only inner frames. */
     MT_PROCESS_FLAG_LATE = 1 << 11,         /* What it did and held before its start is unknown. */
-    MT_PROCESS_FLAG_ATTACHED = 1 << 12, /* Tracing began while it, or its parent, was running. */
+    MT_PROCESS_FLAG_ATTACHED = 1 << 12,  /* Tracing began while it, or its parent, was running. */
+    MT_PROCESS_FLAG_INSPECTED = 1 << 13, /* It was read once, and never traced. */
+    MT_PROCESS_FLAG_NO_GROUPS = 1 << 14, /* The blocks that no hook saw are not known. */
     MT_ALLOCATOR_FLAGS = MT_PROCESS_FLAG_GLIBC_MALLOC | MT_PROCESS_FLAG_UNSEEN_BLOCKS,
 };
 
@@ -343,6 +348,7 @@ typedef enum {
     MT_HOW_SCAN = 4,
     MT_HOW_LIBUNWIND = 5,
     MT_HOW_INTERRUPTED = 6,
+    MT_HOW_GROUP = 7, /* No frame: a size, as in size-groups.h, or under that a vtable. */
     MT_HOW_BITS = 4,
 } MtHow;
 
@@ -354,7 +360,11 @@ typedef enum {
     MT_MARKER_UNREADABLE = 3,
     MT_MARKER_NOT_RECORDED = 4,
     MT_MARKER_TABLE_FULL = 5,
-    MT_MARKER_COUNT,
+    MT_MARKER_COUNT, /* Of those that a shim uses. The rest are the roots of groups. */
+    MT_MARKER_INSPECTED = 6,
+    MT_MARKER_BEFORE_ATTACHING = 7,
+    MT_MARKER_PAST_HOOKS = 8,
+    MT_MARKER_UNKNOWN,
 } MtMarker;
 
 /* common/site-kinds.h says what each kind holds. */

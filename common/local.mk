@@ -41,6 +41,7 @@ libcommon_a_SOURCES = \
 	common/settings.c \
 	common/settings.h \
 	common/site-kinds.h \
+	common/size-groups.h \
 	common/system-log.c \
 	common/system-log.h \
 	common/text-units.c \

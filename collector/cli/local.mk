@@ -9,6 +9,10 @@ libcollector_a_SOURCES += \
 	collector/cli/command.h \
 	collector/cli/dump.c \
 	collector/cli/dump.h \
+	collector/cli/inspect-summary.c \
+	collector/cli/inspect-summary.h \
+	collector/cli/inspect.c \
+	collector/cli/inspect.h \
 	collector/cli/loop.c \
 	collector/cli/loop.h \
 	collector/cli/main.c \

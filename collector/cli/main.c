@@ -8,6 +8,7 @@
 #include "collector/cli/ask.h"
 #include "collector/cli/command.h"
 #include "collector/cli/dump.h"
+#include "collector/cli/inspect.h"
 #include "collector/cli/loop.h"
 #include "collector/cli/relay.h"
 #include "collector/cli/selftest.h"
@@ -317,6 +318,8 @@ int main(int argc, char **argv)
         return mt_ask_collectors(&options);
     case MT_MODE_DUMP:
         return mt_dump(&options);
+    case MT_MODE_INSPECT:
+        return mt_inspect(&collector);
     case MT_MODE_STDIO:
         return serve_on_stdio(&collector);
     case MT_MODE_SELFTEST:

@@ -51,8 +51,24 @@ static bool read_switch(const char *name, bool usual)
     return usual;
 }
 
+static uint32_t read_pause_limit(void)
+{
+    const char *text = get("MEMTRACE_PAUSE");
+    uint64_t ms;
+    if (text && mt_text_parse_duration(text, &ms))
+        return ms < INT32_MAX ? (uint32_t)ms : INT32_MAX;
+    if (text)
+        mt_notice("MEMTRACE_PAUSE=%s is ignored: expected a time such as 500ms", text);
+    return 0;
+}
+
 void mt_variables_read(MtOptions *options)
 {
+    /* A traced program has these two in its own environment. */
+    if (options->mode == MT_MODE_INSPECT) {
+        options->pause_limit_ms = read_pause_limit();
+        options->allows_previews = read_switch("MEMTRACE_PREVIEW", false);
+    }
     options->memory_bytes = read_size("MEMTRACE_MEMORY", 0, 1024);
     options->output_limit_bytes = read_size("MEMTRACE_OUTPUT_SIZE", 0, 64);
     options->snapshots = (MtSnapshotOptions){

@@ -142,6 +142,8 @@ static void describe_scan(MtEncoder *encoder, const MtProcess *process, const Mt
     mt_record_number(writer, MT_SCAN_HOLDERS_FLAGS, scan->holders.flags);
     mt_record_number(writer, MT_SCAN_HOLDERS_TICK, scan->holders.tick);
     mt_record_number(writer, MT_SCAN_UNPLACED_BYTES, unplaced_bytes);
+    if (*scan->shortfall)
+        mt_record_string(writer, MT_SCAN_SHORTFALL, scan->shortfall);
     mt_record_end(writer);
 }
 

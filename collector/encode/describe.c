@@ -220,8 +220,9 @@ void mt_describe_progress(MtEncoder *encoder, const MtProcess *process, uint32_t
     mt_record_number(writer, MT_STATE_PEAK_TICK, process->peak_tick);
     add_unless_zero(writer, MT_STATE_LOST_EVENTS, process->lost_events);
     /* One that began late is expected to free blocks from before. */
-    add_unless_zero(writer, MT_STATE_UNMATCHED_FREES,
-                    process->flags & MT_PROCESS_FLAG_LATE ? 0 : process->unmatched_frees);
+    add_unless_zero(
+        writer, MT_STATE_UNMATCHED_FREES,
+        process->flags & MT_PROCESS_FLAG_LATE || process->groups ? 0 : process->unmatched_frees);
     add_unless_zero(writer, MT_STATE_FAILED_CALLS, process->failed_calls);
     add_unless_zero(writer, MT_STATE_UNTRACED_CHILDREN, process->untraced_children);
     add_unless_zero(writer, MT_STATE_END, process->end);

@@ -117,6 +117,13 @@ static size_t visit_break(MtGlibc *glibc, uintptr_t chunk, uintptr_t limit)
     return bytes;
 }
 
+/* With the wider alignment, a 32-bit header lies 8 bytes in. */
+static bool visit_mapped_chunk(MtHeapWalk *walk, uintptr_t page)
+{
+    return mt_heap_visit_mapped_chunk(walk, page, 0, MT_GLIBC_IS_MAPPED) ||
+           (walk->word_bytes == 4 && mt_heap_visit_mapped_chunk(walk, page, 8, MT_GLIBC_IS_MAPPED));
+}
+
 /* Once brk has failed, the main arena maps pieces of memory and keeps no list of them. */
 static bool visit_scattered_main_arena(MtGlibc *glibc, size_t size)
 {
@@ -125,6 +132,8 @@ static bool visit_scattered_main_arena(MtGlibc *glibc, size_t size)
     for (uintptr_t page = 0; mt_heap_next_unclaimed_page(walk, &page);) {
         uintptr_t limit = page + mt_heap_room_at(walk, page);
         uintptr_t chunk = mt_glibc_align(walk, page);
+        if (visit_mapped_chunk(walk, page))
+            continue;
         if (page == walk->break_start) {
             bytes += visit_break(glibc, mt_glibc_find_run(glibc, page, limit), limit);
         } else if (!mt_heap_word(walk, chunk, 0) && mt_glibc_starts_run(glibc, chunk, limit)) {
@@ -185,9 +194,8 @@ static bool visit_other_arena(MtGlibc *glibc, uintptr_t arena)
             mt_glibc_align(walk, heap == first_heap ? arena_end : heap + (arena - first_heap));
         if (walk->grain_bytes == 8 && !mt_heap_word(walk, chunk, 1))
             chunk += walk->grain_bytes;
-        if (mt_heap_word(walk, heap, HEAP_ARENA) != arena || size > room ||
-            chunk - heap >= size || mt_spans_find(&walk->regions, heap) ||
-            !mt_glibc_visit_run(glibc, chunk, heap + size))
+        if (mt_heap_word(walk, heap, HEAP_ARENA) != arena || size > room || chunk - heap >= size ||
+            mt_spans_find(&walk->regions, heap) || !mt_glibc_visit_run(glibc, chunk, heap + size))
             return false;
         /* A heap that has shrunk keeps its pages writable. */
         size_t writable = mt_heap_word(walk, heap, HEAP_SIZE + 1);
@@ -212,33 +220,33 @@ static bool visit_fast_bins(MtHeapWalk *walk, uintptr_t arena)
 }
 
 /* The process may change the ring, so the count is bounded. */
-#define FOR_EACH_ARENA(arena, walk)                                                 \
+#define FOR_EACH_ARENA(arena, walk)                                                  \
     for (uintptr_t(arena) = (walk)->state, left = MAX_ARENAS + 1; (arena) && left--; \
          (arena) = next_arena(walk, arena), (arena) = (arena) == (walk)->state ? 0 : (arena))
 
 static bool visit_all(MtGlibc *glibc)
 {
     MtHeapWalk *walk = glibc->walk;
-    FOR_EACH_ARENA (arena, walk)
-        walk->is_unsettled |= mt_heap_number(walk, arena, sizeof(uint32_t)) != 0;
+    FOR_EACH_ARENA(arena, walk)
+    walk->is_unsettled |= mt_heap_number(walk, arena, sizeof(uint32_t)) != 0;
     if (walk->is_unsettled && walk->manner == MT_WALK_STRICTLY)
         return false;
-    FOR_EACH_ARENA (arena, walk) {
+    FOR_EACH_ARENA(arena, walk)
+    {
         if (arena != walk->state && !visit_other_arena(glibc, arena))
             return false;
     }
     if (!visit_main_arena(glibc))
         return false;
-    FOR_EACH_ARENA (arena, walk) {
+    FOR_EACH_ARENA(arena, walk)
+    {
         if (!visit_fast_bins(walk, arena))
             return false;
     }
     for (uint32_t i = 0; i < glibc->caches.count; i++)
         mt_glibc_visit_cache(walk, glibc->caches.items[i]);
-    for (uintptr_t page = 0; mt_heap_next_unclaimed_page(walk, &page);) {
-        if (!mt_heap_visit_mapped_chunk(walk, page, 0, MT_GLIBC_IS_MAPPED) && walk->word_bytes == 4)
-            mt_heap_visit_mapped_chunk(walk, page, 8, MT_GLIBC_IS_MAPPED);
-    }
+    for (uintptr_t page = 0; mt_heap_next_unclaimed_page(walk, &page);)
+        visit_mapped_chunk(walk, page);
     return true;
 }
 

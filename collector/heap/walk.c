@@ -58,6 +58,14 @@ MtWalkResult mt_heap_walk(MtHeapWalk *walk)
     return walk->has_stopped ? MT_WALK_STOPPED : result;
 }
 
+size_t mt_heap_measure(MtHeapWalk *walk, uintptr_t address)
+{
+    /* If the process has run since, anything can be where the header was. */
+    const MtSpan *region = mt_spans_find(&walk->regions, address);
+    const size_t size = region ? walk->layout->measure(walk, address) : 0;
+    return region && size <= region->end - address ? size : 0;
+}
+
 void mt_heap_walk_clear(MtHeapWalk *walk)
 {
     mt_array_clear(&walk->data);

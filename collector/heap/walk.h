@@ -67,7 +67,7 @@ struct MtHeapWalk {
 
     /* These four are set before the first visit. */
     const MtHeapLayout *layout;
-    uintptr_t state; /* The allocator's own variable, or 0. */
+    uintptr_t state;       /* The allocator's own variable, or 0. */
     unsigned state_offset; /* Of the member that the layout goes by. */
     /* A block's size is what it has room for, which is less than this many bytes over what was
      * asked for. It is 1 if the allocator records the size itself. */
@@ -81,10 +81,7 @@ struct MtHeapWalk {
 MtWalkResult mt_heap_walk(MtHeapWalk *walk);
 
 /* The size of a block that a walk has visited, as it is now, or 0. */
-static inline size_t mt_heap_measure(MtHeapWalk *walk, uintptr_t address)
-{
-    return walk->layout->measure(walk, address);
-}
+size_t mt_heap_measure(MtHeapWalk *walk, uintptr_t address);
 
 /* Frees the three lists. */
 void mt_heap_walk_clear(MtHeapWalk *walk);

@@ -1,5 +1,6 @@
 #include "collector/holders/labeller.h"
 
+#include "collector/model/groups.h"
 #include "collector/model/model.h"
 
 enum {
@@ -209,8 +210,11 @@ static __attribute__((noinline)) void decide(MtLabeller *labeller, const MtEntry
     arrival.doubt = out->site & 2 ? MT_DOUBT_MUCH : MT_DOUBT_NONE;
     arrival.is_like_holder = entry->block.size == holder->size &&
                              have_one_allocator(labeller, holder->site, arrival.site);
-    uint16_t step =
-        mt_paths_from_step(&labeller->paths, mt_label_step(labeller, holder->label), &arrival);
+    const uint16_t holder_step = mt_label_step(labeller, holder->label);
+    if (mt_site_is_group(labeller->process, site_of(labeller, holder->site)) ||
+        mt_site_is_group(labeller->process, site_of(labeller, arrival.site)))
+        arrival.is_like_holder |= mt_paths_repeat_link(&labeller->paths, holder_step, place);
+    uint16_t step = mt_paths_from_step(&labeller->paths, holder_step, &arrival);
     out->label = next_label(labeller, old, step, mt_label_set(labeller, holder->label), &arrival);
     out->referrer = holder->site == arrival.site || arrival.is_like_holder
                         ? 0

@@ -119,6 +119,13 @@ static uint16_t find_structure(const MtPaths *paths, uint16_t holder, const MtAr
     return step && step->link == MT_LINK_LINKED ? step->parent : found;
 }
 
+bool mt_paths_repeat_link(const MtPaths *paths, uint16_t holder, uintptr_t place)
+{
+    const MtHolderStep *step = mt_paths_step(paths, holder);
+    return place && step->entry == place &&
+           (step->link == MT_LINK_LINKED || mt_paths_step(paths, step->parent)->entry == place);
+}
+
 /* Stands for any blocks that follow this step. */
 static uint16_t pass_over(MtPaths *paths, uint16_t holder)
 {
@@ -146,6 +153,7 @@ uint16_t mt_paths_from_step(MtPaths *paths, uint16_t holder, const MtArrival *ar
     if (!is_better(paths, &step, arrival->step))
         return arrival->step;
     step.place = structure ? 0 : arrival->place;
+    step.entry = arrival->place <= UINT16_MAX ? (uint16_t)arrival->place : 0;
     uint16_t number =
         intern(paths, &step, parent | (uint32_t)arrival->doubt << 16, arrival->urgency);
     return or_else_stay(number || arrival->step ? number : pass_over(paths, holder), arrival);

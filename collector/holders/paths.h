@@ -46,6 +46,10 @@ static inline MtHolderStep *mt_paths_step(const MtPaths *paths, uint16_t number)
     return &paths->steps.items[number - 1];
 }
 
+/* Whether a pointer at this place in a block goes on as those that led to the block did. That shows
+ * a list where blocks have no stacks, and its nodes differ in size. */
+bool mt_paths_repeat_link(const MtPaths *paths, uint16_t holder, uintptr_t place);
+
 /* Both return the step that the block has from now on, which is never 0. */
 uint16_t mt_paths_from_root(MtPaths *paths, MtRoot root, const MtArrival *arrival);
 uint16_t mt_paths_from_step(MtPaths *paths, uint16_t holder, const MtArrival *arrival);

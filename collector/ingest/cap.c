@@ -2,6 +2,7 @@
 
 #include "collector/base/notices.h"
 #include "collector/ingest/thinning.h"
+#include "collector/model/groups.h"
 #include "collector/model/model.h"
 
 enum {
@@ -46,6 +47,8 @@ bool mt_cap_will_sample(const MtProcess *process)
 static bool sample(MtProcess *process)
 {
     mt_cap_limit_stacks(process->model);
+    if (mt_groups_unlist(process))
+        return true;
     if (!mt_thin_blocks(process))
         return false;
     if (mt_budget_is_squeezed())

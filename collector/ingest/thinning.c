@@ -1,6 +1,7 @@
 #include "collector/ingest/thinning.h"
 
 #include "collector/model/forks.h"
+#include "collector/model/groups.h"
 #include "collector/model/ledger.h"
 
 /* A page's index does not shrink with its blocks, so halving them would gain little. */
@@ -15,14 +16,15 @@ typedef struct {
     uint8_t latest_sampling;
 } Thinning;
 
-static bool has_blocks_in_table(const MtSite *site)
+static bool has_blocks_in_table(const MtProcess *process, const MtSite *site)
 {
-    return site->live_blocks && (site->kind == MT_SITE_HEAP || site->kind == MT_SITE_POOL);
+    return site->live_blocks && (site->kind == MT_SITE_HEAP || site->kind == MT_SITE_POOL) &&
+           !(process->groups == MT_GROUPS_COUNTED && mt_site_is_group(process, site));
 }
 
 static uint32_t blocks_kept(const MtProcess *process, const MtSite *site)
 {
-    if (!has_blocks_in_table(site))
+    if (!has_blocks_in_table(process, site))
         return 0;
     size_t samples =
         site->sampling ? site->live_bytes / mt_sampling_gap(process, site->sampling) : SIZE_MAX;
@@ -61,7 +63,7 @@ static uint8_t find_common_sampling(const MtProcess *process)
             uint64_t samples =
                 bytes * ONE_BLOCK >> (site->sampling > shift ? site->sampling : shift);
             uint64_t all = (uint64_t)site->live_blocks * ONE_BLOCK;
-            if (has_blocks_in_table(site))
+            if (has_blocks_in_table(process, site))
                 kept += samples < all ? samples : all;
         }
         if (kept / ONE_BLOCK <= process->running->blocks.count / KEPT_SHARE)
@@ -72,7 +74,8 @@ static uint8_t find_common_sampling(const MtProcess *process)
 
 static uint8_t new_sampling(const Thinning *thinning, const MtSite *site)
 {
-    if (!thinning->quota && has_blocks_in_table(site) && thinning->sampling > site->sampling)
+    if (!thinning->quota && has_blocks_in_table(thinning->process, site) &&
+        thinning->sampling > site->sampling)
         return thinning->sampling;
     if (!thinning->quota || blocks_kept(thinning->process, site) <= thinning->quota)
         return site->sampling;

@@ -19,6 +19,8 @@ static uint64_t less(uint64_t bytes, uint64_t part)
 /* The doorbell has a page too. */
 static uint64_t count_ring(const MtRunning *running, uint64_t page_bytes)
 {
+    if (!running->reader.ring)
+        return 0;
     return 2 * page_bytes +
            ((mt_running_touched_slots(running) * sizeof(MtMessage) + page_bytes - 1) & -page_bytes);
 }
@@ -96,8 +98,9 @@ static bool read_task(MtProcess *process, uint32_t task)
         measures[MT_MEASURE_SHARED] = shared_bytes + 1;
     measures[MT_MEASURE_CHARGED] =
         less(private_bytes, meter->table_bytes) + less(measures[MT_MEASURE_SHARED], 1) + 1;
+    uint64_t ring_bytes = process->running->reader.ring ? sizeof(MtRing) : 0;
     measures[MT_MEASURE_ADDRESS_SPACE] =
-        less(status.address_space_bytes, meter->table_mapped_bytes + sizeof(MtRing)) + 1;
+        less(status.address_space_bytes, meter->table_mapped_bytes + ring_bytes) + 1;
     measures[MT_MEASURE_THREADS] = status.threads + 1;
     if (descriptors >= 0)
         measures[MT_MEASURE_DESCRIPTORS] = (uint64_t)descriptors + 1;

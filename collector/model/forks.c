@@ -1,5 +1,6 @@
 #include "collector/model/forks.h"
 
+#include "collector/model/groups.h"
 #include "collector/model/ledger.h"
 
 enum {
@@ -19,6 +20,7 @@ struct MtFork {
     uint32_t log_start;
     bool has_copy;
     bool is_lossy;
+    bool lists_groups;
     uint8_t sampling; /* The least that the copy has, if a whole one did not fit. */
     MtBlocks blocks;  /* These three refer to the parent's sites. */
     MtRanges mappings;
@@ -163,6 +165,7 @@ void mt_forks_mark(MtProcess *parent, uint32_t id)
         .next = parent->forks,
         .parent = parent,
         .id = id,
+        .lists_groups = parent->groups == MT_GROUPS_LISTED,
         .marked_ms = mt_clock.now_ms,
         .log_start = running->forks.undo_log.count,
     };
@@ -298,6 +301,8 @@ void mt_forks_settle(MtProcess *child)
     mt_process_mark_changed(child, NULL);
     if (!inherit(fork, &heritage) || fork->is_lossy)
         mt_process_lose(child, 1);
+    if (child->groups)
+        mt_groups_set_state(child, fork->lists_groups ? MT_GROUPS_LISTED : MT_GROUPS_UNSEEN);
     mt_budget_give_back(heritage.sites_plus_one, map_bytes);
     mt_array_clear(&heritage.balances);
     drop(fork);

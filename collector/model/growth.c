@@ -40,8 +40,18 @@ static bool make_room(MtGrowth *growth)
     return dropped != UINT32_MAX;
 }
 
+void mt_growth_start(MtProcess *process)
+{
+    process->growth.intervals.start_tick = mt_clock.tick;
+    for (uint32_t id = 0; id < process->sites.all.count; id++)
+        process->sites.all.items[id].counted_bytes = process->sites.all.items[id].live_bytes;
+    note_low_point(process);
+}
+
 void mt_growth_advance(MtProcess *process)
 {
+    if (process->groups == MT_GROUPS_AWAITED)
+        return;
     MtGrowth *growth = &process->growth;
     MtIntervals *intervals = &growth->intervals;
     for (unsigned closed = 0;

@@ -25,6 +25,9 @@ static inline void mt_growth_before_change(const MtGrowth *growth, MtSite *site)
     }
 }
 
+/* Starts a history that has waited for the opening balance, which is then no part of it. */
+void mt_growth_start(MtProcess *process);
+
 /* Closes the intervals that have passed. Call it before applying new messages. */
 void mt_growth_advance(MtProcess *process);
 

@@ -21,6 +21,7 @@ typedef struct {
     uint16_t parent; /* An earlier step, or 0 if the link is from a root. */
     uint16_t module; /* Of a variable. */
     uint16_t number; /* Its next one, while the steps are pruned or merged. */
+    uint16_t entry;  /* The place of the first pointer that led here, or 0. */
     uint8_t link;    /* An MtLink. */
     uint8_t depth;
     uint8_t merit; /* The higher, the more it tells of who holds a block. */

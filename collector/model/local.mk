@@ -12,6 +12,8 @@ libcollector_a_SOURCES += \
 	collector/model/fingerprint.h \
 	collector/model/forks.c \
 	collector/model/forks.h \
+	collector/model/groups.c \
+	collector/model/groups.h \
 	collector/model/growth.c \
 	collector/model/growth.h \
 	collector/model/history.c \

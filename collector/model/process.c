@@ -21,6 +21,10 @@ MtProcess *mt_process_new(MtModel *model, const MtGreeting *greeting, uint32_t s
     process->growth.low_stamp = 1;
     if (greeting->flags & MT_JOIN_MALLOC_IS_NOT_OURS)
         process->flags |= MT_PROCESS_FLAG_HIDDEN_ALLOCATOR;
+    if (greeting->flags & MT_JOIN_ATTACHED) {
+        process->groups = greeting->forked_from ? MT_GROUPS_UNSEEN : MT_GROUPS_AWAITED;
+        process->flags |= MT_PROCESS_FLAG_NO_GROUPS;
+    }
 
     MtGreeting *identity = &process->identity;
     *identity = *greeting;
@@ -45,7 +49,8 @@ bool mt_process_start(MtProcess *process, MtRing *ring, unsigned ring_halvings)
     running->lock_fd = -1;
     running->scanned_ms = running->ring_use.reviewed_ms = mt_clock.now_ms;
     running->rings_no_doorbell = process->identity.flags & MT_JOIN_NO_SYSCALLS;
-    mt_ring_reader_init(&running->reader, ring, ring_halvings);
+    if (ring)
+        mt_ring_reader_init(&running->reader, ring, ring_halvings);
     process->running = running;
     return true;
 }

@@ -67,6 +67,15 @@ typedef struct {
     bool had_scan;
 } MtExitState;
 
+/* What is known of the blocks that no hook saw; see groups.h. */
+typedef enum {
+    MT_GROUPS_NONE,    /* The process has been traced from its start. */
+    MT_GROUPS_AWAITED, /* Its first scan will tell. */
+    MT_GROUPS_UNSEEN,
+    MT_GROUPS_COUNTED, /* Their totals are those of the latest scan. */
+    MT_GROUPS_LISTED,  /* They are in the table. */
+} MtGroupState;
+
 /* What ring-size.c keeps of a running process. */
 typedef struct {
     uint64_t reviewed_ms;
@@ -96,6 +105,7 @@ typedef struct {
     uint32_t thinnings; /* How often the memory cap has dropped some of its blocks. */
     bool is_scanned;    /* A scan has it stopped just now. */
     bool rings_no_doorbell;
+    bool outgrew_pause;     /* Listing its groups took too much time or memory. */
     uint64_t scanned_ms;    /* Or when it started. */
     uint64_t scanned_bytes; /* Its heap then. */
     MtRingUse ring_use;
@@ -147,6 +157,9 @@ struct MtProcess {
     int fatal_signal;  /* Reported by the kernel, perhaps before the end was noticed. */
     bool end_is_noted; /* For a snapshot. */
     bool awaits_exec;
+    MtGroupState groups;
+    /* During a scan: it may have allocated and freed past the hooks, and nothing has shown what. */
+    bool has_unchecked_blocks;
     MtGreeting identity; /* With its strings terminated. */
 
     uint32_t epoch;          /* Of the latest change to anything here. */
@@ -162,7 +175,8 @@ struct MtProcess {
 MtProcess *mt_process_new(MtModel *model, const MtGreeting *greeting, uint32_t serial,
                           uint32_t pid);
 
-/* Starts reading from `ring`, which stays the caller's. Returns false past the memory limit. */
+/* Starts reading from `ring`, which stays the caller's, and is NULL for a process that is only
+ * inspected. Returns false past the memory limit. */
 bool mt_process_start(MtProcess *process, MtRing *ring, unsigned ring_halvings);
 
 /* Frees the running part. The caller has told forks.h. */
@@ -188,12 +202,15 @@ uint32_t mt_running_touched_slots(const MtRunning *running);
 /* Whether the table may lack blocks that are live. */
 static inline bool mt_process_lacks_blocks(const MtProcess *process)
 {
-    return process->sample_bytes || process->lost_events;
+    return process->sample_bytes || process->lost_events || process->has_unchecked_blocks ||
+           (process->groups && process->groups != MT_GROUPS_LISTED);
 }
 
 /* Whether the block's release may have been lost. */
 static inline bool mt_process_doubts(const MtProcess *process, const MtBlock *block)
 {
+    if (process->has_unchecked_blocks)
+        return true;
     return process->lost_events && (process->lost_events != process->running->doubted_events ||
                                     mt_birth_tick(block->birth) <= process->running->doubtful_tick);
 }

@@ -15,7 +15,8 @@ typedef struct {
     uint64_t blocks;
     uint64_t root_bytes;
     char refusal[192];
-    MtTally leaks;                /* The kind is an MtLeakClass, and the detail the owner's site. */
+    char shortfall[192]; /* Why it could not list the blocks that no hook saw, or not pause. */
+    MtTally leaks;       /* The kind is an MtLeakClass, and the detail the owner's site. */
     MT_ARRAY(MtPreview) previews; /* One for each row, or none. */
     MtTally cycles;               /* Rows of MT_ROW_CYCLE. */
     MtHolders holders;

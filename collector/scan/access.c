@@ -4,6 +4,7 @@
 #include "collector/base/doorbell.h"
 #include "collector/base/procfs.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -60,13 +61,39 @@ static ssize_t read_some(MtAccess *access, uintptr_t address, void *out, size_t 
     return syscall(SYS_process_vm_readv, (long)access->task, &local, 1L, &remote, 1L, 0L);
 }
 
+/* For a process that did not start with the shim. The kernel has put random bytes on its main
+ * stack, which an exec would change. */
+static bool complete_landmarks(MtAccess *access)
+{
+    const size_t word_bytes = access->process->identity.pointer_bytes;
+    MtLandmarks *landmarks = &access->landmarks;
+    uint8_t vector[1024];
+    mt_autoclose int fd = mt_procfs_open(access->task, "auxv");
+    ssize_t size = fd < 0 ? -1 : read(fd, vector, sizeof vector);
+    for (size_t at = 0; size > 0 && at + 2 * word_bytes <= (size_t)size; at += 2 * word_bytes) {
+        if (mt_word_at(&vector[at], word_bytes) == AT_RANDOM)
+            landmarks->main_stack = mt_word_at(&vector[at + word_bytes], word_bytes);
+    }
+    landmarks->pid = landmarks->pid ? landmarks->pid : access->process->pid;
+    landmarks->allocator_is_libc = true;
+    if (landmarks->self)
+        return true;
+    access->witness_address = (uintptr_t)landmarks->main_stack;
+    return read_some(access, access->witness_address, &access->witness, sizeof access->witness) ==
+           sizeof access->witness;
+}
+
 static bool read_landmarks(MtAccess *access)
 {
     uint64_t address = access->process->identity.landmarks;
     errno = EFAULT;
+    if (access->process->flags & MT_PROCESS_FLAG_INSPECTED)
+        return complete_landmarks(access);
+    access->witness_address = (uintptr_t)(access->witness = address);
     return read_some(access, (uintptr_t)address, &access->landmarks, sizeof access->landmarks) ==
                sizeof access->landmarks &&
-           access->landmarks.self == address;
+           access->landmarks.self == address &&
+           (!access->process->groups || access->landmarks.main_stack || complete_landmarks(access));
 }
 
 int mt_access_open(MtAccess *access, const MtProcess *process, MtDeadline *deadline)
@@ -91,7 +118,7 @@ int mt_access_open(MtAccess *access, const MtProcess *process, MtDeadline *deadl
 
     /* A sandbox that calls every page absent must not be believed. */
     access->pagemap_fd = mt_procfs_open(access->task, "pagemap");
-    if (mt_access_page_state(access, (uintptr_t)access->landmarks.self) == MT_PAGE_ABSENT)
+    if (mt_access_page_state(access, access->witness_address) == MT_PAGE_ABSENT)
         mt_close_if_open(&access->pagemap_fd);
     access->cached_pages = 0;
     return 0;
@@ -106,9 +133,9 @@ bool mt_access_use_mailbox(MtAccess *access)
 
 bool mt_access_is_sound(MtAccess *access)
 {
-    uint64_t self = 0;
-    read_some(access, (uintptr_t)access->landmarks.self, &self, sizeof self);
-    return !access->has_failed && self == access->landmarks.self;
+    uint64_t witness = ~access->witness;
+    read_some(access, access->witness_address, &witness, sizeof witness);
+    return !access->has_failed && witness == access->witness;
 }
 
 void mt_access_close(MtAccess *access)

@@ -1,4 +1,4 @@
-/* Reads a traced process's memory: with process_vm_readv, through /proc, or through the mailbox
+/* Reads a process's memory: with process_vm_readv, through /proc, or through the mailbox
  * that its exiting thread serves. */
 #pragma once
 
@@ -17,6 +17,8 @@ typedef struct {
     bool has_failed;    /* The mailbox went silent, so zeros that were read mean nothing. */
     size_t page_bytes;
     MtLandmarks landmarks;
+    uintptr_t witness_address; /* Of bytes that stay the same for as long as the program runs. */
+    uint64_t witness;
 
     int pagemap_fd; /* -1 if the kernel does not tell which pages are there. */
     uintptr_t first_cached_page;
@@ -54,3 +56,15 @@ MtPageState mt_access_page_state(MtAccess *access, uintptr_t address);
 
 /* Lets the exiting thread go. */
 void mt_access_dismiss(MtMailbox *mailbox);
+
+static inline uintptr_t mt_word_at(const void *bytes, unsigned word_bytes)
+{
+    uint32_t narrow;
+    uintptr_t wide;
+    if (word_bytes == sizeof narrow) {
+        memcpy(&narrow, bytes, sizeof narrow);
+        return narrow;
+    }
+    memcpy(&wide, bytes, sizeof wide);
+    return wide;
+}

@@ -121,17 +121,5 @@ static inline uintptr_t mt_graph_narrow(const MtGraph *graph, uint64_t value)
     return graph->word_bytes == sizeof(uint32_t) ? (uint32_t)value : (uintptr_t)value;
 }
 
-static inline uintptr_t mt_word_at(const void *bytes, unsigned word_bytes)
-{
-    uint32_t narrow;
-    uintptr_t wide;
-    if (word_bytes == sizeof narrow) {
-        memcpy(&narrow, bytes, sizeof narrow);
-        return narrow;
-    }
-    memcpy(&wide, bytes, sizeof wide);
-    return wide;
-}
-
 /* One word of private memory, or 0 if it cannot be read. */
 uintptr_t mt_graph_read_word(const MtGraph *graph, uintptr_t address);

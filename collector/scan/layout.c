@@ -1,7 +1,6 @@
 #include "collector/scan/layout.h"
 
 #include "collector/base/autoclose.h"
-#include "collector/base/elf-headers.h"
 
 enum { MAX_GUARD_BYTES = 1 << 20, MAX_TLS_BYTES = 64 << 20 };
 
@@ -116,10 +115,15 @@ static bool read_area(void *context, void *out, size_t size, uint64_t offset)
                           false);
 }
 
+bool mt_layout_read_headers(MtAccess *access, const MtArea *first, MtElfHeaders *out)
+{
+    return mt_elf_headers_read(read_area, &(AreaReader){ access, first }, out);
+}
+
 static bool add_module(MtLayout *layout, MtAccess *access, const MtArea *first)
 {
     static MtElfHeaders elf;
-    if (!mt_elf_headers_read(read_area, &(AreaReader){ access, first }, &elf))
+    if (!mt_layout_read_headers(access, first, &elf))
         return true;
     MtElfTable table = mt_elf_headers_table(&elf);
     Elf64_Phdr header;
@@ -143,7 +147,10 @@ static bool add_module(MtLayout *layout, MtAccess *access, const MtArea *first)
         if (!segment)
             return false;
         uintptr_t start = bias + (uintptr_t)header.p_vaddr;
-        *segment = (MtDataSegment){ start, start + (uintptr_t)header.p_memsz, first->file, bias };
+        *segment = (MtDataSegment){ .start = start,
+                                    .end = start + (uintptr_t)header.p_memsz,
+                                    .file = first->file,
+                                    .bias = bias };
     }
     return true;
 }

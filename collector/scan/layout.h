@@ -1,6 +1,7 @@
 /* A process's address space: its areas, and the data segments of its modules. */
 #pragma once
 
+#include "collector/base/elf-headers.h"
 #include "collector/scan/access.h"
 
 typedef struct {
@@ -24,7 +25,8 @@ typedef struct {
     uintptr_t start;
     uintptr_t end;
     uint64_t file;
-    uintptr_t bias; /* Of its module. */
+    uintptr_t bias;  /* Of its module. */
+    uint16_t module; /* Once holder-names.c has had to read that from the process. */
 } MtDataSegment;
 
 typedef struct {
@@ -38,6 +40,9 @@ typedef struct {
 /* Both return false past the limit of memory or time, and the first if the map cannot be read. */
 bool mt_layout_read_areas(MtLayout *layout, MtAccess *access);
 bool mt_layout_read_segments(MtLayout *layout, MtAccess *access);
+
+/* Of the module that starts in this area. */
+bool mt_layout_read_headers(MtAccess *access, const MtArea *first, MtElfHeaders *out);
 
 void mt_layout_clear(MtLayout *layout);
 

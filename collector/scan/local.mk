@@ -3,6 +3,8 @@ libcollector_a_SOURCES += \
 	collector/scan/access.h \
 	collector/scan/call-timeout.c \
 	collector/scan/call-timeout.h \
+	collector/scan/census.c \
+	collector/scan/census.h \
 	collector/scan/chance.c \
 	collector/scan/chance.h \
 	collector/scan/classify.c \
@@ -41,6 +43,8 @@ libcollector_a_SOURCES += \
 	collector/scan/residency.h \
 	collector/scan/roots.c \
 	collector/scan/roots.h \
+	collector/scan/rough.c \
+	collector/scan/rough.h \
 	collector/scan/scan.c \
 	collector/scan/scan.h \
 	collector/scan/thread-roots.c \

@@ -3,6 +3,7 @@
 #include "collector/base/meminfo.h"
 #include "collector/ingest/apply.h"
 #include "collector/ingest/cap.h"
+#include "collector/model/groups.h"
 #include "collector/model/model.h"
 #include "collector/scan/access.h"
 #include "collector/scan/freeze.h"
@@ -130,6 +131,27 @@ void mt_scan_note_waiting(const MtScanner *scanner)
     }
 }
 
+/* The first scan gives the opening balance. The next two show who holds the new blocks, by which a
+ * viewer matches their stacks to the old groups. */
+static bool is_due_after_attaching(const MtProcess *process)
+{
+    static const uint32_t due_ticks[] = { 5000, 45000 };
+    if (process->groups == MT_GROUPS_AWAITED)
+        return true;
+    if (process->groups < MT_GROUPS_COUNTED || process->origin == MT_ORIGIN_FORK ||
+        would_be_abandoned(process) || mt_waits_need_rest(&process->running->waits))
+        return false;
+    const MtScans *scans = &process->scans;
+    const uint64_t scanned_tick = scans->refused.id ? scans->refused.tick : scans->finished.tick;
+    for (size_t i = 0; i < sizeof due_ticks / sizeof *due_ticks; i++) {
+        const uint64_t due_tick = process->growth.intervals.start_tick + due_ticks[i];
+        if (scanned_tick < due_tick && due_tick <= mt_clock.tick)
+            return process->heap_bytes > process->running->scanned_bytes ||
+                   process->groups == MT_GROUPS_COUNTED;
+    }
+    return false;
+}
+
 void mt_scan_those_due(const MtScanner *scanner)
 {
     mt_scan_note_waiting(scanner);
@@ -144,6 +166,11 @@ void mt_scan_those_due(const MtScanner *scanner)
             running->exit.had_scan |= cause == MT_CAUSE_EXIT;
             running->exit.wants_scan = false;
             mt_access_dismiss(&running->reader.ring->mailbox);
+        } else if (process->groups && process->identity.flags & MT_JOIN_NO_SCANS) {
+            if (process->groups == MT_GROUPS_AWAITED)
+                mt_groups_set_state(process, MT_GROUPS_UNSEEN);
+        } else if (running && !running->exit.has_begun && is_due_after_attaching(process)) {
+            mt_scan(scanner, process, MT_CAUSE_ATTACH);
         } else if (running && !running->exit.has_begun && period_ms &&
                    mt_clock.now_ms - running->scanned_ms >= period_ms + (uint64_t)MIN_REST_MS &&
                    !mt_waits_need_rest(&running->waits)) {

@@ -67,6 +67,8 @@ typedef struct {
     const MtLayout *layout;
     uint64_t shim_file;
     uint64_t *parts;
+    MtCensus *census;
+    bool is_counted; /* The census knows where blocks are, and the table does not. */
     MtPins *pins;
 } Survey;
 
@@ -136,22 +138,44 @@ static unsigned use_of_page(const Survey *survey, const MtArea *area, uintptr_t 
     return is_heap ? MT_RESIDENCY_FREE : MT_RESIDENCY_OTHER;
 }
 
+static bool is_allocators(const Survey *survey, uintptr_t page)
+{
+    const MtSpans *regions = &survey->census->walk.regions;
+    return mt_spans_find(regions, page) ||
+           mt_spans_find(regions, page + survey->access->page_bytes - 1);
+}
+
+/* musl keeps its records in pages of their own, after a guard. */
+static bool is_in_use(const Survey *survey, const MtArea *area, uintptr_t page)
+{
+    MtCensus *census = survey->census;
+    return (census->walk.layout == &mt_heap_mallocng && area->follows_guard) ||
+           (survey->is_counted &&
+            mt_address_map_get(&census->pages,
+                               page / survey->access->page_bytes * MT_MAP_CELL_BYTES));
+}
+
 static bool survey_area(const Survey *survey, const MtArea *area)
 {
     const MtLiveBlocks *live = survey->live;
     size_t page_bytes = survey->access->page_bytes;
     MtBlock first;
+    /* Nothing tells what is free in the heap of an allocator that is not known. */
     bool is_heap =
-        area->is_brk_heap || mt_live_blocks_find_in(live, area->start, area->end, &first);
+        survey->process->groups != MT_GROUPS_UNSEEN &&
+        (area->is_brk_heap || mt_live_blocks_find_in(live, area->start, area->end, &first));
     for (uintptr_t page = area->start; page < area->end; page += page_bytes) {
         if (!mt_deadline_step(survey->access->deadline, (uint32_t)(page / page_bytes) * 16))
             return false;
         if (mt_access_page_state(survey->access, page) != MT_PAGE_RESIDENT)
             continue;
-        size_t live_bytes = is_heap ? live_bytes_in(survey, page, page + page_bytes) : 0;
+        is_heap = survey->census->is_whole ? is_allocators(survey, page) : is_heap;
+        size_t live_bytes =
+            is_heap && !survey->is_counted ? live_bytes_in(survey, page, page + page_bytes) : 0;
         add(survey, MT_RESIDENCY_BLOCKS, live_bytes);
-        unsigned use =
-            live_bytes ? MT_RESIDENCY_OVERHEAD : use_of_page(survey, area, page, is_heap);
+        unsigned use = live_bytes || (is_heap && is_in_use(survey, area, page))
+                           ? MT_RESIDENCY_OVERHEAD
+                           : use_of_page(survey, area, page, is_heap);
         add(survey, use, page_bytes - live_bytes);
         mt_pins_add_free(survey->pins, use == MT_RESIDENCY_FREE ? page_bytes : 0);
     }
@@ -173,22 +197,40 @@ static bool split_rss(Survey *survey)
         if (!area->is_device && (area->readable || area->executable) && !survey_area(survey, area))
             return false;
     }
+    if (survey->is_counted) {
+        uint64_t bytes = survey->parts[MT_RESIDENCY_OVERHEAD - MT_RESIDENCY_BLOCKS];
+        bytes = survey->census->resident_bytes < bytes ? survey->census->resident_bytes : bytes;
+        add(survey, MT_RESIDENCY_BLOCKS, bytes);
+        add(survey, MT_RESIDENCY_OVERHEAD, -bytes);
+    }
     return mt_access_is_sound(survey->access);
 }
 
 void mt_residency_measure(MtProcess *process, const MtLiveBlocks *live, MtAccess *access,
-                          const MtLayout *layout)
+                          const MtLayout *layout, MtCensus *census)
 {
+    const bool is_counted = process->groups == MT_GROUPS_COUNTED;
     MtResidency residency = {
         .id = process->scans.count,
         .tick = mt_clock.tick,
         .rss_bytes = mt_procfs_rss_bytes(process->pid),
     };
-    draw_heap_map(&residency, live);
+    if (is_counted)
+        residency.heap_bytes = process->heap_bytes;
+    else
+        draw_heap_map(&residency, live);
 
     MtPins pins = { .sums = &residency.pins };
-    Survey survey = { process, live, access, layout, .parts = residency.parts, .pins = &pins };
-    residency.has_parts = access && access->pagemap_fd >= 0 && split_rss(&survey);
+    Survey survey = { process,
+                      live,
+                      access,
+                      layout,
+                      .parts = residency.parts,
+                      .census = census,
+                      .is_counted = is_counted,
+                      .pins = &pins };
+    residency.has_parts = access && access->pagemap_fd >= 0 && (!is_counted || census->is_whole) &&
+                          split_rss(&survey);
     if (residency.has_parts) {
         residency.rss_bytes = 0;
         for (size_t i = 0; i < MT_RESIDENCY_PARTS; i++)

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "collector/heap/walk.h"
 #include "collector/scan/freeze.h"
 #include "collector/scan/graph.h"
 #include "collector/scan/layout.h"
@@ -12,6 +13,7 @@ typedef struct {
     MtLayout *layout;
     MtGraph *graph;
     const MtFreeze *freeze; /* Has no thread if none could be stopped. */
+    const MtSpans *heap;    /* The allocator's memory, if its records have been walked. */
     bool keeps_inherited;
     bool lacks_blocks;    /* So all of the heap that is in no block is a root. */
     uint32_t exiting_tid; /* 0 unless a thread waits at its exit. */

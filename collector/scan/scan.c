@@ -5,11 +5,13 @@
 #include "collector/base/procfs.h"
 #include "collector/ingest/apply.h"
 #include "collector/model/forks.h"
+#include "collector/model/groups.h"
 #include "collector/model/model.h"
 #include "collector/scan/classify.h"
 #include "collector/scan/inherited.h"
 #include "collector/scan/residency.h"
 #include "collector/scan/roots.h"
+#include "collector/scan/rough.h"
 #include "common/text.h"
 
 #include "collector/holders/summary.h"
@@ -17,6 +19,7 @@
 #include "collector/scan/partial.h"
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     USUAL_PAUSE_MS = 2000,
@@ -27,6 +30,12 @@ enum {
     USUAL_LOAN_BYTES = 2 << 20,
     MIN_HOLDER_ROWS = 64,
     MAX_HOLDER_ROWS = 4096,
+    /* A thread may be stopped in the middle of malloc. It then runs on for a moment. */
+    STRICT_WALKS = 16,
+    MAX_WALKS = 24,
+    MAX_COUNTS = 8,
+    RETRY_US = 300,
+    UNPAUSED_LIMIT_US = 60000000,
 };
 
 typedef struct {
@@ -48,12 +57,14 @@ typedef struct {
     uint32_t thinnings; /* The process's, when it began. */
     uint32_t holder_rows;
     MtGraph graph;
+    MtCensus census;
 } Scan;
 
 static void catch_up(const Scan *scan)
 {
     mt_budget_set_loan_aside();
-    mt_apply_ring(scan->process);
+    if (scan->process->running->reader.ring)
+        mt_apply_ring(scan->process);
     if (scan->process->running->forks.origin)
         mt_forks_settle(scan->process);
     mt_budget_resume_loan();
@@ -91,8 +102,8 @@ static bool refuse_for_ptrace(Scan *scan, int error)
         cause = "an emulator, or a kernel without it";
     else if (error == -ESRCH)
         cause = "the process is not in /proc";
-    snprintf(scan->result.refusal, sizeof scan->result.refusal,
-             "ptrace was refused (%s); the scan at exit works without it", cause);
+    snprintf(scan->result.refusal, sizeof scan->result.refusal, "ptrace was refused (%s)%s", cause,
+             scan->process->groups ? "" : "; the scan at exit works without it");
     return false;
 }
 
@@ -207,10 +218,15 @@ static bool follow_pointers(Scan *scan, bool threads_ran)
     return mt_classify_reached(&scan->graph);
 }
 
+static bool read_segments(Scan *scan)
+{
+    return scan->layout.segments.count || mt_layout_read_segments(&scan->layout, &scan->access);
+}
+
 static bool read_process(Scan *scan)
 {
-    const MtMailbox *mailbox = &scan->process->running->reader.ring->mailbox;
     bool at_exit = scan->is_awaited;
+    const MtMailbox *mailbox = at_exit ? &scan->process->running->reader.ring->mailbox : NULL;
     MtRoots roots = {
         .process = scan->process,
         .access = &scan->access,
@@ -218,8 +234,9 @@ static bool read_process(Scan *scan)
         .graph = &scan->graph,
         .freeze = &scan->freeze,
         .keeps_inherited = scan->keeps_inherited,
+        .heap = scan->census.is_whole ? &scan->census.walk.regions : NULL,
         .exiting_tid = at_exit ? mailbox->tid : 0,
-        .exiting_sp = (uintptr_t)mailbox->sp,
+        .exiting_sp = at_exit ? (uintptr_t)mailbox->sp : 0,
         .dead = at_exit ? mailbox->dead : (MtStretch){ 0 },
     };
     if (!locate_blocks(scan))
@@ -229,7 +246,7 @@ static bool read_process(Scan *scan)
     mt_partial_drop_overlapped(scan->process, &scan->live);
     if (!mt_layout_read_areas(&scan->layout, &scan->access) && mt_deadline_check(&scan->deadline))
         return refuse(scan, "the process's memory map cannot be read; is /proc mounted?");
-    if (!mt_layout_read_segments(&scan->layout, &scan->access) || !mt_roots_read(&roots) ||
+    if (!read_segments(scan) || !mt_roots_read(&roots) ||
         !follow_pointers(scan, roots.threads_ran) || !end_pause(scan))
         return !*scan->result.refusal && refuse_for_limit(scan);
     scan->result.flags = (roots.threads_ran ? MT_SCAN_FLAG_THREADS_RAN : 0) |
@@ -271,9 +288,122 @@ static void keep_earlier_holders(Scan *scan)
     *earlier = (MtHolders){ .flags = 0 };
 }
 
+static const char unknown_allocator[] =
+    "it has not used the malloc of glibc or musl, and no other allocator can be read";
+static const char torn_records[] = "its allocator's records are damaged, or were never at rest";
+
+/* The pauses share one limit. */
+static bool stop_again(Scan *scan)
+{
+    mt_thaw(&scan->freeze);
+    mt_array_clear(&scan->freeze.threads);
+    usleep(RETRY_US);
+    uint64_t spent_ms = (mt_deadline_now_us() - scan->started_us) / 1000;
+    return spent_ms < scan->limit_ms &&
+           mt_freeze(&scan->freeze, scan->process->pid, scan->limit_ms - (unsigned)spent_ms) == 0;
+}
+
+static MtWalkResult list_groups(Scan *scan)
+{
+    for (unsigned walks = 1;; walks++) {
+        catch_up(scan);
+        bool is_strict = scan->freeze.keeper && walks <= STRICT_WALKS;
+        MtWalkResult result =
+            mt_census_list(&scan->census, is_strict ? MT_WALK_STRICTLY : MT_WALK_PAST_LOCKS);
+        if (result != MT_WALK_TORN || !scan->freeze.keeper || walks == MAX_WALKS)
+            return result;
+        if (!stop_again(scan))
+            return MT_WALK_STOPPED;
+    }
+}
+
+/* Beside a sample, nothing tells an old block from a new one. And a child that leaves should not
+ * pay for listing what its parent could not. */
+static bool may_take_census(const Scan *scan)
+{
+    const MtProcess *process = scan->process;
+    return process->groups && (!process->sample_bytes || process->groups == MT_GROUPS_AWAITED) &&
+           !(scan->is_awaited && process->groups == MT_GROUPS_UNSEEN);
+}
+
+/* Returns whether the pause is to go on. */
+static bool take_census(Scan *scan)
+{
+    MtProcess *process = scan->process;
+    process->has_unchecked_blocks = process->groups;
+    if (!may_take_census(scan))
+        return true;
+    if (process->sample_bytes)
+        return refuse(scan, "MEMTRACE_SAMPLE is set");
+    if (!scan->freeze.keeper && !scan->result.had_one_thread)
+        return true;
+    MtWalkResult result = list_groups(scan);
+    if (result == MT_WALK_DONE)
+        scan->access.landmarks.allocator = scan->census.walk.state;
+    if (result == MT_WALK_TORN)
+        return refuse(scan, torn_records);
+    if (result == MT_WALK_UNKNOWN) {
+        mt_groups_set_state(process, MT_GROUPS_UNSEEN);
+        if (process->flags & MT_PROCESS_FLAG_INSPECTED)
+            return refuse(scan, unknown_allocator);
+        mt_text_copy(scan->result.shortfall, sizeof scan->result.shortfall, unknown_allocator);
+    }
+    if (result != MT_WALK_STOPPED)
+        return true;
+    process->running->outgrew_pause = true;
+    scan->is_short_of_ram |= mt_budget_is_squeezed();
+    return refuse_for_limit(scan);
+}
+
+static bool is_worth_a_pause(Scan *scan)
+{
+    const MtProcess *process = scan->process;
+    if (!process->running->outgrew_pause || scan->result.cause == MT_CAUSE_REQUEST ||
+        !may_take_census(scan))
+        return true;
+    open_directly(scan);
+    scan->has_thawed = true;
+    return refuse(scan, "an earlier scan took too much time or memory");
+}
+
+/* What a heap gets that was too much for the pause: its totals, and then its holders. */
+static void look_without_pause(Scan *scan)
+{
+    MtProcess *process = scan->process;
+    MtScanResult *result = &scan->result;
+    MtWalkResult count = MT_WALK_TORN;
+    scan->deadline.at_us = mt_deadline_now_us() + UNPAUSED_LIMIT_US;
+    for (unsigned counts = 0; count == MT_WALK_TORN && counts < MAX_COUNTS; counts++) {
+        catch_up(scan);
+        count = mt_census_count(&scan->census);
+    }
+    if (count == MT_WALK_DONE && *result->refusal) {
+        memcpy(result->shortfall, result->refusal, sizeof result->shortfall);
+        *result->refusal = '\0';
+        result->flags = MT_SCAN_FLAG_NOT_PAUSED | MT_SCAN_FLAG_LOWER_BOUND;
+    } else if (*result->refusal && count != MT_WALK_STOPPED) {
+        refuse(scan, count == MT_WALK_TORN ? torn_records : unknown_allocator);
+    }
+    const bool is_alone = result->flags & MT_SCAN_FLAG_NOT_PAUSED;
+    MtHolders holders = { .flags = 0 };
+    scan->deadline.at_us = mt_deadline_now_us() + UNPAUSED_LIMIT_US;
+    if (count == MT_WALK_DONE && scan->census.has_starts && !process->sample_bytes)
+        mt_rough_find_holders(&scan->census, scan->holder_rows, &holders,
+                              is_alone ? &result->leaks : NULL);
+    scan->deadline.at_us = 0;
+    mt_address_map_clear(&scan->census.starts);
+    if (holders.flags) {
+        mt_holders_clear(&result->holders);
+        result->holders = holders;
+    }
+    if (is_alone)
+        mt_partial_keep_earlier_leaks(process, &result->leaks);
+}
+
 static void find_leaks(Scan *scan)
 {
-    bool is_read = stop_process(scan) && read_process(scan);
+    bool is_read =
+        is_worth_a_pause(scan) && stop_process(scan) && take_census(scan) && read_process(scan);
     thaw(scan);
     if (!is_read)
         return;
@@ -293,9 +423,26 @@ static void find_leaks(Scan *scan)
         mt_inherited_subtract(scan->process, &scan->result.leaks);
     if (scan->result.flags & MT_SCAN_FLAG_LOWER_BOUND)
         mt_partial_keep_earlier_leaks(scan->process, &scan->result.leaks);
+}
+
+static void find_leaks_and_holders(Scan *scan)
+{
+    MtProcess *process = scan->process;
+    const MtHolders *holders = &scan->result.holders;
+    find_leaks(scan);
+    mt_graph_clear(&scan->graph);
+    bool has_holders = holders->flags && !(holders->flags & MT_HOLDERS_STOPPED);
+    bool knows_no_allocator =
+        scan->census.walk.read && !scan->census.walk.layout && process->groups == MT_GROUPS_UNSEEN;
+    if (may_take_census(scan) && scan->is_direct && !has_holders && !knows_no_allocator)
+        look_without_pause(scan);
+    if (process->groups == MT_GROUPS_AWAITED)
+        mt_groups_set_state(process, MT_GROUPS_UNSEEN);
+    if (*scan->result.refusal)
+        return;
     read_previews(scan);
-    mt_holder_names_add(scan->process, &scan->access, &scan->layout, &scan->result);
-    if (!scan->result.holders.flags)
+    mt_holder_names_add(process, &scan->access, &scan->layout, &scan->result);
+    if (!holders->flags)
         keep_earlier_holders(scan);
 }
 
@@ -303,11 +450,9 @@ static void measure_residency(Scan *scan)
 {
     scan->deadline.at_us = mt_deadline_now_us() + SURVEY_LIMIT_US;
     if (locate_blocks(scan)) {
-        bool has_layout =
-            scan->is_direct &&
-            (scan->layout.segments.count || mt_layout_read_segments(&scan->layout, &scan->access));
+        bool has_layout = scan->is_direct && read_segments(scan);
         mt_residency_measure(scan->process, &scan->live, has_layout ? &scan->access : NULL,
-                             &scan->layout);
+                             &scan->layout, &scan->census);
     }
     scan->deadline.at_us = 0;
 }
@@ -324,7 +469,8 @@ static void keep_result(MtProcess *process, MtScanResult *result)
     } else {
         mt_scan_result_clear(&scans->finished);
         scans->finished = *result;
-        scans->abandoned_in_a_row = 0;
+        if (!(result->flags & MT_SCAN_FLAG_NOT_PAUSED))
+            scans->abandoned_in_a_row = 0;
     }
 }
 
@@ -333,8 +479,9 @@ static bool has_nothing_to_find(Scan *scan)
 {
     if (!scan->is_awaited || !scan->keeps_inherited)
         return false;
-    return !mt_process_lacks_blocks(scan->process) && !mt_inherited_has_own_block(scan->process) &&
-           sees_allocator(scan);
+    const MtProcess *process = scan->process;
+    return !process->sample_bytes && !process->lost_events &&
+           !mt_inherited_has_own_block(process) && sees_allocator(scan);
 }
 
 /* What stays of a scan must not crowd out blocks. */
@@ -381,6 +528,7 @@ void mt_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)
                       .worked_us = mt_deadline_now_us() },
         .freeze = { .deadline = &scan.deadline, .waits = &process->running->waits },
         .live.deadline = &scan.deadline,
+        .census = { .process = process, .access = &scan.access, .layout = &scan.layout },
         .graph = { .live = &scan.live,
                    .access = &scan.access,
                    .layout = &scan.layout,
@@ -400,10 +548,14 @@ void mt_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)
     scan.holder_rows = count_holder_rows();
     borrow_memory(&scan);
     process->running->is_scanned = true;
-    find_leaks(&scan);
-    mt_graph_clear(&scan.graph);
+    find_leaks_and_holders(&scan);
+    process->running->is_scanned = false;
     if (!process->sample_bytes)
         measure_residency(&scan);
+    if (process->groups)
+        scan.result.heap_bytes = process->running->scanned_bytes = process->heap_bytes;
+    process->has_unchecked_blocks = false;
+    mt_census_clear(&scan.census);
     mt_budget_end_loan();
     keep_result(process, &scan.result);
 

@@ -2,7 +2,7 @@
 #include "collector/scan/roots.h"
 
 enum { RED_ZONE_BYTES = 128, CALL_IN_FLIGHT_BYTES = 4096, CHUNK_HEADER_BYTES = 64 };
-enum { MIN_PAGE_BYTES = 4096 };
+enum { MIN_PAGE_BYTES = 4096, ALLOCATOR_FRAMES_BYTES = 256 };
 
 typedef struct {
     MtRoots *roots;
@@ -204,6 +204,25 @@ static void read_registers(MtGraph *graph, const MtThreadRegisters *thread)
     }
 }
 
+/* A thread that is inside malloc or free may have only the address of a block's header. */
+static void reach_chunks_in_hand(const MtRoots *roots, const MtThreadRegisters *thread)
+{
+    MtGraph *graph = roots->graph;
+    const size_t word_bytes = graph->word_bytes;
+    uint8_t words[sizeof thread->bytes + ALLOCATOR_FRAMES_BYTES];
+    size_t size = thread->general_bytes;
+    memcpy(words, thread->bytes, size);
+    if (mt_access_read(roots->access, mt_graph_narrow(graph, thread->sp), &words[size],
+                       ALLOCATOR_FRAMES_BYTES, true))
+        size += ALLOCATOR_FRAMES_BYTES;
+    for (size_t offset = 0; offset + word_bytes <= size; offset += word_bytes) {
+        MtEntry entry;
+        if (mt_blocks_find(graph->live->table,
+                           mt_word_at(&words[offset], word_bytes) + 2 * word_bytes, &entry))
+            mt_graph_reach(graph, &entry, true);
+    }
+}
+
 static bool read_stopped_threads(Search *search)
 {
     const MtRoots *roots = search->roots;
@@ -214,6 +233,8 @@ static bool read_stopped_threads(Search *search)
             continue;
         mt_graph_name_root(roots->graph, MT_LINK_STACK, thread->tid);
         read_registers(roots->graph, thread);
+        if (roots->heap)
+            reach_chunks_in_hand(roots, thread);
         uintptr_t sp = mt_graph_narrow(roots->graph, thread->sp);
         if (!read_live_stack(search, thread->tid, sp) ||
             (has_red_zone &&

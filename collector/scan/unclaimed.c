@@ -115,6 +115,9 @@ static bool may_be_unclaimed(const MtRoots *roots, const MtArea *area)
     /* A block that the table lacks can be anywhere, even beside a stack. */
     if (roots->lacks_blocks)
         return true;
+    /* All else counts, since nothing tells where threads and the loader keep their variables. */
+    if (roots->heap)
+        return !area->follows_guard || !has_stack_pointer(roots, area);
     /* Another allocator's tables point to every block, and nothing shows where they are. */
     return landmarks->allocator_is_libc && landmarks->own_count <= MT_MAX_OWN_RANGES &&
            !area->is_brk_heap && !area->follows_guard && !has_stack_pointer(roots, area) &&
@@ -130,7 +133,7 @@ static void claim_all(Claims *claims)
     /* musl puts blocks in the rest of a segment's first and last pages. */
     for (uint32_t i = 0; i < roots->layout->segments.count; i++) {
         const MtDataSegment *segment = &roots->layout->segments.items[i];
-        if (roots->lacks_blocks)
+        if (roots->lacks_blocks || roots->heap)
             claim_exactly(claims, segment->start, segment->end);
         else
             claim(claims, segment->start, segment->end);
@@ -143,9 +146,11 @@ static void claim_all(Claims *claims)
         const MtArea *area = &roots->layout->areas.items[i];
         if (!may_be_unclaimed(roots, area))
             claim(claims, area->start, area->end);
-        else if (area->writable && !roots->lacks_blocks)
+        else if (area->writable && !roots->lacks_blocks && !roots->heap)
             claim_for_allocator(claims, area);
     }
+    for (uint32_t i = 0; roots->heap && i < roots->heap->count; i++)
+        claim_exactly(claims, roots->heap->items[i].start, roots->heap->items[i].end);
 }
 
 static int compare_starts(const void *a, const void *b)

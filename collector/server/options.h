@@ -43,5 +43,7 @@ typedef struct {
     const char *operand;   /* A mark's label, the snapshot to dump, or a process. */
     const char *dump_path; /* Also where an inspection goes. */
     bool dumps_text;
+    uint32_t pause_limit_ms; /* These two are for an inspection. */
+    bool allows_previews;
     bool names_collector; /* By its output and address; otherwise all are asked. */
 } MtOptions;

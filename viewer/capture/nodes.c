@@ -47,7 +47,7 @@ gboolean mv_nodes_add(MvNodes *self, guint32 parent, guint32 module, MtHow how, 
     if (parent ? !extend_stack(mv_nodes_get(self, parent), &node) : how != MT_HOW_MARKER)
         return FALSE;
     if (!parent)
-        node.root = MIN(address, MT_MARKER_COUNT);
+        node.root = MIN(address, MT_MARKER_UNKNOWN);
     append(self, &node);
     return TRUE;
 }
