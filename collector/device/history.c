@@ -134,15 +134,9 @@ void mt_device_tend(MtDeviceHistory *device)
     take_reading(device);
 }
 
-uint64_t mt_device_watched_ticks(const MtDeviceHistory *device, const MtTaskStatus *task)
+bool mt_device_watches(const MtDeviceHistory *device, const MtTaskStatus *task)
 {
-    unsigned position = find_series(device, task);
-    if (position == device->series_count)
-        return 0;
-    uint32_t first = 0;
-    while (first < device->count && !device->series[position].kib[first])
-        first++;
-    return first < device->count ? (device->count - first) * device->width_ticks : 1;
+    return find_series(device, task) < device->series_count;
 }
 
 const MtProcess *mt_device_find_traced(const MtDeviceHistory *device, uint32_t pid)

@@ -33,8 +33,8 @@ typedef struct {
 /* Takes a reading if one is due. */
 void mt_device_tend(MtDeviceHistory *device);
 
-/* For how long it has had readings of this process, or 0 if it is not among those that it keeps. */
-uint64_t mt_device_watched_ticks(const MtDeviceHistory *device, const MtTaskStatus *task);
+/* Whether this process is among those whose history it keeps. */
+bool mt_device_watches(const MtDeviceHistory *device, const MtTaskStatus *task);
 
 /* The process with this pid, if it is being traced. */
 const MtProcess *mt_device_find_traced(const MtDeviceHistory *device, uint32_t pid);

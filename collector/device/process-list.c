@@ -106,9 +106,9 @@ static void add_process(void *context, const MtTaskStatus *task)
 {
     Listing *listing = context;
     const MtProcess *traced = mt_device_find_traced(listing->device, task->pid);
-    uint64_t watched_ticks = mt_device_watched_ticks(listing->device, task);
+    bool is_watched = mt_device_watches(listing->device, task);
     bool is_ours = task->pid == (uint32_t)getpid() || task->pid == (uint32_t)getppid();
-    if (is_ours || !(listing->shows_all || traced || watched_ticks) ||
+    if (is_ours || !(listing->shows_all || traced || is_watched) ||
         listing->count == MT_MAX_LISTED_PROCESSES)
         return;
     /* Zombies and the kernel's threads have no living task. */
@@ -123,7 +123,7 @@ static void add_process(void *context, const MtTaskStatus *task)
     mt_record_number(&record, MT_LISTED_PID, task->pid);
     mt_record_string(&record, MT_LISTED_NAME, task->name);
     mt_record_number(&record, MT_LISTED_PRIVATE_BYTES, read_private_bytes(living, status));
-    mt_record_number(&record, MT_LISTED_WATCHED_TICKS, watched_ticks);
+    mt_record_number(&record, MT_LISTED_IS_WATCHED, is_watched);
     if (traced) {
         mt_record_number(&record, MT_LISTED_SERIAL, traced->serial);
         mt_record_number(&record, MT_LISTED_IS_ATTACHED,

@@ -71,16 +71,28 @@ static MvLink *try_over_ssh(MvLink *given, GError **error)
     return NULL;
 }
 
+static MvLink *connect_to_collector(const MvOptions *options, GError **error)
+{
+    MvLink *link = mv_device_connect(options, error);
+    if (g_error_matches(*error, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED)) {
+        g_autoptr(GError) failure = g_steal_pointer(error);
+        mv_usage_error(
+            error,
+            _("%s. If no collector runs there, use --connect ssh://USER@HOST, which needs none"),
+            failure->message);
+    }
+    return link;
+}
+
 static MvLink *connect_or_deploy(const MvOptions *options, GError **error)
 {
     g_autoptr(MvLink) link = mv_link_new(options->connect, error);
     g_autofree char *destination = link ? g_strdup(mv_link_ssh_destination(link)) : NULL;
-    if (destination)
-        link = try_over_ssh(g_steal_pointer(&link), error);
-    if (*error || (destination && !link && !deploy(destination, error)))
-        return NULL;
-    if (!destination || !link)
-        return mv_device_connect(options, error);
+    if (!destination)
+        return link ? connect_to_collector(options, error) : NULL;
+    link = try_over_ssh(g_steal_pointer(&link), error);
+    if (!link)
+        return !*error && deploy(destination, error) ? mv_device_connect(options, error) : NULL;
     MvSymbolPaths paths = mv_options_symbol_paths(options);
     mv_link_fetch_modules(link, &paths);
     return g_steal_pointer(&link);

@@ -39,7 +39,7 @@ GArray *mv_process_list_parse(const void *bytes, gsize size)
             .command = dup_text(record.bytes[MT_LISTED_COMMAND]),
             .user = dup_text(record.bytes[MT_LISTED_USER]),
             .private_bytes = record.number[MT_LISTED_PRIVATE_BYTES],
-            .watched_ticks = record.number[MT_LISTED_WATCHED_TICKS],
+            .is_watched = record.number[MT_LISTED_IS_WATCHED] != 0,
             .serial = record.number[MT_LISTED_SERIAL],
             .is_attached = record.number[MT_LISTED_IS_ATTACHED] != 0,
             .obstacle = obstacle < MT_OBSTACLES ? (MtObstacle)obstacle : MT_OBSTACLE_NONE,

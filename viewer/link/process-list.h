@@ -12,8 +12,8 @@ typedef struct {
     char *command;
     char *user;
     guint64 private_bytes;
-    guint64 watched_ticks; /* How long the stream has had its RSS; 0 if it has not. */
-    guint64 serial;        /* 0 if it is not traced. */
+    gboolean is_watched; /* The stream has the history of its RSS. */
+    guint64 serial;      /* 0 if it is not traced. */
     gboolean is_attached;
     MtObstacle obstacle;
 } MvListedProcess;

@@ -106,9 +106,10 @@ static void show_controls(MvProcessesPage *self)
 static void show_rows(MvProcessesPage *self)
 {
     g_autoptr(GArray) old = self->rows;
-    self->rows = self->processes ? mv_rank_running(self->processes, self->view->result,
-                                                   gtk_entry_get_text(self->search))
-                                 : g_array_new(FALSE, FALSE, sizeof(MvRunningRow));
+    self->rows = self->processes
+                     ? mv_rank_running(self->processes, &self->view->result->device_growth,
+                                       gtk_entry_get_text(self->search))
+                     : g_array_new(FALSE, FALSE, sizeof(MvRunningRow));
     guint selected = MV_NO_ROW;
     self->largest_bytes = 0;
     for (guint i = 0; i < self->rows->len; i++) {
@@ -308,9 +309,9 @@ static void mv_processes_page_init(MvProcessesPage *self)
         { COLUMN_NAME, N_("Process"), 0, FALSE },
         { COLUMN_PID, N_("PID"), 7, TRUE },
         { COLUMN_USER, N_("User"), 9, FALSE },
-        { COLUMN_PRIVATE, N_("Private Memory"), 14, TRUE },
+        { COLUMN_PRIVATE, N_("Private Memory"), 17, TRUE },
         { COLUMN_GROWTH, N_("Growth"), 22, TRUE },
-        { COLUMN_STATE, N_("State"), 14, FALSE },
+        { COLUMN_STATE, N_("State"), 15, FALSE },
     };
     static const MvTableSpec spec = { N_("Running processes"), columns, G_N_ELEMENTS(columns),
                                       .fill = fill };

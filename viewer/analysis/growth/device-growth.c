@@ -47,10 +47,14 @@ static MvGrid read_series(const MvSeries *series, const MvGrid *grid, double *va
 }
 
 static void note_rise(MvDeviceGrowth *self, const MvDeviceGrower *grower, const double *values,
-                      guint count)
+                      const MvGrid *grid)
 {
     MvBalance rise;
-    mv_balance_note_rise(&rise, values, count);
+    mv_balance_note_rise(&rise, values, grid->count);
+    MvDeviceGrower risen = *grower;
+    risen.trend = (MvGrower){ .since_tick = grid->start_tick, .gained_bytes = rise.rise_bytes };
+    if (grower->kind == MT_SERIES_PROCESS && !grower->has_ended)
+        g_array_append_val(self->others, risen);
     if (rise.rise_bytes > self->unsteady.trend.gained_bytes &&
         (grower->kind == MT_SERIES_PROCESS || grower->kind == MT_SERIES_SLAB ||
          grower->kind == MT_SERIES_TMPFS)) {
@@ -92,7 +96,7 @@ static void judge_series(MvDeviceGrowth *self, const MvSeries *series, const MvW
         }
     }
     if (read_window(&source, 0, values))
-        note_rise(self, &grower, values, own.grids[0].count);
+        note_rise(self, &grower, values, &own.grids[0]);
 }
 
 static double find_profiler_rate(const MvSystem *system, const MvGrid *whole, const MvGrower *time)
@@ -155,7 +159,8 @@ void mv_device_growth_init(MvDeviceGrowth *self, const MvCapture *capture, guint
     MvWindows windows;
     mv_windows_lay(&windows, system->intervals, NULL, from_tick, to_tick, FALSE);
     *self = (MvDeviceGrowth){ windows.count > 0,
-                              .list = g_array_new(FALSE, FALSE, sizeof(MvDeviceGrower)) };
+                              .list = g_array_new(FALSE, FALSE, sizeof(MvDeviceGrower)),
+                              .others = g_array_new(FALSE, FALSE, sizeof(MvDeviceGrower)) };
     note_levels(self, system, to_tick);
     for (guint i = 0; self->is_known && i < system->list->len; i++) {
         if (can_exhaust(system->list->pdata[i]))
@@ -176,4 +181,5 @@ void mv_device_growth_init(MvDeviceGrowth *self, const MvCapture *capture, guint
 void mv_device_growth_clear(MvDeviceGrowth *self)
 {
     g_clear_pointer(&self->list, g_array_unref);
+    g_clear_pointer(&self->others, g_array_unref);
 }

@@ -16,7 +16,10 @@ typedef struct {
 typedef struct {
     gboolean is_known; /* The range has enough history to tell. */
     GArray *list;      /* MvDeviceGrower: the 100 fastest, in order. */
-    guint64 tick;      /* The end of the latest interval; 0 if there is none. */
+    /* MvDeviceGrower: the running processes that have enough history, and no steady growth. Their
+     * trend has only `since_tick`, and the `gained_bytes` of a notable rise. */
+    GArray *others;
+    guint64 tick; /* The end of the latest interval; 0 if there is none. */
     /* The lowest value in that interval; 0 if unknown, and for processes. */
     guint64 bytes[MT_SERIES_COUNT];
     MvDeviceGrower unsteady; /* What rose most without steady growth, by its `gained_bytes`. */

@@ -40,7 +40,8 @@ static void on_changed(const Form *form)
     gtk_widget_set_sensitive(GTK_WIDGET(form->key), !is_command && !(address && address->command));
     mv_label_show(form->problem, NULL);
     mv_label_show(form->hint, is_command ? _("Such as: adb shell -T memtraced --stdio")
-                                         : _("HOST, HOST:PORT, [IPV6]:PORT or ssh://USER@HOST"));
+                                         : _("ssh://USER@HOST, which needs nothing on the device; "
+                                             "or a collector’s HOST[:PORT]"));
     g_auto(MvPlaces) places = mv_settings_get_places(address ? address->name : "?");
     if (places.sysroot || *places.debug_dirs || *places.source_maps)
         mv_places_editor_set(form->places, &places);

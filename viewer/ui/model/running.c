@@ -27,27 +27,26 @@ static gboolean matches(const MvListedProcess *process, const char *search)
            strcasestr(process->user, search) || g_str_has_prefix(pid, search);
 }
 
-static gboolean is_about(const MvDeviceGrower *grower, const MvListedProcess *process)
+static const MvDeviceGrower *find_process(const GArray *growers, guint64 pid)
 {
-    return grower->kind == MT_SERIES_PROCESS && grower->pid == process->pid && !grower->has_ended;
+    for (guint i = 0; growers && i < growers->len; i++) {
+        const MvDeviceGrower *grower = &g_array_index(growers, MvDeviceGrower, i);
+        if (grower->kind == MT_SERIES_PROCESS && grower->pid == pid && !grower->has_ended)
+            return grower;
+    }
+    return NULL;
 }
 
-static MvRunningRow make_row(const MvListedProcess *process, const MvResult *result)
+static MvRunningRow make_row(const MvListedProcess *process, const MvDeviceGrowth *growth)
 {
-    const MvDeviceGrowth *growth = &result->device_growth;
-    MvRunningRow row = { .process = process };
-    for (guint i = 0; growth->list && i < growth->list->len; i++) {
-        const MvDeviceGrower *grower = &g_array_index(growth->list, MvDeviceGrower, i);
-        if (is_about(grower, process))
-            row.bytes_per_hour = grower->trend.bytes_per_hour;
-    }
-    if (is_about(&growth->unsteady, process))
-        row.risen_bytes = growth->unsteady.trend.gained_bytes;
-    /* What is known of its history is for the present, and so says nothing of a range. */
-    if (growth->is_known && !mv_query_has_range(&result->query) &&
-        process->watched_ticks > MT_GROWTH_MIN_TICKS)
-        row.judged_ticks = process->watched_ticks;
-    return row;
+    const MvDeviceGrower *steady = find_process(growth->list, process->pid);
+    const MvDeviceGrower *other = find_process(growth->others, process->pid);
+    return (MvRunningRow){
+        .process = process,
+        .bytes_per_hour = steady ? steady->trend.bytes_per_hour : 0,
+        .risen_bytes = other ? other->trend.gained_bytes : 0,
+        .judged_ticks = other ? other->end_tick - other->trend.since_tick : 0,
+    };
 }
 
 static int compare_rows(gconstpointer a, gconstpointer b)
@@ -66,13 +65,13 @@ static int compare_rows(gconstpointer a, gconstpointer b)
     return 0;
 }
 
-GArray *mv_rank_running(const GArray *processes, const MvResult *result, const char *search)
+GArray *mv_rank_running(const GArray *processes, const MvDeviceGrowth *growth, const char *search)
 {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(MvRunningRow));
     for (guint i = 0; i < processes->len; i++) {
         const MvListedProcess *process = &g_array_index(processes, MvListedProcess, i);
         if (matches(process, search))
-            g_array_append_vals(rows, (MvRunningRow[]){ make_row(process, result) }, 1);
+            g_array_append_vals(rows, (MvRunningRow[]){ make_row(process, growth) }, 1);
     }
     g_array_sort(rows, compare_rows);
     return rows;
@@ -86,7 +85,7 @@ char *mv_running_row_describe_growth(const MvRunningRow *row)
         return g_strdup_printf(_("%s/h"), amount);
     if (row->risen_bytes)
         return g_strdup_printf(_("%s, not steadily"), amount);
-    if (!row->process->watched_ticks)
+    if (!row->process->is_watched)
         return g_strdup(_("not watched"));
     if (!row->judged_ticks)
         return g_strdup(_("not known yet"));
