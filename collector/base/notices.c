@@ -48,6 +48,16 @@ const MtNotice *mt_notice_keep(const char *text)
     return kept;
 }
 
+void mt_notice_withdraw(const char *text)
+{
+    for (size_t i = 0; total <= MT_MAX_NOTICES && i < total; i++) {
+        if (strcmp(notices[i].text, text) == 0) {
+            memmove(&notices[i], &notices[i + 1], (--total - i) * sizeof *notices);
+            notices[total] = (MtNotice){ 0 };
+        }
+    }
+}
+
 const MtNotice *mt_notice(const char *format, ...)
 {
     char text[MT_NOTICE_BYTES];

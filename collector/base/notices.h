@@ -22,6 +22,9 @@ void mt_notices_log_too(void);
 /* The same without the writing, for what reaches the user another way. */
 const MtNotice *mt_notice_keep(const char *text);
 
+/* Drops one that is no longer worth telling, unless later ones have begun to push others out. */
+void mt_notice_withdraw(const char *text);
+
 /* Oldest first; NULL past the last. */
 const MtNotice *mt_notice_at(size_t index);
 

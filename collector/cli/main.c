@@ -258,7 +258,7 @@ static void collect_for_viewer(MtCollector *collector, int viewer_fd)
     mt_state_folder_path();
     if (!leave_login())
         return;
-    mt_notice_keep("no collector was running on the device, so one was started");
+    mt_notice_keep(MT_STARTED_FOR_VIEWER);
     start_work(collector, numbers.token);
     mt_perf_start(&collector->perf, &options.perf, false);
     mt_viewers_adopt(&collector->viewers, viewer_fd);

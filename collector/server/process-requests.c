@@ -250,6 +250,8 @@ static void conclude(MtCollector *collector, MtProcessRequest *request, int stat
     mt_close_if_open(&request->report_fd);
     const MtProcess *traced = mt_device_find_traced(&collector->device, answer.pid);
     answer.serial = traced ? traced->serial : 0;
+    if (traced && request->type == MT_RECORD_ASK_ATTACH)
+        mt_notice_withdraw(MT_STARTED_FOR_VIEWER);
     if (status) {
         explain_failure(request, status, &messages);
         answer.refusal = text;

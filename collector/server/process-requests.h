@@ -13,6 +13,9 @@ typedef struct MtCollector MtCollector;
 
 enum { MT_MAX_PROCESS_REQUESTS = 16 };
 
+/* This notice explains why nothing is traced, so attaching to a process withdraws it. */
+#define MT_STARTED_FOR_VIEWER "no collector was running on the device, so one was started"
+
 typedef struct {
     uint64_t type; /* 0: this place is free. */
     uint64_t id;

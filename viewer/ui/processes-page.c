@@ -180,7 +180,11 @@ static void on_done(GObject *remote, GAsyncResult *task, gpointer page)
     if (self->remote != MV_REMOTE(remote))
         return;
     self->is_busy = FALSE;
-    take_news(self, make_sentence(outcome ? outcome->remark : error->message), !outcome);
+    /* The words about an inspection start with the process's name. */
+    if (outcome && self->action == MV_ACTION_INSPECT)
+        take_news(self, g_strdup(outcome->remark), FALSE);
+    else
+        take_news(self, make_sentence(outcome ? outcome->remark : error->message), !outcome);
     if (outcome && self->action == MV_ACTION_INSPECT)
         g_signal_emit(self, inspected_signal, 0, outcome->path);
     else if (outcome && self->action == MV_ACTION_ATTACH)
