@@ -1,9 +1,10 @@
 /* Plays a device to a link that is fetching a file and waiting for answers. The first byte is the
- * length of a banner, and chunks follow that. The banner is also tried as the answer to an offer.
- */
+ * length of a banner, and chunks follow that. The banner is also tried as the answer to an offer,
+ * and the whole input as a list of processes. */
 #include "tests/symbols/framing.h"
 #include "viewer/base/files.h"
 #include "viewer/link/link-private.h"
+#include "viewer/link/process-requests.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -47,6 +48,7 @@ static void converse(MvLink *link)
     mv_link_request_sampling(link, &(MvSampling){ .events = "cpu" });
     mv_link_stop_sampling(link, 1);
     mv_link_request_pause(link, 0, TRUE);
+    mv_link_send(link, (const guint8[]){ MT_RECORD_ASK_LIST, 0 }, 2);
     GThread *fetcher = g_thread_new("fetch", fetch, link);
     while (!mv_transfers_is_busy(link->transfers))
         g_thread_yield();
@@ -57,7 +59,7 @@ static void converse(MvLink *link)
         g_free(mv_snapshot_dup_file_name(snapshots->pdata[i]));
 }
 
-static void play(MtCursor input, const char *key)
+static void play(MtCursor input, const char *key, gboolean only_looks)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
@@ -68,7 +70,9 @@ static void play(MtCursor input, const char *key)
     MvChannel *channel = mv_channel_new(g_socket_connection_factory_create_connection(socket));
     link->connection = mv_connection_open(channel, link->address, key, NULL, NULL);
     g_assert_false(key && link->connection);
-    if (link->connection)
+    if (link->connection && only_looks)
+        mv_link_has_processes(link);
+    else if (link->connection)
         converse(link);
     close(ends[1]);
 }
@@ -79,7 +83,9 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
         return 0;
     if (!null_fd)
         null_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    play(mt_cursor(data, size), NULL);
-    play(mt_cursor(data, size), "key");
+    play(mt_cursor(data, size), NULL, FALSE);
+    play(mt_cursor(data, size), NULL, TRUE);
+    play(mt_cursor(data, size), "key", FALSE);
+    G_GNUC_UNUSED g_autoptr(GArray) processes = mv_process_list_parse(data, size);
     return 0;
 }

@@ -15,7 +15,8 @@ release-check:
 	$(MAKE) check-libcs FOREIGN_TARGETS='$(foreign_targets)'
 	MT_TARGETS=armhf-uclibc $(MAKE) check TESTS=tests/system/test_static.py
 	$(MAKE) kits
-	MT_TARGETS='board-armhf board-mipsel board-aarch64' $(MAKE) check TESTS=tests/system/test_deploy.py
+	MT_TARGETS='board-armhf board-mipsel board-aarch64' $(MAKE) check \
+		TESTS='tests/system/test_deploy.py tests/system/slow/test_bare_device.py'
 	$(MAKE) check TESTS='tests/packaging/test_portability.py tests/packaging/test_release.py'
 
 PHONY_TARGETS += check-packaging release-check
