@@ -13,6 +13,8 @@ from harness.toolchain import toolchain
 
 import noise
 import stream as s
+from chunks import chunks_of
+from desktop import Atspi
 from fake_collector import FakeCollector, expect
 from relay import Relay
 
@@ -126,6 +128,69 @@ def test_pause_cpu_and_the_snapshot_of_a_death(native, launch, tmp_path):
     window.find("ended at")
     window.click("sensord", "list item", within="Snapshots")
     window.find("because a process died")
+
+
+def test_from_a_device_that_traces_nothing_to_inspecting_attaching_and_detaching(native, launch):
+    listen, address = native.listen_address()
+    collector = native.start([native.memtraced, "--listen", listen], {"MEMTRACE_PAUSE": "60s"})
+    collector.expect("listening")
+    name = f"<b>_{os.getpid()}"
+    for suffix, flags in ("", []), ("s", ["-static"]):
+        program = native.write(name + suffix, native.compile("sensord.c", *flags).read_bytes())
+        program.chmod(0o700)
+        pid = native.start([program]).pid
+    window = launch("--connect", address)
+    window.find("Choose a process")
+
+    window.fill("Search", name + "s")
+    window.find(f"{name}s (pid {pid}) is a static program")
+    window.press("alt+a")
+    window.find(f"Cannot attach to {name}s (pid {pid}): ")
+
+    window.fill("Search", name)
+    states = ("Running processes", "Process", "State")
+    wait_until(lambda: len(window.rows(*states)) == 2, "both programs")
+    window.click_row(states[0], [row[1] for row in window.rows(*states)].index(""))
+    window.find("is not traced")
+    window.click("Attach")
+    window.find(" allocated")
+    assert f"{name} (pid" in window.text("· live")
+
+    window.press("ctrl+t")
+    window.find("Attached to")
+    wait_until(lambda: "attached" in window.selected(states[0]), "its new state")
+    window.click("Detach")
+    window.find("Detached from")
+    window.click("Inspect")
+    window.find("inspection-")
+
+
+def test_the_list_puts_what_grows_first_and_calls_nothing_level_unwatched(launch):
+    collector = FakeCollector()
+    window = launch("--connect", collector.address, "--key", "k", "--no-fetch")
+    listed = [(7, "big", 9 << 20, 1), (88, "dnsmasq", 1 << 20, 1), (9, "new", 8192, 1),
+              (5, "small", 4096, 0)]
+    result = b"".join(chunks_of(s.HEADER + s.record(41, pid, name, "", "", size, is_watched))[0][2]
+                      for pid, name, size, is_watched in listed)
+    with collector.accept("k") as link:
+        link.sendall(s.HEADER + s.record(1, 7, 1, *[None] * 8, 1) + s.sync()
+                     + s.system(0, 1000, (0, 7, "big", [9000] * 30),
+                                (0, 9, "new", [0] * 18 + [8] * 12),
+                                (0, 88, "dnsmasq", [100 + second for second in range(30)]))
+                     + s.record(10, 30000))
+        expect(link, s.record(80, 1))
+        link.sendall(s.record(40, 1, None, None, "the device says no", 0, 0, len(result)))
+        expect(link, s.record(68, 1, 0, None, 0, None, None, 1))
+        link.sendall(s.chunk(12, s.varints(1, len(result), 0, 0) + result))
+        window.expect_rows("Running processes", "PID Growth", [
+            ("88", "3.5 MiB/h"), ("7", "none steady in 30 s"), ("9", "not known yet"),
+            ("5", "not watched")])
+        window.click_row("Running processes", 0)
+        window.find("The device says no")
+        attach = window.find("Attach", "button")
+        assert not attach.get_state_set().contains(Atspi.StateType.SENSITIVE)
+        link.sendall(s.END)
+    collector.close()
 
 
 def test_a_board_from_connecting_to_the_leaking_line(launch, tmp_path):

@@ -105,7 +105,7 @@ static void show_controls(MvProcessesPage *self)
 /* The selection follows its process when the order changes. */
 static void show_rows(MvProcessesPage *self)
 {
-    g_autoptr(GArray) old = self->rows;
+    g_array_unref(self->rows);
     self->rows = self->processes
                      ? mv_rank_running(self->processes, &self->view->result->device_growth,
                                        gtk_entry_get_text(self->search))

@@ -39,8 +39,9 @@ def router(target, monkeypatch):
     folders = {str(path.parent) for path in root.glob("**/lib*.so.*")}
     dnsmasq = target.start(
         [target.install(root / "usr/sbin/dnsmasq"), "--keep-in-foreground", "--log-facility=-",
-         "--no-resolv", "--no-hosts", "--group=nogroup", "--pid-file=", "--listen-address=127.0.0.1",
-         f"--addn-hosts={target.folder}/hosts"], {"LD_LIBRARY_PATH": ":".join(folders)})
+         "--no-resolv", "--no-hosts", "--group=nogroup", "--pid-file=",
+         "--listen-address=127.0.0.1", f"--addn-hosts={target.folder}/hosts"],
+        {"LD_LIBRARY_PATH": ":".join(folders)})
     dnsmasq.expect(f"{HOSTS} names")
     yield ["--connect", f"ssh://root@router:{port}"], dnsmasq
     target.machine.shell("rm -rf /tmp/memtraced /tmp/libmemtrace.so /var/lib/memtrace")
