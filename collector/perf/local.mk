@@ -16,8 +16,8 @@ libcollector_a_SOURCES += \
 	collector/perf/kallsyms.h \
 	collector/perf/keys.c \
 	collector/perf/keys.h \
-	collector/perf/kprobes.c \
-	collector/perf/kprobes.h \
+	collector/perf/probes.c \
+	collector/perf/probes.h \
 	collector/perf/names.c \
 	collector/perf/names.h \
 	collector/perf/offers.c \

@@ -1,9 +1,9 @@
 #include "collector/perf/offers.h"
 
 #include "collector/encode/encoder.h"
-#include "collector/perf/kprobes.h"
 #include "collector/perf/names.h"
 #include "collector/perf/pmu.h"
+#include "collector/perf/probes.h"
 #include "collector/perf/requests.h"
 #include "collector/perf/tracepoints.h"
 

@@ -1,9 +1,9 @@
 #include "collector/perf/source.h"
 
 #include "collector/perf/buffers.h"
-#include "collector/perf/kprobes.h"
 #include "collector/perf/names.h"
 #include "collector/perf/pmu.h"
+#include "collector/perf/probes.h"
 #include "collector/perf/registers.h"
 #include "collector/perf/tracepoints.h"
 #include "common/text.h"

@@ -1,4 +1,4 @@
-#include "collector/perf/kprobes.h"
+#include "collector/perf/probes.h"
 
 #include "collector/base/autoclose.h"
 #include "collector/perf/kallsyms.h"
