@@ -27,6 +27,7 @@ include collector/holders/local.mk
 include collector/heap/local.mk
 include collector/scan/local.mk
 include collector/measure/local.mk
+include collector/probe/local.mk
 include collector/perf/local.mk
 include collector/attach/local.mk
 include collector/device/local.mk

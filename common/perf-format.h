@@ -13,6 +13,7 @@ enum {
     MT_PERF_MAX_KEYS = 1 << 20,
     MT_PERF_MAX_KEY_BYTES = 255,
     MT_PERF_MAX_LIST_BYTES = 900, /* Of the events in one request. */
+    MT_PERF_MAX_FIELDS = 32,
     MT_PERF_DEFAULT_HZ = 997,
 };
 
@@ -23,6 +24,7 @@ enum {
     MT_CHUNK_COUNTS = 19,
     MT_CHUNK_SYMBOLS = 20,
     MT_CHUNK_OFFERS = 21,
+    MT_CHUNK_SAMPLE_LOG = 32,
 };
 
 enum {
@@ -55,6 +57,7 @@ enum {
     MT_PERF_EVENT_START_TICK,
     MT_PERF_EVENT_END_TICK,
     MT_PERF_EVENT_REMARK,
+    MT_PERF_EVENT_FIELDS,
 };
 enum {
     MT_PERF_COUNTER_EVENT = 1,
@@ -65,6 +68,7 @@ enum {
     MT_PERF_COUNTER_SAMPLES,
     MT_PERF_COUNTER_LOST,
     MT_PERF_COUNTER_THROTTLES,
+    MT_PERF_COUNTER_LAST_NUMBER,
 };
 enum { MT_PERF_KEY_ID = 1, MT_PERF_KEY_NUMBER, MT_PERF_KEY_TEXT };
 enum { MT_PERF_KERNEL_MODULE = 1, MT_PERF_KERNEL_FLAGS };
@@ -96,7 +100,7 @@ enum { MT_START_FLAG_COUNT = 1 << 0, MT_START_FLAG_KEEP = 1 << 1 };
 
 enum { MT_KERNEL_FLAG_NO_BASE = 1 << 0 };
 
-/* What the numbers of an event's keys mean. */
+/* What the numbers of an event's keys mean, and the values of its fields. */
 typedef enum {
     MT_KEY_NONE = 0,
     MT_KEY_UNSIGNED = 1,
@@ -105,7 +109,18 @@ typedef enum {
     MT_KEY_BUCKET = 4,
     MT_KEY_SYSCALL = 5,
     MT_KEY_KERNEL_ADDRESS = 6,
+    MT_KEY_HEX = 7,
+    MT_KEY_LIST = 8,
 } MtKeyForm;
+
+/* The first number of each row in a sample log. */
+typedef enum {
+    MT_LOG_SAMPLE = 0,
+    MT_LOG_TASK = 1,
+    MT_LOG_NUMBER = 2,
+    MT_LOG_LEFT_OUT = 3,
+    MT_LOG_LOST = 4,
+} MtLogRowKind;
 
 typedef enum {
     MT_OFFER_HARDWARE = 0,
@@ -114,6 +129,7 @@ typedef enum {
     MT_OFFER_PMU = 3,
     MT_OFFER_TRACEPOINT = 4,
     MT_OFFER_KPROBE = 5,
+    MT_OFFER_UPROBE = 6,
 } MtOfferKind;
 
 /* The columns of a row of sample totals. */

@@ -56,7 +56,7 @@ static void deliver(const MtEncoder *encoder, MtChunkKind kind, const uint8_t *p
         mt_sink_add(encoder->only, &chunk);
     }
     for (MtSink *sink = encoder->sinks; sink; sink = sink->next) {
-        if (sink->is_live)
+        if (sink->is_live && (!encoder->is_for || encoder->is_for(sink)))
             mt_sink_add(sink, &chunk);
     }
 }

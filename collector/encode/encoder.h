@@ -9,6 +9,7 @@ typedef struct MtLightSites MtLightSites;
 typedef struct {
     MtSink *sinks;                   /* Each live one in this list gets the chunks, ... */
     MtSink *only;                    /* ... unless this is set. */
+    bool (*is_for)(const MtSink *);  /* If set, it picks among those live ones. */
     uint64_t light_bytes;            /* In a snapshot, sites that hold less are summed. */
     const MtLightSites *light_sites; /* Those sums, for the process that is being written. */
     /* A snapshot has only the nodes that it needs. If this is set, it gives their ids there. */

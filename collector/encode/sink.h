@@ -39,7 +39,8 @@ typedef struct MtSink {
     struct MtSink *next;
     int fd;
     bool is_file;
-    bool is_live; /* It gets events. Otherwise it is catching up. */
+    bool is_trusted; /* Its viewer is the collector's own user, or root. */
+    bool is_live;    /* It gets events. Otherwise it is catching up. */
     bool wants_end;
     bool has_end; /* The last chunk is an end chunk. */
     int error;    /* A negative errno, after which nothing is kept. */

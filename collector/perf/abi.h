@@ -52,7 +52,8 @@ typedef struct {
     uint64_t disabled : 1, inherit : 1, : 2;
     uint64_t exclude_user : 1, exclude_kernel : 1, : 1, exclude_idle : 1;
     uint64_t mmap : 1, comm : 1, by_frequency : 1, : 1, enable_on_exec : 1, task : 1, : 1;
-    uint64_t precise_ip : 2, : 1, sample_id_all : 1, : 3, exclude_callchain_user : 1, : 41;
+    uint64_t precise_ip : 2, : 1, sample_id_all : 1, : 3, exclude_callchain_user : 1, : 13;
+    uint64_t remove_on_exec : 1, : 27; /* Linux 5.13 and later. */
     uint32_t wakeup_events;
     uint32_t breakpoint_type;
     uint64_t config1;

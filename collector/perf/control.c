@@ -13,7 +13,9 @@
 
 #include "collector/perf/state.h"
 #include "collector/perf/support.h"
+#include "collector/perf/uprobes.h"
 #include <errno.h>
+#include <unistd.h>
 
 enum { MAX_LISTINGS = 4 };
 
@@ -57,6 +59,10 @@ static bool is_earlier_root(MtPerf *perf, const MtPerfEvent *event, uint32_t roo
 
 static const char *attach(MtPerf *perf, MtPerfEvent *event, uint32_t pid)
 {
+    bool is_needed;
+    const char *problem = mt_perf_uprobe_admit(perf, event, pid, &is_needed);
+    if (problem || !is_needed)
+        return problem;
     MtPerfTracee *tracee = mt_perf_tracee_get(perf, pid);
     if (!tracee)
         return MT_NO_MEMORY;
@@ -135,7 +141,11 @@ static const char *attach_target(MtPerf *perf, MtPerfEvent *event)
         return explain(mt_perf_descriptors_open(perf, event, MT_EVERY_TASK, MT_LASTING_ROOT),
                        event);
     }
-    if (perf->control.expects_command)
+    /* A probe with conditions waits for the command to join, which takes the shim. */
+    bool has_conditions = event->source.place.conditions;
+    if (perf->control.expects_command && has_conditions && event->wish.only_counts)
+        return mt_perf_uprobe_explain_unchecked(&event->source);
+    if (perf->control.expects_command && !has_conditions)
         return explain(mt_perf_descriptors_open(perf, event, MT_NEXT_COMMAND, MT_LASTING_ROOT),
                        event);
     for (MtProcess *process = perf->model->processes; event->is_for_all && process;
@@ -161,6 +171,7 @@ static void rest_if_idle(MtPerf *perf)
 const char *mt_perf_control_start(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
                                   MtProcess *only, MtPerfEvent **out, bool *is_new)
 {
+    perf->own_pid = (uint32_t)getpid();
     if (!perf->events.running_count)
         perf->control.tended_tick = mt_clock.tick;
     mt_perf_records_read(perf);
@@ -200,6 +211,16 @@ void mt_perf_control_stop(MtPerf *perf, MtPerfEvent *event, bool never_ran)
     rest_if_idle(perf);
 }
 
+/* The kernel removes such an event before it could report the exec. */
+static void forget_what_exec_removed(MtPerf *perf, MtPerfTracee *tracee)
+{
+    for (int slot = 0; slot < MT_PERF_MAX_RUNNING_EVENTS; slot++) {
+        const MtPerfEvent *event = perf->events.running[slot];
+        if (event && event->source.attr.remove_on_exec && event->wish.target == MT_TARGET_TRACED)
+            tracee->roots[slot] = 0;
+    }
+}
+
 void mt_perf_control_welcome(MtPerf *perf, MtProcess *process)
 {
     if (!perf->events.running_count)
@@ -213,6 +234,8 @@ void mt_perf_control_welcome(MtPerf *perf, MtProcess *process)
     /* The record of its fork may be among the lost, and it must not get an event twice. */
     if (!is_known && parent && mt_perf_records_were_lost(perf))
         memcpy(tracee->roots, parent->roots, sizeof tracee->roots);
+    if (process->origin != MT_ORIGIN_FORK)
+        forget_what_exec_removed(perf, tracee);
     mt_perf_tracee_bind(perf, tracee, process);
     mt_perf_profiles_stamp(perf);
     for (MtPerfEvent *event = perf->events.first; event; event = event->next) {

@@ -10,7 +10,7 @@ enum { MAX_KEPT_EVENTS = 200, MAX_KEPT_WITHOUT_SAMPLES = 32 };
 
 bool mt_perf_is_restricted(const MtPerfSpec *spec, MtPerfTarget target)
 {
-    return target != MT_TARGET_TRACED || *spec->field || mt_perf_spec_probed_function(spec);
+    return target != MT_TARGET_TRACED || *spec->field || spec->probe;
 }
 
 static bool samples_the_same(const MtPerfEvent *event, const MtPerfSpec *spec,
@@ -78,6 +78,15 @@ static void set_up(MtPerfEvent *event, const MtPerfSpec *spec, const MtPerfWish 
     event->epoch = event->counter_epoch = mt_clock.epoch;
 }
 
+static bool needs_kernel_names(const MtPerfSource *source)
+{
+    bool is_needed = source->field.form == MT_KEY_KERNEL_ADDRESS;
+    for (unsigned i = 0; i < source->fields.count; i++)
+        is_needed |= source->fields.all[i].form == MT_KEY_KERNEL_ADDRESS;
+    return is_needed || (source->has_frames && !source->attr.exclude_kernel &&
+                         source->probe_kind != MT_PROBE_USER);
+}
+
 const char *mt_perf_event_start(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
                                 bool is_for_all, MtPerfEvent **out)
 {
@@ -105,8 +114,7 @@ const char *mt_perf_event_start(MtPerf *perf, const MtPerfSpec *spec, const MtPe
     }
     perf->events.running[event->slot] = event;
     perf->events.running_count++;
-    if ((source.has_frames && !source.attr.exclude_kernel) ||
-        source.field.form == MT_KEY_KERNEL_ADDRESS)
+    if (needs_kernel_names(&source))
         mt_kallsyms_start(perf);
     *out = event;
     return NULL;
@@ -150,9 +158,9 @@ bool mt_perf_events_have_news(MtPerf *perf)
     return event;
 }
 
-/* Each array is by field number. What is 0 or empty is left out. */
-static void describe(MtEncoder *encoder, unsigned type, const uint64_t *numbers,
-                     const char *const *texts, unsigned last_field)
+/* Starts a record. Each array is by field number. What is 0 or empty is left out. */
+static MtWriter *describe(MtEncoder *encoder, unsigned type, const uint64_t *numbers,
+                          const char *const *texts, unsigned last_field)
 {
     MtWriter *writer = mt_encoder_record(encoder, (MtRecordType)type);
     for (unsigned field = 1; field <= last_field; field++) {
@@ -161,7 +169,7 @@ static void describe(MtEncoder *encoder, unsigned type, const uint64_t *numbers,
         else if (texts && texts[field] && *texts[field])
             mt_record_string(writer, field, texts[field]);
     }
-    mt_record_end(writer);
+    return writer;
 }
 
 static void describe_event(MtEncoder *encoder, const MtPerfEvent *event)
@@ -183,7 +191,12 @@ static void describe_event(MtEncoder *encoder, const MtPerfEvent *event)
         [MT_PERF_EVENT_UNIT] = source->unit,       [MT_PERF_EVENT_SCALE] = source->scale,
         [MT_PERF_EVENT_FIELD] = event->spec.field, [MT_PERF_EVENT_REMARK] = source->remark,
     };
-    describe(encoder, MT_RECORD_PERF_EVENT, numbers, texts, MT_PERF_EVENT_REMARK);
+    MtWriter *writer =
+        describe(encoder, MT_RECORD_PERF_EVENT, numbers, texts, MT_PERF_EVENT_REMARK);
+    if (source->fields.count)
+        mt_record_bytes(writer, MT_PERF_EVENT_FIELDS, source->fields.description,
+                        source->fields.description_bytes);
+    mt_record_end(writer);
 }
 
 static void describe_counter(MtEncoder *encoder, const MtPerfEvent *event)
@@ -197,8 +210,10 @@ static void describe_counter(MtEncoder *encoder, const MtPerfEvent *event)
         [MT_PERF_COUNTER_SAMPLES] = event->samples,
         [MT_PERF_COUNTER_LOST] = event->total.lost + event->dropped,
         [MT_PERF_COUNTER_THROTTLES] = event->throttles,
+        [MT_PERF_COUNTER_LAST_NUMBER] = event->log.number,
     };
-    describe(encoder, MT_RECORD_PERF_COUNTER, numbers, NULL, MT_PERF_COUNTER_THROTTLES);
+    mt_record_end(
+        describe(encoder, MT_RECORD_PERF_COUNTER, numbers, NULL, MT_PERF_COUNTER_LAST_NUMBER));
 }
 
 void mt_perf_events_describe(MtPerf *perf, MtEncoder *encoder, uint32_t since)

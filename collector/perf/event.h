@@ -7,6 +7,15 @@
 
 enum { MT_MAX_EVENT_USERS = 12 };
 
+/* Where an event stands in the sample log. */
+typedef struct {
+    uint64_t number; /* Of its latest sample. They count from 1. */
+    uint64_t written_number;
+    uint64_t left_out; /* Since its latest row. */
+    uint32_t chunk;    /* Of that row. */
+    uint32_t named_addresses;
+} MtLoggedEvent;
+
 typedef struct MtPerfEvent {
     struct MtPerfEvent *next;
     uint16_t id;
@@ -21,6 +30,7 @@ typedef struct MtPerfEvent {
     uint64_t start_tick;
     uint64_t end_tick;
     uint32_t epoch;
+    uint64_t probed_address; /* Of a uprobe, in the process that got it last. */
 
     MtPerfReading closed; /* The sums of the descriptors that it no longer has. */
     MtPerfReading total;
@@ -29,6 +39,7 @@ typedef struct MtPerfEvent {
     uint64_t dropped; /* By the collector, or by a kernel that does not count them itself. */
     uint64_t throttles;
     uint32_t added_keys;
+    MtLoggedEvent log;
     uint32_t counter_epoch;
     MtPerfSeries series;
 } MtPerfEvent;

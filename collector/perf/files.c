@@ -122,9 +122,12 @@ static MtPerfFile *find_regular(MtPerf *perf, uint32_t pid, const MtMapsLine *ma
     MtPerfFile *file = find_or_add(perf, mapping->path, version, sizeof version);
     if (!file || file->bytes || file->is_opened || (uint64_t)status.st_size > SIZE_MAX)
         return file;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
     mt_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    /* If it shrinks, the collector's SIGBUS handler puts zeros in its place. */
-    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    /* If it shrinks, the collector's SIGBUS handler puts zeros in its place. A private mapping
+     * would get the breakpoints of uprobes. */
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
     if (fd >= 0 && bytes != MAP_FAILED) {
         file->bytes = bytes;
         file->size = (size_t)status.st_size;

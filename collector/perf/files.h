@@ -11,6 +11,8 @@ enum { MT_MAX_CODE_SEGMENTS = 4 };
 typedef struct MtPerfFile {
     struct MtPerfFile *next;
     uint64_t identity;
+    uint64_t device; /* These two are 0 if it was not found. */
+    uint64_t inode;
     uint32_t users;
     uint64_t unused_since_ms;
     const uint8_t *bytes; /* NULL if it could not be read. */

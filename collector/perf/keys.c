@@ -15,37 +15,9 @@ static uint32_t hash_key(const void *items, uint32_t position)
     return ((const MtPerfKey *)items)[position].hash;
 }
 
-static MtCursor part_of(MtCursor raw, size_t offset, size_t size)
-{
-    mt_cursor_take(&raw, offset);
-    return raw.failed ? raw : mt_cursor_take(&raw, size);
-}
-
-static uint64_t read_number(MtCursor bytes, bool is_signed)
-{
-    size_t size = mt_cursor_left(&bytes);
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value = value << 8 | bytes.next[__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? i : size - 1 - i];
-    uint64_t sign = is_signed && size ? 1ULL << (8 * size - 1) : 0;
-    return (value ^ sign) - sign;
-}
-
-static MtCursor find_text(const MtPerfField *field, MtCursor raw, MtCursor bytes)
-{
-    if (field->place != MT_FIELD_INLINE) {
-        uint32_t location = (uint32_t)read_number(bytes, false);
-        size_t origin = field->place == MT_FIELD_FROM_FIELD ? field->offset + field->size : 0;
-        bytes = part_of(raw, origin + (location & 0xffff), location >> 16);
-    }
-    size_t size = mt_cursor_left(&bytes);
-    size = size < MT_PERF_MAX_KEY_BYTES ? size : MT_PERF_MAX_KEY_BYTES;
-    return size ? mt_cursor(bytes.next, strnlen((const char *)bytes.next, size)) : mt_cursor("", 0);
-}
-
 static uint64_t find_number(MtPerf *perf, const MtPerfField *field, MtCursor bytes)
 {
-    uint64_t number = read_number(bytes, field->is_signed);
+    uint64_t number = mt_perf_field_number(bytes, field->is_signed);
     if (field->form == MT_KEY_KERNEL_ADDRESS)
         return mt_kallsyms_offset(perf, number);
     if (field->form != MT_KEY_BUCKET || !number)
@@ -72,12 +44,14 @@ static bool add(MtPerf *perf, MtPerfKey key, MtCursor text)
 
 uint32_t mt_perf_key_of(MtPerf *perf, const MtPerfField *field, MtCursor raw, uint32_t *added)
 {
-    MtCursor bytes = part_of(raw, field->offset, field->size);
+    MtCursor bytes = mt_perf_field_bytes(field, raw);
     if (bytes.failed || !mt_index_reserve(&perf->keys.by_value, perf->keys.all.items,
                                           perf->keys.all.count, hash_key))
         return 0;
     bool is_text = field->form == MT_KEY_TEXT;
-    MtCursor text = is_text ? find_text(field, raw, bytes) : mt_cursor("", 0);
+    MtCursor text = is_text ? mt_perf_field_text(bytes) : mt_cursor("", 0);
+    if (mt_cursor_left(&text) > MT_PERF_MAX_KEY_BYTES)
+        text = mt_cursor(text.next, MT_PERF_MAX_KEY_BYTES);
     MtPerfKey wanted = { .number = is_text ? 0 : find_number(perf, field, bytes),
                          .epoch = mt_clock.epoch,
                          .form = field->form,

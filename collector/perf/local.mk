@@ -10,14 +10,16 @@ libcollector_a_SOURCES += \
 	collector/perf/elf-module.h \
 	collector/perf/event.c \
 	collector/perf/event.h \
+	collector/perf/fields.c \
+	collector/perf/fields.h \
 	collector/perf/files.c \
 	collector/perf/files.h \
 	collector/perf/kallsyms.c \
 	collector/perf/kallsyms.h \
 	collector/perf/keys.c \
 	collector/perf/keys.h \
-	collector/perf/probes.c \
-	collector/perf/probes.h \
+	collector/perf/log.c \
+	collector/perf/log.h \
 	collector/perf/names.c \
 	collector/perf/names.h \
 	collector/perf/offers.c \
@@ -26,6 +28,8 @@ libcollector_a_SOURCES += \
 	collector/perf/perf.h \
 	collector/perf/pmu.c \
 	collector/perf/pmu.h \
+	collector/perf/probes.c \
+	collector/perf/probes.h \
 	collector/perf/profile.c \
 	collector/perf/profile.h \
 	collector/perf/records.c \
@@ -54,4 +58,6 @@ libcollector_a_SOURCES += \
 	collector/perf/tracees.c \
 	collector/perf/tracees.h \
 	collector/perf/tracepoints.c \
-	collector/perf/tracepoints.h
+	collector/perf/tracepoints.h \
+	collector/perf/uprobes.c \
+	collector/perf/uprobes.h

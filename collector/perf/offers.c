@@ -68,6 +68,15 @@ static void add_named(List *list, MtOfferKind kind, uint32_t type)
     add_problem(list, has_any ? NULL : problem);
 }
 
+static void add_probe(List *list, MtProbeKind kind, const char *pattern, const char *refusal)
+{
+    const char *problem = mt_perf_probes_check(kind);
+    if (problem || refusal)
+        add_problem(list, problem ? problem : refusal);
+    else
+        add_name(list, pattern);
+}
+
 const char *mt_perf_offers_send(MtPerf *perf, MtSink *viewer, bool is_trusted)
 {
     if (mt_sink_backlog(viewer) > MAX_BACKLOG_BYTES)
@@ -83,10 +92,11 @@ const char *mt_perf_offers_send(MtPerf *perf, MtSink *viewer, bool is_trusted)
     mt_perf_pmu_list(add_name, &list);
     list.kind = MT_OFFER_TRACEPOINT;
     add_problem(&list, mt_perf_tracepoints_list(add_name, &list));
+    const char *refusal = is_trusted ? NULL : mt_perf_requests_forbid(perf, true);
     list.kind = MT_OFFER_KPROBE;
-    if (!(problem = mt_perf_kprobes_check()) && !is_trusted)
-        problem = mt_perf_requests_forbid(perf, true);
-    add_row(&list, problem ? "" : "kprobe:FUNCTION", problem ? problem : "");
+    add_probe(&list, MT_PROBE_KERNEL, "kprobe:FUNCTION", refusal);
+    list.kind = MT_OFFER_UPROBE;
+    add_probe(&list, MT_PROBE_USER, "uprobe:FILE:FUNCTION", refusal);
     mt_encoder_flush(&list.encoder);
     return NULL;
 }

@@ -163,6 +163,7 @@ void mt_perf_describe_news(MtPerf *perf, MtEncoder *encoder)
         return;
     mt_perf_describe(perf, encoder, mt_clock.epoch);
     mt_perf_profiles_describe_news(perf, encoder);
+    mt_perf_log_send(perf, encoder);
 }
 
 bool mt_perf_describe_totals(MtEncoder *encoder, const MtProcess *process, uint32_t since,

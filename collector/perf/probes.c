@@ -10,8 +10,10 @@
 #include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 
 #define GROUP_PREFIX "memtrace_"
+#define RESULT "$retval"
 
 enum { MAX_FUNCTIONS = 256, COMMAND_BYTES = 3 * MT_SPEC_BYTES };
 
@@ -24,26 +26,36 @@ typedef struct {
     int error;
 } Probe;
 
-static const char *open_commands(int *fd)
+static const struct {
+    const char *file;
+    const char *absence;
+} lists[] = {
+    [MT_PROBE_KERNEL] = { "kprobe_events", "the kernel has no kprobes: it needs CONFIG_KPROBES and "
+                                           "CONFIG_KPROBE_EVENTS" },
+    [MT_PROBE_USER] = { "uprobe_events",
+                        "the kernel has no uprobes: it needs CONFIG_UPROBE_EVENTS" },
+};
+
+static const char *open_commands(MtProbeKind kind, int *fd)
 {
     const char *folder;
     const char *problem = mt_perf_tracefs(&folder);
     if (problem)
         return problem;
     char path[64];
-    snprintf(path, sizeof path, "%s/kprobe_events", folder);
+    snprintf(path, sizeof path, "%s/%s", folder, lists[kind].file);
     if ((*fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC)) >= 0)
         return NULL;
     if (errno == ENOENT)
-        return "the kernel has no kprobes: it needs CONFIG_KPROBES and CONFIG_KPROBE_EVENTS";
+        return lists[kind].absence;
     return mt_perf_problem("%s cannot be written (%s): it takes root, and no kernel lockdown", path,
                            strerror(errno));
 }
 
-const char *mt_perf_kprobes_check(void)
+const char *mt_perf_probes_check(MtProbeKind kind)
 {
     mt_autoclose int fd = -1;
-    return open_commands(&fd);
+    return open_commands(kind, &fd);
 }
 
 static int command(int fd, const char *text)
@@ -51,20 +63,23 @@ static int command(int fd, const char *text)
     return write(fd, text, strlen(text)) < 0 ? errno : 0;
 }
 
-static void remove_probe(int fd, unsigned pid, unsigned number)
+static bool remove_probe(MtProbeKind kind, unsigned pid, unsigned number)
 {
     char text[64];
     snprintf(text, sizeof text, "-:" GROUP_PREFIX "%u/p%u\n", pid, number);
-    command(fd, text);
+    mt_autoclose int fd = -1;
+    return !open_commands(kind, &fd) && !command(fd, text);
 }
 
-/* A collector that was killed leaves its probes defined, though disarmed. */
-static void remove_orphans(int fd)
+/* A collector that was killed leaves its probes defined, though disarmed. Returns whether it
+ * removed any, since the list may be longer than what it read. */
+static bool remove_orphans(MtProbeKind kind)
 {
     const char *folder;
     char list[4096] = "";
     if (!mt_perf_tracefs(&folder))
-        mt_perf_read_text(list, sizeof list, "%s/kprobe_events", folder);
+        mt_perf_read_text(list, sizeof list, "%s/%s", folder, lists[kind].file);
+    bool has_removed = false;
     for (const char *text = list; (text = strstr(text, ":" GROUP_PREFIX));) {
         text += sizeof GROUP_PREFIX;
         uint64_t pid;
@@ -72,17 +87,44 @@ static void remove_orphans(int fd)
         if (mt_text_read_number(&text, 10, &pid) && strncmp(text, "/p", 2) == 0 &&
             (text += 2, mt_text_read_number(&text, 10, &number)) && kill((pid_t)pid, 0) != 0 &&
             errno == ESRCH)
-            remove_probe(fd, (unsigned)pid, (unsigned)number);
+            has_removed |= remove_probe(kind, (unsigned)pid, (unsigned)number);
     }
+    return has_removed;
 }
 
-/* A second function joins the same event, from Linux 5.4. */
-static void add_function(Probe *probe, const char *function)
+static bool is_machine(const char *prefix)
 {
+    struct utsname kernel;
+    return uname(&kernel) == 0 && strncmp(kernel.machine, prefix, strlen(prefix)) == 0;
+}
+
+/* For a program, a MIPS kernel negates $retval whenever a3 is not 0, as after a system call. */
+static const char *result_of(const MtPerfSpec *spec)
+{
+    return spec->probe == MT_PROBE_USER && spec->is_return && is_machine("mips") ? "%r2" : RESULT;
+}
+
+/* A second place joins the same event, from Linux 5.4. */
+static void add_place(Probe *probe, const char *place)
+{
+    const MtPerfSpec *spec = probe->spec;
     char text[COMMAND_BYTES];
-    bool is_return = probe->spec->base[1] == 'r';
-    snprintf(text, sizeof text, "%c:" GROUP_PREFIX "%d/p%u %s %s\n", is_return ? 'r' : 'p',
-             (int)getpid(), probe->number, function, probe->spec->arguments);
+    MtWriter writer = mt_writer(text, sizeof text);
+    writer.size =
+        (size_t)snprintf(text, sizeof text, "%c:" GROUP_PREFIX "%d/p%u %s ",
+                         spec->is_return ? 'r' : 'p', (int)getpid(), probe->number, place);
+    const char *rest = spec->arguments;
+    for (const char *result; (result = strstr(rest, RESULT)); rest = result + strlen(RESULT)) {
+        mt_writer_bytes(&writer, rest, (size_t)(result - rest));
+        mt_text_join(&writer, result_of(spec), NULL);
+    }
+    mt_text_join(&writer, rest, NULL);
+    if (spec->is_return && rest == spec->arguments && !strstr(rest, "ret="))
+        mt_text_join(&writer, " ret=", result_of(spec), NULL);
+    /* That kernel follows frame records, and a function that is just starting has none yet. */
+    if (spec->probe == MT_PROBE_KERNEL && !spec->is_return && is_machine("aarch64"))
+        mt_text_join(&writer, " " MT_LINK_FIELD "=%x30", NULL);
+    mt_text_join(&writer, "\n", NULL);
     int error = command(probe->fd, text);
     probe->added += !error;
     probe->error = error ? error : probe->error;
@@ -103,7 +145,7 @@ static void count_match(void *probe, const char *function)
 static void add_match(void *probe, const char *function)
 {
     if (matches(probe, function))
-        add_function(probe, function);
+        add_place(probe, function);
 }
 
 static const char *add_matches(MtPerf *perf, Probe *probe, MtPerfSource *out)
@@ -124,44 +166,66 @@ static const char *add_matches(MtPerf *perf, Probe *probe, MtPerfSource *out)
 
 static const char *explain(const Probe *probe)
 {
-    if (probe->error == ENOENT)
+    if (probe->error == ENOENT && probe->spec->probe == MT_PROBE_KERNEL)
         return "the kernel has no such function";
     return mt_perf_problem("the kernel cannot probe this function%s (%s)",
                            *probe->spec->arguments ? ", or does not understand the arguments" : "",
                            strerror(probe->error));
 }
 
-const char *mt_perf_kprobe_add(MtPerf *perf, const MtPerfSpec *spec, MtPerfSource *out)
+static const char *begin(Probe *probe, MtPerfSource *out)
 {
     static uint32_t last_number;
-    const char *function = mt_perf_spec_probed_function(spec);
-    if (!*function)
-        return "a kprobe needs the name of a kernel function";
-    for (const char *next = spec->arguments; *next; next++) {
+    for (const char *next = probe->spec->arguments; *next; next++) {
         if (*next < ' ' || *next > '~' || *next == '#' || *next == ';')
             return "its arguments have a character that they cannot have";
     }
-    mt_autoclose int fd = -1;
-    const char *problem = open_commands(&fd);
+    const char *problem = open_commands(probe->spec->probe, &probe->fd);
     if (problem)
         return problem;
-    remove_orphans(fd);
-
-    Probe probe = { .fd = fd, .spec = spec, .number = out->kprobe = ++last_number };
-    if (strpbrk(function, "*?"))
-        problem = add_matches(perf, &probe, out);
-    else
-        add_function(&probe, function);
-    if (problem || !probe.added)
-        return problem ? problem : explain(&probe);
-    char name[48];
-    snprintf(name, sizeof name, GROUP_PREFIX "%d:p%u", (int)getpid(), probe.number);
-    return mt_perf_tracepoint_find(name, spec, out);
+    out->probe_kind = probe->spec->probe;
+    out->probe = probe->number = ++last_number;
+    for (MtProbeKind kind = MT_PROBE_KERNEL; kind <= MT_PROBE_USER; kind++) {
+        while (remove_orphans(kind)) {
+        }
+        /* The killed collector may have had our pid, and ours would then be added to its probe. */
+        mt_perf_probe_remove(kind, probe->number);
+    }
+    return NULL;
 }
 
-void mt_perf_kprobe_remove(uint32_t number)
+static const char *finish(Probe *probe, const char *problem, MtPerfSource *out)
 {
-    mt_autoclose int fd = -1;
-    if (!open_commands(&fd))
-        remove_probe(fd, (unsigned)getpid(), number);
+    mt_close_if_open(&probe->fd);
+    if (problem || !probe->added)
+        return problem ? problem : explain(probe);
+    char name[48];
+    snprintf(name, sizeof name, GROUP_PREFIX "%d:p%u", (int)getpid(), probe->number);
+    return mt_perf_tracepoint_find(name, probe->spec, out);
+}
+
+const char *mt_perf_probe_add(const MtPerfSpec *spec, const char *place, MtPerfSource *out)
+{
+    Probe probe = { .fd = -1, .spec = spec };
+    const char *problem = begin(&probe, out);
+    if (!problem)
+        add_place(&probe, place);
+    return finish(&probe, problem, out);
+}
+
+const char *mt_perf_kprobe_add(MtPerf *perf, const MtPerfSpec *spec, MtPerfSource *out)
+{
+    const char *function = mt_perf_spec_probed_function(spec);
+    if (!*function)
+        return "a kprobe needs the name of a kernel function";
+    if (!strpbrk(function, "*?"))
+        return mt_perf_probe_add(spec, function, out);
+    Probe probe = { .fd = -1, .spec = spec };
+    const char *problem = begin(&probe, out);
+    return finish(&probe, problem ? problem : add_matches(perf, &probe, out), out);
+}
+
+void mt_perf_probe_remove(MtProbeKind kind, uint32_t number)
+{
+    remove_probe(kind, (unsigned)getpid(), number);
 }

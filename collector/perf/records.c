@@ -100,8 +100,11 @@ static void apply_sample(MtPerf *perf, MtPerfEvent *event, uint32_t root,
                          const MtPerfHeader *header, MtCursor body)
 {
     const MtPerfAttr *attr = &event->source.attr;
+    /* At a kretprobe, ARM does not save the register that tells the mode. */
+    bool is_in_user =
+        (header->misc & MT_MISC_MODE) == MT_MISC_USER && event->spec.probe != MT_PROBE_KERNEL;
     MtPerfState state = { .ip = take_word(&body),
-                          .is_in_user = (header->misc & MT_MISC_MODE) == MT_MISC_USER,
+                          .is_in_user = is_in_user,
                           .wants_frames = event->source.has_frames,
                           .is_flat = !(attr->sample_type & MT_WITH_REGISTERS) };
     MtPerfIdentity identity;
@@ -114,6 +117,9 @@ static void apply_sample(MtPerf *perf, MtPerfEvent *event, uint32_t root,
     MtCursor raw = mt_cursor_take(&body, attr->sample_type & MT_WITH_RAW ? take_half(&body) : 0);
     if (!state.is_flat)
         take_user_state(&body, attr, &state);
+    const MtPerfFields *fields = &event->source.fields;
+    state.returned_from = mt_perf_field_number(mt_perf_field_bytes(&fields->function, raw), false);
+    state.kernel_caller = mt_perf_field_number(mt_perf_field_bytes(&fields->link, raw), false);
 
     MtPerfTracee *tracee = tracee_with(perf, event, root, identity.pid);
     if (tracee && is_shadowed(perf, event, tracee))
@@ -130,6 +136,7 @@ static void apply_sample(MtPerf *perf, MtPerfEvent *event, uint32_t root,
     if (event->source.field.form)
         samples.key = mt_perf_key_of(perf, &event->source.field, raw, &event->added_keys);
     mt_perf_tracee_add(perf, tracee, event, identity.tid, &samples);
+    mt_perf_log_add(perf, event, tracee, &identity, samples.node, raw);
 }
 
 static void apply_mapping(MtPerf *perf, MtPerfTracee *tracee, MtCursor body)
@@ -178,6 +185,7 @@ static void apply_fork(MtPerf *perf, const MtPerfEvent *event, uint32_t root, ui
 static void apply_loss(MtPerf *perf, MtPerfEvent *event, uint64_t count)
 {
     perf->lost_ms = mt_clock.now_ms;
+    mt_perf_log_loss(perf, count);
     for (MtPerfTracee *tracee = perf->tracees; tracee; tracee = tracee->next)
         tracee->knows_space = false;
     /* The event that writes next gets the blame for all that share its buffer. */

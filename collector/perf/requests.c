@@ -18,7 +18,7 @@ const char *mt_perf_requests_forbid(MtPerf *perf, bool is_restricted)
         return "the device allows no perf events to be asked for (--allow-events none)";
     if (perf->consent == MT_CONSENT_ALL || !is_restricted)
         return NULL;
-    return "kprobes, fields, other processes and the whole system need the device's consent: "
+    return "probes, fields, other processes and the whole system need the device's consent: "
            "connect through ssh://, or start the collector with --allow-events all or "
            "MEMTRACE_ALLOW_EVENTS=all";
 }

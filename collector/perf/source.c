@@ -8,6 +8,7 @@
 #include "collector/perf/tracepoints.h"
 #include "common/text.h"
 
+#include "collector/perf/uprobes.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -73,7 +74,7 @@ const char *mt_perf_explain(int error, const MtPerfAttr *attr, MtPerfTarget targ
     return mt_perf_problem("the kernel does not accept it (%s)", strerror(-error));
 }
 
-static void remark(MtPerfSource *source, const char *text)
+void mt_perf_source_remark(MtPerfSource *source, const char *text)
 {
     MtWriter writer = mt_writer(source->remark, sizeof source->remark);
     writer.size = strlen(source->remark);
@@ -84,11 +85,13 @@ static const char *find(MtPerf *perf, const MtPerfSpec *spec, MtPerfSource *out)
 {
     bool is_traced = strchr(spec->base, ':');
     if (*spec->field && !is_traced)
-        return "only tracepoints and kprobes have fields";
+        return "only tracepoints and probes have fields";
     if (*spec->pmu_terms || (!is_traced && !mt_perf_name_find(spec->base, &out->attr)))
         return mt_perf_pmu_find(spec, out);
-    if (mt_perf_spec_probed_function(spec))
+    if (spec->probe == MT_PROBE_KERNEL)
         return mt_perf_kprobe_add(perf, spec, out);
+    if (spec->probe == MT_PROBE_USER)
+        return mt_perf_uprobe_add(perf, spec, out);
     return is_traced ? mt_perf_tracepoint_find(spec->base, spec, out) : NULL;
 }
 
@@ -102,9 +105,10 @@ static void choose_rate(const MtPerfSpec *spec, const MtPerfWish *wish, MtPerfSo
         long most = mt_perf_sysctl("perf_event_max_sample_rate", hz);
         attr->period = (uint64_t)(hz > most ? most : hz);
         if (hz > most)
-            remark(source, mt_perf_problem("the sysctl kernel.perf_event_max_sample_rate allows "
-                                           "only %ld samples a second",
-                                           most));
+            mt_perf_source_remark(
+                source, mt_perf_problem("the sysctl kernel.perf_event_max_sample_rate allows "
+                                        "only %ld samples a second",
+                                        most));
     }
     /* Asked for its period, a software event ignores a fixed one and samples every time. */
     if (attr->by_frequency || attr->period == 1)
@@ -114,8 +118,11 @@ static void choose_rate(const MtPerfSpec *spec, const MtPerfWish *wish, MtPerfSo
 static void choose_contents(MtPerf *perf, const MtPerfSpec *spec, MtPerfSource *source)
 {
     MtPerfAttr *attr = &source->attr;
-    if (*spec->field)
+    if (*spec->field || source->fields.count || source->fields.function.size ||
+        source->fields.link.size)
         attr->sample_type |= MT_WITH_RAW;
+    if (source->fields.are_cut)
+        mt_perf_source_remark(source, "it has more fields than a sample can carry");
     bool has_stacks = spec->stacks ? spec->stacks == MT_STACKS_ON : !*spec->field;
     attr->mmap = true;
     source->has_frames = has_stacks || !*spec->field;
@@ -130,8 +137,9 @@ static void choose_contents(MtPerf *perf, const MtPerfSpec *spec, MtPerfSource *
     }
     source->flags |= MT_PERF_FLAG_FLAT;
     if (has_stacks)
-        remark(source, "its samples have no callers, since the kernel copies no user stacks "
-                       "(CONFIG_HAVE_PERF_USER_STACK_DUMP; on MIPS from Linux 5.13)");
+        mt_perf_source_remark(source,
+                              "its samples have no callers, since the kernel copies no user stacks "
+                              "(CONFIG_HAVE_PERF_USER_STACK_DUMP; on MIPS from Linux 5.13)");
 }
 
 static void count_only(MtPerfSource *source)
@@ -144,9 +152,11 @@ static void count_only(MtPerfSource *source)
                                  .sample_type = MT_WITH_IDENTITY,
                                  .read_format = attr->read_format,
                                  .disabled = true,
+                                 .remove_on_exec = attr->remove_on_exec,
                                  .exclude_user = attr->exclude_user,
                                  .exclude_kernel = attr->exclude_kernel };
     source->has_frames = false;
+    source->fields = (MtPerfFields){ 0 };
     source->flags = (source->flags & MT_PERF_FLAG_USER_ONLY) | MT_PERF_FLAG_COUNTS_ONLY;
 }
 
@@ -170,20 +180,27 @@ static bool fall_back(int error, const MtPerfSpec *spec, MtPerfTarget target, Mt
     bool is_cycles = attr->type == MT_TYPE_HARDWARE && attr->config == MT_HARDWARE_CYCLES;
     if (error == -EINVAL && attr->read_format & MT_READ_LOST) {
         attr->read_format = MT_READ_TIMES_AND_ID;
+    } else if (error == -EINVAL && attr->remove_on_exec) {
+        attr->remove_on_exec = false;
+    } else if (is_forbidden(error) && attr->sample_type & MT_WITH_RAW && !*spec->field) {
+        mt_perf_source_remark(source, "its fields take root, CAP_PERFMON or a "
+                                      "kernel.perf_event_paranoid of -1");
+        attr->sample_type &= ~(uint64_t)MT_WITH_RAW;
+        source->fields = (MtPerfFields){ 0 };
     } else if (is_forbidden(error) && !attr->exclude_kernel && !spec->wants_kernel &&
                attr->type != MT_TYPE_TRACEPOINT && target != MT_TARGET_SYSTEM) {
-        remark(source, mt_perf_problem("the kernel's share is left out: %s",
-                                       explain_refusal(attr, target)));
+        mt_perf_source_remark(source, mt_perf_problem("the kernel's share is left out: %s",
+                                                      explain_refusal(attr, target)));
         attr->exclude_kernel = true;
         source->flags |= MT_PERF_FLAG_USER_ONLY;
     } else if (is_absent(error) && is_cycles) {
-        remark(source, "no PMU can measure cycles here, so this is cpu-clock");
+        mt_perf_source_remark(source, "no PMU can measure cycles here, so this is cpu-clock");
         attr->type = MT_TYPE_SOFTWARE;
         attr->precise_ip = 0;
         mt_text_copy(source->name, sizeof source->name, "cpu-clock");
     } else if ((error == -EINVAL || error == -EOPNOTSUPP) && attr->period && *spec->pmu_terms &&
                !spec->period && !spec->hz && !spec->precision) {
-        remark(source, "its PMU cannot sample, so it is only counted");
+        mt_perf_source_remark(source, "its PMU cannot sample, so it is only counted");
         count_only(source);
     } else {
         return false;
@@ -199,7 +216,10 @@ static const char *prepare(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWis
         return problem;
     if (*out->cpus && wish->target != MT_TARGET_SYSTEM)
         return "its PMU is shared by all processes, so it needs --all-cpus";
+    if (out->place.conditions && wish->target == MT_TARGET_SYSTEM)
+        return mt_perf_uprobe_explain_unchecked(out);
     MtPerfAttr *attr = &out->attr;
+    attr->remove_on_exec = out->place.conditions != 0;
     attr->exclude_user = spec->wants_kernel && !spec->wants_user;
     attr->exclude_kernel = spec->wants_user && !spec->wants_kernel;
     attr->precise_ip = spec->precision;
@@ -248,7 +268,7 @@ const char *mt_perf_source_prepare(MtPerf *perf, const MtPerfSpec *spec, const M
 
 void mt_perf_source_release(MtPerfSource *source)
 {
-    if (source->kprobe)
-        mt_perf_kprobe_remove(source->kprobe);
-    source->kprobe = 0;
+    if (source->probe)
+        mt_perf_probe_remove(source->probe_kind, source->probe);
+    source->probe = 0;
 }

@@ -5,26 +5,27 @@
 #include "collector/perf/spec.h"
 #include "common/perf-format.h"
 
+#include "collector/perf/fields.h"
 #include "collector/perf/support.h"
 #include <stddef.h>
 
-typedef enum { MT_FIELD_INLINE, MT_FIELD_FROM_START, MT_FIELD_FROM_FIELD } MtFieldPlace;
-
-/* Where a tracepoint's record has the field that its samples are grouped by. */
+/* What a uprobe is on. */
 typedef struct {
-    uint16_t offset;
-    uint16_t size;
-    uint8_t form;  /* MtKeyForm */
-    uint8_t place; /* MtFieldPlace. Unless inline, the field tells where the text is. */
-    bool is_signed;
-} MtPerfField;
+    uint64_t device;
+    uint64_t inode;
+    uint64_t offset;
+    unsigned conditions; /* MT_NEEDS_*. With any, only processes that were checked get it. */
+} MtProbedPlace;
 
 typedef struct {
     MtPerfAttr attr;
-    MtPerfField field;
+    MtPerfField field; /* The one that its samples are grouped by. */
+    MtPerfFields fields;
     uint32_t flags; /* MT_PERF_FLAG_* */
     bool has_frames;
-    uint32_t kprobe; /* The number of the kprobe that it owns, or 0. */
+    MtProbeKind probe_kind;
+    uint32_t probe; /* The number of the probe that it owns, or 0. */
+    MtProbedPlace place;
     char name[MT_SPEC_BYTES];
     char unit[16];
     char scale[40];
@@ -44,6 +45,9 @@ typedef struct {
 const char *mt_perf_source_prepare(MtPerf *perf, const MtPerfSpec *spec, const MtPerfWish *wish,
                                    MtPerfSource *out);
 void mt_perf_source_release(MtPerfSource *source);
+
+/* Adds to what the user is told of the event. */
+void mt_perf_source_remark(MtPerfSource *source, const char *text);
 
 /* Returns a descriptor or a negative errno. */
 int mt_perf_open(const MtPerfAttr *attr, int pid, int cpu);

@@ -7,14 +7,40 @@ enum { MIN_STACK_BYTES = 256, MAX_STACK_BYTES = 60 << 10 };
 
 static const char name_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                       "0123456789_-.:*?";
+static const char place_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                       "0123456789_.$+";
 static const char modifiers[] = "ukp";
 
-/* The length up to the first comma that is outside parentheses and slashes. */
-static size_t measure_event(const char *list)
+/* Returns the length of its prefix, or 0 if the event is no probe. */
+static size_t classify(const char *text, MtPerfSpec *spec)
+{
+    size_t length = strncmp(text + !!*text, "probe:", 6) == 0      ? sizeof "kprobe"
+                    : strncmp(text + !!*text, "retprobe:", 9) == 0 ? sizeof "kretprobe"
+                                                                   : 0;
+    if (!length || (*text != 'k' && *text != 'u'))
+        return 0;
+    spec->probe = *text == 'k' ? MT_PROBE_KERNEL : MT_PROBE_USER;
+    spec->is_return = text[1] == 'r';
+    return length;
+}
+
+/* Returns the length up to the colon that ends it, or to the end of the text. */
+static size_t read_file(const char *text, MtPerfSpec *spec)
+{
+    MtWriter file = mt_writer(spec->file, sizeof spec->file - 1);
+    size_t length = 0;
+    for (; text[length] && text[length] != ':'; length++) {
+        length += text[length] == '\\' && text[length + 1];
+        mt_writer_bytes(&file, &text[length], 1);
+    }
+    return length;
+}
+
+/* The length up to the first comma from `length` on that is outside parentheses and slashes. */
+static size_t measure_event(const char *list, size_t length)
 {
     unsigned depth = 0;
     bool in_terms = false;
-    size_t length = 0;
     for (; list[length] && (list[length] != ',' || depth || in_terms); length++) {
         if (list[length] == '(')
             depth++;
@@ -108,27 +134,37 @@ static bool apply_modifiers(const char *letters, MtPerfSpec *spec)
 
 const char *mt_perf_spec_probed_function(const MtPerfSpec *spec)
 {
-    bool is_probe =
-        strncmp(spec->base, "kprobe:", 7) == 0 || strncmp(spec->base, "kretprobe:", 10) == 0;
-    return is_probe ? strchr(spec->base, ':') + 1 : NULL;
+    return strchr(spec->base, ':') + 1;
+}
+
+/* Continues `spec->base`, which has a probe's prefix by now. */
+static const char *read_name(char **rest, MtPerfSpec *spec)
+{
+    bool is_uprobe = spec->probe == MT_PROBE_USER;
+    if (is_uprobe && (!*spec->file || *(*rest)++ != ':' || !strspn(*rest, place_characters)))
+        return "a uprobe is written uprobe:FILE:FUNCTION or uprobe:FILE:OFFSET";
+    size_t length = strspn(*rest, is_uprobe ? place_characters : name_characters);
+    if (!spec->probe && (!length || **rest == '.'))
+        return "expected the name of an event";
+    memcpy(&spec->base[strlen(spec->base)], *rest, length);
+    *rest += length;
+    if (is_uprobe && strncmp(*rest, "::", 2) == 0)
+        return "a C++ function needs its mangled name, as nm prints it";
+    char *colon = strrchr(spec->base, ':');
+    if (colon && !spec->probe && apply_modifiers(colon + 1, spec))
+        *colon = '\0';
+    return NULL;
 }
 
 static const char *parse(char *rest, MtPerfSpec *spec)
 {
-    size_t length = strspn(rest, name_characters);
-    if (!length || *rest == '.')
-        return "expected the name of an event";
-    memcpy(spec->base, rest, length);
-    rest += length;
-    bool is_probe = mt_perf_spec_probed_function(spec);
-    char *colon = strrchr(spec->base, ':');
-    if (colon && !is_probe && apply_modifiers(colon + 1, spec))
-        *colon = '\0';
-
+    const char *problem = read_name(&rest, spec);
+    if (problem)
+        return problem;
     if (*rest == '(') {
         char *end = strrchr(rest, ')');
-        if (!end || !is_probe)
-            return is_probe ? "a ) is missing" : "only a kprobe has arguments";
+        if (!end || !spec->probe)
+            return spec->probe ? "a ) is missing" : "only a kprobe or uprobe has arguments";
         memcpy(spec->arguments, rest + 1, (size_t)(end - rest - 1));
         rest = end + 1;
     }
@@ -137,8 +173,7 @@ static const char *parse(char *rest, MtPerfSpec *spec)
         if (!end)
             return "its terms must end with a /";
         *end = '\0';
-        const char *problem = apply_terms(rest + 1, spec);
-        if (problem)
+        if ((problem = apply_terms(rest + 1, spec)))
             return problem;
         rest = end + 1;
     }
@@ -147,14 +182,18 @@ static const char *parse(char *rest, MtPerfSpec *spec)
     return NULL;
 }
 
-const char *mt_perf_spec_read(const char **list, MtPerfSpec *out)
+static const char *read_event(const char **list, MtPerfSpec *out)
 {
     *out = (MtPerfSpec){ 0 };
     const char *start = *list + strspn(*list, " ");
-    size_t length = measure_event(start);
+    size_t head = classify(start, out);
+    memcpy(out->base, start, head);
+    if (out->probe == MT_PROBE_USER)
+        head += read_file(start + head, out);
+    size_t length = measure_event(start, head);
     *list = start + length + (start[length] == ',');
     *list += strspn(*list, " ");
-    while (length && start[length - 1] == ' ')
+    while (length > head && start[length - 1] == ' ')
         length--;
     bool is_too_long = length >= sizeof out->text;
     memcpy(out->text, start, is_too_long ? 32 : length);
@@ -162,5 +201,19 @@ const char *mt_perf_spec_read(const char **list, MtPerfSpec *out)
     if (is_too_long)
         return "an event can have 255 bytes at most";
     char copy[sizeof out->text];
-    return parse(memcpy(copy, out->text, sizeof copy), out);
+    memcpy(copy, out->text, sizeof copy);
+    return parse(&copy[head], out);
+}
+
+const char *mt_perf_spec_read(const char **list, MtPerfSpec *out)
+{
+    const char *problem = read_event(list, out);
+    MtPerfSpec later;
+    for (const char *rest = *list; !problem && out->probe == MT_PROBE_USER && *rest;) {
+        out->has_return_later |=
+            !read_event(&rest, &later) && later.probe == MT_PROBE_USER && later.is_return &&
+            strcmp(later.file, out->file) == 0 &&
+            strcmp(mt_perf_spec_probed_function(&later), mt_perf_spec_probed_function(out)) == 0;
+    }
+    return problem;
 }

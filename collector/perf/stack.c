@@ -51,15 +51,16 @@ static uint32_t add_frame(MtPerf *perf, uint32_t parent, uint16_t module, MtHow 
                   : 0;
 }
 
-static uint32_t add_kernel_frames(MtPerf *perf, uint32_t node, MtCursor words)
+static uint32_t add_kernel_frames(MtPerf *perf, uint32_t node, MtCursor words, uint64_t caller)
 {
     uint16_t module = mt_cursor_left(&words) ? mt_kallsyms_start(perf) : 0;
-    while (module && mt_cursor_left(&words)) {
+    for (uint64_t address = 0; module && mt_cursor_left(&words);) {
         words.end -= sizeof(uint64_t);
-        uint64_t address = word_at(words.end);
-        if (address)
-            node = add_frame(perf, node, module,
-                             mt_cursor_left(&words) ? MT_HOW_TABLE : MT_HOW_INTERRUPTED,
+        bool is_leaf = !mt_cursor_left(&words);
+        if (is_leaf && caller && caller != address)
+            node = add_frame(perf, node, module, MT_HOW_TABLE, mt_kallsyms_offset(perf, caller));
+        if ((address = word_at(words.end)))
+            node = add_frame(perf, node, module, is_leaf ? MT_HOW_INTERRUPTED : MT_HOW_TABLE,
                              mt_kallsyms_offset(perf, address));
     }
     return node;
@@ -141,6 +142,8 @@ static uint32_t walk(MtPerf *perf, const MtPerfState *state, MtPerfSpace *space,
     if (state->is_in_user && end == MT_MARKER_ENTRY && !space->has_started)
         space->has_started =
             mt_perf_space_find(perf, space, frames[count - 1].pc, &offset) == space->program;
+    if (state->returned_from)
+        frames[0].how = MT_HOW_TABLE;
     uint32_t node = mt_stacks_marker(&perf->model->stacks, 0, end);
     while (count--)
         node = add_user_frame(perf, node, space, frames[count].pc, frames[count].how, is_shim);
@@ -165,13 +168,19 @@ uint32_t mt_perf_stack_intern(MtPerf *perf, const MtPerfState *state, MtPerfSpac
     if (state->is_flat) {
         node = mt_stacks_marker(&perf->model->stacks, 0, MT_MARKER_NOT_RECORDED);
         if (chain.user_ip)
-            node = add_user_frame(perf, node, space, chain.user_ip, MT_HOW_INTERRUPTED, &is_shim);
+            node =
+                add_user_frame(perf, node, space, chain.user_ip,
+                               state->returned_from ? MT_HOW_TABLE : MT_HOW_INTERRUPTED, &is_shim);
     } else if (state->abi == MT_REGISTERS_NONE) {
         node = mt_stacks_marker(&perf->model->stacks, 0, MT_MARKER_ENTRY);
     } else {
         node = walk(perf, state, space, &is_shim);
     }
-    return is_shim ? add_profiler(perf, node) : add_kernel_frames(perf, node, chain.kernel);
+    if (state->returned_from)
+        node =
+            add_user_frame(perf, node, space, state->returned_from, MT_HOW_INTERRUPTED, &is_shim);
+    return is_shim ? add_profiler(perf, node)
+                   : add_kernel_frames(perf, node, chain.kernel, state->kernel_caller);
 }
 
 void mt_perf_stack_rest(MtPerf *perf)

@@ -9,6 +9,8 @@
 
 typedef struct {
     uint64_t ip;
+    uint64_t returned_from; /* At a uretprobe, the function that has just returned to `ip`. */
+    uint64_t kernel_caller; /* At a kprobe, a return address that the chain may lack. */
     bool is_in_user;
     bool wants_frames;
     bool is_flat;

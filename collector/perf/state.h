@@ -7,6 +7,7 @@
 #include "collector/perf/descriptors.h"
 #include "collector/perf/kallsyms.h"
 #include "collector/perf/keys.h"
+#include "collector/perf/log.h"
 #include "collector/perf/profile.h"
 #include "collector/perf/settings.h"
 #include "collector/perf/stack.h"
@@ -15,6 +16,7 @@
 struct MtPerf {
     MtModel *model;
     MtConsent consent;
+    uint32_t own_pid; /* Known once an event has started. */
     uint32_t target_pid;
     uint64_t tended_ms;
     uint64_t used_ms; /* When the buffers last had something. */
@@ -32,4 +34,5 @@ struct MtPerf {
     MtKallsyms kallsyms;
     MtPerfUnwinder stack;
     MtPerfNews news;
+    MtPerfLog log;
 };

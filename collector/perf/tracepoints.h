@@ -7,11 +7,8 @@
 /* Finds where tracefs is mounted. */
 const char *mt_perf_tracefs(const char **folder);
 
-/* Finds `GROUP:EVENT`, and the field that `spec` names. */
+/* Finds `GROUP:EVENT`, its fields, and the one that `spec` names. */
 const char *mt_perf_tracepoint_find(const char *name, const MtPerfSpec *spec, MtPerfSource *out);
-
-/* Finds that field in the text of a `format` file, which it overwrites. */
-const char *mt_perf_field_find(char *format, const MtPerfSpec *spec, MtPerfField *out);
 
 /* Calls `visit` with each `GROUP:EVENT`. */
 const char *mt_perf_tracepoints_list(MtNameVisitor *visit, void *context);

@@ -217,6 +217,7 @@ static bool admit(MtViewers *viewers, MtConnection *connection)
     viewers->ever_came = true;
     mt_registry_count_generations(&viewers->collector->registry);
     mt_sink_init(&connection->sink, connection->fd, false);
+    connection->sink.is_trusted = connection->peer.is_trusted;
     if (connection->peer.state == MT_PEER_SEALED)
         mt_sink_seal(&connection->sink, &connection->peer.ciphers.sending);
     mt_snapshots_attach_viewer(&viewers->collector->snapshots, &connection->sink);

@@ -29,12 +29,16 @@ static void read_list(const char *list)
     }
 }
 
-static void read_format(char *format, MtCursor raw)
+static void read_format(const char *format, MtCursor raw)
 {
     MtPerfField field;
     uint32_t added = 0;
     if (!mt_perf_field_find(format, &(MtPerfSpec){ .field = "x" }, &field))
         mt_perf_key_of(&perf, &field, raw, &added);
+    MtPerfFields fields;
+    mt_perf_fields_read(format, &(MtPerfSpec){ .probe = MT_PROBE_USER }, &fields);
+    for (unsigned i = 0; i < fields.count; i++)
+        mt_perf_field_text(mt_perf_field_bytes(&fields.all[i], raw));
 }
 
 static void read_elf(MtCursor file)
@@ -55,6 +59,13 @@ static void read_records(MtCursor input)
     attr->sample_type =
         MT_WITH_PERIOD | MT_WITH_RAW | (attr->register_mask ? MT_WITH_REGISTERS : 0);
     event.source.field = (MtPerfField){ 0, 4, MT_KEY_TEXT, .place = MT_FIELD_FROM_START };
+    mt_perf_fields_read("\tfield:__data_loc char[] a;\toffset:0;\tsize:4;\n"
+                        "\tfield:__rel_loc u8[] b;\toffset:4;\tsize:4;\n"
+                        "\tfield:short c;\toffset:8;\tsize:2;\tsigned:1;\n",
+                        &event.spec, &event.source.fields);
+    model.events.are_wanted = true;
+    perf.log.spent_bytes = 0;
+    mt_clock.epoch++;
     while (mt_cursor_left(&input)) {
         MtPerfHeader header = { .type = mt_cursor_varint(&input) % 10 };
         header.misc = (uint16_t)(mt_cursor_varint(&input) | MT_MISC_USER);

@@ -13,7 +13,7 @@ static void add_framing(Builder *builder, MtCursor input)
         const guint8 *head = mt_cursor_take(&input, 2).next;
         MtCursor payload = mt_cursor_take(&input, MIN(head[1], mt_cursor_left(&input)));
         builder->compresses = head[0] >= 0x80;
-        builder_put(builder, MAX(head[0] & 31, 1), NULL, 0);
+        builder_put(builder, MAX(head[0] & 63, 1), NULL, 0);
         g_byte_array_append(builder->payload, payload.next, mt_cursor_left(&payload));
         builder_flush(builder);
     }

@@ -11,11 +11,18 @@ tests_fuzz_perf_fuzz_SOURCES = tests/fuzz/fuzz-perf.c
 tests_fuzz_perf_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_perf_fuzz_LDADD = $(COLLECTOR_LIBS)
 
+EXTRA_PROGRAMS += tests/fuzz/probe.fuzz
+FUZZ_TARGETS += tests/fuzz/probe.fuzz
+tests_fuzz_probe_fuzz_SOURCES = tests/fuzz/fuzz-probe.c
+tests_fuzz_probe_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_probe_fuzz_LDADD = $(COLLECTOR_LIBS)
+
 if VIEWER
 perf_pytest = $(PYTEST) $(srcdir)/tests/perf
 
 perf_tests = \
 	tests/perf/test_events.py \
+	tests/perf/test_probes.py \
 	tests/perf/test_samples.py \
 	tests/perf/test_viewers.py
 

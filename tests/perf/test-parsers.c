@@ -33,6 +33,7 @@ typedef struct {
     const char *problem;
     uint64_t period;
     bool wants_user;
+    const char *file;
 } SpecCase;
 
 static const SpecCase spec_cases[] = {
@@ -45,6 +46,12 @@ static const SpecCase spec_cases[] = {
     { ",cs", .rest = "cs", .problem = "name of an event" },
     { "cycles cs", .rest = "", .problem = "separated by commas" },
     { "cycles(x)", .rest = "", .problem = "only a kprobe" },
+    { "uprobe:/a:f.b+4(x=%di)/period=2/,cs", "uprobe:f.b+4", "cs", .period = 2, .file = "/a" },
+    { "uretprobe:/a (b,/c\\:\\\\:0x10,cs", "uretprobe:0x10", "cs", .file = "/a (b,/c:\\" },
+    { "uprobe:/a,cs", .rest = "", .problem = "FILE:FUNCTION" },
+    { "uprobe::f,cs", .rest = "cs", .problem = "FILE:FUNCTION" },
+    { "uprobe:/a:", .rest = "", .problem = "FILE:FUNCTION" },
+    { "uprobe:/a:A::f", .rest = "", .problem = "mangled" },
     { "cs/period=0/", .rest = "", .problem = "from 1" },
     { "cs/period=1,freq=1/", .rest = "", .problem = "not both" },
     { "a:b/by=x,hist=y/", .rest = "", .problem = "only one" },
@@ -60,6 +67,7 @@ static void test_spec(const SpecCase *row)
     CHECK(strcmp(list, row->rest) == 0);
     CHECK(row->problem || (strcmp(spec.base, row->base) == 0 && spec.period == row->period &&
                            spec.wants_user == row->wants_user));
+    CHECK(!row->file || strcmp(spec.file, row->file) == 0);
 }
 
 typedef struct {

@@ -124,7 +124,8 @@ def test_lost_samples_are_counted(target):
 
 
 @pytest.mark.parametrize("request_fields", [
-    ("cpu", 0, SYSTEM), ("cpu", 0, PID, 1), ("kprobe:vfs_read",), ("cpu,a:b/by=x/",)])
+    ("cpu", 0, SYSTEM), ("cpu", 0, PID, 1), ("kprobe:vfs_read",), ("cpu,a:b/by=x/",),
+    ("uprobe:/bin/sh:main",)])
 def test_the_key_alone_opens_only_the_traced_programs(target, request_fields):
     service = Service(target)
     viewer = Viewer(service)
@@ -173,7 +174,7 @@ def test_offers(target):
     assert viewer.ask(72) == ("", [])
     offers = viewer.recording.offers
     assert {(1, "page-faults", ""), (4, "sched:sched_switch", "")} <= set(offers)
-    assert {0, 2, 5} <= {kind for kind, _, _ in offers}
+    assert {0, 2, 5, 6} <= {kind for kind, _, _ in offers}
     assert all(bool(name) != bool(problem) for _, name, problem in offers)
     for kind in (0, 1, 2, 4):
         for name in [name for each, name, _ in offers if each == kind and name][:2]:

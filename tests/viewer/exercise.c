@@ -7,6 +7,7 @@
 #include "viewer/export/writers.h"
 #include "viewer/report/annotate.h"
 #include "viewer/report/report.h"
+#include "viewer/report/script.h"
 #include "viewer/report/top.h"
 #include "viewer/report/why.h"
 
@@ -60,6 +61,18 @@ static MvResult *exercise_query(MvCapture *capture, MvQuery query, MvResult *bas
     return result;
 }
 
+static void exercise_script(MvCapture *capture, FILE *out)
+{
+    if (!capture->perf->logs->len)
+        return;
+    g_autoptr(MvResolver) resolver =
+        mv_resolver_new(capture, &(MvSymbolPaths){ .sysroot = "/dev/null" });
+    const MvQuery query = { .to_tick = MV_TICK_END, .resolver = resolver };
+    g_autoptr(MvScript) script = mv_script_new(capture, &query, capture->offset % 2, out);
+    if (mv_script_continue(script, 0, NULL))
+        mv_script_finish(script, NULL);
+}
+
 void exercise_capture(MvCapture *capture)
 {
     FILE *out = fopen("/dev/null", "we");
@@ -80,5 +93,6 @@ void exercise_capture(MvCapture *capture)
         capture->offset % 2 ? mv_timeline_new(&part, capture)
                             : mv_timeline_new_for_span(&part, capture, third, 2 * third);
     g_assert_true(mv_timeline_add_share(timeline, &part, capture, NULL, NULL));
+    exercise_script(capture, out);
     fclose(out);
 }

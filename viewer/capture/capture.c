@@ -105,6 +105,9 @@ static gboolean decode_chunk(MvCapture *self, const MtChunk *chunk)
     self->ends_with_end_chunk = chunk->kind == MT_CHUNK_END;
     if (self->ends_with_end_chunk)
         mv_slices_finish(self->slices, self->processes);
+    /* Only a script reads these, so nothing else pays for unpacking them. */
+    if (chunk->kind == MT_CHUNK_SAMPLE_LOG)
+        g_array_append_val(self->perf->logs, self->offset);
     if (chunk->kind >= G_N_ELEMENTS(decoders) || !decoders[chunk->kind])
         return TRUE;
     /* A loop that allocates can compress without bound, and its events take no memory. */

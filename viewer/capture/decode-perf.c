@@ -6,6 +6,18 @@
 
 enum { MAX_POINTS = 1 << 16, EVENT_OVERHEAD_BYTES = 256, ENTRY_OVERHEAD_BYTES = 64 };
 
+static gboolean decode_fields(MvCapture *self, MtCursor input, GArray *out)
+{
+    g_array_set_size(out, 0);
+    while (mt_cursor_left(&input) && out->len < MT_PERF_MAX_FIELDS) {
+        MvField field = { .form = mt_cursor_varint(&input) };
+        if (!mv_decode_text(self, &input, &field.name) || !mv_capture_spend(self, sizeof field))
+            return FALSE;
+        g_array_append_val(out, field);
+    }
+    return TRUE;
+}
+
 gboolean mv_decode_perf_event(MvCapture *self, const MtRecord *record)
 {
     const guint64 *number = record->number;
@@ -14,7 +26,8 @@ gboolean mv_decode_perf_event(MvCapture *self, const MtRecord *record)
     if (!id || id >= MT_PERF_MAX_EVENTS || number[MT_PERF_EVENT_END_TICK] > MV_MAX_TICK ||
         !mv_capture_spend(self, sizeof *event + EVENT_OVERHEAD_BYTES))
         return FALSE;
-    MvPerfInfo *info = &(event ? event : mv_perf_add_event(self->perf, id))->info;
+    event = event ? event : mv_perf_add_event(self->perf, id);
+    MvPerfInfo *info = &event->info;
     info->name = mv_capture_keep_text(self, &record->bytes[MT_PERF_EVENT_NAME]);
     info->source = mv_capture_keep_text(self, &record->bytes[MT_PERF_EVENT_SOURCE]);
     info->unit = mv_capture_keep_text(self, &record->bytes[MT_PERF_EVENT_UNIT]);
@@ -31,7 +44,7 @@ gboolean mv_decode_perf_event(MvCapture *self, const MtRecord *record)
     double scale =
         g_ascii_strtod(mv_capture_keep_text(self, &record->bytes[MT_PERF_EVENT_SCALE]), NULL);
     info->scale = isfinite(scale) && scale > 0 ? MIN(scale, 0x1p64) : 1;
-    return TRUE;
+    return decode_fields(self, record->bytes[MT_PERF_EVENT_FIELDS], event->fields);
 }
 
 gboolean mv_decode_perf_counter(MvCapture *self, const MtRecord *record)
@@ -45,6 +58,7 @@ gboolean mv_decode_perf_counter(MvCapture *self, const MtRecord *record)
     event->info.running_ns = number[MT_PERF_COUNTER_RUNNING_NS];
     event->info.lost_samples = number[MT_PERF_COUNTER_LOST];
     event->info.throttles = number[MT_PERF_COUNTER_THROTTLES];
+    event->info.last_number = number[MT_PERF_COUNTER_LAST_NUMBER];
     return TRUE;
 }
 

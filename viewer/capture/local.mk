@@ -34,6 +34,8 @@ libmvcore_a_SOURCES += \
 	viewer/capture/perf.h \
 	viewer/capture/process.c \
 	viewer/capture/process.h \
+	viewer/capture/sample-log.c \
+	viewer/capture/sample-log.h \
 	viewer/capture/samples.h \
 	viewer/capture/save.c \
 	viewer/capture/slices.c \

@@ -3,8 +3,10 @@
 static void free_event(gpointer data)
 {
     MvPerfEvent *event = data;
-    if (event)
+    if (event) {
         g_hash_table_unref(event->histories);
+        g_array_unref(event->fields);
+    }
     g_free(event);
 }
 
@@ -34,6 +36,7 @@ MvPerf *mv_perf_new(void)
     g_array_append_vals(self->keys, &(MvKey){ .text = "" }, 1);
     self->chunks = g_array_new(FALSE, FALSE, sizeof(MvSampleChunk));
     self->changes = g_array_new(FALSE, FALSE, sizeof(MvSampleRow));
+    self->logs = g_array_new(FALSE, FALSE, sizeof(guint64));
     g_mutex_init(&self->symbols_lock);
     self->symbols = g_tree_new_full(compare_symbols, NULL, g_free, NULL);
     return self;
@@ -45,6 +48,7 @@ void mv_perf_free(MvPerf *self)
     g_array_unref(self->keys);
     g_array_unref(self->chunks);
     g_array_unref(self->changes);
+    g_array_unref(self->logs);
     g_mutex_clear(&self->symbols_lock);
     g_tree_unref(self->symbols);
     g_free(self);
@@ -59,6 +63,7 @@ MvPerfEvent *mv_perf_add_event(MvPerf *self, guint32 id)
 {
     MvPerfEvent *event = g_new0(MvPerfEvent, 1);
     event->info.id = id;
+    event->fields = g_array_new(FALSE, FALSE, sizeof(MvField));
     event->histories = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     if (id >= self->events->len)
         g_ptr_array_set_size(self->events, (int)id + 1);

@@ -29,7 +29,14 @@ typedef struct {
     guint64 running_ns;
     guint64 lost_samples;
     guint64 throttles;
+    guint64 last_number; /* Of a sample, as the sample log counts them. An old collector gives 0. */
 } MvPerfInfo;
+
+/* A field that each of an event's samples has in the sample log. */
+typedef struct {
+    guint64 form; /* MtKeyForm */
+    const char *name;
+} MvField;
 
 /* A point on the curve of a running total. */
 typedef struct {
@@ -41,6 +48,7 @@ typedef struct {
     MvPerfInfo info;
     /* A GArray of MvPoint for each MvProcess that has samples, and the count's under NULL. */
     GHashTable *histories;
+    GArray *fields; /* MvField */
 } MvPerfEvent;
 
 typedef struct {
@@ -78,6 +86,7 @@ typedef struct {
     GArray *keys;      /* MvKey, by id. */
     GArray *chunks;    /* MvSampleChunk */
     GArray *changes;   /* MvSampleRow, from totals. */
+    GArray *logs;      /* The offset of each chunk of the sample log, as guint64. */
     guint64 last_tick; /* Of any sample. */
     guint32 kernel_module;
     gboolean lacks_kernel_base;

@@ -21,6 +21,7 @@ static const struct {
     [MT_OFFER_PMU] = { "pmu", N_("Events of PMUs") },
     [MT_OFFER_TRACEPOINT] = { "tracepoint", N_("Tracepoints") },
     [MT_OFFER_KPROBE] = { "kprobe", N_("Kernel probes") },
+    [MT_OFFER_UPROBE] = { "uprobe", N_("Probes in programs and libraries") },
 };
 
 /* An older collector never answers. */

@@ -13,6 +13,7 @@ memview_SOURCES = \
 	viewer/cli/command-pack.c \
 	viewer/cli/command-record.c \
 	viewer/cli/command-report.c \
+	viewer/cli/command-script.c \
 	viewer/cli/command-serve.c \
 	viewer/cli/command-serve.h \
 	viewer/cli/command-snapshots.c \

@@ -45,6 +45,7 @@ static const MvCommand *const commands[] = {
         MV_OPTIONS_JSON | MV_OPTIONS_METRIC | MV_OPTIONS_FILTERS, .run = mv_command_diff },
     &mv_top_command,
     &mv_stat_command,
+    &mv_script_command,
     &mv_events_command,
     &mv_why_command,
     &mv_annotate_command,

@@ -3,4 +3,5 @@
 
 #include "viewer/cli/options.h"
 
-extern const MvCommand mv_events_command, mv_stat_command, mv_top_command, mv_annotate_command;
+extern const MvCommand mv_events_command, mv_stat_command, mv_script_command, mv_top_command,
+    mv_annotate_command;

@@ -29,6 +29,10 @@ libmvcore_a_SOURCES += \
 	viewer/report/report-text.c \
 	viewer/report/report.h \
 	viewer/report/residency-text.c \
+	viewer/report/script-line.c \
+	viewer/report/script-line.h \
+	viewer/report/script.c \
+	viewer/report/script.h \
 	viewer/report/table.c \
 	viewer/report/table.h \
 	viewer/report/top.c \

@@ -87,29 +87,36 @@ static char *describe_bucket(guint64 number)
     return number > 1 ? g_strdup_printf(_("%s to %s"), from, to) : g_steal_pointer(&from);
 }
 
+char *mv_describe_number(const MvCapture *capture, guint64 form, guint64 number, const char *arch)
+{
+    MvSentSymbol symbol;
+    switch (form) {
+    case MT_KEY_SIGNED:
+        return g_strdup_printf("%" G_GINT64_FORMAT, (gint64)number);
+    case MT_KEY_HEX:
+        return g_strdup_printf("0x%" G_GINT64_MODIFIER "x", number);
+    case MT_KEY_BUCKET:
+        return describe_bucket(number);
+    case MT_KEY_SYSCALL:
+        return name_system_call(number, arch);
+    case MT_KEY_KERNEL_ADDRESS:
+        if (mv_perf_find_symbol(capture->perf, capture->perf->kernel_module, number, &symbol))
+            return mv_make_printable(symbol.name);
+        return g_strdup_printf(MT_PERF_KERNEL_PATH "+0x%" G_GINT64_MODIFIER "x", number);
+    default:
+        return g_strdup_printf("%" G_GUINT64_FORMAT, number);
+    }
+}
+
 char *mv_describe_key(const MvCapture *capture, const MvPerfInfo *event, guint32 id,
                       const char *arch)
 {
     const MvKey *key = &g_array_index(capture->perf->keys, MvKey, id);
-    MvSentSymbol symbol;
     if (!id)
         return g_strdup("[other]");
-    switch (event->key_form) {
-    case MT_KEY_SIGNED:
-        return g_strdup_printf("%" G_GINT64_FORMAT, (gint64)key->number);
-    case MT_KEY_TEXT:
-        return mv_make_printable(key->text);
-    case MT_KEY_BUCKET:
-        return describe_bucket(key->number);
-    case MT_KEY_SYSCALL:
-        return name_system_call(key->number, arch);
-    case MT_KEY_KERNEL_ADDRESS:
-        if (mv_perf_find_symbol(capture->perf, capture->perf->kernel_module, key->number, &symbol))
-            return mv_make_printable(symbol.name);
-        return g_strdup_printf(MT_PERF_KERNEL_PATH "+0x%" G_GINT64_MODIFIER "x", key->number);
-    default:
-        return g_strdup_printf("%" G_GUINT64_FORMAT, key->number);
-    }
+    return event->key_form == MT_KEY_TEXT
+               ? mv_make_printable(key->text)
+               : mv_describe_number(capture, event->key_form, key->number, arch);
 }
 
 char *mv_format_amount(const MvPerfInfo *event, guint64 amount)

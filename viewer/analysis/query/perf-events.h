@@ -30,6 +30,9 @@ const char *mv_find_event_name(const MvPerf *perf, const char *typed);
 /* The value of a history of MvPoint at `tick`, between its points. `points` may be NULL. */
 double mv_history_at(const GArray *points, double tick);
 
+/* A number as an MtKeyForm reads it, in a process of architecture `arch`. Free it. */
+char *mv_describe_number(const MvCapture *capture, guint64 form, guint64 number, const char *arch);
+
 /* A key as the event's form reads it, in a process of architecture `arch`. Free it. */
 char *mv_describe_key(const MvCapture *capture, const MvPerfInfo *event, guint32 key,
                       const char *arch);
