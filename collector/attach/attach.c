@@ -93,7 +93,7 @@ bool mt_detach(uint32_t pid, MtAttachOutcome *outcome)
 static bool can_be_traced(MtTarget *target)
 {
     ElfW(Sym) symbol;
-    uint32_t collector = mt_orphans_find_collector(target->pid);
+    uint32_t collector = mt_orphans_find_collector(target->pid, &(MtSession){ 0 });
     if (collector)
         return mt_target_fail(target, "the collector with pid %u traces it already", collector);
     if (is_preloaded(target))

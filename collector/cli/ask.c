@@ -14,18 +14,16 @@
 #include <stdlib.h>
 #include <sys/time.h>
 
-#define SOCKETS_PATH "/proc/net/unix"
-
-enum { WAIT_SECONDS = 3, SCAN_WAIT_SECONDS = 120 };
+enum { MAX_COLLECTORS = 256, WAIT_SECONDS = 3, SCAN_WAIT_SECONDS = 120 };
 
 typedef struct {
-    uint64_t values[MT_MAX_COLLECTORS];
+    uint64_t values[MAX_COLLECTORS];
     size_t count;
 } Seen;
 
 /* The collectors that were found, and the latest answer from one of them. */
 typedef struct {
-    MtSession collectors[MT_MAX_COLLECTORS];
+    MtSession collectors[MAX_COLLECTORS];
     size_t collector_count;
     char answer[MT_CONTROL_ANSWER_BYTES];
     int answer_fd;
@@ -89,7 +87,7 @@ static bool is_new(Seen *seen, uint64_t value)
         if (seen->values[i] == value)
             return false;
     }
-    if (seen->count == MT_MAX_COLLECTORS)
+    if (seen->count == MAX_COLLECTORS)
         return false;
     seen->values[seen->count++] = value;
     return true;
@@ -114,34 +112,24 @@ static bool is_our_version(Survey *survey, const MtOptions *options)
     return is_ours;
 }
 
-/* A collector can have two names, and each connection to it is listed as well. */
-size_t mt_ask_list_sessions(MtSession out[MT_MAX_COLLECTORS])
-{
-    FILE *sockets = fopen(SOCKETS_PATH, "re");
-    Seen names = { 0 };
-    MtSession session = { 0 };
-    for (char line[512]; sockets && fgets(line, sizeof line, sockets);) {
-        if (parse_socket(line, &session) && is_new(&names, session.name + session.uid))
-            out[names.count - 1] = session;
-    }
-    if (sockets)
-        fclose(sockets);
-    return names.count;
-}
-
 static bool find_collectors(Survey *survey, const MtOptions *options)
 {
-    if (access(SOCKETS_PATH, R_OK) != 0) {
-        mt_notice("cannot look for collectors: " SOCKETS_PATH " is missing");
+    FILE *sockets = fopen("/proc/net/unix", "re");
+    if (!sockets) {
+        mt_notice("cannot look for collectors: /proc/net/unix is missing");
         return false;
     }
+    /* A collector can have two names, and each connection to it is listed as well. */
+    Seen names = { 0 };
     Seen pids = { 0 };
-    for (size_t i = 0, count = mt_ask_list_sessions(survey->collectors); i < count; i++) {
-        const MtSession session = survey->collectors[i];
-        if (ask(survey, &session, MT_ASK_FOR_STATUS, options) && is_our_version(survey, options) &&
+    MtSession session;
+    for (char line[512]; fgets(line, sizeof line, sockets);) {
+        if (parse_socket(line, &session) && is_new(&names, session.name + session.uid) &&
+            ask(survey, &session, MT_ASK_FOR_STATUS, options) && is_our_version(survey, options) &&
             is_new(&pids, mt_hash_bytes(0, survey->answer, strcspn(survey->answer, ","))))
             survey->collectors[survey->collector_count++] = session;
     }
+    fclose(sockets);
     return true;
 }
 
@@ -170,7 +158,7 @@ static void print_orphans(const MtOptions *options)
     mt_orphans_visit(print_orphan, &orphans);
     if (orphans.has_any)
         puts("  memtraced, started with the same output and address, takes it back when it next "
-             "allocates.\n  If that does not happen, restart the process.");
+             "allocates.\n  If that does not happen, memtraced inspect can still read its heap.");
 }
 
 int mt_ask_collectors(const MtOptions *options)

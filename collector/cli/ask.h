@@ -3,11 +3,6 @@
 
 #include "collector/server/options.h"
 
-enum { MT_MAX_COLLECTORS = 256 };
-
-/* The names that the user's collectors have, or for root everyone's. Returns how many. */
-size_t mt_ask_list_sessions(MtSession out[MT_MAX_COLLECTORS]);
-
 /* Returns a socket on which a question and its answer may each take that long, or a negative errno:
  * -EACCES if the name is another user's. */
 int mt_ask_connect(const MtSession *session, unsigned wait_seconds);

@@ -12,6 +12,7 @@
 #include "collector/server/attaching.h"
 #include "common/text.h"
 
+#include "collector/ingest/orphans.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,15 +103,15 @@ static const char *read_settings(MtSettings *settings)
                                                    : NULL;
 }
 
-/* As a shim would: MEMTRACE_SESSION, or else the name that the settings give. */
-static bool choose_session(const MtOptions *options, MtSession *out)
+/* A collector that runs this command for a viewer names itself so. */
+static bool read_given_session(MtSession *session)
 {
-    const char *given = getenv("MEMTRACE_SESSION");
-    if (given && mt_session_parse(given, out) && out->name)
-        return true;
-    *out =
-        (MtSession){ .uid = geteuid(), .name = mt_session_name(options->output, &options->listen) };
-    return false;
+    const char *text = getenv("MEMTRACE_SESSION");
+    MtSession given;
+    bool is_given = text && mt_session_parse(text, &given) && given.name;
+    if (is_given)
+        *session = given;
+    return is_given;
 }
 
 /* Binding the name first settles a race with a shim or another command. The question is there
@@ -152,8 +153,9 @@ int mt_attach_command(const MtOptions *options, MtCollectorStart *start, void *c
     if (problem)
         return refuse("attach to", &subject, problem);
 
-    MtSession session;
-    bool is_given = choose_session(options, &session);
+    MtSession session = { .uid = geteuid(),
+                          .name = mt_session_name(options->output, &options->listen) };
+    bool is_given = read_given_session(&session);
     int error = -EADDRINUSE;
     bool has_started = false;
     /* A collector that is just ending takes the question with it. */
@@ -185,15 +187,14 @@ static void report_detached(const Subject *subject, uint64_t pause_us)
            (double)pause_us / 1000);
 }
 
-/* Returns the verdict, or 0 if there is no answer. */
-static uint32_t detach_family(const MtSession *session, const Subject *subject, bool is_child)
+/* Returns the verdict or a negative errno. A child that has just ended is no failure. */
+static int detach_family(const MtSession *session, const Subject *subject, bool is_child)
 {
     MtAttachQuestion question = { .question.ask = MT_ASK_TO_DETACH, .pid = subject->pid };
     MtAttachAnswer *answer = malloc(sizeof *answer);
-    uint32_t verdict =
-        answer && !receive_answer(send_question(session, &question), subject->pid, answer)
-            ? answer->verdict
-            : 0;
+    int error =
+        answer ? receive_answer(send_question(session, &question), subject->pid, answer) : -ENOMEM;
+    int verdict = error ? error : (int)answer->verdict;
     if (verdict == MT_ATTACH_REFUSED && (!is_child || mt_procfs_is_alive(subject->pid)))
         refuse("detach from", subject, answer->text);
     if (verdict == MT_ATTACH_DONE)
@@ -223,17 +224,16 @@ int mt_detach_command(const MtOptions *options)
     const Subject subject = describe(mt_process_name_find(options->operand));
     if (!subject.pid)
         return MT_EXIT_USAGE;
-    MtSession sessions[MT_MAX_COLLECTORS];
-    size_t count = choose_session(options, sessions) ? 1 : mt_ask_list_sessions(sessions);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t verdict = detach_family(&sessions[i], &subject, false);
-        if (verdict == MT_ATTACH_REFUSED)
-            return MT_EXIT_USAGE;
-        if (verdict == MT_ATTACH_DONE) {
-            /* It answers the next question only once it has written the file, or by ending. */
-            detach_family(&sessions[i], &(Subject){ 0 }, true);
-            return EXIT_SUCCESS;
-        }
-    }
-    return detach_alone(&subject);
+    MtSession session;
+    if (!mt_orphans_find_collector(subject.pid, &session))
+        return detach_alone(&subject);
+    read_given_session(&session);
+    int verdict = detach_family(&session, &subject, false);
+    if (verdict == MT_ATTACH_NEEDLESS || verdict == -ECONNRESET || verdict == -ECONNREFUSED)
+        return detach_alone(&subject);
+    if (verdict < 0)
+        return refuse("detach from", &subject, explain(verdict));
+    /* It answers the next question only once it has written the file, or by ending. */
+    detach_family(&session, &(Subject){ 0 }, true);
+    return verdict == MT_ATTACH_DONE ? EXIT_SUCCESS : MT_EXIT_USAGE;
 }

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define RING_PREFIX MT_SHARED_NAME "-ring"
 
@@ -95,12 +96,16 @@ static bool find_orphaned_ring(uint32_t pid, Ring *out)
     return find_ring(pid, pid, out) && !has_collector(pid, out);
 }
 
-uint32_t mt_orphans_find_collector(uint32_t pid)
+uint32_t mt_orphans_find_collector(uint32_t pid, MtSession *out)
 {
     Ring ring;
-    return find_ring(pid, pid, &ring) && has_collector(pid, &ring)
-               ? (uint32_t)ring.fields[COLLECTOR]
-               : 0;
+    if (!find_ring(mt_procfs_find_living_task(pid), pid, &ring) || !has_collector(pid, &ring))
+        return 0;
+    mt_autoclose int folder = mt_procfs_open((uint32_t)ring.fields[COLLECTOR], "");
+    struct stat status = { 0 };
+    fstat(folder, &status);
+    *out = (MtSession){ .uid = status.st_uid, .name = ring.fields[SESSION] };
+    return (uint32_t)ring.fields[COLLECTOR];
 }
 
 typedef struct {
@@ -173,8 +178,8 @@ static void invite(void *session, const MtOrphan *orphan)
     const char *obstacle =
         orphan->session == *(const uint64_t *)session ? send_invitation(orphan->pid) : NULL;
     if (obstacle)
-        mt_notice("%s (pid %u) has lost its collector and cannot be taken back: %s; restart it",
-                  orphan->name, orphan->pid, obstacle);
+        mt_notice("%s (pid %u) has lost its collector and cannot be taken back: %s", orphan->name,
+                  orphan->pid, obstacle);
 }
 
 void mt_orphans_invite(uint64_t session)

@@ -6,6 +6,7 @@
 
 #include "collector/base/shared-memory.h"
 
+#include "common/session.h"
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,8 +18,8 @@ typedef struct {
 
 void mt_orphans_name_ring(uint32_t pid, uint64_t session, char out[MT_SHARED_NAME_BYTES]);
 
-/* The pid of the collector that traces the process, or 0. */
-uint32_t mt_orphans_find_collector(uint32_t pid);
+/* The pid of the collector that traces the process, or 0. `out` gets where it listens. */
+uint32_t mt_orphans_find_collector(uint32_t pid, MtSession *out);
 
 /* Finds those whose memory map we may read. */
 void mt_orphans_visit(void (*visit)(void *context, const MtOrphan *orphan), void *context);

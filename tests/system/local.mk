@@ -74,6 +74,12 @@ soak: all
 	$(AM_TESTS_ENVIRONMENT) MT_SOAK_SECONDS=$(SOAK_SECONDS) \
 		$(PYTEST) -s $(srcdir)/tests/system/slow/test_soak.py
 
-PHONY_TARGETS += check-big-endian check-boards check-cross check-libcs check-native \
+ATTACH_ROUNDS = 1000
+ATTACH_TARGETS = x86_64 x86_64-musl
+soak-attach: all
+	$(AM_TESTS_ENVIRONMENT) MT_ATTACH_ROUNDS=$(ATTACH_ROUNDS) MT_TARGETS='$(ATTACH_TARGETS)' \
+		$(PYTEST) -s $(srcdir)/tests/system/slow/test_attach_soak.py
+
+PHONY_TARGETS += soak-attach check-big-endian check-boards check-cross check-libcs check-native \
 	check-power check-workloads soak
 endif

@@ -10,6 +10,7 @@ import pytest
 
 from attaching import PATIENT, Veteran, attach, detach, expect_fine, start_restless
 from harness import wait_until
+from hazards import need_root
 
 pytestmark = pytest.mark.on("native", "board")
 PEERS_BYTES = 1000 * 56
@@ -48,6 +49,18 @@ def test_every_kind_of_slot_is_redirected(target, flags):
     veteran.finish()
 
 
+def test_old_blocks_are_an_opening_balance(target):
+    veteran = Veteran(target, "+add +save-free drop +add +add +drop-by-saved +add")
+    veteran.attach().check()
+    veteran.step()
+    capture = veteran.detach()
+    capture.check_whole()
+    assert capture.under("add_peers", "allocated") == 3 * PEERS_BYTES
+    assert capture.under("add_peers", "live") == PEERS_BYTES
+    assert capture.process()["live_bytes"] < 1.5 * PEERS_BYTES and not capture.folded("leaked")
+    veteran.finish()
+
+
 @pytest.mark.unshared
 def test_detaching_restores_every_word_and_attaching_works_again(target):
     veteran = Veteran(target, "+state add add +state add +state add +state", "-Wl,-z,now")
@@ -61,7 +74,7 @@ def test_detaching_restores_every_word_and_attaching_works_again(target):
     second = veteran.detach("second")
     veteran.step()
     before, detached, attached, after = veteran.finish()
-    assert before == detached == after != attached and "memtrace" not in maps
+    assert before == detached == after != attached and "memtrace-ring" not in maps
     for capture in first, second:
         capture.check_whole()
         assert capture.process()["end"] == "detached"
@@ -97,6 +110,7 @@ def test_children_are_detached_too_and_can_be_attached_by_themselves(target):
 
 @pytest.mark.parametrize("steps", ["+confine", "+leave-network", "+no-reboot"])
 def test_sandboxed_daemon_is_traced(target, steps):
+    need_root(target)
     veteran = Veteran(target, f"{steps} add")
     veteran.attach().check()
     veteran.step()
@@ -154,7 +168,7 @@ def test_busy_program_notices_nothing(target, mode):
 
 
 @pytest.mark.parametrize("mode", ["compute", "sleep"])
-@pytest.mark.not_on("musl")
+@pytest.mark.not_on("musl", "foreign")
 @pytest.mark.waits
 def test_program_finds_its_way_back_if_the_keeper_dies(target, mode):
     job = start_restless(target, mode)
@@ -186,10 +200,32 @@ def expect_refusal(target, veteran, reason, refused=None):
 @pytest.mark.parametrize("steps, reason", [("+no-tgkill", "could kill it for calling tgkill"),
                                            ("+no-restart", "for calling restart_syscall")])
 def test_filter_that_would_kill_is_refused(target, steps, reason):
+    need_root(target)
     expect_refusal(target, Veteran(target, steps), reason)
 
 
+@pytest.mark.unshared
+def test_inspecting_spares_a_daemon_whose_filter_forbids_resuming(target):
+    veteran = Veteran(target, "+add +no-restart")
+    target.run([target.memtraced, "inspect", veteran.pid], PATIENT).check()
+    veteran.finish()
+
+
+@pytest.mark.on("board")
+@pytest.mark.parametrize("steps, reason", [("", "it belongs to user 0"),
+                                           ("+change-user", "ptrace_scope is 1")])
+def test_lack_of_permission_is_refused(target, steps, reason):
+    veteran = Veteran(target, steps)
+    scope = "/proc/sys/kernel/yama/ptrace_scope"
+    usual = target.read(scope)
+    target.write(scope, "1")
+    done = target.run([target.compile("attach/as-nobody.c"), target.memtraced, "attach", veteran.pid])
+    target.write(scope, usual)
+    expect_refusal(target, veteran, reason, done)
+
+
 @pytest.mark.on("native")
+@pytest.mark.not_on("foreign")
 def test_static_program_is_refused(target):
     expect_refusal(target, Veteran(target, "", "-static", "-w"), "linked statically")
 

@@ -6,6 +6,7 @@ unit_tests = \
 	tests/unit/measure.test \
 	tests/unit/month.test \
 	tests/unit/ring.test \
+	tests/unit/seccomp.test \
 	tests/unit/stream.test \
 	tests/unit/tables.test \
 	tests/unit/texts.test \
@@ -29,6 +30,8 @@ tests_unit_month_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_ring_test_SOURCES = tests/unit/test-ring.c collector/model/ring-reader.c
 tests_unit_ring_test_CPPFLAGS = $(AM_CPPFLAGS)
 tests_unit_ring_test_LDADD = -lpthread
+tests_unit_seccomp_test_SOURCES = tests/unit/test-seccomp.c
+tests_unit_seccomp_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_stream_test_SOURCES = tests/unit/test-stream.c
 tests_unit_stream_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_tables_test_SOURCES = tests/unit/test-tables.c
@@ -38,12 +41,15 @@ tests_unit_texts_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_wire_test_SOURCES = tests/unit/test-wire.c
 tests_unit_wire_test_LDADD = libcommon.a
 
-device_fuzzers = tests/fuzz/kernel-texts.fuzz \
+device_fuzzers = tests/fuzz/attach.fuzz tests/fuzz/kernel-texts.fuzz \
 	tests/fuzz/requests.fuzz tests/fuzz/ring.fuzz tests/fuzz/texts.fuzz
 
 EXTRA_PROGRAMS += $(device_fuzzers)
 FUZZ_TARGETS += $(device_fuzzers)
 
+tests_fuzz_attach_fuzz_SOURCES = tests/fuzz/fuzz-attach.c
+tests_fuzz_attach_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_attach_fuzz_LDADD = $(COLLECTOR_LIBS)
 tests_fuzz_kernel_texts_fuzz_SOURCES = tests/fuzz/fuzz-kernel-texts.c
 tests_fuzz_kernel_texts_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_kernel_texts_fuzz_LDADD = $(COLLECTOR_LIBS)

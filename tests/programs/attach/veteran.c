@@ -158,6 +158,11 @@ static void confine(void)
             setgid(65534) == 0 && setuid(65534) == 0);
 }
 
+static void change_user(void)
+{
+    require(setgid(65534) == 0 && setuid(65534) == 0 && prctl(PR_SET_DUMPABLE, 1) == 0);
+}
+
 static void leave_network(void)
 {
     require(unshare(CLONE_NEWNET) == 0);
@@ -239,16 +244,27 @@ static const struct {
     const char *name;
     void (*take)(void);
 } steps[] = {
-    { "add", add_peers },           { "drop", drop_peers },
-    { "save-free", save_free },     { "drop-by-saved", drop_by_saved },
-    { "lose", lose_blocks },        { "start-worker", start_worker },
-    { "worker", use_worker },       { "threads", use_new_threads },
-    { "child", use_child },         { "become-child", become_child },
-    { "plugin", use_plugin },       { "libc", use_libc },
-    { "confine", confine },         { "leave-network", leave_network },
-    { "no-reboot", forbid_reboot }, { "no-restart", forbid_restart },
-    { "no-tgkill", forbid_tgkill }, { "no-descriptors", use_up_descriptors },
-    { "state", print_state },       { "nap", nap },
+    { "add", add_peers },
+    { "drop", drop_peers },
+    { "save-free", save_free },
+    { "drop-by-saved", drop_by_saved },
+    { "lose", lose_blocks },
+    { "start-worker", start_worker },
+    { "worker", use_worker },
+    { "threads", use_new_threads },
+    { "child", use_child },
+    { "become-child", become_child },
+    { "plugin", use_plugin },
+    { "libc", use_libc },
+    { "confine", confine },
+    { "change-user", change_user },
+    { "leave-network", leave_network },
+    { "no-reboot", forbid_reboot },
+    { "no-restart", forbid_restart },
+    { "no-tgkill", forbid_tgkill },
+    { "no-descriptors", use_up_descriptors },
+    { "state", print_state },
+    { "nap", nap },
     { "nothing", do_nothing },
 };
 

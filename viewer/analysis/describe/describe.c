@@ -28,6 +28,8 @@ char *mv_describe_end(const MvProcessInfo *info)
                    : g_strdup(_("exited"));
     case MT_END_EXEC:
         return g_strdup(_("replaced by exec"));
+    case MT_END_DETACHED:
+        return g_strdup(_("detached"));
     case MT_END_SIGNAL:
         return info->has_end_code ? g_strdup_printf(_("killed by signal %u"), (guint)info->end_code)
                                   : g_strdup(_("killed by a signal"));
