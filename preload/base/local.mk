@@ -40,5 +40,7 @@ libmemtrace_so_SOURCES += \
 	preload/base/lookup.c \
 	preload/base/lookup.h \
 	preload/base/next.c \
+	preload/base/old-musl.c \
+	preload/base/old-musl.h \
 	preload/base/symbols.c \
 	preload/base/symbols.h

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "preload/base/lookup.h"
+#include "preload/base/old-musl.h"
 #include "preload/base/resource-functions.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ void mt_next_find(void)
         mt_next.aligned_alloc = mt_next.memalign;
     if (!mt_next.mmap64 && mt_libc.kind == MT_LIBC_MUSL)
         mt_next.mmap64 = mt_next.mmap;
+    mt_old_musl_make_up();
 }
 
 void *mt_next_find_later(const char *name)

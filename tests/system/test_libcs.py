@@ -43,6 +43,24 @@ def test_stock_programs(target):
         assert all("iconv_open" in stack for stack in done.capture.folded("leaked")), name
 
 
+def test_aligned_blocks_are_served(target):
+    capture = exact(unchanged(target, [target.compile("aligned.c")]))
+    assert capture.under("allocate", "allocations") == 1003
+    assert capture.under("allocate", "live") == 300
+
+
+@pytest.mark.on("native")
+def test_calloc_makes_no_page_resident(target):
+    source = target.write("large.c", """#include <stdlib.h>
+        #include <sys/resource.h>
+        void *volatile block;
+        int main(void) { struct rusage before, after;
+            block = malloc(1); getrusage(RUSAGE_SELF, &before);
+            block = calloc(1, 200 << 20); getrusage(RUSAGE_SELF, &after);
+            return !block || after.ru_maxrss - before.ru_maxrss > 50 << 10; }""")
+    unchanged(target, [target.compile(source)])
+
+
 def test_a_plugin_brings_threads(target):
     plugin = library(target, "late-threads.c", "-lrt")
     command = [target.compile("loader.c"), plugin, "use_threads", 0]
