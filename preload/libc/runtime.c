@@ -3,7 +3,10 @@
 #include "preload/base/auxiliary.h"
 #include "preload/libc/define.h"
 
-#include <string.h>
+/* Those of strings.c. Under their usual names, _FORTIFY_SOURCE would lead back to this file. */
+MT_HIDDEN void *own_memcpy(void *to, const void *from, size_t size) __asm__("memcpy");
+MT_HIDDEN void *own_memmove(void *to, const void *from, size_t size) __asm__("memmove");
+MT_HIDDEN void *own_memset(void *to, int byte, size_t size) __asm__("memset");
 
 /* The compiler takes this for a constant, and so may call it before the shim has started. */
 MT_DEFINE(int *, __errno_location, (void))
@@ -44,19 +47,19 @@ MT_DEFINE(void *, __memcpy_chk, (void *to, const void *from, size_t size, size_t
 {
     if (size > room)
         own___stack_chk_fail();
-    return memcpy(to, from, size);
+    return own_memcpy(to, from, size);
 }
 
 MT_DEFINE(void *, __memmove_chk, (void *to, const void *from, size_t size, size_t room))
 {
     if (size > room)
         own___stack_chk_fail();
-    return memmove(to, from, size);
+    return own_memmove(to, from, size);
 }
 
 MT_DEFINE(void *, __memset_chk, (void *to, int byte, size_t size, size_t room))
 {
     if (size > room)
         own___stack_chk_fail();
-    return memset(to, byte, size);
+    return own_memset(to, byte, size);
 }

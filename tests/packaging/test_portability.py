@@ -36,7 +36,7 @@ def trace_known(target, products, folder, cpu=()):
     else:
         command = ["env", preload, program]
     assert run("sh", "-c", '"$@"; echo $?; flock "$MEMTRACE_OUTPUT" true', "sh", *command,
-               env=variables) == "5\n"
+               env=variables, timeout=300) == "5\n"
     process = Capture(folder / "out").process()
     assert (process["allocations"], process["live_bytes"]) == (1115, 7400)
     assert process["complete_stack_share"] == 1 and process["scan"]
