@@ -59,10 +59,12 @@ sanitized-tests: sanitized-programs
 		TESTS='$(filter-out %.target,$(TESTS)) tests/system/sanitized.target'
 
 # What a plain build has to run when the above runs in another. The device's unit tests and the
-# released captures take little time, so they run in both.
+# released captures take little time, so they run in both. So do the mixtures, of which the
+# sanitizers get only a few.
 left_to_sanitizers = tests/symbols/% tests/viewer/% %.target
+also_unsanitized = tests/viewer/mixtures.test tests/system/unsanitized.target
 unsanitized-tests:
-	$(MAKE) check TESTS='$(filter-out $(left_to_sanitizers),$(TESTS)) tests/system/unsanitized.target'
+	$(MAKE) check TESTS='$(filter-out $(left_to_sanitizers),$(TESTS)) $(also_unsanitized)'
 
 PHONY_TARGETS += fuzz run-fuzzers sanitized-programs sanitized-tests unsanitized-tests
 endif

@@ -35,6 +35,7 @@ def test_workload_has_no_false_leak(target, name):
     assert (scan["direct_bytes"], scan["indirect_bytes"]) == (0, 0)
 
 
+@pytest.mark.costly_on("native")
 def test_compiler_leaks_what_memcheck_finds(target):
     """It loses one string. The input is small, since memcheck takes minutes over the workload's."""
     source = target.write("small.cpp", "int f(int n) { return n ? 2 * f(n - 1) : 1; }\n")

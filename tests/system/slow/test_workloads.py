@@ -25,7 +25,9 @@ def examples(path, hashes):
         return "".join(itertools.islice(wanted, 3))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [
+    pytest.param(name, marks=[pytest.mark.costly_on("native")] * (name == "cc1plus"))
+    for name in NAMES])
 def test_counts_and_stacks_agree_with_libunwind(target, name):
     work = workload(name)
     witness = target.library("witness.c", "-lunwind")
