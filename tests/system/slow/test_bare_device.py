@@ -9,7 +9,8 @@ import pytest
 
 from harness import BUILD, MEMVIEW, wait_until
 from harness.capture import Capture, memview
-from harness.paths import SCRIPTS, output_of
+from harness.paths import SCRIPTS
+from harness.toolchain import output_of
 from test_deploy import install_kit
 from test_symbols import configure_ssh, start_dropbear
 
