@@ -64,41 +64,61 @@ bool mt_heap_next_unclaimed_page(MtHeapWalk *walk, uintptr_t *page)
     return false;
 }
 
-/* Returns the length of the mapping, or 0. */
-static size_t measure_mapping(MtHeapWalk *walk, uintptr_t page, uintptr_t offset, uintptr_t flag)
+typedef struct {
+    uintptr_t page;
+    uintptr_t flag;
+    uintptr_t offset; /* Of the header. */
+    size_t length;
+} Mapping;
+
+/* Takes the header at this offset, if there is one. */
+static bool take_header(MtHeapWalk *walk, Mapping *mapping, uintptr_t offset)
 {
-    const size_t room = mt_heap_room_at(walk, page);
-    if (offset >= room || walk->is_blank(walk->context, page + offset))
-        return 0;
-    const MtChunkHeader header = mt_heap_header(walk, page + offset);
-    const size_t rest = header.size - flag;
-    return header.before == offset && rest > 2 * (size_t)walk->word_bytes &&
-                   rest <= room - offset && (offset + rest) % walk->page_bytes == 0
-               ? offset + rest
-               : 0;
+    if (offset >= mt_heap_room_at(walk, mapping->page) ||
+        walk->is_blank(walk->context, mapping->page + offset))
+        return false;
+    const MtChunkHeader header = mt_heap_header(walk, mapping->page + offset);
+    const size_t length = offset + header.size - mapping->flag;
+    if (header.before != offset || length <= offset + 2 * (size_t)walk->word_bytes ||
+        length % walk->page_bytes)
+        return false;
+    mapping->offset = offset;
+    mapping->length = length;
+    return true;
+}
+
+/* memalign leaves the first header as it is, and writes another before the aligned address. What
+ * lies between is never written. realloc may move the pages, so only the alignment within a page
+ * still holds. */
+static void find_aligned_header(MtHeapWalk *walk, Mapping *mapping)
+{
+    const uintptr_t header_bytes = 2 * (uintptr_t)walk->word_bytes;
+    const uintptr_t usual = mapping->offset + header_bytes;
+    for (uintptr_t block = 2 * header_bytes; block < walk->page_bytes; block *= 2) {
+        if (block > usual && take_header(walk, mapping, block - header_bytes))
+            return;
+    }
+    const size_t room = mt_heap_room_at(walk, mapping->page);
+    const size_t limit = room < mapping->length ? room : mapping->length;
+    for (uintptr_t block = walk->page_bytes; block < limit && !walk->has_stopped;
+         block += walk->page_bytes) {
+        const uintptr_t chunk = mapping->page + block - header_bytes;
+        if (!walk->is_blank(walk->context, chunk) &&
+            (take_header(walk, mapping, block - header_bytes) || mt_heap_word(walk, chunk, 1)))
+            return;
+    }
 }
 
 bool mt_heap_visit_mapped_chunk(MtHeapWalk *walk, uintptr_t page, uintptr_t offset, uintptr_t flag)
 {
-    const uintptr_t header_bytes = 2 * (uintptr_t)walk->word_bytes;
-    size_t length = measure_mapping(walk, page, offset, flag);
-    if (!length)
+    Mapping mapping = { .page = page, .flag = flag };
+    if (!take_header(walk, &mapping, offset))
         return false;
-    /* memalign leaves that header as it is, and writes another before the aligned address. glibc
-     * passes over the first such address if it is too close. */
-    const uintptr_t usual = page + offset + header_bytes;
-    for (uintptr_t alignment = 2 * header_bytes; alignment && alignment < length; alignment *= 2) {
-        uintptr_t moved = mt_round_up(usual, alignment) - header_bytes - page;
-        size_t whole = measure_mapping(walk, page, moved, flag);
-        if (!whole || page + moved + header_bytes == usual)
-            whole = measure_mapping(walk, page, moved += alignment, flag);
-        if (whole) {
-            offset = moved;
-            length = whole;
-            break;
-        }
-    }
-    mt_heap_claim(walk, page, page + length);
-    walk->visit(walk->context, page + offset + header_bytes, length - offset - header_bytes, false);
+    find_aligned_header(walk, &mapping);
+    if (mapping.length > mt_heap_room_at(walk, page))
+        return false;
+    const uintptr_t block = mapping.offset + 2 * (uintptr_t)walk->word_bytes;
+    mt_heap_claim(walk, page, page + mapping.length);
+    walk->visit(walk->context, page + block, mapping.length - block, false);
     return true;
 }

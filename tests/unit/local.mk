@@ -41,7 +41,7 @@ tests_unit_texts_test_LDADD = $(COLLECTOR_LIBS)
 tests_unit_wire_test_SOURCES = tests/unit/test-wire.c
 tests_unit_wire_test_LDADD = libcommon.a
 
-device_fuzzers = tests/fuzz/attach.fuzz tests/fuzz/kernel-texts.fuzz \
+device_fuzzers = tests/fuzz/attach.fuzz tests/fuzz/heap.fuzz tests/fuzz/kernel-texts.fuzz \
 	tests/fuzz/requests.fuzz tests/fuzz/ring.fuzz tests/fuzz/texts.fuzz
 
 EXTRA_PROGRAMS += $(device_fuzzers)
@@ -50,6 +50,9 @@ FUZZ_TARGETS += $(device_fuzzers)
 tests_fuzz_attach_fuzz_SOURCES = tests/fuzz/fuzz-attach.c
 tests_fuzz_attach_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_attach_fuzz_LDADD = $(COLLECTOR_LIBS)
+tests_fuzz_heap_fuzz_SOURCES = tests/fuzz/fuzz-heap.c tests/fuzz/heap-image.h
+tests_fuzz_heap_fuzz_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_heap_fuzz_LDADD = $(COLLECTOR_LIBS)
 tests_fuzz_kernel_texts_fuzz_SOURCES = tests/fuzz/fuzz-kernel-texts.c
 tests_fuzz_kernel_texts_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_kernel_texts_fuzz_LDADD = $(COLLECTOR_LIBS)
