@@ -20,6 +20,7 @@ void mt_labeller_start(MtLabeller *labeller, const MtProcess *process, const MtB
     const size_t least_bytes = PRECEDENT_BYTES + 2 * MIN_ENTRIES * ENTRY_BYTES;
     size_t most_bytes = room_bytes() / 2;
     labeller->process = process;
+    labeller->paths.has_groups = process->groups;
     labeller->paths.allowance = labeller->sets.allowance = labeller->referrers.allowance =
         &labeller->allowance;
     if (most_bytes < least_bytes ||

@@ -4,6 +4,8 @@ enum {
     MAX_DEPTH = 24,
     /* More variables of one module than this that point to one site are taken for an array. */
     SEPARATE_VARIABLES = 4,
+    SEPARATE_VARIABLES_OF_GROUP =
+        12, /* Unrelated blocks have one size more often than one stack. */
     /* A merit is the rank of the root, and then how many steps ago the path left a structure. */
     DISTANCES = 8,
 };
@@ -61,12 +63,13 @@ static uint16_t or_else_stay(uint16_t number, const MtArrival *arrival)
 static uint16_t intern_variable(MtPaths *paths, const MtHolderStep *step, uint32_t segment,
                                 MtUrgency urgency)
 {
+    const uint32_t last = paths->has_groups ? SEPARATE_VARIABLES_OF_GROUP : SEPARATE_VARIABLES;
     for (uint32_t slot = 0;; slot++) {
-        uint16_t number = intern(paths, step, segment * (SEPARATE_VARIABLES + 1) + slot, urgency);
+        uint16_t number = intern(paths, step, segment * (last + 1) + slot, urgency);
         MtHolderStep *found = number ? mt_paths_step(paths, number) : NULL;
         if (!found || found->place == step->place)
             return number;
-        if (slot == SEPARATE_VARIABLES) {
+        if (slot == last) {
             found->span = (uint32_t)(step->place - found->place);
             return number;
         }

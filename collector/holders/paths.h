@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     MtAllowance *allowance;
+    bool has_groups; /* Some sites have no stacks; see model/groups.h. */
     MtKeys keys;
     MT_ARRAY(MtHolderStep) steps;
 } MtPaths;
@@ -37,7 +38,7 @@ typedef struct {
     uintptr_t place; /* Its address in a root, or its offset in a block plus one. */
 } MtArrival;
 
-/* `paths` starts as zeros, but for the allowance. Returns false past the memory limit. */
+/* `paths` starts as zeros, but for the first two. Returns false past the memory limit. */
 bool mt_paths_start(MtPaths *paths);
 void mt_paths_clear(MtPaths *paths);
 

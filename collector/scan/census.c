@@ -220,6 +220,14 @@ static void book_changes(MtCensus *census)
     }
 }
 
+static void note_result(MtCensus *census, MtWalkResult result)
+{
+    census->is_whole = result == MT_WALK_DONE;
+    if (census->is_whole && census->walk.layout == &mt_heap_glibc &&
+        census->root == MT_MARKER_INSPECTED)
+        census->process->flags |= MT_PROCESS_FLAG_GLIBC_MALLOC;
+}
+
 MtWalkResult mt_census_list(MtCensus *census, MtWalkManner manner)
 {
     MtProcess *process = census->process;
@@ -235,7 +243,7 @@ MtWalkResult mt_census_list(MtCensus *census, MtWalkManner manner)
     mt_heap_cache_clear(&census->cache);
     census->is_short |= process->running->thinnings != thinnings;
     result = census->is_short ? MT_WALK_STOPPED : result;
-    census->is_whole = result == MT_WALK_DONE;
+    note_result(census, result);
 
     mt_budget_set_loan_aside();
     if (census->is_whole) {
@@ -293,7 +301,7 @@ MtWalkResult mt_census_count(MtCensus *census)
     MtWalkResult result = mt_heap_walk(&census->walk);
     if (census->is_short || !mt_access_is_sound(census->access))
         result = MT_WALK_STOPPED;
-    census->is_whole = result == MT_WALK_DONE;
+    note_result(census, result);
     if (census->is_whole && !was_listed) {
         mt_budget_set_loan_aside();
         mt_groups_set_totals(process, &census->totals);

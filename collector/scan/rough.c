@@ -273,6 +273,7 @@ void mt_rough_find_holders(MtCensus *census, uint32_t most_rows, MtHolders *out,
     }
     MtLabeller *labeller = &search->labeller;
     labeller->process = census->process;
+    labeller->paths.has_groups = true;
     labeller->allowance.most = MAX_STEPS;
     labeller->paths.allowance = &labeller->allowance;
     if ((labeller->has_started = mt_paths_start(&labeller->paths)))

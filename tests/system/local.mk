@@ -53,6 +53,13 @@ check-libcs:
 check-boards:
 	$(MAKE) check TESTS='tests/system/board-armhf.target tests/system/board-mipsel.target'
 
+HEAP_BOARDS = armhf mipsel aarch64
+check-heaps:
+	MT_TARGETS='$(shell $(AWK) '/^[a-z]/ { print $$1 }' $(srcdir)/scripts/targets)' \
+		$(MAKE) check TESTS=tests/system/test_heap_walk.py
+	MT_TARGETS='$(HEAP_BOARDS:%=board-%) $(HEAP_BOARDS:%=board-%-musl)' \
+		$(MAKE) check TESTS=tests/system/slow/test_day_eight.py
+
 slow_tests = \
 	tests/system/slow/test_leak_peers.py \
 	tests/system/slow/test_soak.py \
@@ -80,6 +87,6 @@ soak-attach: all
 	$(AM_TESTS_ENVIRONMENT) MT_ATTACH_ROUNDS=$(ATTACH_ROUNDS) MT_TARGETS='$(ATTACH_TARGETS)' \
 		$(PYTEST) -s $(srcdir)/tests/system/slow/test_attach_soak.py
 
-PHONY_TARGETS += soak-attach check-big-endian check-boards check-cross check-libcs check-native \
+PHONY_TARGETS += soak-attach check-big-endian check-boards check-cross check-heaps check-libcs check-native \
 	check-power check-workloads soak
 endif

@@ -178,16 +178,19 @@ gboolean mv_decode_scan(MvCapture *self, MvProcess *process, const MtRecord *rec
         return TRUE;
     continue_table(self, &findings->pending_rows_key, id, findings->pending_rows);
     const MtCursor *refusal = &record->bytes[MT_SCAN_REFUSAL];
+    const MtCursor *shortfall = &record->bytes[MT_SCAN_SHORTFALL];
     MvScan *scan = g_new(MvScan, 1);
     *scan = (MvScan){
         .tick = record->number[MT_SCAN_TICK],
         .cause = record->number[MT_SCAN_CAUSE],
         .refusal = mt_cursor_left(refusal) ? mv_capture_keep_text(self, refusal) : NULL,
+        .shortfall = mt_cursor_left(shortfall) ? mv_capture_keep_text(self, shortfall) : NULL,
         .pause_us = record->number[MT_SCAN_PAUSE_US],
         .blocks = record->number[MT_SCAN_BLOCKS],
         .threads_ran = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_THREADS_RAN) != 0,
         .is_lower_bound = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_LOWER_BOUND) != 0,
         .is_estimate = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_ESTIMATE) != 0,
+        .was_not_paused = (record->number[MT_SCAN_FLAGS] & MT_SCAN_FLAG_NOT_PAUSED) != 0,
         .rows = take_rows(&findings->pending_rows),
         .holders = take_holder_rows(
             continue_holders(self, &findings->pending_holders_key, id, &findings->pending_holders)),

@@ -56,6 +56,9 @@ gboolean mv_decode_process(MvCapture *self, const MtRecord *record)
     info->has_glibc_malloc = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_GLIBC_MALLOC) != 0;
     info->has_cut_stacks = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_CUT_STACKS) != 0;
     info->began_late = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_LATE) != 0;
+    info->is_inspected = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_INSPECTED) != 0;
+    info->was_attached = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_ATTACHED) != 0;
+    info->lacks_old_blocks = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_NO_GROUPS) != 0;
     info->lacks_shim = (number[MT_PROCESS_FLAGS] & MT_PROCESS_FLAG_NO_SHIM) != 0;
     info->capped_tick = MIN(number[MT_PROCESS_CAPPED_TICK], MV_MAX_TICK);
     info->sample_bytes = number[MT_PROCESS_SAMPLE_BYTES];

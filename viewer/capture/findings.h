@@ -21,14 +21,16 @@ typedef struct {
 
 typedef struct {
     guint64 tick;
-    guint64 cause;       /* MtScanCause, or one that a later version added. */
-    const char *refusal; /* NULL if it ran. */
+    guint64 cause;         /* MtScanCause, or one that a later version added. */
+    const char *refusal;   /* NULL if it ran. */
+    const char *shortfall; /* Why it lacked old blocks, or did not pause; or NULL. */
     guint64 pause_us;
     guint64 blocks;
     gboolean threads_ran;
     gboolean is_lower_bound; /* It did not know every block. */
     gboolean is_estimate;
-    GArray *rows; /* MvLeakRow */
+    gboolean was_not_paused; /* Its uncertain blocks are those that it did not reach. */
+    GArray *rows;            /* MvLeakRow */
     MvHolderRows holders;
     guint64 holders_flags; /* MT_HOLDERS_* */
     guint64 holders_tick;

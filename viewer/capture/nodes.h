@@ -53,6 +53,19 @@ static inline gboolean mv_node_is_complete(const MvNode *leaf)
     return leaf->root == MT_MARKER_ENTRY && !leaf->has_guess && !leaf->has_inner_cut;
 }
 
+/* For the leaf of a group; see common/size-groups.h. */
+static inline guint64 mv_nodes_size_group(const MvNodes *self, guint32 id)
+{
+    const MvNode *leaf = mv_nodes_get(self, id);
+    return (leaf->module ? mv_nodes_get(self, leaf->parent) : leaf)->address;
+}
+
+/* Whether it is a group of blocks that were there before the process was first seen. */
+static inline gboolean mv_node_is_old(const MvNode *leaf)
+{
+    return leaf->how == MT_HOW_GROUP && leaf->root != MT_MARKER_PAST_HOOKS;
+}
+
 /* Whether the unwinder failed in `break_module`, as opposed to meeting one of its limits. */
 static inline gboolean mv_node_is_broken(const MvNode *leaf)
 {

@@ -25,7 +25,10 @@ typedef struct {
     gboolean has_glibc_malloc;
     gboolean has_cut_stacks; /* For lack of room, some kept only their inner frames. */
     gboolean began_late;     /* It was running before this collector started. */
-    gboolean lacks_shim;     /* It has samples of perf events, and no heap figures. */
+    gboolean is_inspected;   /* It was read once, and never traced. */
+    gboolean was_attached;
+    gboolean lacks_old_blocks; /* Those of either, which have no stacks, are not known. */
+    gboolean lacks_shim;       /* It has samples of perf events, and no heap figures. */
     guint64 sample_bytes;
     guint64 capped_tick; /* Since when the collector's memory cap makes it sample, or 0. */
     guint64 folded;

@@ -34,7 +34,8 @@ static GArray *list_addresses(const MvCapture *capture)
     GArray *addresses = g_array_new(FALSE, FALSE, sizeof(MvCodeAddress));
     for (guint32 id = 1; id < nodes->count; id++) {
         const MvNode *node = mv_nodes_get(nodes, id);
-        MvCodeAddress address = { node->address, node->module, node->how != MT_HOW_INTERRUPTED };
+        MvCodeAddress address = { node->address, node->module,
+                                  node->how != MT_HOW_INTERRUPTED && node->how != MT_HOW_GROUP };
         if (node->module && node->how != MT_HOW_MARKER)
             g_array_append_val(addresses, address);
     }

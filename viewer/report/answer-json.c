@@ -1,11 +1,13 @@
 #include "viewer/report/answer-json.h"
 
+#include "common/size-groups.h"
 #include "viewer/analysis/describe/caveats.h"
 #include "viewer/analysis/describe/finding-text.h"
+#include "viewer/analysis/frames/group-names.h"
 #include "viewer/report/findings-json.h"
 #include "viewer/report/why.h"
 
-enum { MAX_FINDINGS = 100 };
+enum { MAX_FINDINGS = 100, MAX_GROUPS = 100 };
 
 static const char *const kinds[MV_FINDING_KINDS] = {
     [MV_FINDING_THREADS] = "threads",
@@ -15,6 +17,8 @@ static const char *const kinds[MV_FINDING_KINDS] = {
     [MV_FINDING_FRAGMENTATION] = "fragmentation",
     [MV_FINDING_GROWTH] = "growth",
     [MV_FINDING_IN_USE] = "in_use",
+    [MV_FINDING_HELD] = "held",
+    [MV_FINDING_UNSEEN] = "unseen",
     [MV_FINDING_DEVICE] = "device",
 };
 
@@ -67,6 +71,30 @@ static void set_holders(JsonObject *object, const MvFinding *finding)
     mv_json_set_cycle(object, "cycle", cycle);
 }
 
+static void set_old_blocks(JsonObject *object, const MvFinding *finding, const MvResult *result)
+{
+    static const char *const holdings[] = { "path", "leaked", "unreached", "unknown" };
+    static const char *const matches[] = { NULL, "size", "size_and_holder" };
+    JsonArray *array = mv_json_set_array(object, "old_groups");
+    for (guint i = 0; i < finding->parts->len; i++) {
+        const MvOldGroups *old = g_array_index(finding->parts, MvPart, i).old;
+        for (guint j = 0; old && j < old->groups->len && json_array_get_length(array) < MAX_GROUPS;
+             j++) {
+            const MvHeldStack *group = &g_array_index(old->groups, MvHeldStack, j);
+            const guint64 sizes = mv_nodes_size_group(result->capture->nodes, group->node);
+            g_autofree char *class = mv_name_group_class(result->query.resolver, group->node);
+            JsonObject *entry = mv_json_add_object(array);
+            mv_json_set_number(entry, "bytes", group->bytes);
+            mv_json_set_number(entry, "blocks", group->blocks);
+            mv_json_set_number(entry, "least_size", mt_size_group_least(sizes));
+            mv_json_set_number(entry, "most_size", mt_size_group_most(sizes));
+            mv_json_set_text_or_null(entry, "class", class);
+            json_object_set_string_member(entry, "holding", holdings[old->holding]);
+            mv_json_set_text_or_null(entry, "match", matches[old->match]);
+        }
+    }
+}
+
 void mv_json_set_answer(JsonObject *report, const MvResult *result)
 {
     g_autoptr(GPtrArray) findings = mv_list_findings(result);
@@ -78,6 +106,7 @@ void mv_json_set_answer(JsonObject *report, const MvResult *result)
         set_figures(object, finding);
         set_words(object, finding, result);
         set_holders(object, finding);
+        set_old_blocks(object, finding, result);
         set_place(object, finding->lead, result->frame_filter);
     }
     g_autoptr(GArray) caveats = mv_list_caveats(result, findings);

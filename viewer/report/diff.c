@@ -18,6 +18,33 @@ static void write_values(MvMetric metric, const guint64 values[MV_SIDES], FILE *
             before, after);
 }
 
+/* A group has no stack to tell what it is, so its holder has to. */
+static void write_holder(const MvResult *result, const MvChange *change, FILE *out)
+{
+    if (change->frame_filter != result->frame_filter ||
+        mv_nodes_get(result->capture->nodes, change->node)->how != MT_HOW_GROUP)
+        return;
+    for (guint i = 0; i < result->processes->len; i++) {
+        const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
+        g_autoptr(MvWhy) why = mv_holders_explain(&process->holders, &change->node, 1);
+        const MvHolderPath *path = why ? &g_array_index(why->paths, MvHolderPath, 0) : NULL;
+        guint64 leaked_bytes = 0;
+        for (guint j = 0; j < process->leaks.list->len; j++) {
+            const MvLeak *leak = &g_array_index(process->leaks.list, MvLeak, j);
+            if (leak->node == change->node && leak->class != MT_LEAK_INTERIOR)
+                leaked_bytes += leak->bytes;
+        }
+        g_autofree char *held = mv_format_bytes(path ? path->bytes : 0);
+        g_autofree char *leaked = mv_format_bytes(leaked_bytes);
+        g_autofree char *line = leaked_bytes > (path ? path->bytes : 0)
+                                    ? g_strdup_printf(_("Leaked %s"), leaked)
+                                : path ? g_strdup_printf(_("Held by %s → %s"), path->text, held)
+                                       : NULL;
+        if (line)
+            fprintf(out, "      %s\n", line);
+    }
+}
+
 void mv_write_text_diff(const MvWriteOptions *what, FILE *out)
 {
     MvResult *before = what->baseline, *after = what->result;
@@ -35,6 +62,7 @@ void mv_write_text_diff(const MvWriteOptions *what, FILE *out)
         fprintf(out, "\n  %u. ", i + 1);
         write_values(metric, change->values, out);
         mv_write_stack(change->node, change->frame_filter, out);
+        write_holder(after, change, out);
     }
     if (changes->len > MAX_LISTED) {
         guint rest = changes->len - MAX_LISTED;

@@ -8,8 +8,8 @@ static const char *const classes[] = { "direct", "indirect", "interior" };
 static const char *const cause_names[MV_CAUSES] = { "heap",         "allocator", "mapping",
                                                     "thread_stack", "stack",     "shared",
                                                     "unexplained" };
-static const char *const causes[] = { "request", "timer", "exit",  "low_memory",
-                                      "exec",    "stop",  "growth" };
+static const char *const causes[] = { "request", "timer", "exit",   "low_memory",
+                                      "exec",    "stop",  "growth", "attach" };
 
 const char *mv_confidence_name(MvConfidence confidence)
 {
@@ -41,6 +41,8 @@ static void set_scan(JsonObject *process, const MvLeaks *leaks)
     json_object_set_boolean_member(object, "threads_ran", scan->threads_ran);
     json_object_set_boolean_member(object, "lower_bound", scan->is_lower_bound);
     json_object_set_boolean_member(object, "estimated", scan->is_estimate);
+    json_object_set_boolean_member(object, "paused", !scan->was_not_paused);
+    mv_json_set_text_or_null(object, "shortfall", scan->shortfall);
 }
 
 /* As text, since many readers of JSON keep only 53 bits of a number. */

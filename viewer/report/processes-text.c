@@ -41,11 +41,12 @@ static void write_heap(const MvProcessResult *process, const MvResult *result, F
     g_autofree char *peak = mv_format_bytes(metrics[MV_METRIC_PEAK]);
     g_autofree char *peak_time = mv_format_time(process->peak_tick, 10);
     if (!mv_describe_missing_metric(result, MV_METRIC_LIVE)) {
-        write_field(out, _("Peak"), g_strdup_printf(_("%s at %s"), peak, peak_time));
+        if (!process->info.is_inspected)
+            write_field(out, _("Peak"), g_strdup_printf(_("%s at %s"), peak, peak_time));
         write_field(out, process->is_net_change ? _("Net change") : _("Not freed"),
                     mv_format_blocks(metrics[MV_METRIC_LIVE], process->figures.live_blocks));
     }
-    if (result->is_approximate)
+    if (result->is_approximate || process->info.is_inspected)
         return;
     write_field(out, _("Allocated"), mv_format_bytes(metrics[MV_METRIC_ALLOCATED]));
     write_field(out, _("Allocations"), mv_format_count(metrics[MV_METRIC_ALLOCATIONS]));

@@ -34,7 +34,10 @@ static void set_identity(JsonObject *object, const MvProcessInfo *info)
     json_object_set_string_member(object, "end", ends[info->end]);
     mv_json_set_number_or_null(object, "end_code", info->has_end_code, info->end_code);
     json_object_set_boolean_member(object, "oom_killed", info->ran_out_of_memory);
-    json_object_set_boolean_member(object, "traced", !info->lacks_shim);
+    json_object_set_boolean_member(object, "traced", !info->lacks_shim && !info->is_inspected);
+    json_object_set_boolean_member(object, "inspected", info->is_inspected);
+    json_object_set_boolean_member(object, "attached", info->was_attached);
+    json_object_set_boolean_member(object, "lacks_old_blocks", info->lacks_old_blocks);
     mv_json_set_number(object, "folded_processes", info->folded);
 }
 
@@ -48,6 +51,7 @@ static gboolean knows_leaked_bytes(const MvProcessResult *process)
 static void set_figures(JsonObject *object, const MvProcessResult *process, gboolean has_calls)
 {
     const MvFigures *figures = &process->figures;
+    has_calls &= !process->info.is_inspected;
     mv_json_set_number_or_null(object, "allocations", has_calls,
                                figures->metrics[MV_METRIC_ALLOCATIONS]);
     mv_json_set_number_or_null(object, "frees", has_calls, figures->frees);
@@ -55,9 +59,10 @@ static void set_figures(JsonObject *object, const MvProcessResult *process, gboo
                                figures->metrics[MV_METRIC_TEMPORARY]);
     mv_json_set_number_or_null(object, "allocated_bytes", has_calls,
                                figures->metrics[MV_METRIC_ALLOCATED]);
-    mv_json_set_number(object, "peak_bytes", figures->metrics[MV_METRIC_PEAK]);
-    mv_json_set_number(object, "live_bytes", figures->metrics[MV_METRIC_LIVE]);
-    mv_json_set_number(object, "live_blocks", figures->live_blocks);
+    gboolean has_heap = !process->info.is_inspected || !process->info.lacks_old_blocks;
+    mv_json_set_number_or_null(object, "peak_bytes", has_heap, figures->metrics[MV_METRIC_PEAK]);
+    mv_json_set_number_or_null(object, "live_bytes", has_heap, figures->metrics[MV_METRIC_LIVE]);
+    mv_json_set_number_or_null(object, "live_blocks", has_heap, figures->live_blocks);
     mv_json_set_number(object, "pool_bytes", figures->metrics[MV_METRIC_POOL]);
     mv_json_set_number(object, "pool_blocks", figures->pool_blocks);
     mv_json_set_number(object, "mapped_bytes", figures->metrics[MV_METRIC_MAPPED]);

@@ -36,7 +36,8 @@ static void write_sections(const MvWriteOptions *what, FILE *out)
     mv_write_suppressed(result, out);
     mv_write_processes(result, out);
     mv_write_heaviest_stacks(result, MV_METRIC_LIVE, 5, out);
-    mv_write_heaviest_stacks(result, MV_METRIC_PEAK, 5, out);
+    if (!mv_result_is_inspection(result))
+        mv_write_heaviest_stacks(result, MV_METRIC_PEAK, 5, out);
     mv_write_heaviest_stacks(result, MV_METRIC_ALLOCATIONS, 3, out);
     mv_write_heaviest_stacks(result, MV_METRIC_TEMPORARY, 3, out);
     mv_write_heaviest_stacks(result, MV_METRIC_MAPPED, 3, out);
@@ -82,6 +83,18 @@ static void write_generation(const MvResult *result, FILE *out)
     mv_write_heaviest_stacks(result, MV_METRIC_MAPPED, 5, out);
 }
 
+static void write_inspected(const MvResult *result, const char *host, FILE *out)
+{
+    const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, 0);
+    g_autofree char *name = mv_describe_process(&process->info);
+    g_autofree char *heap =
+        mv_format_blocks(process->figures.metrics[MV_METRIC_LIVE], process->figures.live_blocks);
+    if (process->info.lacks_old_blocks)
+        fprintf(out, _("Inspection of %s on %s\n"), name, host);
+    else
+        fprintf(out, _("Inspection of %s on %s: a heap of %s\n"), name, host, heap);
+}
+
 /* Takes `problems`, and returns how many lines it wrote. */
 static guint write_heading(const MvWriteOptions *what, GPtrArray *problems, FILE *out)
 {
@@ -90,7 +103,9 @@ static guint write_heading(const MvWriteOptions *what, GPtrArray *problems, FILE
     g_autofree char *host = mv_make_printable(result->device.host);
     g_autofree char *filters = mv_describe_filters(&result->query);
     gboolean is_instant = result->query.is_instant && !result->is_widened;
-    if (what->has_table && mv_metric_is_sampled(what->metric) && *host)
+    if (mv_result_is_inspection(result))
+        write_inspected(result, host, out);
+    else if (what->has_table && mv_metric_is_sampled(what->metric) && *host)
         fprintf(out, _("Samples on %s, from %s\n"), host, range);
     else if (*host)
         fprintf(out, is_instant ? _("Memory on %s, at %s\n") : _("Memory on %s, from %s\n"), host,

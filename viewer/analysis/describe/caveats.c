@@ -1,13 +1,15 @@
 #include "viewer/analysis/describe/caveats.h"
 
+#include "viewer/analysis/describe/describe-old-blocks.h"
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/analysis/describe/thresholds.h"
+#include "viewer/analysis/findings/old-blocks.h"
 #include "viewer/base/text.h"
 
 #include "viewer/analysis/describe/finding-text.h"
 #include <glib/gi18n.h>
 
-enum { MAX_MISSING_SCANS = 2, MAX_DEVICE_GROWERS = 2 };
+enum { MAX_MISSING_SCANS = 2, MAX_DEVICE_GROWERS = 2, MAX_OPENING_BALANCES = 2 };
 
 /* Takes `text`, which may be NULL. */
 static void add(GArray *caveats, gboolean is_all_clear, char *text)
@@ -47,7 +49,7 @@ static gboolean sees_every_block(const MvResult *result)
     for (guint i = 0; i < result->processes->len; i++) {
         const MvProcessResult *process = process_at(result, i);
         if (process->info.hidden_allocator || process->info.has_unseen_blocks ||
-            process->leaks.refused)
+            process->leaks.refused || mv_measure_unseen_memory(process))
             return FALSE;
     }
     return TRUE;
@@ -61,9 +63,15 @@ static void add_scans(GArray *caveats, const MvResult *result)
     add(caveats, FALSE, mv_describe_uncertain(result));
     if (caveats->len > before || result->figures.metrics[MV_METRIC_LEAKED])
         return;
-    if (!result->has_scan)
+    if (!result->has_scan && mv_result_is_inspection(result))
+        add(caveats, FALSE, g_strdup(_("Its leaks are not known.")));
+    else if (!result->has_scan)
         add(caveats, FALSE,
             g_strdup_printf("%s.", mv_describe_missing_metric(result, MV_METRIC_LEAKED)));
+    else if (mv_result_is_inspection(result) && sees_every_block(result))
+        add(caveats, FALSE,
+            g_strdup(_("No block is unreachable, though old pointers in reused memory can hide "
+                       "some.")));
     else if (sees_every_block(result))
         add(caveats, TRUE, g_strdup(_("The latest scan found no leak.")));
 }
@@ -139,6 +147,15 @@ static void add_growth(GArray *caveats, const MvResult *result, const GPtrArray 
         add(caveats, FALSE, g_strdup_printf("%s: %s.", mv_metric_title(MV_METRIC_GROWTH), total));
 }
 
+static void add_old_blocks(GArray *caveats, const MvResult *result)
+{
+    for (guint i = 0, first = caveats->len;
+         i < result->processes->len && caveats->len - first < MAX_OPENING_BALANCES; i++) {
+        add(caveats, FALSE, mv_describe_rss_split(process_at(result, i)));
+        add(caveats, FALSE, mv_describe_opening_balance(result, process_at(result, i)));
+    }
+}
+
 static void add_suppressed(GArray *caveats, const MvResult *result)
 {
     MvSuppressedCounts sum = { 0 };
@@ -184,6 +201,7 @@ GArray *mv_list_caveats(const MvResult *result, const GPtrArray *findings)
     GArray *caveats = g_array_new(FALSE, FALSE, sizeof(MvCaveat));
     g_array_set_clear_func(caveats, clear_caveat);
     if (mv_result_has_heap(result) && !mv_query_filters_blocks(&result->query)) {
+        add_old_blocks(caveats, result);
         add_scans(caveats, result);
         add_missing_holders(caveats, findings);
         add_growth(caveats, result, findings);

@@ -48,7 +48,18 @@ char *mv_describe_uncertain(const MvResult *result)
 {
     g_autofree char *size = format_uncertain(result);
     for (guint i = 0; size && i < result->processes->len; i++) {
-        if (g_array_index(result->processes, MvProcessResult, i).info.lost_events)
+        const MvProcessResult *process = &g_array_index(result->processes, MvProcessResult, i);
+        const MvScan *scan = process->leaks.scan;
+        if (scan && scan->was_not_paused)
+            return g_strdup_printf(_("Uncertain: %s, not counted as leaked. No pointer to them was "
+                                     "found, but the process was running."),
+                                   size);
+        if (scan && scan->is_lower_bound &&
+            (process->info.was_attached || process->info.is_inspected))
+            return g_strdup_printf(_("Uncertain: %s, not counted as leaked. The allocator’s "
+                                     "records could not show that they are still in use."),
+                                   size);
+        if (process->info.lost_events)
             return g_strdup_printf(
                 _("Uncertain: %s, not counted as leaked. Their release may be among "
                   "the lost events, or only unusual pointers lead there."),

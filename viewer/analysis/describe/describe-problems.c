@@ -1,4 +1,5 @@
 /* Sentences about whatever limits a result. */
+#include "viewer/analysis/describe/describe-old-blocks.h"
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/base/text.h"
 
@@ -161,6 +162,14 @@ static char *describe_late_start(const MvProcessResult *process)
         name);
 }
 
+/* The sentence about a heap that was not seen has the reason already. */
+static char *describe_refusal(const MvProcessResult *process)
+{
+    return process->info.is_inspected && process->info.lacks_old_blocks
+               ? NULL
+               : mv_describe_refusal(process);
+}
+
 static void add_process_problems(GPtrArray *problems, const MvResult *result, guint most)
 {
     guint64 untraced = 0, hidden = 0;
@@ -203,9 +212,10 @@ static GPtrArray *list_problems(const MvResult *result, gboolean is_live, gboole
               result->lost_marks);
     add_process_problems(problems, result, most);
     add_named(problems, result, most, describe_late_start);
+    add_named(problems, result, most, mv_describe_old_blocks_problem);
     add_named(problems, result, most, describe_unseen_blocks);
     add_named(problems, result, most, describe_cut_stacks);
-    add_named(problems, result, most, mv_describe_refusal);
+    add_named(problems, result, most, describe_refusal);
     for (guint i = 0; i < result->notices->len && (!is_brief || i < MAIN_NOTICES); i++) {
         if (!repeats_remark(result, result->notices->pdata[i]))
             g_ptr_array_add(problems, mv_make_printable(result->notices->pdata[i]));

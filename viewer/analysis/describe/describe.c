@@ -118,12 +118,20 @@ static gboolean knows_all_retained(const MvResult *result)
     return TRUE;
 }
 
+static gboolean is_inspected_heap(const MvResult *result, MvMetric metric)
+{
+    return (metric == MV_METRIC_PEAK || metric == MV_METRIC_LIVE) &&
+           mv_result_is_inspection(result);
+}
+
 static const char *choose_sentence(const MvResult *result, MvMetric metric)
 {
     gboolean is_range = mv_query_has_range(&result->query);
     guint64 total = result->figures.metrics[metric];
     if (result->query.generation && (metric == MV_METRIC_LIVE || metric == MV_METRIC_MAPPED))
         return _("%s from this generation, and still held");
+    if (is_inspected_heap(result, metric))
+        return _("%s in use at this instant");
     switch (metric) {
     case MV_METRIC_PEAK:
         if (mv_query_has_filter(&result->query))
@@ -202,6 +210,8 @@ const char *mv_result_metric_name(const MvResult *result, MvMetric metric)
 
 const char *mv_result_metric_title(const MvResult *result, MvMetric metric)
 {
+    if (is_inspected_heap(result, metric))
+        return _("Heap");
     return metric == MV_METRIC_EVENT && result->event ? result->event->name
                                                       : mv_metric_title(metric);
 }
@@ -241,6 +251,8 @@ char *mv_describe_total(const MvResult *result, MvMetric metric)
 char *mv_describe_scan(const MvScan *scan)
 {
     g_autofree char *time = mv_format_time(scan->tick, 100);
+    if (scan->was_not_paused)
+        return g_strdup_printf(_("The scan at %s followed pointers while the program ran."), time);
     g_autofree char *blocks = mv_format_count(scan->blocks);
     const char *format =
         scan->cause == MT_CAUSE_EXIT
@@ -265,6 +277,19 @@ char *mv_describe_refusal(const MvProcessResult *process)
     return g_strdup_printf(_("The leak scan of %s at %s did not run: %s"), name, time, reason);
 }
 
+static const char *describe_lack_of_inspection(const MvResult *result, MvMetric metric)
+{
+    if (metric == MV_METRIC_GROWTH)
+        return _("An inspection shows one moment. To see what grows, diff it with a later one, or "
+                 "attach");
+    if (metric != MV_METRIC_LIVE && metric != MV_METRIC_PEAK && metric != MV_METRIC_LEAKED &&
+        metric != MV_METRIC_RETAINED)
+        return _("An inspection sees only the blocks that are live; attach for the rest");
+    return g_array_index(result->processes, MvProcessResult, 0).info.lacks_old_blocks
+               ? _("The heap was not seen")
+               : NULL;
+}
+
 const char *mv_describe_missing_metric(const MvResult *result, MvMetric metric)
 {
     gboolean counts_calls = metric == MV_METRIC_ALLOCATED || metric == MV_METRIC_ALLOCATIONS ||
@@ -275,6 +300,8 @@ const char *mv_describe_missing_metric(const MvResult *result, MvMetric metric)
         return _("The CPU was not sampled");
     if (metric == MV_METRIC_EVENT)
         return _("This event was not sampled");
+    if (mv_result_is_inspection(result) && describe_lack_of_inspection(result, metric))
+        return describe_lack_of_inspection(result, metric);
     if (result->is_approximate && counts_calls)
         return _("Only what was held is known for this time, and not the calls");
     if (mv_bounds_are_set(result->query.lifetimes) && !counts_calls)

@@ -1,5 +1,6 @@
 #include "viewer/analysis/describe/finding-text.h"
 
+#include "viewer/analysis/describe/describe-old-blocks.h"
 #include "viewer/analysis/describe/describe.h"
 #include "viewer/analysis/describe/result-text.h"
 #include "viewer/analysis/frames/frame-display.h"
@@ -28,6 +29,13 @@ static void G_GNUC_PRINTF(2, 3) add_clause(GString *text, const char *format, ..
 
 static void add_leak_clause(GString *text, const MvFinding *finding)
 {
+    const MvOldGroups *old = finding->lead->old;
+    /* The subject has the figures already. */
+    if (old && !old->match && old->groups->len == 1 && old->bytes == finding->leaked_bytes &&
+        finding->kind == MV_FINDING_LEAK) {
+        add_clause(text, "%s", _("leaked"));
+        return;
+    }
     g_autofree char *blocks = mv_format_blocks(finding->leaked_bytes, finding->leaked_blocks);
     g_autofree char *amount =
         g_strdup_printf(finding->is_lower_bound ? _("at least %s") : "%s", blocks);
@@ -81,8 +89,37 @@ static const char *describe_certainty(const MvFinding *finding)
                           : _("not known to grow");
 }
 
+/* For a finding that has no stack, and is named after its heaviest group. */
+static char *write_old_verdict(const MvFinding *finding)
+{
+    const MvPart *lead = finding->lead;
+    GString *text = g_string_new(NULL);
+    const guint64 heap_bytes =
+        MAX(lead->process->figures.metrics[MV_METRIC_LIVE], finding->old_bytes);
+    g_autofree char *holding = mv_describe_holding(lead);
+    g_autofree char *bytes = mv_format_bytes(finding->old_bytes);
+    g_autofree char *share = mv_format_share((double)finding->old_bytes / (double)heap_bytes);
+    add_clause(text, "%s", holding);
+    if (lead->old->groups->len > 1)
+        add_clause(text, _("%s with what belongs to them, or %s of the heap"), bytes, share);
+    else
+        add_clause(text, _("%s of the heap"), share);
+    if (lead->process->info.was_attached)
+        add_clause(text, "%s", _("from before attaching"));
+    return g_string_free(text, FALSE);
+}
+
 static char *write_verdict(const MvFinding *finding, const MvResult *result)
 {
+    if (finding->kind == MV_FINDING_HELD && !finding->lead->old->match)
+        return write_old_verdict(finding);
+    if (finding->kind == MV_FINDING_UNSEEN) {
+        g_autofree char *bytes = mv_format_bytes(finding->used_bytes);
+        return g_strdup_printf(_("has %s of anonymous memory outside libc’s heap, which could not "
+                                 "be looked into: another allocator’s, or its own mappings"),
+                               bytes);
+    }
+    g_autofree char *old = mv_format_bytes(finding->old_bytes);
     GString *text = g_string_new(NULL);
     g_autofree char *waste = mv_format_bytes(finding->wasted_bytes);
     g_autofree char *used = mv_result_format(result, MV_METRIC_LIVE, finding->used_bytes);
@@ -97,7 +134,12 @@ static char *write_verdict(const MvFinding *finding, const MvResult *result)
         add_growth_clause(text, finding, growing, result);
     if (finding->used_bytes)
         add_clause(text, _("holds %s"), used);
-    add_clause(text, "%s", describe_certainty(finding));
+    if (finding->kind == MV_FINDING_HELD)
+        add_clause(text, _("matches %s from before attaching"), old);
+    else
+        add_clause(text, "%s", describe_certainty(finding));
+    if (finding->old_bytes && finding->kind != MV_FINDING_HELD)
+        add_clause(text, _("matches %s more from before attaching"), old);
     return g_string_free(text, FALSE);
 }
 
@@ -274,6 +316,22 @@ static void add_heaviest_stack(const Author *self)
         g_strdup_printf(_("%s stacks grow together; the heaviest is from %s"), count, place));
 }
 
+static void add_old_blocks(const Author *self)
+{
+    const GArray *parts = self->finding->parts;
+    for (guint i = 0, count = 0; i < parts->len && count < MAX_NAMED; i++) {
+        const MvPart *part = &g_array_index(parts, MvPart, i);
+        if (!part->old || !part->old->groups->len || (count && !part->old->match))
+            continue;
+        char *others = mv_describe_other_groups(self->result, part->old);
+        if (part->old->match)
+            add_detail(self, !count, mv_describe_match(self->result, part));
+        if (others)
+            add_detail(self, !count, others);
+        count++;
+    }
+}
+
 static void add_details(const Author *self)
 {
     const MvFinding *finding = self->finding;
@@ -281,12 +339,13 @@ static void add_details(const Author *self)
     g_autoptr(MvCycle) cycle = mv_finding_find_cycle(finding);
     if (finding->kind == MV_FINDING_FRAGMENTATION)
         add_pins(self);
+    add_old_blocks(self);
     if (cycle)
         add_detail(self, TRUE, g_strdup_printf(_("The cycle: %s"), cycle->text));
     if (why)
         add_holders(self, why);
     add_remarks(self);
-    if (finding->lead->frame) {
+    if (finding->lead->frame && !finding->lead->frame->is_group) {
         add_heaviest_stack(self);
         add_calls(self);
         add_other_places(self);
@@ -326,8 +385,11 @@ static void clear_detail(gpointer data)
 MvFindingText *mv_describe_finding(const MvFinding *finding, const MvResult *result)
 {
     MvFindingText *self = g_new(MvFindingText, 1);
+    const MvOldGroups *old = finding->lead->old;
     *self = (MvFindingText){
-        .subject = mv_describe_finding_subject(finding),
+        .subject = old && !old->match && old->groups->len
+                       ? mv_describe_group(result, &g_array_index(old->groups, MvHeldStack, 0))
+                       : mv_describe_finding_subject(finding),
         .process = finding->lead->frame ? describe_processes(finding) : NULL,
         .verdict = write_verdict(finding, result),
         .details = g_array_new(FALSE, FALSE, sizeof(MvFindingDetail)),

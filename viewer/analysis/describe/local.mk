@@ -7,6 +7,8 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/describe/describe-findings.h \
 	viewer/analysis/describe/describe-growth.c \
 	viewer/analysis/describe/describe-growth.h \
+	viewer/analysis/describe/describe-old-blocks.c \
+	viewer/analysis/describe/describe-old-blocks.h \
 	viewer/analysis/describe/describe-problems.c \
 	viewer/analysis/describe/describe.c \
 	viewer/analysis/describe/describe.h \

@@ -2,6 +2,7 @@
 
 #include "common/ends.h"
 #include "viewer/analysis/describe/describe.h"
+#include "viewer/analysis/findings/old-blocks.h"
 #include "viewer/base/text.h"
 
 #include <glib/gi18n.h>
@@ -166,6 +167,12 @@ static char *doubt_process(const MvResult *result, const MvProcessResult *proces
     if ((info->hidden_allocator || (info->has_unseen_blocks && limit != MV_THRESHOLD_GROWTH)) &&
         !is_count)
         return g_strdup_printf(_("%s has an allocator that memtrace cannot see"), name);
+    if ((info->is_inspected || info->was_attached) && limit == MV_THRESHOLD_PEAK)
+        return g_strdup_printf(_("%s was not traced from its start, so its peak is unknown"), name);
+    if (info->lacks_old_blocks && info->origin != MT_ORIGIN_FORK && limit == MV_THRESHOLD_LEAKED)
+        return g_strdup_printf(_("the heap that %s already had was not seen"), name);
+    if (mv_measure_unseen_memory(process) && limit == MV_THRESHOLD_LEAKED)
+        return g_strdup_printf(_("%s has much anonymous memory outside libc’s heap"), name);
     if (info->lost_events)
         return g_strdup_printf(_("events of %s were lost"), name);
     if (info->untraced_children)

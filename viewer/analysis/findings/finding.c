@@ -4,6 +4,7 @@
 #include "viewer/base/order.h"
 
 enum { MAX_COMPARED_PARTS = 64, MAX_COMPARED_PROCESSES = 16, MAX_SEARCHED_LEAKS = 8 };
+enum { HOURS_PER_DAY = 24 };
 
 #define LEAST_PATH_SHARE 0.1
 
@@ -53,7 +54,7 @@ static void join_functions(const Joiner *self)
     g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < self->parts->len; i++) {
         const MvPart *part = part_at(self, i);
-        if (!part->process)
+        if (!part->process || !part->family)
             continue;
         char *key = g_strdup_printf("%d %s %s\n%s",
                                     g_hash_table_contains(self->dead_parents, part->process),
@@ -67,7 +68,7 @@ static void join_functions(const Joiner *self)
 
 static gboolean has_blocks(const MvPart *part)
 {
-    return part->leak || part->kind == MV_FINDING_IN_USE ||
+    return part->leak || part->kind == MV_FINDING_IN_USE || (part->old && part->old->match) ||
            (part->shares && part->grower->kind == MT_SITE_HEAP);
 }
 
@@ -161,7 +162,9 @@ static void add_figures(MvFinding *self, const MvPart *part)
         self->is_lower_bound |= part->process->leaks.scan->is_lower_bound;
     }
     self->wasted_bytes += part->wasted_bytes;
-    self->used_bytes += part->kind == MV_FINDING_IN_USE ? part->size_bytes : 0;
+    self->used_bytes +=
+        part->kind == MV_FINDING_IN_USE || part->kind == MV_FINDING_UNSEEN ? part->size_bytes : 0;
+    self->old_bytes += part->kind == MV_FINDING_HELD ? part->size_bytes : 0;
 }
 
 typedef struct {
@@ -209,7 +212,8 @@ static void sum_up(MvFinding *self)
             self->process_count += MAX(part->process->info.folded, 1);
     }
     self->size_bytes = MAX(grown_bytes, self->leaked_bytes) +
-                       MAX(grown_waste_bytes, self->wasted_bytes) + self->used_bytes;
+                       MAX(grown_waste_bytes, self->wasted_bytes) + self->used_bytes +
+                       self->old_bytes;
     self->lead = choose_lead(self);
     g_autoptr(MvCycle) cycle = self->kind == MV_FINDING_LEAK ? mv_finding_find_cycle(self) : NULL;
     self->kind = cycle ? MV_FINDING_CYCLE : self->kind;
@@ -220,12 +224,21 @@ static int compare_parts(gconstpointer a, gconstpointer b)
     return mv_descending(((const MvPart *)a)->size_bytes, ((const MvPart *)b)->size_bytes);
 }
 
+/* Beside days of old blocks, a minute of growth is small. So it counts for what a day would add. */
+static guint64 measure_rank(const MvFinding *self)
+{
+    const MvProcessResult *process = self->lead->process;
+    const guint64 per_hour = MIN(self->per_hour[MT_UNIT_BYTES], G_MAXUINT64 / 4 / HOURS_PER_DAY);
+    return self->size_bytes +
+           (process && process->info.was_attached ? per_hour * HOURS_PER_DAY : 0);
+}
+
 static int compare_findings(gconstpointer a, gconstpointer b, gpointer dead_parents)
 {
     const MvFinding *left = *(MvFinding *const *)a, *right = *(MvFinding *const *)b;
     int order = mv_ascending(g_hash_table_contains(dead_parents, left->lead->process),
                              g_hash_table_contains(dead_parents, right->lead->process));
-    return order ? order : mv_descending(left->size_bytes, right->size_bytes);
+    return order ? order : mv_descending(measure_rank(left), measure_rank(right));
 }
 
 /* Moves the parts into the findings. */
@@ -241,6 +254,7 @@ static GPtrArray *gather(const Joiner *self)
         }
         g_array_append_vals((*finding)->parts, part_at(self, i), 1);
         part_at(self, i)->shares = NULL;
+        part_at(self, i)->old = NULL;
     }
     for (guint i = 0; i < findings->len; i++)
         sum_up(findings->pdata[i]);
@@ -276,6 +290,10 @@ MvWhy *mv_finding_explain(const MvFinding *self)
     for (guint i = 0; i < self->parts->len; i++) {
         const MvPart *part = &g_array_index(self->parts, MvPart, i);
         if (part->process != self->lead->process || !part->frame)
+            continue;
+        if (part->old && part->old->rows)
+            return mv_holders_explain_rows(&part->process->holders, part->old->rows);
+        if (part->old && !part->old->match)
             continue;
         if (part->kind != MV_FINDING_GROWTH)
             g_array_append_val(nodes, part->node);

@@ -20,6 +20,7 @@ typedef struct {
     guint64 leaked_blocks;
     guint64 wasted_bytes; /* Resident in the heap, but in no block. */
     guint64 used_bytes;   /* For MV_FINDING_IN_USE. */
+    guint64 old_bytes;    /* Held, and there before the process was first seen. */
     gboolean is_lower_bound;
 } MvFinding;
 

@@ -1,6 +1,7 @@
 #include "viewer/analysis/findings/parts.h"
 
 #include "viewer/analysis/findings/grower-parts.h"
+#include "viewer/analysis/findings/old-blocks.h"
 #include "viewer/analysis/frames/own-frame.h"
 #include "viewer/base/order.h"
 
@@ -23,8 +24,16 @@ static const char *const cause_families[MV_CAUSES] = {
     [MV_CAUSE_UNEXPLAINED] = "unexplained",
 };
 
+void mv_old_groups_free(MvOldGroups *self)
+{
+    g_array_unref(self->groups);
+    g_clear_pointer(&self->rows, g_array_unref);
+    g_free(self);
+}
+
 static void clear_part(gpointer data)
 {
+    g_clear_pointer(&((MvPart *)data)->old, mv_old_groups_free);
     g_clear_pointer(&((MvPart *)data)->shares, g_array_unref);
 }
 
@@ -157,8 +166,9 @@ static guint64 measure_waste(const MvResult *result, const MvProcessResult *proc
     const MvProcessInfo *info = &process->info;
     /* Blocks that memtrace does not know look like free memory. */
     if (!residency || mv_query_has_filter(&result->query) || info->hidden_allocator ||
-        info->has_unseen_blocks || info->began_late ||
-        (process->leaks.scan && process->leaks.scan->is_lower_bound))
+        info->has_unseen_blocks || info->began_late || info->lacks_old_blocks ||
+        (process->leaks.scan && process->leaks.scan->is_lower_bound &&
+         !process->leaks.scan->was_not_paused))
         return 0;
     guint64 waste = residency->parts[MV_RSS_OVERHEAD] + residency->parts[MV_RSS_FREE];
     guint64 released =
@@ -225,6 +235,7 @@ void mv_add_process_parts(GArray *parts, const MvResult *result, const MvProcess
                     result->capture->nodes);
     join_handles(&g_array_index(parts, MvPart, first), parts->len - first);
     add_waste(parts, first, result, process);
+    mv_add_old_parts(parts, first, result, process);
 }
 
 static int compare_values(gconstpointer a, gconstpointer b)

@@ -15,16 +15,41 @@ typedef enum {
     MV_FINDING_LEAK,
     MV_FINDING_GROWTH,
     MV_FINDING_IN_USE, /* Much of the heap when memory ran out, though not known to grow. */
+    MV_FINDING_HELD,   /* Blocks that were there before the process was first seen. */
+    MV_FINDING_UNSEEN, /* Anonymous memory from that time, which is not libc's heap. */
     MV_FINDING_DEVICE, /* It grows outside the traced processes' stacks. */
     MV_FINDING_KINDS,
 } MvFindingKind;
+
+typedef enum {
+    MV_HOLDING_PATH,
+    MV_HOLDING_LEAKED,
+    MV_HOLDING_UNREACHED,
+    MV_HOLDING_UNKNOWN
+} MvHolding;
+
+/* What old blocks have in common with new ones. */
+typedef enum { MV_MATCH_NONE, MV_MATCH_SIZE, MV_MATCH_HOLDER } MvMatch;
+
+/* Blocks with no stacks that are held in one way; see old-blocks.h. */
+typedef struct {
+    GArray *groups; /* MvHeldStack, the heaviest first. */
+    guint64 bytes;
+    MvHolding holding;
+    GArray *rows; /* Those of their structure, or NULL. */
+    gboolean is_linked;
+    MvMatch match;       /* If there is one, the part has the stack of the new blocks. */
+    gboolean has_rivals; /* The blocks of other functions match too. */
+} MvOldGroups;
+
+void mv_old_groups_free(MvOldGroups *self);
 
 typedef struct {
     MvFindingKind kind;
     const MvProcessResult *process; /* NULL for the device. */
     guint64 size_bytes;             /* What it has cost so far. */
     /* Parts of one program with the same family and function are one finding. */
-    const char *family;
+    const char *family; /* NULL if it stands alone. */
     const char *function;
 
     const MvFrame *frame; /* The user's. NULL if it has no stack. */
@@ -40,9 +65,10 @@ typedef struct {
     gboolean is_leaked; /* A scan found most of that growth unreachable. */
     guint64 wasted_bytes;
     const MvDeviceGrower *device;
+    MvOldGroups *old;
 } MvPart;
 
-/* An array of MvPart that owns their shares. */
+/* An array of MvPart that owns their shares and old blocks. */
 GArray *mv_parts_new(void);
 
 /* Appends the parts of one process's leaks, growth and fragmentation. */

@@ -7,6 +7,8 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/frames/frame-filter.h \
 	viewer/analysis/frames/frame-names.c \
 	viewer/analysis/frames/frame-names.h \
+	viewer/analysis/frames/group-names.c \
+	viewer/analysis/frames/group-names.h \
 	viewer/analysis/frames/own-frame.c \
 	viewer/analysis/frames/own-frame.h \
 	viewer/analysis/frames/resolver-modules.c \

@@ -1,3 +1,4 @@
+#include "viewer/analysis/frames/group-names.h"
 #include "viewer/analysis/frames/resolver-private.h"
 #include "viewer/base/text.h"
 
@@ -9,12 +10,15 @@ typedef struct {
     guint64 address;
     guint32 module;
     gboolean is_return_address;
+    gboolean is_group;
     guint count;
     MvFrame frames[];
 } Entry;
 
 static const MvFrame cut_frame = { .name = "[cut]", .module = "" };
 static const MvFrame unknown_frame = { .name = "[unknown]", .module = "" };
+static const MvFrame earlier_frame = { .name = "[allocated before attaching]", .module = "" };
+static const MvFrame unhooked_frame = { .name = "[allocated past the hooks]", .module = "" };
 
 static guint hash_entry(gconstpointer data)
 {
@@ -26,7 +30,7 @@ static gboolean entries_equal(gconstpointer a, gconstpointer b)
 {
     const Entry *left = a, *right = b;
     return left->address == right->address && left->module == right->module &&
-           left->is_return_address == right->is_return_address;
+           left->is_return_address == right->is_return_address && left->is_group == right->is_group;
 }
 
 /* The path of a live capture is a device's name. */
@@ -126,7 +130,7 @@ static Entry *add_entry(MvResolver *self, const Entry *key, const GArray *locati
 MvFrames mv_resolver_frames_at(MvResolver *self, guint32 module, guint64 address,
                                gboolean is_return_address)
 {
-    Entry key = { address, module, is_return_address, 0 };
+    Entry key = { .address = address, .module = module, .is_return_address = is_return_address };
     g_mutex_lock(&self->lock);
     const Entry *entry = g_hash_table_lookup(self->entries, &key);
     g_mutex_unlock(&self->lock);
@@ -142,13 +146,45 @@ MvFrames mv_resolver_frames_at(MvResolver *self, guint32 module, guint64 address
     return (MvFrames){ entry->count, entry->frames };
 }
 
+static MvFrames find_group_frame(MvResolver *self, guint32 id, const MvNode *node)
+{
+    const Entry key = { .address = node->address, .module = node->module, .is_group = TRUE };
+    g_mutex_lock(&self->lock);
+    Entry *entry = g_hash_table_lookup(self->entries, &key);
+    g_mutex_unlock(&self->lock);
+    if (!entry) {
+        g_autofree char *name = mv_name_group_frame(self, id);
+        g_mutex_lock(&self->lock);
+        if (!(entry = g_hash_table_lookup(self->entries, &key))) {
+            *(entry = g_malloc(sizeof *entry + sizeof(MvFrame))) = key;
+            entry->count = 1;
+            entry->frames[0] =
+                (MvFrame){ .name = intern(self, name), .module = "", .is_group = TRUE };
+            g_hash_table_add(self->entries, entry);
+        }
+        g_mutex_unlock(&self->lock);
+    }
+    return (MvFrames){ entry->count, entry->frames };
+}
+
+static MvFrames find_marker_frames(const MvNode *node)
+{
+    const MtMarker marker = node->parent ? MT_MARKER_TABLE_FULL : node->root;
+    return (MvFrames){ marker != MT_MARKER_ENTRY && marker != MT_MARKER_INSPECTED,
+                       marker == MT_MARKER_BEFORE_ATTACHING ? &earlier_frame
+                       : marker == MT_MARKER_PAST_HOOKS     ? &unhooked_frame
+                                                            : &cut_frame };
+}
+
 MvFrames mv_resolver_frames(MvResolver *self, guint32 id)
 {
     const MvNode *node = mv_nodes_get(self->capture->nodes, id);
     if (id == 0)
         return (MvFrames){ 1, &unknown_frame };
     if (node->how == MT_HOW_MARKER)
-        return (MvFrames){ node->parent || node->root != MT_MARKER_ENTRY, &cut_frame };
+        return find_marker_frames(node);
+    if (node->how == MT_HOW_GROUP)
+        return find_group_frame(self, id, node);
     return mv_resolver_frames_at(self, node->module, node->address,
                                  node->how != MT_HOW_INTERRUPTED);
 }

@@ -13,6 +13,7 @@ typedef struct {
     guint line;
     gboolean is_inlined;
     gboolean has_symbol;
+    gboolean is_group; /* It is no code, but a size or a class; see group-names.h. */
     guint32 module_id;
     /* Where a function with no symbol starts (the OFFSET in `name`), or 0. */
     guint64 unnamed_start;
@@ -31,7 +32,8 @@ MvResolver *mv_resolver_ref(MvResolver *self);
 void mv_resolver_unref(MvResolver *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResolver, mv_resolver_unref)
 
-/* The entry marker has no frames, other markers have "[cut]", and node 0 has "[unknown]". */
+/* The markers of an entry and of an inspection have no frames. Those of other groups have one that
+ * says so, the rest have "[cut]", and node 0 has "[unknown]". */
 MvFrames mv_resolver_frames(MvResolver *self, guint32 node);
 
 /* `module` is 0 or one of the capture's. */

@@ -1,6 +1,7 @@
 #include "viewer/analysis/holders/holder-names.h"
 
 #include "viewer/analysis/frames/frame-display.h"
+#include "viewer/analysis/frames/group-names.h"
 #include "viewer/analysis/frames/own-frame.h"
 #include "viewer/base/text.h"
 
@@ -122,35 +123,29 @@ MvHolder mv_holder_for_root(const MvHolders *holders, const MvScan *scan, guint 
     return self;
 }
 
-/* std::make_shared() puts the object in its control block, whose first argument is its type. */
-static char *name_class(const char *name)
-{
-    static const char *const shells[] = { "std::_Sp_counted_ptr_inplace<",
-                                          "std::__1::__shared_ptr_emplace<" };
-    for (gsize i = 0; i < G_N_ELEMENTS(shells); i++) {
-        if (!g_str_has_prefix(name, shells[i]))
-            continue;
-        const char *start = name + strlen(shells[i]), *end = start;
-        for (int depth = 0; *end && (depth || *end != ','); end++)
-            depth += (*end == '<') - (*end == '>');
-        g_autofree char *inner = g_strndup(start, end - start);
-        return mv_shorten_function(inner);
-    }
-    return mv_shorten_function(name);
-}
-
 static char *find_class(const MvHolders *holders, const MvScan *scan, guint32 node)
 {
-    static const char prefix[] = "vtable for ";
     for (guint i = 0; i < scan->holders.examples->len; i++) {
         const MvExampleRow *row = &g_array_index(scan->holders.examples, MvExampleRow, i);
-        const char *name = row->node == node && row->module
-                               ? find_data(holders, row->module, row->vtable)->name
-                               : "";
-        if (g_str_has_prefix(name, prefix))
-            return name_class(name + strlen(prefix));
+        char *name = row->node == node && row->module
+                         ? mv_name_class(find_data(holders, row->module, row->vtable)->name)
+                         : NULL;
+        if (name)
+            return name;
     }
     return NULL;
+}
+
+static void name_group(const MvHolders *holders, MvHolder *self)
+{
+    g_autofree char *sizes = mv_describe_group_sizes(holders->resolver, self->node);
+    self->class_name = mv_name_group_class(holders->resolver, self->node);
+    if (self->class_name)
+        self->text = g_strdup_printf(self->is_linked ? _("a list of %s objects") : _("%s objects"),
+                                     self->class_name);
+    else
+        self->text = g_strdup_printf(
+            self->is_linked ? _("a list of blocks of %s") : _("blocks of %s"), sizes);
 }
 
 MvHolder mv_holder_for_blocks(const MvHolders *holders, const MvScan *scan, guint32 node,
@@ -161,8 +156,12 @@ MvHolder mv_holder_for_blocks(const MvHolders *holders, const MvScan *scan, guin
     MvHolder self = { .kind = MV_HOLDER_BLOCKS,
                       .frame = mv_find_own_frame(holders->frame_filter, node),
                       .node = node,
-                      .class_name = find_class(holders, scan, node),
                       .is_linked = is_linked };
+    if (self.frame->is_group) {
+        name_group(holders, &self);
+        return self;
+    }
+    self.class_name = find_class(holders, scan, node);
     g_autofree char *name = mv_brief_function(self.frame->name);
     if (self.class_name)
         self.text = g_strdup_printf(is_linked ? _("a list of %s from %s") : _("%s objects from %s"),

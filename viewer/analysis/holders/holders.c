@@ -56,8 +56,8 @@ static void sum_subject(const MvSubject *subject, guint64 *bytes, guint64 *block
     *bytes = *blocks = 0;
     for (guint i = 0; steps && i < steps->len; i++) {
         const MvStepRow *row = &g_array_index(steps, MvStepRow, i);
-        *bytes += mv_subject_has(subject, row->node) ? row->bytes : 0;
-        *blocks += mv_subject_has(subject, row->node) ? row->blocks : 0;
+        *bytes += mv_subject_has_row(subject, i) ? row->bytes : 0;
+        *blocks += mv_subject_has_row(subject, i) ? row->blocks : 0;
     }
 }
 
@@ -99,6 +99,32 @@ static char *find_preview(const MvSubject *subject)
     return size ? mv_escape_bytes(best->preview, size) : NULL;
 }
 
+static MvWhy *explain(const MvSubject *subject)
+{
+    MvWhy why = { 0 };
+    sum_subject(subject, &why.bytes, &why.blocks);
+    if (!why.bytes)
+        return NULL;
+    const MvScan *scan = subject->scan;
+    why.tick = scan->holders_tick;
+    why.paths = mv_list_paths(subject);
+    for (guint i = 0; i < why.paths->len; i++) {
+        MvHolderPath *path = &g_array_index(why.paths, MvHolderPath, i);
+        path->share = (double)path->bytes / (double)why.bytes;
+    }
+    mv_list_referrers(subject, &why);
+    why.retained_bytes = mv_sum_retained(subject);
+    why.is_retained_lower_bound = (scan->holders_flags & MT_HOLDERS_RETAINED_LOWER_BOUND) != 0;
+    why.is_estimate = (scan->holders_flags & MT_HOLDERS_ESTIMATE) != 0;
+    why.is_partial = scan->holders_flags & MT_HOLDERS_STOPPED ||
+                     scan->unplaced_bytes > why.bytes / NOTABLE_UNPLACED_SHARE;
+    why.caveat = find_caveat(scan, &why);
+    why.preview = find_preview(subject);
+    MvWhy *result = g_new(MvWhy, 1);
+    *result = why;
+    return result;
+}
+
 MvWhy *mv_holders_explain(const MvHolders *self, const guint32 *nodes, guint node_count)
 {
     if (!self->scan || !self->frame_filter)
@@ -106,35 +132,26 @@ MvWhy *mv_holders_explain(const MvHolders *self, const guint32 *nodes, guint nod
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < node_count; i++)
         g_hash_table_add(chosen, GUINT_TO_POINTER(nodes[i]));
-    MvSubject subject = { self, self->scan, chosen },
-              earlier = { self, self->earlier_scan, chosen };
-    MvWhy why = { 0 }, before = { 0 };
-    sum_subject(&subject, &why.bytes, &why.blocks);
-    sum_subject(&earlier, &before.bytes, &before.blocks);
-    if (before.bytes / 2 > why.bytes) {
-        subject = earlier;
-        why = before;
+    const MvSubject latest = { .holders = self, .scan = self->scan, .nodes = chosen },
+                    earlier = { .holders = self, .scan = self->earlier_scan, .nodes = chosen };
+    guint64 bytes, earlier_bytes, blocks;
+    sum_subject(&latest, &bytes, &blocks);
+    sum_subject(&earlier, &earlier_bytes, &blocks);
+    return explain(earlier_bytes / 2 > bytes ? &earlier : &latest);
+}
+
+MvWhy *mv_holders_explain_rows(const MvHolders *self, const GArray *rows)
+{
+    const GArray *steps = self->scan->holders.steps;
+    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
+    g_autofree guint8 *flags = g_new0(guint8, steps->len + 1);
+    for (guint i = 0; i < rows->len; i++) {
+        guint index = g_array_index(rows, guint, i);
+        flags[index] = TRUE;
+        g_hash_table_add(nodes, GUINT_TO_POINTER(g_array_index(steps, MvStepRow, index).node));
     }
-    if (!why.bytes)
-        return NULL;
-    const MvScan *scan = subject.scan;
-    why.tick = scan->holders_tick;
-    why.paths = mv_list_paths(&subject);
-    for (guint i = 0; i < why.paths->len; i++) {
-        MvHolderPath *path = &g_array_index(why.paths, MvHolderPath, i);
-        path->share = (double)path->bytes / (double)why.bytes;
-    }
-    mv_list_referrers(&subject, &why);
-    why.retained_bytes = mv_sum_retained(&subject);
-    why.is_retained_lower_bound = (scan->holders_flags & MT_HOLDERS_RETAINED_LOWER_BOUND) != 0;
-    why.is_estimate = (scan->holders_flags & MT_HOLDERS_ESTIMATE) != 0;
-    why.is_partial = scan->holders_flags & MT_HOLDERS_STOPPED ||
-                     scan->unplaced_bytes > why.bytes / NOTABLE_UNPLACED_SHARE;
-    why.caveat = find_caveat(scan, &why);
-    why.preview = find_preview(&subject);
-    MvWhy *result = g_new(MvWhy, 1);
-    *result = why;
-    return result;
+    return explain(
+        &(MvSubject){ .holders = self, .scan = self->scan, .nodes = nodes, .rows = flags });
 }
 
 void mv_why_free(MvWhy *self)

@@ -102,6 +102,9 @@ typedef struct {
 
 /* Returns NULL if no scan has found a path to any block from these stacks. */
 MvWhy *mv_holders_explain(const MvHolders *self, const guint32 *nodes, guint node_count);
+
+/* The same for the blocks of a structure; see structures.h. */
+MvWhy *mv_holders_explain_rows(const MvHolders *self, const GArray *rows);
 void mv_why_free(MvWhy *self); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvWhy, mv_why_free)
 

@@ -11,4 +11,6 @@ libmvcore_a_SOURCES += \
 	viewer/analysis/holders/paths.c \
 	viewer/analysis/holders/paths.h \
 	viewer/analysis/holders/referrers.c \
-	viewer/analysis/holders/retained.c
+	viewer/analysis/holders/retained.c \
+	viewer/analysis/holders/structures.c \
+	viewer/analysis/holders/structures.h

@@ -61,7 +61,7 @@ static Step *find_step(Tree *self, guint index)
     }
     const MvFrame *frame = row->node ? mv_find_own_frame(holders->frame_filter, row->node) : NULL;
     if (row->link == MT_LINK_LINKED && frame && parent->frame &&
-        parent->frame->name == frame->name) {
+        (parent->frame->name == frame->name || parent->frame->is_group || frame->is_group)) {
         parent->is_linked = TRUE;
         return self->of_row[index] = parent;
     }
@@ -78,8 +78,8 @@ static Step *find_step(Tree *self, guint index)
 /* What the chosen blocks hold of each other is one step, as a map is with its keys and values. */
 static guint find_first_chosen(const Tree *self, guint index)
 {
-    for (guint parent; (parent = self->rows[index].parent) &&
-                       mv_subject_has(self->subject, self->rows[parent - 1].node);)
+    for (guint parent;
+         (parent = self->rows[index].parent) && mv_subject_has_row(self->subject, parent - 1);)
         index = parent - 1;
     return index;
 }
@@ -122,7 +122,7 @@ GArray *mv_list_paths(const MvSubject *subject)
     Tree tree = { subject, (const MvStepRow *)rows->data, of_row, by_key, all };
     for (guint i = 0; i < rows->len; i++) {
         const MvStepRow *row = &tree.rows[i];
-        if (!row->bytes || !mv_subject_has(subject, row->node))
+        if (!row->bytes || !mv_subject_has_row(subject, i))
             continue;
         /* This marks the lists on the way. */
         find_step(&tree, i);

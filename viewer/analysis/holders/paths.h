@@ -8,11 +8,19 @@ typedef struct {
     const MvHolders *holders;
     const MvScan *scan;
     GHashTable *nodes;
+    const guint8 *rows; /* A flag for each step, or NULL for all that have those nodes. */
 } MvSubject;
 
 static inline gboolean mv_subject_has(const MvSubject *self, guint32 node)
 {
     return node && g_hash_table_contains(self->nodes, GUINT_TO_POINTER(node));
+}
+
+static inline gboolean mv_subject_has_row(const MvSubject *self, guint index)
+{
+    return self->rows ? self->rows[index]
+                      : mv_subject_has(
+                            self, g_array_index(self->scan->holders.steps, MvStepRow, index).node);
 }
 
 /* MvHolderPath, the heaviest first, without their shares. */

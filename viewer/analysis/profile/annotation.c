@@ -58,7 +58,8 @@ static const Site *find_site(Annotator *self, const MvNode *node, const MvFrame 
     if (g_hash_table_lookup_extended(self->sites, frame, NULL, &known))
         return known;
     Site *site = NULL;
-    if (node->how != MT_HOW_MARKER && mv_function_matches(self->pattern, frame)) {
+    if (node->how != MT_HOW_MARKER && !frame->is_group &&
+        mv_function_matches(self->pattern, frame)) {
         MvHotSpot spot = { frame, node->module, node->address,
                            .is_return_address = node->how != MT_HOW_INTERRUPTED };
         site = g_new(Site, 1);

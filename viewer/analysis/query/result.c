@@ -86,6 +86,15 @@ double mv_figures_guessed_share(const MvFigures *figures)
     return all ? (double)figures->guessed_allocations / (double)all : 0;
 }
 
+gboolean mv_result_is_inspection(const MvResult *self)
+{
+    for (guint i = 0; i < self->processes->len; i++) {
+        if (!g_array_index(self->processes, MvProcessResult, i).info.is_inspected)
+            return FALSE;
+    }
+    return self->processes->len > 0;
+}
+
 gboolean mv_result_has_heap(const MvResult *self)
 {
     for (guint i = 0; i < self->processes->len; i++) {

@@ -111,6 +111,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MvResult, mv_result_unref)
 /* Whether any of its processes has loaded the shim. */
 gboolean mv_result_has_heap(const MvResult *self);
 
+/* Whether it has processes, and all of them were only inspected. */
+gboolean mv_result_is_inspection(const MvResult *self);
+
 /* The share of heap allocations whose stack is complete, or has a guessed frame. Allocations made
  * during a pause are left out. If there are none, all stacks count as complete. */
 double mv_figures_complete_share(const MvFigures *figures);

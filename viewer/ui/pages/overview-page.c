@@ -34,6 +34,8 @@ static char *write_note(const MvView *view, MvMetric metric)
     const MvResult *result = view->result;
     const MvFigures *figures = &result->figures;
     g_autofree char *part = NULL;
+    if (mv_describe_missing_metric(result, metric) && mv_result_is_inspection(result))
+        return g_strdup(_("not known"));
     if (mv_describe_missing_metric(result, metric))
         return g_strdup(metric == MV_METRIC_LEAKED        ? _("no scan has run")
                         : metric == MV_METRIC_ALLOCATIONS ? _("not counted")
@@ -66,17 +68,32 @@ static char *write_note(const MvView *view, MvMetric metric)
     }
 }
 
+static void show_rss(MvTile *tile, const MvResidency *residency)
+{
+    g_autofree char *rss = mv_format_bytes(residency ? residency->rss_bytes : 0);
+    mv_tile_show(tile, _("RSS"), residency ? rss : "—", _("when inspected"), FALSE);
+}
+
 static void show_tiles(MvOverviewPage *self, const MvView *view)
 {
     const MvResult *result = view->result;
+    const gboolean is_inspection = mv_result_is_inspection(result);
     for (int i = 0; i < METRIC_TILES; i++) {
         MvMetric metric = tile_metrics[i];
         guint64 figure = result->figures.metrics[metric];
         g_autofree char *value = mv_result_format(view->result, metric, figure);
         g_autofree char *note = write_note(view, metric);
-        mv_tile_show(self->tiles[i], mv_metric_title(metric),
+        mv_tile_show(self->tiles[i], mv_result_metric_title(result, metric),
                      mv_describe_missing_metric(result, metric) ? "—" : value, note,
                      figure && (metric == MV_METRIC_LEAKED || metric == MV_METRIC_GROWTH));
+        gtk_widget_set_visible(GTK_WIDGET(self->tiles[i]), !is_inspection ||
+                                                               metric == MV_METRIC_LIVE ||
+                                                               metric == MV_METRIC_LEAKED);
+    }
+    if (is_inspection) {
+        show_rss(self->tiles[METRIC_TILES],
+                 g_array_index(result->processes, MvProcessResult, 0).residency);
+        return;
     }
     g_autofree char *share = mv_format_share(mv_figures_complete_share(&result->figures));
     g_autofree char *lost = mv_format_count(result->lost_events);
