@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static double get_key(const MvEntry *entry, MvField field)
+static double get_key(const MvEntry *entry, MvCostField field)
 {
     const MvCost *cost = &entry->cost;
     switch (field) {

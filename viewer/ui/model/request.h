@@ -28,7 +28,7 @@ typedef enum {
     MV_FIELD_CPU,
     MV_FIELD_NAME,
     MV_FIELD_PLACE,
-} MvField;
+} MvCostField;
 
 typedef struct {
     guint64 from_tick;
@@ -50,7 +50,7 @@ typedef struct {
     const char *flame_zoom;
     const char *search;
     MvGrouping grouping;
-    MvField order;
+    MvCostField order;
     gboolean is_order_reversed;
     MvSpan zoom;
     gboolean zoom_follows_end;

@@ -116,7 +116,7 @@ static void on_heading_clicked(MvFunctionsPage *self, int field)
     if (!self->shown.session)
         return;
     MvRequest request = mv_session_get_request(self->shown.session);
-    request.is_order_reversed = request.order == (MvField)field && !request.is_order_reversed;
+    request.is_order_reversed = request.order == (MvCostField)field && !request.is_order_reversed;
     request.order = field;
     mv_session_amend(self->shown.session, &request);
 }
@@ -128,7 +128,7 @@ static void on_search_changed(MvFunctionsPage *self)
 
 static void show_headings(MvFunctionsPage *self, const MvRequest *request)
 {
-    for (MvField field = 0; field <= MV_FIELD_PLACE; field++) {
+    for (MvCostField field = 0; field <= MV_FIELD_PLACE; field++) {
         GtkTreeViewColumn *column = mv_table_get_column(self->table, (int)field);
         gboolean descends = (field < MV_FIELD_NAME) != request->is_order_reversed;
         gtk_tree_view_column_set_sort_indicator(column, field == request->order);

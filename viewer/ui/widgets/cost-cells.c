@@ -23,7 +23,8 @@ void mv_fill_change_cell(const MvView *view, MvMetric metric, guint64 before, gu
     out->bar_colour = after > before ? MV_ORANGE : MV_BLUE;
 }
 
-void mv_fill_cost_cell(const MvView *view, const MvCost *cost, MvField field, MvCellContent *out)
+void mv_fill_cost_cell(const MvView *view, const MvCost *cost, MvCostField field,
+                       MvCellContent *out)
 {
     MvMetric metric = view->request.metric;
     guint64 total = cost->total[MV_COLUMN_VALUE], own = cost->self[MV_COLUMN_VALUE];

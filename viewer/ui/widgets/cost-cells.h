@@ -5,7 +5,8 @@
 #include "viewer/ui/widgets/table.h"
 
 /* For the fields before MV_FIELD_NAME. */
-void mv_fill_cost_cell(const MvView *view, const MvCost *cost, MvField field, MvCellContent *out);
+void mv_fill_cost_cell(const MvView *view, const MvCost *cost, MvCostField field,
+                       MvCellContent *out);
 void mv_fill_change_cell(const MvView *view, MvMetric metric, guint64 before, guint64 after,
                          MvCellContent *out);
 void mv_fill_name_cell(const MvFrame *frame, gboolean is_guessed, MvCellContent *out);
