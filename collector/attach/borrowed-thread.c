@@ -186,8 +186,9 @@ static void hand_call_to_keeper(MtBorrowedThread *thread, long interrupted_with,
         return;
     MtTracee *tracee = thread->tracee;
     tracee->is_restarted = true;
-    tracee->call =
-        (MtCall){ .tid = tid_of(thread), .pc = mt_machine_pc(&thread->original) + call_bytes };
+    tracee->call = (MtCall){ .tid = tid_of(thread),
+                             .arguments = { (unsigned long)mt_machine_result(&thread->original) },
+                             .pc = mt_machine_pc(&thread->original) + call_bytes };
     tracee->wait = (MtWait){ .tid = tracee->tid, .ends_us = MT_WAIT_ENDLESS };
     if (interrupted_with == MT_RESTART_IF_ASKED)
         tracee->restarting_signals = find_restarting_signals(thread);

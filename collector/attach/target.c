@@ -124,12 +124,28 @@ static bool follow_list(MtTarget *target)
     return true;
 }
 
+/* A mapping of a file's first bytes. */
+typedef struct {
+    uintptr_t start;
+    uint64_t file;
+} Beginning;
+
 typedef struct {
     MtTarget *target;
-    uintptr_t header; /* The latest mapping of a file's first bytes. */
-    uint64_t header_file;
+    MT_ARRAY(Beginning) beginnings;
     bool lacks_room;
 } Survey;
+
+/* Other mappings can lie between a file's parts, and a small file maps its first page twice. */
+static uintptr_t find_header(const Survey *survey, const MtTargetFile *file, const MtMapsLine *line)
+{
+    for (uint32_t i = 0; line->file && i < survey->beginnings.count; i++) {
+        const Beginning *beginning = &survey->beginnings.items[i];
+        if (beginning->file == line->file && beginning->start >= file->dynamic.bias)
+            return beginning->start;
+    }
+    return line->file ? 0 : (uintptr_t)line->start; /* The vDSO is in one piece. */
+}
 
 static void note_mapping(void *context, const MtMapsLine *line)
 {
@@ -141,11 +157,11 @@ static void note_mapping(void *context, const MtMapsLine *line)
         if (start)
             *start = (uintptr_t)line->start;
     }
-    /* In a small file, the page with the dynamic section can be the first one again. */
-    bool is_again = survey->header && line->file && line->file == survey->header_file;
-    if (!line->offset && *line->path && !is_again) {
-        survey->header = (uintptr_t)line->start;
-        survey->header_file = line->file;
+    if (line->file && !line->offset) {
+        Beginning *beginning = mt_array_push(&survey->beginnings);
+        survey->lacks_room |= !beginning;
+        if (beginning)
+            *beginning = (Beginning){ (uintptr_t)line->start, line->file };
     }
     for (uint32_t i = 0; i < target->files.count; i++) {
         MtTargetFile *file = &target->files.items[i];
@@ -156,7 +172,7 @@ static void note_mapping(void *context, const MtMapsLine *line)
             survey->lacks_room = true;
             return;
         }
-        file->header = line->file == survey->header_file ? survey->header : 0;
+        file->header = find_header(survey, file, line);
         file->path = target->paths.count;
         memcpy(&target->paths.items[file->path], line->path, bytes);
         target->paths.count += bytes;
@@ -187,7 +203,9 @@ bool mt_target_list_files(MtTarget *target)
     Survey survey = { .target = target };
     if (!follow_list(target))
         return false;
-    if (!mt_procfs_visit_maps(target->task, note_mapping, &survey))
+    bool is_read = mt_procfs_visit_maps(target->task, note_mapping, &survey);
+    mt_array_clear(&survey.beginnings);
+    if (!is_read)
         return mt_target_fail(target, "it has ended");
     target->lasting_count = count_lasting_files(target);
     if (survey.lacks_room)

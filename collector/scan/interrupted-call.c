@@ -1,6 +1,5 @@
 #include "collector/scan/interrupted-call.h"
 
-#include "collector/base/autoclose.h"
 #include "collector/base/procfs.h"
 
 #include <errno.h>
@@ -17,6 +16,22 @@ enum { RESUME_UNLESS_HANDLED = 516 };
 /* close() has released its descriptor even if it fails, so it must not be repeated. This is its
  * number in the 32-bit ABIs of x86 and ARM. */
 enum { NARROW_CLOSE = 6 };
+
+bool mt_call_peek_first_argument(uint32_t tid, unsigned long *out)
+{
+#ifdef __aarch64__
+    char text[64] = "";
+    uint64_t value = 0;
+    bool is_read = mt_procfs_read_text(tid, "syscall", text, sizeof text) && *text != '-' &&
+                   mt_procfs_find_number(text, " 0x", 16, &value);
+    *out = value;
+    return is_read;
+#else
+    (void)tid;
+    *out = 0;
+    return false;
+#endif
+}
 
 #if defined(__x86_64__) || defined(__i386__)
 
@@ -37,9 +52,9 @@ static long read_word(pid_t tid, unsigned index)
 }
 
 /* The number is -1 outside a call, and after a handler. */
-bool mt_call_find(const MtThreadRegisters *registers, bool may_follow_handler, MtCall *out)
+bool mt_call_find(const MtThreadRegisters *registers, const MtCallHints *hints, MtCall *out)
 {
-    (void)may_follow_handler;
+    (void)hints;
     pid_t tid = (pid_t)registers->tid;
     *out = (MtCall){ .tid = tid,
                      .is_own_abi = registers->general_bytes == OWN_REGISTER_BYTES,
@@ -69,9 +84,9 @@ enum { NUMBER = 0, RESULT = 2, FIRST_ARGUMENT = 4, HAS_FAILED = 7, FOURTH_ARGUME
 enum { REGISTER_COUNT = 38, NUMBERS_PER_ABI = 1000, O32_INDIRECT = 4000 };
 enum { O32_CLOSE = O32_INDIRECT + NARROW_CLOSE, N64_CLOSE = 5003, N32_CLOSE = 6003 };
 
-bool mt_call_find(const MtThreadRegisters *registers, bool may_follow_handler, MtCall *out)
+bool mt_call_find(const MtThreadRegisters *registers, const MtCallHints *hints, MtCall *out)
 {
-    (void)may_follow_handler;
+    (void)hints;
     pid_t tid = (pid_t)registers->tid;
     uint64_t words[REGISTER_COUNT];
     if (mt_ptrace(MT_TRACE_GET_REGISTERS, tid, 0, words) || !words[NUMBER] ||
@@ -170,25 +185,21 @@ bool mt_call_is_at(pid_t tid, uintptr_t address, unsigned bytes, bool is_wide)
 }
 
 /* The result has replaced it. AArch64 shows its copy only in /proc, and only while it has a call's
- * number, which it has forgotten by now. */
-static bool read_first_argument(MtCall *call)
+ * number, which it has forgotten by now. Kernels from mid-2026 on replace the copy with the result
+ * when they are given a number. */
+static bool recover_first_argument(MtCall *call)
 {
     int number = (int)call->number;
     struct iovec set = { &number, sizeof number };
     if (mt_ptrace(MT_TRACE_SET_REGISTER_SET, call->tid, SET_CALL_NUMBER, &set))
         return false;
-    mt_autoclose int fd = mt_procfs_open((uint32_t)call->tid, "syscall");
-    char text[64] = "";
-    uint64_t value = 0;
-    bool is_read = fd >= 0 && read(fd, text, sizeof text - 1) > 0 && *text != '-' &&
-                   mt_procfs_find_number(text, " 0x", 16, &value);
+    bool is_read = mt_call_peek_first_argument((uint32_t)call->tid, &call->arguments[0]);
     number = -1;
     mt_ptrace(MT_TRACE_SET_REGISTER_SET, call->tid, SET_CALL_NUMBER, &set);
-    call->arguments[0] = (unsigned long)value;
-    return is_read;
+    return is_read && (long)call->arguments[0] != -EINTR;
 }
 
-bool mt_call_find(const MtThreadRegisters *registers, bool may_follow_handler, MtCall *out)
+bool mt_call_find(const MtThreadRegisters *registers, const MtCallHints *hints, MtCall *out)
 {
     const State state = state_of(registers);
     const Words *words = &state.words;
@@ -199,15 +210,16 @@ bool mt_call_find(const MtThreadRegisters *registers, bool may_follow_handler, M
         .pc = state.pc,
     };
     int64_t result = state.is_wide ? (int64_t)words->wide[0] : (int32_t)words->narrow[0];
-    if (result != -EINTR || may_follow_handler ||
+    if (result != -EINTR || hints->may_follow_handler ||
         !mt_call_is_at(out->tid, (uintptr_t)state.pc - state.call_bytes, state.call_bytes,
                        state.is_wide) ||
         out->number == (out->is_own_abi ? SYS_close : NARROW_CLOSE))
         return false;
     for (unsigned i = 1; i < MT_CALL_ARGUMENTS; i++)
         out->arguments[i] = (unsigned long)(state.is_wide ? words->wide[i] : words->narrow[i]);
+    out->arguments[0] = hints->first_argument;
     if (state.is_wide)
-        return read_first_argument(out);
+        return hints->has_first_argument || recover_first_argument(out);
     out->arguments[0] = words->narrow[FIRST_ARGUMENT_32];
     return words->narrow[FIRST_ARGUMENT_32] != UINT32_MAX; /* As an interrupt leaves it. */
 }

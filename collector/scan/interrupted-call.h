@@ -18,9 +18,18 @@ typedef struct {
     uint64_t pc; /* After the instruction that made the call; only on ARM. */
 } MtCall;
 
-/* Returns false unless the thread is leaving a call with EINTR, and that call may be repeated.
- * `may_follow_handler` says that it could instead be returning there from a signal handler. */
-bool mt_call_find(const MtThreadRegisters *registers, bool may_follow_handler, MtCall *out);
+/* What is known of a thread from before its stop. Only ARM needs it. */
+typedef struct {
+    bool may_follow_handler; /* It could be returning to the call from a signal handler. */
+    bool has_first_argument;
+    unsigned long first_argument;
+} MtCallHints;
+
+/* For a thread that is asleep, on a kernel that will hide the argument at the stop. */
+bool mt_call_peek_first_argument(uint32_t tid, unsigned long *out);
+
+/* Returns false unless the thread is leaving a call with EINTR, and that call may be repeated. */
+bool mt_call_find(const MtThreadRegisters *registers, const MtCallHints *hints, MtCall *out);
 
 /* Makes the thread repeat the call when it runs again. */
 void mt_call_restart(const MtCall *call);

@@ -46,6 +46,9 @@ void mt_tracee_observe(MtTracee *tracee)
     tracee->observed_us = mt_deadline_now_us();
     tracee->last_run = mt_last_run_read(tracee->tid);
     tracee->before = mt_thread_status_read(tracee->tid);
+    tracee->hints.has_first_argument =
+        tracee->before.is_asleep &&
+        mt_call_peek_first_argument(tracee->tid, &tracee->hints.first_argument);
 }
 
 static MtWait describe_wait(const MtTracee *tracee, bool has_slept, uint32_t pid,
@@ -83,10 +86,16 @@ void mt_tracee_settle(MtTracee *tracee, const MtThreadRegisters *registers, uint
     tracee->state = MT_TRACEE_STOPPED;
     tracee->is_restarted = false;
     tracee->restarting_signals = 0;
-    bool may_follow_handler =
+    MtCallHints *hints = &tracee->hints;
+    hints->may_follow_handler =
         !is_same_call && !tracee->before.is_asleep && tracee->before.caught_signals & ~LIBC_SIGNALS;
+    if (is_same_call)
+        *hints = (MtCallHints){ .has_first_argument = true,
+                                .first_argument = tracee->call.arguments[0] };
+    else if (hints->has_first_argument)
+        hints->has_first_argument = mt_tracee_has_only_slept(tracee);
     if (find_stop(tracee, &signal_number) == MT_STOP_BY_JOB_CONTROL ||
-        !mt_call_find(registers, may_follow_handler, &tracee->call))
+        !mt_call_find(registers, hints, &tracee->call))
         return;
     /* This comes first, since until then the keeper's death would leave the EINTR. */
     mt_call_restart(&tracee->call);

@@ -24,9 +24,10 @@ typedef struct {
     bool is_attached; /* Stopped with a signal, as before Linux 3.4. */
     bool is_restarted;
     uint64_t restarting_signals; /* Their handlers do not make that call fail. Bit 0: signal 1. */
-    uint64_t observed_us;        /* These three are from just before the stop. */
+    uint64_t observed_us;        /* These four are from just before the stop. */
     MtThreadStatus before;
     MtLastRun last_run;
+    MtCallHints hints;
     MtCall call;
     MtWait wait;
 } MtTracee;

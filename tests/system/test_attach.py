@@ -32,6 +32,7 @@ def test_threads_forks_and_later_libraries_are_traced(target):
     only = ["--pid", veteran.pid]
     assert {name: capture.under(name, "live", *only) for name in sizes} == sizes
     assert capture.under("in_child", "live") == 1003
+    assert target.libc != "glibc" or capture.under("use_plugin;dlopen", "live") > 0
     # Chance can hide a block on a 32-bit board.
     leaked = sum(capture.folded("leaked", *only).values())
     assert 1600 <= leaked == capture.under("lose_blocks", "leaked", *only)

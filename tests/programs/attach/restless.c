@@ -27,6 +27,13 @@
 
 #define CHECK(condition) ((condition) || is_ending ? (void)0 : fail(__LINE__))
 
+/* There a call that begins just as its thread is stopped cannot always be restarted. */
+#if defined(__arm__) || defined(__aarch64__)
+enum { IS_ARM = 1 };
+#else
+enum { IS_ARM = 0 };
+#endif
+
 enum { WAIT_MS = 20, JIFFY_MS = 10, SLOTS = 64 };
 
 static const struct timespec wait_time = { .tv_nsec = WAIT_MS * 1000000 };
@@ -186,7 +193,10 @@ static void wait_in_turn(unsigned count)
 {
     for (unsigned turn = 0; !is_ending; turn++) {
         long long started_ms = now_ms();
-        if (!waits[turn % count]() && !is_ending) {
+        bool is_right = waits[turn % count]();
+        if (!is_right && errno == EINTR && IS_ARM && turn % count >= RESTARTED_WAITS)
+            continue;
+        if (!is_right && !is_ending) {
             printf("wait %u: ", turn % count);
             fail(__LINE__);
         }
