@@ -1,5 +1,8 @@
-/* The demo's daemon, with three leaks of three kinds, and a cache that is none. It runs until it is
- * killed, and says when half a minute has passed. */
+/* Usage: routerd [REQUESTS]
+ *
+ * The demo's daemon, with three leaks of three kinds, and a cache that is none. It serves that many
+ * requests at once, as if it had been up for long, and says "serving". It runs until it is killed,
+ * and says when half a minute has passed. */
 #include "tests/programs/program.h"
 
 #include <stdio.h>
@@ -83,16 +86,19 @@ OWN_FRAME static void serve(unsigned request)
     keep(NULL);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     router.wan = add_interface("wan");
     keep(&router);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    unsigned early = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 0;
     for (unsigned request = 1;; request++) {
         serve(request);
-        if (request == 30 * REQUESTS_PER_SECOND) {
+        if (request == early)
+            puts("serving");
+        if (request == early + 30 * REQUESTS_PER_SECOND)
             puts("half a minute");
-            fflush(stdout);
-        }
-        usleep(1000000 / REQUESTS_PER_SECOND);
+        if (request >= early)
+            usleep(1000000 / REQUESTS_PER_SECOND);
     }
 }

@@ -23,7 +23,10 @@ def test_threads_forks_and_later_libraries_are_traced(target):
     veteran.step()
     veteran.finish()
     capture = target.capture("out")
-    capture.check_whole(2)
+    assert (capture.report["complete"], capture.report["lost_events"]) == (True, 0)
+    # glibc gives each thread a cache, past any hook.
+    stackless = {stack: count for stack, count in capture.folded("allocations").items() if "[" in stack}
+    assert sum(stackless.values()) <= 2 and all("past the hooks" in stack for stack in stackless)
     parent = capture.process(pid=veteran.pid)
     assert (parent["end"], capture.process(origin="fork")["end"]) == ("exit", "exit")
     assert parent["end_code"] == (7 if target.libc == "glibc" else None)
