@@ -22,14 +22,37 @@ static gboolean is_fetching(MvLink *self)
            !g_cancellable_is_cancelled(self->cancelled);
 }
 
+static void fetch_module(MvLink *self, guint64 id)
+{
+    MvModuleInfo *module =
+        self->fetcher ? mv_device_files_claim_module(self->device_files, id) : NULL;
+    if (module)
+        mv_fetcher_add(self->fetcher, module, id, 0);
+}
+
 static void note_nodes(MvLink *self, MtCursor input)
 {
     for (mt_cursor_varint(&input); mt_cursor_left(&input); mt_cursor_varint(&input)) {
         mt_cursor_varint(&input);
-        guint64 id = mt_cursor_varint(&input) >> MT_HOW_BITS;
-        MvModuleInfo *module = mv_device_files_claim_module(self->device_files, id);
-        if (module)
-            mv_fetcher_add(self->fetcher, module, id, 0);
+        fetch_module(self, mt_cursor_varint(&input) >> MT_HOW_BITS);
+    }
+}
+
+/* Blocks from before attaching have no stacks, and are named after variables and vtables. */
+static void note_holders(MvLink *self, MtCursor input)
+{
+    enum { MODULE_IN_STEP = 9, MODULE_IN_EXAMPLE = 2 }; /* Counted from a row's first number. */
+    mt_cursor_varint(&input);
+    mt_cursor_varint(&input);
+    while (mt_cursor_left(&input) && !input.failed) {
+        guint64 type = mt_cursor_varint(&input), module = 0;
+        MtCursor row = mt_cursor_take(&input, mt_cursor_varint(&input));
+        guint count = type == MT_ROW_STEP      ? MODULE_IN_STEP
+                      : type == MT_ROW_EXAMPLE ? MODULE_IN_EXAMPLE
+                                               : 0;
+        while (count--)
+            module = mt_cursor_varint(&row);
+        fetch_module(self, module);
     }
 }
 
@@ -70,8 +93,10 @@ static gboolean note_chunk(MvLink *self, const MtChunk *chunk, gboolean is_recor
         note_piece(self, mv_connection_unpack(self->connection, chunk));
     else if (chunk->kind == MT_CHUNK_OFFERS)
         mv_requests_note_offers(self->requests, mv_connection_unpack(self->connection, chunk));
-    else if (chunk->kind == MT_CHUNK_NODES && self->fetcher && is_recorded)
+    else if (chunk->kind == MT_CHUNK_NODES && is_recorded)
         note_nodes(self, mv_connection_unpack(self->connection, chunk));
+    else if (chunk->kind == MT_CHUNK_HOLDERS && is_recorded)
+        note_holders(self, mv_connection_unpack(self->connection, chunk));
     return chunk->kind != MT_CHUNK_PIECE && chunk->kind != MT_CHUNK_OFFERS;
 }
 

@@ -33,8 +33,8 @@ void mv_link_leave_no_trace(MvLink *self);
  * Remembers the device, and a key that works. Can be called again after MV_LINK_ERROR_KEY. */
 gboolean mv_link_connect(MvLink *self, const char *key, GError **error);
 
-/* Call these before mv_link_record(). The second copies the modules that are in stacks, and that
- * `paths` lacks, from the device to the cache. */
+/* Call these before mv_link_record(). The second copies the modules that stacks or holders name,
+ * and that `paths` lacks, from the device to the cache. */
 void mv_link_scan_at_finish(MvLink *self, guint64 serial); /* 0: every process. */
 void mv_link_fetch_modules(MvLink *self, const MvSymbolPaths *paths);
 

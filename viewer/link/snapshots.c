@@ -51,14 +51,31 @@ char *mv_snapshot_dup_file_name(const MvSnapshot *self)
                            mv_snapshot_reason_name(self->reason), digest);
 }
 
+static void add_modules_of_holders(GHashTable *ids, const MvFindings *findings)
+{
+    for (guint i = 0; findings && i < findings->scans->len; i++) {
+        const MvHolderRows *rows = &((const MvScan *)findings->scans->pdata[i])->holders;
+        for (guint j = 0; j < rows->steps->len; j++)
+            g_hash_table_add(ids,
+                             GUINT_TO_POINTER(g_array_index(rows->steps, MvStepRow, j).module));
+        for (guint j = 0; j < rows->examples->len; j++)
+            g_hash_table_add(
+                ids, GUINT_TO_POINTER(g_array_index(rows->examples, MvExampleRow, j).module));
+    }
+}
+
 static void fetch_modules(MvLink *self, MvCapture *capture, guint64 inspected_pid)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint32 node = 1; node < capture->nodes->count; node++) {
-        guint32 id = mv_nodes_get(capture->nodes, node)->module;
-        if (!id || !g_hash_table_add(seen, GUINT_TO_POINTER(id)))
-            continue;
-        const MvModuleInfo *module = mv_capture_get_module(capture, id);
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    for (guint32 node = 1; node < capture->nodes->count; node++)
+        g_hash_table_add(ids, GUINT_TO_POINTER(mv_nodes_get(capture->nodes, node)->module));
+    for (guint i = 0; i < capture->processes->len; i++)
+        add_modules_of_holders(ids, ((const MvProcess *)capture->processes->pdata[i])->findings);
+    g_hash_table_remove(ids, NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, ids);
+    for (gpointer id; g_hash_table_iter_next(&each, &id, NULL);) {
+        const MvModuleInfo *module = mv_capture_get_module(capture, GPOINTER_TO_UINT(id));
         mv_fetcher_add(self->fetcher, mv_module_info_copy(module),
                        mv_device_files_find_module(self->device_files, module), inspected_pid);
     }
