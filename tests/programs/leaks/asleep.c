@@ -20,12 +20,12 @@ static _Atomic long sleepers[2];
 
 OWN_FRAME static uintptr_t lose_in_scratch_register(void)
 {
-    return ~((uintptr_t)calloc(1, BLOCK_BYTES) + LAST_WORD);
+    return ~((uintptr_t)keep(calloc(1, BLOCK_BYTES)) + LAST_WORD);
 }
 
 OWN_FRAME static uintptr_t hold_in_saved_register(void)
 {
-    return ~((uintptr_t)calloc(1, BLOCK_BYTES) + LAST_WORD);
+    return ~((uintptr_t)keep(calloc(1, BLOCK_BYTES)) + LAST_WORD);
 }
 
 static void *fall_asleep(void *sleeper)
