@@ -74,7 +74,7 @@ static bool read_group(MtHeapWalk *walk, uintptr_t record, Group *out)
     const uint8_t *masks = &bytes[3 * word];
     const uint64_t fields = mt_heap_decode(&masks[2 * sizeof(uint32_t)], word);
     const unsigned length_bits = 8 * word - 12;
-    const bool is_big = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+    bool is_big = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
     const uint64_t pages = is_big ? fields & ((1ULL << length_bits) - 1) : fields >> 12;
     const unsigned class = (fields >> (is_big ? length_bits : 6)) % 64;
     *out = (Group){

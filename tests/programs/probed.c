@@ -4,7 +4,9 @@
  *   probed flood N             calls only add()
  *   probed serve               calls them on a second thread, and opens a file, until it is ended
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -13,7 +15,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define KEPT __attribute__((noinline, used))
+#else
 #define KEPT __attribute__((noipa, used))
+#endif
 
 #if defined __arm__
 #define COMPRESSED __attribute__((target("thumb")))

@@ -111,7 +111,7 @@ static char *write_old_verdict(const MvFinding *finding)
 
 static char *write_verdict(const MvFinding *finding, const MvResult *result)
 {
-    if (finding->kind == MV_FINDING_HELD && !finding->lead->old->match)
+    if (finding->kind == MV_FINDING_HELD && finding->lead->old && !finding->lead->old->match)
         return write_old_verdict(finding);
     if (finding->kind == MV_FINDING_UNSEEN) {
         g_autofree char *bytes = mv_format_bytes(finding->used_bytes);
