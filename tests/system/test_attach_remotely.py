@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import time
 from pathlib import Path
 
@@ -92,18 +91,6 @@ def test_inspect_prints_and_saves(target):
     assert done.stdout == succeed("report", out).stdout
     assert Capture(out).process()["pid"] == job.pid
     assert "libmemtrace" not in Path(f"/proc/{job.pid}/maps").read_text()
-
-
-@pytest.mark.on("board armhf glibc")
-def test_old_blocks_are_named_from_a_program_that_is_in_no_stack(target):
-    start_copy(target, "alone")
-    (target.folder / "alone").unlink(missing_ok=True)
-    device = ["--connect", start_collector(target, "--allow-events", "all"), "--key", "sesame",
-              "--sysroot", target.toolchain.root]
-    assert "peers" not in succeed("inspect", *device, "--no-fetch", "alone").stdout
-    for command in "inspect", "attach":
-        assert "peers" in succeed(command, *device, "alone").stdout
-        shutil.rmtree(os.environ["XDG_CACHE_HOME"])
 
 
 @here

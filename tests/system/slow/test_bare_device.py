@@ -1,7 +1,9 @@
-"""One command takes a board that has never seen memtrace to a traced, stock dnsmasq."""
+"""One command takes a board that has never seen memtrace to a traced, stock dnsmasq, and names
+come from files that are on the board alone."""
 
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from harness import BUILD, MEMVIEW, wait_until
 from harness.capture import Capture, memview
 from harness.paths import SCRIPTS
 from harness.toolchain import output_of
+from test_attach_remotely import no_display, start_collector, start_copy, succeed  # noqa: F401
 from test_deploy import install_kit
 from test_symbols import configure_ssh, start_dropbear
 
@@ -73,3 +76,15 @@ def test_attach_is_the_whole_job(target, desktop, router):
     write_hosts(target, 7)
     dnsmasq.kill(signal.SIGHUP)
     dnsmasq.expect(" 7 names")
+
+
+@pytest.mark.on("board armhf glibc")
+def test_old_blocks_are_named_from_a_program_that_is_in_no_stack(target):
+    start_copy(target, "alone")
+    (target.folder / "alone").unlink(missing_ok=True)
+    device = ["--connect", start_collector(target, "--allow-events", "all"), "--key", "sesame",
+              "--sysroot", target.toolchain.root]
+    assert "peers" not in succeed("inspect", *device, "--no-fetch", "alone").stdout
+    for command in "inspect", "attach":
+        assert "peers" in succeed(command, *device, "alone").stdout
+        shutil.rmtree(os.environ["XDG_CACHE_HOME"])
