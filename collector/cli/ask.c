@@ -62,7 +62,10 @@ int mt_ask_connect(const MtSession *session, unsigned wait_seconds)
 
 static bool ask(Survey *survey, const MtSession *session, MtAsk what, const MtOptions *options)
 {
-    bool scans = what == MT_ASK_FOR_SCAN || what == MT_ASK_BEFORE_STOP;
+    /* The one that is to scan may be in the middle of a scan, as it is just after attaching. */
+    bool scans = what == MT_ASK_FOR_SCAN || what == MT_ASK_BEFORE_STOP ||
+                 (options->ask == MT_ASK_FOR_SCAN && options->names_collector &&
+                  session->name == mt_session_name(options->output, &options->listen));
     mt_autoclose int fd = mt_ask_connect(session, scans ? SCAN_WAIT_SECONDS : WAIT_SECONDS);
     MtQuestion question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
     mt_text_copy(question.label, sizeof question.label,

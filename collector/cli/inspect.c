@@ -137,6 +137,8 @@ int mt_inspect(MtCollector *collector)
     MtProcess *process = reason ? NULL : add_process(collector, &greeting, pid);
     if (process) {
         mt_scan(&collector->scanner, process, MT_CAUSE_REQUEST);
+        /* The capture is of one moment, however long it took to read. */
+        mt_clock.tick = process->start_tick;
         mt_process_sample(process, mt_procfs_rss_bytes(pid), mt_meminfo_available_bytes());
         reason = mt_procfs_is_alive(task) || process->scans.finished.id ? NULL : "it has ended";
     }

@@ -105,7 +105,7 @@ typedef struct {
     uint32_t thinnings; /* How often the memory cap has dropped some of its blocks. */
     bool is_scanned;    /* A scan has it stopped just now. */
     bool rings_no_doorbell;
-    bool outgrew_pause;     /* Listing its groups took too much time or memory. */
+    bool outgrew_pause;     /* A scan with its groups took too much time or memory. */
     uint64_t scanned_ms;    /* Or when it started. */
     uint64_t scanned_bytes; /* Its heap then. */
     MtRingUse ring_use;

@@ -184,7 +184,7 @@ typedef struct {
     MT_ARRAY(uintptr_t) freed;
 } Review;
 
-/* A block that lies in other memory is from another allocator, and may well be live. */
+/* A block that lies in other memory is from another allocator, so nothing tells if it is live. */
 static bool review_block(const MtEntry *entry, void *context)
 {
     Review *review = context;
@@ -195,9 +195,8 @@ static bool review_block(const MtEntry *entry, void *context)
     if (mt_entry_state(entry) != UNCONFIRMED || address & MT_POOL_TAG)
         return true;
     const MtArea *area = mt_layout_area_at(census->layout, address);
-    if (area && area->writable && !mt_spans_find(&census->walk.regions, address))
-        return true;
-    uintptr_t *freed = mt_array_push(&review->freed);
+    bool is_foreign = area && area->writable && !mt_spans_find(&census->walk.regions, address);
+    uintptr_t *freed = is_foreign ? NULL : mt_array_push(&review->freed);
     if (freed)
         *freed = address;
     else

@@ -35,7 +35,7 @@ enum {
     MAX_WALKS = 24,
     MAX_COUNTS = 8,
     RETRY_US = 300,
-    UNPAUSED_LIMIT_US = 60000000,
+    UNPAUSED_LIMIT_US = 45000000,
 };
 
 typedef struct {
@@ -288,6 +288,20 @@ static void keep_earlier_holders(Scan *scan)
     *earlier = (MtHolders){ .flags = 0 };
 }
 
+/* A scan must not be what exhausts the device. */
+static void borrow_memory(Scan *scan)
+{
+    size_t used = mt_budget_used();
+    uint64_t bytes =
+        mt_budget_limit() > used + USUAL_LOAN_BYTES ? mt_budget_limit() - used : USUAL_LOAN_BYTES;
+    uint64_t spare_bytes =
+        mt_limits_room_for_collector(&scan->process->limits, mt_meminfo_room_bytes()) / 4;
+    scan->is_short_of_ram = spare_bytes && spare_bytes < bytes;
+    if (scan->is_short_of_ram)
+        bytes = spare_bytes > LEAST_LOAN_BYTES ? spare_bytes : LEAST_LOAN_BYTES;
+    mt_budget_begin_loan(used + (size_t)bytes);
+}
+
 static const char unknown_allocator[] =
     "it has not used the malloc of glibc or musl, and no other allocator can be read";
 static const char torn_records[] = "its allocator's records are damaged, or were never at rest";
@@ -337,7 +351,13 @@ static bool take_census(Scan *scan)
         return refuse(scan, "MEMTRACE_SAMPLE is set");
     if (!scan->freeze.keeper && !scan->result.had_one_thread)
         return true;
+    /* The table grows now, and is no part of the loan. */
+    const size_t loan_limit = mt_budget_limit();
+    mt_budget_end_loan();
+    mt_budget_begin_loan(loan_limit + mt_budget_target());
     MtWalkResult result = list_groups(scan);
+    mt_budget_end_loan();
+    borrow_memory(scan);
     if (result == MT_WALK_DONE)
         scan->access.landmarks.allocator = scan->census.walk.state;
     if (result == MT_WALK_TORN)
@@ -434,7 +454,13 @@ static void find_leaks_and_holders(Scan *scan)
     bool has_holders = holders->flags && !(holders->flags & MT_HOLDERS_STOPPED);
     bool knows_no_allocator =
         scan->census.walk.read && !scan->census.walk.layout && process->groups == MT_GROUPS_UNSEEN;
-    if (may_take_census(scan) && scan->is_direct && !has_holders && !knows_no_allocator)
+    if (process->groups && !*scan->result.refusal)
+        process->running->outgrew_pause = false;
+    else if (process->groups && process->scans.abandoned_in_a_row)
+        process->running->outgrew_pause = true;
+    /* It can take many seconds, which an exit or a last snapshot should not wait for. */
+    bool has_time = !scan->is_awaited && scan->result.cause != MT_CAUSE_LOW_MEMORY;
+    if (may_take_census(scan) && scan->is_direct && has_time && !has_holders && !knows_no_allocator)
         look_without_pause(scan);
     if (process->groups == MT_GROUPS_AWAITED)
         mt_groups_set_state(process, MT_GROUPS_UNSEEN);
@@ -494,20 +520,6 @@ static uint32_t count_holder_rows(void)
     return rows < MIN_HOLDER_ROWS   ? MIN_HOLDER_ROWS
            : rows > MAX_HOLDER_ROWS ? MAX_HOLDER_ROWS
                                     : (uint32_t)rows;
-}
-
-/* A scan must not be what exhausts the device. */
-static void borrow_memory(Scan *scan)
-{
-    size_t used = mt_budget_used();
-    uint64_t bytes =
-        mt_budget_limit() > used + USUAL_LOAN_BYTES ? mt_budget_limit() - used : USUAL_LOAN_BYTES;
-    uint64_t spare_bytes =
-        mt_limits_room_for_collector(&scan->process->limits, mt_meminfo_room_bytes()) / 4;
-    scan->is_short_of_ram = spare_bytes && spare_bytes < bytes;
-    if (scan->is_short_of_ram)
-        bytes = spare_bytes > LEAST_LOAN_BYTES ? spare_bytes : LEAST_LOAN_BYTES;
-    mt_budget_begin_loan(used + (size_t)bytes);
 }
 
 void mt_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)

@@ -7,13 +7,14 @@ import pytest
 
 from harness import wait_until
 from harness.paths import SCRIPTS
-from harness.toolchain import output_of
+from harness.toolchain import output_of, target_table
 
 pytestmark = pytest.mark.on("board glibc")
 
 
 def unpack(target, *packages):
-    return Path(output_of([SCRIPTS / "boards/unpack", target.arch, *packages]))
+    debian_arch = target_table()[target.arch][3]
+    return Path(output_of([SCRIPTS / "boards/unpack", debian_arch, *packages]))
 
 
 def wait_for_listener(target, port):

@@ -42,7 +42,8 @@ def test_the_list_and_the_leak_are_found(target, flags):
     elder.step()
     after = inspect(target, elder.pid)
     diff = after.view("diff", "--metric", "live", before.path)
-    assert re.search(r"1\. \+.*\n.*\[blocks of (48|4\d to [56]\d) bytes\]\n +Held by peers → a list", diff)
+    assert re.search(r"1\. \+.*\n +\[blocks of (48|\d+ to [456]\d) bytes\]\n"
+                     r" +Held by peers → a list", diff)
     elder.finish()
 
 
@@ -83,7 +84,8 @@ def test_objects_are_grouped_by_class(target):
     assert first["verdict"].startswith("held from herd")
 
 
-@pytest.mark.parametrize("limit", [LITTLE_MEMORY, {"MEMTRACE_PAUSE": "1ms"}], ids=["memory", "pause"])
+@pytest.mark.parametrize("limit", [LITTLE_MEMORY, {"MEMTRACE_PAUSE": "1ms"}],
+                         ids=["memory", "pause"])
 def test_a_heap_that_is_too_large_keeps_its_sizes_and_holders(target, limit):
     elder = Elder(target, 60000)
     capture = inspect(target, elder.pid, limit)

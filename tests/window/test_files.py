@@ -125,3 +125,14 @@ def test_a_local_program_is_scanned_while_it_runs(native, launch, tmp_path):
         os.kill(int((tmp_path / "pid").read_text()), signal.SIGTERM)
     assert window.close() == 128 + signal.SIGTERM
     assert not launch().shows("127.0.0.1"), "it is no device to remember"
+
+
+def test_an_inspection_leads_with_its_largest_structure(native, launch):
+    job = native.start([native.compile("heaps/elder.c"), 2000])
+    job.expect("step 0\n")
+    command = [native.memtraced, "inspect", "-o", "out", job.pid]
+    native.run(command, {"MEMTRACE_PAUSE": "60s"}).check()
+    window = launch(native.folder / "out")
+    window.find("when inspected")
+    window.click("in 2,000 blocks of 41 to 56 bytes: in a list from peers", "list item")
+    window.find("a list of blocks of 41 to 56 bytes")

@@ -137,6 +137,7 @@ void mv_capture_page_show(MvCapturePage *self, MvSession *session, MvFeed *feed)
         gtk_stack_set_visible_child_name(self->stack,
                                          emptiness ? "nothing" : mv_page_name(view->request.page));
         focus_search(self, view->request.page);
+        gtk_widget_set_visible(GTK_WIDGET(self->timeline), !mv_result_is_inspection(view->result));
     }
     for (MvPage page = 0; page < MV_PAGES; page++)
         page_kinds[page].show(self->pages[page],

@@ -103,7 +103,8 @@ class NameServer:
         return answer[6:8] == b"\0\1"
 
     def grow(self, count):
-        names = [f"{self.count + i:06}.{'long-name-' * 5}.example" for i in range(count)]
+        # Its time grows with the square of their number, so they are few and long.
+        names = [f"{self.count + i:06}.{('x' * 55 + '.') * 4}example" for i in range(count)]
         text = "".join(f"10.{i >> 16}.{i >> 8 & 255}.{i & 255} {name}\n"
                        for i, name in enumerate(names, self.count))
         self.count += count
@@ -137,7 +138,7 @@ def kill_traced(job):
 
 
 @pytest.mark.on("board glibc")
-@pytest.mark.parametrize("kind, count, size", [(Broker, 2000, 801), (NameServer, 15000, None)],
+@pytest.mark.parametrize("kind, count, size", [(Broker, 2000, 801), (NameServer, 1500, None)],
                          ids=["mosquitto", "dnsmasq"])
 def test_a_stock_daemon(target, kind, count, size):
     twin = kind(target, lambda command, env: target.start_traced(
@@ -152,7 +153,8 @@ def test_a_stock_daemon(target, kind, count, size):
     check_total(target, inspected, traced, twin.job.pid)
     first = inspected.report["findings"][0]
     group = first["old_groups"][0]
-    assert first["kind"] == "held" and count <= group["blocks"] < count + 20
+    # The latest few may also have a holder of their own.
+    assert first["kind"] == "held" and abs(group["blocks"] - count) < 20
     assert size is None or has_size(group, size)
     assert first["holders"]["paths"][0]["steps"][0]["kind"] == "variable"
 
@@ -163,7 +165,7 @@ def test_a_stock_daemon(target, kind, count, size):
     print(attached.view("report"))
     first = attached.report["findings"][0]
     assert first["old_groups"][0]["match"] == "size_and_holder"
-    assert first["old_groups"][0]["blocks"] >= count
+    assert first["old_groups"][0]["blocks"] > count - 20
     stack = ";".join(frame["function"] for frame in reversed(first["stack"]))
     assert traced.under(stack, "live", "--pid", twin.job.pid) > 0.8 * group["bytes"]
     assert daemon.job.stop().status == 0

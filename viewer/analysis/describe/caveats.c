@@ -55,6 +55,16 @@ static gboolean sees_every_block(const MvResult *result)
     return TRUE;
 }
 
+/* Those were not cleared when they were allocated. */
+static gboolean has_old_blocks(const MvResult *result)
+{
+    for (guint i = 0; i < result->processes->len; i++) {
+        if (process_at(result, i)->info.is_inspected || process_at(result, i)->info.was_attached)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void add_scans(GArray *caveats, const MvResult *result)
 {
     guint before = caveats->len;
@@ -68,7 +78,7 @@ static void add_scans(GArray *caveats, const MvResult *result)
     else if (!result->has_scan)
         add(caveats, FALSE,
             g_strdup_printf("%s.", mv_describe_missing_metric(result, MV_METRIC_LEAKED)));
-    else if (mv_result_is_inspection(result) && sees_every_block(result))
+    else if (has_old_blocks(result) && sees_every_block(result))
         add(caveats, FALSE,
             g_strdup(_("No block is unreachable, though old pointers in reused memory can hide "
                        "some.")));

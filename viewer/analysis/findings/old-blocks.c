@@ -24,6 +24,16 @@ typedef struct {
     guint64 least_bytes;
 } Builder;
 
+/* Those of a child that comes and goes only repeat its parent's. */
+static gboolean has_own_old_blocks(const MvProcessResult *process)
+{
+    const MvProcessInfo *info = &process->info;
+    if (info->origin == MT_ORIGIN_FORK)
+        return info->was_attached && process->leaks.scan && !info->lacks_old_blocks &&
+               info->end != MT_END_EXIT && info->end != MT_END_EXEC;
+    return info->is_inspected || info->was_attached;
+}
+
 static GArray *new_stacks(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(MvHeldStack));
@@ -68,7 +78,7 @@ MvHeldStack mv_sum_old_blocks(const MvResult *result, const MvProcessResult *pro
 guint64 mv_measure_unseen_memory(const MvProcessResult *process)
 {
     const MvResidency *residency = process->residency;
-    if (!residency || (!process->info.is_inspected && !process->info.was_attached))
+    if (!residency || !has_own_old_blocks(process))
         return 0;
     guint64 bytes = residency->parts[MV_RSS_OTHER];
     return bytes >= MAX(LEAST_UNSEEN_BYTES, residency->parts[MV_RSS_BLOCKS] / UNSEEN_SHARE) ? bytes
@@ -246,10 +256,8 @@ static void add_unseen(GArray *parts, const MvProcessResult *process)
 void mv_add_old_parts(GArray *parts, guint first, const MvResult *result,
                       const MvProcessResult *process)
 {
-    /* A child's old blocks are its parent's. */
-    if ((!process->info.is_inspected && !process->info.was_attached) ||
-        (process->info.origin == MT_ORIGIN_FORK && !process->leaks.scan) ||
-        result->query.from_tick || mv_query_filters_blocks(&result->query))
+    if (!has_own_old_blocks(process) || result->query.from_tick ||
+        mv_query_filters_blocks(&result->query))
         return;
     g_autoptr(GArray) live = list_live(result, process);
     g_autoptr(GHashTable) remaining = g_hash_table_new(NULL, NULL);
