@@ -25,7 +25,8 @@ def test_threads_forks_and_later_libraries_are_traced(target):
     capture = target.capture("out")
     assert (capture.report["complete"], capture.report["lost_events"]) == (True, 0)
     # glibc gives each thread a cache, past any hook.
-    stackless = {stack: count for stack, count in capture.folded("allocations").items() if "[" in stack}
+    counts = capture.folded("allocations")
+    stackless = {stack: count for stack, count in counts.items() if "[" in stack}
     assert sum(stackless.values()) <= 2 and all("past the hooks" in stack for stack in stackless)
     parent = capture.process(pid=veteran.pid)
     assert (parent["end"], capture.process(origin="fork")["end"]) == ("exit", "exit")
@@ -92,7 +93,7 @@ def test_attaching_again_takes_no_more_address_space(target):
         veteran.attach().check()
         veteran.step()
         veteran.detach()
-        sizes.append(re.search(r"VmSize:.*", target.read(f"/proc/{veteran.pid}/status").decode())[0])
+        sizes.append(re.search(b"VmSize:.*", target.read(f"/proc/{veteran.pid}/status"))[0])
     assert sizes[2] == sizes[4]
     veteran.finish()
 
@@ -125,12 +126,12 @@ def test_sandboxed_daemon_is_traced(target, steps):
 def test_daemon_outlives_its_collector_and_is_attached_again(target):
     veteran = Veteran(target, "+state add add add state", "-Wl,-z,now")
     for output in "first", "second":
+        named = {"MEMTRACE_OUTPUT": output}
         veteran.attach(output).check()
         veteran.step()
         if output == "second":
-            target.run([target.memtraced, "dump", "-o", "dump"], {"MEMTRACE_OUTPUT": output}).check()
-        collector = target.collector_pid({"MEMTRACE_OUTPUT": output})
-        target.kill(collector)
+            target.run([target.memtraced, "dump", "-o", "dump"], named).check()
+        target.kill(target.collector_pid(named))
         wait_until(lambda: not target.machine.is_locked(target.folder / output), "it to die")
     assert target.capture("dump").under("main;add_peers", "live") == PEERS_BYTES
     veteran.step()
@@ -223,7 +224,8 @@ def test_lack_of_permission_is_refused(target, steps, reason):
     scope = "/proc/sys/kernel/yama/ptrace_scope"
     usual = target.read(scope)
     target.write(scope, "1")
-    done = target.run([target.compile("attach/as-nobody.c"), target.memtraced, "attach", veteran.pid])
+    nobody = target.compile("attach/as-nobody.c")
+    done = target.run([nobody, target.memtraced, "attach", veteran.pid])
     target.write(scope, usual)
     expect_refusal(target, veteran, reason, done)
 
@@ -241,7 +243,7 @@ def test_debugger_is_refused(target):
     tracer.expect("attached")
     done = veteran.attach()
     tracer.stop()
-    expect_refusal(target, veteran, f"a debugger is attached to it: strace (pid {tracer.pid})", done)
+    expect_refusal(target, veteran, f"debugger is attached to it: strace (pid {tracer.pid})", done)
 
 
 @pytest.mark.on("native")
@@ -267,15 +269,15 @@ def test_daemon_without_descriptors_is_told_so_and_runs_on(target):
 def test_wrong_requests_name_their_cause(target):
     veteran = Veteran(target, "")
     assert "it is not attached" in detach(target, veteran.pid).stderr
-    assert "no running process is named nobody-at-all" in attach(target, "nobody-at-all", "o").stderr
+    assert "no running process is named no-such" in attach(target, "no-such", "o").stderr
     assert "needs LD_PRELOAD" in veteran.attach(env={"MEMTRACE_SYSCALLS": "none"}).stderr
     veteran.attach().check()
     assert "is traced already" in veteran.attach().check().stdout
     assert "traces it already" in veteran.attach("other").stderr
     veteran.finish()
 
-    preloaded = target.start_traced([target.compile("attach/restless.c", "-pthread", "-ldl", "-lrt"),
-                                     "sleep"])
+    program = target.compile("attach/restless.c", "-pthread", "-ldl", "-lrt")
+    preloaded = target.start_traced([program, "sleep"])
     preloaded.expect("ready")
     assert "started with the shim" in detach(target, preloaded.pid).stderr
     expect_fine(preloaded)

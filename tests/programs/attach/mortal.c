@@ -15,12 +15,13 @@ enum { CONTINUE = 7, SET_REGISTERS = 13, DETACH = 17, TO_CALL = 24, SET_SET = 0x
 static void count_down(void)
 {
     static long count;
-    FILE *file = fopen(getenv("COUNTDOWN"), "r");
+    const char *path = getenv("COUNTDOWN");
+    FILE *file = path ? fopen(path, "r") : NULL;
     char text[16] = "";
     bool is_due = file && fgets(text, sizeof text, file) && ++count == strtol(text, NULL, 10);
     if (file)
         fclose(file);
-    if (is_due && truncate(getenv("COUNTDOWN"), 0) == 0)
+    if (is_due && truncate(path, 0) == 0)
         kill(getpid(), SIGKILL);
 }
 
