@@ -227,8 +227,10 @@ int mt_detach_command(const MtOptions *options)
     MtSession session;
     if (!mt_orphans_find_collector(subject.pid, &session))
         return detach_alone(&subject);
-    read_given_session(&session);
     int verdict = detach_family(&session, &subject, false);
+    /* That of `memtraced run` has only a private name. */
+    if (verdict == -ECONNREFUSED && read_given_session(&session))
+        verdict = detach_family(&session, &subject, false);
     if (verdict == MT_ATTACH_NEEDLESS || verdict == -ECONNRESET || verdict == -ECONNREFUSED)
         return detach_alone(&subject);
     if (verdict < 0)
