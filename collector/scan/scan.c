@@ -28,6 +28,9 @@ enum {
     /* What a scan may borrow even so, when the device is nearly full and when the budget is. */
     LEAST_LOAN_BYTES = 512 << 10,
     USUAL_LOAN_BYTES = 2 << 20,
+    /* Of the device's room. A heap that is read without a pause has no table to take its share. */
+    PAUSED_ROOM_SHARE = 4,
+    UNPAUSED_ROOM_SHARE = 2,
     MIN_HOLDER_ROWS = 64,
     MAX_HOLDER_ROWS = 4096,
     /* A thread may be stopped in the middle of malloc. It then runs on for a moment. */
@@ -289,13 +292,13 @@ static void keep_earlier_holders(Scan *scan)
 }
 
 /* A scan must not be what exhausts the device. */
-static void borrow_memory(Scan *scan)
+static void borrow_memory(Scan *scan, unsigned room_share)
 {
     size_t used = mt_budget_used();
     uint64_t bytes =
         mt_budget_limit() > used + USUAL_LOAN_BYTES ? mt_budget_limit() - used : USUAL_LOAN_BYTES;
     uint64_t spare_bytes =
-        mt_limits_room_for_collector(&scan->process->limits, mt_meminfo_room_bytes()) / 4;
+        mt_limits_room_for_collector(&scan->process->limits, mt_meminfo_room_bytes()) / room_share;
     scan->is_short_of_ram = spare_bytes && spare_bytes < bytes;
     if (scan->is_short_of_ram)
         bytes = spare_bytes > LEAST_LOAN_BYTES ? spare_bytes : LEAST_LOAN_BYTES;
@@ -357,7 +360,7 @@ static bool take_census(Scan *scan)
     mt_budget_begin_loan(loan_limit + mt_budget_target());
     MtWalkResult result = list_groups(scan);
     mt_budget_end_loan();
-    borrow_memory(scan);
+    borrow_memory(scan, PAUSED_ROOM_SHARE);
     if (result == MT_WALK_DONE)
         scan->access.landmarks.allocator = scan->census.walk.state;
     if (result == MT_WALK_TORN)
@@ -392,6 +395,9 @@ static void look_without_pause(Scan *scan)
     MtProcess *process = scan->process;
     MtScanResult *result = &scan->result;
     MtWalkResult count = MT_WALK_TORN;
+    mt_budget_end_loan();
+    borrow_memory(scan,
+                  process->groups == MT_GROUPS_LISTED ? PAUSED_ROOM_SHARE : UNPAUSED_ROOM_SHARE);
     scan->deadline.at_us = mt_deadline_now_us() + UNPAUSED_LIMIT_US;
     for (unsigned counts = 0; count == MT_WALK_TORN && counts < MAX_COUNTS; counts++) {
         catch_up(scan);
@@ -558,7 +564,7 @@ void mt_scan(const MtScanner *scanner, MtProcess *process, MtScanCause cause)
     if (mt_blocks_are_untidy(&process->running->blocks))
         mt_blocks_tidy(&process->running->blocks);
     scan.holder_rows = count_holder_rows();
-    borrow_memory(&scan);
+    borrow_memory(&scan, PAUSED_ROOM_SHARE);
     process->running->is_scanned = true;
     find_leaks_and_holders(&scan);
     process->running->is_scanned = false;
