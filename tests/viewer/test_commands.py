@@ -34,6 +34,7 @@ def test_json_has_every_field(memview):
             "stack_breaks": [], "scan": None, "scan_refusal": None, "leaks": [], "rss": None,
             "heap_map": None, "growth_bytes_per_hour": None, "growers": [], "generations": [],
             "oom_killed": False, "traced": True, "cpu": 0, "began_late": False,
+            "inspected": False, "attached": False, "lacks_old_blocks": False,
             "pool_bytes": 0, "pool_blocks": 0, "pins": [],
             "paused": False, "sampling": None, "uncertain_bytes": None, "balance": None,
             "count_growers": [], "growth_is_added": True, "charged_bytes": None,

@@ -19,6 +19,7 @@ def test_leaks_are_grouped_under_their_owner(memview):
     process = process_report(memview, capture(SCAN))
     assert process["leaked_bytes"] == 564
     assert process["scan"] == {
+        "paused": True, "shortfall": None,
         "seconds": 2, "cause": "request", "pause_seconds": 0.0025, "blocks": 40,
         "direct_bytes": 64, "direct_blocks": 2, "indirect_bytes": 500, "indirect_blocks": 5,
         "interior_bytes": 9, "interior_blocks": 1, "threads_ran": False, "lower_bound": False,

@@ -172,20 +172,20 @@ def test_a_stock_daemon(target, kind, count, size):
 
 
 def test_a_threaded_daemon(target):
-    elder = Elder(target, 16000)
+    elder = Elder(target, 40000)
     inspected = inspect(target, elder.pid)
     twin = target.start_traced(elder.command, {"MEMTRACE_SCAN": "off"})
     twin.expect("step 0\n")
     check_total(target, inspected, kill_traced(twin), twin.pid)
     first = inspected.report["findings"][0]
     assert first["verdict"].startswith("in a list from peers;")
-    assert has_size(first["old_groups"][0], 48) and first["old_groups"][0]["blocks"] == 16000
+    assert has_size(first["old_groups"][0], 48) and first["old_groups"][0]["blocks"] == 40000
 
     attach(target, elder.pid, "out").check()
     elder.step()
     first = scan_and_detach(target, elder.pid).report["findings"][0]
     assert (first["function"], first["line"]) == ("add_peers", PEER_LINE)
-    assert first["old_groups"][0]["blocks"] == 16000
+    assert first["old_groups"][0]["blocks"] == 40000
     elder.finish()
 
 
