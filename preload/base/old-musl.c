@@ -4,6 +4,7 @@
 #include "preload/base/lookup.h"
 #include "preload/base/next.h"
 
+#include "preload/base/attachment.h"
 #include <errno.h>
 #include <string.h>
 
@@ -99,8 +100,8 @@ static int find_other_allocator(struct dl_phdr_info *info, size_t info_bytes, vo
 
 void mt_old_musl_make_up(void)
 {
-    /* _Fork came with version 1.2.2. */
-    if (mt_libc.kind != MT_LIBC_MUSL || musl_aligned_alloc || mt_next._Fork ||
+    /* _Fork came with version 1.2.2. musl knows nothing of a shim that has come after its start. */
+    if (mt_libc.kind != MT_LIBC_MUSL || mt_is_attached() || musl_aligned_alloc || mt_next._Fork ||
         dl_iterate_phdr(find_other_allocator, mt_lookup(MT_SCOPE_GLOBAL, "malloc")))
         return;
     musl_aligned_alloc = mt_next.aligned_alloc;
