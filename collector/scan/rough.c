@@ -254,7 +254,7 @@ static void count_unreached(Search *search, MtTally *out)
             row.bytes = mt_blocks_find(&census->process->running->blocks, row.first_address, &entry)
                             ? entry.block.size
                             : size;
-            if (row.site != MT_NO_SITE)
+            if (size && row.site != MT_NO_SITE)
                 mt_tally_add(out, &row);
         }
     }

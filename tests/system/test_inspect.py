@@ -10,7 +10,8 @@ from attaching import attach
 from harness import memview, wait_until
 from inspecting import PEER_LINE, Elder, has_size, inspect, scan_and_detach, try_to_inspect
 
-pytestmark = pytest.mark.on("native", "board")
+# slow/test_day_eight.py has the boards.
+pytestmark = pytest.mark.on("native")
 LITTLE_MEMORY = {"MEMTRACE_MEMORY": "1m"}
 
 
@@ -74,7 +75,7 @@ def test_nodes_of_many_sizes_are_one_list(target):
     elder.finish()
 
 
-@pytest.mark.on("native glibc", "board glibc")
+@pytest.mark.on("native glibc")
 def test_objects_are_grouped_by_class(target):
     job = target.start([target.compile("heaps/herd.cpp")])
     job.expect("step 0\n")
@@ -183,7 +184,6 @@ def test_calls_that_pass_no_hook_cause_no_false_leak(target):
 
 
 @pytest.mark.waits
-@pytest.mark.costly_on("board")
 def test_the_opening_balance_is_no_growth(target):
     elder = Elder(target, 100000, "steady", "nameless")
     elder.step()

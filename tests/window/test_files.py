@@ -133,6 +133,7 @@ def test_an_inspection_leads_with_its_largest_structure(native, launch):
     command = [native.memtraced, "inspect", "-o", "out", job.pid]
     native.run(command, {"MEMTRACE_PAUSE": "60s"}).check()
     window = launch(native.folder / "out")
-    window.find("when inspected")
-    window.click("in 2,000 blocks of 41 to 56 bytes: in a list from peers", "list item")
-    window.find("a list of blocks of 41 to 56 bytes")
+    window.find("when inspected", "button")
+    window.click("in 2,000 blocks of 41 to 56 bytes: in a list from peers", "label")
+    wait_until(lambda: not window.shows("when inspected", "button"), "the page of its holders")
+    window.find("peers", "")

@@ -91,6 +91,8 @@ class NameServer:
         self.job = start([program, "-k", "-u", "root", "-g", "root", "-h", "-R", "-x", "",
                           "-8", "/dev/null", "-p", self.port, f"--hostsdir={self.folder}"], env)
         wait_for_listener(target, self.port)
+        # Until it answers, it would read a new file as a part of its start.
+        assert not self.knows("nobody.example")
 
     def knows(self, name):
         labels = b"".join(bytes([len(part)]) + part for part in name.encode().split(b"."))
@@ -189,9 +191,10 @@ def test_a_threaded_daemon(target):
     elder.finish()
 
 
-@pytest.mark.on("board glibc armhf", "board glibc mipsel")
+@pytest.mark.on("board glibc mipsel")
 def test_a_board_that_is_nearly_full(target, folder):
-    """It has 64 MiB, and the limits are the usual ones."""
+    """It has 64 MiB, and the limits are the usual ones. The ARM board's kernel would leave too
+    little of that for a large heap."""
     name = target.name
     board = Board(target_table()[target.arch][3], "--memory", "64")
     try:
