@@ -2,7 +2,7 @@
 #include "collector/scan/roots.h"
 
 enum { RED_ZONE_BYTES = 128, CALL_IN_FLIGHT_BYTES = 4096, CHUNK_HEADER_BYTES = 64 };
-enum { MIN_PAGE_BYTES = 4096, ALLOCATOR_FRAMES_BYTES = 256 };
+enum { MIN_PAGE_BYTES = 4096, ALLOCATOR_FRAMES_BYTES = 256, MUSL_GROUP_HEADER_BYTES = 16 };
 
 typedef struct {
     MtRoots *roots;
@@ -204,7 +204,8 @@ static void read_registers(MtGraph *graph, const MtThreadRegisters *thread)
     }
 }
 
-/* A thread that is inside malloc or free may have only the address of a block's header. */
+/* A thread that is inside malloc or free may have only the address of a block's header. In musl
+ * it may have only the record of a new group, whose blank first slot already looks like a block. */
 static void reach_chunks_in_hand(const MtRoots *roots, const MtThreadRegisters *thread)
 {
     MtGraph *graph = roots->graph;
@@ -216,9 +217,14 @@ static void reach_chunks_in_hand(const MtRoots *roots, const MtThreadRegisters *
                        ALLOCATOR_FRAMES_BYTES, true))
         size += ALLOCATOR_FRAMES_BYTES;
     for (size_t offset = 0; offset + word_bytes <= size; offset += word_bytes) {
+        const uintptr_t word = mt_word_at(&words[offset], word_bytes);
         MtEntry entry;
-        if (mt_blocks_find(graph->live->table,
-                           mt_word_at(&words[offset], word_bytes) + 2 * word_bytes, &entry))
+        if (mt_blocks_find(graph->live->table, word + 2 * word_bytes, &entry))
+            mt_graph_reach(graph, &entry, true);
+        if (thread->was_asleep || !mt_spans_find(roots->heap, word))
+            continue;
+        const uintptr_t group = mt_graph_read_word(graph, word + 2 * word_bytes);
+        if (mt_blocks_find(graph->live->table, group + MUSL_GROUP_HEADER_BYTES, &entry))
             mt_graph_reach(graph, &entry, true);
     }
 }

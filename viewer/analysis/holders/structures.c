@@ -20,6 +20,15 @@ static void free_structure(gpointer data)
     g_free(self);
 }
 
+/* The first nodes of a list whose sizes differ are not yet known to be linked, but each is at the
+ * same offset in the one before. */
+static gboolean stays_in_place(const MvStepRow *rows, const MvStepRow *row)
+{
+    const MvStepRow *parent = &rows[row->parent - 1];
+    return row->link != MT_LINK_DIRECT ||
+           (parent->link == MT_LINK_DIRECT && row->place && row->place == parent->place);
+}
+
 static char *make_key(const MvHolders *holders, guint index, const Place *parent)
 {
     const MvStepRow *row = &g_array_index(holders->scan->holders.steps, MvStepRow, index);
@@ -57,7 +66,7 @@ GPtrArray *mv_holders_list_structures(const MvHolders *self)
     for (guint i = 0; i < steps->len; i++) {
         Place *parent = rows[i].parent ? places[rows[i].parent - 1] : NULL;
         g_autofree char *key =
-            parent && rows[i].link != MT_LINK_DIRECT ? NULL : make_key(self, i, parent);
+            parent && stays_in_place(rows, &rows[i]) ? NULL : make_key(self, i, parent);
         places[i] = key ? g_hash_table_lookup(by_key, key) : parent;
         if (!places[i]) {
             g_hash_table_insert(by_key, g_steal_pointer(&key), places[i] = g_new0(Place, 1));
