@@ -136,18 +136,7 @@ static void describe(MtOperation *operation)
     mt_settings_start_greeting(operation->order->settings, greeting);
     greeting->flags |= MT_JOIN_ATTACHED;
     greeting->token = operation->order->session.token;
-    greeting->page_bytes = (uint32_t)getpagesize();
-    char status[512] = "";
-    uint64_t parent = 0;
-    mt_procfs_read_text(target->pid, "status", status, sizeof status);
-    mt_procfs_find_number(status, "\nPPid:", 10, &parent);
-    greeting->parent_pid = (uint32_t)parent;
-    mt_autoclose int fd = mt_procfs_open(target->task, "cmdline");
-    ssize_t size = fd < 0 ? 0 : read(fd, greeting->command, sizeof greeting->command);
-    greeting->command_bytes = size > 0 ? (uint32_t)size : 0;
-    MtTaskStatus task = { 0 };
-    mt_procfs_read_status(target->pid, &task);
-    mt_text_copy(greeting->name, sizeof greeting->name, task.name);
+    mt_procfs_describe(target->pid, greeting);
     /* Started as `ld.so program`, the kernel knows only the loader. */
     mt_text_copy(greeting->executable, sizeof greeting->executable,
                  &target->paths.items[target->files.items[0].path]);

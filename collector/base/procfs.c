@@ -94,6 +94,26 @@ bool mt_procfs_may_inspect(uint32_t pid, uint32_t uid)
     return fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == uid;
 }
 
+bool mt_procfs_describe(uint32_t pid, MtGreeting *out)
+{
+    MtTaskStatus status;
+    char text[512];
+    uint64_t parent = 0;
+    if (!mt_procfs_read_status(pid, &status) ||
+        !mt_procfs_read_text(pid, "status", text, sizeof text))
+        return false;
+    mt_procfs_find_number(text, "\nPPid:", 10, &parent);
+    out->parent_pid = (uint32_t)parent;
+    out->page_bytes = (uint32_t)getpagesize();
+    mt_text_copy(out->name, sizeof out->name, status.name);
+    uint32_t task = mt_procfs_find_living_task(pid);
+    mt_procfs_read_executable(task, out->executable, sizeof out->executable);
+    mt_autoclose int fd = mt_procfs_open(task, "cmdline");
+    ssize_t size = fd < 0 ? 0 : read(fd, out->command, sizeof out->command);
+    out->command_bytes = size > 0 ? (uint32_t)size : 0;
+    return true;
+}
+
 bool mt_procfs_visit_maps(uint32_t pid, void (*visit)(void *context, const MtMapsLine *line),
                           void *context)
 {

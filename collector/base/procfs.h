@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/base/budget.h"
-#include "common/maps.h"
+#include "common/session.h"
 
 /* Returns a descriptor, or -1 with errno set. */
 int mt_procfs_open(uint32_t pid, const char *name);
@@ -13,6 +13,10 @@ bool mt_read_text_file(const char *path, char *text, size_t capacity);
 bool mt_procfs_read_text(uint32_t pid, const char *name, char *text, size_t capacity);
 
 bool mt_procfs_read_executable(uint32_t pid, char *path, size_t capacity);
+
+/* Fills in what a shim would have said of the process: its name, executable, command line, parent
+ * and page size. */
+bool mt_procfs_describe(uint32_t pid, MtGreeting *out);
 
 /* How many it has open, or -1. */
 int mt_procfs_count_descriptors(uint32_t pid);

@@ -9,50 +9,27 @@
 #include "collector/measure/limits.h"
 #include "collector/measure/reading.h"
 #include "collector/perf/elf-module.h"
-#include "collector/scan/occasions.h"
+#include "collector/scan/freeze.h"
 #include "collector/server/key.h"
 #include "collector/snapshots/content.h"
 #include "common/text.h"
 
+#include "collector/base/obstacles.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
-enum { MAX_CAPTURE_BYTES = 64 << 20, MAX_LINGER_MS = 1500 };
-
-static const char *explain_no_permission(uint32_t task)
-{
-    char scope[8] = "0";
-    struct stat status;
-    mt_autoclose int folder = mt_procfs_open(task, "");
-    mt_read_text_file("/proc/sys/kernel/yama/ptrace_scope", scope, sizeof scope);
-    if (*scope == '3')
-        return "kernel.yama.ptrace_scope is 3, which forbids it until the next boot";
-    if (geteuid() == 0)
-        return "no permission: memtraced lacks CAP_SYS_PTRACE, or a security module forbids it";
-    if (folder >= 0 && fstat(folder, &status) == 0 && status.st_uid != geteuid())
-        return "no permission: it is another user's, or has given up being dumpable; run as root";
-    return *scope != '0' ? "kernel.yama.ptrace_scope forbids it; run as root, or set that to 0"
-                         : "no permission; run as root";
-}
+enum { MAX_CAPTURE_BYTES = 64 << 20 };
 
 /* These two return why the process cannot be inspected, or NULL. */
-static const char *check_access(uint32_t task)
+static const char *check_access(uint32_t pid, uint32_t task)
 {
-    static char reason[96];
-    char status[1024];
-    uint64_t tracer = 0;
-    if (mt_procfs_read_text(task, "status", status, sizeof status))
-        mt_procfs_find_number(status, "\nTracerPid:", 10, &tracer);
-    snprintf(reason, sizeof reason, "a debugger or another scan (process %u) is tracing it",
-             (unsigned)tracer);
+    static char reason[MT_NOTICE_BYTES];
     mt_autoclose int memory = mt_procfs_open(task, "mem");
-    if (memory < 0 && (errno == EACCES || errno == EPERM))
-        return explain_no_permission(task);
-    return tracer ? reason : NULL;
+    int error = memory < 0 && (errno == EACCES || errno == EPERM) ? -errno : 0;
+    return mt_pause_find_obstacle(pid, error, reason, sizeof reason) ? reason : NULL;
 }
 
 static const char *identify(uint32_t pid, uint32_t task, MtGreeting *out)
@@ -60,19 +37,12 @@ static const char *identify(uint32_t pid, uint32_t task, MtGreeting *out)
     uint8_t start[4096];
     mt_autoclose int program = mt_procfs_open(task, "exe");
     ssize_t size = read(program, start, sizeof start);
-    MtTaskStatus status;
-    if (size <= EI_CLASS || !mt_procfs_read_status(pid, &status))
-        return program < 0 && errno == EACCES ? explain_no_permission(task) : "it has ended";
+    if (size <= EI_CLASS || !mt_procfs_describe(pid, out))
+        return program < 0 && errno == EACCES ? "its executable may not be read" : "it has ended";
     out->pointer_bytes = start[EI_CLASS] == ELFCLASS64 ? sizeof(uint64_t) : sizeof(uint32_t);
-    out->page_bytes = (uint32_t)getpagesize();
     if (out->pointer_bytes > sizeof(void *))
         return "it is a 64-bit program, and this memtraced is for 32 bits";
     mt_text_copy(out->arch, sizeof out->arch, mt_elf_arch_name(mt_cursor(start, (size_t)size)));
-    mt_text_copy(out->name, sizeof out->name, status.name);
-    mt_procfs_read_executable(task, out->executable, sizeof out->executable);
-    mt_autoclose int command = mt_procfs_open(task, "cmdline");
-    size = read(command, out->command, sizeof out->command);
-    out->command_bytes = size > 0 ? (uint32_t)size : 0;
     return NULL;
 }
 
@@ -104,13 +74,15 @@ static bool write_capture(MtCollector *collector, const char *path)
     return size >= 0;
 }
 
-/* The pause has started the timeouts of some calls again. Those that are due soon end on time. */
-static void end_waits(const MtCollector *collector)
+/* The process that stays behind for these must not keep the table of blocks. */
+static void end_waits(MtProcess *process)
 {
-    for (unsigned waited_ms = 0, ms;
-         (ms = mt_scan_end_waits(&collector->scanner)) <= MAX_LINGER_MS - waited_ms;
-         waited_ms += ms)
-        usleep(ms * 1000);
+    MtWaits waits = process->running->waits;
+    process->running->waits = (MtWaits){ 0 };
+    mt_model_stop_process(process);
+    mt_budget_trim();
+    mt_waits_end_in_background(&waits, process->pid);
+    mt_array_clear(&waits);
 }
 
 int mt_inspect(MtCollector *collector)
@@ -132,7 +104,7 @@ int mt_inspect(MtCollector *collector)
     greeting.flags = options->allows_previews ? MT_JOIN_ALLOWS_PREVIEWS : 0;
 
     const uint32_t task = mt_procfs_find_living_task(pid);
-    const char *reason = check_access(task);
+    const char *reason = check_access(pid, task);
     reason = reason ? reason : identify(pid, task, &greeting);
     MtProcess *process = reason ? NULL : add_process(collector, &greeting, pid);
     if (process) {
@@ -152,6 +124,6 @@ int mt_inspect(MtCollector *collector)
     if (is_written)
         mt_inspect_summarize(process, options->dump_path ? stderr : stdout, !options->dump_path);
     fflush(stdout);
-    end_waits(collector);
+    end_waits(process);
     return is_written ? EXIT_SUCCESS : MT_EXIT_USAGE;
 }

@@ -140,12 +140,12 @@ def test_refusals_name_their_cause(target):
         program = target.write("memtraced", target.memtraced.read_bytes())
         program.chmod(0o755)
         done = target.run([*stranger, program, "inspect", elder.pid])
-        assert done.status == 2 and "no permission: it is another user's" in done.stderr
+        assert done.status == 2 and "it belongs to user 0; run memtraced as root" in done.stderr
 
     debugger = target.start(["/usr/bin/strace", "-o", "/dev/null", "-p", elder.pid])
     debugger.expect("attached")
     done = try_to_inspect(target, elder.pid)
-    assert done.status == 2 and f"(process {debugger.pid}) is tracing it" in done.stderr
+    assert done.status == 2 and f"attached to it: strace (pid {debugger.pid})" in done.stderr
     debugger.stop()
     elder.finish()
 
