@@ -228,7 +228,9 @@ static bool visit_all(MtGlibc *glibc)
 {
     MtHeapWalk *walk = glibc->walk;
     FOR_EACH_ARENA(arena, walk)
-    walk->is_unsettled |= mt_heap_number(walk, arena, sizeof(uint32_t)) != 0;
+    /* With one thread, glibc takes no lock. */
+    walk->is_unsettled |= mt_heap_number(walk, arena, sizeof(uint32_t)) != 0 ||
+                          (walk->has_one_thread && walk->is_libc_at_work);
     if (walk->is_unsettled && walk->manner == MT_WALK_STRICTLY)
         return false;
     FOR_EACH_ARENA(arena, walk)

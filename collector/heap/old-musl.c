@@ -95,6 +95,10 @@ static bool visit_gifts(MtHeapWalk *walk, const MtSpan *segment)
 
 static MtWalkResult walk_heap(MtHeapWalk *walk)
 {
+    /* Its locks cannot be found, and it marks the free chunks that it works on as in use. */
+    walk->is_unsettled |= walk->is_libc_at_work;
+    if (walk->is_unsettled && walk->manner == MT_WALK_STRICTLY)
+        return MT_WALK_TORN;
     for (uint32_t i = 0; i < walk->data.count; i++) {
         if (!visit_gifts(walk, &walk->data.items[i]))
             return MT_WALK_TORN;

@@ -61,6 +61,8 @@ struct MtHeapWalk {
     unsigned word_bytes;
     size_t page_bytes;
     MtWalkManner manner;
+    bool is_libc_at_work; /* A thread has been stopped in libc's code, and not in a sleep. */
+    bool has_one_thread;
     MtSpans data;  /* The writable segments of the modules. */
     MtSpans areas; /* Private, writable and anonymous memory. */
     uintptr_t break_start;

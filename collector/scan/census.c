@@ -27,6 +27,21 @@ static bool is_blank(void *context, uintptr_t address)
     return mt_access_page_state(census->access, address) == MT_PAGE_ABSENT;
 }
 
+/* In a static program, any code may be libc's. */
+static bool is_libc_at_work(const MtCensus *census)
+{
+    bool is_static = true;
+    for (uint32_t i = 0; i < census->layout->areas.count; i++)
+        is_static &= !census->layout->areas.items[i].is_libc;
+    for (uint32_t i = 0; i < census->freeze->threads.count; i++) {
+        const MtThreadRegisters *thread = &census->freeze->threads.items[i];
+        const MtArea *area = mt_layout_area_at(census->layout, (uintptr_t)thread->pc);
+        if (!thread->was_asleep && area && (is_static || area->is_libc))
+            return true;
+    }
+    return false;
+}
+
 static bool prepare(MtCensus *census, MtWalkManner manner,
                     void (*visit)(void *context, uintptr_t address, size_t size, bool is_free))
 {
@@ -37,6 +52,7 @@ static bool prepare(MtCensus *census, MtWalkManner manner,
         .process = census->process,
         .access = census->access,
         .layout = layout,
+        .freeze = census->freeze,
         .walk = { .read = read_bytes,
                   .is_blank = is_blank,
                   .visit = visit,
@@ -67,6 +83,8 @@ static bool prepare(MtCensus *census, MtWalkManner manner,
             !area->is_main_stack)
             fits = mt_spans_add(&walk->areas, area->start, area->end);
     }
+    walk->has_one_thread = census->freeze->threads.count == 1;
+    walk->is_libc_at_work = fits && manner != MT_WALK_RUNNING && is_libc_at_work(census);
     return fits;
 }
 

@@ -7,6 +7,7 @@
 
 #include "collector/heap/address-map.h"
 #include "collector/heap/walk.h"
+#include "collector/scan/freeze.h"
 #include "collector/scan/heap-cache.h"
 
 /* What the map of starts says of 16 bytes. */
@@ -21,11 +22,12 @@ typedef struct {
 
 enum { MT_KNOWN_GROUPS = 256 };
 
-/* It starts as zeros, but for the first three. Call everything here during a scan's loan. */
+/* It starts as zeros, but for the first four. Call everything here during a scan's loan. */
 typedef struct {
     MtProcess *process;
     MtAccess *access;
     MtLayout *layout;
+    const MtFreeze *freeze;
     MtHeapWalk walk;
     MtHeapCache cache;
     bool is_whole;  /* The latest walk has come to its end, so `walk` has the regions. */

@@ -43,6 +43,8 @@ static MtArea describe(const MtMapsLine *line, const MtArea *before)
         .is_ring = line->shared &&
                    (strcmp(path, "/memfd:memtrace") == 0 ||
                     starts_with(path, "/memfd:memtrace-ring-") || starts_with(name, "/memtrace-")),
+        .is_libc = starts_with(name, "/libc.so") || starts_with(name, "/libc-2.") ||
+                   starts_with(name, "/ld-musl-"),
         .is_brk_heap = strcmp(path, "[heap]") == 0,
         .is_main_stack = strcmp(path, "[stack]") == 0,
         .follows_guard = after_guard && !line->file && line->writable,

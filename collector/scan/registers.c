@@ -1,6 +1,7 @@
 #include "collector/scan/registers.h"
 
 #include "common/arch/arch.h"
+#include "common/elf/headers.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -36,17 +37,19 @@ static int append_set(pid_t tid, unsigned set, MtThreadRegisters *out)
     return error;
 }
 
+static uint64_t word_at(const MtThreadRegisters *registers, unsigned word_bytes, size_t index)
+{
+    return mt_elf_number(&registers->bytes[index * word_bytes], word_bytes,
+                         MT_ELF_HOST_IS_BIG_ENDIAN);
+}
+
 static int apply_layout(MtThreadRegisters *registers)
 {
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         if (layouts[i].bytes != registers->size)
             continue;
-        const uint8_t *word = &registers->bytes[layouts[i].sp_index * layouts[i].word_bytes];
-        uint32_t narrow;
-        memcpy(&narrow, word, sizeof narrow);
-        memcpy(&registers->sp, word, sizeof registers->sp);
-        if (layouts[i].word_bytes == sizeof narrow)
-            registers->sp = narrow;
+        registers->sp = word_at(registers, layouts[i].word_bytes, layouts[i].sp_index);
+        registers->pc = word_at(registers, layouts[i].word_bytes, layouts[i].pc_index);
         registers->word_bytes = layouts[i].word_bytes;
         registers->callee_saved = layouts[i].callee_saved;
         return 0;

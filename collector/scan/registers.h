@@ -28,6 +28,7 @@ enum { MT_REGISTER_SET_GENERAL = 1 };
 /* Small enough to cross a pipe in one piece. */
 typedef struct {
     uint64_t sp;
+    uint64_t pc;
     uint64_t callee_saved; /* As in MtArchPtraceLayout. */
     uint32_t tid;
     uint32_t size;

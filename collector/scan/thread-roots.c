@@ -3,7 +3,7 @@
 
 enum { RED_ZONE_BYTES = 128, CALL_IN_FLIGHT_BYTES = 4096, CHUNK_HEADER_BYTES = 64 };
 enum { MIN_PAGE_BYTES = 4096 };
-enum { ALLOCATOR_FRAMES_BYTES = 256, MUSL_GROUP_HEADER_BYTES = 16, MAX_MERGED_CHUNKS = 3 };
+enum { ALLOCATOR_FRAMES_BYTES = 256, MUSL_GROUP_HEADER_BYTES = 16 };
 
 typedef struct {
     MtRoots *roots;
@@ -220,14 +220,8 @@ static void reach_chunks_in_hand(const MtRoots *roots, const MtThreadRegisters *
     for (size_t offset = 0; offset + word_bytes <= size; offset += word_bytes) {
         const uintptr_t word = mt_word_at(&words[offset], word_bytes);
         MtEntry entry;
-        /* Old musl marks the chunks that it merges as in use, and keeps only the first's address.
-         */
-        uintptr_t chunk = word;
-        for (unsigned left = thread->was_asleep ? 1 : MAX_MERGED_CHUNKS;
-             left && mt_blocks_find(graph->live->table, chunk + 2 * word_bytes, &entry); left--) {
+        if (mt_blocks_find(graph->live->table, word + 2 * word_bytes, &entry))
             mt_graph_reach(graph, &entry, true);
-            chunk = entry.block.address + entry.block.size;
-        }
         if (thread->was_asleep || !mt_spans_find(roots->heap, word))
             continue;
         const uintptr_t group = mt_graph_read_word(graph, word + 2 * word_bytes);

@@ -53,6 +53,7 @@ typedef struct {
     uint16_t bytes;
     uint8_t word_bytes;
     uint8_t sp_index;
+    uint8_t pc_index;
     uint64_t callee_saved; /* A bit for each word that a function must leave as it was. */
 } MtArchPtraceLayout;
 

@@ -35,7 +35,7 @@
     { "armhf", EM_ARM, .flags = 0x400 /* EF_ARM_ABI_FLOAT_HARD */ }, \
     { "armel", EM_ARM, .flags = 0 }
 
-#define MT_ARCH_PTRACE_LAYOUTS { 72, 4, 13, 0xff0 }, { 272, 8, 31, 0x3ff80000 }
+#define MT_ARCH_PTRACE_LAYOUTS { 72, 4, 13, 15, 0xff0 }, { 272, 8, 31, 32, 0x3ff80000 }
 #define MT_ARCH_VECTOR_SETS 0x400 /* ARM_VFP */, 2 /* PRFPREG */
 
 /* The first row is for a 64-bit kernel. A 32-bit kernel refuses it. */

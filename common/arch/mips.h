@@ -67,7 +67,8 @@
     { "mipsel", EM_MIPS, .big_endian = false }
 
 #define MT_ARCH_PTRACE_LAYOUTS \
-    { 304, 8, 29, 0x40ff0000 }, { 180, 4, 35, 0x40ff0000ULL << 6 }, { 360, 8, 29, 0x40ff0000 }
+    { 304, 8, 29, 34, 0x40ff0000 }, { 180, 4, 35, 40, 0x40ff0000ULL << 6 }, \
+    { 360, 8, 29, 34, 0x40ff0000 }
 #define MT_ARCH_VECTOR_SETS 2 /* PRFPREG */
 #define MT_ARCH_PERF_NUMBERINGS { { 0, 29, 30, 17, 31 }, { 0, 29, 30, 17, 31 } }
 

@@ -9,7 +9,7 @@
 #define MT_ARCH_SYS_MEMFD_CREATE 356
 #define MT_ARCH_AUDIT_NUMBER 0x40000003
 #define MT_ARCH_RELOCATIONS 8, 1, 6, 7, 14
-#define MT_ARCH_PTRACE_LAYOUTS { 68, 4, 15, 0x39 }
+#define MT_ARCH_PTRACE_LAYOUTS { 68, 4, 15, 12, 0x39 }
 #elif defined(__LP64__)
 #define MT_ARCH_NAME "x86_64"
 #define MT_ARCH_UNWINDER mt_arch_x86_64
@@ -17,7 +17,7 @@
 #define MT_ARCH_SYS_MEMFD_CREATE 319
 #define MT_ARCH_AUDIT_NUMBER 0xc000003e
 #define MT_ARCH_RELOCATIONS 8, 1, 6, 7, 18
-#define MT_ARCH_PTRACE_LAYOUTS { 216, 8, 19, 0x3f }, { 68, 4, 15, 0x39 }
+#define MT_ARCH_PTRACE_LAYOUTS { 216, 8, 19, 16, 0x3f }, { 68, 4, 15, 12, 0x39 }
 #else
 #error "memtrace does not support the x32 ABI"
 #endif
