@@ -178,7 +178,8 @@ static MtProcess *hook_and_register(MtOperation *operation, MtRegistry *registry
         mt_target_fail(target, "the collector has no room for it: %s", strerror(-error));
         return NULL;
     }
-    mt_autoclose int ring_fd = operation->fds[0] = ring.locked_fd;
+    mt_autoclose int ring_fd = ring.locked_fd;
+    operation->fds[0] = ring_fd;
     operation->fds[1] = mt_doorbell_fd();
     if (!mt_operation_pause(operation, put_hooks_in)) {
         mt_registry_drop_ring(&operation->greeting, &ring);

@@ -116,9 +116,12 @@ static void test_short_way_changes_nothing(uint64_t seed, uint64_t first_tick)
     mt_model_clear(&models[1]);
 }
 
-static bool is_near(uint64_t estimate, uint64_t truth)
+/* Within three standard errors of a sample that is not too thin to mean anything. */
+static bool is_near(const MtProcess *process, uint64_t truth)
 {
-    return estimate > truth / 10 * 9 && estimate < truth / 10 * 11;
+    int64_t error = (int64_t)(process->heap_bytes - truth);
+    return process->sample_bytes <= 32 << 10 &&
+           (uint64_t)(error * error) <= 9 * truth * process->sample_bytes;
 }
 
 static void test_gives_memory_back_from_the_largest(void)
@@ -134,7 +137,7 @@ static void test_gives_memory_back_from_the_largest(void)
     mt_budget_set_spare(MIB / 2);
     mt_cap_make_room(&models[0]);
     mt_budget_set_spare(SIZE_MAX);
-    CHECK(mt_budget_used() <= MIB / 2 && is_near(large->heap_bytes, (MANY - FEW) * 40));
+    CHECK(mt_budget_used() <= MIB / 2 && is_near(large, (MANY - FEW) * 40));
     CHECK(!small->sample_bytes && small->heap_bytes == FEW * 40);
     mt_model_clear(&models[0]);
 }
@@ -159,7 +162,7 @@ static void test_loses_no_event_at_the_limit(void)
     mt_apply_ring(modest);
     mt_budget_set_limit(SIZE_MAX);
     CHECK(was_cut_first && greedy->sample_bytes && greedy->flags & MT_PROCESS_FLAG_CUT_STACKS);
-    CHECK(!greedy->lost_events && is_near(greedy->heap_bytes, BLOCKS * 40));
+    CHECK(!greedy->lost_events && is_near(greedy, BLOCKS * 40));
     CHECK(!modest->lost_events && modest->heap_bytes == BLOCKS / 1000 * 40);
     mt_model_clear(&models[0]);
 }

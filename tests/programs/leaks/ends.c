@@ -131,7 +131,8 @@ static OWN_FRAME void lose_and_raise(void)
     for (int i = 0; i < 10; i++)
         setting = calloc(1, 104);
     setting = NULL;
-    raise(SIGTERM);
+    /* The frame of musl's raise() would lie there instead, with a set that it hardly writes to. */
+    kill(getpid(), SIGTERM);
 }
 
 static void *map_and_unmap(void *unused)
