@@ -52,6 +52,7 @@ typedef struct {
     volatile bool **recording; /* Pointing it at `never` takes every hook off its fast path. */
     void *list_files;          /* Stands in for dl_iterate_phdr, which takes a lock. */
     void *fork_hook;
+    void *forkpty_hook;
     void *finish_hook;
 } MtShimParts;
 

@@ -73,7 +73,7 @@ static int detach_all(MtOperation *operation, uint64_t identity, uintptr_t *reus
 
 static bool is_preloaded(const MtTarget *target)
 {
-    return mt_target_find(target, "memtrace_shim_mark", &(ElfW(Sym)){ 0 }, NULL);
+    return mt_target_find(target, "memtrace_shim_mark", &(ElfW(Sym)){ 0 });
 }
 
 bool mt_detach(uint32_t pid, MtAttachOutcome *outcome)
@@ -100,9 +100,9 @@ static bool can_be_traced(MtTarget *target)
         return mt_target_fail(target, "it was started with the shim, so a second one cannot be "
                                       "added; memtraced status and inspect tell more");
     /* These came with musl 1.1.20 and glibc 2.17. */
-    return mt_target_find(target, "__dls2b", &symbol, NULL) ||
-           (mt_target_find(target, "gnu_get_libc_version", &symbol, NULL) &&
-            mt_target_find(target, "secure_getenv", &symbol, NULL)) ||
+    return mt_target_find(target, "__dls2b", &symbol) ||
+           (mt_target_find(target, "gnu_get_libc_version", &symbol) &&
+            mt_target_find(target, "secure_getenv", &symbol)) ||
            mt_target_fail(target, "attaching needs glibc 2.17, musl 1.1.24 or later");
 }
 

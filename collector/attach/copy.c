@@ -41,23 +41,19 @@ static bool fail_to_write(MtTarget *target)
     return mt_target_fail(target, "its memory could not be written");
 }
 
-int mt_copy_read(MtTarget *target, uintptr_t base, MtShimCopy *out)
+bool mt_copy_read(MtTarget *target, uintptr_t base, MtShimCopy *out)
 {
-    if (!mt_shim_is_at(target, base, &out->parts))
-        return 0;
     out->base = base;
     const MtAttachment *attachment = &out->attachment;
-    if (out->parts.layout != MT_ATTACHMENT_LAYOUT ||
+    if (!mt_shim_is_at(target, base, &out->parts) || out->parts.layout != MT_ATTACHMENT_LAYOUT ||
         !get(target, out->parts.attachment, &out->attachment, sizeof *attachment) ||
         attachment->redirection_count > MT_MAX_REDIRECTIONS ||
         !get(target, attachment->redirections, out->redirections.items,
-             attachment->redirection_count * sizeof(MtRedirection))) {
-        mt_target_fail(target, "another version of memtrace has been attached to it");
-        return -1;
-    }
+             attachment->redirection_count * sizeof(MtRedirection)))
+        return mt_target_fail(target, "another version of memtrace has been attached to it");
     out->redirections.count = (uint32_t)attachment->redirection_count;
     out->redirections.finish = attachment->finish;
-    return 1;
+    return true;
 }
 
 static bool put_file(MtShimCopy *copy, const MtTarget *target, uintptr_t header, uintptr_t bias,

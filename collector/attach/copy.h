@@ -15,8 +15,8 @@ typedef struct {
     MtRedirections redirections;
 } MtShimCopy;
 
-/* Reads the copy at `base`. Returns 1, 0 if there is none, or -1 with the target's problem set. */
-int mt_copy_read(MtTarget *target, uintptr_t base, MtShimCopy *out);
+/* Reads the copy at `base`. Returns false with the target's problem set. */
+bool mt_copy_read(MtTarget *target, uintptr_t base, MtShimCopy *out);
 
 /* The rest need every thread stopped. Each returns false with the target's problem set. */
 

@@ -97,15 +97,31 @@ bool mt_dynamic_symbol(const MtDynamic *file, uint32_t index, ElfW(Sym) * out,
     return false;
 }
 
-static bool defines(const MtDynamic *file, uint32_t index, const char *wanted, ElfW(Sym) * out)
+typedef struct {
+    const MtDynamic *file;
+    const char *name;
+    uint32_t after; /* The entry that an earlier search has found, or 0. */
+    bool takes_old; /* Also those of an older version. */
+    ElfW(Sym) * out;
+} Search;
+
+static bool defines(const Search *search, uint32_t index)
 {
+    const MtDynamic *file = search->file;
     char name[MT_MAX_SYMBOL_NAME_BYTES];
     uint16_t version = 0;
-    return mt_dynamic_symbol(file, index, out, name) && out->st_shndx != SHN_UNDEF &&
-           strcmp(name, wanted) == 0 &&
-           (!file->versions ||
-            read_at(file, file->versions + index * sizeof version, &version, sizeof version)) &&
-           !(version & HIDDEN_VERSION);
+    if (file->versions && !search->takes_old)
+        read_at(file, file->versions + index * sizeof version, &version, sizeof version);
+    return !(version & HIDDEN_VERSION) && mt_dynamic_symbol(file, index, search->out, name) &&
+           search->out->st_shndx != SHN_UNDEF && strcmp(name, search->name) == 0;
+}
+
+/* Whether this entry is the one. Those up to the one that was found before are passed over. */
+static bool ends_search(Search *search, uint32_t index)
+{
+    bool is_past = !search->after;
+    search->after = index == search->after ? 0 : search->after;
+    return is_past && defines(search, index);
 }
 
 typedef struct {
@@ -124,15 +140,16 @@ static GnuTable open_gnu_table(const MtDynamic *file)
                        buckets + ((uintptr_t)header[0] - header[1]) * sizeof *header };
 }
 
-static uint32_t search_gnu_hash(const MtDynamic *file, const char *name, ElfW(Sym) * out)
+static uint32_t search_gnu_hash(Search *search)
 {
+    const MtDynamic *file = search->file;
     const GnuTable table = open_gnu_table(file);
-    uint32_t hash = mt_elf_gnu_hash(name);
+    uint32_t hash = mt_elf_gnu_hash(search->name);
     uint32_t index =
         table.bucket_count ? word32_at(file, table.buckets, hash % table.bucket_count) : 0;
     for (unsigned steps = 0; index && steps < MAX_CHAIN_STEPS; steps++, index++) {
         uint32_t link = word32_at(file, table.links, index);
-        if ((link ^ hash) <= 1 && defines(file, index, name, out))
+        if ((link ^ hash) <= 1 && ends_search(search, index))
             return index;
         if (link & 1)
             break;
@@ -140,31 +157,45 @@ static uint32_t search_gnu_hash(const MtDynamic *file, const char *name, ElfW(Sy
     return 0;
 }
 
-static uint32_t search_hash(const MtDynamic *file, const char *name, ElfW(Sym) * out)
+static uint32_t search_hash(Search *search)
 {
+    const MtDynamic *file = search->file;
     uint32_t bucket_count = word32_at(file, file->hash, 0);
-    uint32_t index =
-        bucket_count ? word32_at(file, file->hash, 2 + mt_elf_hash(name) % bucket_count) : 0;
+    uint32_t index = bucket_count
+                         ? word32_at(file, file->hash, 2 + mt_elf_hash(search->name) % bucket_count)
+                         : 0;
     for (unsigned steps = 0; index && steps < MAX_CHAIN_STEPS; steps++) {
-        if (defines(file, index, name, out))
+        if (ends_search(search, index))
             return index;
         index = word32_at(file, file->hash, 2 + (uintptr_t)bucket_count + index);
     }
     return 0;
 }
 
-uint32_t mt_dynamic_find(const MtDynamic *file, const char *name, ElfW(Sym) * out)
+static uint32_t find(Search *search)
 {
+    const MtDynamic *file = search->file;
     if (file->gnu_hash)
-        return search_gnu_hash(file, name, out);
+        return search_gnu_hash(search);
     if (file->hash)
-        return search_hash(file, name, out);
+        return search_hash(search);
     /* A MIPS file may have only a third kind of table. */
     for (uint32_t index = 1; index < file->symbol_count; index++) {
-        if (defines(file, index, name, out))
+        if (ends_search(search, index))
             return index;
     }
     return 0;
+}
+
+uint32_t mt_dynamic_find(const MtDynamic *file, const char *name, ElfW(Sym) * out)
+{
+    return find(&(Search){ file, name, .out = out });
+}
+
+uint32_t mt_dynamic_find_version(const MtDynamic *file, const char *name, uint32_t after,
+                                 ElfW(Sym) * out)
+{
+    return find(&(Search){ file, name, after, true, out });
 }
 
 /* The last symbol ends the chain that starts last. */

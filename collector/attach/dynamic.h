@@ -55,6 +55,10 @@ bool mt_dynamic_open(MtElfReader *read, void *context, uintptr_t bias, uintptr_t
 /* Returns the index of the definition that a program is linked with today, or 0. */
 uint32_t mt_dynamic_find(const MtDynamic *file, const char *name, ElfW(Sym) * out);
 
+/* The same for the definitions of every version in turn. `after` is the last result, or 0. */
+uint32_t mt_dynamic_find_version(const MtDynamic *file, const char *name, uint32_t after,
+                                 ElfW(Sym) * out);
+
 uint32_t mt_dynamic_count_symbols(const MtDynamic *file);
 
 /* Fails for a name that does not fit. */

@@ -68,10 +68,26 @@ uintptr_t mt_machine_sp(const MtMachine *machine)
     return (uintptr_t)machine->words[SP];
 }
 
+/* The kernel breaks off a restartable sequence only if it finds the pc inside it. */
+static bool is_in_sequence(pid_t tid, uintptr_t pc)
+{
+    enum { GET_SEQUENCE_AREA = 0x420f, CURRENT_OFFSET = 8 };
+    uint64_t area[3] = { 0 }, current = 0;
+    struct {
+        uint64_t version_and_flags, start, bytes;
+    } sequence;
+    mt_ptrace(GET_SEQUENCE_AREA, tid, sizeof area, area);
+    return area[0] &&
+           mt_ptrace_read(tid, (uintptr_t)area[0] + CURRENT_OFFSET, &current, sizeof current) &&
+           current && mt_ptrace_read(tid, (uintptr_t)current, &sequence, sizeof sequence) &&
+           pc - sequence.start < sequence.bytes;
+}
+
 bool mt_machine_can_be_restored(pid_t tid, const MtMachine *machine)
 {
     /* Before Linux 4.8, MIPS emulates some instructions just below the stack pointer. */
-    if (mt_machine_sp(machine) - mt_machine_pc(machine) < MT_FRAME_BYTES + MT_RED_ZONE_BYTES)
+    if (mt_machine_sp(machine) - mt_machine_pc(machine) < MT_FRAME_BYTES + MT_RED_ZONE_BYTES ||
+        is_in_sequence(tid, mt_machine_pc(machine)))
         return false;
 #if defined(__aarch64__)
     /* A call clears the upper parts of the scalable vectors. The header says if those are in use.
@@ -87,10 +103,8 @@ bool mt_machine_can_be_restored(pid_t tid, const MtMachine *machine)
     }
     return mt_machine_sp(machine) % 16 == 0;
 #elif defined(__arm__)
-    (void)tid;
     return !(machine->words[STATUS] & IF_THEN_BITS);
 #else
-    (void)tid;
     return true;
 #endif
 }

@@ -2,10 +2,13 @@
 
 #include "collector/base/autoclose.h"
 
+#include "collector/scan/deadline.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { READING_LIMIT_US = 20000000 };
 
 int mt_memory_open(MtMemory *memory, uint32_t task)
 {
@@ -42,7 +45,8 @@ static const uint8_t *fetch_line(MtMemory *memory, uintptr_t start)
         if (memory->lines[i].used < memory->lines[chosen].used)
             chosen = i;
     }
-    bool is_read = mt_memory_read(memory, start, memory->lines[chosen].bytes, MT_MEMORY_LINE_BYTES);
+    bool is_read = mt_deadline_now_us() < memory->expires_us &&
+                   mt_memory_read(memory, start, memory->lines[chosen].bytes, MT_MEMORY_LINE_BYTES);
     memory->lines[chosen].start = start;
     memory->lines[chosen].used = is_read ? ++memory->clock : 0;
     return is_read ? memory->lines[chosen].bytes : NULL;
@@ -66,6 +70,7 @@ bool mt_memory_read_cached(void *memory, void *out, size_t size, uint64_t addres
 void mt_memory_forget(MtMemory *memory)
 {
     memory->clock = 0;
+    memory->expires_us = mt_deadline_now_us() + READING_LIMIT_US;
     for (unsigned i = 0; i < MT_MEMORY_LINES; i++)
         memory->lines[i].used = 0;
 }

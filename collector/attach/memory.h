@@ -12,6 +12,7 @@ enum { MT_MEMORY_LINES = 4, MT_MEMORY_LINE_BYTES = 2048 };
 typedef struct {
     int fd;
     unsigned clock;
+    uint64_t expires_us; /* From then on, cached reads fail: damaged tables could be endless. */
     struct {
         uintptr_t start;
         unsigned used; /* The clock at its latest use; 0 if it holds nothing. */
@@ -29,4 +30,4 @@ bool mt_memory_write(const MtMemory *memory, uintptr_t address, const void *data
 
 /* An MtElfReader, for many small reads. It may give bytes as they were when last forgotten. */
 bool mt_memory_read_cached(void *memory, void *out, size_t size, uint64_t address);
-void mt_memory_forget(MtMemory *memory);
+void mt_memory_forget(MtMemory *memory); /* It also gives them their time anew. */

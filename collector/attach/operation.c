@@ -108,10 +108,10 @@ bool mt_operation_settle(MtOperation *operation, MtDirection direction)
                                   &operation->changes))
             return false;
         if (!operation->changes.count)
-            break;
+            return true;
         if (!mt_operation_pause(operation, change_words))
             return false;
         mt_operation_resume(operation);
     }
-    return true;
+    return mt_target_fail(target, "its tables keep changing");
 }

@@ -4,24 +4,31 @@
 
 #include <string.h>
 
-enum { MAX_SEALED_BYTES = 64 << 10 };
+enum { MAX_SEALED_BYTES = 64 << 10, MAX_VERSIONS = 8 };
 
-/* A function of the executable's is left alone, since the executable calls it directly. */
+/* A function of the executable's is left alone, since the executable calls it directly. A program
+ * that was linked with an older libc asks for an older version, which is often the same code. */
 static bool add(const MtTarget *target, const char *name, uintptr_t hook, MtRedirections *out)
 {
-    ElfW(Sym) symbol;
-    uint32_t index;
-    const MtTargetFile *file = mt_target_find(target, name, &symbol, &index);
-    if (!file || file == target->files.items || ELF32_ST_TYPE(symbol.st_info) != STT_FUNC ||
-        out->count == MT_MAX_REDIRECTIONS)
+    ElfW(Sym) symbol, version;
+    const MtTargetFile *file = mt_target_find(target, name, &symbol);
+    if (!file || file == target->files.items || ELF32_ST_TYPE(symbol.st_info) != STT_FUNC)
         return false;
-    out->items[out->count++] = (MtRedirection){
-        .real = file->dynamic.bias + symbol.st_value,
-        .hook = hook,
-        .definition = file->dynamic.symbols + index * sizeof symbol + offsetof(ElfW(Sym), st_value),
-        .bias = file->dynamic.bias,
-        .name_hash = mt_elf_gnu_hash(name),
-    };
+    const MtDynamic *dynamic = &file->dynamic;
+    uint32_t index = 0;
+    for (unsigned i = 0; i < MAX_VERSIONS && out->count < MT_MAX_REDIRECTIONS &&
+                         (index = mt_dynamic_find_version(dynamic, name, index, &version));
+         i++) {
+        if (version.st_value == symbol.st_value)
+            out->items[out->count++] = (MtRedirection){
+                .real = dynamic->bias + symbol.st_value,
+                .hook = hook,
+                .definition =
+                    dynamic->symbols + index * sizeof symbol + offsetof(ElfW(Sym), st_value),
+                .bias = dynamic->bias,
+                .name_hash = mt_elf_gnu_hash(name),
+            };
+    }
     return true;
 }
 
@@ -54,6 +61,7 @@ bool mt_redirections_choose(MtTarget *target, const MtDynamic *shim, const MtShi
             heap_hooks += strcmp(name, "malloc") == 0 || strcmp(name, "free") == 0;
     }
     add(target, "fork", (uintptr_t)parts->fork_hook, out);
+    add(target, "forkpty", (uintptr_t)parts->forkpty_hook, out);
     out->finish = choose_finish(target, (uintptr_t)parts->finish_hook);
     return heap_hooks == 2 ||
            mt_target_fail(target, "its malloc is inside the executable, where calls cannot be "
@@ -168,6 +176,8 @@ bool mt_redirections_plan(MtTarget *target, const MtRedirections *redirections,
         if (file->header == target->loader_header)
             plan_loader(&plan, file);
     }
+    if (!mt_target_is_in_time(target))
+        return false;
     return !plan.lacks_room || mt_target_fail(target, "the collector has no room for the changes");
 }
 

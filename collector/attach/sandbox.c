@@ -3,34 +3,39 @@
 #include "collector/base/seccomp.h"
 #include "common/kernel.h"
 
-#define CALL(name)        \
-    {                     \
-        SYS_##name, #name \
+#define CALL(name)               \
+    {                            \
+        SYS_##name, #name, false \
+    }
+#define VITAL_CALL(name)        \
+    {                           \
+        SYS_##name, #name, true \
     }
 
 /* docs/safety.md has the shim's, and the keeper adds munmap. */
 static const struct {
     uint32_t number;
     char name[16];
+    bool must_work; /* Its failure would leave the process changed. */
 } calls[] = {
-    CALL(close),
+    VITAL_CALL(close),
+    VITAL_CALL(getpid),
+    VITAL_CALL(gettid),
+    VITAL_CALL(munmap),
+    VITAL_CALL(restart_syscall),
+    VITAL_CALL(rt_sigprocmask),
     CALL(futex),
-    CALL(getpid),
-    CALL(gettid),
     CALL(madvise),
-    CALL(munmap),
     CALL(openat),
     CALL(ppoll),
     CALL(prctl),
     CALL(prlimit64),
     CALL(read),
-    CALL(restart_syscall),
     CALL(rt_sigaction),
-    CALL(rt_sigprocmask),
     CALL(tgkill),
     CALL(waitid),
-    { MT_SYS_CLOCK, "clock_gettime" },
-    { MT_SYS_MAP, "mmap" },
+    { MT_SYS_CLOCK, "clock_gettime", false },
+    { MT_SYS_MAP, "mmap", false },
 #ifdef __i386__
     CALL(socketcall),
 #else
@@ -45,23 +50,34 @@ static const struct {
 
 enum { CALL_COUNT = sizeof calls / sizeof *calls };
 
-bool mt_sandbox_allows_shim(MtTarget *target, const MtTracees *tracees)
+static bool allows_calls(MtTarget *target, uint32_t tid)
 {
     uint32_t numbers[CALL_COUNT];
+    MtVerdict verdicts[CALL_COUNT];
     for (unsigned i = 0; i < CALL_COUNT; i++)
         numbers[i] = calls[i].number;
+    mt_seccomp_judge(tid, numbers, CALL_COUNT, verdicts);
+    for (unsigned i = 0; i < CALL_COUNT; i++) {
+        if (verdicts[i] == MT_FILTER_UNREADABLE)
+            return mt_target_fail(target, "it has a seccomp filter that might kill it. Reading "
+                                          "the filter takes root and CONFIG_CHECKPOINT_RESTORE");
+        if (verdicts[i] == MT_FILTER_MAY_KILL)
+            return mt_target_fail(target, "its seccomp filter could kill it for calling %s",
+                                  calls[i].name);
+        if (verdicts[i] == MT_FILTER_MAY_FAIL && calls[i].must_work)
+            return mt_target_fail(target, "its seccomp filter forbids calling %s", calls[i].name);
+    }
+    return true;
+}
+
+bool mt_sandbox_allows_shim(MtTarget *target, const MtTracees *tracees)
+{
     for (uint32_t i = 0; i < tracees->count; i++) {
         const MtTracee *tracee = &tracees->items[i];
         /* It may have added one since it was last looked at. */
-        if (tracee->state != MT_TRACEE_STOPPED || !mt_thread_status_read(tracee->tid).has_filter)
-            continue;
-        int fatal = mt_seccomp_find_fatal_call(tracee->tid, numbers, CALL_COUNT);
-        if (fatal < 0)
-            return mt_target_fail(target, "it has a seccomp filter that might kill it. Reading "
-                                          "the filter takes root and CONFIG_CHECKPOINT_RESTORE");
-        if (fatal < CALL_COUNT)
-            return mt_target_fail(target, "its seccomp filter could kill it for calling %s",
-                                  calls[fatal].name);
+        if (tracee->state == MT_TRACEE_STOPPED && mt_thread_status_read(tracee->tid).has_filter &&
+            !allows_calls(target, tracee->tid))
+            return false;
     }
     return true;
 }

@@ -81,7 +81,7 @@ typedef struct {
 static uintptr_t find_import(const Relocator *relocator, const char *name)
 {
     ElfW(Sym) symbol;
-    const MtTargetFile *file = mt_target_find(relocator->target, name, &symbol, NULL);
+    const MtTargetFile *file = mt_target_find(relocator->target, name, &symbol);
     return file ? file->dynamic.bias + symbol.st_value : 0;
 }
 

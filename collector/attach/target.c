@@ -6,6 +6,7 @@
 #include "common/arch/arch.h"
 
 #include "collector/base/obstacles.h"
+#include "collector/scan/deadline.h"
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,6 +21,13 @@ bool mt_target_fail(MtTarget *target, const char *format, ...)
     vsnprintf(target->problem, sizeof target->problem, format, arguments);
     va_end(arguments);
     return false;
+}
+
+bool mt_target_is_in_time(MtTarget *target)
+{
+    return mt_deadline_now_us() < target->memory.expires_us ||
+           mt_target_fail(target,
+                          "the loader's tables in it are damaged, or take too long to read");
 }
 
 static bool fail_for_room(MtTarget *target)
@@ -210,18 +218,16 @@ bool mt_target_list_files(MtTarget *target)
     target->lasting_count = count_lasting_files(target);
     if (survey.lacks_room)
         return fail_for_room(target);
+    if (!mt_target_is_in_time(target))
+        return false;
     return (target->lasting_count && target->paths.count) ||
            mt_target_fail(target, "it is just starting or ending; try again");
 }
 
-const MtTargetFile *mt_target_find(const MtTarget *target, const char *name, ElfW(Sym) * symbol,
-                                   uint32_t *index)
+const MtTargetFile *mt_target_find(const MtTarget *target, const char *name, ElfW(Sym) * symbol)
 {
     for (uint32_t i = 0; i < target->lasting_count; i++) {
-        uint32_t found = mt_dynamic_find(&target->files.items[i].dynamic, name, symbol);
-        if (index)
-            *index = found;
-        if (found)
+        if (mt_dynamic_find(&target->files.items[i].dynamic, name, symbol))
             return &target->files.items[i];
     }
     return NULL;

@@ -36,11 +36,13 @@ void mt_target_close(MtTarget *target);
 /* Lists the files anew. */
 bool mt_target_list_files(MtTarget *target);
 
-/* The first of the lasting files that defines `name`, or NULL. `index` may be NULL. */
-const MtTargetFile *mt_target_find(const MtTarget *target, const char *name, ElfW(Sym) * symbol,
-                                   uint32_t *index);
+/* The first of the lasting files that defines `name`, or NULL. */
+const MtTargetFile *mt_target_find(const MtTarget *target, const char *name, ElfW(Sym) * symbol);
 
 bool mt_target_read_headers(MtTarget *target, uintptr_t header, MtElfHeaders *out);
+
+/* Whether all that has been read since the files were listed is whole. */
+bool mt_target_is_in_time(MtTarget *target);
 
 /* Sets the problem. Returns false. */
 __attribute__((format(printf, 2, 3))) bool mt_target_fail(MtTarget *target, const char *format,

@@ -70,50 +70,59 @@ static bool reach(Value *values, size_t count, uint64_t index, Value value)
     return true;
 }
 
-static bool is_harmless(const MtFilterStep *step)
+static MtVerdict judge_return(const MtFilterStep *step)
 {
-    uint32_t action = step->operand >> ACTION_SHIFT;
-    return step->code == RETURN_CONSTANT &&
-           (action == ACTION_ALLOW || action == ACTION_LOG || action == ACTION_FAIL);
+    uint32_t action = step->code == RETURN_CONSTANT ? step->operand >> ACTION_SHIFT : 0;
+    if (action == ACTION_ALLOW || action == ACTION_LOG)
+        return MT_FILTER_ALLOWS;
+    return action == ACTION_FAIL ? MT_FILTER_MAY_FAIL : MT_FILTER_MAY_KILL;
+}
+
+static MtVerdict worse(MtVerdict one, MtVerdict other)
+{
+    return one > other ? one : other;
 }
 
 /* A filter jumps only forwards, so one pass follows all of its paths. */
-bool mt_filter_spares(const MtFilterStep *steps, size_t count, uint32_t number)
+MtVerdict mt_filter_judge(const MtFilterStep *steps, size_t count, uint32_t number)
 {
     static Value values[MT_MAX_FILTER_STEPS];
-    bool spares = count && count <= MT_MAX_FILTER_STEPS;
-    for (size_t i = 0; spares && i < count; i++)
+    MtVerdict verdict = MT_FILTER_ALLOWS;
+    bool is_sound = count && count <= MT_MAX_FILTER_STEPS;
+    for (size_t i = 0; is_sound && i < count; i++)
         values[i] = i ? (Value){ .state = UNREACHED } : known(0);
-    for (size_t i = 0; spares && i < count; i++) {
+    for (size_t i = 0; is_sound && i < count; i++) {
         const MtFilterStep *step = &steps[i];
         const Value before = values[i];
         if (before.state == UNREACHED)
             continue;
         if ((step->code & CLASS_MASK) == CLASS_RETURN)
-            spares = is_harmless(step);
+            verdict = worse(verdict, judge_return(step));
         else if (step->code == JUMP)
-            spares = reach(values, count, i + 1 + (uint64_t)step->operand, before);
+            is_sound = reach(values, count, i + 1 + (uint64_t)step->operand, before);
         else if ((step->code & CLASS_MASK) == CLASS_JUMP)
-            spares = (!can_go(step, before, true) ||
-                      reach(values, count, i + 1 + step->if_true, before)) &&
-                     (!can_go(step, before, false) ||
-                      reach(values, count, i + 1 + step->if_false, before));
+            is_sound = (!can_go(step, before, true) ||
+                        reach(values, count, i + 1 + step->if_true, before)) &&
+                       (!can_go(step, before, false) ||
+                        reach(values, count, i + 1 + step->if_false, before));
         else
-            spares = reach(values, count, i + 1, compute(step, before, number));
+            is_sound = reach(values, count, i + 1, compute(step, before, number));
     }
-    return spares;
+    return is_sound ? verdict : MT_FILTER_MAY_KILL;
 }
 
-int mt_seccomp_find_fatal_call(uint32_t tid, const uint32_t *numbers, unsigned count)
+void mt_seccomp_judge(uint32_t tid, const uint32_t *numbers, unsigned count, MtVerdict *out)
 {
     static MtFilterStep steps[MT_MAX_FILTER_STEPS];
-    for (long filter = 0;; filter++) {
-        long step_count = syscall(SYS_ptrace, (long)GET_FILTER, (long)tid, filter, steps);
-        if (step_count < 0)
-            return filter && errno == ENOENT ? (int)count : -1;
+    for (long filter = 0, step_count = 0; step_count >= 0; filter++) {
+        step_count = syscall(SYS_ptrace, (long)GET_FILTER, (long)tid, filter, steps);
+        if (step_count < 0 && filter && errno == ENOENT)
+            return;
         for (unsigned i = 0; i < count; i++) {
-            if (!mt_filter_spares(steps, (size_t)step_count, numbers[i]))
-                return (int)i;
+            MtVerdict verdict = step_count < 0
+                                    ? MT_FILTER_UNREADABLE
+                                    : mt_filter_judge(steps, (size_t)step_count, numbers[i]);
+            out[i] = filter ? worse(out[i], verdict) : verdict;
         }
     }
 }

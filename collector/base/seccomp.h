@@ -1,4 +1,4 @@
-/* Tells whether a thread's seccomp filters could kill it for a system call of our own ABI. */
+/* Tells what a thread's seccomp filters could do about a system call of our own ABI. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,10 +15,17 @@ typedef struct {
     uint32_t operand;
 } MtFilterStep;
 
-/* Whether the filter allows the call or fails it with an errno, whatever its arguments are. It may
- * say no of a filter that does. */
-bool mt_filter_spares(const MtFilterStep *steps, size_t count, uint32_t number);
+typedef enum {
+    MT_FILTER_ALLOWS,
+    MT_FILTER_MAY_FAIL,
+    MT_FILTER_MAY_KILL,
+    MT_FILTER_UNREADABLE
+} MtVerdict;
 
-/* For a thread that we have stopped under ptrace. Returns the index of the first of the calls that
- * a filter does not spare, `count` if there is none, or -1 if the filters cannot be read. */
-int mt_seccomp_find_fatal_call(uint32_t tid, const uint32_t *numbers, unsigned count);
+/* The worst that the filter can do to the call, whatever its arguments are. It errs towards worse.
+ */
+MtVerdict mt_filter_judge(const MtFilterStep *steps, size_t count, uint32_t number);
+
+/* The same for all the filters of a thread that we have stopped under ptrace, and each of the
+ * calls. */
+void mt_seccomp_judge(uint32_t tid, const uint32_t *numbers, unsigned count, MtVerdict *out);

@@ -17,7 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WAIT_SECONDS = 120, MAX_TRIES = 4 };
+enum { WAIT_SECONDS = 120, MAX_TRIES = 4, MAX_GENERATIONS = 64 };
 
 typedef struct {
     uint32_t pid;
@@ -219,6 +219,29 @@ static int detach_alone(const Subject *subject)
     return is_done ? EXIT_SUCCESS : refuse("detach from", subject, outcome.problem);
 }
 
+static void detach_if_descendant(void *ancestor, const MtOrphan *orphan)
+{
+    MtGreeting description = { .parent_pid = orphan->pid };
+    for (unsigned depth = 0;
+         depth < MAX_GENERATIONS && mt_procfs_describe(description.parent_pid, &description);
+         depth++) {
+        if (description.parent_pid == *(const uint32_t *)ancestor) {
+            const Subject child = describe(orphan->pid);
+            detach_alone(&child);
+            return;
+        }
+    }
+}
+
+/* Without a collector, only the kernel knows whose child a process is. */
+static int detach_orphans(const Subject *subject)
+{
+    int status = detach_alone(subject);
+    if (status == EXIT_SUCCESS)
+        mt_orphans_visit(detach_if_descendant, &(uint32_t){ subject->pid });
+    return status;
+}
+
 int mt_detach_command(const MtOptions *options)
 {
     const Subject subject = describe(mt_process_name_find(options->operand));
@@ -226,13 +249,13 @@ int mt_detach_command(const MtOptions *options)
         return MT_EXIT_USAGE;
     MtSession session;
     if (!mt_orphans_find_collector(subject.pid, &session))
-        return detach_alone(&subject);
+        return detach_orphans(&subject);
     int verdict = detach_family(&session, &subject, false);
     /* That of `memtraced run` has only a private name. */
     if (verdict == -ECONNREFUSED && read_given_session(&session))
         verdict = detach_family(&session, &subject, false);
     if (verdict == MT_ATTACH_NEEDLESS || verdict == -ECONNRESET || verdict == -ECONNREFUSED)
-        return detach_alone(&subject);
+        return detach_orphans(&subject);
     if (verdict < 0)
         return refuse("detach from", &subject, explain(verdict));
     /* It answers the next question only once it has written the file, or by ending. */

@@ -114,8 +114,10 @@ void mt_tracee_mind_filter(const MtTracee *tracee, const MtThreadRegisters *regi
                            bool doubts_filters)
 {
     const uint32_t number = SYS_restart_syscall;
-    int fatal = tracee->before.has_filter ? mt_seccomp_find_fatal_call(tracee->tid, &number, 1) : 1;
-    if (fatal == 0 || (fatal < 0 && doubts_filters))
+    MtVerdict verdict = MT_FILTER_ALLOWS;
+    if (tracee->before.has_filter)
+        mt_seccomp_judge(tracee->tid, &number, 1, &verdict);
+    if (verdict == MT_FILTER_UNREADABLE ? doubts_filters : verdict != MT_FILTER_ALLOWS)
         mt_call_avoid_resuming(registers);
 }
 

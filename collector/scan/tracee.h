@@ -55,7 +55,7 @@ void mt_tracee_observe(MtTracee *tracee);
 void mt_tracee_settle(MtTracee *tracee, const MtThreadRegisters *registers, uint32_t pid,
                       const MtWaits *waits);
 
-/* Call it next. A stopped sleep goes on by restart_syscall, which many seccomp filters kill for.
+/* Call it next. A stopped sleep goes on by restart_syscall, which many seccomp filters forbid.
  * With `doubts_filters`, a filter that cannot be read is taken to be one of them. */
 void mt_tracee_mind_filter(const MtTracee *tracee, const MtThreadRegisters *registers,
                            bool doubts_filters);

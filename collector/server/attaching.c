@@ -49,11 +49,20 @@ static MtAttachVerdict attach(MtCollector *collector, const MtAttachQuestion *qu
     return MT_ATTACH_DONE;
 }
 
+/* Those in between may have ended. */
+static bool is_forked_from(const MtProcess *process, uint32_t serial)
+{
+    while (process && process->origin == MT_ORIGIN_FORK && process->parent != serial)
+        process = process->parent < process->serial
+                      ? mt_model_find_serial(process->model, process->parent)
+                      : NULL;
+    return process && process->origin == MT_ORIGIN_FORK;
+}
+
 static void list_children(MtCollector *collector, uint32_t serial, MtAttachAnswer *answer)
 {
     MT_FOR_EACH_RUNNING (process, &collector->model) {
-        if (process->parent == serial && process->origin == MT_ORIGIN_FORK &&
-            answer->child_count < MT_MAX_ANSWERED_CHILDREN)
+        if (is_forked_from(process, serial) && answer->child_count < MT_MAX_ANSWERED_CHILDREN)
             answer->children[answer->child_count++] = process->pid;
     }
 }

@@ -35,6 +35,14 @@ static pid_t hook_fork(void)
     return (pid_t)mt_fork_after(next());
 }
 
+/* libc's own call of fork() passes no hook. */
+static pid_t hook_forkpty(int *master, char *name, const void *modes, const void *size)
+{
+    __typeof__(hook_forkpty) *next = mt_attachment_real(hook_forkpty);
+    mt_fork_before();
+    return (pid_t)mt_fork_after(next(master, name, modes, size));
+}
+
 static void hook_finish(void)
 {
     ((void (*)(void))mt_attachment.finish.real)();
@@ -52,5 +60,6 @@ MT_EXPORTED const MtShimParts memtrace_shim_parts = {
     .recording = &mt_recording,
     .list_files = list_files,
     .fork_hook = hook_fork,
+    .forkpty_hook = hook_forkpty,
     .finish_hook = hook_finish,
 };

@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     parse_section(mt_cursor(data, size));
     MtFilterStep *steps = malloc(size);
     memcpy(steps, data, size);
-    mt_filter_spares(steps, size / sizeof *steps, 3);
+    mt_filter_judge(steps, size / sizeof *steps, 3);
     free(steps);
     if (size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0)
         open_as_shim(data, size);

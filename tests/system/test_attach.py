@@ -113,6 +113,35 @@ def test_children_are_detached_too_and_can_be_attached_by_themselves(target):
     assert before == after
 
 
+@pytest.mark.on("native")
+def test_grandchild_is_detached_though_its_parent_has_ended(target):
+    veteran = Veteran(target, "grandchild")
+    veteran.attach().check()
+    veteran.step()
+    veteran.job.expect("grandchild")
+    ends = [process["end"] for process in veteran.detach().processes]
+    assert ends == ["detached", "exit", "detached"]
+
+
+@pytest.mark.on("native")
+def test_children_are_detached_without_a_collector(target):
+    veteran = Veteran(target, "become-child +add")
+    veteran.attach().check()
+    veteran.step()
+    target.kill(target.collector_pid({"MEMTRACE_OUTPUT": "out"}))
+    wait_until(lambda: not target.machine.is_locked(target.folder / "out"), "it to die")
+    assert detach(target, veteran.pid).check().stdout.count("detached from") == 2
+
+
+@pytest.mark.on("native glibc")
+@pytest.mark.not_on("foreign")
+def test_program_that_was_linked_with_an_older_glibc_is_hooked(target):
+    veteran = Veteran(target, "start-worker", '-DOLD_VERSION="GLIBC_2.2.5"', "-Wl,-z,lazy")
+    veteran.attach().check()
+    veteran.step()
+    assert veteran.detach().under("start_worker", "threads") == 1
+
+
 @pytest.mark.parametrize("steps", ["+confine", "+leave-network", "+no-reboot"])
 def test_sandboxed_daemon_is_traced(target, steps):
     need_root(target)
@@ -203,7 +232,8 @@ def expect_refusal(target, veteran, reason, refused=None):
 
 
 @pytest.mark.parametrize("steps, reason", [("+no-tgkill", "could kill it for calling tgkill"),
-                                           ("+no-restart", "for calling restart_syscall")])
+                                           ("+no-restart", "for calling restart_syscall"),
+                                           ("+fail-restart", "forbids calling restart_syscall")])
 def test_filter_that_would_kill_is_refused(target, steps, reason):
     need_root(target)
     expect_refusal(target, Veteran(target, steps), reason)

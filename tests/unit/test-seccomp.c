@@ -1,4 +1,4 @@
-/* Whether a seccomp filter is judged to spare a call. */
+/* What a seccomp filter is judged to do about a call. */
 #include "collector/base/seccomp.h"
 #include "common/arch/arch.h"
 #include "tests/unit/tap.h"
@@ -28,33 +28,36 @@ static const struct {
     const char *name;
     MtFilterStep steps[STEPS];
     size_t count;
-    bool spares;
+    MtVerdict verdict;
 } cases[] = {
-    { "listed", { DO(LOAD, NUMBER), UNLESS(CALL), DO(RETURN, ALLOW), DO(RETURN, KILL) }, 4, true },
+    { "listed",
+      { DO(LOAD, NUMBER), UNLESS(CALL), DO(RETURN, ALLOW), DO(RETURN, KILL) },
+      4,
+      MT_FILTER_ALLOWS },
     { "not-listed",
       { DO(LOAD, NUMBER), UNLESS(4), DO(RETURN, ALLOW), DO(RETURN, KILL) },
       4,
-      false },
+      MT_FILTER_MAY_KILL },
     { "our-abi",
       { DO(LOAD, ABI), UNLESS(MT_ARCH_AUDIT_NUMBER), DO(RETURN, ALLOW), DO(RETURN, KILL) },
       4,
-      true },
+      MT_FILTER_ALLOWS },
     { "fails-for-an-argument",
       { DO(LOAD, ARGUMENT), UNLESS(1), DO(RETURN, FAIL), DO(RETURN, ALLOW) },
       4,
-      true },
+      MT_FILTER_MAY_FAIL },
     { "traps-for-an-argument",
       { DO(LOAD, ARGUMENT), UNLESS(1), DO(RETURN, TRAP), DO(RETURN, ALLOW) },
       4,
-      false },
-    { "asks-a-supervisor", { DO(RETURN, NOTIFY) }, 1, false },
-    { "jumps-out", { DO(JUMP, UINT32_MAX), DO(RETURN, ALLOW) }, 2, false },
-    { "has-no-end", { DO(LOAD, NUMBER) }, 1, false },
+      MT_FILTER_MAY_KILL },
+    { "asks-a-supervisor", { DO(RETURN, NOTIFY) }, 1, MT_FILTER_MAY_KILL },
+    { "jumps-out", { DO(JUMP, UINT32_MAX), DO(RETURN, ALLOW) }, 2, MT_FILTER_MAY_KILL },
+    { "has-no-end", { DO(LOAD, NUMBER) }, 1, MT_FILTER_MAY_KILL },
 };
 
 static void test_case(size_t index)
 {
-    CHECK(mt_filter_spares(cases[index].steps, cases[index].count, CALL) == cases[index].spares);
+    CHECK(mt_filter_judge(cases[index].steps, cases[index].count, CALL) == cases[index].verdict);
 }
 
 static uint32_t run(const MtFilterStep *step, uint32_t argument)
@@ -93,7 +96,7 @@ static void test_random_filters(void)
         bool can_kill = false;
         for (uint32_t argument = 0; argument < 16; argument++)
             can_kill |= run(steps, argument) == KILL;
-        bool spares = mt_filter_spares(steps, STEPS, CALL);
+        bool spares = mt_filter_judge(steps, STEPS, CALL) == MT_FILTER_ALLOWS;
         CHECK(reads_argument ? !(spares && can_kill) : spares != can_kill);
         spared += spares;
         refused += !spares;

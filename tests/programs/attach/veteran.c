@@ -21,6 +21,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef OLD_VERSION
+__asm__(".symver pthread_create, pthread_create@" OLD_VERSION);
+#endif
+
 enum { PEERS = 1000, PEER_BYTES = 56, LOST_BLOCKS = 10, LOST_BYTES = 200 };
 
 typedef struct Peer {
@@ -140,6 +144,21 @@ static void become_child(void)
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
 }
 
+/* The one in between exits. */
+static void leave_grandchild(void)
+{
+    pid_t child = fork();
+    if (child == 0 && fork() == 0) {
+        in_child();
+        printf("grandchild %d\n", (int)getpid());
+        for (;;)
+            pause();
+    }
+    if (child == 0)
+        _exit(0);
+    require(waitpid(child, NULL, 0) == child);
+}
+
 static void use_plugin(void)
 {
     void *plugin = dlopen(getenv("PLUGIN"), RTLD_LAZY);
@@ -183,6 +202,11 @@ static void forbid_reboot(void)
 static void forbid_restart(void)
 {
     forbid(SYS_restart_syscall, SECCOMP_RET_KILL);
+}
+
+static void fail_restart(void)
+{
+    forbid(SYS_restart_syscall, SECCOMP_RET_ERRNO | EPERM);
 }
 
 static void forbid_tgkill(void)
@@ -257,6 +281,8 @@ static const struct {
     { "plugin", use_plugin },
     { "libc", use_libc },
     { "confine", confine },
+    { "fail-restart", fail_restart },
+    { "grandchild", leave_grandchild },
     { "change-user", change_user },
     { "leave-network", leave_network },
     { "no-reboot", forbid_reboot },
@@ -277,7 +303,7 @@ static void on_signal(int number)
 static void await_signal(void)
 {
     while (poll(&(struct pollfd){ .fd = wake_main[0], .events = POLLIN }, 1, 1000000) != 1)
-        continue;
+        require(errno == EINTR);
     require(read(wake_main[0], &(char){ 0 }, 1) == 1);
 }
 
