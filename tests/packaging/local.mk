@@ -14,7 +14,7 @@ release-check:
 	$(MAKE) distcheck TESTS='tests/unit/wire.test tests/viewer/test_commands.py'
 	$(MAKE) check-libcs FOREIGN_TARGETS='$(foreign_targets)'
 	MT_TARGETS=armhf-uclibc $(MAKE) check TESTS=tests/system/test_static.py
-	$(MAKE) check-heaps
+	$(MAKE) day-eight
 	$(MAKE) kits
 	MT_TARGETS='board-armhf board-mipsel board-aarch64' $(MAKE) check \
 		TESTS='tests/system/test_deploy.py tests/system/slow/test_bare_device.py'

@@ -54,7 +54,7 @@ check-boards:
 	$(MAKE) check TESTS='tests/system/board-armhf.target tests/system/board-mipsel.target'
 
 HEAP_BOARDS = armhf mipsel aarch64
-check-heaps:
+day-eight:
 	MT_TARGETS='$(shell $(AWK) '/^[a-z]/ { print $$1 }' $(srcdir)/scripts/targets)' \
 		$(MAKE) check TESTS=tests/system/test_heap_walk.py
 	MT_TARGETS='$(HEAP_BOARDS:%=board-%) $(HEAP_BOARDS:%=board-%-musl)' \
@@ -87,6 +87,7 @@ soak-attach: all
 	$(AM_TESTS_ENVIRONMENT) MT_ATTACH_ROUNDS=$(ATTACH_ROUNDS) MT_TARGETS='$(ATTACH_TARGETS)' \
 		$(PYTEST) -s $(srcdir)/tests/system/slow/test_attach_soak.py
 
-PHONY_TARGETS += soak-attach check-big-endian check-boards check-cross check-heaps check-libcs check-native \
+PHONY_TARGETS += soak-attach check-big-endian check-boards check-cross check-libcs check-native \
+	day-eight \
 	check-power check-workloads soak
 endif

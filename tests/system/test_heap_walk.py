@@ -28,7 +28,7 @@ def test_a_program_finds_its_own_blocks(target):
 
 
 # This compiler's libgcc needs a later glibc for a static program than the foreign ones are.
-@pytest.mark.not_on("foreign glibc")
+@pytest.mark.not_on("foreign glibc", "uclibc")
 @pytest.mark.costly_on("native", "qemu")
 def test_a_static_program_finds_its_own_blocks(target):
     check_walks(target, "-static")

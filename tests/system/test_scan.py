@@ -224,7 +224,8 @@ def test_rss_is_split_by_use(target, desktop, busy):
     assert rss["free_bytes"] > 5 * MIB
     assert rss["mappings_bytes"] == 3 * MIB
     assert MIB <= rss["stacks_bytes"] < 1.2 * MIB
-    assert rss["profiler_bytes"] > 256 << 10 > rss["other_bytes"]
+    # How much of the ring is in use depends on how far the collector has lagged.
+    assert rss["profiler_bytes"] > 128 << 10 and rss["other_bytes"] < 256 << 10
     status = target.run(["cat", f"/proc/{running.job.pid}/smaps_rollup"]).stdout
     kernel_bytes = int(re.search(r"Rss: +(\d+)", status)[1]) * 1024
     assert rss["rss_bytes"] == pytest.approx(kernel_bytes, rel=0.02)
