@@ -9,7 +9,7 @@
 
 /* The states of blocks in the table. One that a hook adds meanwhile is confirmed. */
 enum { CONFIRMED, UNCONFIRMED, ADDED };
-enum { READS_PER_CHECK = 2048, KEPT_ROOM_BYTES = 48 << 10 };
+enum { READS_PER_CHECK = 2048, KEPT_ROOM_BYTES = 48 << 10, NOTABLE_UNHOOKED_BYTES = 256 << 10 };
 
 static const uint8_t *read_bytes(void *context, uintptr_t address, size_t size)
 {
@@ -222,6 +222,21 @@ static bool review_block(const MtEntry *entry, void *context)
     return true;
 }
 
+/* libc itself takes a few blocks past the hooks. Many mean that the program does. */
+static void note_unhooked_blocks(MtProcess *process)
+{
+    uint64_t bytes = 0;
+    for (uint32_t id = 0; id < process->sites.all.count; id++) {
+        const MtSite *site = &process->sites.all.items[id];
+        if (mt_site_is_group(process, site) && site->allocations)
+            bytes += site->live_bytes;
+    }
+    if (bytes >= NOTABLE_UNHOOKED_BYTES) {
+        process->flags |= MT_PROCESS_FLAG_UNSEEN_BLOCKS;
+        mt_process_mark_changed(process, &process->identity_epoch);
+    }
+}
+
 static void book_changes(MtCensus *census)
 {
     MtProcess *process = census->process;
@@ -231,6 +246,7 @@ static void book_changes(MtCensus *census)
     for (uint32_t i = 0; i < review.freed.count; i++)
         mt_apply_free(process, review.freed.items[i]);
     mt_array_clear(&review.freed);
+    note_unhooked_blocks(process);
     if (process->groups != MT_GROUPS_LISTED) {
         mt_groups_set_totals(process, &census->totals);
         mt_groups_set_state(process, MT_GROUPS_LISTED);

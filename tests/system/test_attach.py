@@ -55,7 +55,7 @@ def test_every_kind_of_slot_is_redirected(target, flags):
 
 
 def test_old_blocks_are_an_opening_balance(target):
-    veteran = Veteran(target, "+add +save-free drop +add +add +drop-by-saved +add")
+    veteran = Veteran(target, "+add +save drop +add +add +drop-by-saved +add")
     veteran.attach().check()
     veteran.step()
     capture = veteran.detach()

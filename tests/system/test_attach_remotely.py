@@ -178,7 +178,7 @@ class Viewer(chunks.Reader):
 def test_a_viewer_on_tcp_needs_consent(target, consent):
     address = start_collector(target, "--allow-events", consent, MEMTRACE_SYSTEM="0")
     veteran = Veteran(target, "+add")
-    program = os.readlink(f"/proc/{veteran.pid}/exe")
+    command_line = target.read(f"/proc/{veteran.pid}/cmdline")
     viewer = Viewer(address)
     with viewer.link:
         listed = viewer.list()
@@ -194,7 +194,7 @@ def test_a_viewer_on_tcp_needs_consent(target, consent):
     if consent == "all":
         assert [done.returncode for done in answers] == [0, 0, 0], answers
         row = listed[veteran.pid]
-        assert (row[2], row[3], row[9]) == (b"veteran", f"{program}\0+add\0".encode(), 0)
+        assert (row[2], row[3], row[9]) == (b"veteran", command_line, 0)
         assert PEERS_BYTES < row[5] < 4 << 20
     else:
         assert listed == {}

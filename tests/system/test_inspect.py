@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from attaching import attach
+from attaching import Veteran, attach
 from harness import memview, wait_until
 from inspecting import PEER_LINE, Elder, has_size, inspect, scan_and_detach, try_to_inspect
 
@@ -180,7 +180,19 @@ def test_calls_that_pass_no_hook_cause_no_false_leak(target):
     assert capture.under("use_saved_addresses", "allocations") == 100
     assert capture.under("use_saved_addresses", "live") == capture.process()["leaked_bytes"] == 0
     assert capture.under("[allocated past the hooks]", "live") >= 100 * 700
+    assert "Cannot see all of this allocator" not in capture.view("report")
     elder.finish()
+
+
+def test_many_blocks_past_the_hooks_are_not_passed_over(target):
+    veteran = Veteran(target, "+save add-by-saved")
+    veteran.attach().check()
+    target.run([target.memtraced, "scan"], {"MEMTRACE_OUTPUT": "out"}).check()
+    veteran.step()
+    capture = veteran.detach()
+    assert "Cannot see all of this allocator" in capture.view("report")
+    assert memview("check", "--max-leaked", "0", capture.path).returncode == 2
+    veteran.finish()
 
 
 @pytest.mark.waits

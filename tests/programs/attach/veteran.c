@@ -35,6 +35,7 @@ Peer *peers;
 void *kept[8];
 static int wake_main[2], wake_worker[2], worker_done[2];
 static struct {
+    void *(*allocate)(size_t);
     void (*release)(void *);
 } * saved;
 
@@ -60,11 +61,17 @@ static void drop_peers(void)
     release_peers(free);
 }
 
-/* No relocation leads to this copy of the address. */
-static void save_free(void)
+/* No relocation leads to these copies of the addresses. */
+static void save_addresses(void)
 {
     saved = malloc(sizeof *saved);
+    saved->allocate = malloc;
     saved->release = free;
+}
+
+static void add_by_saved(void)
+{
+    kept[7] = saved->allocate(1 << 20);
 }
 
 static void drop_by_saved(void)
@@ -270,7 +277,8 @@ static const struct {
 } steps[] = {
     { "add", add_peers },
     { "drop", drop_peers },
-    { "save-free", save_free },
+    { "save", save_addresses },
+    { "add-by-saved", add_by_saved },
     { "drop-by-saved", drop_by_saved },
     { "lose", lose_blocks },
     { "start-worker", start_worker },

@@ -71,8 +71,17 @@ static gboolean has_any_leak(const MvGrower *grower, const MvLeaks *leaks)
     return FALSE;
 }
 
+/* To the balance, blocks that pass no hook look like the allocator's overhead. */
+static gboolean is_past_hooks(const MvGrower *grower, const MvProcessResult *process)
+{
+    return grower->kind == MT_SITE_KINDS && grower->cause == MV_CAUSE_ALLOCATOR &&
+           process->info.was_attached && process->info.has_unseen_blocks;
+}
+
 const char *mv_describe_grower_kind(const MvGrower *grower, const MvProcessResult *process)
 {
+    if (is_past_hooks(grower, process))
+        return _("heap, past the hooks");
     if (grower->kind == MT_SITE_KINDS)
         return grower->cause == MV_CAUSE_ALLOCATOR ? _("allocator overhead")
                                                    : mv_describe_cause(grower->cause);
@@ -198,6 +207,12 @@ GPtrArray *mv_list_grower_remarks(const MvGrower *grower, const MvProcessResult 
     if (grower->is_idle)
         add_remark(remarks, g_strdup_printf(
                                 _("It grew by %s under load, and the process is idle now."), gain));
+    if (is_past_hooks(grower, process)) {
+        add_remark(remarks,
+                   g_strdup(_("These blocks have no stacks, perhaps because the program calls an "
+                              "address of malloc that it saved before attaching.")));
+        return remarks;
+    }
     if (!grower->shares) {
         add_remark(remarks, g_strdup(grower->kind == MT_SITE_KINDS
                                          ? describe_open_cause(grower->cause)
