@@ -188,6 +188,7 @@ def test_sleep_goes_on_where_it_was(target):
 
 
 @pytest.mark.parametrize("mode", ["compute", "wait", "crowd"])
+@pytest.mark.costly_on("board")
 @pytest.mark.waits
 def test_busy_program_notices_nothing(target, mode):
     job = start_restless(target, mode)
@@ -203,6 +204,7 @@ def test_busy_program_notices_nothing(target, mode):
 
 @pytest.mark.parametrize("mode", ["compute", "sleep"])
 @pytest.mark.not_on("musl", "foreign")
+@pytest.mark.costly_on("board")
 @pytest.mark.waits
 def test_program_finds_its_way_back_if_the_keeper_dies(target, mode):
     job = start_restless(target, mode)

@@ -46,7 +46,7 @@ def test_at_exit(target, shapes):
     assert (scan["cause"], scan["threads_ran"]) == ("exit", target.kind == "qemu")
 
 
-@pytest.mark.on("native glibc")
+@pytest.mark.on("native")
 def test_what_the_allocator_left_in_a_sleeping_thread_hides_no_leak(target):
     capture = target.trace([target.compile("leaks/asleep.c")]).check().capture
     assert leaks_by_function(capture) == {"lose_in_scratch_register": 152}
