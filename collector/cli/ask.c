@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     MtSession collectors[MAX_COLLECTORS];
     size_t collector_count;
+    bool has_silent_one;
     char answer[MT_CONTROL_ANSWER_BYTES];
     int answer_fd;
 } Survey;
@@ -62,11 +63,9 @@ int mt_ask_connect(const MtSession *session, unsigned wait_seconds)
 
 static bool ask(Survey *survey, const MtSession *session, MtAsk what, const MtOptions *options)
 {
-    /* The one that is to scan may be in the middle of a scan, as it is just after attaching. */
-    bool scans = what == MT_ASK_FOR_SCAN || what == MT_ASK_BEFORE_STOP ||
-                 (options->ask == MT_ASK_FOR_SCAN && options->names_collector &&
-                  session->name == mt_session_name(options->output, &options->listen));
-    mt_autoclose int fd = mt_ask_connect(session, scans ? SCAN_WAIT_SECONDS : WAIT_SECONDS);
+    /* A collector gives its status even during a scan. All else waits for the scan's end. */
+    mt_autoclose int fd =
+        mt_ask_connect(session, what == MT_ASK_FOR_STATUS ? WAIT_SECONDS : SCAN_WAIT_SECONDS);
     MtQuestion question = { MT_GREETING_MAGIC, MT_LAYOUT_VERSION, .ask = what };
     mt_text_copy(question.label, sizeof question.label,
                  (what == MT_ASK_FOR_MARK || what == MT_ASK_BEFORE_STOP) && options->operand
@@ -79,8 +78,10 @@ static bool ask(Survey *survey, const MtSession *session, MtAsk what, const MtOp
     ssize_t size =
         mt_socket_receive(fd, survey->answer, sizeof survey->answer - 1, &survey->answer_fd);
     survey->answer[size > 0 ? size : 0] = '\0';
-    if (size < 0)
+    if (size < 0 && (!options->names_collector || session->name == question.collector)) {
         mt_notice("a collector does not answer; is it stopped?");
+        survey->has_silent_one = true;
+    }
     return size > 0;
 }
 
@@ -174,13 +175,14 @@ int mt_ask_collectors(const MtOptions *options)
             print_answer(survey);
     }
     if (options->ask != MT_ASK_FOR_STATUS) {
-        if (!survey->collector_count)
+        if (!survey->collector_count && !survey->has_silent_one)
             mt_notice("no collector is running");
         return survey->collector_count ? EXIT_SUCCESS : MT_EXIT_USAGE;
     }
     if (!survey->collector_count) {
         MtWriter text = mt_writer(survey->answer, sizeof survey->answer);
-        mt_text_add(&text, "no collector is running\n");
+        mt_text_add(&text, survey->has_silent_one ? "no collector has answered\n"
+                                                  : "no collector is running\n");
         mt_control_list_snapshots(&text);
         print_answer(survey);
     }

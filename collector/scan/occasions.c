@@ -1,6 +1,7 @@
 #include "collector/scan/occasions.h"
 
 #include "collector/base/meminfo.h"
+#include "collector/base/procfs.h"
 #include "collector/ingest/apply.h"
 #include "collector/ingest/cap.h"
 #include "collector/model/groups.h"
@@ -8,7 +9,6 @@
 #include "collector/scan/access.h"
 #include "collector/scan/freeze.h"
 
-#include "collector/base/procfs.h"
 #include <limits.h>
 
 enum {
@@ -18,11 +18,18 @@ enum {
     REST_PER_PAUSE = 10,
 };
 
+/* Processes join during a scan, and are left for the next round. Otherwise a round would never end
+ * while a daemon forks faster than its children are scanned. */
+#define FOR_EACH_IN_ROUND(process, model)              \
+    const uint32_t last_serial = (model)->last_serial; \
+    MT_FOR_EACH_RUNNING (process, model)               \
+        if ((process)->serial <= last_serial)
+
 void mt_scan_on_request(const MtScanner *scanner, uint32_t serial)
 {
-    for (MtProcess *process = scanner->model->processes; process; process = process->next) {
+    FOR_EACH_IN_ROUND (process, scanner->model) {
         const MtRunning *running = process->running;
-        if (running && !running->exit.has_begun && (!serial || process->serial == serial) &&
+        if (!running->exit.has_begun && (!serial || process->serial == serial) &&
             (!process->scans.count || mt_clock.now_ms - running->scanned_ms >= MIN_REST_MS))
             mt_scan(scanner, process, MT_CAUSE_REQUEST);
     }
@@ -73,7 +80,7 @@ static bool has_outgrown_scan(const MtProcess *process)
 
 void mt_scan_growers(const MtScanner *scanner)
 {
-    MT_FOR_EACH_RUNNING (process, scanner->model) {
+    FOR_EACH_IN_ROUND (process, scanner->model) {
         const MtRunning *running = process->running;
         if (running->exit.has_begun || running->exit.wants_scan || running->meter.is_emulated ||
             process->identity.flags & (MT_JOIN_NO_SCANS | MT_JOIN_NO_SYSCALLS) ||
@@ -100,7 +107,7 @@ static bool descends_from(const MtProcess *process, uint32_t pid)
 
 void mt_scan_before_stop(const MtScanner *scanner, uint32_t pid)
 {
-    MT_FOR_EACH_RUNNING (process, scanner->model) {
+    FOR_EACH_IN_ROUND (process, scanner->model) {
         const MtExitState *exit = &process->running->exit;
         if (!exit->has_begun && !exit->wants_scan &&
             !(process->identity.flags & MT_JOIN_NO_SCANS) && (!pid || descends_from(process, pid)))
@@ -155,10 +162,10 @@ static bool is_due_after_attaching(const MtProcess *process)
 void mt_scan_those_due(const MtScanner *scanner)
 {
     mt_scan_note_waiting(scanner);
-    for (MtProcess *process = scanner->model->processes; process; process = process->next) {
+    FOR_EACH_IN_ROUND (process, scanner->model) {
         MtRunning *running = process->running;
         uint32_t period_ms = process->identity.scan_period_ms;
-        if (running && running->exit.wants_scan) {
+        if (running->exit.wants_scan) {
             mt_apply_ring(process);
             MtScanCause cause = mt_scan_awaited_cause(&running->exit);
             if (!repeats_last_scan(process))
@@ -169,9 +176,9 @@ void mt_scan_those_due(const MtScanner *scanner)
         } else if (process->groups && process->identity.flags & MT_JOIN_NO_SCANS) {
             if (process->groups == MT_GROUPS_AWAITED)
                 mt_groups_set_state(process, MT_GROUPS_UNSEEN);
-        } else if (running && !running->exit.has_begun && is_due_after_attaching(process)) {
+        } else if (!running->exit.has_begun && is_due_after_attaching(process)) {
             mt_scan(scanner, process, MT_CAUSE_ATTACH);
-        } else if (running && !running->exit.has_begun && period_ms &&
+        } else if (!running->exit.has_begun && period_ms &&
                    mt_clock.now_ms - running->scanned_ms >= period_ms + (uint64_t)MIN_REST_MS &&
                    !mt_waits_need_rest(&running->waits)) {
             mt_scan(scanner, process, MT_CAUSE_TIMER);

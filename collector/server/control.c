@@ -90,14 +90,17 @@ static void describe_scan(MtWriter *text, const MtProcess *process)
                  (scans->finished.pause_us + 500) / 1000);
 }
 
-static void scan_before_stop(MtCollector *collector, const MtQuestion *question, MtWriter *text)
+static void scan_before_stop(MtCollector *collector, const MtQuestion *question)
 {
     char label[sizeof question->label + 1] = "";
     memcpy(label, question->label, sizeof question->label);
     uint64_t pid = 0;
-    uint64_t asked_tick = mt_clock.tick;
     if (mt_text_read_number(&(const char *){ label }, 10, &pid) && pid && pid <= INT32_MAX)
         mt_scan_before_stop(&collector->scanner, (uint32_t)pid);
+}
+
+static void describe_stop_scans(MtCollector *collector, uint64_t asked_tick, MtWriter *text)
+{
     MT_FOR_EACH_RUNNING (process, &collector->model) {
         const MtScans *scans = &process->scans;
         const MtScanResult *last = scans->refused.id ? &scans->refused : &scans->finished;
@@ -128,19 +131,22 @@ void mt_control_answer(MtCollector *collector, int fd, const MtQuestion *questio
         answer_with_stream(collector, fd, question->ask);
         return;
     }
+    /* The scans come before any text, since a status that is given during one uses the buffer. */
+    const uint64_t asked_tick = mt_clock.tick;
+    if (question->ask == MT_ASK_FOR_SCAN)
+        mt_scan_on_request(&collector->scanner, 0);
+    else if (question->ask == MT_ASK_BEFORE_STOP)
+        scan_before_stop(collector, question);
+
     static char buffer[MT_CONTROL_ANSWER_BYTES];
     MtWriter text = mt_writer(buffer, sizeof buffer);
     add_line(&text, MT_CONTROL_ANSWER_START "pid %d, using %zu of %zu KiB", (int)getpid(),
              mt_budget_used() / 1024, mt_budget_limit() / 1024);
     if (question->ask == MT_ASK_FOR_SCAN) {
-        mt_scan_on_request(&collector->scanner, 0);
-        for (const MtProcess *process = collector->model.processes; process;
-             process = process->next) {
-            if (process->running)
-                describe_scan(&text, process);
-        }
+        MT_FOR_EACH_RUNNING (process, &collector->model)
+            describe_scan(&text, process);
     } else if (question->ask == MT_ASK_BEFORE_STOP) {
-        scan_before_stop(collector, question, &text);
+        describe_stop_scans(collector, asked_tick, &text);
     } else if (question->ask == MT_ASK_FOR_MARK) {
         mt_registry_mark(&collector->registry, question->label,
                          strnlen(question->label, sizeof question->label));

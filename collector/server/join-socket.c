@@ -155,12 +155,14 @@ static bool must_pause(const MtJoinSocket *join)
 }
 
 /* Anything else could end the scanned process's record, or start another scan. */
-static bool can_join_during_scan(MtJoinSocket *join, const MtCaller *caller)
+static bool can_answer_during_scan(MtJoinSocket *join, const MtCaller *caller)
 {
     MtGreeting greeting;
-    return recv(caller->fd, &greeting, sizeof greeting, MSG_PEEK) == sizeof greeting &&
-           greeting.ask == MT_ASK_TO_JOIN && greeting.token == join->session_token &&
-           (uint32_t)caller->peer.pid != join->scanned_pid;
+    ssize_t size = recv(caller->fd, &greeting, sizeof greeting, MSG_PEEK);
+    if (size == sizeof(MtQuestion))
+        return greeting.ask == MT_ASK_FOR_STATUS;
+    return size == sizeof greeting && greeting.ask == MT_ASK_TO_JOIN &&
+           greeting.token == join->session_token && (uint32_t)caller->peer.pid != join->scanned_pid;
 }
 
 static bool is_about_attaching(uint32_t ask)
@@ -178,7 +180,7 @@ static size_t packet_bytes(uint32_t ask)
 /* Returns false if the caller has said nothing yet, or must wait. */
 static bool answer(MtJoinSocket *join, const MtCaller *caller)
 {
-    if (join->scanned_pid && !can_join_during_scan(join, caller))
+    if (join->scanned_pid && !can_answer_during_scan(join, caller))
         return false;
     union {
         MtAttachQuestion question;
@@ -192,6 +194,8 @@ static bool answer(MtJoinSocket *join, const MtCaller *caller)
     if ((size_t)size != packet_bytes(greeting->ask) || greeting->magic != MT_GREETING_MAGIC ||
         greeting->layout != MT_LAYOUT_VERSION)
         refuse(caller->fd, "");
+    else if (greeting->ask == MT_ASK_FOR_STATUS && is_owner(caller->peer.uid))
+        mt_control_answer(join->collector, caller->fd, &packet.question.question);
     else if (is_question && is_owner(caller->peer.uid))
         put_off(join, caller, &packet.question);
     else if (is_question ||

@@ -44,7 +44,8 @@ void mt_join_socket_add_socket(MtJoinSocket *join, int fd);
 /* Answers whoever is there, without waiting. */
 void mt_join_socket_serve(MtJoinSocket *join);
 
-/* The same in the middle of a scan of `pid`. Only descendants are admitted; other callers wait. */
+/* The same in the middle of a scan of `pid`. Descendants are admitted, and the status is given.
+ * Other callers wait. */
 void mt_join_socket_serve_during_scan(MtJoinSocket *join, uint32_t pid);
 
 /* The MT_WELCOME_* for a process that joins now. */

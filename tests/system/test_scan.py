@@ -200,6 +200,28 @@ def test_pause_ends_though_a_thread_is_stuck_and_the_collector_stopped(target, d
     wait_until(lambda: "tracing stop" not in status(running.job.pid), "the end of the pause")
 
 
+@pytest.mark.on("native glibc")
+@pytest.mark.waits
+def test_collector_is_found_during_a_long_scan(target, desktop):
+    running = Running(target, desktop, [target.compile("leaks/stacks.c", "-pthread"), "stuck"],
+                      {"MEMTRACE_PAUSE": "5s"})
+    scan = target.start([target.memtraced, "scan"], running.settings)
+    wait_until(lambda: b"tracing stop" in target.read(f"/proc/{running.job.pid}/status"), "a pause")
+    assert f"process {running.job.pid} (" in running.control("status")
+    assert "marked" in running.control("mark")
+    assert re.fullmatch(r"collector: pid .* KiB\n  process .* abandoned: .*\n", scan.wait().stdout)
+
+    target.kill(target.collector_pid(running.settings), signal.SIGSTOP)
+    done = target.run([target.memtraced, "status"], running.settings)
+    assert "is it stopped?" in done.stderr and "is running" not in done.stdout and done.status == 1
+
+
+@pytest.mark.on("native glibc")
+def test_endless_children_leave_time_for_requests(target, desktop):
+    running = Running(target, desktop, [target.compile("leaks/brood.c")])
+    assert "marked" in running.control("mark")
+
+
 @pytest.mark.on("native")
 def test_scan_can_be_turned_off(target, shapes):
     capture = target.trace([shapes, "exit", "block"], {"MEMTRACE_SCAN": "off"}).capture
