@@ -42,7 +42,7 @@ class Veteran:
 
     def __init__(self, target: Target, steps: str, *flags: Word) -> None:
         self.target = target
-        program = target.compile("attach/veteran.c", "-pthread", "-ldl", *flags)
+        program = target.compile("attach/veteran.c", "-pthread", "-ldl", "-lutil", *flags)
         self.job = target.start([program, *steps.split()], {"PLUGIN": target.library("plugin.c")})
         self.pid = self.job.pid
         self._count = 0

@@ -114,6 +114,18 @@ def test_children_are_detached_too_and_can_be_attached_by_themselves(target):
 
 
 @pytest.mark.on("native")
+def test_child_of_forkpty_inherits_what_was_traced(target):
+    veteran = Veteran(target, "add +child-on-terminal")
+    veteran.attach().check()
+    veteran.step()
+    capture = veteran.detach()
+    only = ["--pid", capture.process(origin="fork")["pid"]]
+    assert capture.under("in_child", "live", *only) == 1003
+    assert capture.under("add_peers", "live", *only) == PEERS_BYTES
+    veteran.finish()
+
+
+@pytest.mark.on("native")
 def test_grandchild_is_detached_though_its_parent_has_ended(target):
     veteran = Veteran(target, "grandchild")
     veteran.attach().check()

@@ -72,7 +72,8 @@ def test_attach_records_until_a_signal_and_detach_lets_go(target, desktop):
 
 def start_copy(target, name):
     """A veteran that has 1,000 peers, under another name."""
-    built = target.toolchain.compile(PROGRAMS / "attach/veteran.c", ["-pthread", "-ldl"], "veteran")
+    built = target.toolchain.compile(PROGRAMS / "attach/veteran.c", ["-pthread", "-ldl", "-lutil"],
+                                     "veteran")
     program = target.write(name, built.read_bytes())
     target.run(["chmod", "755", program]).check()
     job = target.start([program, "+add"])

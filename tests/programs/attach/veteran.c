@@ -11,6 +11,7 @@
 #include <link.h>
 #include <poll.h>
 #include <pthread.h>
+#include <pty.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -126,15 +127,24 @@ static OWN_FRAME void in_child(void)
     kept[4] = malloc(1003);
 }
 
-static void use_child(void)
+static void see_child_through(pid_t child)
 {
-    pid_t child = fork();
     if (child == 0) {
         in_child();
         exit(3);
     }
     int status;
     require(waitpid(child, &status, 0) == child && status == 3 << 8);
+}
+
+static void use_child(void)
+{
+    see_child_through(fork());
+}
+
+static void use_child_on_terminal(void)
+{
+    see_child_through(forkpty(&(int){ 0 }, NULL, NULL, NULL));
 }
 
 /* The child takes the remaining steps, at signals of its own. */
@@ -285,6 +295,7 @@ static const struct {
     { "worker", use_worker },
     { "threads", use_new_threads },
     { "child", use_child },
+    { "child-on-terminal", use_child_on_terminal },
     { "become-child", become_child },
     { "plugin", use_plugin },
     { "libc", use_libc },
