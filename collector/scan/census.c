@@ -96,13 +96,13 @@ static uintptr_t read_possible_vtable(MtCensus *census, uintptr_t address, size_
         return 0;
     const uint8_t *bytes = read_bytes(census, address, word_bytes);
     const uintptr_t word = bytes ? mt_word_at(bytes, word_bytes) : 0;
-    const MtArea *area = census->plain_area;
     if (word & (word_bytes - 1) || word < census->layout->areas.items[0].start ||
-        (area && word >= area->start && word < area->end) ||
-        !(area = mt_layout_area_at(census->layout, word)))
+        (word >= census->plain_area.start && word < census->plain_area.end))
         return 0;
-    census->plain_area = area->file ? census->plain_area : area;
-    return area->file ? word : 0;
+    const MtArea *area = mt_layout_area_at(census->layout, word);
+    if (area && !area->file)
+        census->plain_area = (MtSpan){ area->start, area->end };
+    return area && area->file ? word : 0;
 }
 
 static uint32_t find_group(MtCensus *census, uintptr_t word, size_t size)

@@ -36,7 +36,7 @@ typedef struct {
     MtMarker root;  /* Of the groups that they go to. */
     uint64_t tick;  /* Of their birth. */
     uint32_t steps;
-    const MtArea *plain_area; /* A pointer into it is no vtable's. */
+    MtSpan plain_area; /* A pointer into it is no vtable's. */
     MtKnownGroup known[MT_KNOWN_GROUPS];
 
     /* These are for a count. */

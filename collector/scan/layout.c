@@ -3,6 +3,7 @@
 #include "collector/base/autoclose.h"
 
 enum { MAX_GUARD_BYTES = 1 << 20, MAX_TLS_BYTES = 64 << 20 };
+enum { PIECE_BYTES = 4096, TOP_BYTES = 16 << 10, MAX_SEARCHED_STACK_BYTES = 1 << 20 };
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -101,6 +102,63 @@ bool mt_layout_read_areas(MtLayout *layout, MtAccess *access)
             return false;
     }
     return layout->areas.count;
+}
+
+/* glibc, musl and uClibc keep a thread's record near the top of its stack. Two neighbouring words
+ * there are the address and the size of the mapping, with its guard. Returns its end, or 0. */
+static uintptr_t find_stack_end_in(MtAccess *access, const MtArea *area, uintptr_t piece)
+{
+    const unsigned word_bytes = access->process->identity.pointer_bytes;
+    const uintptr_t page_mask = access->page_bytes - 1;
+    uint8_t words[PIECE_BYTES + sizeof(uintptr_t)];
+    size_t size = area->end - piece > PIECE_BYTES ? PIECE_BYTES + word_bytes : PIECE_BYTES;
+    if (!mt_access_read(access, piece, words, size, true))
+        return 0;
+    const MtArea *guard = area - 1;
+    for (size_t at = 0; at + word_bytes < size; at += word_bytes) {
+        uintptr_t base = mt_word_at(&words[at], word_bytes);
+        uintptr_t bytes = mt_word_at(&words[at + word_bytes], word_bytes);
+        if (base >= guard->start && base < guard->end && !(base & page_mask) &&
+            bytes > piece + at - base && bytes <= area->end - base)
+            return (base + bytes + page_mask) & ~page_mask;
+    }
+    return 0;
+}
+
+/* Most areas end with their stack. In the others, the first pages that are in use are its own. */
+static uintptr_t find_stack_end(MtAccess *access, const MtArea *area)
+{
+    uintptr_t end = 0;
+    uintptr_t top = area->end;
+    while (!end && top > area->start && area->end - top < TOP_BYTES)
+        end = find_stack_end_in(access, area, top -= PIECE_BYTES);
+    size_t read_bytes = 0;
+    for (uintptr_t piece = area->start;
+         !end && piece < top && access->pagemap_fd >= 0 && read_bytes < MAX_SEARCHED_STACK_BYTES;
+         piece += PIECE_BYTES) {
+        if (mt_access_page_state(access, piece) != MT_PAGE_ABSENT) {
+            end = find_stack_end_in(access, area, piece);
+            read_bytes += PIECE_BYTES;
+        }
+    }
+    return end;
+}
+
+void mt_layout_cut_stacks(MtLayout *layout, MtAccess *access)
+{
+    for (uint32_t i = 0; !access->mailbox && i < layout->areas.count; i++) {
+        const MtArea area = layout->areas.items[i];
+        if (!area.follows_guard || !mt_deadline_check(access->deadline))
+            continue;
+        uintptr_t end = find_stack_end(access, &layout->areas.items[i]);
+        layout->areas.items[i].is_thread_stack = end;
+        if (!end || end == area.end || !mt_array_reserve(&layout->areas, layout->areas.count + 1))
+            continue;
+        MtArea *stack = &layout->areas.items[i];
+        memmove(stack + 1, stack, (layout->areas.count++ - i) * sizeof *stack);
+        stack[0].end = stack[1].start = end;
+        stack[1].follows_guard = stack[1].is_thread_stack = false;
+    }
 }
 
 typedef struct {

@@ -19,7 +19,8 @@ typedef struct {
     bool is_libc : 1;
     bool is_brk_heap : 1;
     bool is_main_stack : 1;
-    bool follows_guard : 1; /* As the stack of a thread does. */
+    bool follows_guard : 1;   /* As the stack of a thread does. */
+    bool is_thread_stack : 1; /* libc says so. Only mt_layout_cut_stacks() finds that out. */
 } MtArea;
 
 typedef struct {
@@ -41,6 +42,10 @@ typedef struct {
 /* Both return false past the limit of memory or time, and the first if the map cannot be read. */
 bool mt_layout_read_areas(MtLayout *layout, MtAccess *access);
 bool mt_layout_read_segments(MtLayout *layout, MtAccess *access);
+
+/* The kernel merges a thread's stack with anonymous memory that lies just above it. This parts
+ * them, where it can read directly and finds the stack's end. */
+void mt_layout_cut_stacks(MtLayout *layout, MtAccess *access);
 
 /* Of the module that starts in this area. */
 bool mt_layout_read_headers(MtAccess *access, const MtArea *first, MtElfHeaders *out);

@@ -133,7 +133,7 @@ static unsigned use_of_page(const Survey *survey, const MtArea *area, uintptr_t 
     }
     if (file)
         return file == survey->shim_file ? MT_RESIDENCY_PROFILER : MT_RESIDENCY_FILES;
-    if (area->is_main_stack || (area->follows_guard && !is_heap))
+    if (area->is_main_stack || area->is_thread_stack)
         return MT_RESIDENCY_STACKS;
     return is_heap ? MT_RESIDENCY_FREE : MT_RESIDENCY_OTHER;
 }

@@ -249,6 +249,7 @@ static bool read_process(Scan *scan)
     mt_partial_drop_overlapped(scan->process, &scan->live);
     if (!mt_layout_read_areas(&scan->layout, &scan->access) && mt_deadline_check(&scan->deadline))
         return refuse(scan, "the process's memory map cannot be read; is /proc mounted?");
+    mt_layout_cut_stacks(&scan->layout, &scan->access);
     if (!read_segments(scan) || !mt_roots_read(&roots) ||
         !follow_pointers(scan, roots.threads_ran) || !end_pause(scan))
         return !*scan->result.refusal && refuse_for_limit(scan);
@@ -413,6 +414,7 @@ static void look_without_pause(Scan *scan)
     const bool is_alone = result->flags & MT_SCAN_FLAG_NOT_PAUSED;
     MtHolders holders = { .flags = 0 };
     scan->deadline.at_us = mt_deadline_now_us() + UNPAUSED_LIMIT_US;
+    mt_layout_cut_stacks(&scan->layout, &scan->access);
     if (count == MT_WALK_DONE && scan->census.has_starts && !process->sample_bytes)
         mt_rough_find_holders(&scan->census, scan->holder_rows, &holders,
                               is_alone ? &result->leaks : NULL);
@@ -483,6 +485,8 @@ static void measure_residency(Scan *scan)
     scan->deadline.at_us = mt_deadline_now_us() + SURVEY_LIMIT_US;
     if (locate_blocks(scan)) {
         bool has_layout = scan->is_direct && read_segments(scan);
+        if (has_layout)
+            mt_layout_cut_stacks(&scan->layout, &scan->access);
         mt_residency_measure(scan->process, &scan->live, has_layout ? &scan->access : NULL,
                              &scan->layout, &scan->census);
     }

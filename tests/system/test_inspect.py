@@ -103,9 +103,12 @@ def test_a_heap_that_is_too_large_keeps_its_sizes_and_holders(target, limit):
     elder.finish()
 
 
-def test_memory_outside_the_heap_is_a_finding(target):
-    elder = Elder(target, 200, "nameless", "mapping")
-    capture = inspect(target, elder.pid)
+@pytest.mark.parametrize("place, pause", [("mapping", "60s"), ("mapping", "1ms"),
+                                          ("guarded", "60s")])
+def test_memory_outside_the_heap_is_a_finding(target, place, pause):
+    elder = Elder(target, 20000, "nameless", place)
+    capture = inspect(target, elder.pid, {"MEMTRACE_PAUSE": pause})
+    assert 0 < capture.process()["rss"]["stacks_bytes"] < 1 << 20
     first = capture.report["findings"][0]
     assert first["kind"] == "unseen" and 4 << 20 <= first["size_bytes"] < 5 << 20
     assert check_status(capture, "--max-leaked", "1G") == 2

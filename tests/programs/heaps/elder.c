@@ -9,7 +9,8 @@
  *   uneven    Peers differ in size.
  *   steady    After the first SIGUSR1 it adds peers for ever.
  *   saved     Each SIGUSR1 also uses addresses of malloc and free that it saved as it started.
- *   mapping   It also has 4 MiB that it mapped itself. */
+ *   mapping   It also has 4 MiB that it mapped itself, next to a third thread's stack.
+ *   guarded   It has as much above a guard, where a stack might be. */
 #include "tests/programs/program.h"
 
 #include <pthread.h>
@@ -21,6 +22,7 @@
 #include <time.h>
 
 enum { PEER_BYTES = 48, NOTE_BYTES = 200, WORKERS = 2, SLOTS = 16, MAPPED_BYTES = 4 << 20 };
+enum { GUARD_BYTES = 64 << 10 };
 
 typedef struct Peer {
     struct Peer *next;
@@ -95,6 +97,23 @@ static void *start_up(void *count)
     return NULL;
 }
 
+static char *map_and_fill(size_t size)
+{
+    return memset(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1,
+                  size);
+}
+
+/* The stack is too large for any gap, so it comes to lie just below, and the kernel merges them. */
+static void map_above_a_stack(void)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    require(pthread_attr_init(&attributes) == 0 &&
+            pthread_attr_setstacksize(&attributes, MAPPED_BYTES) == 0);
+    map_and_fill(MAPPED_BYTES);
+    require(pthread_create(&thread, &attributes, work, NULL) == 0);
+}
+
 int main(int argc, char **argv)
 {
     require(argc >= 2);
@@ -108,8 +127,9 @@ int main(int argc, char **argv)
     sigaddset(&signals, SIGTERM);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     if (has("mapping"))
-        memset(mmap(NULL, MAPPED_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-               1, MAPPED_BYTES);
+        map_above_a_stack();
+    if (has("guarded"))
+        require(mprotect(map_and_fill(GUARD_BYTES + MAPPED_BYTES), GUARD_BYTES, PROT_NONE) == 0);
 
     pthread_t thread;
     start_up((void *)(count / 2));
