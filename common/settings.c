@@ -25,14 +25,20 @@ static const char *const known_names[] = {
 
 const char *mt_variable_value(const char *entry, const char *name)
 {
-    size_t length = strcspn(name, "=");
-    return strncmp(entry, name, length) == 0 && entry[length] == '=' ? &entry[length + 1] : NULL;
+    /* This runs for each setting and each entry as a program starts, and most differ at once. */
+    for (; *name && *name != '='; name++, entry++) {
+        if (*entry != *name)
+            return NULL;
+    }
+    return *entry == '=' ? entry + 1 : NULL;
 }
 
 const char *mt_variable_find(char *const *environment, const char *name)
 {
+    if (strchr(name, '='))
+        return NULL;
     for (char *const *entry = environment; entry && *entry; entry++) {
-        const char *value = strchr(name, '=') ? NULL : mt_variable_value(*entry, name);
+        const char *value = mt_variable_value(*entry, name);
         if (value)
             return *value ? value : NULL;
     }
