@@ -17,10 +17,13 @@ def unpack(target, *packages):
     return Path(output_of([SCRIPTS / "boards/unpack", debian_arch, *packages]))
 
 
-def wait_for_listener(target, port):
-    table = ["cat", "/proc/net/tcp", "/proc/net/tcp6"]
-    wait_until(lambda: any(f":{port:04X} " in line and " 0A " in line
-                           for line in target.run(table).stdout.splitlines()), "the daemon")
+def wait_for_listener(target, daemon, port):
+    def listens():
+        assert daemon.running, daemon.stderr
+        table = target.run(["cat", "/proc/net/tcp", "/proc/net/tcp6"]).stdout
+        return any(f":{port:04X} " in line and " 0A " in line for line in table.splitlines())
+
+    wait_until(listens, "the daemon")
 
 
 def test_busybox_httpd(target):
@@ -31,7 +34,7 @@ def test_busybox_httpd(target):
     target.run(["chmod", "+x", script]).check()
     port = target.machine.free_port()
     server = target.start_traced([busybox, "httpd", "-f", "-p", port, "-h", "www"])
-    wait_for_listener(target, port)
+    wait_for_listener(target, server, port)
 
     browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for number in range(5):
@@ -56,7 +59,7 @@ def test_dropbear(target):
     target.write("/etc/group", "root:x:0:\n")
     port = target.machine.free_port()
     server = target.start_traced([dropbear, "-F", "-E", "-s", "-r", "key", "-p", port], env)
-    wait_for_listener(target, port)
+    wait_for_listener(target, server, port)
 
     for number in range(2):
         login = [client, "-y", "-y", "-i", "key", "-p", port, "root@127.0.0.1"]

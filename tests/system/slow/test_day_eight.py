@@ -21,11 +21,12 @@ from test_board_daemons import unpack, wait_for_listener
 pytestmark = pytest.mark.on("board")
 
 SPARE_KIB = 5000
-PACKAGES = """mosquitto dnsmasq-base libcap2 libcom-err2 libdbus-1-3 libdlt2 libev4 libgcrypt20
-    libgmp10 libgpg-error0 libgssapi-krb5-2 libhogweed6 libidn2-0 libjansson4 libk5crypto3
-    libkeyutils1 libkrb5-3 libkrb5support0 liblz4-1 liblzma5 libmnl0 libnetfilter-conntrack3
-    libnettle8 libnfnetlink0 libnftables1 libnftnl11 libnsl2 libssl3 libsystemd0 libtirpc3
-    libunistring2 libuv1 libwebsockets17 libwrap0 libxtables12 libzstd1 zlib1g""".split()
+PACKAGES = """mosquitto dnsmasq-base libatomic1 libcap2 libcom-err2 libdbus-1-3 libdlt2 libev4
+    libgcrypt20 libgmp10 libgpg-error0 libgssapi-krb5-2 libhogweed6 libidn2-0 libjansson4
+    libk5crypto3 libkeyutils1 libkrb5-3 libkrb5support0 liblz4-1 liblzma5 libmnl0
+    libnetfilter-conntrack3 libnettle8 libnfnetlink0 libnftables1 libnftnl11 libnsl2 libssl3
+    libsystemd0 libtirpc3 libunistring2 libuv1 libwebsockets17 libwrap0 libxtables12 libzstd1
+    zlib1g""".split()
 
 
 def install_stock(target, name):
@@ -53,7 +54,7 @@ class Broker:
         settings = target.write(f"{self.port}.conf", f"listener {self.port}\nuser root\n"
                                 "allow_anonymous true\nmax_queued_messages 0\nlog_dest none\n")
         self.job = start([program, "-c", settings], env)
-        wait_for_listener(target, self.port)
+        wait_for_listener(target, self.job, self.port)
         with self.connect(b"absent", is_clean=False) as absent:
             self.exchange(absent, 0x82, b"\0\1" + self.text(b"alarm") + b"\1", b"\x90\3\0\1\1")
         self.publisher = self.connect(b"publisher", is_clean=True)
@@ -90,7 +91,7 @@ class NameServer:
         self.folder = target.write(f"hosts-{self.port}/.keep", "").parent
         self.job = start([program, "-k", "-u", "root", "-g", "root", "-h", "-R", "-x", "",
                           "-8", "/dev/null", "-p", self.port, f"--hostsdir={self.folder}"], env)
-        wait_for_listener(target, self.port)
+        wait_for_listener(target, self.job, self.port)
         # Until it answers, it would read a new file as a part of its start.
         assert not self.knows("nobody.example")
 
