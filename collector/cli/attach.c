@@ -41,6 +41,14 @@ static int refuse(const char *verb, const Subject *subject, const char *reason)
 }
 
 /* Returns the socket on which the answer will come, or a negative errno. */
+static void report_pause(const char *verb, const Subject *subject, uint64_t pause_us)
+{
+    /* The MIPS kits have no floating point. */
+    unsigned tenths = (unsigned)((pause_us + 50) / 100);
+    printf("%s %s (pid %u), which was paused for %u.%u ms\n", verb, subject->name, subject->pid,
+           tenths / 10, tenths % 10);
+}
+
 static int send_question(const MtSession *session, MtAttachQuestion *question)
 {
     question->question.magic = MT_GREETING_MAGIC;
@@ -174,17 +182,10 @@ int mt_attach_command(const MtOptions *options, MtCollectorStart *start, void *c
     if (answer.verdict == MT_ATTACH_NEEDLESS)
         printf("%s (pid %u) is traced already\n", subject.name, subject.pid);
     else
-        printf("attached to %s (pid %u), which was paused for %.1f ms\n", subject.name, subject.pid,
-               (double)answer.pause_us / 1000);
+        report_pause("attached to", &subject, answer.pause_us);
     if (*answer.text && !is_given && !has_started)
         fprintf(stderr, "memtrace: %s\n", answer.text);
     return EXIT_SUCCESS;
-}
-
-static void report_detached(const Subject *subject, uint64_t pause_us)
-{
-    printf("detached from %s (pid %u), which was paused for %.1f ms\n", subject->name, subject->pid,
-           (double)pause_us / 1000);
 }
 
 /* Returns the verdict or a negative errno. A child that has just ended is no failure. */
@@ -198,7 +199,7 @@ static int detach_family(const MtSession *session, const Subject *subject, bool 
     if (verdict == MT_ATTACH_REFUSED && (!is_child || mt_procfs_is_alive(subject->pid)))
         refuse("detach from", subject, answer->text);
     if (verdict == MT_ATTACH_DONE)
-        report_detached(subject, answer->pause_us);
+        report_pause("detached from", subject, answer->pause_us);
     for (uint32_t i = 0; verdict == MT_ATTACH_DONE && i < answer->child_count; i++) {
         const Subject child = describe(answer->children[i]);
         detach_family(session, &child, true);
@@ -213,7 +214,7 @@ static int detach_alone(const Subject *subject)
     MtAttachOutcome outcome = { 0 };
     bool is_done = mt_detach(subject->pid, &outcome);
     if (is_done)
-        report_detached(subject, outcome.pause_us);
+        report_pause("detached from", subject, outcome.pause_us);
     mt_waits_end_in_background(&outcome.waits, subject->pid);
     mt_array_clear(&outcome.waits);
     return is_done ? EXIT_SUCCESS : refuse("detach from", subject, outcome.problem);

@@ -62,10 +62,13 @@ def test_collector_needs_libc_alone(target):
     assert needed(target, target.memtraced) == set()
 
 
-@pytest.mark.on("armel glibc")
+@pytest.mark.on("qemu mipsel glibc")
 def test_nothing_uses_floating_point(target):
-    """The MIPS kits have no routines for it. On this ABI, each use is a call of one."""
-    archives = [target.toolchain.products / f"lib{name}.a"
-                for name in ("collector", "common", "mtunwind")]
-    names = target.toolchain.tool("nm", *archives, target.shim)
-    assert "mt_scan_" in names and not re.findall(r"__aeabi_(?:[df][a-z2]+|u?[il]2[df])\b", names)
+    """The MIPS kits have no routines for it, and would crash. In this build, each use is an
+    instruction such as cvt.d.w, a call such as __floatundidf, or a conversion such as %.1f."""
+    for path in target.memtraced, target.shim:
+        code = target.toolchain.tool("objdump", "-d", "--no-show-raw-insn", path)
+        assert "<mt_variable_find>:" in code
+        assert not re.findall(r"\t[a-z.]+\.[sd](?:\.[wl])?\t|<__[a-z]+[sd]f[a-z\d]*>", code)
+        texts = target.toolchain.tool("strings", "-n3", path)
+        assert not re.findall(r"%\d*\.\d+[efg]", texts)
