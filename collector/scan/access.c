@@ -144,6 +144,22 @@ void mt_access_close(MtAccess *access)
     mt_close_if_open(&access->pagemap_fd);
 }
 
+size_t mt_access_measure_stretch(const MtAccess *access, uintptr_t start, size_t size, bool *is_own)
+{
+    const MtLandmarks *landmarks = &access->landmarks;
+    const MtRange *lent = &landmarks->bootstrap_heap;
+    *is_own = false;
+    for (uint32_t i = 0; i < landmarks->own_count && i < MT_MAX_OWN_RANGES; i++) {
+        const MtRange *own = &landmarks->own[i];
+        uint64_t edge = start < own->start ? own->start : own->end;
+        *is_own |=
+            start >= own->start && start < own->end && (start < lent->start || start >= lent->end);
+        if (edge > start && edge - start < size)
+            size = (size_t)(edge - start);
+    }
+    return size;
+}
+
 MtPageState mt_access_page_state(MtAccess *access, uintptr_t address)
 {
     if (access->pagemap_fd < 0)

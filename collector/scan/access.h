@@ -5,7 +5,7 @@
 #include "collector/model/process.h"
 #include "collector/scan/deadline.h"
 
-enum { MT_PAGEMAP_WINDOW = 128 };
+enum { MT_PAGEMAP_WINDOW = 128, MT_MAX_OTHER_SHIMS = 8 };
 
 typedef struct {
     const MtProcess *process;
@@ -17,6 +17,8 @@ typedef struct {
     bool has_failed;    /* The mailbox went silent, so zeros that were read mean nothing. */
     size_t page_bytes;
     MtLandmarks landmarks;
+    MtRange other_lent_heaps[MT_MAX_OTHER_SHIMS]; /* The bootstrap heap of each other shim. */
+    uint32_t other_shim_count;
     uintptr_t witness_address; /* Of bytes that stay the same for as long as the program runs. */
     uint64_t witness;
 
@@ -48,6 +50,12 @@ bool mt_access_ignore_protection(MtAccess *access, bool is_on);
 
 /* The next piece of the memory map. `*fd` starts at -1 and is the caller's to close. */
 size_t mt_access_read_maps(MtAccess *access, int *fd, char *out, size_t capacity);
+
+/* The kernel merges the shim's tables into one area with a stack or other memory beside them. They
+ * hold registers as hooks found them, and so the addresses of blocks. Returns how many bytes from
+ * `start` on, of at most `size`, are all the shim's or all not. */
+size_t mt_access_measure_stretch(const MtAccess *access, uintptr_t start, size_t size,
+                                 bool *is_own);
 
 typedef enum { MT_PAGE_ABSENT, MT_PAGE_SWAPPED, MT_PAGE_RESIDENT } MtPageState;
 

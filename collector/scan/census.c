@@ -5,6 +5,7 @@
 #include "collector/model/groups.h"
 #include "collector/model/ledger.h"
 #include "collector/scan/holder-names.h"
+#include "collector/scan/other-shims.h"
 #include "common/size-groups.h"
 
 /* The states of blocks in the table. One that a hook adds meanwhile is confirmed. */
@@ -71,6 +72,7 @@ static bool prepare(MtCensus *census, MtWalkManner manner,
     bool fits = mt_layout_read_areas(layout, census->access) &&
                 mt_layout_read_segments(layout, census->access) &&
                 mt_heap_cache_start(&census->cache);
+    mt_other_shims_find(layout, census->access);
     for (uint32_t i = 0; fits && i < layout->segments.count; i++) {
         const MtDataSegment *segment = &layout->segments.items[i];
         fits = mt_spans_add(&walk->data, segment->start, segment->end);

@@ -362,25 +362,6 @@ static bool blank_block(const MtEntry *entry, void *context)
     return true;
 }
 
-/* The kernel merges the shim's tables into one area with a stack or other memory beside them. They
- * hold registers as hooks found them, and so the addresses of blocks. Returns how many bytes from
- * `start` on, of at most `size`, are all the shim's or all not. */
-static size_t measure_stretch(const MtLandmarks *landmarks, uintptr_t start, size_t size,
-                              bool *is_own)
-{
-    const MtRange *lent = &landmarks->bootstrap_heap;
-    *is_own = false;
-    for (uint32_t i = 0; i < landmarks->own_count && i < MT_MAX_OWN_RANGES; i++) {
-        const MtRange *own = &landmarks->own[i];
-        uint64_t edge = start < own->start ? own->start : own->end;
-        *is_own |=
-            start >= own->start && start < own->end && (start < lent->start || start >= lent->end);
-        if (edge > start && edge - start < size)
-            size = (size_t)(edge - start);
-    }
-    return size;
-}
-
 bool mt_graph_read_root(MtGraph *graph, uintptr_t start, uintptr_t end, MtRootKind kind)
 {
     uint32_t source = mt_chance_add_source(&graph->chance);
@@ -393,7 +374,7 @@ bool mt_graph_read_root(MtGraph *graph, uintptr_t start, uintptr_t end, MtRootKi
             continue;
         }
         bool is_own;
-        size_t stretch = measure_stretch(&graph->access->landmarks, start, end - start, &is_own);
+        size_t stretch = mt_access_measure_stretch(graph->access, start, end - start, &is_own);
         size_t size = stretch < WINDOW_BYTES || is_own ? stretch : WINDOW_BYTES;
         if (!is_own && mt_access_read(graph->access, start, window, size, kind != MT_ROOT_SHARED)) {
             Window place = { start, start + size, 0 };

@@ -46,6 +46,7 @@ static MtArea describe(const MtMapsLine *line, const MtArea *before)
                     starts_with(path, "/memfd:memtrace-ring-") || starts_with(name, "/memtrace-")),
         .is_libc = starts_with(name, "/libc.so") || starts_with(name, "/libc-2.") ||
                    starts_with(name, "/ld-musl-"),
+        .is_shim = starts_with(name, "/libmemtrace"),
         .is_brk_heap = strcmp(path, "[heap]") == 0,
         .is_main_stack = strcmp(path, "[stack]") == 0,
         .follows_guard = after_guard && !line->file && line->writable,

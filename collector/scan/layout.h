@@ -17,6 +17,7 @@ typedef struct {
     bool is_memory_file : 1; /* Shared, but with no disk behind it. */
     bool is_ring : 1;
     bool is_libc : 1;
+    bool is_shim : 1;
     bool is_brk_heap : 1;
     bool is_main_stack : 1;
     bool follows_guard : 1;   /* As the stack of a thread does. */

@@ -33,6 +33,8 @@ libcollector_a_SOURCES += \
 	collector/scan/noise.h \
 	collector/scan/occasions.c \
 	collector/scan/occasions.h \
+	collector/scan/other-shims.c \
+	collector/scan/other-shims.h \
 	collector/scan/partial.c \
 	collector/scan/partial.h \
 	collector/scan/pointer-copy.c \

@@ -18,6 +18,12 @@ static uint64_t file_at(const MtLayout *layout, uint64_t address)
     return area ? area->file : 0;
 }
 
+static bool read_lent_heap(const MtRoots *roots, MtRange heap)
+{
+    return mt_graph_read_root(roots->graph, (uintptr_t)heap.start, (uintptr_t)heap.end,
+                              MT_ROOT_PRIVATE);
+}
+
 static bool read_segments(const MtRoots *roots)
 {
     const MtLandmarks *landmarks = &roots->access->landmarks;
@@ -35,8 +41,10 @@ static bool read_segments(const MtRoots *roots)
             return false;
     }
     mt_graph_name_root(roots->graph, MT_LINK_OTHER_MEMORY, 0);
-    return mt_graph_read_root(roots->graph, (uintptr_t)landmarks->bootstrap_heap.start,
-                              (uintptr_t)landmarks->bootstrap_heap.end, MT_ROOT_PRIVATE);
+    bool is_read = read_lent_heap(roots, landmarks->bootstrap_heap);
+    for (uint32_t i = 0; is_read && i < roots->access->other_shim_count; i++)
+        is_read = read_lent_heap(roots, roots->access->other_lent_heaps[i]);
+    return is_read;
 }
 
 static bool read_unknown_heap(MtGraph *graph, uintptr_t start, uintptr_t end)

@@ -182,33 +182,30 @@ static void follow_doubtful(Search *search)
     }
 }
 
-/* It leaves out the allocator's memory. */
+/* It leaves out the allocator's memory and the shim's. */
 static void read_root(Search *search, MtRoot root, uintptr_t start, uintptr_t end)
 {
     const MtHeapWalk *walk = &search->census->walk;
     start = (start + walk->word_bytes - 1) & -(uintptr_t)walk->word_bytes;
     for (uintptr_t at = start; at < end && !search->is_late;) {
         const MtSpan *region = mt_spans_find(&walk->regions, at);
+        bool is_shims;
+        uintptr_t last =
+            at + mt_access_measure_stretch(search->census->access, at, end - at, &is_shims);
         uintptr_t next = region ? region->end : (at | (PIECE_BYTES - 1)) + 1;
-        if (!region && mt_access_page_state(search->census->access, at) == MT_PAGE_ABSENT)
+        if (is_shims) {
+            next = (last + walk->word_bytes - 1) & -(uintptr_t)walk->word_bytes;
+        } else if (!region && mt_access_page_state(search->census->access, at) == MT_PAGE_ABSENT) {
             next = (at | (walk->page_bytes - 1)) + 1;
-        else if (!region)
-            read_piece(search, (Source){ .start = at, .next = at, .end = next < end ? next : end },
-                       root);
+        } else if (!region) {
+            next = next < last ? next : last;
+            read_piece(search, (Source){ .start = at, .next = at, .end = next }, root);
+        }
         follow(search);
         if (++search->pieces % PIECES_PER_CHECK == 0)
             search->is_late |= !mt_deadline_check(search->census->access->deadline);
         at = next > at ? next : end;
     }
-}
-
-static bool is_profilers(const MtLandmarks *landmarks, const MtArea *area)
-{
-    for (uint32_t i = 0; i < landmarks->own_count && i < MT_MAX_OWN_RANGES; i++) {
-        if (area->start >= landmarks->own[i].start && area->end <= landmarks->own[i].end)
-            return true;
-    }
-    return area->is_ring;
 }
 
 /* Variables come first, and stacks last: they often have a pointer only in passing. */
@@ -227,8 +224,7 @@ static void read_roots(Search *search)
             const MtRoot root = { wants_stacks ? MT_LINK_STACK : MT_LINK_OTHER_MEMORY,
                                   area->is_main_stack ? census->process->pid : 0 };
             if (area->writable && (!area->file || area->is_memory_file) &&
-                (area->is_main_stack || area->follows_guard) == wants_stacks &&
-                !is_profilers(&census->access->landmarks, area))
+                (area->is_main_stack || area->follows_guard) == wants_stacks && !area->is_ring)
                 read_root(search, root, area->start, area->end);
         }
         follow_doubtful(search);

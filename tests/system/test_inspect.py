@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from attaching import Veteran, attach
+from attaching import Veteran, attach, detach
 from harness import memview, wait_until
 from inspecting import PEER_LINE, Elder, has_size, inspect, scan_and_detach, try_to_inspect
 
@@ -112,6 +112,39 @@ def test_memory_outside_the_heap_is_a_finding(target, place, pause):
     first = capture.report["findings"][0]
     assert first["kind"] == "unseen" and 4 << 20 <= first["size_bytes"] < 5 << 20
     assert check_status(capture, "--max-leaked", "1G") == 2
+    elder.finish()
+
+
+@pytest.mark.parametrize("history", ["preloaded", "attached", "detached", "attached twice"])
+def test_a_shim_that_is_there_already_is_no_part_of_the_program(target, history):
+    def unknown_bytes(capture):
+        return capture.process()["rss"]["other_bytes"]
+
+    elder = Elder(target, 2000)
+    usual_bytes = unknown_bytes(inspect(target, elder.pid))
+    pid = elder.pid
+    if history == "preloaded":
+        twin = target.start_traced(elder.command)
+        twin.expect("step 0\n")
+        pid = twin.pid
+    else:
+        attach(target, pid, "first").check()
+        elder.step()
+    if history in ("detached", "attached twice"):
+        detach(target, pid).check()
+    if history == "attached twice":
+        # Other settings take another copy of the shim.
+        attach(target, pid, "out", {"MEMTRACE_DEPTH": "100"}).check()
+        elder.step()
+        assert unknown_bytes(scan_and_detach(target, pid)) < usual_bytes + (48 << 10)
+    capture = inspect(target, pid)
+    assert unknown_bytes(capture) < usual_bytes + (48 << 10)
+    assert capture.report["findings"][0]["verdict"].startswith("in a list from peers;")
+    notes = find_finding(capture, 200)
+    assert notes["kind"] == "leak"
+    # musl's loader drops its list of constructors if malloc is not its own.
+    dropped_bytes = 64 if (history, target.toolchain.libc) == ("preloaded", "musl") else 0
+    assert capture.process()["leaked_bytes"] - notes["leaked_bytes"] <= dropped_bytes
     elder.finish()
 
 
