@@ -29,6 +29,18 @@ static uint32_t find_tracer(uint32_t pid)
     return tracer;
 }
 
+/* One that has just ended was as brief. */
+static bool is_memtraced(uint32_t tracer, MtTaskStatus *status)
+{
+    return !mt_procfs_read_status(tracer, status) || strstr(status->name, "memtraced");
+}
+
+bool mt_pause_is_held_by_memtraced(uint32_t pid)
+{
+    uint32_t tracer = find_tracer(pid);
+    return tracer && is_memtraced(tracer, &(MtTaskStatus){ 0 });
+}
+
 static void explain_refusal(uint32_t pid, char *out, size_t capacity)
 {
     char text[16] = "";
@@ -64,8 +76,7 @@ bool mt_pause_find_obstacle(uint32_t pid, int access_error, char *out, size_t ca
         MtTaskStatus status = { 0 };
         if (!tracer)
             return false;
-        bool is_brief = !mt_procfs_read_status(tracer, &status) || strstr(status.name, "memtraced");
-        if (!is_brief || steps == PATIENCE_STEPS) {
+        if (!is_memtraced(tracer, &status) || steps == PATIENCE_STEPS) {
             snprintf(out, capacity, "a debugger is attached to it: %s (pid %u)", status.name,
                      tracer);
             return true;

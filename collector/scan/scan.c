@@ -2,6 +2,7 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/meminfo.h"
+#include "collector/base/obstacles.h"
 #include "collector/base/procfs.h"
 #include "collector/ingest/apply.h"
 #include "collector/model/forks.h"
@@ -25,6 +26,9 @@ enum {
     USUAL_PAUSE_MS = 2000,
     USUAL_EXIT_PAUSE_MS = 30000,
     SURVEY_LIMIT_US = 2000000,
+    MAX_TURNS = 4,
+    TURN_LIMIT_US = 3000000,
+    TURN_STEP_US = 2000,
     /* What a scan may borrow even so, when the device is nearly full and when the budget is. */
     LEAST_LOAN_BYTES = 512 << 10,
     USUAL_LOAN_BYTES = 2 << 20,
@@ -144,12 +148,32 @@ static bool has_one_thread(const MtProcess *process)
     return has_one;
 }
 
+static void start_pause(Scan *scan)
+{
+    scan->started_us = mt_deadline_now_us();
+    scan->deadline.at_us = scan->started_us + scan->limit_ms * 1000ULL;
+}
+
+/* An inspection can meet a collector's scan, and the kernel allows one tracer at a time. */
+static int freeze_in_turn(Scan *scan)
+{
+    const uint32_t pid = scan->process->pid;
+    for (unsigned turns = 1;; turns++) {
+        int error = mt_freeze(&scan->freeze, pid, scan->limit_ms);
+        if (error != -EPERM || turns == MAX_TURNS)
+            return error;
+        scan->deadline.at_us = mt_deadline_now_us() + TURN_LIMIT_US;
+        while (mt_pause_is_held_by_memtraced(pid) && mt_deadline_check(&scan->deadline))
+            usleep(TURN_STEP_US);
+        start_pause(scan);
+    }
+}
+
 static bool stop_process(Scan *scan)
 {
     bool at_exit = scan->is_awaited;
     int error = open_directly(scan);
-    scan->started_us = mt_deadline_now_us();
-    scan->deadline.at_us = scan->started_us + scan->limit_ms * 1000ULL;
+    start_pause(scan);
     if (!sees_allocator(scan))
         return false;
     if (scan->process->running->rings_no_doorbell)
@@ -161,7 +185,7 @@ static bool stop_process(Scan *scan)
         return mt_access_use_mailbox(&scan->access) ||
                refuse(scan, "the process did not wait for the scan");
     if (!error && !(at_exit && scan->result.had_one_thread))
-        error = mt_freeze(&scan->freeze, scan->process->pid, scan->limit_ms);
+        error = freeze_in_turn(scan);
     if (error == -ETIMEDOUT || error == -ENOMEM)
         return refuse_for_limit(scan);
     return !error || at_exit || refuse_for_ptrace(scan, error);

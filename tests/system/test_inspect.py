@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from attaching import Veteran, attach, detach
+from attaching import PATIENT, Veteran, attach, detach
 from harness import memview, wait_until
 from inspecting import PEER_LINE, Elder, has_size, inspect, scan_and_detach, try_to_inspect
 
@@ -163,6 +163,16 @@ def test_an_unknown_allocator_gets_the_split_of_rss_and_no_all_clear(target):
 
 
 @pytest.mark.on("native glibc")
+def test_inspections_at_once_take_turns(target):
+    elder = Elder(target, 20000)
+    jobs = {name: target.start([target.memtraced, "inspect", "-o", name, elder.pid], PATIENT)
+            for name in ("one", "two", "three")}
+    for name, job in jobs.items():
+        job.wait().check()
+        assert target.capture(name, wait=False).process()["scan"]["paused"]
+    elder.finish()
+
+
 def test_refusals_name_their_cause(target):
     elder = Elder(target, 200)
     piped = subprocess.run([target.memtraced, "inspect", "-o", "-", str(elder.pid)], check=True,
