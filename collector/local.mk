@@ -25,6 +25,7 @@ include collector/ingest/local.mk
 include collector/encode/local.mk
 include collector/holders/local.mk
 include collector/heap/local.mk
+include collector/pause/local.mk
 include collector/scan/local.mk
 include collector/measure/local.mk
 include collector/probe/local.mk

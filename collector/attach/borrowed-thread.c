@@ -1,7 +1,7 @@
 #include "collector/attach/borrowed-thread.h"
 
 #include "collector/base/procfs.h"
-#include "collector/scan/deadline.h"
+#include "collector/pause/deadline.h"
 #include "common/kernel.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 
 #include "collector/attach/machine.h"
 #include "collector/attach/target.h"
-#include "collector/scan/keeper.h"
+#include "collector/pause/keeper.h"
 
 enum { MT_MAX_STUB_PLACES = 16 };
 

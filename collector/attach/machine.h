@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/attach/stub.h"
-#include "collector/scan/interrupted-call.h"
+#include "collector/pause/interrupted-call.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 
 #include "collector/base/autoclose.h"
 
-#include "collector/scan/deadline.h"
+#include "collector/pause/deadline.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

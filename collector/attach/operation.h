@@ -3,7 +3,7 @@
 
 #include "collector/attach/attach.h"
 #include "collector/attach/copy.h"
-#include "collector/scan/freeze.h"
+#include "collector/pause/freeze.h"
 
 enum { MT_PAUSE_TRIES = 40 };
 

@@ -3,7 +3,7 @@
 #include "collector/base/autoclose.h"
 #include "collector/base/procfs.h"
 #include "collector/base/sockets.h"
-#include "collector/scan/deadline.h"
+#include "collector/pause/deadline.h"
 #include "common/kernel.h"
 
 #include <errno.h>

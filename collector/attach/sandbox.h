@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/attach/target.h"
-#include "collector/scan/keeper.h"
+#include "collector/pause/keeper.h"
 
 /* Whether every thread would survive the calls that attaching and the shim make. Returns false with
  * the target's problem set, also if a filter cannot be read. */

@@ -6,7 +6,7 @@
 #include "common/arch/arch.h"
 
 #include "collector/base/obstacles.h"
-#include "collector/scan/deadline.h"
+#include "collector/pause/deadline.h"
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>

@@ -8,7 +8,7 @@
 #include "collector/base/sockets.h"
 #include "collector/cli/ask.h"
 #include "collector/cli/command.h"
-#include "collector/scan/freeze.h"
+#include "collector/pause/freeze.h"
 #include "collector/server/attaching.h"
 #include "common/text.h"
 

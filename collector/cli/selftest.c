@@ -9,8 +9,8 @@
 #include "collector/ingest/death.h"
 #include "collector/ingest/registry.h"
 #include "collector/model/stacks.h"
+#include "collector/pause/freeze.h"
 #include "collector/perf/perf.h"
-#include "collector/scan/freeze.h"
 #include "common/kernel.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/model/process.h"
-#include "collector/scan/deadline.h"
+#include "collector/pause/deadline.h"
 
 enum { MT_PAGEMAP_WINDOW = 128, MT_MAX_OTHER_SHIMS = 8 };
 

@@ -7,7 +7,7 @@
 
 #include "collector/heap/address-map.h"
 #include "collector/heap/walk.h"
-#include "collector/scan/freeze.h"
+#include "collector/pause/freeze.h"
 #include "collector/scan/heap-cache.h"
 
 /* What the map of starts says of 16 bytes. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/model/process.h"
-#include "collector/scan/deadline.h"
+#include "collector/pause/deadline.h"
 
 enum { MT_ZONE_BITS = 20, MT_ZONE_HASHES = 4096, MT_SWEEP_BLOCKS = 128 };
 

@@ -1,18 +1,12 @@
 libcollector_a_SOURCES += \
 	collector/scan/access.c \
 	collector/scan/access.h \
-	collector/scan/call-timeout.c \
-	collector/scan/call-timeout.h \
 	collector/scan/census.c \
 	collector/scan/census.h \
 	collector/scan/chance.c \
 	collector/scan/chance.h \
 	collector/scan/classify.c \
 	collector/scan/classify.h \
-	collector/scan/deadline.c \
-	collector/scan/deadline.h \
-	collector/scan/freeze.c \
-	collector/scan/freeze.h \
 	collector/scan/graph.c \
 	collector/scan/graph.h \
 	collector/scan/heap-cache.c \
@@ -21,10 +15,6 @@ libcollector_a_SOURCES += \
 	collector/scan/holder-names.h \
 	collector/scan/inherited.c \
 	collector/scan/inherited.h \
-	collector/scan/interrupted-call.c \
-	collector/scan/interrupted-call.h \
-	collector/scan/keeper.c \
-	collector/scan/keeper.h \
 	collector/scan/layout.c \
 	collector/scan/layout.h \
 	collector/scan/live-blocks.c \
@@ -39,8 +29,6 @@ libcollector_a_SOURCES += \
 	collector/scan/partial.h \
 	collector/scan/pointer-copy.c \
 	collector/scan/pointer-copy.h \
-	collector/scan/registers.c \
-	collector/scan/registers.h \
 	collector/scan/residency.c \
 	collector/scan/residency.h \
 	collector/scan/roots.c \
@@ -50,11 +38,7 @@ libcollector_a_SOURCES += \
 	collector/scan/scan.c \
 	collector/scan/scan.h \
 	collector/scan/thread-roots.c \
-	collector/scan/thread-status.c \
-	collector/scan/thread-status.h \
 	collector/scan/tls-roots.c \
-	collector/scan/tracee.c \
-	collector/scan/tracee.h \
 	collector/scan/unclaimed.c \
 	collector/scan/unclaimed.h \
 	collector/scan/words.c \

@@ -6,8 +6,8 @@
 #include "collector/ingest/cap.h"
 #include "collector/model/groups.h"
 #include "collector/model/model.h"
+#include "collector/pause/freeze.h"
 #include "collector/scan/access.h"
-#include "collector/scan/freeze.h"
 
 #include <limits.h>
 

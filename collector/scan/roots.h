@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/heap/walk.h"
-#include "collector/scan/freeze.h"
+#include "collector/pause/freeze.h"
 #include "collector/scan/graph.h"
 #include "collector/scan/layout.h"
 

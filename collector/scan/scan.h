@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/model/process.h"
-#include "collector/scan/deadline.h"
+#include "collector/pause/deadline.h"
 
 typedef struct {
     MtModel *model;

@@ -4,7 +4,7 @@
  * argument, so the tracer may die at any moment. */
 #pragma once
 
-#include "collector/scan/registers.h"
+#include "collector/pause/registers.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
-#include "collector/scan/freeze.h"
+#include "collector/pause/freeze.h"
 
 #include "collector/base/autoclose.h"
-#include "collector/scan/keeper.h"
-#include "collector/scan/tracee.h"
+#include "collector/pause/keeper.h"
+#include "collector/pause/tracee.h"
 
 #include "collector/base/procfs.h"
 #include <errno.h>

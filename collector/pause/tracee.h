@@ -5,8 +5,8 @@
 #pragma once
 
 #include "collector/model/waits.h"
-#include "collector/scan/interrupted-call.h"
-#include "collector/scan/thread-status.h"
+#include "collector/pause/interrupted-call.h"
+#include "collector/pause/thread-status.h"
 #include <signal.h>
 
 typedef enum {

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "collector/model/waits.h"
-#include "collector/scan/deadline.h"
-#include "collector/scan/keeper.h"
+#include "collector/pause/deadline.h"
+#include "collector/pause/keeper.h"
 
 typedef struct {
     MtDeadline *deadline;

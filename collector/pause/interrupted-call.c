@@ -1,4 +1,4 @@
-#include "collector/scan/interrupted-call.h"
+#include "collector/pause/interrupted-call.h"
 
 #include "collector/base/procfs.h"
 

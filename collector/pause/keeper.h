@@ -1,7 +1,7 @@
 /* The child of the collector that stops a process's threads, and lets them go. */
 #pragma once
 
-#include "collector/scan/tracee.h"
+#include "collector/pause/tracee.h"
 
 #include <signal.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/model/waits.h"
-#include "collector/scan/interrupted-call.h"
+#include "collector/pause/interrupted-call.h"
 
 typedef struct {
     uint64_t us; /* MT_WAIT_ENDLESS if it has none, and 0 if it cannot be read. */

@@ -1,8 +1,8 @@
-#include "collector/scan/keeper.h"
+#include "collector/pause/keeper.h"
 
 #include "collector/base/procfs.h"
-#include "collector/scan/deadline.h"
-#include "collector/scan/tracee.h"
+#include "collector/pause/deadline.h"
+#include "collector/pause/tracee.h"
 
 #include <errno.h>
 #include <sys/prctl.h>

@@ -1,4 +1,4 @@
-#include "collector/scan/call-timeout.h"
+#include "collector/pause/call-timeout.h"
 
 #include "collector/base/autoclose.h"
 

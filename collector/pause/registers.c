@@ -1,4 +1,4 @@
-#include "collector/scan/registers.h"
+#include "collector/pause/registers.h"
 
 #include "common/arch/arch.h"
 #include "common/elf/headers.h"

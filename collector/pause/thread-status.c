@@ -1,4 +1,4 @@
-#include "collector/scan/thread-status.h"
+#include "collector/pause/thread-status.h"
 
 #include "collector/base/autoclose.h"
 #include "collector/base/procfs.h"

@@ -1,8 +1,8 @@
-#include "collector/scan/tracee.h"
+#include "collector/pause/tracee.h"
 
 #include "collector/base/procfs.h"
-#include "collector/scan/call-timeout.h"
-#include "collector/scan/deadline.h"
+#include "collector/pause/call-timeout.h"
+#include "collector/pause/deadline.h"
 
 #include "collector/base/seccomp.h"
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "collector/scan/deadline.h"
+#include "collector/pause/deadline.h"
 
 #include "collector/base/budget.h"
 
