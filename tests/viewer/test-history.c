@@ -1,6 +1,7 @@
 /* What the collector's history tells of times that no viewer saw, on an injected clock. */
 #include "tests/viewer/simulation.h"
 
+#include "collector/model/ledger.h"
 #include "collector/stream/merge-exited.h"
 
 enum {
@@ -73,6 +74,51 @@ static void test_leak_on_a_busy_stack(void)
     g_assert_cmpuint(grower->stack_count, ==, 1);
     g_assert_cmpfloat_with_epsilon((double)grower->bytes_per_hour / (80 * KIB), 1, 0.25);
     simulation_end(&simulation);
+}
+
+/* Returns how many findings there were. */
+static guint check_young_leak(GRand *random)
+{
+    Simulation simulation = { .has_pagemap = TRUE };
+    simulation_start(&simulation);
+    const guint32 old = make_site(&simulation, FIRST_FRAME);
+    mt_ledger_inherit(simulation.process, old, 5L * MIB, 100000);
+    const guint32 leak = make_site(&simulation, SECOND_FRAME), noise = make_site(&simulation, 3);
+    simulation_add(&simulation, leak, g_rand_int_range(random, 1, 20 * KIB));
+    mt_growth_start(simulation.process);
+    /* The collector of a busy device gets its turn at uneven times. */
+    for (gint steps = g_rand_int_range(random, 10, 60); steps > 0; steps--) {
+        gint ticks = g_rand_int_range(random, 50, g_rand_int_range(random, 0, 8) ? 500 : 3000);
+        simulation_pass(&simulation, BUSY, (guint64)ticks);
+        simulation_add(&simulation, leak, 10L * ticks);
+        simulation_add(&simulation, noise,
+                       g_rand_int_range(random, 0, 16 * KIB) -
+                           (gint64)simulation_held(&simulation, noise));
+    }
+    g_autoptr(MvResult) result = look(&simulation, MV_QUERY_EVERYTHING);
+    const GArray *growers = first_growth(result)->list;
+    for (guint i = 0; i < growers->len; i++) {
+        const GArray *shares = g_array_index(growers, MvGrower, i).shares;
+        double leaks_share = 0;
+        for (guint j = 0; j < shares->len; j++) {
+            const MvShare *share = &g_array_index(shares, MvShare, j);
+            g_assert_cmpuint(share->site, !=, old);
+            leaks_share += share->site == leak ? share->share : 0;
+        }
+        g_assert_true(i > 0 || leaks_share > 0.5);
+    }
+    simulation_end(&simulation);
+    return growers->len;
+}
+
+/* A site's first gains are in a series that it shares with all others. */
+static void test_opening_balance(void)
+{
+    guint findings = 0;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (guint i = 0; i < 1000; i++)
+        findings += check_young_leak(random);
+    g_assert_cmpuint(findings, >, 0);
 }
 
 /* A series that stops rising is a full cache if the work goes on, and a leak if it does not. */
@@ -173,6 +219,7 @@ int main(int argc, char **argv)
     g_test_add_func("/history/a-leak-that-begins-on-day-eight", test_late_leak);
     g_test_add_func("/history/a-leak-on-a-stack-that-also-ramps-and-frees",
                     test_leak_on_a_busy_stack);
+    g_test_add_func("/history/an-opening-balance-takes-no-share", test_opening_balance);
     g_test_add_data_func("/history/a-leak-whose-load-stopped", NULL, test_rest);
     g_test_add_data_func("/history/a-cache-that-filled", GUINT_TO_POINTER(BUSY), test_rest);
     g_test_add_data_func("/history/a-merged-life-keeps-its-growth", GUINT_TO_POINTER(1),

@@ -64,6 +64,13 @@ static double scale_parts(GArray *parts, guint64 old_sites, double gain)
     return new_bytes + (needs_old ? old_bytes : 0);
 }
 
+/* From before a fork or attaching. However much it holds, it has gained nothing. */
+static gboolean is_only_inherited(const MvProcess *process, guint32 site)
+{
+    const MvAccount *account = &process->ledger.accounts[site];
+    return account->kind == MT_SITE_HEAP && !account->counters[MV_COUNTER_ALLOCATIONS];
+}
+
 /* A site's own series tells its gain. What the groups' series gained is shared by what their sites
  * hold. Returns what the sites hold.
  */
@@ -99,7 +106,7 @@ static double list_shares(const Sharing *sharing, const MvGroup *group, GArray *
                                            : bytes };
         if (gain > 0)
             g_array_append_vals(shares, &(MvShare){ node, site, gain }, 1);
-        if (part.share > 0 && pooled > 0)
+        if (part.share > 0 && pooled > 0 && !is_only_inherited(process, site))
             g_array_append_val(parts, part);
         held += own ? bytes : 0;
     }
