@@ -95,7 +95,12 @@ def test_system_calls_by_number(target):
 def test_histogram_of_a_field(target):
     _, recording = record_calls(target, "raw_syscalls:sys_exit/hist=ret,name=results/")
     buckets = recording.by_key("results")
-    assert 200 <= buckets[32] < 220 and 100 <= buckets[4096] < 120 and buckets[0] >= 300
+    assert buckets[0] >= 300
+    pid = recording.identity(recording.sites_of("results")[0].process)["pid"]
+    for least, reads in (32, 200), (4096, 100):
+        # The shim calls getpid for each open and each close.
+        expected = reads + (600 if least <= pid < 2 * least else 0)
+        assert expected <= buckets[least] < expected + 30
 
 
 def test_text_fields(target):
