@@ -40,7 +40,6 @@ static int refuse(const char *verb, const Subject *subject, const char *reason)
     return MT_EXIT_USAGE;
 }
 
-/* Returns the socket on which the answer will come, or a negative errno. */
 static void report_pause(const char *verb, const Subject *subject, uint64_t pause_us)
 {
     /* The MIPS kits have no floating point. */
@@ -49,6 +48,7 @@ static void report_pause(const char *verb, const Subject *subject, uint64_t paus
            tenths / 10, tenths % 10);
 }
 
+/* Returns the socket on which the answer will come, or a negative errno. */
 static int send_question(const MtSession *session, MtAttachQuestion *question)
 {
     question->question.magic = MT_GREETING_MAGIC;

@@ -100,7 +100,7 @@ def test_histogram_of_a_field(target):
     for least, reads in (32, 200), (4096, 100):
         # The shim calls getpid for each open and each close.
         expected = reads + (600 if least <= pid < 2 * least else 0)
-        assert expected <= buckets[least] < expected + 30
+        assert expected <= buckets[least] < expected + 20
 
 
 def test_text_fields(target):

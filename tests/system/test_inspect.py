@@ -162,7 +162,6 @@ def test_an_unknown_allocator_gets_the_split_of_rss_and_no_all_clear(target):
     elder.finish()
 
 
-@pytest.mark.on("native glibc")
 def test_inspections_at_once_take_turns(target):
     elder = Elder(target, 20000)
     jobs = {name: target.start([target.memtraced, "inspect", "-o", name, elder.pid], PATIENT)
@@ -173,6 +172,7 @@ def test_inspections_at_once_take_turns(target):
     elder.finish()
 
 
+@pytest.mark.on("native glibc")
 def test_refusals_name_their_cause(target):
     elder = Elder(target, 200)
     piped = subprocess.run([target.memtraced, "inspect", "-o", "-", str(elder.pid)], check=True,
